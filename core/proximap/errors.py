@@ -1,0 +1,24 @@
+"""What the core raises when it cannot use its input."""
+
+
+class InputError(ValueError):
+    """The data or options are invalid. The message names the cause, the place and the remedy.
+
+    `field` is the input at fault and `cell` its 0-based (row, column) as it was given, so that a caller
+    who read it from a file can add the line.
+    """
+
+    def __init__(self, message: str, *, field: str | None = None, cell: tuple[int, int] | None = None):
+        super().__init__(message)
+        self.field = field
+        self.cell = cell
+
+
+class LimitError(InputError):
+    """The data is valid, but larger than the chosen feature takes."""
+
+
+def quoted(text: object) -> str:
+    """A user's text, made short and safe enough to stand in a message."""
+    shown = repr(str(text) if isinstance(text, str) else text)
+    return shown if len(shown) <= 60 else f"{shown[:57]}..."

@@ -1,0 +1,216 @@
+"""Every option, declared once for the Python call, the JSON body, the query string and OpenAPI.
+
+A field's metadata holds its description and bounds under the names that pydantic gives them.
+"""
+
+import math
+import operator
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields
+from difflib import get_close_matches
+from numbers import Integral, Real
+from types import UnionType
+from typing import Any, Literal, Self, Union, get_args, get_origin
+
+import numpy as np
+
+from proximap.errors import InputError, quoted
+
+Method = Literal["auto", "classical", "geometric", "smacof"]
+Metric = Literal[
+    "euclidean",
+    "manhattan",
+    "chebyshev",
+    "minkowski",
+    "cosine",
+    "correlation",
+    "braycurtis",
+    "jaccard",
+    "hamming",
+]
+Extra = Literal["shepard", "spectrum"]
+
+ITERATIVE = ("auto", "geometric", "smacof")
+BOUNDS = {"ge": (operator.ge, "at least"), "gt": (operator.gt, "above"), "le": (operator.le, "at most")}
+
+
+def option(default: Any, description: str, *, methods: tuple[str, ...] = (), **bounds: float) -> Any:
+    """An option that applies to `methods`, or to all if none is named."""
+    return field(default=default, metadata={"description": description, "methods": methods, **bounds})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingOptions:
+    """How the data becomes dissimilarities. A job's data is reused together with these."""
+
+    diagonal: bool | None = option(
+        None, "Whether the rows of a triangle include the diagonal. By default they do if it is all zero."
+    )
+    symmetrize: bool = option(False, "Average the two triangles, however far apart they are.")
+    similarity: Literal["complement", "correlation"] | None = option(
+        None, "The values are similarities s: `complement` maps `similarity_max` − s, `correlation` √(1 − s)."
+    )
+    similarity_max: float | None = option(
+        None, "For `complement`: by default the largest value. Required when no diagonal is given."
+    )
+    metric: Metric = option("euclidean", "The distance between rows of `points`, as in scipy's `pdist`.")
+    p: float | None = option(None, "The exponent of the `minkowski` metric; 2 by default.", gt=0)
+    standardize: bool = option(False, "Give each column of `points` mean 0 and standard deviation 1.")
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            object.__setattr__(self, declared.name, _checked(declared, getattr(self, declared.name)))
+        if self.p is not None and self.metric != "minkowski":
+            raise InputError("`p` applies only to metric=minkowski.", field="p")
+        if self.similarity_max is not None and self.similarity != "complement":
+            raise InputError(
+                "`similarity_max` applies only to similarity=complement.", field="similarity_max"
+            )
+        if self.standardize and self.metric in ("braycurtis", "jaccard"):
+            raise InputError(
+                f"`standardize` would destroy the counts that metric={self.metric} compares. Leave it out.",
+                field="standardize",
+            )
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Self:
+        """Options from names and values, where None means absent."""
+        names = [declared.name for declared in fields(cls)]
+        for name in given:
+            if name not in names:
+                hint = "".join(f" Did you mean `{near}`?" for near in get_close_matches(name[:60], names, 1))
+                raise InputError(f"Unknown option {quoted(name)}.{hint}")
+        return cls(**{name: value for name, value in given.items() if value is not None})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(ReadingOptions):
+    """What a map is scored against: all that an evaluation takes."""
+
+    transform: Literal["ratio", "interval", "ordinal"] = option(
+        "ratio",
+        "Fit distances to δ (`ratio`), to a + b·δ (`interval`) or to its order (`ordinal`, non-metric).",
+        methods=ITERATIVE,
+    )
+    ties: Literal["primary", "secondary"] = option(
+        "primary", "For `ordinal`: `primary` lets tied values differ, `secondary` keeps them equal."
+    )
+    weighting: Literal["sammon", "elastic"] | None = option(
+        None, "Weigh each pair by 1/δ (`sammon`) or 1/δ² (`elastic`), times any `weights`.", methods=ITERATIVE
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.ties != "primary" and self.transform != "ordinal":
+            raise InputError("`ties` applies only to transform=ordinal.", field="ties")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(ModelOptions):
+    """All that an embedding takes."""
+
+    dimensions: int = option(2, "Columns of the map; axes with nothing to show are zero.", ge=1, le=100)
+    method: Method = option(
+        "auto", "`auto` finds the lowest stress soonest. The others are exactly the published method."
+    )
+    init: Literal["classical", "random"] = option(
+        "classical", "The first start. `initial` coordinates override it.", methods=ITERATIVE
+    )
+    starts: int | None = option(
+        None,
+        "Starts to try; the best is returned. Those after the first are random. 1, but `auto` chooses.",
+        methods=ITERATIVE,
+        ge=1,
+        le=10_000,
+    )
+    seed: int = option(0, "One seed gives one answer on a machine.", methods=ITERATIVE, ge=0, le=2**53 - 1)
+    max_iterations: int | None = option(
+        None,
+        "The most iterations of a start; for `auto`, of its last phase.",
+        methods=ITERATIVE,
+        ge=1,
+        le=10**6,
+    )
+    tolerance: float | None = option(
+        None,
+        "Stop when an iteration lowers stress by less than this fraction of it. 0 runs all `max_iterations`.",
+        methods=ITERATIVE,
+        ge=0,
+    )
+    time_limit: float | None = option(
+        None, "Seconds, after which the best map so far is returned.", methods=ITERATIVE, gt=0
+    )
+    steps: int = option(
+        1, "Steps that a point takes before the next one moves.", methods=("geometric",), ge=1, le=1000
+    )
+    update: Literal["sequential", "simultaneous"] = option(
+        "sequential", "Move the points in input order, or all at once.", methods=("geometric",)
+    )
+    search: Literal["local", "global"] = option(
+        "local", "`global` also restarts each point elsewhere and keeps its best.", methods=("geometric",)
+    )
+    origin: int | None = option(
+        None,
+        "The 0-based index of the object to put at zero, not the centroid.",
+        methods=("classical",),
+        ge=0,
+    )
+    correction: Literal["lingoes", "cailliez"] | None = option(
+        None, "Add the constant that makes the data Euclidean.", methods=("classical",)
+    )
+    include: tuple[Extra, ...] = option((), "Extra parts of the result; `spectrum` is for `classical`.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for declared in fields(self):
+            name, methods = declared.name, declared.metadata["methods"]
+            at_default = getattr(self, name) == declared.default or (name == "starts" and self.starts == 1)
+            if methods and self.method not in methods and not at_default:
+                raise InputError(
+                    f"`{name}` does not apply to method={self.method}. Leave it out, or use "
+                    f"method={' or '.join(methods)}.",
+                    field=name,
+                )
+        if "spectrum" in self.include and self.method != "classical":
+            raise InputError("include=spectrum needs method=classical.", field="include")
+
+
+def _checked(declared: Field[Any], value: Any) -> Any:
+    """`value` as a plain Python value of the option's type, within its bounds."""
+    kind: Any = declared.type
+    if get_origin(kind) in (Union, UnionType):
+        if value is None:
+            return None
+        kind = get_args(kind)[0]
+    value = _converted(declared.name, kind, value)
+    for key, (holds, words) in BOUNDS.items():
+        if key in declared.metadata and not holds(value, declared.metadata[key]):
+            raise InputError(
+                f"`{declared.name}` must be {words} {declared.metadata[key]}.", field=declared.name
+            )
+    return value
+
+
+def _converted(name: str, kind: Any, value: Any) -> Any:
+    if get_origin(kind) is tuple:
+        items = value if isinstance(value, list | tuple) else [value]
+        return tuple(dict.fromkeys(_converted(name, get_args(kind)[0], item) for item in items))
+    is_bool = isinstance(value, bool | np.bool_)
+    if kind is bool:
+        fits, wanted = is_bool, "true or false"
+    elif kind is int:
+        fits, wanted = isinstance(value, Integral) and not is_bool, "a whole number"
+    elif kind is float:
+        fits, wanted = (
+            isinstance(value, Real) and not is_bool and -math.inf < value < 1e308,
+            "a finite number",
+        )
+    else:
+        fits, wanted = (
+            isinstance(value, str) and value in get_args(kind),
+            f"one of {', '.join(get_args(kind))}",
+        )
+        kind = str
+    if not fits:
+        raise InputError(f"`{name}` must be {wanted}, not {quoted(value)}.", field=name)
+    return kind(value)

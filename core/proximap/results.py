@@ -1,0 +1,147 @@
+"""What the core returns. The names are those of the HTTP API, whose schemas take these descriptions."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from proximap.arrays import Floats, Integers
+from proximap.options import Options
+
+# The second part is the array's form as JSON.
+Matrix = Annotated[Floats, list[list[float]]]
+Vector = Annotated[Floats, list[float]]
+Indices = Annotated[Integers, list[int]]
+
+StopReason = Literal["tolerance", "max_iterations", "time_limit", "exact"]
+WarningCode = Literal[
+    "missing_pairs",
+    "zero_triangle",
+    "non_euclidean",
+    "degenerate_fit",
+    "too_few_pairs",
+    "mirror_ambiguous",
+    "sampled",
+    "not_converged",
+]
+
+
+def part(description: str, **default: Any) -> Any:
+    return field(metadata={"description": description}, **default)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning: the result stands, but something about it deserves a look."""
+
+    code: WarningCode = part("A stable name for the kind of warning.")
+    message: str = part("What was found, and what to try.")
+
+
+@dataclass(frozen=True)
+class Stress:
+    """How badly a map fits, summed over the known pairs."""
+
+    raw: float = part("Σw(d − δ̂)².")
+    normalized: float = part("raw / Σwδ².")
+    stress1: float = part("Kruskal's Stress-1, as R's smacof and vegan print it.")
+    sampled_pairs: int | None = part("How many pairs were sampled; null if all were visited.", default=None)
+
+
+@dataclass(frozen=True)
+class TraceEntry:
+    """The map's stress at one moment of the solve."""
+
+    iteration: int = part("Iterations done so far.")
+    phase: str = part("What the solver was doing.")
+    stress: float = part("Raw stress.")
+    seconds: float = part("Time since the solve began.")
+
+
+@dataclass(frozen=True)
+class Starts:
+    """How far to trust the minimum."""
+
+    tried: int = part("Starts that were tried.")
+    reached_best: int = part("Those that came within 1e-6 of the best normalized stress.")
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """All eigenvalues of a classical map."""
+
+    eigenvalues: Vector = part("All of them, largest first.")
+    explained: Vector = part("The leading ones over the sum of the positive ones.")
+    gof: Vector = part("The two goodness-of-fit values of R's `cmdscale`.")
+
+
+@dataclass(frozen=True)
+class Shepard:
+    """Up to 5,000 pairs, as parallel arrays in order of dissimilarity."""
+
+    i: Indices = part("The pair's first object, 0-based.")
+    j: Indices = part("Its second object.")
+    dissimilarity: Vector = part("δ, from the data.")
+    distance: Vector = part("d, on the map.")
+    disparity: Vector = part("δ̂, the transformed dissimilarity.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Embedding:
+    """A map, with its score and the story of its solve."""
+
+    coordinates: Matrix = part("One row per object, in input order and input units.")
+    labels: list[str] | None = part("The objects' names.")
+    groups: list[str] | None = part("The objects' groups.")
+    stress: Stress = part("Computed in float64 from `coordinates`.")
+    point_stress: Vector = part("Each object's share of raw stress, in percent.")
+    trace: list[TraceEntry] = part("The winning start's course. It ends at `stress.raw`.")
+    iterations: int = part("Iterations of the winning start.")
+    converged: bool = part("False if `max_iterations` or `time_limit` stopped the solve.")
+    stop_reason: StopReason = part("Why the solve ended.")
+    starts: Starts | None = part("Null for `classical`.")
+    eigenvalues: Vector | None = part("`classical`: the leading eigenvalues.", default=None)
+    trace_share: Vector | None = part("`classical`: each over the sum of all eigenvalues.", default=None)
+    additive_constant: float | None = part("`classical`: the constant of `correction`.", default=None)
+    spectrum: Spectrum | None = part("With include=spectrum.", default=None)
+    shepard: Shepard | None = part("With include=shepard.", default=None)
+    options: Options = part("Every option as resolved. Sent again with the data, it repeats the run.")
+    seconds: float = part("Time spent solving.")
+    warnings: list[Notice] = part("What deserves a look.")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The score of given coordinates."""
+
+    stress: Stress = part("How badly they fit the data.")
+    point_stress: Vector = part("Each object's share of raw stress, in percent.")
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """A map turned onto known positions: scale · X · rotation + translation."""
+
+    coordinates: Matrix = part("The whole map, moved.")
+    rotation: Matrix = part("An orthogonal matrix.")
+    scale: float = part("1 without `scaling`.")
+    translation: Vector = part("Added last.")
+    rmse: float = part("Root mean squared distance to the known rows of `target`.")
+    warnings: list[Notice] = part("What deserves a look.")
+
+
+@dataclass(frozen=True)
+class Projection:
+    """New objects on a map that stayed still."""
+
+    coordinates: Matrix = part("One row per new object.")
+    local_stress: Vector = part("Each new object's own raw stress.")
+    warnings: list[Notice] = part("What deserves a look.")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a running solve stands."""
+
+    fraction: float = part("An estimate from 0 to 1 that never falls.")
+    phase: str = part("What the solver is doing.")
+    iteration: int = part("Iterations done so far.")
+    stress: float | None = part("The latest raw stress, once there is one.")

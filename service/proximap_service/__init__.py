@@ -1,0 +1,1 @@
+"""The HTTP service, its jobs, file readers, plots and command."""
