@@ -1,0 +1,1 @@
+"""Speed and stress beside peers, measured in one run."""
