@@ -1,0 +1,171 @@
+"""Every error, translated in one place into an RFC 9457 problem document."""
+
+import errno
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any, ClassVar
+
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
+
+from proximap.errors import InputError, LimitError
+from proximap_service.files import UnreadableError, UnsupportedError
+
+MEDIA_TYPE = "application/problem+json"
+DETAIL_BYTES = 3_000
+MEANINGS = {
+    400: "The body cannot be read.",
+    401: "No valid key was sent.",
+    403: "A service without keys refuses a foreign `Host` or `Origin`.",
+    404: "The caller has no such job.",
+    408: "The upload stalled.",
+    409: "The job is in the wrong state.",
+    413: "The input is over a size limit.",
+    415: "The body's type or encoding is not supported.",
+    422: "The data or an option is invalid.",
+    429: "The caller's queue is full.",
+    503: "The service is full or unavailable for now.",
+    507: "The disk is full.",
+}
+
+
+class ProblemDocument(BaseModel):
+    """What went wrong, in the form of RFC 9457."""
+
+    type: str = Field(
+        description="A stable name for the kind of error.", examples=["urn:proximap:problem:invalid-input"]
+    )
+    title: str = Field(description="That kind, in words.", examples=["Invalid input"])
+    status: int = Field(description="The HTTP status code.", examples=[422])
+    detail: str = Field(
+        description="The cause, the place and what to do.", examples=["`dimensions` must be at least 1."]
+    )
+    field: str | None = Field(default=None, description="The field or option at fault, if it is one.")
+
+
+class ServiceError(Exception):
+    """The base of the service's errors. A subclass is one problem type."""
+
+    status: ClassVar[int] = 500
+    name: ClassVar[str] = "internal-error"
+    title: ClassVar[str] = "Internal error"
+    retry_after: ClassVar[int] = 1
+
+    def __init__(self, detail: str, headers: Mapping[str, str] | None = None):
+        super().__init__(detail)
+        self.headers = dict(headers or {})
+        if self.status in (429, 503):
+            self.headers.setdefault("Retry-After", str(self.retry_after))
+
+
+class UnreadableBodyError(ServiceError):
+    status, name, title = 400, "unreadable-body", "Unreadable body"
+
+
+class UnauthorizedError(ServiceError):
+    status, name, title = 401, "unauthorized", "No valid key"
+
+
+class ForeignOriginError(ServiceError):
+    status, name, title = 403, "foreign-origin", "Foreign host or origin"
+
+
+class NotFoundError(ServiceError):
+    status, name, title = 404, "not-found", "Not found"
+
+
+class WrongMethodError(ServiceError):
+    status, name, title = 405, "method-not-allowed", "Method not allowed"
+
+
+class StalledUploadError(ServiceError):
+    status, name, title = 408, "stalled-upload", "Stalled upload"
+
+
+class TooLargeError(ServiceError):
+    status, name, title = 413, "too-large", "Over a size limit"
+
+
+class UnsupportedBodyError(ServiceError):
+    status, name, title = 415, "unsupported-media-type", "Unsupported media type"
+
+
+class InvalidInputError(ServiceError):
+    status, name, title = 422, "invalid-input", "Invalid input"
+
+
+class ClientGoneError(ServiceError):
+    """Nobody receives this one. Logs and metrics show it under nginx's code for the same event."""
+
+    status, name, title = 499, "client-gone", "Client gone"
+
+
+class BusyError(ServiceError):
+    status, name, title = 503, "busy", "Service busy"
+
+
+class NotReadyError(ServiceError):
+    status, name, title = 503, "not-ready", "Service not ready"
+
+
+class DiskFullError(ServiceError):
+    status, name, title = 507, "disk-full", "Disk full"
+
+
+def translated(error: Exception) -> ServiceError:
+    """The problem type of any error. An unforeseen one tells nothing, since its text may hold data."""
+    match error:
+        case ServiceError():
+            return error
+        case UnsupportedError():
+            return UnsupportedBodyError(str(error))
+        case UnreadableError():
+            return UnreadableBodyError(str(error))
+        case LimitError():
+            return TooLargeError(str(error))
+        case InputError():
+            return InvalidInputError(str(error))
+        case RequestValidationError():
+            first = error.errors()[0]
+            return InvalidInputError(f"`{first['loc'][-1]}` in the {first['loc'][0]}: {first['msg']}.")
+        case HTTPException(status_code=404):
+            return NotFoundError("There is no such route. /docs lists them all.")
+        case HTTPException(status_code=405):
+            return WrongMethodError("This route does not take that method. /docs lists them.", error.headers)
+        case ClientDisconnect():
+            return ClientGoneError("The client closed the connection.")
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
+            return DiskFullError("The service's disk is full. Delete some jobs, or tell the operator.")
+        case MemoryError():
+            return BusyError("The service ran out of memory. Try again later, or with less data.")
+    return ServiceError("The service failed. The operator finds the cause in its log.")
+
+
+def problem_of(error: Exception) -> ProblemDocument:
+    kind = translated(error)
+    return ProblemDocument(
+        type=f"urn:proximap:problem:{kind.name}",
+        title=kind.title,
+        status=kind.status,
+        detail=str(kind).encode(errors="replace")[:DETAIL_BYTES].decode(errors="ignore"),
+        field=error.field if isinstance(error, InputError) else None,
+    )
+
+
+def problem_response(error: Exception) -> Response:
+    problem = problem_of(error)
+    return Response(problem.model_dump_json(), problem.status, translated(error).headers, MEDIA_TYPE)
+
+
+def problem_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's errors, as its `responses` declares them."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDocument"}}}
+    retry = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}
+    return {
+        status: {"description": MEANINGS[status], "content": content}
+        | ({"headers": retry} if status in (429, 503) else {})
+        for status in statuses
+    }

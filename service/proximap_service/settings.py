@@ -1,0 +1,116 @@
+"""The operator's settings: `PROXIMAP_*` environment variables."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from platformdirs import user_data_path
+from pydantic import ByteSize, Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from proximap_service.machine import usable_cores, usable_memory
+
+MIB = 2**20
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The most that a route takes. `larger` holds the limits of `/v1/jobs`, where that is an alternative."""
+
+    objects: int
+    points: int
+    bytes: int
+    label_length: int
+    larger: "Limits | None" = None
+
+
+class Settings(BaseSettings):
+    """The address is no setting: Kubernetes sets `PROXIMAP_PORT` to a URL for a service of this name."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="PROXIMAP_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    # Access
+    api_keys: Annotated[list[tuple[str, SecretStr]], NoDecode] = Field(
+        default=[], description="Bearer keys, as `owner:secret,…`. An owner may have several."
+    )
+    allow_unauthenticated: bool = Field(
+        default=False, description="Listen beyond loopback without keys: whoever reaches the port may use it."
+    )
+    allowed_hosts: Annotated[list[str], NoDecode] = Field(
+        default=[], description="Without keys: host names to answer to beside loopback's, or `*` for any."
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        default="info", description="`info` logs every request."
+    )
+
+    # Limits
+    max_objects: int = Field(default=5_000, ge=1, description="Objects from distances, outside jobs.")
+    max_points: int = Field(default=50_000, ge=1, description="Objects from points, outside jobs.")
+    max_body_bytes: ByteSize = Field(
+        default=ByteSize(512 * MIB), ge=1, description="A body after gzip is undone, outside jobs."
+    )
+    job_max_objects: int = Field(default=20_000, ge=1, description="A job's objects from distances.")
+    job_max_points: int = Field(default=2_000_000, ge=1, description="A job's objects from points.")
+    job_max_body_bytes: ByteSize = Field(
+        default=ByteSize(8192 * MIB), ge=1, description="A job's body after gzip is undone."
+    )
+    max_label_length: int = Field(default=1_000, ge=1, description="Characters of a label or group name.")
+    default_time_limit: float = Field(default=30, gt=0, description="`time_limit` outside jobs, in seconds.")
+    max_time_limit: float = Field(default=120, gt=0, description="The cap on `time_limit` outside jobs.")
+    upload_timeout: float = Field(
+        default=30, gt=0, description="Seconds within which each further 64 KiB of a body must arrive."
+    )
+
+    # Capacity
+    threads: int = Field(default_factory=usable_cores, ge=1, description="Cores that solves may use.")
+    max_waiting: int = Field(
+        default=8, ge=0, description="Large requests that may wait for a core; more are answered 503."
+    )
+    memory_bytes: ByteSize = Field(
+        default_factory=lambda: ByteSize(usable_memory() // 2),
+        ge=1,
+        description="Memory that the requests in progress may take together; by default half of what there is.",
+    )
+    spool_dir: Path | None = Field(
+        default=None, description="Where large bodies wait while they are read; by default the data folder."
+    )
+    shutdown_grace: float = Field(
+        default=5, ge=0, description="Seconds that requests in progress get to finish at a shutdown."
+    )
+
+    # Jobs
+    data_dir: Path = Field(default=user_data_path("proximap"), description="The folder of the jobs' files.")
+    database_url: SecretStr | None = Field(
+        default=None, description="A PostgreSQL URL; by default SQLite in the data folder."
+    )
+    workers: int = Field(default=1, ge=0, description="Job worker processes to start.")
+
+    @field_validator("api_keys", mode="before")
+    @classmethod
+    def _split_keys(cls, given: object) -> object:
+        if not isinstance(given, str):
+            return given
+        keys = [re.fullmatch(r"\s*([^:\s]+):([!-~]+)\s*", entry) for entry in given.split(",")]
+        if not all(keys):
+            raise ValueError("write each key as owner:secret, in ASCII without spaces, with commas between")
+        if len({key[2] for key in keys if key}) < len(keys):
+            raise ValueError("two keys have the same secret")
+        return [key.groups() for key in keys if key]
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split_hosts(cls, given: object) -> object:
+        return given.lower().replace(",", " ").split() if isinstance(given, str) else given
+
+    @property
+    def job_limits(self) -> Limits:
+        return Limits(
+            self.job_max_objects, self.job_max_points, self.job_max_body_bytes, self.max_label_length
+        )
+
+    @property
+    def request_limits(self) -> Limits:
+        return Limits(self.max_objects, self.max_points, self.max_body_bytes, self.max_label_length)
