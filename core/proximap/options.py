@@ -3,8 +3,8 @@
 A field's metadata holds its description and bounds under the names that pydantic gives them.
 """
 
-import math
 import operator
+import sys
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
 from difflib import get_close_matches
@@ -40,7 +40,26 @@ def option(default: Any, description: str, *, methods: tuple[str, ...] = (), **b
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadingOptions:
+class Declared:
+    """Options that check themselves against their types and bounds."""
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            object.__setattr__(self, declared.name, _checked(declared, getattr(self, declared.name)))
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Self:
+        """Options from names and values, where None means absent."""
+        names = [declared.name for declared in fields(cls)]
+        for name in given:
+            if name not in names:
+                hint = "".join(f" Did you mean `{near}`?" for near in get_close_matches(name[:60], names, 1))
+                raise InputError(f"Unknown option {quoted(name)}.{hint}")
+        return cls(**{name: value for name, value in given.items() if value is not None})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingOptions(Declared):
     """How the data becomes dissimilarities. A job's data is reused together with these."""
 
     diagonal: bool | None = option(
@@ -54,12 +73,11 @@ class ReadingOptions:
         None, "For `complement`: by default the largest value. Required when no diagonal is given."
     )
     metric: Metric = option("euclidean", "The distance between rows of `points`, as in scipy's `pdist`.")
-    p: float | None = option(None, "The exponent of the `minkowski` metric; 2 by default.", gt=0)
+    p: float | None = option(None, "The exponent of the `minkowski` metric; 2 by default.", ge=0.1, le=100)
     standardize: bool = option(False, "Give each column of `points` mean 0 and standard deviation 1.")
 
     def __post_init__(self) -> None:
-        for declared in fields(self):
-            object.__setattr__(self, declared.name, _checked(declared, getattr(self, declared.name)))
+        super().__post_init__()
         if self.p is not None and self.metric != "minkowski":
             raise InputError("`p` applies only to metric=minkowski.", field="p")
         if self.similarity_max is not None and self.similarity != "complement":
@@ -71,16 +89,6 @@ class ReadingOptions:
                 f"`standardize` would destroy the counts that metric={self.metric} compares. Leave it out.",
                 field="standardize",
             )
-
-    @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> Self:
-        """Options from names and values, where None means absent."""
-        names = [declared.name for declared in fields(cls)]
-        for name in given:
-            if name not in names:
-                hint = "".join(f" Did you mean `{near}`?" for near in get_close_matches(name[:60], names, 1))
-                raise InputError(f"Unknown option {quoted(name)}.{hint}")
-        return cls(**{name: value for name, value in given.items() if value is not None})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -198,11 +206,13 @@ def _converted(name: str, kind: Any, value: Any) -> Any:
     is_bool = isinstance(value, bool | np.bool_)
     if kind is bool:
         fits, wanted = is_bool, "true or false"
+    elif kind is str:
+        fits, wanted = isinstance(value, str), "text"
     elif kind is int:
         fits, wanted = isinstance(value, Integral) and not is_bool, "a whole number"
     elif kind is float:
         fits, wanted = (
-            isinstance(value, Real) and not is_bool and -math.inf < value < 1e308,
+            isinstance(value, Real) and not is_bool and abs(value) <= sys.float_info.max,
             "a finite number",
         )
     else:
