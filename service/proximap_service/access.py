@@ -2,7 +2,6 @@
 
 import hashlib
 import hmac
-import socket
 from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -42,15 +41,6 @@ async def identify(
 
 
 Owner = Annotated[str, Depends(identify)]
-
-
-def is_loopback(host: str) -> bool:
-    """Whether listening on `host` keeps other machines out."""
-    try:
-        addresses = socket.getaddrinfo(host or None, None, flags=socket.AI_PASSIVE)
-    except (OSError, UnicodeError):
-        return False
-    return all(ip_address(address[0]).is_loopback for *_, address in addresses)
 
 
 def _digest(secret: str) -> bytes:

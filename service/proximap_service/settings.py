@@ -1,7 +1,6 @@
 """The operator's settings: `PROXIMAP_*` environment variables."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,20 +8,10 @@ from platformdirs import user_data_path
 from pydantic import ByteSize, Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from proximap_service.limits import Limits
 from proximap_service.machine import usable_cores, usable_memory
 
 MIB = 2**20
-
-
-@dataclass(frozen=True)
-class Limits:
-    """The most that a route takes. `larger` holds the limits of `/v1/jobs`, where that is an alternative."""
-
-    objects: int
-    points: int
-    bytes: int
-    label_length: int
-    larger: "Limits | None" = None
 
 
 class Settings(BaseSettings):
@@ -86,7 +75,19 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = Field(
         default=None, description="A PostgreSQL URL; by default SQLite in the data folder."
     )
-    workers: int = Field(default=1, ge=0, description="Job worker processes to start.")
+    workers: int = Field(
+        default=2, ge=0, description="Worker processes to start; each runs one job at a time."
+    )
+    max_queued_jobs: int = Field(default=100, ge=1, description="An owner's unfinished jobs; then 429.")
+    retention_days: float | None = Field(
+        default=None, gt=0, description="Delete jobs this long after they end; by default never."
+    )
+    job_attempts: int = Field(
+        default=5, ge=1, description="A job fails once this many workers died under it."
+    )
+    worker_timeout: float = Field(
+        default=10, ge=2, description="Seconds of silence after which another worker takes a job over."
+    )
 
     @field_validator("api_keys", mode="before")
     @classmethod
@@ -113,4 +114,12 @@ class Settings(BaseSettings):
 
     @property
     def request_limits(self) -> Limits:
-        return Limits(self.max_objects, self.max_points, self.max_body_bytes, self.max_label_length)
+        return Limits(
+            self.max_objects,
+            self.max_points,
+            self.max_body_bytes,
+            self.max_label_length,
+            default_seconds=self.default_time_limit,
+            max_seconds=self.max_time_limit,
+            jobs=self.job_limits,
+        )

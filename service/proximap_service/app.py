@@ -1,0 +1,55 @@
+"""The application: its routes and what they share."""
+
+from functools import cache
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from proximap_service import health, routes
+from proximap_service.access import identify
+from proximap_service.jobs.routes import router as job_router
+from proximap_service.jobs.service import Jobs
+from proximap_service.monitoring import Monitor, PoolCollector, registry_of
+from proximap_service.openapi import document_of
+from proximap_service.pool import Pool
+from proximap_service.problems import problem_response, problem_responses
+from proximap_service.settings import Settings
+
+DESCRIPTION = """Multidimensional scaling: distances in, a map out.
+
+Every error is an RFC 9457 problem document. Any body may be gzipped. In a request, null means absent."""
+
+
+def create_app(settings: Settings, *, loopback: bool = True) -> FastAPI:
+    """Starts nothing: `server.serve` does. `loopback` tells whether only this machine can connect."""
+    app = FastAPIOffline(
+        title="proximap",
+        version=version("proximap"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        swagger_ui_parameters={"validatorUrl": None},
+        exception_handlers={HTTPException: _answer, RequestValidationError: _answer},
+    )
+    app.state.settings = settings
+    app.state.loopback = loopback
+    app.state.pool = Pool(settings)
+    app.state.jobs = Jobs(settings)
+    app.state.registry = registry_of(PoolCollector(app.state.pool), app.state.jobs.collector)
+    app.add_middleware(Monitor, registry=app.state.registry)
+    for router in (routes.router, job_router):
+        app.include_router(
+            router, dependencies=[Depends(identify)], responses=problem_responses(401, 403, 422)
+        )
+    app.include_router(health.router)
+    app.openapi = cache(lambda: document_of(app))  # type: ignore[method-assign]
+    return app
+
+
+async def _answer(_request: Request, error: Exception) -> Response:
+    """For the two kinds that FastAPI would answer in its own way. `Monitor` answers all others."""
+    return problem_response(error)

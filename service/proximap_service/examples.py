@@ -1,0 +1,51 @@
+"""The request examples of the OpenAPI document, by form. A test sends each one."""
+
+from typing import Any
+
+# The corners of a 3 by 4 rectangle.
+DISTANCES = [[0, 3, 5, 4], [3, 0, 4, 5], [5, 4, 0, 3], [4, 5, 3, 0]]
+CORNERS = [[0, 0], [3, 0], [3, 4], [0, 4]]
+LABELS = ["A", "B", "C", "D"]
+
+EXAMPLES: dict[str, dict[str, Any]] = {
+    "EmbeddingRequest": {
+        "distances": {"summary": "A distance matrix", "value": {"labels": LABELS, "distances": DISTANCES}},
+        "classical": {
+            "summary": "Classical scaling of a condensed matrix, with all eigenvalues",
+            "value": {"condensed": [3, 5, 4, 4, 5, 3], "method": "classical", "include": ["spectrum"]},
+        },
+        "pairs": {
+            "summary": "Known pairs, with one missing",
+            "value": {
+                "pairs": {"from": list("AAABC"), "to": list("BCDCD"), "distance": [3, 5, 4, 4, 3]},
+            },
+        },
+        "points": {
+            "summary": "Rows of features, by Geometric MDS",
+            "value": {
+                "points": [[5.1, 3.5, 1.4], [4.9, 3.0, 1.4], [7.0, 3.2, 4.7], [6.4, 3.2, 4.5]],
+                "groups": ["small", "small", "large", "large"],
+                "standardize": True,
+                "method": "geometric",
+            },
+        },
+    },
+    "EvaluationRequest": {
+        "square": {
+            "summary": "How badly a square fits a rectangle's distances",
+            "value": {"distances": DISTANCES, "coordinates": [[0, 0], [4, 0], [4, 4], [0, 4]]},
+        },
+    },
+    "AlignmentRequest": {
+        "three_known": {
+            "summary": "Three of four positions are known",
+            "value": {"coordinates": CORNERS, "target": [[10, 10], [10, 16], [2, 16], None]},
+        },
+    },
+    "ProjectionRequest": {
+        "centre": {
+            "summary": "A new object, equally far from every corner",
+            "value": {"coordinates": CORNERS, "distances": [[2.5, 2.5, 2.5, 2.5]]},
+        },
+    },
+}

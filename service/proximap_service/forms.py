@@ -1,0 +1,81 @@
+"""What each POST route takes. The readers and the OpenAPI document both follow these declarations."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from proximap.options import Declared, ModelOptions, Options, option
+
+# A `table` has rows of one length, or of a triangle; `partial` rows may be null; `weights` is flat or a table.
+Shape = Literal["table", "partial", "flat", "weights", "strings", "pairs", "id"]
+
+
+@dataclass(frozen=True)
+class Part:
+    """A field of the body that is data, not an option."""
+
+    shape: Shape
+    description: str
+    required: bool = False
+
+
+@dataclass(frozen=True)
+class Form:
+    name: str
+    description: str
+    parts: dict[str, Part]
+    options: type[Declared]
+    takes_files: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlignmentOptions(Declared):
+    scaling: bool = option(True, "Whether the map may change size.")
+    reflection: bool = option(True, "Whether the map may be mirrored.")
+
+
+SOURCES = {
+    "distances": Part("table", "Square rows, or the rows of one triangle. Null is missing; 0 is a distance."),
+    "condensed": Part("flat", "One triangle, in the order of scipy's `pdist` and R's `dist`."),
+    "pairs": Part("pairs", "Known pairs by label. Pairs that are not listed are missing."),
+    "points": Part("table", "One row of features per object, compared by `metric`."),
+    "from_job": Part("id", "A job's id: reuse its data, labels, groups, weights and reading options."),
+}
+DATA = SOURCES | {
+    "labels": Part("strings", "A unique name for each object."),
+    "groups": Part("strings", "A group for each object, for colouring."),
+    "weights": Part("weights", "A weight for each pair, in the shape of the data; square for `points`."),
+}
+
+EMBEDDING = Form(
+    "EmbeddingRequest",
+    "Exactly one of `distances`, `condensed`, `pairs`, `points` and `from_job`, with any options.",
+    DATA | {"initial": Part("table", "Coordinates to start from, n × `dimensions`. They override `init`.")},
+    Options,
+    takes_files=True,
+)
+EVALUATION = Form(
+    "EvaluationRequest",
+    "`coordinates`, and the data as an embedding takes it.",
+    {"coordinates": Part("table", "The map to score, one row per object.", required=True)} | DATA,
+    ModelOptions,
+)
+ALIGNMENT = Form(
+    "AlignmentRequest",
+    "A map, and where its objects belong.",
+    {
+        "coordinates": Part("table", "The map to move, one row per object.", required=True),
+        "target": Part("partial", "The true positions; a row is null if it is not known.", required=True),
+    },
+    AlignmentOptions,
+)
+PROJECTION = Form(
+    "ProjectionRequest",
+    "`coordinates` with `distances`, or `from_job` with `distances` or `points`.",
+    {
+        "coordinates": Part("table", "The map, one row per mapped object."),
+        "from_job": Part("id", "A succeeded job's id: use its map, metric, weighting, transform and method."),
+        "distances": Part("table", "One row per new object, one column per mapped object. Null is missing."),
+        "points": Part("table", "One row of features per new object, if the job mapped `points`."),
+    },
+    Declared,
+)

@@ -1,0 +1,47 @@
+"""The OpenAPI document: FastAPI's own, with the schemas of the bodies that routes read themselves."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
+from pydantic.json_schema import models_json_schema
+
+from proximap_service.forms import ALIGNMENT, EMBEDDING, EVALUATION, PROJECTION
+from proximap_service.problems import ProblemDocument
+from proximap_service.schemas import request_model
+
+TAGS = [
+    {"name": "maps", "description": "Answered at once. Nothing is stored."},
+    {"name": "jobs", "description": "Long solves, which survive a restart."},
+    {"name": "health", "description": "For probes and monitoring."},
+]
+
+
+def document_of(app: FastAPI) -> dict[str, Any]:
+    document = get_openapi(
+        title=app.title,
+        version=app.version,
+        description=app.description,
+        routes=app.routes,
+        tags=TAGS,
+        license_info={"name": "MIT"},
+        separate_input_output_schemas=False,
+    )
+    models = [ProblemDocument, *map(request_model, (EMBEDDING, EVALUATION, ALIGNMENT, PROJECTION))]
+    _, added = models_json_schema(
+        [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
+    )
+    schemas = added["$defs"] | document["components"]["schemas"]
+    for schema in schemas.values():
+        for part in schema.get("properties", {}).values():
+            # Generators name an inline type after its title, and these would collide across schemas.
+            part.pop("title", None)
+            if part.get("default", ...) is None:
+                del part["default"]
+    document["components"]["schemas"] = dict(sorted(schemas.items()))
+    for path in document["paths"].values():
+        for operation in path.values():
+            operation["responses"] = dict(sorted(operation["responses"].items()))
+            if "security" in operation:
+                operation["security"] = [{"bearer": []}, {}]  # A service without keys asks for none.
+    return document

@@ -1,0 +1,67 @@
+"""The life of the API process: listen, warm up, start the workers, and stop them all in order."""
+
+import asyncio
+import gc
+import logging
+import socket
+import sys
+import threading
+from contextlib import suppress
+
+import uvicorn
+from fastapi import FastAPI
+
+import proximap
+from proximap_service.jobs.service import Jobs
+from proximap_service.pool import Pool
+
+logger = logging.getLogger(__name__)
+
+
+class Server(uvicorn.Server):
+    def __init__(self, app: FastAPI):
+        self.pool: Pool = app.state.pool
+        self.jobs: Jobs = app.state.jobs
+        self.failed = False
+        config = uvicorn.Config(
+            app,
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=int(self.pool.settings.shutdown_grace) + 2,
+        )
+        super().__init__(config)
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        # The event loop gives up the GIL at each system call, and by default waits 5 ms to get it back.
+        sys.setswitchinterval(0.0005)
+        await super().startup(sockets)
+        loop = asyncio.get_running_loop()
+        # A daemon, so that Ctrl-C need not wait for the compiler.
+        threading.Thread(target=self._warm_up, args=[loop], name="warm-up", daemon=True).start()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.pool.close()
+        self.jobs.closing.set()
+        try:
+            await super().shutdown(sockets)
+        finally:
+            self.jobs.stop()
+
+    def _warm_up(self, loop: asyncio.AbstractEventLoop) -> None:
+        try:
+            proximap.warm_up()
+        except Exception:
+            logger.exception("the kernels failed to compile")
+            self.failed = self.should_exit = True
+            return
+        gc.freeze()  # A full collection would walk numba's many objects, and stall every request.
+        with suppress(RuntimeError):  # The loop has closed meanwhile.
+            loop.call_soon_threadsafe(self._become_ready)
+
+    def _become_ready(self) -> None:
+        if not self.should_exit:
+            self.jobs.start()
+            self.pool.warm.set()
+            logger.info("ready")
