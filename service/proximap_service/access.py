@@ -2,15 +2,19 @@
 
 import hashlib
 import hmac
+import re
 from ipaddress import ip_address
 from typing import Annotated
-from urllib.parse import urlsplit
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from proximap_service.problems import ForeignOriginError, UnauthorizedError
 from proximap_service.settings import Settings
+
+HOST = re.compile(r"([\w.-]+|\[[\da-f:.]+\])(:\d+)?")
 
 bearer = HTTPBearer(
     scheme_name="bearer", description="A secret from `PROXIMAP_API_KEYS`, if that is set.", auto_error=False
@@ -23,7 +27,6 @@ async def identify(
     """The owner of the request's key. Without keys there is one owner, with an empty name."""
     settings: Settings = request.app.state.settings
     if not settings.api_keys:
-        _refuse_web_pages(request, settings.allowed_hosts)
         return ""
     sent = _digest(credentials.credentials if credentials else "")
     # Digests are of one length, and every key is compared, so that the time taken tells nothing.
@@ -47,25 +50,41 @@ def _digest(secret: str) -> bytes:
     return hashlib.sha256(secret.encode()).digest()
 
 
-def _refuse_web_pages(request: Request, allowed_hosts: list[str]) -> None:
-    """A page can make a browser call this machine: directly, or through its own name (DNS rebinding)."""
-    host = request.headers.get("host", "localhost").lower()
-    if not _is_own_name(host, request.app.state.loopback, allowed_hosts):
-        raise ForeignOriginError(
-            "Without keys, the service does not answer to this host name. Call it as localhost, or have the "
-            "operator set PROXIMAP_API_KEYS or add the name to PROXIMAP_ALLOWED_HOSTS."
-        )
-    origin = request.headers.get("origin")
-    if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-        raise ForeignOriginError("Without keys, the service refuses calls from another site's web page.")
+class OriginGuard:
+    """Middleware for a service without keys, which any web page could otherwise call through its visitor's
+    browser: directly, or under the page's own host name by DNS rebinding."""
 
+    def __init__(self, app: ASGIApp, allowed_hosts: list[str], loopback: bool):
+        self.app = app
+        self.allowed_hosts = {"localhost", *allowed_hosts}
+        self.loopback = loopback
 
-def _is_own_name(host: str, loopback: bool, allowed_hosts: list[str]) -> bool:
-    try:
-        name = urlsplit(f"//{host}").hostname or ""
-        if name == "localhost" or name in allowed_hosts or "*" in allowed_hosts:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            self._check(Headers(scope=scope))
+        await self.app(scope, receive, send)
+
+    def _check(self, headers: Headers) -> None:
+        host = headers.get("host", "localhost").lower()
+        if not self.answers_to(host):
+            raise ForeignOriginError(
+                "Without keys, the service does not answer to this host name. Call it as localhost, or have "
+                "the operator set PROXIMAP_API_KEYS or add the name to PROXIMAP_ALLOWED_HOSTS."
+            )
+        origin = headers.get("origin")
+        if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
+            raise ForeignOriginError("Without keys, the service refuses calls from another site's web page.")
+
+    def answers_to(self, host: str) -> bool:
+        if not (found := HOST.fullmatch(host)):
+            return False
+        name = found[1].strip("[]")
+        if name in self.allowed_hosts or "*" in self.allowed_hosts:
             return True
-        # Only a name can be rebound, so a service that listens widely may be called by any of its addresses.
-        return ip_address(name).is_loopback or not loopback
-    except ValueError:
-        return False
+        # Only a public name can be rebound. So a service that listens widely also answers to any address,
+        # and to a bare name such as a container's.
+        try:
+            address = ip_address(name)
+        except ValueError:
+            return not self.loopback and "." not in name
+        return not self.loopback or address.is_loopback

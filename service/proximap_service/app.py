@@ -9,7 +9,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from proximap_service import health, routes
-from proximap_service.access import identify
+from proximap_service.access import OriginGuard, identify
 from proximap_service.jobs.routes import router as job_router
 from proximap_service.jobs.service import Jobs
 from proximap_service.monitoring import Monitor, PoolCollector, registry_of
@@ -40,6 +40,8 @@ def create_app(settings: Settings, *, loopback: bool = True) -> FastAPI:
     app.state.pool = Pool(settings)
     app.state.jobs = Jobs(settings)
     app.state.registry = registry_of(PoolCollector(app.state.pool), app.state.jobs.collector)
+    if not settings.api_keys:
+        app.add_middleware(OriginGuard, allowed_hosts=settings.allowed_hosts, loopback=loopback)
     app.add_middleware(Monitor, registry=app.state.registry)
     for router in (routes.router, job_router):
         app.include_router(

@@ -38,7 +38,7 @@ def serve(host: str, port: int) -> None:
         if not (loopback or settings.api_keys or settings.allow_unauthenticated):
             raise click.ClickException(
                 f"Without keys, anyone who reaches {address[0]} could read and delete every job. Set "
-                "PROXIMAP_API_KEYS=owner:secret, or PROXIMAP_ALLOW_UNAUTHENTICATED=true if the network is safe."
+                "PROXIMAP_API_KEYS=owner:secret or, on a safe network, PROXIMAP_ALLOW_UNAUTHENTICATED=true."
             )
         app = create_app(settings, loopback=loopback)
         app.state.jobs.folder.open()

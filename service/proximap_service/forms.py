@@ -5,7 +5,7 @@ from typing import Literal
 
 from proximap.options import Declared, ModelOptions, Options, option
 
-# A `table` has rows of one length, or of a triangle; `partial` rows may be null; `weights` is flat or a table.
+# A `table` is a list of rows; a `partial` one may have null rows; `weights` is flat or a table.
 Shape = Literal["table", "partial", "flat", "weights", "strings", "pairs", "id"]
 
 

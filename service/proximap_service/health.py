@@ -1,16 +1,17 @@
-"""Routes for probes and monitoring. They need no key."""
+"""Routes for probes and monitoring."""
 
 from typing import Literal
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel, Field
 
+from proximap_service.access import identify
 from proximap_service.pool import pool_of
 from proximap_service.problems import NotReadyError, problem_responses
 
-router = APIRouter(tags=["health"])
+router = APIRouter(tags=["health"], responses=problem_responses(403))
 
 
 class Health(BaseModel):
@@ -45,7 +46,12 @@ async def get_readiness(request: Request) -> Readiness:
     return Readiness(status="ready", job_store=request.app.state.jobs.store_status)
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get(
+    "/metrics",
+    response_class=PlainTextResponse,
+    dependencies=[Depends(identify)],
+    responses=problem_responses(401),
+)
 def get_metrics(request: Request) -> PlainTextResponse:
     """Counts and timings for Prometheus."""
     return PlainTextResponse(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -116,7 +116,7 @@ class _Numbers:
         column = path[1] + (self.lengths[-1] - 1 if self.lengths and path[0] == 0 else 0)
         place = f"[{column}]" if self.flat else f"[{row}][{column}]"
         return InputError(
-            f"`{self.name}{place}` is not a finite number. Write it without quotes, or null if it is missing.",
+            f"`{self.name}{place}` is not a finite number. Write it unquoted, or null if it is missing.",
             field=self.name,
             cell=None if self.flat else (row, column),
         )

@@ -2,7 +2,6 @@
 
 import errno
 from collections.abc import Mapping
-from http import HTTPStatus
 from typing import Any, ClassVar
 
 from fastapi.exceptions import RequestValidationError

@@ -43,7 +43,6 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self.pool.close()
-        self.jobs.closing.set()
         try:
             await super().shutdown(sockets)
         finally:

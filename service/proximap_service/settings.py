@@ -61,7 +61,7 @@ class Settings(BaseSettings):
     memory_bytes: ByteSize = Field(
         default_factory=lambda: ByteSize(usable_memory() // 2),
         ge=1,
-        description="Memory that the requests in progress may take together; by default half of what there is.",
+        description="Memory that requests in progress may take together; by default half of what there is.",
     )
     spool_dir: Path | None = Field(
         default=None, description="Where large bodies wait while they are read; by default the data folder."
