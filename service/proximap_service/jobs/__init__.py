@@ -1,0 +1,1 @@
+"""Durable jobs. The database holds their state, the data folder their arrays, and workers solve them."""

@@ -1,0 +1,45 @@
+"""The problem types of jobs."""
+
+from proximap_service.problems import NotFoundError, ServiceError
+
+
+class NoSuchJobError(NotFoundError):
+    def __init__(self) -> None:
+        super().__init__("You have no job with this id. It may have been deleted, or have expired.")
+
+
+class JobPendingError(ServiceError):
+    status, name, title = 409, "job-pending", "Job not finished"
+
+
+class JobFailedError(ServiceError):
+    status, name, title = 409, "job-failed", "Job failed"
+
+
+class JobCancelledError(ServiceError):
+    status, name, title = 409, "job-cancelled", "Job cancelled"
+
+
+class KeyReusedError(ServiceError):
+    status, name, title = 422, "idempotency-key-reused", "Idempotency key reused"
+
+
+class QueueFullError(ServiceError):
+    status, name, title = 429, "queue-full", "Queue full"
+    retry_after = 5
+
+
+class StoreUnavailableError(ServiceError):
+    status, name, title = 503, "store-unavailable", "Job store unavailable"
+    retry_after = 5
+
+    def __init__(self) -> None:
+        super().__init__("The job store cannot be reached. Accepted jobs are safe; try again shortly.")
+
+
+class WorkerDiedError(ServiceError):
+    status, name, title = 500, "worker-died", "Worker died"
+
+
+class FilesMissingError(ServiceError):
+    status, name, title = 500, "job-files-missing", "Job files missing"

@@ -1,0 +1,135 @@
+"""The data folder: its layout, its format version, and changes that leave nothing half done.
+
+format.json        {"version": 1}
+jobs.sqlite        the jobs' records, unless they are in PostgreSQL
+jobs/ID/           a job's input, and result/ once it is solved; each appears whole, by a rename
+scratch/           changes under way
+reserve            space set aside, so that a job can still be deleted when the disk is full
+"""
+
+import fcntl
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+FORMAT_VERSION = 1
+RESERVE_BYTES = 2**20
+
+
+class FolderError(Exception):
+    """The data folder cannot be used. The message is for the operator."""
+
+
+class Change:
+    """A note that a job's files may disagree with its record, and a place to build new ones.
+
+    The note stays locked while its process lives, so whoever can lock it knows that it was abandoned.
+    """
+
+    def __init__(self, note: Path, held: BinaryIO):
+        self.job_id = note.name.partition("-")[0]
+        self.scratch = note.with_suffix("")
+        self._note = note
+        self._held = held
+
+    def publish(self, target: Path) -> None:
+        """Make the scratch folder `target`, durably. Fails if there is one already."""
+        _sync(self.scratch)
+        self.scratch.rename(target)
+        _sync(target.parent)
+
+    def close(self, *, settled: bool = True) -> None:
+        """End the change. Unless the files are known to match the record, the note stays for a sweep."""
+        with self._held:
+            shutil.rmtree(self.scratch, ignore_errors=True)
+            if settled:
+                self._note.unlink(missing_ok=True)
+
+
+class Folder:
+    def __init__(self, root: Path):
+        self.root = root.expanduser().absolute()
+        self.database = self.root / "jobs.sqlite"
+        self._jobs = self.root / "jobs"
+        self._scratch = self.root / "scratch"
+        self._reserve = self.root / "reserve"
+
+    def open(self) -> None:
+        """Create the folder, or check that this release can read it."""
+        try:
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._check_format()
+            self._jobs.mkdir(exist_ok=True)
+            self._scratch.mkdir(exist_ok=True)
+        except OSError as error:
+            raise FolderError(
+                f"Cannot use the data folder {self.root}: {error.strerror}. Set PROXIMAP_DATA_DIR to another."
+            ) from error
+
+    def _check_format(self) -> None:
+        marker = self.root / "format.json"
+        if not marker.exists():
+            draft = marker.with_suffix(f".{secrets.token_hex(4)}")
+            with durable(draft) as file:
+                file.write(json.dumps({"version": FORMAT_VERSION}).encode())
+            draft.replace(marker)
+        try:
+            version = int(json.loads(marker.read_bytes())["version"])
+        except (ValueError, LookupError, TypeError) as error:
+            raise FolderError(f"{marker} is damaged, or this is not a proximap data folder.") from error
+        if version > FORMAT_VERSION:
+            raise FolderError(
+                f"The data folder {self.root} has format version {version}, from a newer proximap; this one "
+                f"reads up to version {FORMAT_VERSION}. Upgrade proximap, or change PROXIMAP_DATA_DIR."
+            )
+
+    def job(self, job_id: str) -> Path:
+        return self._jobs / job_id
+
+    def result(self, job_id: str) -> Path:
+        return self.job(job_id) / "result"
+
+    def begin(self, job_id: str) -> Change:
+        while True:
+            note = self._scratch / f"{job_id}-{secrets.token_hex(4)}.lock"
+            held = note.open("xb")
+            fcntl.flock(held, fcntl.LOCK_EX)
+            if note.exists():  # Else a sweep came between its creation and its lock.
+                return Change(note, held)
+            held.close()
+
+    def abandoned(self) -> Iterator[Change]:
+        for note in self._scratch.glob("*.lock"):
+            with suppress(FileNotFoundError, BlockingIOError), note.open("r+b") as held:
+                fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                yield Change(note, held)
+
+    def keep_reserve(self) -> None:
+        with self._reserve.open("ab") as file:
+            # Random, since some file systems store zeros in no space.
+            file.write(os.urandom(max(0, RESERVE_BYTES - file.tell())))
+
+    def release_reserve(self) -> None:
+        self._reserve.unlink(missing_ok=True)
+
+
+@contextmanager
+def durable(path: Path) -> Iterator[BinaryIO]:
+    """A new file, whose content is on the disk when the block ends."""
+    with path.open("wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _sync(directory: Path) -> None:
+    descriptor = os.open(directory, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

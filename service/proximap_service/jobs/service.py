@@ -1,0 +1,124 @@
+"""The API's side of jobs: it opens the store when it can, keeps it tidy, and runs the workers."""
+
+import asyncio
+import contextvars
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from proximap.results import Embedding
+from proximap_service.jobs.contents import StoredRequest, read_request, read_result
+from proximap_service.jobs.errors import (
+    JobCancelledError,
+    JobFailedError,
+    JobPendingError,
+    NoSuchJobError,
+    StoreUnavailableError,
+)
+from proximap_service.jobs.folder import Folder
+from proximap_service.jobs.metrics import JobCollector
+from proximap_service.jobs.supervisor import Supervisor
+from proximap_service.settings import Settings
+
+if TYPE_CHECKING:
+    from proximap_service.jobs.store import Store
+
+logger = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+TIDY_SECONDS = 2
+PATIENCE_SECONDS = 20
+
+
+class Jobs:
+    def __init__(self, settings: Settings):
+        self.settings = settings
+        self.folder = Folder(settings.data_dir)
+        self.supervisor = Supervisor(settings)
+        self.collector = JobCollector(lambda: self._store if self.store_status == "ok" else None)
+        self.store_status: Literal["starting", "ok", "unavailable"] = "starting"
+        self.closing = threading.Event()
+        self._store: Store | None = None
+        self._opening = threading.Lock()
+        self._stopping = threading.Event()
+        # Its own threads, so that a database that hangs holds up no other route.
+        self._executor = ThreadPoolExecutor(8, "store")
+
+    def start(self) -> None:
+        threading.Thread(target=self._keep_house, daemon=True).start()
+        self.supervisor.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self.supervisor.stop()
+        if self._store:
+            self._store.database.engine.dispose()
+
+    @property
+    def store(self) -> "Store":
+        with self._opening:
+            if self._store is None:
+                # DBOS takes a second to import, which readiness does not wait for.
+                from proximap_service.jobs.store import Store
+
+                self._store = Store(self.settings)
+            return self._store
+
+    async def call(self, work: Callable[["Store"], Result]) -> Result:
+        """Use the store from the event loop."""
+        running = self._executor.submit(contextvars.copy_context().run, lambda: work(self.store))
+        try:
+            return await asyncio.wait_for(asyncio.wrap_future(running), PATIENCE_SECONDS)
+        except TimeoutError:
+            raise StoreUnavailableError from None
+
+    def source(self, owner: str, job_id: str) -> StoredRequest:
+        """A job's data and options, whatever its status."""
+        self.store.find(owner, job_id)
+        with _unless_deleted():
+            return read_request(self.folder.job(job_id))
+
+    def result(self, owner: str, job_id: str) -> Embedding:
+        return self.from_result(owner, job_id, read_result)
+
+    def from_result(self, owner: str, job_id: str, read: Callable[[Path], Result]) -> Result:
+        """What `read` makes of the result's folder."""
+        job = self.store.find(owner, job_id).job
+        if job.status == "cancelled":
+            raise JobCancelledError(
+                "The job was cancelled. To run its data again, send its id as `from_job`."
+            )
+        if job.status == "failed":
+            raise JobFailedError(f"The job failed. {job.error.detail if job.error else ''}")
+        if job.status != "succeeded":
+            raise JobPendingError(f"The job is {job.status}. Wait for it with the header `Prefer: wait=60`.")
+        with _unless_deleted():
+            return read(self.folder.result(job_id))
+
+    def _keep_house(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                self.store.engine.running()
+                if self.store_status == "unavailable":
+                    logger.info("job store is back")
+                self.store_status = "ok"
+                self.store.tidy()
+            except Exception:
+                if self.store_status != "unavailable":
+                    logger.exception("job store unavailable")
+                self.store_status = "unavailable"
+            time.sleep(TIDY_SECONDS)
+
+
+@contextmanager
+def _unless_deleted() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise NoSuchJobError from None

@@ -1,0 +1,141 @@
+"""Records and files together. Every change ends with the two in agreement, whatever interrupts it."""
+
+import logging
+import shutil
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from proximap.results import Embedding
+from proximap_service.jobs.contents import write_result
+from proximap_service.jobs.database import Database
+from proximap_service.jobs.engine import Engine, Record
+from proximap_service.jobs.errors import NoSuchJobError, QueueFullError, StoreUnavailableError
+from proximap_service.jobs.folder import Change, Folder
+from proximap_service.jobs.keys import key_prefix
+from proximap_service.jobs.schemas import JobStatus
+from proximap_service.logs import request_id
+from proximap_service.problems import DiskFullError, translated
+from proximap_service.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+EXPIRED_AT_ONCE = 200
+
+
+class Store:
+    def __init__(self, settings: Settings):
+        self.settings = settings
+        self.folder = Folder(settings.data_dir)
+        self.folder.open()
+        self.database = Database(settings, self.folder)
+        self.engine = Engine(self.database)
+        self._cancelling = threading.Lock()
+
+    def find(self, owner: str, job_id: str) -> Record:
+        record = self.engine.get(job_id) if job_id.isascii() and job_id.isalnum() else None
+        if record is None or record.owner != owner:
+            raise NoSuchJobError
+        return record
+
+    def admit(self, owner: str, key: str | None) -> Record | None:
+        """The job that has this idempotency key, or None if there is room for a new one."""
+        if key is not None and (earlier := self.engine.with_prefix(owner, key_prefix(owner, key))):
+            return earlier
+        limit = self.settings.max_queued_jobs
+        if len(self.engine.unfinished(owner, limit)) >= limit:
+            raise QueueFullError(
+                f"You have {limit:,} unfinished jobs, the limit. Wait for one, or cancel one."
+            )
+        return None
+
+    def submit(self, owner: str, key: str | None, fingerprint: str | None, staged: Change) -> Record:
+        """Enqueue the staged files, unless an earlier job has the key: then that one is returned."""
+        with self._changing(staged):
+            self.folder.keep_reserve()
+            staged.publish(self.folder.job(staged.job_id))
+            attributes = {"fingerprint": fingerprint, "request_id": request_id.get()}
+            with self.database.locked() as connection:
+                return self.admit(owner, key) or self.engine.enqueue(
+                    connection, staged.job_id, owner, attributes
+                )
+
+    def keep_result(self, job_id: str, embedding: Embedding) -> None:
+        """The first result stands, so that a job that two workers ran has only one."""
+        with self._changing(self.folder.begin(job_id)) as change:
+            write_result(change.scratch, embedding)
+            try:
+                change.publish(self.folder.result(job_id))
+            except OSError:
+                if not self.folder.result(job_id).exists():
+                    raise
+
+    def cancel(self, owner: str, job_id: str) -> Record:
+        with self._cancelling:
+            record = self.find(owner, job_id)
+            if not record.job.has_ended:
+                self._change_record(job_id, self.engine.cancel)
+                record = self.find(owner, job_id)
+                if record.status == "cancelled":
+                    self.count_outcome(record, "cancelled")
+        return record
+
+    def delete(self, owner: str, job_id: str) -> None:
+        record = self.find(owner, job_id)
+        self._change_record(job_id, self.engine.delete)
+        if not record.job.has_ended:
+            self.count_outcome(record, "cancelled")
+
+    def count_outcome(self, record: Record, status: JobStatus) -> None:
+        logger.info(f"job {status}", extra={"job": record.id, "owner": record.owner})
+        with suppress(StoreUnavailableError, DiskFullError):
+            self.database.add_outcome(status)
+
+    def tidy(self) -> None:
+        """Finish the changes of processes that died, and delete the jobs that have expired."""
+        for change in self.folder.abandoned():
+            # The lock waits out an enqueue whose commit is still on its way.
+            with self.database.locked():
+                self._settle(change.job_id)
+            change.close()
+        if days := self.settings.retention_days:
+            for record in self.engine.ended_before(max(0, time.time() - days * 86_400), EXPIRED_AT_ONCE):
+                self._change_record(record.id, self.engine.delete)
+                logger.info("job expired", extra={"job": record.id, "owner": record.owner})
+
+    def _change_record(self, job_id: str, change: Callable[[str], None]) -> None:
+        """Cancel or delete, which must work on a full disk."""
+        for is_last_try in (False, True):
+            try:
+                with self._changing(self.folder.begin(job_id)):
+                    return change(job_id)
+            except Exception as error:
+                if is_last_try or not isinstance(translated(error), DiskFullError):
+                    raise
+                self.folder.release_reserve()
+        return None
+
+    @contextmanager
+    def _changing(self, change: Change) -> Iterator[Change]:
+        is_in_doubt = False
+        try:
+            yield change
+        except StoreUnavailableError:
+            is_in_doubt = True  # A commit may have landed although its reply was lost.
+            raise
+        finally:
+            settled = False
+            with suppress(StoreUnavailableError):
+                if not is_in_doubt:
+                    self._settle(change.job_id)
+                    settled = True
+            change.close(settled=settled)
+
+    def _settle(self, job_id: str) -> None:
+        """Remove the files that the record does not call for."""
+        record = self.engine.get(job_id)
+        if record is None:
+            shutil.rmtree(self.folder.job(job_id), ignore_errors=True)
+        elif record.status == "cancelled":
+            shutil.rmtree(self.folder.result(job_id), ignore_errors=True)

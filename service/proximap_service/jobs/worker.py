@@ -1,0 +1,138 @@
+"""A worker process: it solves one job at a time, and takes over the jobs of workers that have died.
+
+The supervisor speaks through standard input: one line of JSON, then a byte whenever a job is submitted.
+The pipe's end means that the supervisor has stopped or been killed.
+"""
+
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+
+from proximap import warm_up
+from proximap_service.jobs.attempt import Attempt
+from proximap_service.jobs.engine import JobTaken
+from proximap_service.jobs.errors import StoreUnavailableError
+from proximap_service.jobs.store import Store
+from proximap_service.logs import configure_logging, request_id
+from proximap_service.problems import DiskFullError, ServiceError
+from proximap_service.settings import Settings
+
+logger = logging.getLogger("proximap_service.jobs.worker")
+
+LOOK_SECONDS = 1.0
+LEAVE_SECONDS = 3.0
+
+
+class Worker:
+    def __init__(self, settings: Settings, name: str):
+        self._settings = settings
+        self._name = name
+        self._store: Store | None = None
+        self._attempt: Attempt | None = None
+        self._leaving = threading.Event()
+        self._silences: Counter[tuple[str, str, int]] = Counter()
+
+    def work(self) -> None:
+        warm_up()
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Closing the pipe tells the supervisor.
+        store = self._open_store()
+        store.engine.launch(self._name, lambda job_id: self._take(store, job_id))
+        self._store = store
+        logger.info("worker ready", extra={"worker": self._name, "pid": os.getpid()})
+        while True:
+            time.sleep(LOOK_SECONDS)
+            self._rescue(store)
+
+    def wake(self) -> None:
+        if self._store and not self._attempt:
+            self._store.engine.wake()
+
+    def leave(self) -> None:
+        """Hand the job back, without counting that against it."""
+        self._leaving.set()
+        if self._store:
+            with suppress(ServiceError):
+                if attempt := self._attempt:
+                    attempt.excuse()
+                self._store.engine.requeue(self._name)
+
+    def _open_store(self) -> Store:
+        while True:
+            try:
+                return Store(self._settings)
+            except (StoreUnavailableError, DiskFullError):
+                logger.warning("job store unavailable", exc_info=True)
+                time.sleep(2)
+
+    def _take(self, store: Store, job_id: str) -> bool:
+        if self._leaving.is_set():
+            threading.Event().wait()  # The process is about to end.
+        try:
+            running = store.engine.running()
+        except StoreUnavailableError:
+            raise JobTaken(job_id) from None  # It falls silent, and so is rescued.
+        record = next((record for record in running if record.id == job_id), None)
+        if record is None:
+            raise JobTaken(job_id)
+        request_id.set(record.attributes.get("request_id"))
+        # A solve's threads spin, so the workers of one supervisor divide its cores.
+        team = self._name.rpartition("-")[0]
+        sharing = sum(other.worker.startswith(team) for other in running)
+        self._attempt = Attempt(store, record, max(1, self._settings.threads // max(1, sharing)))
+        try:
+            return self._attempt.run()
+        finally:
+            self._attempt = None
+            # DBOS frees this worker's place a moment after the attempt returns.
+            threading.Timer(0.02, self.wake).start()
+
+    def _rescue(self, store: Store) -> None:
+        """Requeue jobs whose heartbeat has stopped.
+
+        Silence is counted in looks at the database, so neither an outage nor a wrong clock passes for it.
+        """
+        try:
+            beats = [(record.id, record.worker, record.touched) for record in store.engine.running()]
+        except StoreUnavailableError:
+            beats = []
+        self._silences = Counter({beat: self._silences[beat] + 1 for beat in beats})
+        for (job_id, worker, _), looks in self._silences.items():
+            if (looks - 1) * LOOK_SECONDS >= self._settings.worker_timeout:
+                logger.warning("job rescued from a silent worker", extra={"job": job_id, "worker": worker})
+                store.engine.requeue(worker)
+
+
+def main() -> None:
+    orders = json.loads(sys.stdin.buffer.readline())
+    settings = Settings(**orders["settings"])
+    configure_logging(settings)
+    worker = Worker(settings, orders["name"])
+
+    def work() -> None:
+        try:
+            worker.work()
+        except Exception:
+            logger.exception("worker failed")
+            os._exit(1)
+
+    def leave(*_: object) -> None:
+        leaving = threading.Thread(target=worker.leave)
+        leaving.start()
+        leaving.join(LEAVE_SECONDS)
+        os._exit(0)  # A plain exit would wait for the solve.
+
+    signal.signal(signal.SIGTERM, leave)
+    threading.Thread(target=work).start()
+    while os.read(sys.stdin.fileno(), 4096):
+        worker.wake()
+    leave()
+
+
+if __name__ == "__main__":
+    main()
