@@ -1,0 +1,134 @@
+"""NumPy files: one array, or an archive of arrays that are named as the fields of a request."""
+
+import io
+import math
+import struct
+import zipfile
+import zlib
+from contextlib import ExitStack
+from typing import IO, Any, cast
+
+import numpy as np
+
+from proximap.data import Data, Pairs
+from proximap.errors import InputError, quoted
+from proximap_service.files.errors import UnreadableError, UnsupportedError
+from proximap_service.files.limits import Budget
+from proximap_service.files.npy import StoredArray
+from proximap_service.files.options import FileOptions
+
+PAIR_ARRAYS = {"from", "to", "distance"}
+ARRAYS = (
+    "distances",
+    "condensed",
+    "points",
+    "from",
+    "to",
+    "distance",
+    "labels",
+    "groups",
+    "weights",
+    "initial",
+)
+DIRECTORY_BYTES = 1 << 20
+DEFLATE_RATIO = 1040  # Deflate cannot do better than about 1,032 to 1.
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError, ValueError, OverflowError)
+
+
+def read_npy(file: IO[bytes], size: int, options: FileOptions, budget: Budget) -> Data:
+    return _data(_named(StoredArray(file, size, "the .npy file", budget), options), budget)
+
+
+def read_npz(file: IO[bytes], size: int, options: FileOptions, budget: Budget) -> Data:
+    guarded = _GuardedFile(file)
+    try:
+        with zipfile.ZipFile(cast(IO[bytes], guarded)) as archive, ExitStack() as streams:
+            guarded.listing = False
+            arrays = {
+                name: StoredArray(
+                    streams.enter_context(archive.open(entry)), entry.file_size, f"`{name}`", budget
+                )
+                for name, entry in _entries(archive, size).items()
+            }
+            if "arr_0" in arrays:  # numpy's name for an array that was saved without one
+                arrays = _named(arrays.pop("arr_0"), options) | arrays
+            return _data(arrays, budget)
+    except InputError:
+        raise
+    except ZIP_ERRORS:
+        raise UnreadableError("The .npz file is damaged, cut short or encrypted.") from None
+
+
+class _GuardedFile:
+    """zipfile believes an archive about the size of its directory and the offsets of its entries."""
+
+    def __init__(self, file: IO[bytes]):
+        self._file = file
+        self._size = file.seek(0, io.SEEK_END)
+        self.tell, self.seekable = file.tell, file.seekable
+        self.listing = True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if whence == io.SEEK_SET and not 0 <= offset <= self._size:
+            raise zipfile.BadZipFile
+        return self._file.seek(offset, whence)
+
+    def read(self, size: int = -1) -> bytes:
+        if self.listing and size > DIRECTORY_BYTES:
+            raise UnsupportedError("This ZIP archive lists far too many files to be an .npz.")
+        return self._file.read(size)
+
+
+def _entries(archive: zipfile.ZipFile, size: int) -> dict[str, zipfile.ZipInfo]:
+    names = archive.namelist()
+    if "[Content_Types].xml" in names or "mimetype" in names:
+        raise UnsupportedError(
+            "This is an Office file, such as an .xlsx. Save the sheet as CSV and send that."
+        )
+    if not all(name.endswith(".npy") for name in names):
+        raise UnsupportedError("This ZIP archive is not an .npz. Send the file inside it, plain or gzipped.")
+    entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
+    for name, entry in entries.items():
+        if name not in (*ARRAYS, "arr_0"):
+            raise InputError(f"Unknown array {quoted(name)}. Name the arrays among: {', '.join(ARRAYS)}.")
+        # zipfile unpacks the other methods without a bound on their output.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise UnsupportedError("Save the .npz with numpy.savez or numpy.savez_compressed.")
+        if entry.file_size > DEFLATE_RATIO * size:
+            raise zipfile.BadZipFile
+    return entries
+
+
+def _named(array: StoredArray, options: FileOptions) -> dict[str, StoredArray]:
+    return {"condensed" if options.input == "distances" and len(array.shape) == 1 else options.input: array}
+
+
+def _data(arrays: dict[str, StoredArray], budget: Budget) -> Data:
+    for name, array in arrays.items():
+        if name == "condensed":
+            budget.check_objects((1 + math.isqrt(1 + 8 * math.prod(array.shape))) // 2)
+        elif name not in (*PAIR_ARRAYS, "weights"):
+            budget.check_objects(
+                max(array.shape) if name == "distances" else array.shape[0], points="points" in arrays
+            )
+    fields: dict[str, Any] = {
+        name: array.labels() if name in ("labels", "groups") else array.numbers()
+        for name, array in arrays.items()
+        if name not in PAIR_ARRAYS
+    }
+    if PAIR_ARRAYS & arrays.keys():
+        fields["pairs"], fields["labels"] = _pairs(arrays, fields.get("labels"), budget)
+    return Data(**fields)
+
+
+def _pairs(
+    arrays: dict[str, StoredArray], labels: list[str] | None, budget: Budget
+) -> tuple[Pairs, list[str]]:
+    from proximap import index_pairs
+
+    if not arrays.keys() >= PAIR_ARRAYS or len({arrays[name].shape for name in PAIR_ARRAYS}) > 1:
+        raise InputError("Pairs need the arrays `from`, `to` and `distance`, all of one length.")
+    first, second = arrays["from"].labels(), arrays["to"].labels()
+    pairs, labels = index_pairs(first, second, np.ravel(arrays["distance"].numbers()), labels)
+    budget.check_objects(len(labels))
+    return pairs, labels
