@@ -1,1 +1,65 @@
-"""Multidimensional scaling: distances in, a map out."""
+"""Multidimensional scaling: distances in, a map out.
+
+`embed`, `evaluate`, `align` and `project` take arrays. A service uses `prepare` first, which refuses bad
+input at little cost, and `solve` or `score` later.
+"""
+
+from proximap.alignment import align
+from proximap.calls import embed, evaluate
+from proximap.data import Data, Pairs, Rows
+from proximap.embedding import solve
+from proximap.errors import InputError, LimitError
+from proximap.limits import count_objects, memory_needed
+from proximap.options import ModelOptions, Options, ReadingOptions
+from proximap.problem import Problem, prepare
+from proximap.projection import project
+from proximap.reading.listed import index_pairs
+from proximap.results import (
+    Alignment,
+    Embedding,
+    Evaluation,
+    Notice,
+    Progress,
+    Projection,
+    Shepard,
+    Spectrum,
+    Starts,
+    Stress,
+    TraceEntry,
+)
+from proximap.scoring import score
+from proximap.warming import warm_up
+
+__all__ = [
+    "Alignment",
+    "Data",
+    "Embedding",
+    "Evaluation",
+    "InputError",
+    "LimitError",
+    "ModelOptions",
+    "Notice",
+    "Options",
+    "Pairs",
+    "Problem",
+    "Progress",
+    "Projection",
+    "ReadingOptions",
+    "Rows",
+    "Shepard",
+    "Spectrum",
+    "Starts",
+    "Stress",
+    "TraceEntry",
+    "align",
+    "count_objects",
+    "embed",
+    "evaluate",
+    "index_pairs",
+    "memory_needed",
+    "prepare",
+    "project",
+    "score",
+    "solve",
+    "warm_up",
+]

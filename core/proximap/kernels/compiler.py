@@ -1,0 +1,41 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import overload, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without numba's runtime, array views cost no atomic reference counts, which threads would fight over.
+FLAGS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}, "_nrt": False}
+
+# numba renews a cached function when its own file changes, but not when a callee's does. It names cache
+# files after the function, so a digest of all kernel sources in that name closes the gap.
+_DIGEST = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+
+def kernel(function: Function) -> Function:
+    """Compile an entry point that Python calls."""
+    function.__qualname__ += f"_{_DIGEST.hexdigest()[:12]}"
+    return cast(Function, numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **FLAGS)(function))
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return cast(Function, register_jitable(**FLAGS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A routine that is copied into its callers, and compiled apart for each constant that it is given."""
+
+    @wraps(function)
+    def choose(*_: Any) -> Function:
+        return function
+
+    overload(function, jit_options={"forceinline": True, **FLAGS}, prefer_literal=True)(choose)
+    return function

@@ -1,0 +1,126 @@
+"""L-BFGS on stress, whatever holds the pairs."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from numba.extending import overload
+
+from proximap.arrays import Floats, Reals
+from proximap.kernels.compiler import FLAGS, kernel, routine
+from proximap.kernels.edges import EdgeWork, edge_slope
+from proximap.kernels.lanes import load, splat, store, total, width
+from proximap.kernels.matrix import MatrixWork, matrix_slope
+
+MEMORY = 8
+Work = MatrixWork | EdgeWork
+
+
+class Descent(NamedTuple):
+    """A descent's state between two calls. All but `numbers` are shaped like the map, or stacks of that."""
+
+    points: Reals
+    slope: Reals
+    reach: Reals  # One over each object's sum of weights, so that the first step is the Geometric one.
+    direction: Reals
+    moves: Reals  # The last MEMORY changes of `points`, in a ring with one spare place.
+    bends: Reals  # Those of `slope`.
+    numbers: Floats  # (2, MEMORY + 1): each move times its bend, and room for the two loops.
+
+
+def _slope(work: Work, points: Reals, slope: Reals) -> float:
+    raise NotImplementedError("Only kernels call this.")
+
+
+@overload(_slope, jit_options=FLAGS)  # type: ignore[untyped-decorator]
+def _choose_slope(work, points, slope) -> Callable[..., Any]:  # type: ignore[no-untyped-def]
+    chosen: Any = matrix_slope if work.instance_class is MatrixWork else edge_slope
+    return lambda work, points, slope: chosen(work, points, slope)
+
+
+@kernel
+def evaluate(work: Work, points: Reals, slope: Reals) -> float:
+    """The map's stress. Its slope goes to `slope`."""
+    return _slope(work, points, slope)
+
+
+@routine
+def _dot(a: Reals, b: Reals) -> float:
+    products = splat(a, 0)
+    for at in range(0, a.size, width(a)):
+        products += load(a, at) * load(b, at)
+    return float(total(products))
+
+
+@routine
+def _add(out: Reals, base: Reals, factor: float, addend: Reals) -> None:
+    for at in range(0, out.size, width(out)):
+        store(out, at, load(base, at) + splat(out, factor) * load(addend, at))
+
+
+@routine
+def _times(out: Reals, factor: float, a: Reals, b: Reals) -> None:
+    for at in range(0, out.size, width(out)):
+        store(out, at, splat(out, factor) * load(a, at) * load(b, at))
+
+
+@routine
+def _aim(state: Descent, stored: int) -> None:
+    """Nocedal's two loops: the slope, divided by the curvature that the last moves have shown."""
+    direction, curvatures, shares = state.direction, state.numbers[0], state.numbers[1]
+    oldest, scale = max(stored - MEMORY, 0), 1.0
+    if stored:
+        newest = (stored - 1) % (MEMORY + 1)
+        _times(direction, 1.0, state.reach, state.bends[newest])
+        scale = curvatures[newest] / _dot(direction, state.bends[newest])
+    _add(direction, state.slope, 0.0, state.slope)
+    for age in range(stored - 1, oldest - 1, -1):
+        slot = age % (MEMORY + 1)
+        shares[slot] = _dot(state.moves[slot], direction) / curvatures[slot]
+        _add(direction, direction, -shares[slot], state.bends[slot])
+    _times(direction, scale, state.reach, direction)
+    for age in range(oldest, stored):
+        slot = age % (MEMORY + 1)
+        surplus = _dot(state.bends[slot], direction) / curvatures[slot]
+        _add(direction, direction, shares[slot] - surplus, state.moves[slot])
+
+
+@kernel
+def descend(
+    work: Work, state: Descent, stress: float, stored: int, iterations: int, tolerance: float, exact: float
+) -> tuple[float, int, int, bool]:
+    """Up to `iterations` steps, none of which raises stress.
+
+    Returns the stress, the count of moves stored, the steps taken, and whether the descent has ended: at
+    a stress of `exact`, or by a gain below `tolerance`.
+    """
+    points, slope = state.points, state.slope
+    for iteration in range(1, iterations + 1):
+        _aim(state, stored)
+        slot = stored % (MEMORY + 1)
+        move, bend = state.moves[slot], state.bends[slot]
+        _add(move, points, 0.0, points)
+        length, promised, found = 1.0, _dot(slope, state.direction), stress
+        for _ in range(6):
+            _add(points, move, -length, state.direction)
+            found = _slope(work, points, bend)
+            if found <= stress:
+                break
+            # The low point of the parabola through both stresses.
+            length *= max(0.1, promised * length / (found - stress + 2 * promised * length))
+        if found <= stress:
+            _add(move, points, -1.0, move)
+            _add(bend, bend, -1.0, slope)
+            _add(slope, slope, 1.0, bend)
+            state.numbers[0, slot] = _dot(move, bend)
+            # The gain of a step that was cut short says little of what is left.
+            trusted = (length == 1.0 or not stored) or promised <= tolerance * stress
+            stored = stored + 1 if state.numbers[0, slot] > 0 else 0
+            gain, stress = stress - found, found
+            if tolerance and (stress <= exact or (gain < tolerance * stress and trusted)):
+                return stress, stored, iteration, True
+        else:
+            _add(points, move, 0.0, move)
+            if tolerance and not stored:
+                return stress, stored, iteration, True
+            stored = 0
+    return stress, stored, iterations, False

@@ -1,0 +1,83 @@
+"""Passes over a list of pairs: for data with few known pairs, and for fits of a transform."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from proximap.arrays import Floats
+from proximap.kernels.chance import draw
+from proximap.kernels.compiler import inlined, kernel, routine
+from proximap.kernels.transforms import RATIO, Fit, fit_transform, weight_at
+
+
+class EdgeWork(NamedTuple):
+    """Pairs, with room for their distances and disparities."""
+
+    first: NDArray[np.uint32]
+    second: NDArray[np.uint32]
+    norm: float  # Σw·δ²
+    fit: Fit
+
+
+@inlined
+def _measure(work: EdgeWork, points: Floats, axes: int) -> None:
+    for pair in range(len(work.first)):
+        squares = 0.0
+        for axis in range(axes):
+            squares += (points[axis, work.first[pair]] - points[axis, work.second[pair]]) ** 2
+        work.fit.distances[pair] = math.sqrt(squares)
+
+
+@inlined
+def _push(work: EdgeWork, points: Floats, slope: Floats, axes: int) -> float:
+    fit, stress = work.fit, 0.0
+    for pair in range(len(work.first)):
+        i, j, distance = work.first[pair], work.second[pair], fit.distances[pair]
+        error = distance - fit.disparities[pair]
+        strength = weight_at(fit.weights, pair) * error
+        stress += strength * error
+        if distance == 0:  # Coincident points part along the first axis.
+            slope[0, i] += min(strength, 0.0)
+            slope[0, j] -= min(strength, 0.0)
+            continue
+        factor = strength / distance
+        for axis in range(axes):
+            push = factor * (points[axis, i] - points[axis, j])
+            slope[axis, i] += push
+            slope[axis, j] -= push
+    return stress
+
+
+@routine
+def edge_slope(work: EdgeWork, points: Floats, slope: Floats) -> float:
+    """The map's stress and slope, with the disparities that suit it best."""
+    fit = work.fit
+    _measure(work, points, 2) if len(points) == 2 else _measure(work, points, len(points))
+    if fit.kind != RATIO:
+        squares = fit_transform(fit)
+        scale = math.sqrt(work.norm / squares) if squares > 0 else 0.0
+        for pair in range(len(work.first)):
+            fit.disparities[pair] = fit.disparities[pair] * scale if scale else fit.values[pair]
+    slope.fill(0)
+    return _push(work, points, slope, 2) if len(points) == 2 else _push(work, points, slope, len(points))
+
+
+@kernel
+def anneal_edges(work: EdgeWork, points: Floats, rates: Floats, seed: int) -> None:
+    """Sweeps that mend random pairs one at a time, each by `rates` times its weight, at most in full."""
+    state, fit = np.uint64(seed), work.fit
+    for rate in rates:
+        for _ in range(len(work.first)):
+            state, pair = draw(state, len(work.first))
+            i, j, squares = work.first[pair], work.second[pair], 1e-300
+            for axis in range(len(points)):
+                squares += (points[axis, i] - points[axis, j]) ** 2
+            factor = min(rate * weight_at(fit.weights, pair), 1.0) * (
+                1 - fit.values[pair] / math.sqrt(squares)
+            )
+            for axis in range(len(points)):
+                push = factor / 2 * (points[axis, i] - points[axis, j])
+                points[axis, i] -= push
+                points[axis, j] += push

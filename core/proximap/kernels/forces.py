@@ -1,0 +1,98 @@
+"""The force between two objects on a map, which every iterative method sums in its own way.
+
+A map is an array (axes, objects), its rows padded to whole vectors. A dissimilarity of NaN is a pair
+that does not count. With e = d − δ, a pair adds w·e² to stress and w·e·(y_i − y_j)/d to half its
+gradient, which is called the slope here.
+"""
+
+from typing import NamedTuple
+
+from proximap.arrays import Reals
+from proximap.kernels.compiler import inlined
+from proximap.kernels.lanes import (
+    Lanes,
+    inverse_root,
+    lanes_by_axis,
+    load,
+    load_some,
+    splat,
+    store,
+    total,
+    where_known,
+    width,
+)
+
+
+class Row(NamedTuple):
+    """One object's pairs: `count` flat entries from `start` on, but for the one at `hole`."""
+
+    values: Reals
+    weights: Reals  # Empty for all ones.
+    unit: float  # Turns values into map units.
+    start: int
+    count: int  # type: ignore[assignment]
+    hole: int
+
+
+@inlined
+def read(row: Row, offset: int) -> tuple[Lanes, Lanes]:
+    """A vector of the row's dissimilarities in map units, and their weights: zero where unknown."""
+    at, left, hole = row.start + offset, row.count - offset, row.hole - offset
+    wanted = load_some(row.values, at, left, hole) * splat(row.values, row.unit)
+    weight = load_some(row.weights, at, left, hole) if row.weights.size else splat(row.values, 1)
+    return wanted, where_known(wanted, weight)
+
+
+@inlined
+def force(like: Reals, gaps: Lanes, axes: int, wanted: Lanes, weight: Lanes) -> tuple[Lanes, Lanes]:
+    """Each pair's stress, and the factor that turns its `gaps` (one vector per axis) into its slope."""
+    # A nudge far below rounding gives coincident points a direction to part in.
+    nudge = 1e-15 if width(like) == 16 else 1e-145
+    gaps[0] += splat(like, nudge)
+    squares = splat(like, (nudge * 1e-3) ** 2)
+    for axis in range(axes):
+        squares += gaps[axis] * gaps[axis]
+    inverse = inverse_root(squares)
+    error = where_known(wanted, squares * inverse - wanted)
+    return weight * error * error, weight * error * inverse
+
+
+@inlined
+def _pull(
+    row: Row, partners: Reals, position: Reals, slope: Reals, reactions: Reals | None, axes: int
+) -> tuple[float, float]:
+    here, gaps, sums = lanes_by_axis(partners), lanes_by_axis(partners), lanes_by_axis(partners)
+    stress = mass = splat(partners, 0)
+    stride = partners.shape[1]
+    for axis in range(axes):
+        here[axis], sums[axis] = splat(partners, position[axis]), stress
+    for offset in range(0, row.count, width(partners)):
+        for axis in range(axes):
+            gaps[axis] = here[axis] - load(partners, axis * stride + offset)
+        wanted, weight = read(row, offset)
+        strain, factor = force(partners, gaps, axes, wanted, weight)
+        stress += strain
+        mass += weight
+        for axis in range(axes):
+            sums[axis] += factor * gaps[axis]
+            if reactions is not None:
+                at = axis * stride + offset
+                store(reactions, at, load(reactions, at) - factor * gaps[axis])
+    for axis in range(axes):
+        slope[axis] += total(sums[axis])
+    return total(stress), total(mass)
+
+
+@inlined
+def pull(
+    row: Row, partners: Reals, position: Reals, slope: Reals, reactions: Reals | None
+) -> tuple[float, float]:
+    """An object's stress at `position`, and its sum of weights.
+
+    Its slope is added to `slope`, and that of each partner to `reactions`.
+    """
+    if len(partners) == 2:
+        return _pull(row, partners, position, slope, reactions, 2)
+    if len(partners) == 3:
+        return _pull(row, partners, position, slope, reactions, 3)
+    return _pull(row, partners, position, slope, reactions, len(partners))

@@ -1,0 +1,155 @@
+"""Moving one object at a time: the Geometric step, and the search among an object's own minima."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.kernels.chance import draw
+from proximap.kernels.compiler import kernel, routine
+from proximap.kernels.forces import Row, pull
+from proximap.kernels.lanes import NO_HOLE
+
+# Rows of a visit's scratch array.
+BEST, TRIAL, SLOPE, LAST, LAST_SLOPE, SCRATCH_ROWS = range(6)
+
+
+class Neighbours(NamedTuple):
+    """Each object's pairs: `counts[i]` flat entries from `starts[i]` on."""
+
+    values: Reals
+    weights: Reals  # Empty for all ones.
+    unit: float
+    starts: Integers
+    counts: Integers
+    partners: Integers  # The partner of each entry. Empty if the entries of every object are 0, 1, 2, …
+    on_map: bool  # Whether object i is also partner i, so that it must not pull on itself.
+
+
+class Visit(NamedTuple):
+    """What each object does, in this order."""
+
+    steps: int = 0  # Plain Geometric steps.
+    settles: bool = False  # Whether it then runs down into its minimum.
+    restarts: int = 0  # Runs from other places, of which it keeps the best.
+    patience: int = 12  # The most steps of a run.
+    tolerance: float = 1e-5  # A run ends when a step gains less than this share of the object's stress.
+
+
+@routine
+def _feel(row: Row, partners: Reals, position: Reals, slope: Reals) -> tuple[float, float]:
+    slope.fill(0)
+    stress, mass = pull(row, partners, position, slope, None)
+    return stress, max(mass, 1e-300)
+
+
+@routine
+def _squared_gap(a: Reals, b: Reals) -> float:
+    squares = 0.0
+    for axis in range(len(a)):
+        squares += (a[axis] - b[axis]) ** 2
+    return squares
+
+
+@routine
+def _settle(row: Row, partners: Reals, scratch: Reals, plan: Visit, to_beat: float) -> float:
+    """Run downhill from TRIAL; if that ends below `to_beat`, make it BEST. Returns the best stress.
+
+    Geometric steps are lengthened by the Barzilai-Borwein rule, and shortened again if they overshoot.
+    """
+    best, trial, slope = scratch[BEST], scratch[TRIAL], scratch[SLOPE]
+    last, last_slope = scratch[LAST], scratch[LAST_SLOPE]
+    home = _squared_gap(trial, best) / 16
+    stress, length = np.inf, 0.0
+    for step in range(plan.patience):
+        found, mass = _feel(row, partners, trial, slope)
+        if found < stress:
+            moved = bent = 0.0
+            for axis in range(len(trial)):
+                moved += (trial[axis] - last[axis]) ** 2
+                bent += (trial[axis] - last[axis]) * (slope[axis] - last_slope[axis])
+                last[axis], last_slope[axis] = trial[axis], slope[axis]
+            gain, stress = stress - found, found
+            if gain <= plan.tolerance * stress or (stress > to_beat and _squared_gap(last, best) < home):
+                break
+            length = 1.8 / mass if step == 0 else min(moved / bent if bent > 0 else np.inf, 8 * length)
+        elif length <= 1 / mass:
+            break
+        else:
+            length = max(length / 4, 1 / mass)
+        for axis in range(len(trial)):
+            trial[axis] = last[axis] - length * last_slope[axis]
+    if not stress < to_beat:
+        return to_beat
+    for axis in range(len(best)):
+        best[axis] = last[axis]
+    return stress
+
+
+@routine
+def _restart(row: Row, partners: Reals, position: Reals, looks: int, state: np.uint64) -> np.uint64:
+    """Go to the wanted distance from the nearest of `looks` random partners, in a random direction."""
+    nearest, wanted = 0, np.inf
+    state, first = draw(state, row.count)
+    for look in range(row.count):
+        if look >= looks and wanted < np.inf:
+            break
+        entry = first + look - (row.count if first + look >= row.count else 0)
+        if entry != row.hole and row.values[row.start + entry] < wanted:
+            nearest, wanted = entry, row.values[row.start + entry]
+    squares = 0.0
+    for axis in range(len(position)):
+        state, turn = draw(state, 2**20)
+        position[axis] = turn + 0.5 - 2**19
+        squares += position[axis] ** 2
+    reach = wanted * row.unit / math.sqrt(squares) if wanted < np.inf else 0.0
+    for axis in range(len(position)):
+        position[axis] = partners[axis, nearest] + reach * position[axis]
+    return state
+
+
+@kernel
+def visit(
+    neighbours: Neighbours,
+    anchors: Reals,
+    movers: Reals,
+    objects: Integers,
+    seeds: Integers,
+    plan: Visit,
+    scratch: Reals,
+    gathered: Reals,
+    stresses: Floats,
+) -> None:
+    """Move each of `objects` in `movers`, against `anchors`: the same array if they are to feel each other.
+
+    An object at NaN has no place yet, and takes that of its best restart. Its stress goes to `stresses`.
+    """
+    best, trial, slope = scratch[BEST], scratch[TRIAL], scratch[SLOPE]
+    for turn, i in enumerate(objects):
+        start, count, partners = neighbours.starts[i], neighbours.counts[i], anchors
+        hole = i if neighbours.on_map else NO_HOLE
+        if len(neighbours.partners):
+            partners, hole = gathered, NO_HOLE
+            for axis in range(len(anchors)):
+                for entry in range(count):
+                    gathered[axis, entry] = anchors[axis, neighbours.partners[start + entry]]
+        row = Row(neighbours.values, neighbours.weights, neighbours.unit, start, count, hole)
+        for axis in range(len(best)):
+            best[axis] = trial[axis] = movers[axis, i]
+        for _ in range(plan.steps):
+            mass = _feel(row, partners, best, slope)[1]
+            for axis in range(len(best)):
+                best[axis] = trial[axis] = best[axis] - slope[axis] / mass
+        stress, state = np.inf, np.uint64(seeds[turn])
+        if not np.isnan(best[0]):
+            if plan.settles:
+                stress = _settle(row, partners, scratch, plan, stress)
+            elif plan.restarts:
+                stress = _feel(row, partners, best, slope)[0]
+        for restart in range(plan.restarts):
+            state = _restart(row, partners, trial, 1 if restart % 2 else 64, state)
+            stress = _settle(row, partners, scratch, plan, stress)
+        stresses[turn] = stress
+        for axis in range(len(best)):
+            movers[axis, i] = best[axis]

@@ -1,0 +1,106 @@
+"""The sizes that costly features take, and the memory that a solve needs."""
+
+import math
+from collections.abc import Sized
+from typing import cast
+
+import numpy as np
+
+from proximap.data import Data, Rows
+from proximap.errors import LimitError
+from proximap.options import ModelOptions, Options, ReadingOptions
+from proximap.reading.shapes import read_rows
+
+MATRIX_FROM_POINTS = 5000  # Above this many points no matrix is built.
+LISTED_PAIRS = 5000 * 4999 // 2  # For features that hold every pair in a list.
+SPECTRUM = 3000  # All eigenvalues come from one call that cannot be interrupted.
+CORRECTION = 5000
+SPARSE_SHARE, SPARSE_FROM = 0.04, 256  # With fewer known pairs and more objects, a list beats a matrix.
+
+
+def is_sparse(size: int, known: int) -> bool:
+    return size > SPARSE_FROM and known < SPARSE_SHARE * size * (size - 1) / 2
+
+
+def is_pca(data: Data, options: ModelOptions) -> bool:
+    return (
+        data.points is not None
+        and isinstance(options, Options)
+        and (options.method, options.metric, options.correction) == ("classical", "euclidean", None)
+    )
+
+
+def count_objects(data: Data, options: ReadingOptions) -> int:
+    """The number of objects, at little cost and before most checks."""
+    if data.distances is not None:
+        return read_rows(data.distances, None if data.labels is None else len(data.labels), options)[1].size
+    if data.condensed is not None:
+        return (1 + math.isqrt(1 + 8 * np.size(data.condensed))) // 2
+    if data.pairs is not None:
+        highest = max(data.pairs.first.max(initial=-1), data.pairs.second.max(initial=-1))
+        return int(highest) + 1 if data.labels is None else len(data.labels)
+    if isinstance(data.points, Rows):
+        return len(data.points.lengths)
+    return (
+        len(cast(Sized, data.points)) if isinstance(data.points, list | tuple) or np.ndim(data.points) else 0
+    )
+
+
+def check_limits(data: Data, size: int, known: int, options: ModelOptions) -> None:
+    def refuse(feature: str, most: int, found: int, what: str = "objects", advice: str = "") -> None:
+        if found > most:
+            raise LimitError(f"{feature} takes at most {most:,} {what}, and this data has {found:,}.{advice}")
+
+    solving = options if isinstance(options, Options) else Options()
+    if data.points is not None and not is_pca(data, options):
+        advice = " Only `auto`, unweighted, and `classical` on Euclidean points need no matrix of distances."
+        if solving.method != "auto":
+            refuse(f"method={solving.method} with these options", MATRIX_FROM_POINTS, size, "points", advice)
+        if data.weights is not None:
+            refuse("`weights`", MATRIX_FROM_POINTS, size, "points", advice)
+    if feature := _listing_feature(data, size, known, options):
+        refuse(feature, LISTED_PAIRS, known, "known pairs (all those of 5,000 objects)")
+    if solving.correction:
+        refuse("`correction`", CORRECTION, size)
+    if "spectrum" in solving.include:
+        narrow = is_pca(data, options) and _features(data) <= SPECTRUM
+        refuse("include=spectrum", SPECTRUM, 0 if narrow else size)
+
+
+def memory_needed(data: Data, options: ModelOptions) -> int:
+    """Roughly the most bytes that `prepare` and `solve` hold beside the data's own."""
+    size = count_objects(data, options)
+    solving = options if isinstance(options, Options) else Options()
+    known = size * (size - 1) // 2 if data.pairs is None else len(data.pairs.distance)
+    matrices = 1.5 if data.weights is None and not options.weighting else 3
+    if solving.method == "classical":
+        matrices = 4 if "spectrum" in solving.include else 1
+    needed = 8 * size * (64 * solving.dimensions + 256 * (size <= 50_000))
+    if data.points is not None:
+        needed = min(needed, 2**27 + 64 * size * solving.dimensions) + 16 * size * _features(data)
+        if size > MATRIX_FROM_POINTS:
+            return needed + 2**27 + 8 * min(size, _features(data)) ** 2
+    if data.pairs is not None or _listing_feature(data, size, known, options):
+        needed += 200 * min(known, max(LISTED_PAIRS, 0 if data.pairs is None else known))
+    return needed + (0 if is_sparse(size, known) else int(matrices * 8 * size * size))
+
+
+def _listing_feature(data: Data, size: int, known: int, options: ModelOptions) -> str | None:
+    if options.transform != "ratio":
+        return f"transform={options.transform}"
+    if options.weighting:
+        return "`weighting`"
+    uneven = data.weights is not None or known < size * (size - 1) // 2
+    if isinstance(options, Options) and options.method == "smacof" and uneven:
+        return "method=smacof with weights or missing pairs"
+    return None
+
+
+def _features(data: Data) -> int:
+    if isinstance(data.points, Rows):
+        return int(data.points.lengths.max(initial=0))
+    return (
+        np.size(data.points[0])
+        if isinstance(data.points, list | tuple) and data.points
+        else np.shape(data.points)[-1]
+    )

@@ -1,0 +1,1 @@
+"""The solvers, one a file, and what they share."""

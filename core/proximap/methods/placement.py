@@ -1,0 +1,42 @@
+"""Placing objects against a map that stays still."""
+
+import numpy as np
+
+from proximap.arrays import Floats, Reals
+from proximap.kernels.visits import Visit
+from proximap.layout import by_axis, by_object
+from proximap.methods.moves import visit
+from proximap.pairs.dense import rows_as_neighbours
+from proximap.run import Run
+
+
+def place(
+    wanted: Reals, weights: Reals | None, anchors: Reals, plan: Visit, run: Run, start: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """A position and its stress for each row of dissimilarities to `anchors`, all in map units.
+
+    Every row draws the same random numbers, so its place does not depend on the others.
+    """
+    count, columns = wanted.shape
+    movers = by_axis(np.full((count, len(anchors)), np.nan) if start is None else start, anchors.dtype)
+    rows = np.ascontiguousarray(wanted, anchors.dtype)
+    weights = (
+        None if weights is None else np.ascontiguousarray(np.broadcast_to(weights, rows.shape), anchors.dtype)
+    )
+    neighbours = rows_as_neighbours(rows, weights, 1.0, columns, on_map=False)
+    stresses = visit(neighbours, anchors, movers, np.arange(count), np.ones(count, np.int64), plan, run)
+    return by_object(movers, count), stresses
+
+
+def gower(squares: Floats, coordinates: Floats, diagonal: Floats, origin: int | None) -> Floats:
+    """Gower's (1968) positions on a classical map, from rows of squared dissimilarities to its objects.
+
+    `diagonal` is that of the map's Gram matrix: each mapped object's squared distance from the origin.
+    """
+    halves = (diagonal - squares) / 2
+    halves -= halves.mean(axis=1, keepdims=True) if origin is None else halves[:, [origin]]
+    eigenvalues = np.einsum("ij,ij->j", coordinates, coordinates)
+    # Unlike a matrix product, this sums each row in the same order whatever the size of the batch.
+    return np.asarray(
+        np.einsum("ij,kj->ik", halves, coordinates.T.copy()) / np.where(eigenvalues, eigenvalues, np.inf)
+    )

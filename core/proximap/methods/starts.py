@@ -1,0 +1,75 @@
+"""First maps."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import dijkstra
+
+from proximap.arrays import Floats, Integers
+from proximap.layout import by_axis
+from proximap.methods.classical import Gram, coordinates_of
+from proximap.methods.placement import gower
+from proximap.pairs.base import PairSet
+from proximap.pairs.dense import Dense
+from proximap.run import Run
+
+PIVOTS = 64
+PATH_PAIRS = 32  # An object, on average: with more, shortest paths gain little and cost much.
+
+
+def generator(seed: int, *stream: int) -> np.random.Generator:
+    """Random numbers of their own for each start or phase, whichever thread runs it."""
+    return np.random.default_rng([seed, *stream])
+
+
+def random_start(pairs: PairSet, dimensions: int, random: np.random.Generator) -> Floats:
+    """Normal coordinates, as far apart as the dissimilarities are on average."""
+    return random.standard_normal((pairs.size, dimensions)) * (pairs.spread / np.sqrt(2 * dimensions))
+
+
+def classical_start(pairs: PairSet, dimensions: int, run: Run) -> Floats:
+    """The classical map; where pairs are missing, that of the shortest paths to some pivots."""
+    if isinstance(pairs, Dense) and not pairs.missing:
+        return coordinates_of(*Gram(pairs, run).leading(dimensions)[:2], dimensions)
+    pivots, paths = pivot_paths(pairs, dimensions, run)
+    gram = Gram(among(pivots, paths), run)
+    coordinates = coordinates_of(*gram.leading(dimensions)[:2], dimensions)
+    return gower(paths.T**2, coordinates, gram.diagonal(), None)
+
+
+def pivot_paths(pairs: PairSet, dimensions: int, run: Run) -> tuple[Integers, Floats]:
+    """Some objects, and the length of the shortest path from each to every object, in map units."""
+    count = min(pairs.size, PIVOTS + dimensions)
+    pivots = np.sort(generator(0).choice(pairs.size, count, replace=False))
+    is_pivot, random = np.isin(np.arange(pairs.size), pivots), generator(0)
+    kept = []
+    for first, second, values, _ in pairs.edges():
+        run.report()
+        chance = PATH_PAIRS / np.minimum(pairs.degrees[first], pairs.degrees[second])
+        keep = is_pivot[first] | is_pivot[second] | (random.random(len(values)) < chance)
+        kept.append((values[keep] * pairs.unit, first[keep], second[keep]))
+    values, first, second = map(np.concatenate, zip(*kept, strict=True))
+    ends = np.concatenate([first, second]).astype(np.int32), np.concatenate([second, first]).astype(np.int32)
+    graph = coo_array((np.tile(values, 2).astype(np.float64), ends), shape=(pairs.size, pairs.size)).tocsr()
+    paths = np.empty((count, pairs.size))
+    for row, pivot in enumerate(pivots):
+        run.report()
+        paths[row] = dijkstra(graph, indices=pivot)
+        known = slice(*graph.indptr[pivot : pivot + 2])
+        paths[row, graph.indices[known]] = graph.data[known]
+    return pivots, np.minimum(paths, paths.max(where=np.isfinite(paths), initial=0))
+
+
+def among(pivots: Integers, paths: Floats) -> Dense:
+    """The pivots' own pairs."""
+    square = np.ascontiguousarray((paths[:, pivots] + paths[:, pivots].T) / 2)
+    return Dense(square, None, 1.0, len(pivots), len(pivots) * (len(pivots) - 1) // 2, 1.0)
+
+
+def parted(coordinates: Floats, pairs: PairSet, seed: int) -> Floats:
+    """A start as the kernels take it. Points that coincide are shaken, so as not to part along one line."""
+    order = np.lexsort(coordinates.T)
+    repeats = order[1:][(coordinates[order[1:]] == coordinates[order[:-1]]).all(axis=1)]
+    points = by_axis(coordinates)
+    shake = 1e-14 * (np.abs(coordinates).max() or pairs.spread)
+    points[:, repeats] += shake * generator(seed).standard_normal((len(points), len(repeats)))
+    return points

@@ -1,0 +1,35 @@
+"""One pose for a map, since stress is the same in all."""
+
+import numpy as np
+
+from proximap.arrays import Floats
+
+FLAT = 1e-10  # Of the longest axis: a shorter one holds only rounding.
+TIE = 1e-12
+
+
+def centred(coordinates: Floats) -> Floats:
+    return np.asarray(coordinates - coordinates.mean(axis=0))
+
+
+def on_principal_axes(coordinates: Floats) -> Floats:
+    coordinates = centred(coordinates)
+    _, lengths, axes = np.linalg.svd(np.linalg.qr(coordinates, mode="r"))
+    turned = coordinates @ axes.T
+    turned[:, (lengths > FLAT * lengths[0]).sum() :] = 0
+    return turned
+
+
+def with_signs_fixed(coordinates: Floats) -> Floats:
+    """Each axis's largest magnitude positive. The first wins a tie, and rounding does not break one."""
+    sizes = np.abs(coordinates)
+    leaders = (sizes >= sizes.max(axis=0) * (1 - TIE)).argmax(axis=0)
+    leading = coordinates[leaders, np.arange(len(leaders))]
+    return np.clip(coordinates * np.where(leading < 0, -1, 1), -np.abs(leading), np.abs(leading)) + 0.0
+
+
+def spans(coordinates: Floats) -> bool:
+    """Whether the points fill all the dimensions, so that a map and its mirror image differ on them."""
+    moved = coordinates - coordinates[0]
+    largest = np.abs(moved).max()
+    return bool(largest and np.linalg.matrix_rank(moved / largest, rtol=1e-8) == coordinates.shape[1])

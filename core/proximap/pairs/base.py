@@ -1,0 +1,107 @@
+"""What a solver may ask of the known pairs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.kernels.descent import Work
+from proximap.kernels.visits import Neighbours
+from proximap.run import Run
+
+EXACT = 1e-24  # A normalized stress that is only rounding.
+
+
+class Edges(NamedTuple):
+    """Some pairs, as parallel arrays."""
+
+    first: Integers
+    second: Integers
+    values: Floats  # As they are held.
+    weights: Floats | None
+
+
+class Sums(NamedTuple):
+    """With e = d − δ̂, in map units."""
+
+    shares: Floats  # Each object's Σw·e².
+    cross: float  # Σw·e·δ̂
+    norm: float  # Σw·δ̂²
+
+
+class PairSet(ABC):
+    """Solvers work in map units, where the largest dissimilarity and the largest weight are 1."""
+
+    size: int
+    known: int  # How many pairs are.
+    length: float  # Of a map unit, in the input's units.
+    weight: float  # The input's largest.
+    unit: float  # Turns the values, as they are held, into map units.
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.float64)
+
+    @property
+    def missing(self) -> int:
+        return self.size * (self.size - 1) // 2 - self.known
+
+    @property
+    def stress_unit(self) -> float:
+        return self.weight * self.length * self.length
+
+    @property
+    @abstractmethod
+    def weighted(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def norm(self) -> float:
+        """Σw·δ²."""
+
+    @property
+    @abstractmethod
+    def degrees(self) -> Integers:
+        """Each object's number of known pairs."""
+
+    @property
+    @abstractmethod
+    def masses(self) -> Floats:
+        """Each object's sum of weights."""
+
+    @cached_property
+    def spread(self) -> float:
+        """The root mean square of the dissimilarities."""
+        return float(np.sqrt(self.norm / max(self.masses.sum() / 2, 1e-300)))
+
+    @abstractmethod
+    def edges(self) -> Iterator[Edges]:
+        """Every known pair once, in blocks."""
+
+    @abstractmethod
+    def work(self, points: Reals) -> Work:
+        """What the kernels need to evaluate maps like `points`."""
+
+    def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]:
+        """Has idle threads take part in the evaluations of `points`, where they can."""
+        return nullcontext()
+
+    @abstractmethod
+    def neighbours(self, work: Work | None = None) -> Neighbours:
+        """Each object's pairs, with the disparities of the last evaluation in `work`."""
+
+    @abstractmethod
+    def measure(self, points: Floats, run: Run) -> Sums: ...
+
+
+def relative_weights(weights: Floats, lowest: float) -> tuple[Floats | None, float]:
+    """Weights over their largest, in place, and that largest. Equal weights are as good as none."""
+    largest = float(weights.max(initial=0))
+    if lowest >= largest:
+        return None, largest or 1.0
+    weights /= largest
+    return weights, largest

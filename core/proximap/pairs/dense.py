@@ -1,0 +1,168 @@
+"""Pairs as a square matrix."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.kernels.descent import Work
+from proximap.kernels.matrix import (
+    BOARD_SIZE,
+    OPEN,
+    TAKEN,
+    Matrix,
+    MatrixWork,
+    assist,
+    gather_rows,
+    measure_rows,
+    sum_rows,
+)
+from proximap.kernels.visits import Neighbours
+from proximap.layout import aligned_zeros, frozen, padded
+from proximap.pairs.base import Edges, PairSet, Sums, relative_weights
+from proximap.run import MAX_THREADS, Run, blocks
+
+SHARED_FROM = 600  # Objects. A smaller pass is over before a second thread has begun.
+
+
+@dataclass(frozen=True)
+class Dense(PairSet):
+    """The first `size` rows and columns of symmetric arrays. The diagonal is never read."""
+
+    values: Reals  # NaN where missing.
+    weights: Reals | None
+    unit: float
+    size: int
+    known: int
+    length: float
+    weight: float = 1.0
+
+    @classmethod
+    def of(cls, values: Floats, largest: float, known: int, weights: Floats | None = None) -> Self:
+        """Pairs in the input's units. `weights` are taken over, and may be NaN where values are."""
+        weight, length = 1.0, largest or 1.0
+        if weights is not None:
+            lowest = np.inf
+            for first, last in blocks(len(values), len(values)):
+                block = weights[first:last]
+                np.putmask(block, np.isnan(values[first:last]), 0)
+                lowest = min(lowest, block.min(where=block > 0, initial=np.inf))
+            weights, weight = relative_weights(weights, lowest)
+        return cls(values, weights, 1 / length, len(values), known, length, weight)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.values.dtype
+
+    @property
+    def weighted(self) -> bool:
+        return self.weights is not None
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        weights = np.empty((0, 0), self.dtype) if self.weights is None else self.weights
+        return Matrix(frozen(self.values), frozen(weights), self.unit, self.size)
+
+    @cached_property
+    def row_sums(self) -> Floats:
+        """Each object's count of pairs, Σw and Σw·δ², as three rows."""
+        sums = np.empty((3, self.size))
+        sum_rows(self.matrix, sums)
+        return sums
+
+    @cached_property
+    def norm(self) -> float:
+        return float(self.row_sums[2].sum() / 2)
+
+    @cached_property
+    def degrees(self) -> Integers:
+        return self.row_sums[0].astype(np.int64) if self.missing else np.full(self.size, self.size - 1)
+
+    @cached_property
+    def masses(self) -> Floats:
+        return self.row_sums[1] if self.weighted else self.degrees.astype(np.float64)
+
+    def square(self) -> Floats:
+        """A copy in map units, with a diagonal of zeros."""
+        square = self.values[: self.size, : self.size] * np.float64(self.unit)
+        np.fill_diagonal(square, 0)
+        return square
+
+    def edges(self) -> Iterator[Edges]:
+        for top, bottom in blocks(self.size, self.size):
+            known = np.tri(bottom - top, bottom, top - 1, bool) & ~np.isnan(self.values[top:bottom, :bottom])
+            rows, columns = np.nonzero(known)
+            weights = None if self.weights is None else self.weights[top:bottom, :bottom][known]
+            yield Edges(rows + top, columns, self.values[top:bottom, :bottom][known], weights)
+
+    def reordered(self, order: Integers, dtype: DTypeLike, run: Run) -> Self:
+        """A copy of these objects, in map units, with rows that start on cache lines."""
+
+        def gather(source: Reals, factor: float) -> Reals:
+            out = aligned_zeros((len(order), padded(len(order))), dtype)
+            run.map(
+                lambda rows: gather_rows(source, order, factor, *rows, out), blocks(len(order), self.size)
+            )
+            return out
+
+        values, weights = self.matrix[:2]
+        copy = replace(self, values=gather(values, self.unit), unit=1.0)
+        return replace(copy, weights=gather(weights, 1.0) if self.weighted else None).first(len(order))
+
+    def first(self, count: int) -> Self:
+        """The pairs among the first `count` objects."""
+        part = replace(self, size=count, known=count * (count - 1) // 2)
+        return replace(part, known=int(part.row_sums[0].sum()) // 2) if self.missing else part
+
+    def work(self, points: Reals) -> MatrixWork:
+        parts = MAX_THREADS if self.size >= SHARED_FROM else 1
+        slopes = aligned_zeros((parts, *points.shape), self.dtype)
+        return MatrixWork(self.matrix, slopes, np.empty(parts), aligned_zeros((BOARD_SIZE,), np.int64))
+
+    def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]:
+        assert isinstance(work, MatrixWork)
+        return _assisted(work, points, run) if self.size >= SHARED_FROM else nullcontext()
+
+    def neighbours(self, work: Work | None = None) -> Neighbours:
+        return rows_as_neighbours(self.matrix.values, self.matrix.weights, self.unit, self.size, on_map=True)
+
+    def measure(self, points: Floats, run: Run) -> Sums:
+        def measure_band(rows: tuple[int, int]) -> Sums:
+            shares = np.zeros(points.shape[1])
+            return Sums(shares, *measure_rows(self.matrix, points, *rows, shares))
+
+        shares, cross, norm = map(sum, zip(*run.map(measure_band, self.bands()), strict=True))
+        return Sums(np.asarray(shares)[: self.size], cross, norm)
+
+    def bands(self) -> list[tuple[int, int]]:
+        """Ranges of rows with equal shares of the lower triangle."""
+        count = MAX_THREADS if self.size >= SHARED_FROM else 1
+        cuts = (self.size * np.sqrt(np.arange(count + 1) / count)).astype(int).tolist()
+        return list(zip(cuts, cuts[1:], strict=False))
+
+
+@contextmanager
+def _assisted(work: MatrixWork, points: Reals, run: Run) -> Iterator[None]:
+    work.board[OPEN], work.board[TAKEN] = 1, len(work.stresses)
+    with run.helped_by(lambda: assist(work, points)):
+        try:
+            yield
+        finally:
+            work.board[OPEN] = 0
+
+
+def rows_as_neighbours(
+    values: Reals, weights: Reals | None, unit: float, count: int, *, on_map: bool
+) -> Neighbours:
+    """Each row of `values` against the first `count` objects of a map."""
+    flat_weights = np.empty(0, values.dtype) if weights is None else weights.reshape(-1)
+    starts, counts = np.arange(len(values)) * values.shape[1], np.full(len(values), count)
+    no_partners = np.empty(0, np.int64)
+    return Neighbours(
+        frozen(values.reshape(-1)), frozen(flat_weights), unit, starts, counts, no_partners, on_map
+    )

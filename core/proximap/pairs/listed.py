@@ -1,0 +1,154 @@
+"""Pairs as a list: for data with few known pairs, and for fits of a transform."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.kernels.descent import Work, evaluate
+from proximap.kernels.edges import EdgeWork
+from proximap.kernels.transforms import INTERVAL, RATIO, Fit
+from proximap.kernels.visits import Neighbours
+from proximap.layout import frozen
+from proximap.pairs.base import Edges, PairSet, Sums, relative_weights
+from proximap.pairs.dense import Dense
+from proximap.run import Run
+
+
+@dataclass(frozen=True)
+class Listed(PairSet):
+    size: int
+    first: NDArray[np.uint32]
+    second: NDArray[np.uint32]
+    values: Floats  # In the input's units.
+    weights: Floats | None
+    length: float
+    weight: float
+    kind: int = RATIO  # The transform that disparities are fitted by.
+
+    @classmethod
+    def of(cls, size: int, first: Any, second: Any, values: Floats, weights: Floats | None) -> Self:
+        """Distinct pairs in the input's units. `weights` are taken over."""
+        weight = 1.0
+        if weights is not None:
+            weights, weight = relative_weights(weights, weights.min(initial=np.inf))
+        length = float(values.max(initial=0)) or 1.0
+        return cls(size, first.astype(np.uint32), second.astype(np.uint32), values, weights, length, weight)
+
+    @classmethod
+    def listing(cls, pairs: PairSet) -> "Listed":
+        if isinstance(pairs, Listed):
+            return pairs
+        first, second = np.empty((2, pairs.known), np.uint32)
+        values, weights = np.empty(pairs.known), np.empty(pairs.known) if pairs.weighted else None
+        filled = 0
+        for block in pairs.edges():
+            part = slice(filled, filled := filled + len(block.values))
+            first[part], second[part], values[part] = block[:3]
+            if weights is not None:
+                weights[part] = block.weights
+        return cls(pairs.size, first, second, values, weights, pairs.length, pairs.weight)
+
+    def taking(self, chosen: Any) -> Self:
+        """Some of the pairs, in the same units."""
+        weights = None if self.weights is None else self.weights[chosen]
+        return replace(
+            self,
+            first=self.first[chosen],
+            second=self.second[chosen],
+            values=self.values[chosen],
+            weights=weights,
+        )
+
+    def fitted_by(self, kind: int) -> Self:
+        return replace(self if kind == INTERVAL else self.taking(np.argsort(self.values)), kind=kind)
+
+    def as_dense(self) -> Dense:
+        weights = None if self.weights is None else self.as_square(self.weights, 0.0)
+        values = self.as_square(self.values, np.nan)
+        return Dense(values, weights, 1 / self.length, self.size, self.known, self.length, self.weight)
+
+    def as_square(self, values: Floats, filler: float) -> Floats:
+        square = np.full((self.size, self.size), filler)
+        square[self.first, self.second] = square[self.second, self.first] = values
+        return square
+
+    @property
+    def known(self) -> int:  # type: ignore[override]
+        return len(self.values)
+
+    @property
+    def unit(self) -> float:  # type: ignore[override]
+        return 1 / self.length
+
+    @property
+    def weighted(self) -> bool:
+        return self.weights is not None
+
+    @cached_property
+    def scaled(self) -> Floats:
+        return self.values / self.length
+
+    @cached_property
+    def norm(self) -> float:
+        return float(self.weigh(self.scaled) @ self.scaled)
+
+    @cached_property
+    def degrees(self) -> Integers:
+        return self.by_object(None).astype(np.int64)
+
+    @cached_property
+    def masses(self) -> Floats:
+        return self.by_object(self.weights).astype(np.float64)
+
+    def weigh(self, values: Floats) -> Floats:
+        return values if self.weights is None else self.weights * values
+
+    def by_object(self, values: Floats | None) -> NDArray[Any]:
+        """For each object, the sum of `values` over its pairs, or their count."""
+        return np.bincount(self.first, values, self.size) + np.bincount(self.second, values, self.size)
+
+    def edges(self) -> Iterator[Edges]:
+        yield Edges(self.first.astype(np.int64), self.second.astype(np.int64), self.values, self.weights)
+
+    @cached_property
+    def _ties(self) -> Integers:
+        if self.kind in (RATIO, INTERVAL):
+            return np.empty(0, np.int64)
+        return np.flatnonzero(np.diff(self.values, prepend=-np.inf, append=np.inf))
+
+    def work(self, points: Reals) -> EdgeWork:
+        disparities = self.scaled if self.kind == RATIO else np.empty(self.known)
+        weights = np.empty(0) if self.weights is None else self.weights
+        pools = min(2 * len(self._ties), self.known)
+        room = np.empty((pools, 3)), np.empty((pools, 4), np.int64)
+        fit = Fit(self.kind, self.scaled, weights, np.empty(self.known), disparities, self._ties, *room)
+        return EdgeWork(self.first, self.second, self.norm, fit)
+
+    def fit(self, points: Floats) -> Fit:
+        """The distances of a map, and its disparities."""
+        evaluate(work := self.work(points), points, np.empty_like(points))
+        return work.fit
+
+    @cached_property
+    def _adjacency(self) -> tuple[Integers, Integers]:
+        """Object by object, its pairs and its partners in them."""
+        order = np.argsort(np.concatenate([self.first, self.second]), kind="stable")
+        return order % max(self.known, 1), np.concatenate([self.second, self.first])[order].astype(np.int64)
+
+    def neighbours(self, work: Work | None = None) -> Neighbours:
+        pairs, partners = self._adjacency
+        values = (work.fit.disparities if isinstance(work, EdgeWork) else self.scaled)[pairs]
+        weights = np.empty(0) if self.weights is None else self.weights[pairs]
+        starts = np.cumsum(self.degrees) - self.degrees
+        return Neighbours(frozen(values), frozen(weights), 1.0, starts, self.degrees, partners, True)
+
+    def measure(self, points: Floats, run: Run) -> Sums:
+        fit = self.fit(points)
+        errors = fit.distances - fit.disparities
+        pulls = self.weigh(errors)
+        return Sums(self.by_object(pulls * errors), float(pulls @ fit.disparities), self.norm)

@@ -1,0 +1,59 @@
+"""A random sample of the pairs of a cloud that has too many to visit."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from proximap.arrays import Floats, Integers
+from proximap.cloud import Cloud
+from proximap.layout import by_axis
+from proximap.pairs.base import Sums
+from proximap.pairs.dense import Dense
+from proximap.run import Run
+
+SAMPLE = 4_000_000  # Pairs, at the least.
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """The pairs within random batches of objects. Each object is in as many, so no rare group is missed."""
+
+    cloud: Cloud
+
+    @property
+    def size(self) -> int:
+        return self.cloud.size
+
+    @property
+    def length(self) -> float:
+        return self.cloud.extent
+
+    @property
+    def stress_unit(self) -> float:
+        return self.length**2
+
+    @cached_property
+    def batches(self) -> list[Integers]:
+        batch = max(2 * SAMPLE // self.size + 2, 128)
+        return np.array_split(np.random.default_rng(0).permutation(self.size), max(self.size // batch, 1))
+
+    @property
+    def known(self) -> int:
+        return sum(len(batch) * (len(batch) - 1) // 2 for batch in self.batches)
+
+    def dense(self, batch: Integers, run: Run) -> Dense:
+        return replace(self.cloud.dense(batch, run), unit=1 / self.length, length=self.length)
+
+    def measure(self, points: Floats, run: Run) -> Sums:
+        """Estimates of the sums over all pairs."""
+        shares = np.empty(self.size)
+
+        def measure_batch(batch: Integers) -> tuple[float, float]:
+            sums = self.dense(batch, run).measure(by_axis(points[:, batch].T), run)
+            factor = (self.size - 1) / (len(batch) - 1)
+            shares[batch] = sums.shares * factor
+            return sums.cross * factor, sums.norm * factor
+
+        cross, norm = np.sum(run.map(measure_batch, self.batches, counts=True), axis=0)
+        return Sums(shares, float(cross), float(norm))

@@ -1,0 +1,196 @@
+"""Data and options, checked against each other."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from proximap import limits
+from proximap.arrays import Floats
+from proximap.cloud import Cloud, read_numbers
+from proximap.data import Data
+from proximap.errors import InputError, quoted
+from proximap.options import ModelOptions, Options
+from proximap.pairs.base import PairSet
+from proximap.pairs.dense import Dense
+from proximap.pairs.graph import components
+from proximap.reading.listed import read_pairs
+from proximap.reading.matrix import MatrixReader
+from proximap.reading.shapes import Shape, read_condensed, read_rows
+from proximap.reading.tables import name_of
+from proximap.results import Notice
+from proximap.run import Run
+
+FORMS = ("distances", "condensed", "pairs", "points")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What `solve` and `score` take."""
+
+    size: int
+    pairs: PairSet | None  # Beside a cloud, which of its pairs count, if weights were given.
+    cloud: Cloud | None
+    labels: list[str] | None
+    groups: list[str] | None
+    initial: Floats | None
+    options: ModelOptions
+    notices: list[Notice]
+
+
+def prepare(
+    data: Data, options: ModelOptions, *, threads: int | None = None, overwrite: bool = False
+) -> Problem:
+    """Check everything, at the cost of a pass or two over the data.
+
+    A clean float64 matrix is not copied. With `overwrite`, one that needs mending is mended in place.
+    """
+    _check_form(data, options)
+    with Run(threads) as run:
+        problem = _read(data, options, overwrite, run)
+    known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
+    limits.check_limits(data, problem.size, known, options)
+    if isinstance(options, Options):
+        _check_method(data, problem, options)
+        problem = replace(problem, initial=_read_initial(data, problem, options))
+    if problem.pairs is not None:
+        _check_magnitude(problem.pairs)
+        if problem.pairs.missing and isinstance(options, Options):
+            _check_connected(problem.pairs, problem.labels)
+            problem.notices.extend(_notices_of_gaps(problem.pairs, problem.labels, options.dimensions))
+    return problem
+
+
+def read_coordinates(given: Any, field: str, problem: Problem) -> Floats:
+    coordinates = read_numbers(given, field, problem.labels)
+    if len(coordinates) != problem.size:
+        raise InputError(f"`{field}` has {len(coordinates)} rows for {problem.size} objects.", field=field)
+    return coordinates
+
+
+def _check_form(data: Data, options: ModelOptions) -> None:
+    given = [form for form in FORMS if getattr(data, form) is not None]
+    if len(given) != 1:
+        found = f" This has `{'` and `'.join(given)}`." if given else ""
+        raise InputError(f"Give exactly one of `distances`, `condensed`, `pairs` and `points`.{found}")
+    if data.points is not None and options.similarity:
+        raise InputError("`similarity` does not apply to `points`; choose a `metric`.", field="similarity")
+    if data.points is None and (options.metric != "euclidean" or options.standardize):
+        name = "standardize" if options.standardize else "metric"
+        raise InputError(f"`{name}` applies only to `points` (for a file, input=points).", field=name)
+
+
+def _read(data: Data, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
+    labels, cloud, ceiling = _read_names(data.labels, "labels"), None, None
+    pairs: PairSet | None = None
+    notices: list[Notice] = []
+    if data.points is not None:
+        cloud = Cloud.read(data.points, labels, options)
+        shape = Shape("square", cloud.size)
+    elif data.pairs is not None:
+        shape = Shape("condensed", limits.count_objects(data, options))
+    elif data.condensed is not None:
+        table, shape = read_condensed(data.condensed)
+    else:
+        table, shape = read_rows(data.distances, None if labels is None else len(labels), options)
+    groups = _read_names(data.groups, "groups")
+    _check_names(labels, groups, shape.size)
+
+    reader = MatrixReader(shape, labels, options, overwrite, notices, run)
+    if data.pairs is not None:
+        pairs, ceiling = read_pairs(data.pairs, shape.size, labels, data.weights, options)
+    elif cloud is None:
+        pairs = reader.read("distances" if data.condensed is None else "condensed", table, data.weights)
+        ceiling = reader.ceiling
+    elif data.weights is not None:
+        limits.check_limits(data, shape.size, 0, options)
+        pairs = reader.read("points", np.zeros((shape.size, shape.size)), data.weights)
+    if options.similarity == "complement":
+        options = replace(options, similarity_max=ceiling)
+    return Problem(shape.size, pairs, cloud, labels, groups, None, options, notices)
+
+
+def _read_names(given: Sequence[str] | None, field: str) -> list[str] | None:
+    if given is None:
+        return None
+    if isinstance(given, str) or not all(issubclass(kind, str) for kind in set(map(type, given))):
+        raise InputError(f"`{field}` must be a list of strings.", field=field)
+    return list(map(str, given))
+
+
+def _check_names(labels: list[str] | None, groups: list[str] | None, size: int) -> None:
+    if not size:
+        raise InputError("`pairs` is empty.", field="pairs")
+    for field, names in (("labels", labels), ("groups", groups)):
+        if names is not None and len(names) != size:
+            raise InputError(f"`{field}` has {len(names)} entries for {size} objects.", field=field)
+    if labels is not None and len(set(labels)) < size:
+        label, count = Counter(labels).most_common(1)[0]
+        raise InputError(
+            f"`labels` must be unique, but {quoted(label)} occurs {count} times.", field="labels"
+        )
+
+
+def _check_method(data: Data, problem: Problem, options: Options) -> None:
+    if options.method != "classical":
+        return
+    if data.weights is not None:
+        raise InputError("method=classical takes no `weights`. Use method=auto.", field="weights")
+    if problem.pairs is not None and problem.pairs.missing:
+        raise InputError(
+            f"method=classical needs every pair, but {problem.pairs.missing:,} are missing. Use method=auto.",
+            field="method",
+        )
+    if data.initial is not None:
+        raise InputError("method=classical takes no `initial` map. Use method=auto.", field="initial")
+    if options.origin is not None and options.origin >= problem.size:
+        raise InputError(f"`origin` is a 0-based index, and must be below {problem.size}.", field="origin")
+
+
+def _read_initial(data: Data, problem: Problem, options: Options) -> Floats | None:
+    if data.initial is None:
+        return None
+    initial = read_coordinates(data.initial, "initial", problem)
+    if initial.shape[1] != options.dimensions:
+        raise InputError(
+            f"`initial` has {initial.shape[1]} columns, but `dimensions` is {options.dimensions}.",
+            field="initial",
+        )
+    return initial
+
+
+def _check_magnitude(pairs: PairSet) -> None:
+    if pairs.length < 1e-140:
+        raise InputError("The values are all below 1e-140, too small to square. Use a smaller unit.")
+    if not pairs.stress_unit * pairs.size**2 < 1e305:
+        raise InputError("The values or weights are so large that stress would overflow. Use a larger unit.")
+
+
+def _check_connected(pairs: PairSet, labels: list[str] | None) -> None:
+    if isinstance(pairs, Dense) and pairs.degrees.min() >= pairs.size / 2:  # Any two share a partner.
+        return
+    groups = components(pairs.size, (block[:2] for block in pairs.edges()))
+    if groups.any():
+        members = np.sort(np.unique(groups, return_index=True)[1])
+        names = ", ".join(name_of(member, labels) for member in members[:12])
+        raise InputError(
+            f"The known pairs do not connect all objects: they fall into {len(members):,} groups, those of "
+            f"{names}{' and others' if len(members) > 12 else ''}. Add pairs between the groups, or map each "
+            "by itself."
+        )
+
+
+def _notices_of_gaps(pairs: PairSet, labels: list[str] | None, dimensions: int) -> list[Notice]:
+    total = pairs.known + pairs.missing
+    message = f"{pairs.missing} of {total} pairs are missing or have weight zero, and were left out."
+    notices = [Notice("missing_pairs", message)]
+    loose = np.flatnonzero(pairs.degrees <= min(dimensions, pairs.size - 2))
+    if len(loose):
+        message = (
+            f"{len(loose)} objects, such as {', '.join(name_of(index, labels) for index in loose[:5])}, have "
+            f"fewer than {dimensions + 1} known pairs, so other positions would fit them as well."
+        )
+        notices.append(Notice("too_few_pairs", message))
+    return notices

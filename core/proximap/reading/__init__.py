@@ -1,0 +1,1 @@
+"""From the data as it was given to checked dissimilarities."""

@@ -1,0 +1,169 @@
+"""Checking and completing a matrix of distances and its weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.data import Rows
+from proximap.kernels.checks import TILE, average_rows, survey_rows
+from proximap.layout import aligned_zeros, frozen
+from proximap.options import ReadingOptions
+from proximap.pairs.dense import Dense
+from proximap.reading import values as rules
+from proximap.reading.shapes import ROUNDING, Shape, read_alike
+from proximap.reading.tables import Test, find_cell
+from proximap.results import Notice
+from proximap.run import Run, blocks
+
+
+class Survey(NamedTuple):
+    """What lies off the diagonal. Zero counts among the extremes."""
+
+    lowest: float
+    largest: float
+    lower_size: float  # The largest magnitude in the lower triangle.
+    upper_size: float
+    asymmetry: float
+    lower_known: float
+    upper_known: float
+    both_known: float
+
+
+@dataclass
+class Sheet:
+    """One field's square of numbers, on its way to being symmetric."""
+
+    field: str
+    values: Floats
+    owned: bool  # Whether `values` may be written to.
+    shape: Shape
+    labels: Sequence[str] | None
+    run: Run
+
+    def own(self) -> Floats:
+        if not self.owned:
+            self.values, self.owned = self.values.copy(), True
+        return self.values
+
+    def refuse(self, test: Test, fault: str) -> None:
+        """Name the first pair that passes `test`."""
+        for first, last in blocks(self.shape.size, self.shape.size):
+            block = self.values[first:last].copy()
+            np.fill_diagonal(block[:, first:], np.nan)
+            if cell := find_cell(block, test):
+                raise self.fault(first + cell[0], cell[1], fault)
+
+    def fault(self, i: int, j: int, fault: str) -> Exception:
+        return self.shape.fault(self.field, i, j, self.labels, fault)
+
+    def survey(self) -> Survey:
+        values = frozen(self.values)
+        found = np.array(
+            self.run.map(
+                lambda rows: survey_rows(values, *rows, aligned_zeros((TILE, TILE), np.float64)),
+                self._bands(),
+            )
+        )
+        survey = Survey(found[:, 0].min(), *found[:, 1:5].max(axis=0), *found[:, 5:].sum(axis=0))
+        if np.isinf([survey.lowest, survey.largest]).any():
+            self.refuse(np.isinf, rules.INFINITE)
+        return Survey(*map(float, survey))
+
+    def symmetrize(self, survey: Survey, scale: float, forced: bool, notices: list[Notice]) -> Survey:
+        """Make both triangles hold what either knows."""
+        # Zero only stands for a blank when it fills a whole triangle, and the other one says more.
+        pairs = self.shape.size * (self.shape.size - 1) / 2
+        lower = not (survey.lower_known >= survey.upper_known and survey.upper_size > survey.lower_size == 0)
+        upper = not (survey.upper_known >= survey.lower_known and survey.lower_size > survey.upper_size == 0)
+        if not (lower and upper) and survey.both_known == min(survey.lower_known, survey.upper_known, pairs):
+            side = "upper" if lower else "lower"
+            message = f"The {side} triangle of `{self.field}` is all zero, so the other one was used."
+            notices.append(Notice("zero_triangle", message))
+        elif survey.asymmetry > ROUNDING * scale and not forced:
+            raise self.fault(*self._worst_pair(survey.asymmetry), rules.ASYMMETRIC)
+        elif not survey.asymmetry and survey.lower_known == survey.upper_known == survey.both_known:
+            return survey
+        else:
+            lower = upper = True
+        source = frozen(self.values)
+        if not self.owned:
+            self.values, self.owned = np.empty_like(source), True
+            np.fill_diagonal(self.values, source.diagonal())
+        self.run.map(lambda rows: average_rows(source, lower, upper, *rows, self.values), self._bands())
+        return self.survey()
+
+    def _bands(self) -> list[tuple[int, int]]:
+        return blocks(self.shape.size, 1, 4 * TILE if self.shape.size > 512 else 512)[::-1]
+
+    def _worst_pair(self, asymmetry: float) -> tuple[int, int]:
+        for first, last in blocks(self.shape.size, self.shape.size):
+            with np.errstate(over="ignore", invalid="ignore"):
+                gaps = np.abs(self.values[first:last] - self.values[:, first:last].T)
+            if cell := find_cell(gaps, lambda block: block >= asymmetry):
+                return first + cell[0], cell[1]
+        raise AssertionError("The survey saw this asymmetry.")
+
+
+@dataclass
+class MatrixReader:
+    shape: Shape
+    labels: Sequence[str] | None
+    options: ReadingOptions
+    overwrite: bool
+    notices: list[Notice]
+    run: Run
+    ceiling: float | None = None  # The similarity that became zero.
+
+    def read(self, field: str, table: Floats | Rows, given_weights: Any) -> Dense:
+        sheet = self._sheet(field, table)
+        weights = None if given_weights is None else self.read_weights(given_weights, table)
+        if weights is not None:
+            self._leave_out_weightless(sheet, weights)
+        survey, diagonal = sheet.survey(), sheet.values.diagonal().copy()
+        scale = max(survey.largest, -survey.lowest)
+        if np.isinf(diagonal).any():
+            raise sheet.fault(index := int(np.isinf(diagonal).argmax()), index, rules.INFINITE)
+        if self.options.similarity:
+            scale = max(scale, rules.largest_of(diagonal))
+        elif rules.largest_of(np.abs(diagonal)) > ROUNDING * scale:
+            index = int(np.nanargmax(np.abs(diagonal)))
+            raise sheet.fault(index, index, rules.NOT_ZERO if diagonal[index] > 0 else rules.NEGATIVE)
+        elif survey.lowest < 0:
+            sheet.refuse(lambda block: block < 0, rules.NEGATIVE)
+        survey = sheet.symmetrize(survey, scale, self.options.symmetrize, self.notices)
+        if self.options.similarity:
+            np.fill_diagonal(sheet.own(), np.nan)
+            self.ceiling = rules.convert_similarities(
+                sheet.values, rules.largest_of(sheet.values), diagonal, self.options, sheet.refuse
+            )
+            survey = sheet.survey()
+        return Dense.of(sheet.values, survey.largest, int(survey.both_known), weights and weights.values)
+
+    def read_weights(self, given: Any, model: Floats | Rows) -> Sheet:
+        """Weights of our own, symmetric, with NaN where none was given and zero on the diagonal."""
+        sheet = self._sheet("weights", read_alike(given, "weights", model))
+        survey = sheet.survey()
+        if survey.lowest < 0:
+            sheet.refuse(lambda block: block < 0, rules.NEGATIVE)
+        sheet.symmetrize(survey, survey.largest, self.options.symmetrize, self.notices)
+        np.fill_diagonal(sheet.own(), 0)
+        return sheet
+
+    def _sheet(self, field: str, table: Floats | Rows) -> Sheet:
+        square = self.shape.square(table, self.run)
+        owned = square is not table or (self.overwrite and square.flags.writeable)
+        return Sheet(field, square, owned, self.shape, self.labels, self.run)
+
+    def _leave_out_weightless(self, sheet: Sheet, weights: Sheet) -> None:
+        """Before any check, so that the value of such a pair plays no part at all."""
+        for first, last in blocks(self.shape.size, self.shape.size):
+            weightless = ~(weights.values[first:last] > 0)
+            np.fill_diagonal(weightless[:, first:], False)
+            if weightless.any():
+                unweighed = np.where(np.isnan(weights.values[first:last]), sheet.values[first:last], np.nan)
+                if cell := find_cell(unweighed, lambda block: ~np.isnan(block)):
+                    raise weights.fault(first + cell[0], cell[1], rules.NO_WEIGHT)
+                np.putmask(sheet.own()[first:last], weightless, np.nan)

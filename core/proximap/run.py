@@ -1,0 +1,176 @@
+"""One solve's threads, clock and line to its caller."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from proximap.results import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Listener = Callable[[Progress], None]
+
+MAX_THREADS = 8  # No pass has more parts.
+REPORT_SECONDS = 0.01
+
+
+class _Abandoned(Exception):
+    """Ends a helper thread's task once the solve has failed or been cancelled."""
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any solve runs: its threads would spin against ours, and reorder sums."""
+
+    def __init__(self) -> None:
+        self._controller = ThreadpoolController()
+        self._lock = threading.Lock()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = self._controller.limit(limits=1, user_api="blas")
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+_serial_blas = cache(_SerialBlas)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Run:
+    """Shares out work, keeps the deadline and reports progress.
+
+    Callers cut work into pieces by its size alone, so that no answer depends on the number of threads.
+    """
+
+    def __init__(
+        self, threads: int | None, listener: Listener | None = None, time_limit: float | None = None
+    ):
+        self.stress_unit = 1.0  # Turns the solvers' stress into the caller's.
+        self.timed_out = False
+        self._helpers = max(min(threads or available_cores(), MAX_THREADS), 1) - 1
+        self._listener = listener
+        self._began = time.perf_counter()
+        self._time_limit = time_limit or np.inf
+        self._owner = threading.get_ident()
+        self._sharing = self._abandoned = False
+        self._span = (0.0, 1.0)
+        self._fraction, self._phase, self._iteration = 0.0, "start", 0
+        self._stress: float | None = None
+        self._reported = -np.inf
+
+    def __enter__(self) -> Self:
+        self._stack = ExitStack()
+        self._stack.enter_context(_serial_blas())
+        self._pool = self._stack.enter_context(ThreadPoolExecutor(self._helpers or 1, "proximap"))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._abandoned = True
+        self._stack.close()
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._began
+
+    def out_of_time(self) -> bool:
+        """Ask only before work that a yes will skip: the result then says that time ran out."""
+        self.timed_out = self.timed_out or self.seconds > self._time_limit
+        return self.timed_out
+
+    @contextmanager
+    def stage(self, phase: str, begin: float, end: float) -> Iterator[None]:
+        """Name the work inside, which takes the present stage from share `begin` to share `end`."""
+        if self._sharing:
+            yield
+            return
+        low, high = outer = self._span
+        self._span, self._phase = (low + begin * (high - low), low + end * (high - low)), phase
+        self.report(0.0)
+        yield
+        self.report(1.0)
+        self._span = outer
+
+    def report(
+        self, share: float | None = None, iteration: int | None = None, stress: float | None = None
+    ) -> None:
+        """Note how much of the stage is done, and give the caller a chance to cancel."""
+        if self._abandoned:
+            raise _Abandoned
+        if share is not None and not self._sharing:
+            self._advance(share)
+        if stress is not None:
+            self._iteration, self._stress = iteration or 0, stress * self.stress_unit
+        if self._listener and threading.get_ident() == self._owner and self.seconds > self._reported:
+            self._reported = self.seconds + REPORT_SECONDS
+            self._listener(Progress(self._fraction, self._phase, self._iteration, self._stress))
+
+    def map(
+        self, task: Callable[[Item], Result], items: Sequence[Item], *, counts: bool = False
+    ) -> list[Result]:
+        """`task` of each item, on all threads. With `counts`, the items make up the present stage."""
+        if self._sharing or len(items) < 2:
+            return [self._reporting(task, item) for item in items]
+        results: list[Any] = [None] * len(items)
+        queue = iter(range(len(items)))
+
+        def drain() -> None:
+            for index in queue:
+                if counts:
+                    self._advance(index / len(items))
+                results[index] = self._reporting(task, items[index])
+
+        self._sharing = True
+        helpers = self._start(drain, len(items) - 1)
+        drain()
+        self._join(helpers)
+        self._sharing = False
+        return results
+
+    @contextmanager
+    def helped_by(self, task: Callable[[], None]) -> Iterator[None]:
+        """Run `task` on the idle threads. The block must make it return."""
+        helpers = [] if self._sharing else self._start(task, self._helpers)
+        yield
+        self._join(helpers)
+
+    def _advance(self, share: float) -> None:
+        low, high = self._span
+        self._fraction = max(self._fraction, low + min(share, 1.0) * (high - low))
+
+    def _reporting(self, task: Callable[[Item], Result], item: Item) -> Result:
+        self.report()
+        return task(item)
+
+    def _start(self, task: Callable[[], None], most: int) -> list[Future[None]]:
+        return [self._pool.submit(task) for _ in range(min(self._helpers, most))]
+
+    def _join(self, helpers: Iterable[Future[None]]) -> None:
+        for helper in helpers:
+            if not helper.cancel():
+                while wait([helper], 0.1).not_done:
+                    self.report()
+                helper.result()
+
+
+def blocks(count: int, cost: float, per_block: float = 5e5) -> list[tuple[int, int]]:
+    """Ranges that cover `count` items of some `cost` each, such as rows and their pairs."""
+    step = max(int(per_block / max(cost, 1)), 1)
+    return [(first, min(first + step, count)) for first in range(0, count, step)]
