@@ -8,7 +8,9 @@ from typing import Any, BinaryIO
 
 from proximap import index_pairs
 from proximap.errors import InputError, quoted
-from proximap_service.files import FileLimits, FileOptions, TooManyObjectsError, read_file
+from proximap.options import Declared
+from proximap_service import files
+from proximap_service.files import FileData, FileLimits, FileOptions, TooManyObjectsError, read_file
 from proximap_service.forms import Form
 from proximap_service.json_body import read_json
 from proximap_service.limits import Limits
@@ -28,7 +30,7 @@ JSON_START = re.compile(r"""\s*(\{\s*(["'}]|\w+\s*:|$)|\[\s*\[|$)""")
 
 @dataclass(frozen=True)
 class Body:
-    """What was sent, without nulls. `locate` adds a file's line and column to an error about a cell."""
+    """What was sent. `locate` adds a file's line and column to an error about a cell."""
 
     parts: dict[str, Any]
     options: dict[str, Any]
@@ -42,22 +44,25 @@ async def read_body(turn: Turn, form: Form, limits: Limits) -> Body:
             f"Content-Type {quoted(media_type)} is not supported. Send application/json, or a file itself as "
             "the body, as `curl --data-binary @FILE` does."
         )
-    options, given = read_query(turn.request.query_params, form.options, FileOptions)
-    file_options = FileOptions.parse(given)
+    options, given = read_query(turn.request.query_params, form.options, form.file_options)
+    file_options = form.file_options.parse(given)
     file = await receive_body(turn, limits)
     if peek(file, 2) == b"PK":
         turn.enlarge()  # A small .npz may unpack to anything.
 
     def read() -> Body:
         with file:
-            if not _is_json(media_type, file):
-                return _file_body(file, form, options, file_options, limits, turn)
-            if file_options != FileOptions():
-                name = next(iter(given))
-                raise InputError(
-                    f"`{name}` describes a file, but the body is JSON. Leave it out.", field=name
-                )
-            return _json_body(read_json(file, form, limits, turn.reserve), form, options)
+            if _is_json(media_type, file):
+                for name in given:
+                    if getattr(file_options, name) != getattr(form.file_options(), name):
+                        raise InputError(
+                            f"`{name}` in the query is for files, but the body is JSON.", field=name
+                        )
+                return _json_body(read_json(file, form, limits, turn.reserve), form, options)
+            if not isinstance(file_options, FileOptions):
+                return Body(_read_arrays(file, form, file_options, limits, turn), options)
+            found = _read_file(file, file_options, limits, turn)
+            return Body(vars(found.data), options, found.locate)
 
     body = await turn.run(read)
     for name, part in form.parts.items():
@@ -86,16 +91,27 @@ def _json_body(given: dict[str, Any], form: Form, from_query: dict[str, Any]) ->
     return Body(parts, given | {name: value for name, value in from_query.items() if value is not None})
 
 
-def _file_body(
-    file: BinaryIO, form: Form, options: dict[str, Any], file_options: FileOptions, limits: Limits, turn: Turn
-) -> Body:
-    if not form.takes_files:
-        raise UnsupportedBodyError("This route takes a JSON object, since it needs several named arrays.")
-    file_limits = FileLimits(limits.objects, limits.points, limits.bytes, limits.label_length, turn.reserve)
+def _read_file(file: BinaryIO, options: FileOptions, limits: Limits, turn: Turn) -> FileData:
     try:
-        found = read_file(file, file_options, file_limits)
+        return read_file(file, options, _file_limits(limits, turn))
     except TooManyObjectsError as error:
-        limits.check_objects(error.count, points=error.points)
+        limits.check_objects(error.count, points=error.points)  # The same refusal, with the setting's name.
         raise
-    parts = {name: value for name, value in vars(found.data).items() if value is not None}
-    return Body(parts, options, found.locate)
+
+
+def _read_arrays(file: BinaryIO, form: Form, options: Declared, limits: Limits, turn: Turn) -> dict[str, Any]:
+    """For the routes that take several tables, which only NumPy's files can name."""
+    names = [name for name, part in form.parts.items() if part.shape not in ("strings", "pairs", "id")]
+    parts: dict[str, Any] = files.read_arrays(file, names, _file_limits(limits, turn))
+    for name, array in parts.items():
+        if name not in ("condensed", "weights"):
+            limits.check_rows(len(array))
+    if "arr_0" in parts:
+        parts.setdefault(getattr(options, "input", "coordinates"), parts.pop("arr_0"))
+    if job := getattr(options, "from_job", None):
+        parts["from_job"] = job
+    return parts
+
+
+def _file_limits(limits: Limits, turn: Turn) -> FileLimits:
+    return FileLimits(limits.objects, limits.points, limits.bytes, limits.label_length, turn.reserve)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from proximap.options import Declared, ModelOptions, Options, option
+from proximap_service.files import FileOptions
 
 # A `table` is a list of rows; a `partial` one may have null rows; `weights` is flat or a table.
 Shape = Literal["table", "partial", "flat", "weights", "strings", "pairs", "id"]
@@ -24,7 +25,9 @@ class Form:
     description: str
     parts: dict[str, Part]
     options: type[Declared]
-    takes_files: bool = False
+    # The query options that describe a body that is a file, and what such a file may be.
+    file_options: type[Declared]
+    files: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +35,18 @@ class AlignmentOptions(Declared):
     scaling: bool = option(True, "Whether the map may change size.")
     reflection: bool = option(True, "Whether the map may be mirrored.")
 
+
+@dataclass(frozen=True, kw_only=True)
+class JobReference(Declared):
+    from_job: str | None = option(None, "For a NumPy body: the job whose data or map is used.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewObjects(JobReference):
+    input: Literal["distances", "points"] = option("distances", "What an .npy body holds.")
+
+
+NPZ = "An .npz whose arrays are named as the JSON's fields"
 
 SOURCES = {
     "distances": Part("table", "Square rows, or the rows of one triangle. Null is missing; 0 is a distance."),
@@ -51,13 +66,16 @@ EMBEDDING = Form(
     "Exactly one of `distances`, `condensed`, `pairs`, `points` and `from_job`, with any options.",
     DATA | {"initial": Part("table", "Coordinates to start from, n × `dimensions`. They override `init`.")},
     Options,
-    takes_files=True,
+    FileOptions,
+    "Delimited text, PHYLIP, a pair list, .npy or .npz.",
 )
 EVALUATION = Form(
     "EvaluationRequest",
     "`coordinates`, and the data as an embedding takes it.",
     {"coordinates": Part("table", "The map to score, one row per object.", required=True)} | DATA,
     ModelOptions,
+    JobReference,
+    f"{NPZ}, or an .npy of `coordinates` with `from_job`.",
 )
 ALIGNMENT = Form(
     "AlignmentRequest",
@@ -67,6 +85,8 @@ ALIGNMENT = Form(
         "target": Part("partial", "The true positions; a row is null if it is not known.", required=True),
     },
     AlignmentOptions,
+    Declared,
+    f"{NPZ}.",
 )
 PROJECTION = Form(
     "ProjectionRequest",
@@ -78,4 +98,6 @@ PROJECTION = Form(
         "points": Part("table", "One row of features per new object, if the job mapped `points`."),
     },
     Declared,
+    NewObjects,
+    f"{NPZ}, or an .npy of the new objects with `from_job`.",
 )

@@ -13,10 +13,11 @@ import msgspec
 from proximap.errors import InputError, quoted
 from proximap_service.forms import PROJECTION, Form
 from proximap_service.json_numbers import read_table, read_vector
-from proximap_service.json_stream import WINDOW, JsonStream
+from proximap_service.json_stream import NOT_FINITE, STRING, WINDOW, JsonStream
 from proximap_service.limits import Limits
 
 PAIR_FIELDS = ("from", "to", "distance")
+BARE_NOT_FINITE = re.compile(b"(%s)|%s" % (STRING, NOT_FINITE.pattern))
 TABLE_START = re.compile(rb"\[\s*\[")
 
 
@@ -114,8 +115,9 @@ def _with_labels(error: InputError, file: BinaryIO) -> InputError:
     """Name a bad cell of a small square matrix by its labels too, which may follow it in the text."""
     if error.field == "distances" and error.cell:
         file.seek(0)
+        text = BARE_NOT_FINITE.sub(lambda found: found[1] or b"0", file.read(WINDOW))
         with suppress(msgspec.DecodeError, UnicodeError, RecursionError, IndexError):
-            body = msgspec.json.decode(file.read(WINDOW), type=_Labelled)
+            body = msgspec.json.decode(text, type=_Labelled)
             if all(len(row) == len(body.labels) for row in body.distances):
                 first, second = (quoted(body.labels[index]) for index in error.cell)
                 return InputError(f"Between {first} and {second}: {error}", field=error.field)

@@ -12,12 +12,11 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.data import Rows
 from proximap.errors import InputError
-from proximap_service.json_stream import JsonStream
+from proximap_service.json_stream import NOT_FINITE, JsonStream
 
 Row = list[float | None]
 ROWS = msgspec.json.Decoder(list[Row])
 ROWS_OR_NULLS = msgspec.json.Decoder(list[Row | None])
-NOT_FINITE = re.compile(rb"-?(?:NaN|Infinity)")
 
 
 def read_vector(stream: JsonStream, name: str, check_count: Callable[[int], None]) -> Floats:
@@ -77,8 +76,9 @@ class _Numbers:
             # A comma at the window's very end might be the one that follows the list.
             piece = window[: max(0, window.rstrip().rfind(b",", 0, -1))]
             if not piece or piece.rstrip().endswith(b"["):
-                self.stream.squeeze()
-                continue
+                if self.stream.squeeze():
+                    continue
+                raise self._fault()
             text = self.start + piece
             within_row = text.rfind(b"[", 1) > text.rfind(b"]")
             yield self._rows(piece, b"]]" if within_row else b"]")
@@ -97,10 +97,10 @@ class _Numbers:
         return rows
 
     def _fault(self) -> Exception:
-        """The first thing wrong in the window. Python writes NaN and Infinity, which JSON does not have."""
+        """The first thing wrong in the window."""
         window = self.stream.window()
         try:
-            self.decode(self.start + NOT_FINITE.sub(b'""', window))
+            self.decode(self.start + NOT_FINITE.sub(b"1e999", window))
         except msgspec.ValidationError as error:
             return self._bad_cell([int(index) for index in re.findall(r"\[(\d+)\]", str(error))])
         except (msgspec.DecodeError, UnicodeError) as error:

@@ -21,6 +21,8 @@ STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 KEY = re.compile(STRING)
 STRINGS = re.compile(rb"%s(?:\s*+,\s*+%s)*+" % (STRING, STRING))
 PLAIN_VALUE = re.compile(rb'%s|[-+.\w]+|\[(?:%s|[^][{}"])*+\]' % (STRING, STRING))
+# Python writes these, though JSON does not have them. They are told as what they are: numbers out of range.
+NOT_FINITE = re.compile(rb"-?(?:NaN|Infinity)")
 BLANKS = re.compile(rb"[ \t\r\n]*")
 
 
@@ -49,12 +51,11 @@ class JsonStream:
     def advance(self, count: int) -> None:
         self._at += count
 
-    def squeeze(self) -> None:
-        """Make room in a window that holds no place to cut, which only a run of blanks excuses."""
+    def squeeze(self) -> bool:
+        """Make room in the window by shortening its runs of blanks, if it has any."""
         window = self.window()
         self._buffer, self._at = re.sub(rb"[ \t\r\n]+", b" ", window), 0
-        if len(self._buffer) == len(window):
-            raise self.malformed("a value is endless")
+        return len(self._buffer) < len(window)
 
     def next_byte(self) -> bytes:
         """The first byte after any blanks, not yet taken; empty at the end."""
@@ -93,9 +94,10 @@ class JsonStream:
         """A number, string, boolean or null, or a short flat list of them."""
         if (value := self._decoded(PLAIN_VALUE, name)) is not msgspec.UNSET:
             return value
-        if self.next_byte() in (b"[", b"{") or not self.ended:
+        window = self.window()
+        if not self.ended or (window.startswith((b"[", b"{")) and window.rstrip().endswith(b"}")):
             raise InputError(f"`{name}` is nested too deeply or too long. /docs shows its form.", field=name)
-        raise self.malformed("expected a value")
+        raise self.malformed("expected a whole value")
 
     def strings(self, name: str, check_count: Callable[[int], None]) -> list[str]:
         """A list of names. Equal ones share one object, since pairs and groups repeat a few many times."""
@@ -137,8 +139,9 @@ class JsonStream:
         self._fill()
         if not (found := pattern.match(self._buffer, self._at)):
             return msgspec.UNSET
+        text = b"[%s]" % found[0] if brackets else found[0]
         try:
-            value = msgspec.json.decode(b"[%s]" % found[0] if brackets else found[0])
+            value = msgspec.json.decode(b"1e999" if NOT_FINITE.fullmatch(text) else text)
         except UnicodeError:
             raise self.malformed("the text is not UTF-8; save it as that") from None
         except msgspec.ValidationError:

@@ -4,6 +4,7 @@ from typing import Any
 
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from proximap_service.forms import ALIGNMENT, EMBEDDING, EVALUATION, PROJECTION
@@ -27,7 +28,10 @@ def document_of(app: FastAPI) -> dict[str, Any]:
         license_info={"name": "MIT"},
         separate_input_output_schemas=False,
     )
-    models = [ProblemDocument, *map(request_model, (EMBEDDING, EVALUATION, ALIGNMENT, PROJECTION))]
+    models: list[type[BaseModel]] = [
+        ProblemDocument,
+        *map(request_model, (EMBEDDING, EVALUATION, ALIGNMENT, PROJECTION)),
+    ]
     _, added = models_json_schema(
         [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
     )

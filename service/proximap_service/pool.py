@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
@@ -133,7 +133,7 @@ class Turn:
                 return await asyncio.wrap_future(self.pool.small.executor.submit(work))
         queued = self._large_lane.executor.submit(work)
         result = asyncio.wrap_future(queued)
-        disconnect = asyncio.ensure_future(self._disconnect())
+        disconnect: asyncio.Future[Any] = asyncio.ensure_future(self._disconnect())
         try:
             await asyncio.wait([result, disconnect], return_when=asyncio.FIRST_COMPLETED)
         finally:

@@ -1,7 +1,7 @@
 """OpenAPI schemas, derived from the core's dataclasses and the routes' forms. They validate nothing."""
 
 import inspect
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
@@ -11,7 +11,6 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from proximap import Embedding
 from proximap.options import BOUNDS, Declared
 from proximap_service.examples import EXAMPLES
-from proximap_service.files import FileOptions
 from proximap_service.forms import EMBEDDING, Form, Shape
 
 Cells = list[float | None]
@@ -62,16 +61,16 @@ def request_model(form: Form) -> type[BaseModel]:
 
 def request_of(form: Form) -> dict[str, Any]:
     """A route's `openapi_extra`. Routes read their own bodies, since FastAPI would block the event loop."""
-    content: dict[str, Any] = {
-        "application/json": {"schema": _reference(form.name), "examples": EXAMPLES[form.name]}
+    content = {
+        "application/json": {"schema": _reference(form.name), "examples": EXAMPLES[form.name]},
+        "application/octet-stream": {
+            "schema": {"type": "string", "format": "binary", "description": form.files}
+        },
     }
-    extra: dict[str, Any] = {"requestBody": {"required": True, "content": content}}
-    if form.takes_files:
-        description = "Delimited text, PHYLIP, a pair list, .npy or .npz; any of them may be gzipped."
-        binary = {"type": "string", "format": "binary", "description": description}
-        content["application/octet-stream"] = {"schema": binary}
-        extra["parameters"] = [*_query_parameters(FileOptions), *_query_parameters(form.options)]
-    return extra
+    return {
+        "parameters": [*_query_parameters(form.file_options), *_query_parameters(form.options)],
+        "requestBody": {"required": True, "content": content},
+    }
 
 
 def _query_parameters(options: type[Declared]) -> list[dict[str, Any]]:
@@ -93,9 +92,7 @@ def _option_fields(options: type[Declared]) -> dict[str, Any]:
             description += f" For {', '.join(f'`{method}`' for method in methods)}."
         bounds = {key: option.metadata[key] for key in BOUNDS if key in option.metadata}
         # A factory keeps a list's default out of the schema: generators turn it into a shared mutable one.
-        default = (
-            {"default_factory": list} if option.default in ((), MISSING) else {"default": option.default}
-        )
+        default = {"default_factory": list} if option.default == () else {"default": option.default}
         parts[option.name] = (_json_type(option.type), Field(description=description, **default, **bounds))
     return parts
 

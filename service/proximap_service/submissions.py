@@ -60,7 +60,7 @@ async def read_embedding(turn: Turn, limits: Limits) -> Submission[Options]:
 
 
 def submission_of(turn: Turn, limits: Limits, body: Body, options: Chosen) -> Submission[Chosen]:
-    sent = [name for name in SOURCES if name in body.parts]
+    sent = [name for name in SOURCES if body.parts.get(name) is not None]
     if len(sent) != 1:
         found = " and ".join(f"`{name}`" for name in sent) or "none"
         raise InputError(f"Send exactly one of {', '.join(f'`{name}`' for name in SOURCES)}; found {found}.")

@@ -1,0 +1,170 @@
+"""What the HTTP service adds to a solve, how it answers under load, and how soon it starts."""
+
+import http.client
+import io
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+
+import proximap
+from benchmarks.plain_route import Matrix
+from proximap_service.forms import EMBEDDING
+from proximap_service.json_body import read_json
+from proximap_service.settings import Settings
+from tests.service.live import Server
+
+Row = tuple[str, str, str, str]
+
+OBJECTS = 2000
+LOAD_SECONDS = 15
+SMALL = {"distances": squareform(pdist(np.random.default_rng(0).random((8, 3)))), "method": "classical"}
+
+
+def seconds(call: Callable[[], object], repeats: int = 1) -> float:
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - began)
+    return float(np.median(times))
+
+
+def encoded(body: dict[str, object]) -> bytes:
+    return json.dumps(body, default=np.ndarray.tolist).encode()
+
+
+@contextmanager
+def connect(port: int) -> Iterator[Callable[..., bytes]]:
+    """A kept-alive connection of the standard library, whose own cost is far below httpx's."""
+
+    def send(body: bytes | None = None, path: str = "/v1/embeddings") -> bytes:
+        connection.request("POST" if body else "GET", path, body, {"Content-Type": "application/json"})
+        response = connection.getresponse()
+        content = response.read()
+        if response.status != 200:
+            raise RuntimeError(f"{path} answered {response.status}: {content[:300]!r}")
+        return content
+
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=300)) as connection:
+        yield send
+
+
+@contextmanager
+def plain_service() -> Iterator[int]:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        command = [sys.executable, "-m", "uvicorn", "benchmarks.plain_route:app", "--log-level", "error"]
+        with subprocess.Popen(
+            [*command, "--fd", str(listener.fileno())], pass_fds=[listener.fileno()]
+        ) as peer:
+            try:
+                yield listener.getsockname()[1]
+            finally:
+                peer.terminate()
+
+
+def reading(body: bytes) -> Iterator[Row]:
+    def ours() -> object:
+        return read_json(io.BytesIO(body), EMBEDDING, Settings().request_limits, lambda _: None)
+
+    own, peer = seconds(ours, 5), seconds(lambda: np.array(Matrix(**json.loads(body)).distances), 3)
+    yield "Reading the JSON", f"{own:.3f} s ({peer / own:.1f}×)", f"{peer:.2f} s, `json` and pydantic", "4×"
+    tracemalloc.start()
+    ours()
+    share = tracemalloc.get_traced_memory()[1] / (8 * OBJECTS**2)
+    tracemalloc.stop()
+    yield "Its peak memory", f"{share:.2f}× the array", "", "about 1×"
+
+
+def whole_requests(port: int, matrices: dict[str, np.ndarray]) -> Iterator[Row]:
+    with plain_service() as peer_port:
+        for name, matrix in matrices.items():
+            body = encoded({"distances": matrix})
+            with connect(port) as send:
+                own = seconds(partial(send, body), 5)
+            with connect(peer_port) as send:
+                send(encoded({"distances": SMALL["distances"]}))
+                peer = seconds(partial(send, body))
+            figure = f"{own:.2f} s ({peer / own:.0f}×)"
+            yield f"A whole JSON request, {name}", figure, f"{peer:.1f} s, FastAPI and scikit-learn", "20×"
+
+
+def small_request(port: int) -> Iterator[Row]:
+    with connect(port) as send:
+        whole = seconds(partial(send, encoded(SMALL)), 2000)
+    direct = seconds(lambda: proximap.embed(**SMALL), 2000)
+    beside = f"{1e3 * direct:.2f} ms, the Python call"
+    yield "The service's cost on 8 objects", f"{1e3 * (whole - direct):.2f} ms", beside, "2 ms"
+
+
+def under_load(port: int, body: bytes) -> Iterator[Row]:
+    deadline = time.monotonic() + LOAD_SECONDS
+
+    def repeat(pause: float, *request: object) -> list[float]:
+        times = []
+        with connect(port) as send:
+            while time.monotonic() < deadline:
+                times.append(1e3 * seconds(partial(send, *request)))
+                time.sleep(pause)
+        return times
+
+    with ThreadPoolExecutor(8) as clients:
+        large = [clients.submit(repeat, 0, body) for _ in range(6)]
+        health = clients.submit(repeat, 0.02, None, "/healthz")
+        small = clients.submit(repeat, 0.05, encoded({"distances": SMALL["distances"]}))
+    load = f"{sum(len(each.result()) for each in large)} large requests from 6 clients"
+    for name, times, target in (("`/healthz`", health, "100 ms"), ("8 objects", small, "")):
+        median, high, worst = np.percentile(times.result(), [50, 99, 100])
+        yield (
+            f"{name} under load: median, 99%, worst",
+            f"{median:.0f}, {high:.0f}, {worst:.0f} ms",
+            load,
+            target,
+        )
+
+
+def starts() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, NUMBA_CACHE_DIR=folder):
+        for name, target in (("First start, with nothing compiled", "30 s"), ("A later start", "3 s")):
+            began = time.perf_counter()
+            with Server(folder, workers=Settings().workers):
+                yield name, f"{time.perf_counter() - began:.1f} s", "", target
+
+
+def rows() -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    clusters = rng.normal(size=(OBJECTS, 30)) + 2 * rng.normal(size=(10, 30))[rng.integers(10, size=OBJECTS)]
+    matrices = {
+        "uniform 10-cube": squareform(pdist(rng.random((OBJECTS, 10)))),
+        "ten clusters": squareform(pdist(clusters)),
+    }
+    body = encoded({"distances": matrices["uniform 10-cube"]})
+    yield from reading(body)
+    with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
+        yield from whole_requests(server.port, matrices)
+        yield from small_request(server.port)
+        yield from under_load(server.port, body)
+    yield from starts()
+
+
+def main() -> None:
+    print(f"| What ({OBJECTS:,} objects unless stated) | proximap | Beside | Target |")
+    print("| --- | --- | --- | --- |")
+    for row in rows():
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
