@@ -12,6 +12,7 @@ import numpy as np
 
 from proximap.data import Data, Pairs
 from proximap.errors import InputError, quoted
+from proximap_service.files.condensed import objects_of
 from proximap_service.files.errors import UnreadableError, UnsupportedError
 from proximap_service.files.limits import Budget
 from proximap_service.files.npy import StoredArray
@@ -106,7 +107,7 @@ def _named(array: StoredArray, options: FileOptions) -> dict[str, StoredArray]:
 def _data(arrays: dict[str, StoredArray], budget: Budget) -> Data:
     for name, array in arrays.items():
         if name == "condensed":
-            budget.check_objects((1 + math.isqrt(1 + 8 * math.prod(array.shape))) // 2)
+            budget.check_objects(objects_of(math.prod(array.shape)))
         elif name not in (*PAIR_ARRAYS, "weights"):
             budget.check_objects(
                 max(array.shape) if name == "distances" else array.shape[0], points="points" in arrays

@@ -3,11 +3,40 @@
 import io
 from typing import BinaryIO
 
+from proximap.errors import InputError
+from proximap_service.files.condensed import is_flat, read_condensed
 from proximap_service.files.errors import UnsupportedError
+from proximap_service.files.layout import Survey
 from proximap_service.files.limits import Budget, FileLimits
+from proximap_service.files.matrix import read_matrix
 from proximap_service.files.npz import read_npy, read_npz
 from proximap_service.files.options import FileOptions
+from proximap_service.files.pairs import PairList
+from proximap_service.files.phylip import count_line, read_phylip
+from proximap_service.files.points import read_points
 from proximap_service.files.result import FileData
+from proximap_service.files.sheet import Sheet
+from proximap_service.files.text import Text
+
+AS_CSV = "Save the table as CSV and send that."
+UNPACK = "Send it plain, or compressed once with gzip."
+UNSUPPORTED = {
+    b"\xd0\xcf\x11\xe0": f"an Excel .xls workbook. {AS_CSV}",
+    b"%PDF-": f"a PDF document. {AS_CSV}",
+    b"PAR1\x15": f"a Parquet file. {AS_CSV}",
+    b"ARROW1\0": f"an Arrow or Feather file. {AS_CSV}",
+    b"\x89HDF": f"an HDF5 file. {AS_CSV}",
+    b"MATLAB 5.0 MAT": f"a MATLAB file. {AS_CSV}",
+    b"X\n\0\0": "an R .rds file. Write it with write.csv(as.matrix(d)) and send that.",
+    b"RDX3\n": "an R workspace. Write the table with write.csv(as.matrix(d)) and send that.",
+    b"\x80\x04": "a pickle, and those are never loaded. Save it with numpy.save, or as CSV.",
+    b"\x80\x05": "a pickle, and those are never loaded. Save it with numpy.save, or as CSV.",
+    b"\x1f\x8b": f"still compressed. {UNPACK}",
+    b"BZh91AY": f"compressed with bzip2. {UNPACK}",
+    b"\xfd7zXZ": f"compressed with xz. {UNPACK}",
+    b"\x28\xb5\x2f\xfd": f"compressed with zstd. {UNPACK}",
+    b"#NEXUS": "a NEXUS file. Export its distances as PHYLIP or CSV.",
+}
 
 
 def read_file(file: BinaryIO, options: FileOptions, limits: FileLimits) -> FileData:
@@ -17,8 +46,39 @@ def read_file(file: BinaryIO, options: FileOptions, limits: FileLimits) -> FileD
     start = file.read(16)
     file.seek(0)
     budget = Budget(limits)
-    if start.startswith(b"\x93NUMPY"):
-        return FileData(read_npy(file, size, options, budget))
-    if start.startswith(b"PK\x03\x04"):
-        return FileData(read_npz(file, size, options, budget))
-    raise UnsupportedError("Only .npy and .npz files are read.")
+    for signature, read in ((b"\x93NUMPY", read_npy), (b"PK\x03\x04", read_npz)):
+        if start.startswith(signature):
+            _refuse_text_options(options)
+            return FileData(read(file, size, options, budget))
+    for signature, advice in UNSUPPORTED.items():
+        if start.startswith(signature):
+            raise UnsupportedError(f"This file is {advice}")
+    sheet = Sheet(Text(file, size, options, budget), options)
+    return read_points(sheet, budget) if options.input == "points" else _read_distances(sheet, budget)
+
+
+def _refuse_text_options(options: FileOptions) -> None:
+    for name, value in vars(options).items():
+        if name != "input" and value not in (None, ()):
+            raise InputError(f"`{name}` applies only to text files.", field=name)
+
+
+def _read_distances(sheet: Sheet, budget: Budget) -> FileData:
+    layout = "pairs" if sheet.options.names_columns else sheet.options.layout
+    if layout == "phylip" or (layout is None and count_line(sheet) is not None):
+        return read_phylip(sheet, budget)
+    if layout == "condensed" or (layout is None and is_flat(sheet)):
+        return read_condensed(sheet, budget)
+    if layout == "pairs":
+        return PairList(sheet).read(budget)
+    widest = max(line.width for line in sheet.head[sheet.start :])
+    pairs = PairList(sheet) if layout is None and 3 <= widest <= 30 else None
+    pairs = pairs if pairs and pairs.is_plain() else None
+    if pairs and (pairs.has_names() or len(pairs.columns.rows) > widest + 1):
+        return pairs.read(budget)
+    budget.check_objects(sum(map(bool, sheet.head[sheet.start].cells)) - 1)
+    survey = Survey(sheet, budget)
+    chosen = survey.choose()
+    if pairs and chosen.diagonal is None and not chosen.names:
+        return pairs.read(budget)
+    return read_matrix(survey, chosen, budget)

@@ -71,9 +71,6 @@ class Text:
                 "or name its `encoding`."
             ) from None
 
-    def lines(self, first: int = 1) -> Iterator[tuple[int, str]]:
-        return chain.from_iterable(zip(*block, strict=True) for block in self.blocks(first))
-
 
 class _Borrowed(io.BytesIO):
     """A TextIOWrapper closes its file when it is dropped; this one is the caller's."""

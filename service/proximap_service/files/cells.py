@@ -1,0 +1,53 @@
+"""What a cell, or a run of cells, looks like."""
+
+import re
+from collections.abc import Sequence
+
+MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "-", "–", "—", ".", "?"])
+GROUPING = " \xa0\u202f\u2009'’"
+NUMBER = re.compile(
+    rf"[-+−]?(?:(?:\d++[.,]?\d*+|[.,]\d++)(?:e[-+]?\d++)?"
+    rf"|[1-9]\d{{0,2}}([.,{GROUPING}])\d{{3}}(?:\1\d{{3}})*+(?:(?!\1)[.,]\d*+)?|inf|infinity)",
+    re.ASCII | re.IGNORECASE,
+)
+
+
+def is_number(cell: str) -> bool:
+    """Whether it is one under either decimal mark."""
+    return NUMBER.fullmatch(cell) is not None
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in MISSING
+
+
+def is_word(cell: str) -> bool:
+    return not is_number(cell) and not is_missing(cell)
+
+
+def is_whole(cell: str) -> bool:
+    return cell.isascii() and cell.isdigit() and len(cell) < 20
+
+
+def mostly_words(cells: Sequence[str]) -> bool:
+    """Whether they are names, some of which may look like numbers, and not numbers with a slip."""
+    return sum(map(is_word, cells)) > sum(map(is_number, cells))
+
+
+def counts_up(cells: Sequence[str]) -> bool:
+    """Whether they are 0, 1, 2, … or 1, 2, 3, …, as the default names of pandas and R are."""
+    start = int(bool(cells) and cells[0] == "1")
+    return all(cell == str(number) for number, cell in enumerate(cells, start))
+
+
+def zero_padded(cells: Sequence[str]) -> bool:
+    """Whether they are codes such as 007, which nobody writes for a quantity."""
+    return all(map(is_whole, cells)) and any(cell[0] == "0" and cell.strip("0") for cell in cells)
+
+
+def rough(cell: str) -> float:
+    """A value that is good enough to tell layouts apart before the decimal mark is known; else NaN."""
+    try:
+        return float(cell.replace(",", "" if "." in cell else "."))
+    except ValueError:
+        return float("nan")

@@ -1,0 +1,138 @@
+"""A square matrix or a triangle in delimited text, read row by row into one array."""
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.data import Data
+from proximap.errors import InputError, quoted
+from proximap_service.files.cells import counts_up
+from proximap_service.files.errors import place
+from proximap_service.files.forms import SQUARE
+from proximap_service.files.layout import SAMPLE_ROWS, Layout, Survey
+from proximap_service.files.limits import Budget
+from proximap_service.files.names import Names, column_names, plain
+from proximap_service.files.result import FileData
+
+
+def read_matrix(survey: Survey, layout: Layout, budget: Budget) -> FileData:
+    form, rows = layout.form, len(layout.lines)
+    if 2 * layout.misfits > min(rows, SAMPLE_ROWS):
+        raise _shapeless(survey, layout)
+    budget.check_objects(rows)
+    if layout.labelled:
+        budget.take_labels(layout.first_cells, lambda row: f"on line {layout.lines[row]}")
+    values = _values(survey, layout, budget)
+    names = layout.names or _unmatched_names(survey, layout)
+    if names.labels is not layout.first_cells:
+        budget.take_labels(names.labels or [], lambda column: f"number {column + 1} of the header")
+    table = form.table(values, rows)
+    if names.order:
+        if form != SQUARE:
+            raise InputError("A triangle's columns must be in the order of its rows, but the header differs.")
+        columns = np.argsort(names.order)
+        for row in values.reshape(rows, rows):
+            row[:] = row[columns]
+    order = names.order
+
+    def place_of(row: int, column: int) -> str:
+        row = form.written_row(row)
+        column = order.index(column) if order else form.span(row, rows)[column]
+        return place(layout.lines[row], layout.labelled + column)
+
+    return FileData(Data(distances=table, labels=names.labels), place_of)
+
+
+def _values(survey: Survey, layout: Layout, budget: Budget) -> Floats:
+    sheet, rows, lead = survey.sheet, len(layout.lines), int(layout.labelled)
+    size = int(layout.form.lengths(rows).sum())
+    if size > sheet.text.size:  # Each value takes at least a delimiter.
+        raise InputError(f"The table has {rows:,} rows, but most are too short for a matrix of that size.")
+    budget.take(8 * size)
+    values, filled = np.empty(size), 0
+    # The first row alone may hold only numbers such as 1,234, which do not show the decimal mark.
+    ahead = [
+        survey.cells(index, layout.labelled)[:50]
+        for index in range(layout.first, len(sheet.head))[:SAMPLE_ROWS]
+    ]
+    places = [
+        (number, lead + column)
+        for number, cells in zip(layout.lines, ahead, strict=False)
+        for column in range(len(cells))
+    ]
+    sheet.numbers.learn([cell for cells in ahead for cell in cells], lambda index: place(*places[index]))
+    for row, (number, text) in enumerate(sheet.lines(sheet.head[layout.first])):
+        rest = sheet.label_and_rest(number, text)[1] if lead else text
+        found = (
+            sheet.values(number, rest, lead) if rest else np.full(int(text.endswith(sheet.delimiter)), np.nan)
+        )
+        span = layout.form.span(row, rows)
+        if len(found) != len(span) or span.start:
+            _check_span(found, span, number, layout)
+        values[filled : filled + len(span)] = found[span.start : span.stop]
+        filled += len(span)
+    sheet.numbers.finish()
+    return values
+
+
+def _check_span(found: Floats, span: range, number: int, layout: Layout) -> None:
+    stray = ~np.isnan(found)
+    stray[span.start : span.stop] = False
+    if stray.any():
+        fault = f"There is a value too many at {place(number, layout.labelled + int(stray.argmax()))}"
+    elif span and len(found) < span.stop:
+        fault = f"A value is lacking at {place(number, layout.labelled + len(found))}"
+    else:
+        return
+    shape = "square matrix" if layout.form == SQUARE else f"{layout.form.kind} triangle"
+    raise InputError(
+        f"{fault}: in this {shape} of {len(layout.lines):,} rows, that line should have {len(span):,}. "
+        "Write NA for a missing value, and remove any notes or totals."
+    )
+
+
+def _unmatched_names(survey: Survey, layout: Layout) -> Names:
+    """The names when only one side has them, or when the two sides differ."""
+    rows, sheet = layout.first_cells, survey.sheet
+    sizes = [len(rows)] if layout.form == SQUARE or layout.form.shorter else [len(rows), len(rows) + 1]
+    spaces = sheet.delimiter == " "
+    headers = survey.headers(layout.first)
+    if headers and sheet.options.header is None and sheet.is_set_apart(layout.first - 1):
+        headers = []
+    for header in headers:
+        choices = column_names(header) if layout.labelled else [header.cells[: header.width]]
+        columns = next((names for names in choices if len(names) in sizes), None)
+        if columns is None or (len(set(columns)) < len(columns) and header is not headers[-1]):
+            continue
+        if not layout.labelled:
+            if spaces and layout.diagonal == 0 and len(columns) > len(rows) > 1:
+                continue  # A title with one word more than there are objects.
+            return Names(columns)
+        known = set(map(plain, rows))
+        stranger = next((name for name in columns if plain(name) not in known), None)
+        if counts_up(rows) and not any(plain(name) in known for name in columns):
+            return Names(columns)
+        if any(plain(name) in known for name in columns) or (layout.diagonal is None and not spaces):
+            fault = f"{quoted(stranger)} labels no row" if stranger is not None else "one is repeated"
+            raise InputError(
+                f"The names on line {header.number} are not those of the rows: {fault}. Correct them, or "
+                "pass header=false to take the columns in the order of the rows.",
+                field="header",
+            )
+        return Names(rows)
+    if headers and (sheet.options.header or (not spaces and headers[0].width > 2)):
+        raise InputError(
+            f"Line {headers[0].number} has {headers[0].width:,} names, which do not fit the {len(rows):,} rows "
+            "below it. If it is a title, pass header=false.",
+            field="header",
+        )
+    return Names(rows if layout.labelled else None)
+
+
+def _shapeless(survey: Survey, layout: Layout) -> InputError:
+    count = len(list(filter(None, survey.cells(layout.first, layout.labelled))))
+    return InputError(
+        f"The table is neither square nor a triangle: it has {len(layout.lines):,} rows (lines "
+        f"{layout.lines[0]} to {layout.lines[-1]}), and line {layout.lines[0]} has {count:,} values. Remove "
+        "any notes, totals and extra columns. For a table of features pass input=points, and for a pair list "
+        "layout=pairs; `header`, `row_labels`, `skip_lines` and `delimiter` correct a wrong guess."
+    )

@@ -1,0 +1,172 @@
+"""Delimited text: its delimiter, its first lines, and where the titles end and the numbers begin."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from proximap.arrays import Floats
+from proximap.errors import InputError, LimitError
+from proximap_service.files.cells import MISSING, is_missing, is_number, is_word
+from proximap_service.files.errors import UnreadableError, place
+from proximap_service.files.numbers import Numbers
+from proximap_service.files.options import FileOptions
+from proximap_service.files.text import Block, Text
+
+DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
+MARKS = {"point": ".", "comma": ",", None: None}
+HEAD_LINES, HEAD_CHARACTERS, FEWEST_HEAD_LINES = 60, 100_000, 6
+EXCEL_DELIMITER = re.compile(r'"?sep=([\t;|, ])"?[\t;, ]*', re.IGNORECASE)
+UNSPLIT_NUMBERS = re.compile(r"[\d.,]++[;|\s]++[\d.,;|\s]++")
+
+QUOTED = r'"(?:[^"]|"")*+"'
+VALUE = rf"[-+−.]?\d|(?i:inf|{'|'.join(map(re.escape, sorted(filter(None, MISSING))))})(?!\S)"
+FIRST_CELL = {mark: re.compile(rf" *((?:{QUOTED})?[^{mark}]*+)[{mark}]?") for mark in "\t;|,"}
+# Between spaces, a name such as New York runs on until the first value.
+FIRST_CELL[" "] = re.compile(rf"\s*({QUOTED}|[\d.]++(?!\S)|\S*+(?:\s++(?!{VALUE})\S++)*+)")
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line and its cells, of which those past `width` are empty."""
+
+    number: int
+    text: str
+    cells: list[str]
+    width: int
+
+
+class Sheet:
+    """`head` is the first lines, and `head[start]` the first of them that holds data."""
+
+    def __init__(self, text: Text, options: FileOptions):
+        self.text, self.options = text, options
+        lines, self.is_whole = _first_lines(text)
+        declared = EXCEL_DELIMITER.fullmatch(lines[0][1]) if lines else None
+        lines = lines[1:] if declared else lines
+        if not lines:
+            raise UnreadableError("The file is empty.")
+        if options.delimiter:
+            self.delimiter = DELIMITERS[options.delimiter]
+        else:
+            self.delimiter = declared[1] if declared else _likely_delimiter([line for _, line in lines[-8:]])
+        self.numbers = Numbers(self.delimiter, MARKS[options.decimal])
+        self.head = [self.line(*line) for line in lines]
+        self.start = self._first_data()
+
+    def line(self, number: int, text: str) -> Line:
+        cells = list(map(str.strip, self.rows([number], [text])[0]))
+        width = next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
+        return Line(number, text, cells, width)
+
+    def rows(self, numbers: Sequence[int], lines: Sequence[str]) -> list[list[str]]:
+        try:
+            rows = _split(lines, self.delimiter)
+        except csv.Error:
+            number = max(zip(map(len, lines), numbers, strict=True))[1]
+            raise LimitError(f"A cell on line {number} is far too long for a label or a number.") from None
+        if len(rows) != len(lines):
+            raise InputError(f"A quotation mark in lines {numbers[0]} to {numbers[-1]} is never closed.")
+        return rows
+
+    def label_and_rest(self, number: int, text: str) -> tuple[str, str]:
+        """A line's first cell, and the others still unsplit."""
+        first = FIRST_CELL[self.delimiter].match(text)
+        assert first is not None  # Every part of the pattern is optional.
+        label = self.rows([number], [first[1]])[0][0] if first[1].startswith('"') else first[1]
+        return label.strip(), text[first.end() :]
+
+    def values(self, number: int, text: str, first_column: int) -> Floats:
+        """All the cells of `text`, as numbers."""
+        text = " ".join(text.split()) if self.delimiter == " " and ("  " in text or "\t" in text) else text
+        values = self.numbers.of_run(text.strip(" "), self.delimiter)
+        if values is None:
+            cells = self.rows([number], [text])[0]
+            values = self.numbers.of_cells(cells, lambda index: place(number, first_column + index))
+        return values
+
+    def blocks(self, first: Line) -> Iterable[Block]:
+        """The lines from `first` on. A short file is not read again."""
+        if not self.is_whole:
+            return self.text.blocks(first.number)
+        lines = [line for line in self.head if line.number >= first.number]
+        return [Block([line.number for line in lines], [line.text for line in lines])]
+
+    def lines(self, first: Line) -> Iterator[tuple[int, str]]:
+        return chain.from_iterable(zip(*block, strict=True) for block in self.blocks(first))
+
+    def is_set_apart(self, index: int) -> bool:
+        """Whether an empty line follows `head[index]`, in a file that is not double-spaced."""
+        steps = [after.number - line.number for line, after in zip(self.head, self.head[1:], strict=False)]
+        return index < len(steps) and steps[index] > self.head[index].text.count("\n") + min(steps)
+
+    def _first_data(self) -> int:
+        holds_data = (index for index, line in enumerate(self.head) if not _is_heading(line))
+        start = next(holds_data, None)
+        if start is None:
+            raise UnreadableError(
+                f"There is no row of numbers in lines {self.head[0].number} to {self.head[-1].number}. Send a "
+                "table; if this is one, name its `delimiter`, or pass its titles with `skip_lines`."
+            )
+        if self.options.skip_lines is not None:
+            return start
+        # A title may hold a number too ("Table 1", "Year,2024"), if a header or an empty line ends it.
+        index = start
+        for following in holds_data:
+            if not self._may_be_title(self.head[index]):
+                break
+            if following > index + 1 or self.is_set_apart(index) or self._is_sentence(self.head[index]):
+                start = following
+            index = following
+        return start
+
+    def _may_be_title(self, line: Line) -> bool:
+        cells = line.cells[: min(line.width, 50)]
+        like_last = line.width == self.head[-1].width and is_number(cells[-1])
+        return is_word(cells[0]) and not like_last and sum(not is_word(cell) for cell in cells) <= 1
+
+    def _is_sentence(self, line: Line) -> bool:
+        return self.delimiter == " " and line.width != self.head[-1].width and is_word(line.cells[-1])
+
+
+def _first_lines(text: Text) -> tuple[list[tuple[int, str]], bool]:
+    """The head of the file, and whether that is all of it."""
+    lines: list[tuple[int, str]] = []
+    size = 0
+    for line in chain.from_iterable(zip(*block, strict=True) for block in text.blocks()):
+        if len(lines) == HEAD_LINES or (size > HEAD_CHARACTERS and len(lines) >= FEWEST_HEAD_LINES):
+            return lines, False
+        lines.append(line)
+        size += len(line[1])
+    return lines, True
+
+
+def _is_heading(line: Line) -> bool:
+    if any(map(is_number, line.cells)):
+        return False
+    return line.width <= 1 or not all(map(is_missing, line.cells[1:]))
+
+
+def _split(lines: Iterable[str], delimiter: str) -> list[list[str]]:
+    if delimiter == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+
+
+def _likely_delimiter(lines: list[str]) -> str:
+    """The one that leaves numbers standing alone in most lines. Spaces also occur in names, so count half."""
+    lines = [line[:3000] for line in lines]
+    together = "".join(lines)
+
+    def score(delimiter: str) -> float:
+        total = 0
+        for row in _split(lines, delimiter):
+            cells = list(map(str.strip, row[:6] + row[6:][-2:]))
+            unsplit = filter(UNSPLIT_NUMBERS.fullmatch, cells)
+            total += len(cells) > 1 and any(map(is_number, cells))
+            total -= any(delimiter == "," or not is_number(cell) for cell in unsplit)
+        return total / 2 + 0.1 if delimiter == " " else total
+
+    present = [delimiter for delimiter in DELIMITERS.values() if delimiter in together]
+    return max(present, key=score) if len(present) > 1 else (*present, ",")[0]
