@@ -3,6 +3,7 @@
 from proximap_service.files.errors import TooManyObjectsError, UnreadableError, UnsupportedError
 from proximap_service.files.export import embedding_csv
 from proximap_service.files.limits import FileLimits
+from proximap_service.files.npz import read_arrays
 from proximap_service.files.options import FileOptions
 from proximap_service.files.reader import read_file
 from proximap_service.files.result import FileData
@@ -15,5 +16,6 @@ __all__ = [
     "UnreadableError",
     "UnsupportedError",
     "embedding_csv",
+    "read_arrays",
     "read_file",
 ]

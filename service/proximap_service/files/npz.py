@@ -5,19 +5,22 @@ import math
 import struct
 import zipfile
 import zlib
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import IO, Any, cast
 
-import numpy as np
-
+from proximap import index_pairs
+from proximap.arrays import Floats
 from proximap.data import Data, Pairs
 from proximap.errors import InputError, quoted
 from proximap_service.files.condensed import objects_of
 from proximap_service.files.errors import UnreadableError, UnsupportedError
-from proximap_service.files.limits import Budget
+from proximap_service.files.limits import Budget, FileLimits
 from proximap_service.files.npy import StoredArray
 from proximap_service.files.options import FileOptions
 
+NPY, ZIP = b"\x93NUMPY", b"PK\x03\x04"
+UNNAMED = "arr_0"  # What numpy calls an array that was saved without a name.
 PAIR_ARRAYS = {"from", "to", "distance"}
 ARRAYS = (
     "distances",
@@ -36,24 +39,45 @@ DEFLATE_RATIO = 1040  # Deflate cannot do better than about 1,032 to 1.
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError, ValueError, OverflowError)
 
 
-def read_npy(file: IO[bytes], size: int, options: FileOptions, budget: Budget) -> Data:
-    return _data(_named(StoredArray(file, size, "the .npy file", budget), options), budget)
+def is_numpy(file: IO[bytes]) -> bool:
+    file.seek(0)
+    return file.read(len(NPY)).startswith((NPY, ZIP))
 
 
-def read_npz(file: IO[bytes], size: int, options: FileOptions, budget: Budget) -> Data:
+def read_numpy(file: IO[bytes], options: FileOptions, budget: Budget) -> Data:
+    with _opened(file, ARRAYS, budget) as arrays:
+        if unnamed := arrays.pop(UNNAMED, None):
+            name = "condensed" if options.input == "distances" and len(unnamed.shape) == 1 else options.input
+            if arrays.setdefault(name, unnamed) is not unnamed:
+                raise InputError(f"Beside `{name}`, the .npz has an array without a name. Name or remove it.")
+        return _data(arrays, budget)
+
+
+def read_arrays(file: IO[bytes], names: Sequence[str], limits: FileLimits) -> dict[str, Floats]:
+    """The numeric arrays of an .npz, each named among `names`. An .npy gives the one array `arr_0`."""
+    if not is_numpy(file):
+        raise UnsupportedError(f"Send JSON, or an .npz whose arrays are named among: {', '.join(names)}.")
+    with _opened(file, names, Budget(limits)) as arrays:
+        return {name: array.numbers() for name, array in arrays.items()}
+
+
+@contextmanager
+def _opened(file: IO[bytes], names: Sequence[str], budget: Budget) -> Iterator[dict[str, StoredArray]]:
     guarded = _GuardedFile(file)
+    file.seek(0)
+    if file.read(len(NPY)) == NPY:
+        file.seek(0)
+        yield {UNNAMED: StoredArray(file, guarded.size, "the .npy file", budget)}
+        return
     try:
         with zipfile.ZipFile(cast(IO[bytes], guarded)) as archive, ExitStack() as streams:
             guarded.listing = False
-            arrays = {
+            yield {
                 name: StoredArray(
                     streams.enter_context(archive.open(entry)), entry.file_size, f"`{name}`", budget
                 )
-                for name, entry in _entries(archive, size).items()
+                for name, entry in _entries(archive, guarded.size, names).items()
             }
-            if "arr_0" in arrays:  # numpy's name for an array that was saved without one
-                arrays = _named(arrays.pop("arr_0"), options) | arrays
-            return _data(arrays, budget)
     except InputError:
         raise
     except ZIP_ERRORS:
@@ -65,12 +89,12 @@ class _GuardedFile:
 
     def __init__(self, file: IO[bytes]):
         self._file = file
-        self._size = file.seek(0, io.SEEK_END)
+        self.size = file.seek(0, io.SEEK_END)
         self.tell, self.seekable = file.tell, file.seekable
         self.listing = True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if whence == io.SEEK_SET and not 0 <= offset <= self._size:
+        if whence == io.SEEK_SET and not 0 <= offset <= self.size:
             raise zipfile.BadZipFile
         return self._file.seek(offset, whence)
 
@@ -80,7 +104,7 @@ class _GuardedFile:
         return self._file.read(size)
 
 
-def _entries(archive: zipfile.ZipFile, size: int) -> dict[str, zipfile.ZipInfo]:
+def _entries(archive: zipfile.ZipFile, size: int, known: Sequence[str]) -> dict[str, zipfile.ZipInfo]:
     names = archive.namelist()
     if "[Content_Types].xml" in names or "mimetype" in names:
         raise UnsupportedError(
@@ -90,18 +114,14 @@ def _entries(archive: zipfile.ZipFile, size: int) -> dict[str, zipfile.ZipInfo]:
         raise UnsupportedError("This ZIP archive is not an .npz. Send the file inside it, plain or gzipped.")
     entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
     for name, entry in entries.items():
-        if name not in (*ARRAYS, "arr_0"):
-            raise InputError(f"Unknown array {quoted(name)}. Name the arrays among: {', '.join(ARRAYS)}.")
+        if name not in (*known, UNNAMED):
+            raise InputError(f"Unknown array {quoted(name)}. Name the arrays among: {', '.join(known)}.")
         # zipfile unpacks the other methods without a bound on their output.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise UnsupportedError("Save the .npz with numpy.savez or numpy.savez_compressed.")
         if entry.file_size > DEFLATE_RATIO * size:
             raise zipfile.BadZipFile
     return entries
-
-
-def _named(array: StoredArray, options: FileOptions) -> dict[str, StoredArray]:
-    return {"condensed" if options.input == "distances" and len(array.shape) == 1 else options.input: array}
 
 
 def _data(arrays: dict[str, StoredArray], budget: Budget) -> Data:
@@ -125,11 +145,9 @@ def _data(arrays: dict[str, StoredArray], budget: Budget) -> Data:
 def _pairs(
     arrays: dict[str, StoredArray], labels: list[str] | None, budget: Budget
 ) -> tuple[Pairs, list[str]]:
-    from proximap import index_pairs
-
     if not arrays.keys() >= PAIR_ARRAYS or len({arrays[name].shape for name in PAIR_ARRAYS}) > 1:
         raise InputError("Pairs need the arrays `from`, `to` and `distance`, all of one length.")
     first, second = arrays["from"].labels(), arrays["to"].labels()
-    pairs, labels = index_pairs(first, second, np.ravel(arrays["distance"].numbers()), labels)
+    pairs, labels = index_pairs(first, second, arrays["distance"].numbers(), labels)
     budget.check_objects(len(labels))
     return pairs, labels

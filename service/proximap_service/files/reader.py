@@ -1,6 +1,5 @@
 """The entry point: tells what kind of file it has, and hands it to the reader for that kind."""
 
-import io
 from typing import BinaryIO
 
 from proximap.errors import InputError
@@ -9,7 +8,7 @@ from proximap_service.files.errors import UnsupportedError
 from proximap_service.files.layout import Survey
 from proximap_service.files.limits import Budget, FileLimits
 from proximap_service.files.matrix import read_matrix
-from proximap_service.files.npz import read_npy, read_npz
+from proximap_service.files.npz import is_numpy, read_numpy
 from proximap_service.files.options import FileOptions
 from proximap_service.files.pairs import PairList
 from proximap_service.files.phylip import count_line, read_phylip
@@ -41,19 +40,16 @@ UNSUPPORTED = {
 
 def read_file(file: BinaryIO, options: FileOptions, limits: FileLimits) -> FileData:
     """Read a seekable file that is not gzipped. It is left open, and the result does not refer to it."""
-    size = file.seek(0, io.SEEK_END)
+    budget = Budget(limits)
+    if is_numpy(file):
+        _refuse_text_options(options)
+        return FileData(read_numpy(file, options, budget))
     file.seek(0)
     start = file.read(16)
-    file.seek(0)
-    budget = Budget(limits)
-    for signature, read in ((b"\x93NUMPY", read_npy), (b"PK\x03\x04", read_npz)):
-        if start.startswith(signature):
-            _refuse_text_options(options)
-            return FileData(read(file, size, options, budget))
     for signature, advice in UNSUPPORTED.items():
         if start.startswith(signature):
             raise UnsupportedError(f"This file is {advice}")
-    sheet = Sheet(Text(file, size, options, budget), options)
+    sheet = Sheet(Text(file, options, budget), options)
     return read_points(sheet, budget) if options.input == "points" else _read_distances(sheet, budget)
 
 

@@ -36,8 +36,8 @@ class Block(NamedTuple):
 class Text:
     """A text file that can be gone through more than once."""
 
-    def __init__(self, file: BinaryIO, size: int, options: FileOptions, budget: Budget):
-        self.size = size
+    def __init__(self, file: BinaryIO, options: FileOptions, budget: Budget):
+        self.size = file.seek(0, io.SEEK_END)
         self._file, self._budget = file, budget
         self._skip = options.skip_lines or 0
         self._encoding = options.encoding or _encoding_of(file)
