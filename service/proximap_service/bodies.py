@@ -9,8 +9,14 @@ from typing import Any, BinaryIO
 from proximap import index_pairs
 from proximap.errors import InputError, quoted
 from proximap.options import Declared
-from proximap_service import files
-from proximap_service.files import FileData, FileLimits, FileOptions, TooManyObjectsError, read_file
+from proximap_service.files import (
+    FileData,
+    FileLimits,
+    FileOptions,
+    TooManyObjectsError,
+    read_arrays,
+    read_file,
+)
 from proximap_service.forms import Form
 from proximap_service.json_body import read_json
 from proximap_service.limits import Limits
@@ -86,9 +92,9 @@ def _json_body(given: dict[str, Any], form: Form, from_query: dict[str, Any]) ->
     defaults = {declared.name: declared.default for declared in fields(form.options)}
     for name, value in from_query.items():
         # Generated clients fill the body with defaults, so those give way.
-        if value is not None and given.get(name, value) not in (value, defaults[name], []):
+        if given.get(name, value) not in (value, defaults[name], []):
             raise InputError(f"`{name}` differs between the query string and the body. Keep one.", field=name)
-    return Body(parts, given | {name: value for name, value in from_query.items() if value is not None})
+    return Body(parts, given | from_query)
 
 
 def _read_file(file: BinaryIO, options: FileOptions, limits: Limits, turn: Turn) -> FileData:
@@ -102,7 +108,7 @@ def _read_file(file: BinaryIO, options: FileOptions, limits: Limits, turn: Turn)
 def _read_arrays(file: BinaryIO, form: Form, options: Declared, limits: Limits, turn: Turn) -> dict[str, Any]:
     """For the routes that take several tables, which only NumPy's files can name."""
     names = [name for name, part in form.parts.items() if part.shape not in ("strings", "pairs", "id")]
-    parts: dict[str, Any] = files.read_arrays(file, names, _file_limits(limits, turn))
+    parts: dict[str, Any] = read_arrays(file, names, _file_limits(limits, turn))
     for name, array in parts.items():
         if name not in ("condensed", "weights"):
             limits.check_rows(len(array))

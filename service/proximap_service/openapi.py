@@ -9,7 +9,7 @@ from pydantic.json_schema import models_json_schema
 
 from proximap_service.forms import ALIGNMENT, EMBEDDING, EVALUATION, PROJECTION
 from proximap_service.problems import ProblemDocument
-from proximap_service.schemas import request_model
+from proximap_service.schemas import REFERENCE, query_model, request_model
 
 TAGS = [
     {"name": "maps", "description": "Answered at once. Nothing is stored."},
@@ -28,14 +28,13 @@ def document_of(app: FastAPI) -> dict[str, Any]:
         license_info={"name": "MIT"},
         separate_input_output_schemas=False,
     )
-    models: list[type[BaseModel]] = [
-        ProblemDocument,
-        *map(request_model, (EMBEDDING, EVALUATION, ALIGNMENT, PROJECTION)),
-    ]
-    _, added = models_json_schema(
-        [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
-    )
+    forms = (EMBEDDING, EVALUATION, ALIGNMENT, PROJECTION)
+    queries = [query_model(form.file_options) for form in forms]
+    models: list[type[BaseModel]] = [ProblemDocument, *map(request_model, forms), *queries]
+    _, added = models_json_schema([(model, "validation") for model in models], ref_template=REFERENCE)
     schemas = added["$defs"] | document["components"]["schemas"]
+    for query in queries:
+        del schemas[query.__name__]  # Only its enumerations are referred to.
     for schema in schemas.values():
         for part in schema.get("properties", {}).values():
             # Generators name an inline type after its title, and these would collide across schemas.

@@ -16,7 +16,7 @@ from proximap_service.settings import MIB, Settings
 
 Result = TypeVar("Result")
 
-SMALL_WAITING = 256
+SMALL_WAITING = 128
 # A request's first bytes are not counted, so that large requests cannot crowd out small ones.
 FREE_BYTES = 8 * MIB
 
@@ -58,8 +58,9 @@ class Pool:
 
     def close(self) -> None:
         """Begin to shut down: work in progress has the grace period to finish."""
-        self.stop_at = min(self.stop_at, time.monotonic() + self.settings.shutdown_grace)
+        self.stop_at = time.monotonic() + self.settings.shutdown_grace if self.warm.is_set() else -math.inf
         self.closing.set()
+        self.warm.set()  # Requests that wait for the kernels get their refusal.
 
     def take_memory(self, size: int) -> None:
         with self._lock:
@@ -128,6 +129,7 @@ class Turn:
         """Call `work` in a thread. The body must have been received, since the connection is watched."""
         # The first call of a kernel compiles it, which must not count against a time limit.
         await self.pool.warm.wait()
+        self.check()
         if not self.is_large:
             with self.pool.small:
                 return await asyncio.wrap_future(self.pool.small.executor.submit(work))

@@ -10,19 +10,18 @@ from proximap.errors import InputError
 from proximap.options import Declared
 from proximap_service.json_body import unknown_name
 
-BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 
 
 def read_query(query: QueryParams, *declarations: type[Declared]) -> list[dict[str, Any]]:
-    """The given options of each declaration. An empty value is an absent one."""
+    """The given options of each declaration."""
     kinds = [{declared.name: declared.type for declared in fields(each)} for each in declarations]
     known = [name for each in kinds for name in each]
     for name in query:
         if name not in known:
             raise unknown_name("option", name, known)
-    texts = {name: [text for text in query.getlist(name) if text] for name in query}
     return [
-        {name: _typed(name, each[name], given) for name, given in texts.items() if given and name in each}
+        {name: _typed(name, each[name], query.getlist(name)) for name in query if name in each}
         for each in kinds
     ]
 
@@ -31,11 +30,9 @@ def _typed(name: str, kind: Any, texts: list[str]) -> Any:
     """Text that does not convert stays text, and the option's own check then says what it wants."""
     if get_origin(kind) is tuple:
         return texts[0].split(",") if len(texts) == 1 else texts
-    if len(set(texts)) > 1:
+    if len(texts) > 1:
         raise InputError(f"`{name}` is given twice. Keep one.", field=name)
     text, kinds = texts[0], (kind, *get_args(kind))
-    if text == "null" and str not in kinds:
-        return None
     if bool in kinds:
         return BOOLEANS.get(text.lower(), text)
     for number in (int, float):

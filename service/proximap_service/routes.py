@@ -1,7 +1,5 @@
 """The routes that answer at once and store nothing."""
 
-import asyncio
-
 from fastapi import APIRouter, Request, Response
 
 import proximap
@@ -9,6 +7,7 @@ from proximap import InputError, ModelOptions
 from proximap_service.access import Owner
 from proximap_service.bodies import read_body
 from proximap_service.forms import ALIGNMENT, EVALUATION, PROJECTION, AlignmentOptions
+from proximap_service.jobs.service import Jobs
 from proximap_service.limits import Limits
 from proximap_service.pool import pool_of
 from proximap_service.problems import problem_responses
@@ -17,8 +16,8 @@ from proximap_service.schemas import EMBEDDING_REQUEST, EMBEDDING_RESPONSE, mode
 from proximap_service.submissions import read_embedding, submission_of
 
 BODY_PROBLEMS = problem_responses(400, 408, 413, 415, 503, 507)
-# New objects times mapped ones, up to which a projection counts as a small request.
-SMALL_SIZE = 10_000
+# Pairs of objects that a projection may visit, and still count as a small request.
+SMALL_PAIRS = 100_000
 
 router = APIRouter(prefix="/v1", tags=["maps"], responses=BODY_PROBLEMS)
 
@@ -74,6 +73,7 @@ async def create_alignment(request: Request) -> Response:
     async with pool_of(request).turn(request) as turn:
         body = await read_body(turn, ALIGNMENT, limits_of(request))
         options = AlignmentOptions.parse(body.options)
+        turn.reserve(10 * getattr(body.parts["coordinates"], "nbytes", 0))  # Working copies, and the reply.
         return await turn.run(lambda: json_response(proximap.align(**body.parts, **vars(options))))
 
 
@@ -91,13 +91,12 @@ async def create_projection(request: Request, owner: Owner) -> Response:
             raise InputError("Give the map as exactly one of `coordinates` and `from_job`.")
         job = None
         if (job_id := parts.pop("from_job", None)) is not None:
-            jobs = request.app.state.jobs
-            result = await asyncio.to_thread(jobs.result, owner, job_id)
-            job = await asyncio.to_thread(jobs.source, owner, job_id)
+            jobs: Jobs = request.app.state.jobs
+            result, job = await jobs.call(lambda _: (jobs.result(owner, job_id), jobs.source(owner, job_id)))
             parts |= {"coordinates": result.coordinates, "additive_constant": result.additive_constant}
         new = parts.get("distances", parts.get("points"))
-        visits = _rows(new) * _rows(parts["coordinates"])
-        if visits > SMALL_SIZE or (job and _rows(parts["coordinates"]) ** 2 > 100 * SMALL_SIZE):
+        mapped = _rows(parts["coordinates"])
+        if mapped * (_rows(new) + (mapped if job else 0)) > SMALL_PAIRS:
             turn.enlarge()
 
         def project() -> Response:

@@ -1,17 +1,23 @@
 """OpenAPI schemas, derived from the core's dataclasses and the routes' forms. They validate nothing."""
 
 import inspect
+import json
+from dataclasses import Field as Declaration
 from dataclasses import fields, is_dataclass
+from enum import StrEnum
 from functools import cache
 from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic.alias_generators import to_pascal
 
 from proximap import Embedding
 from proximap.options import BOUNDS, Declared
 from proximap_service.examples import EXAMPLES
 from proximap_service.forms import EMBEDDING, Form, Shape
+
+REFERENCE = "#/components/schemas/{model}"
 
 Cells = list[float | None]
 
@@ -28,7 +34,7 @@ class Pairs(BaseModel):
 
 SHAPES: dict[Shape, Any] = {
     "table": list[Cells],
-    "partial": list[list[float] | None],
+    "partial": list[Cells | None],
     "flat": Cells,
     "weights": list[Cells] | Cells,
     "strings": list[str],
@@ -41,7 +47,7 @@ SHAPES: dict[Shape, Any] = {
 def model_of(declared: type) -> type[BaseModel]:
     """The model of one of the core's results, in which every field is always present."""
     parts: dict[str, Any] = {
-        part.name: (_json_type(part.type), Field(description=part.metadata["description"]))
+        part.name: (_json_type(part.type, part.name), Field(description=part.metadata["description"]))
         for part in fields(declared)
     }
     return create_model(declared.__name__, __doc__=inspect.getdoc(declared), **parts)
@@ -55,61 +61,62 @@ def request_model(form: Form) -> type[BaseModel]:
         )
         for name, part in form.parts.items()
     }
-    parts |= _option_fields(form.options)
+    parts |= {option.name: _option_field(option) for option in fields(form.options)}
     return create_model(form.name, __doc__=form.description, __config__=ConfigDict(extra="forbid"), **parts)
+
+
+@cache
+def query_model(options: type[Declared]) -> type[BaseModel]:
+    parts: dict[str, Any] = {option.name: _option_field(option) for option in fields(options)}
+    return create_model(f"{options.__name__}Query", **parts)
 
 
 def request_of(form: Form) -> dict[str, Any]:
     """A route's `openapi_extra`. Routes read their own bodies, since FastAPI would block the event loop."""
+    named = {"$ref": REFERENCE.format(model=form.name)}
+    binary = {"type": "string", "format": "binary", "description": form.files}
     content = {
-        "application/json": {"schema": _reference(form.name), "examples": EXAMPLES[form.name]},
-        "application/octet-stream": {
-            "schema": {"type": "string", "format": "binary", "description": form.files}
-        },
+        "application/json": {"schema": named, "examples": EXAMPLES[form.name]},
+        "application/octet-stream": {"schema": binary},
     }
-    return {
-        "parameters": [*_query_parameters(form.file_options), *_query_parameters(form.options)],
-        "requestBody": {"required": True, "content": content},
-    }
+    parameters = [
+        {"name": name, "in": "query", "description": schema["description"], "schema": schema["anyOf"][0]}
+        for options in (form.file_options, form.options)
+        for name, schema in query_model(options)
+        .model_json_schema(ref_template=REFERENCE)["properties"]
+        .items()
+    ]
+    return {"parameters": parameters, "requestBody": {"required": True, "content": content}}
 
 
-def _query_parameters(options: type[Declared]) -> list[dict[str, Any]]:
-    """Without defaults or null: a client should put into the URL only what its user asked for."""
-    model = create_model(options.__name__, **_option_fields(options))
-    parameters = []
-    for name, schema in model.model_json_schema()["properties"].items():
-        plain = schema.get("anyOf", [schema])[0]
-        kept = {key: value for key, value in plain.items() if key not in ("default", "title", "description")}
-        parameters.append({"name": name, "in": "query", "description": schema["description"], "schema": kept})
-    return parameters
+def _option_field(option: Declaration[Any]) -> tuple[Any, Any]:
+    """The default is told in words: openapi-typescript makes a property with a `default` a required one."""
+    description, methods = option.metadata["description"], option.metadata["methods"]
+    if methods:
+        description += f" For {', '.join(f'`{method}`' for method in methods)}."
+    if option.default not in (None, ()):
+        description += f" Default: `{json.dumps(option.default)}`."
+    bounds = {key: option.metadata[key] for key in BOUNDS if key in option.metadata}
+    return _json_type(option.type, option.name) | None, Field(None, description=description, **bounds)
 
 
-def _option_fields(options: type[Declared]) -> dict[str, Any]:
-    parts = {}
-    for option in fields(options):
-        description, methods = option.metadata["description"], option.metadata["methods"]
-        if methods:
-            description += f" For {', '.join(f'`{method}`' for method in methods)}."
-        bounds = {key: option.metadata[key] for key in BOUNDS if key in option.metadata}
-        # A factory keeps a list's default out of the schema: generators turn it into a shared mutable one.
-        default = {"default_factory": list} if option.default == () else {"default": option.default}
-        parts[option.name] = (_json_type(option.type), Field(description=description, **default, **bounds))
-    return parts
-
-
-def _json_type(kind: Any) -> Any:
+def _json_type(kind: Any, name: str) -> Any:
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is Annotated:
         return arguments[1]
+    if origin is Literal:
+        return _choice(name, arguments)
     if origin in (Union, UnionType):
-        return _json_type(arguments[0]) | None
+        return _json_type(arguments[0], name) | None
     if origin in (list, tuple):
-        return list[_json_type(arguments[0])]  # type: ignore[misc]
+        return list[_json_type(arguments[0], name)]  # type: ignore[misc]
     return model_of(kind) if isinstance(kind, type) and is_dataclass(kind) else kind
 
 
-def _reference(name: str) -> dict[str, str]:
-    return {"$ref": f"#/components/schemas/{name}"}
+@cache
+def _choice(name: str, values: tuple[str, ...]) -> Any:
+    """One named enumeration, so that a generated client has one type for it in the body, query and result."""
+    return StrEnum(f"{to_pascal(name)}Choice", {value: value for value in values})
 
 
 EMBEDDING_REQUEST = request_of(EMBEDDING)

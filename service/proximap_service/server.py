@@ -49,6 +49,7 @@ class Server(uvicorn.Server):
             self.jobs.stop()
 
     def _warm_up(self, loop: asyncio.AbstractEventLoop) -> None:
+        logger.info("loading the kernels; the first start compiles them")
         try:
             proximap.warm_up()
         except Exception:

@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any, Generic, Self, TypeVar
 
 import proximap
 from proximap import Data, InputError, ModelOptions, Options, Problem, ReadingOptions
 from proximap_service.bodies import Body, read_body
 from proximap_service.forms import EMBEDDING, SOURCES
+from proximap_service.jobs.service import Jobs
 from proximap_service.limits import Limits
 from proximap_service.pool import Turn
 
@@ -16,7 +18,7 @@ Chosen = TypeVar("Chosen", bound=ModelOptions)
 
 READING_DEFAULTS = {declared.name: declared.default for declared in fields(ReadingOptions)}
 # Work, in visits to a pair on an axis, that still counts as small: 256 objects with default options.
-SMALL_WORK = 256**2 * 2 * 300
+SMALL_WORK = 256**2 * 640
 
 
 @dataclass(frozen=True)
@@ -31,17 +33,21 @@ class Submission(Generic[Chosen]):
     async def resolved(self, owner: str) -> Self:
         """With the data of `from_job` filled in, the limits checked and the turn's lane chosen."""
         whole = self
-        if self.from_job is not None:
-            job = await asyncio.to_thread(self.turn.request.app.state.jobs.source, owner, self.from_job)
+        if (job_id := self.from_job) is not None:
+            jobs: Jobs = self.turn.request.app.state.jobs
+            job = await jobs.call(lambda _: jobs.source(owner, job_id))
             whole = replace(
                 self, data=_reused(job.data, self.data), options=_reread(job.options, self.options)
             )
+        count_objects = partial(proximap.count_objects, whole.data, whole.options)
         try:
-            count = proximap.count_objects(whole.data, whole.options)
+            count = (
+                await asyncio.to_thread(count_objects) if self.turn.is_large or job_id else count_objects()
+            )
         except InputError as error:
             raise self.locate(error) from None
         self.limits.check_objects(count, points=whole.data.points is not None)
-        if _work(count, whole.options) > SMALL_WORK:
+        if _work(count, whole.data, whole.options) > SMALL_WORK:
             self.turn.enlarge()
         return whole
 
@@ -99,11 +105,11 @@ def _reread(stored: ReadingOptions, sent: Chosen) -> Chosen:
     return replace(sent, **{name: getattr(stored, name) for name in READING_DEFAULTS})
 
 
-def _work(count: int, options: ModelOptions) -> int:
+def _work(count: int, data: Data, options: ModelOptions) -> int:
     """A rough bound, which only has to keep slow solves out of the small requests' lane."""
-    work = max(count, 16) ** 2
+    passes = 300
     if isinstance(options, Options):
         iterations = options.max_iterations or (10_000 if options.tolerance == 0 else 300)
-        work *= options.dimensions * (options.starts or 1) * iterations * options.steps
-        work *= 10 if options.search == "global" or options.transform == "ordinal" else 1
-    return work
+        passes = max(passes, options.dimensions * (options.starts or 1) * iterations * options.steps)
+        passes *= 10 if options.search == "global" or options.transform == "ordinal" else 1
+    return max(count, 16) ** 2 * passes + count * getattr(data.points, "size", 0) // 10

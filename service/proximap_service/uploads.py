@@ -5,8 +5,11 @@ import gzip
 import io
 import tempfile
 import zlib
-from collections.abc import AsyncIterator
-from typing import BinaryIO
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import BinaryIO, cast
 
 from starlette.requests import Request
 
@@ -36,9 +39,9 @@ async def receive_body(turn: Turn, limits: Limits) -> BinaryIO:
         turn.enlarge()
     body = await _spooled(_arriving(turn.request, turn.pool.settings.upload_timeout), turn, limits)
     if encoding != "identity":
-        body = await _spooled(_inflated(body, turn), turn, limits)
+        body = await _inflated(body, turn, limits)
     if peek(body, 2) == GZIP_MAGIC:
-        body = await _spooled(_inflated(body, turn), turn, limits)
+        body = await _inflated(body, turn, limits)
     if not peek(body, 1):
         raise UnreadableBodyError("The body is empty. Send JSON, or a file with `curl --data-binary @FILE`.")
     return body
@@ -74,17 +77,6 @@ async def _arriving(request: Request, timeout: float) -> AsyncIterator[bytes]:
         yield chunk
 
 
-async def _inflated(packed: BinaryIO, turn: Turn) -> AsyncIterator[bytes]:
-    try:
-        with packed, gzip.GzipFile(fileobj=packed, mode="rb") as stream:
-            while block := await turn.run(lambda: stream.read(SMALL_BODY)):
-                yield block
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise UnreadableBodyError(
-            "The body is not whole gzip data. Send the file with `curl --data-binary`: `-d` damages it."
-        ) from None
-
-
 async def _spooled(chunks: AsyncIterator[bytes], turn: Turn, limits: Limits) -> BinaryIO:
     file: BinaryIO | None = None
     held: list[bytes] = []
@@ -95,7 +87,6 @@ async def _spooled(chunks: AsyncIterator[bytes], turn: Turn, limits: Limits) -> 
         turn.check()
         held.append(chunk)
         if size - written > SMALL_BODY:
-            turn.enlarge()
             file = file or _spool_file(turn)
             await asyncio.to_thread(_append, file, held)
             held, written = [], size
@@ -106,12 +97,48 @@ async def _spooled(chunks: AsyncIterator[bytes], turn: Turn, limits: Limits) -> 
     return file
 
 
-def _append(file: BinaryIO, chunks: list[bytes]) -> None:
+async def _inflated(packed: BinaryIO, turn: Turn, limits: Limits) -> BinaryIO:
+    def next_block() -> bytes:
+        block = stream.read(SMALL_BODY + 1)
+        limits.check_bytes(stream.tell())
+        return block
+
+    def inflate_into(file: BinaryIO) -> BinaryIO:
+        _append(file, chain([first], iter(next_block, b"")))
+        file.seek(0)
+        return file
+
+    try:
+        with packed, gzip.GzipFile(fileobj=cast(BinaryIO, _Watched(packed, turn)), mode="rb") as stream:
+            first = await turn.run(next_block)
+            if len(first) <= SMALL_BODY:
+                return io.BytesIO(first)
+            return await turn.run(partial(inflate_into, _spool_file(turn)))
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise UnreadableBodyError(
+            "The body is not whole gzip data. Send the file with `curl --data-binary`: `-d` damages it."
+        ) from None
+
+
+@dataclass(frozen=True)
+class _Watched:
+    """Gzip data may be long and yield nothing, so it is the reads that notice when the client has gone."""
+
+    file: BinaryIO
+    turn: Turn
+
+    def read(self, size: int) -> bytes:
+        self.turn.check()
+        return self.file.read(size)
+
+
+def _append(file: BinaryIO, chunks: Iterable[bytes]) -> None:
     file.writelines(chunks)
     file.flush()
 
 
 def _spool_file(turn: Turn) -> BinaryIO:
+    turn.enlarge()
     # Not the system's temporary folder by default, which is often held in memory.
     settings = turn.pool.settings
     return turn.resources.enter_context(tempfile.TemporaryFile(dir=settings.spool_dir or settings.data_dir))

@@ -61,7 +61,7 @@ def test_other_types_are_unsupported(client, media_type):
 
 @pytest.mark.parametrize("content", [CSV, JSON])
 def test_options_in_the_query_string(client, content):
-    query = "?method=classical&dimensions=3&symmetrize=TRUE&include=shepard,spectrum&origin=&correction=null"
+    query = "?method=classical&dimensions=3&symmetrize=TRUE&include=shepard,spectrum"
     options = send(client, content, query=query).json()["options"]
     assert (options["method"], options["dimensions"], options["symmetrize"]) == ("classical", 3, True)
     assert options["include"] == ["shepard", "spectrum"]
@@ -80,6 +80,7 @@ def test_file_options_reach_the_reader(client):
         (CSV, "?dimensions=two", "whole number"),
         (CSV, "?tolerance=nan", "finite"),
         (CSV, "?symmetrize=maybe", "true or false"),
+        (CSV, "?seed=", "whole number"),
         (CSV, "?seed=1&seed=2", "twice"),
         (JSON, "?input=points", "the body is JSON"),
         (JSON[:-1] + b', "seed": 1}', "?seed=2", "differs"),

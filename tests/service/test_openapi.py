@@ -36,6 +36,7 @@ def test_every_reference_resolves_and_every_schema_is_used():
 def test_nothing_in_it_is_known_to_break_a_generator():
     assert "itemSchema" not in TEXT
     assert "prefixItems" not in TEXT
+    assert '"default"' not in json.dumps(SCHEMAS)
     for _, operation in OPERATIONS:
         assert re.fullmatch(r"[a-z]+(_[a-z]+){1,3}", operation["operationId"])
         (success,) = [each for status, each in operation["responses"].items() if status < "300"]
@@ -73,9 +74,15 @@ def test_each_example_and_its_reply_match_the_document(client, path, operation):
 
 
 @pytest.mark.parametrize("method", ["auto", "classical", "geometric", "smacof"])
-def test_a_client_may_send_every_default(client, cities, method):
-    defaults = {name: each.get("default") for name, each in SCHEMAS["EmbeddingRequest"]["properties"].items()}
-    assert client.post("/v1/embeddings", json=defaults | cities | {"method": method}).status_code == 200
+def test_a_client_may_send_every_default_and_null_for_the_rest(client, cities, method):
+    properties = SCHEMAS["EmbeddingRequest"]["properties"]
+    told = {name: re.search("Default: `(.*)`", each["description"]) for name, each in properties.items()}
+    body = (
+        {name: found and json.loads(found[1]) for name, found in told.items()} | cities | {"method": method}
+    )
+    assert body["dimensions"] == 2
+    validate(body, SCHEMAS["EmbeddingRequest"])
+    assert client.post("/v1/embeddings", json=body).status_code == 200
 
 
 def test_the_docs_page_loads_only_from_the_service(client):

@@ -5,6 +5,7 @@ import re
 from contextlib import closing
 
 import numpy as np
+import psutil
 import pytest
 
 from tests.service.live import Server, problem, wait_until
@@ -82,6 +83,16 @@ def test_requests_that_fit_only_one_at_a_time_are_admitted_so(server, start_serv
         assert server.client.post("/v1/embeddings", json=SMALL).status_code == 200
     wait_for_large(server, 0)
     assert server.client.post(f"/v1/embeddings{query}1", content=body).status_code == 200
+
+
+def test_refused_requests_leave_no_data_in_memory(server):
+    process, body = psutil.Process(server.process.pid), npy(2500, 2500)
+    sizes = []
+    for _ in range(6):
+        problem(server.client.post("/v1/embeddings", content=body), 422)
+        server.client.get("/healthz")
+        sizes.append(process.memory_info().rss)
+    assert max(sizes) - min(sizes) < len(body)
 
 
 def test_a_shutdown_ends_a_long_solve_with_a_503(start_server):
