@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from proximap.arrays import Floats
+from proximap.auto import landmarks, solver
 from proximap.layout import by_axis, by_object
-from proximap.methods import auto, classical, geometric, iteration, landmarks, smacof
+from proximap.methods import classical, geometric, iteration, smacof
 from proximap.methods.outcome import Outcome, Solution
 from proximap.model import Model, model_of
 from proximap.notices import notices_of
@@ -73,7 +74,7 @@ def _with_defaults(options: Options, problem: Problem) -> Options:
         options = replace(options, p=2.0)
     if options.method == "classical":
         return options
-    tolerance = auto.default_tolerance(problem.size) if options.method == "auto" else iteration.TOLERANCE
+    tolerance = solver.default_tolerance(problem.size) if options.method == "auto" else iteration.TOLERANCE
     return replace(
         options,
         starts=options.starts if problem.initial is None else 1,
@@ -154,7 +155,7 @@ def _solve_model(model: Model, initial: Floats | None, options: Options, run: Ru
         best.record("start", 0.0, run)
         return Solution(best, Starts(1, 1))
     if options.method == "auto":
-        return auto.solve(model, initial, options, run)
+        return solver.solve(model, initial, options, run)
     if options.method == "smacof":
         return iteration.solve(model, smacof.stepper(model.pairs, run), initial, options, run)
     return iteration.solve(model, geometric.stepper(model.objective, options, run), initial, options, run)

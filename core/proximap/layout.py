@@ -1,6 +1,8 @@
 """Arrays in the forms that the kernels are compiled for. Any other form would compile them again."""
 
+import ctypes
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,16 +18,18 @@ def padded(count: int) -> int:
     return -(-count // PADDING) * PADDING
 
 
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike, allocate: Callable[..., Any] = np.empty) -> Reals:
+    """An array that starts on a cache line, so that no vector straddles two."""
+    room = allocate(math.prod(shape) * np.dtype(dtype).itemsize + BYTES, np.uint8)
+    return np.ndarray(shape, dtype, room, -ctypes.addressof(ctypes.c_char.from_buffer(room)) % BYTES)
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Reals:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    room = np.zeros(size + BYTES, np.uint8)
-    skip = -room.__array_interface__["data"][0] % BYTES
-    return room[skip : skip + size].view(dtype).reshape(shape)
+    return aligned_empty(shape, dtype, np.zeros)
 
 
 def aligned_copy(array: Reals) -> Reals:
-    copy = aligned_zeros(array.shape, array.dtype)
+    copy = aligned_empty(array.shape, array.dtype)
     copy[...] = array
     return copy
 

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from proximap.arrays import Floats
+from proximap.auto import landmarks
 from proximap.cloud import Cloud, read_numbers
 from proximap.errors import InputError
 from proximap.kernels.visits import Visit
 from proximap.layout import by_axis
-from proximap.methods import landmarks
 from proximap.methods.classical import Gram
 from proximap.methods.placement import gower, place
 from proximap.model import POWERS, model_of, weights_by

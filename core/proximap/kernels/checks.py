@@ -11,6 +11,7 @@ from proximap.kernels.lanes import (
     load_some,
     most,
     peak,
+    prefetch,
     root,
     splat,
     store,
@@ -31,9 +32,13 @@ def survey_rows(values: Floats, first: int, last: int, mirror: Floats) -> tuple[
         bottom = min(top + TILE, last)
         for left in range(0, bottom, TILE):
             right = min(left + TILE, bottom)
-            for j in range(np.uint64(left), np.uint64(right)):
-                for i in range(np.uint64(top), np.uint64(bottom)):
-                    mirror[i - np.uint64(top), j - np.uint64(left)] = values[j, i]
+            for j in range(left, right):
+                row = values[j, top:bottom]
+                for at in range(0, TILE + width(values), width(values)):  # The next tile of both triangles.
+                    prefetch(values, (j + TILE) * size + top + at)
+                    prefetch(values, (top + j - left) * size + left + TILE + at)
+                for i in range(len(row)):
+                    mirror[np.uint64(i), np.uint64(j - left)] = row[np.uint64(i)]
             for i in range(top, bottom):
                 for j in range(left, min(right, i), width(values)):
                     lower = load_some(values, i * size + j, i - j, NO_HOLE)

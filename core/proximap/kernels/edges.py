@@ -65,19 +65,16 @@ def edge_slope(work: EdgeWork, points: Floats, slope: Floats) -> float:
 
 
 @kernel
-def anneal_edges(work: EdgeWork, points: Floats, rates: Floats, seed: int) -> None:
-    """Sweeps that mend random pairs one at a time, each by `rates` times its weight, at most in full."""
+def anneal_edges(work: EdgeWork, points: Floats, rate: float, seed: int) -> None:
+    """A sweep that mends random pairs one at a time, each by `rate` times its weight, at most in full."""
     state, fit = np.uint64(seed), work.fit
-    for rate in rates:
-        for _ in range(len(work.first)):
-            state, pair = draw(state, len(work.first))
-            i, j, squares = work.first[pair], work.second[pair], 1e-300
-            for axis in range(len(points)):
-                squares += (points[axis, i] - points[axis, j]) ** 2
-            factor = min(rate * weight_at(fit.weights, pair), 1.0) * (
-                1 - fit.values[pair] / math.sqrt(squares)
-            )
-            for axis in range(len(points)):
-                push = factor / 2 * (points[axis, i] - points[axis, j])
-                points[axis, i] -= push
-                points[axis, j] += push
+    for _ in range(len(work.first)):
+        state, pair = draw(state, len(work.first))
+        i, j, squares = work.first[pair], work.second[pair], 1e-300
+        for axis in range(len(points)):
+            squares += (points[axis, i] - points[axis, j]) ** 2
+        factor = min(rate * weight_at(fit.weights, pair), 1.0) * (1 - fit.values[pair] / math.sqrt(squares))
+        for axis in range(len(points)):
+            push = factor / 2 * (points[axis, i] - points[axis, j])
+            points[axis, i] -= push
+            points[axis, j] += push

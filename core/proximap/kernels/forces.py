@@ -15,6 +15,7 @@ from proximap.kernels.lanes import (
     lanes_by_axis,
     load,
     load_some,
+    prefetch,
     splat,
     store,
     total,
@@ -32,12 +33,17 @@ class Row(NamedTuple):
     start: int
     count: int  # type: ignore[assignment]
     hole: int
+    stride: int  # To the next object's entries, to fetch them meanwhile; 0 for none.
 
 
 @inlined
 def read(row: Row, offset: int) -> tuple[Lanes, Lanes]:
     """A vector of the row's dissimilarities in map units, and their weights: zero where unknown."""
     at, left, hole = row.start + offset, row.count - offset, row.hole - offset
+    if row.stride:
+        prefetch(row.values, at + row.stride)
+        if row.weights.size:
+            prefetch(row.weights, at + row.stride)
     wanted = load_some(row.values, at, left, hole) * splat(row.values, row.unit)
     weight = load_some(row.weights, at, left, hole) if row.weights.size else splat(row.values, 1)
     return wanted, where_known(wanted, weight)

@@ -68,7 +68,7 @@ def _splat(builder: Any, value: Any, count: int) -> Any:
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
-    return builder.gep(context.make_array(kind)(context, builder, array).data, [offset], inbounds=True)
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
 
 
 def _lanes_address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
@@ -109,6 +109,13 @@ def load_some(context: Any, builder: Any, kinds: Any, array: Any, offset: Any, c
 @_operation(lambda array, offset, lanes: types.void)
 def store(context: Any, builder: Any, kinds: Any, array: Any, offset: Any, lanes: Any) -> None:
     builder.store(lanes, _lanes_address(context, builder, kinds[1], array, offset), align=1)
+
+
+@_operation(lambda array, offset: types.void)
+def prefetch(context: Any, builder: Any, kinds: Any, array: Any, offset: Any) -> None:
+    """Ask for the cache line at a flat offset, which may lie outside the array."""
+    address = builder.bitcast(_address(context, builder, kinds[1], array, offset), cgutils.voidptr_t)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INDEX(0), INDEX(3), INDEX(1))
 
 
 @_operation(lambda test, lanes: lanes)

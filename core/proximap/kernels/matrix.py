@@ -16,6 +16,7 @@ from proximap.kernels.lanes import (
     atomic_write,
     lanes_by_axis,
     load,
+    prefetch,
     root,
     splat,
     store,
@@ -26,6 +27,7 @@ from proximap.kernels.lanes import (
 
 # Places on the board through which threads share out the parts of a pass, a cache line apart.
 OPEN, TAKEN, DONE, BOARD_SIZE = 0, 8, 16, 24
+LOOKAHEAD = 24  # Cache lines.
 
 
 class Matrix(NamedTuple):
@@ -47,9 +49,9 @@ class MatrixWork(NamedTuple):
 
 
 @inlined
-def row_of(matrix: Matrix, index: int, first: int, last: int) -> Row:
-    start = index * matrix.values.shape[1] + first
-    return Row(matrix.values, matrix.weights, matrix.unit, start, last - first, NO_HOLE)
+def row_of(matrix: Matrix, index: int, count: int, hole: int, in_turn: bool) -> Row:
+    stride = matrix.values.shape[1]
+    return Row(matrix.values, matrix.weights, matrix.unit, index * stride, count, hole, stride * in_turn)
 
 
 @routine
@@ -62,7 +64,9 @@ def _take_parts(work: MatrixWork, points: Reals) -> None:
         slope, stress = work.slopes[part], 0.0
         slope.fill(0)
         for i in range(int(size * math.sqrt(part / parts)), int(size * math.sqrt((part + 1) / parts))):
-            stress += pull(row_of(work.matrix, i, 0, i), points, points[:, i], slope[:, i], slope)[0]
+            stress += pull(
+                row_of(work.matrix, i, i, NO_HOLE, True), points, points[:, i], slope[:, i], slope
+            )[0]
         work.stresses[part] = stress
         atomic_add(work.board, DONE, 1)
 
@@ -97,17 +101,25 @@ def _anneal(
     matrix: Matrix, points: Reals, windows: Integers, rates: Floats, state: np.uint64, axes: int
 ) -> None:
     here, gaps, sums = lanes_by_axis(points), lanes_by_axis(points), lanes_by_axis(points)
-    stride = points.shape[1]
+    stride, columns = points.shape[1], matrix.values.shape[1]
     for sweep in range(len(rates)):
+        # A second generator runs some blocks ahead and fetches their cache lines, three times as fast.
+        foresight, ahead = state, (LOOKAHEAD // windows[sweep] + 1) * width(points)
+        for _ in range(ahead // width(points) * windows[sweep]):
+            foresight = draw(foresight, 1)[0]
         for first in range(0, matrix.size, width(points)):
             mass = splat(points, 1e-30)
             for axis in range(axes):
                 here[axis], sums[axis] = load(points, axis * stride + first), splat(points, 0)
             for _ in range(windows[sweep]):
+                foresight, partner = draw(foresight, matrix.size)
+                prefetch(matrix.values, partner * columns + first + ahead)
+                if matrix.weights.size:
+                    prefetch(matrix.weights, partner * columns + first + ahead)
                 state, partner = draw(state, matrix.size)
                 for axis in range(axes):
                     gaps[axis] = here[axis] - splat(points, points[axis, np.uint64(partner)])
-                wanted, weight = read(row_of(matrix, partner, first, matrix.size), 0)
+                wanted, weight = read(row_of(matrix, partner, matrix.size, NO_HOLE, False), first)
                 factor = force(points, gaps, axes, wanted, weight)[1]
                 mass += weight
                 for axis in range(axes):
@@ -139,7 +151,7 @@ def measure_rows(
     stride, cross, norm = points.shape[1], 0.0, 0.0
     for i in range(first, last):
         own = crosses = norms = splat(points, 0)
-        row = row_of(matrix, i, 0, i)
+        row = row_of(matrix, i, i, NO_HOLE, True)
         for offset in range(0, i, width(points)):
             squares = splat(points, 0)
             for axis in range(len(points)):
@@ -158,14 +170,12 @@ def measure_rows(
 
 
 @kernel
-def multiply_squares(
-    matrix: Matrix, shift: float, vectors: Floats, first: int, last: int, out: Floats
-) -> None:
+def multiply_squares(matrix: Matrix, shift: float, vectors: Reals, first: int, last: int, out: Reals) -> None:
     """Add to `out` what these rows of the lower triangle give to (δ + shift)² times each of `vectors`."""
     here, sums = lanes_by_axis(vectors), lanes_by_axis(vectors)
     count, stride = vectors.shape
     for i in range(first, last):
-        row = row_of(matrix, i, 0, i)
+        row = row_of(matrix, i, i, NO_HOLE, True)
         for vector in range(count):
             here[vector], sums[vector] = splat(vectors, vectors[vector, i]), splat(vectors, 0)
         for offset in range(0, i, width(vectors)):
@@ -180,12 +190,12 @@ def multiply_squares(
 
 
 @kernel
-def gather_rows(source: Floats, order: Integers, factor: float, first: int, last: int, out: Reals) -> None:
-    """These rows of source[order][:, order] times `factor`, with NaN on the diagonal."""
+def narrow_rows(source: Floats, factor: float, first: int, last: int, out: Reals) -> None:
+    """These rows of `source` times `factor`, with NaN on the diagonal."""
     for i in range(first, last):
-        row, target = source[order[i]], out[i]
-        for j in range(len(order)):
-            target[j] = row[np.uint64(order[j])] * factor
+        row, target = source[i], out[i]
+        for j in range(len(row)):
+            target[j] = row[j] * factor
         target[i] = np.nan
 
 
@@ -195,7 +205,7 @@ def sum_rows(matrix: Matrix, out: Floats) -> None:
     like = matrix.values
     for i in range(matrix.size):
         count = mass = norm = splat(like, 0)
-        row = Row(like, matrix.weights, matrix.unit, i * like.shape[1], matrix.size, i)
+        row = row_of(matrix, i, matrix.size, i, True)
         for offset in range(0, matrix.size, width(like)):
             wanted, weight = read(row, offset)
             count += where_known(wanted, splat(like, 1))

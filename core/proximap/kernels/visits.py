@@ -33,6 +33,7 @@ class Visit(NamedTuple):
     steps: int = 0  # Plain Geometric steps.
     settles: bool = False  # Whether it then runs down into its minimum.
     restarts: int = 0  # Runs from other places, of which it keeps the best.
+    content: float = 0.0  # An object whose stress per weight is below this does not restart.
     patience: int = 12  # The most steps of a run.
     tolerance: float = 1e-5  # A run ends when a step gains less than this share of the object's stress.
 
@@ -134,20 +135,21 @@ def visit(
             for axis in range(len(anchors)):
                 for entry in range(count):
                     gathered[axis, entry] = anchors[axis, neighbours.partners[start + entry]]
-        row = Row(neighbours.values, neighbours.weights, neighbours.unit, start, count, hole)
+        row = Row(neighbours.values, neighbours.weights, neighbours.unit, start, count, hole, count)
         for axis in range(len(best)):
             best[axis] = trial[axis] = movers[axis, i]
         for _ in range(plan.steps):
             mass = _feel(row, partners, best, slope)[1]
             for axis in range(len(best)):
                 best[axis] = trial[axis] = best[axis] - slope[axis] / mass
-        stress, state = np.inf, np.uint64(seeds[turn])
+        stress, state, restarts = np.inf, np.uint64(seeds[turn]), plan.restarts
         if not np.isnan(best[0]):
             if plan.settles:
                 stress = _settle(row, partners, scratch, plan, stress)
             elif plan.restarts:
-                stress = _feel(row, partners, best, slope)[0]
-        for restart in range(plan.restarts):
+                stress, mass = _feel(row, partners, best, slope)
+                restarts *= stress >= plan.content * mass
+        for restart in range(restarts):
             state = _restart(row, partners, trial, 1 if restart % 2 else 64, state)
             stress = _settle(row, partners, scratch, plan, stress)
         stresses[turn] = stress

@@ -41,13 +41,15 @@ class Gram:
         return -0.5 * self._centred(self.squares_times(vectors))
 
     def squares_times(self, vectors: Floats) -> Floats:
-        padded = by_axis(vectors.T)
+        padded = by_axis(vectors.T, self.pairs.dtype)
 
         def multiply(rows: tuple[int, int]) -> Floats:
             multiply_squares(self.pairs.matrix, self.shift, padded, *rows, out := np.zeros_like(padded))
             return out
 
-        products = np.sum(self.run.map(multiply, self.pairs.bands()), axis=0)[:, : self.pairs.size]
+        products = np.sum(self.run.map(multiply, self.pairs.bands()), axis=0, dtype=np.float64)[
+            :, : self.pairs.size
+        ]
         return np.asarray(products + self.lift * (vectors.sum(axis=1, keepdims=True) - vectors))
 
     def diagonal(self) -> Floats:

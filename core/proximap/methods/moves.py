@@ -57,7 +57,7 @@ def descend(
     return outcome
 
 
-def relocate(pairs: PairSet, outcome: Outcome, restarts: int, random: np.random.Generator, run: Run) -> None:
+def relocate(pairs: PairSet, outcome: Outcome, plan: Visit, random: np.random.Generator, run: Run) -> None:
     """Let each object try other places, and keep its best."""
     anchors, work = outcome.points, pairs.work(outcome.points)
     if isinstance(pairs, Listed):
@@ -66,7 +66,7 @@ def relocate(pairs: PairSet, outcome: Outcome, restarts: int, random: np.random.
     if isinstance(pairs, Dense) and pairs.size >= SHARED_FROM:
         outcome.points = aligned_copy(anchors)
     objects, seeds = np.arange(pairs.size), random.integers(2**62, size=pairs.size)
-    visit(pairs.neighbours(work), anchors, outcome.points, objects, seeds, Visit(restarts=restarts), run)
+    visit(pairs.neighbours(work), anchors, outcome.points, objects, seeds, plan, run)
 
 
 def anneal(pairs: Dense, points: Reals, schedule: Schedule, random: np.random.Generator, run: Run) -> None:

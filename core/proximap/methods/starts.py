@@ -4,9 +4,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
-from proximap.arrays import Floats, Integers
+from proximap.arrays import Floats, Integers, Reals
 from proximap.layout import by_axis
 from proximap.methods.classical import Gram, coordinates_of
+from proximap.methods.eigen import TOLERANCE
 from proximap.methods.placement import gower
 from proximap.pairs.base import PairSet
 from proximap.pairs.dense import Dense
@@ -26,10 +27,10 @@ def random_start(pairs: PairSet, dimensions: int, random: np.random.Generator) -
     return random.standard_normal((pairs.size, dimensions)) * (pairs.spread / np.sqrt(2 * dimensions))
 
 
-def classical_start(pairs: PairSet, dimensions: int, run: Run) -> Floats:
+def classical_start(pairs: PairSet, dimensions: int, run: Run, tolerance: float = TOLERANCE) -> Floats:
     """The classical map; where pairs are missing, that of the shortest paths to some pivots."""
     if isinstance(pairs, Dense) and not pairs.missing:
-        return coordinates_of(*Gram(pairs, run).leading(dimensions)[:2], dimensions)
+        return coordinates_of(*Gram(pairs, run).leading(dimensions, tolerance=tolerance)[:2], dimensions)
     pivots, paths = pivot_paths(pairs, dimensions, run)
     gram = Gram(among(pivots, paths), run)
     coordinates = coordinates_of(*gram.leading(dimensions)[:2], dimensions)
@@ -65,11 +66,12 @@ def among(pivots: Integers, paths: Floats) -> Dense:
     return Dense(square, None, 1.0, len(pivots), len(pivots) * (len(pivots) - 1) // 2, 1.0)
 
 
-def parted(coordinates: Floats, pairs: PairSet, seed: int) -> Floats:
+def parted(coordinates: Floats, pairs: PairSet, seed: int) -> Reals:
     """A start as the kernels take it. Points that coincide are shaken, so as not to part along one line."""
     order = np.lexsort(coordinates.T)
     repeats = order[1:][(coordinates[order[1:]] == coordinates[order[:-1]]).all(axis=1)]
-    points = by_axis(coordinates)
-    shake = 1e-14 * (np.abs(coordinates).max() or pairs.spread)
-    points[:, repeats] += shake * generator(seed).standard_normal((len(points), len(repeats)))
+    points = by_axis(coordinates, pairs.dtype)
+    shake = 50 * np.finfo(pairs.dtype).eps * (np.abs(coordinates).max() or pairs.spread)
+    if len(repeats):
+        points[:, repeats] += shake * generator(seed).standard_normal((len(points), len(repeats)))
     return points

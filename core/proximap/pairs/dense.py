@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.descent import Work
@@ -18,12 +17,12 @@ from proximap.kernels.matrix import (
     Matrix,
     MatrixWork,
     assist,
-    gather_rows,
     measure_rows,
+    narrow_rows,
     sum_rows,
 )
 from proximap.kernels.visits import Neighbours
-from proximap.layout import aligned_zeros, frozen, padded
+from proximap.layout import aligned_empty, aligned_zeros, frozen, padded
 from proximap.pairs.base import Edges, PairSet, Sums, relative_weights
 from proximap.run import MAX_THREADS, Run, blocks
 
@@ -32,7 +31,7 @@ SHARED_FROM = 600  # Objects. A smaller pass is over before a second thread has 
 
 @dataclass(frozen=True)
 class Dense(PairSet):
-    """The first `size` rows and columns of symmetric arrays. The diagonal is never read."""
+    """Symmetric arrays, whose rows may be padded. The diagonal is never read."""
 
     values: Reals  # NaN where missing.
     weights: Reals | None
@@ -100,24 +99,16 @@ class Dense(PairSet):
             weights = None if self.weights is None else self.weights[top:bottom, :bottom][known]
             yield Edges(rows + top, columns, self.values[top:bottom, :bottom][known], weights)
 
-    def reordered(self, order: Integers, dtype: DTypeLike, run: Run) -> Self:
-        """A copy of these objects, in map units, with rows that start on cache lines."""
+    def narrowed(self, run: Run) -> Self:
+        """A float32 copy in map units, with rows that start on cache lines. Its passes are thrice as fast."""
 
-        def gather(source: Reals, factor: float) -> Reals:
-            out = aligned_zeros((len(order), padded(len(order))), dtype)
-            run.map(
-                lambda rows: gather_rows(source, order, factor, *rows, out), blocks(len(order), self.size)
-            )
+        def narrow(source: Reals, factor: float) -> Reals:
+            out = aligned_empty((self.size, padded(self.size)), np.float32)
+            run.map(lambda rows: narrow_rows(source, factor, *rows, out), blocks(self.size, self.size))
             return out
 
-        values, weights = self.matrix[:2]
-        copy = replace(self, values=gather(values, self.unit), unit=1.0)
-        return replace(copy, weights=gather(weights, 1.0) if self.weighted else None).first(len(order))
-
-    def first(self, count: int) -> Self:
-        """The pairs among the first `count` objects."""
-        part = replace(self, size=count, known=count * (count - 1) // 2)
-        return replace(part, known=int(part.row_sums[0].sum()) // 2) if self.missing else part
+        weights = narrow(self.matrix.weights, 1.0) if self.weighted else None
+        return replace(self, values=narrow(self.matrix.values, self.unit), weights=weights, unit=1.0)
 
     def work(self, points: Reals) -> MatrixWork:
         parts = MAX_THREADS if self.size >= SHARED_FROM else 1

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from proximap.arrays import Floats, Integers
+from proximap.auto import solver
 from proximap.cloud import Cloud
 from proximap.kernels.visits import Visit
 from proximap.layout import by_axis, by_object
-from proximap.methods import auto
 from proximap.methods.outcome import Solution
 from proximap.methods.placement import place
 from proximap.methods.starts import generator
@@ -65,9 +65,11 @@ def solve(cloud: Cloud, initial: Floats | None, options: Options, run: Run) -> S
         pairs = replace(pairs, unit=1 / cloud.extent, length=cloud.extent)
         growth = (cloud.size / len(chosen)) ** 2  # So that the sample's stress estimates the whole's.
         run.stress_unit *= growth
-        solution = auto.solve(Model(pairs, pairs), None if initial is None else initial[chosen], options, run)
+        solution = solver.solve(
+            Model(pairs, pairs), None if initial is None else initial[chosen], options, run
+        )
     best = solution.best
-    precise = best.stress < auto.NEARLY_EXACT * pairs.norm
+    precise = best.stress < solver.NEARLY_EXACT * pairs.norm
     anchors = by_axis(by_object(best.points, len(chosen)), np.float64 if precise else np.float32)
     plan = Visit(restarts=3, patience=40, tolerance=1e-5)
 

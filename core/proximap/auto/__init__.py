@@ -1,0 +1,1 @@
+"""The default solver: the lowest stress, soonest. `solver.solve` is its entry."""

@@ -1,0 +1,98 @@
+"""The search of a large matrix, through a small stand-in.
+
+Which way a map folds is decided by where whole groups of objects go. So the objects are gathered into
+clusters, weighted by their size, and the many starts are spent on those. A random sample would do worse:
+its own noise favours other folds than the whole data's.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from proximap.arrays import Integers
+from proximap.auto import restarts
+from proximap.auto.effort import ROUGH, Effort
+from proximap.kernels.clusters import seed_clusters, sum_clusters
+from proximap.layout import aligned_zeros, by_axis
+from proximap.methods import moves
+from proximap.methods.outcome import Outcome
+from proximap.pairs.base import PairSet
+from proximap.pairs.dense import Dense
+
+CLUSTERS = 128
+LEAST, MOST = 8, 48  # Starts on the clusters.
+SAME_FOLD = 30  # Times the gap between two minima that count as one.
+CLOSE, RIVALS = 0.008, 4  # The clusters cannot rank folds this close in stress, so some are tried in full.
+BLURRED = 0.2  # Objects this far from their cluster's seed, in mean squares, are not told by their cluster.
+RUGGED = 1e-3  # A gain by relocation that shows many minima, and so earns more rounds and the rivals' too.
+SWEEPS, SLOW = 2000, ((4, 8), (1.2, 0.15))
+GLANCE = 5  # Iterations that rank the rivals.
+
+
+class Clusters(NamedTuple):
+    pairs: Dense  # Their mean dissimilarities and summed weights.
+    labels: Integers
+    blur: float
+
+
+def search(pairs: Dense, effort: Effort) -> tuple[Outcome, int]:
+    """The best map that was found, and the number of starts."""
+    run, inner = effort.run, replace(effort, counted=False)
+    with run.stage("clusters", 0, 0.1):
+        small, labels, blur = _gathered(pairs, effort)
+        folds = inner.repeat(
+            lambda index: restarts.attempt(small, index, inner), small.norm * SAME_FOLD, LEAST, MOST
+        )
+    tried = sum(fold.starts for fold in folds)
+    rivals: list[Outcome | None] = [
+        Outcome(by_axis(fold.points.T[labels], pairs.dtype), starts=fold.starts)
+        for fold in folds[: effort.scaled(RIVALS)]
+        if fold.stress <= folds[0].stress * (1 + CLOSE)
+    ]
+    if (blur > BLURRED or pairs.missing) and effort.options.init == "classical":
+        rivals = [None, *rivals[: RIVALS - 1]]
+
+    def unfold(index: int) -> Outcome:
+        # Heat would melt the faint order of blurred data, which the leading eigenvectors hold.
+        outcome = rivals[index] or effort.classical(pairs)
+        if rivals[index]:
+            schedule = moves.cooling(effort.scaled(SWEEPS), *SLOW)
+            moves.anneal(pairs, outcome.points, schedule, effort.random(tried, index), run)
+        phase, steps = ("annealing", GLANCE) if rivals[index] else ("start", 4 * GLANCE)
+        return effort.descend(pairs, outcome, ROUGH, phase, steps=steps if len(rivals) > 1 else None)
+
+    with run.stage("annealing", 0.1, 0.5):
+        ranked = sorted(run.map(unfold, range(len(rivals)), counts=True), key=lambda outcome: outcome.stress)
+    with run.stage("relocation", 0.5, 0.7):
+        best, rugged = settle(pairs, ranked[0], effort)
+    with run.stage("relocation", 0.7, 1):
+        others = [other for other in ranked[1:] if rugged and other.stress < ranked[0].stress * (1 + CLOSE)]
+        finished = run.map(lambda other: settle(pairs, other, effort)[0], others, counts=True)
+    return min([best, *finished], key=lambda outcome: outcome.stress), tried
+
+
+def settle(pairs: PairSet, outcome: Outcome, effort: Effort) -> tuple[Outcome, bool]:
+    """Relocate for as long as that pays. Also returns whether it paid at all."""
+    best = outcome.copy()
+    if best.stop_reason != "tolerance":
+        effort.descend(pairs, best, ROUGH, "descent" if best.trace else "start")
+    for attempt in range(6):
+        before = best.stress
+        best = effort.relocate(pairs, best, 2 + 2 * bool(attempt), ROUGH, effort.random(0, 0, attempt))
+        if not before - best.stress > RUGGED * before:
+            break
+    return best, attempt > 0
+
+
+def _gathered(pairs: Dense, effort: Effort) -> Clusters:
+    labels, gaps = np.zeros(pairs.size, np.int64), np.empty(pairs.size, pairs.dtype)
+    count = seed_clusters(pairs.matrix, effort.random().random(CLUSTERS), gaps, labels)
+    sums = aligned_zeros((2, count, pairs.values.shape[1]), pairs.dtype)
+    sum_clusters(pairs.matrix, labels, *sums)
+    members = (labels[:, None] == np.arange(count)).astype(pairs.dtype)
+    masses, moments = (half + half.T for half in (sums[:, :, : pairs.size] @ members).astype(np.float64))
+    np.fill_diagonal(masses, 0)
+    means = np.divide(moments, masses, out=np.full_like(masses, np.nan), where=masses > 0)
+    small = Dense.of(means, 1.0, int(np.count_nonzero(masses)) // 2, masses).narrowed(effort.run)
+    return Clusters(small, labels, float(gaps.mean()) / max(pairs.spread**2, 1e-300))
