@@ -6,12 +6,13 @@ import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import asdict
+from math import isfinite
 from typing import Any
 
 from proximap import prepare, solve
 from proximap.results import Embedding, Progress
 from proximap_service.jobs.contents import read_request, read_result
-from proximap_service.jobs.engine import JobTaken, Record
+from proximap_service.jobs.engine import Record
 from proximap_service.jobs.errors import FilesMissingError, StoreUnavailableError, WorkerDiedError
 from proximap_service.jobs.store import Store
 from proximap_service.problems import DiskFullError, problem_of, translated
@@ -63,7 +64,7 @@ class Attempt:
         try:
             while not wait([work], BEAT_SECONDS).done:
                 self._beat()
-        except JobTaken:
+        except BaseException:
             self._unwanted.set()
             logger.info("job dropped", extra={"job": self._record.id})
             if not wait([work], STOP_SECONDS).done:
@@ -73,7 +74,7 @@ class Attempt:
     def _beat(self, **attributes: Any) -> bool:
         """Whether the store was reached. The solve goes on through an outage."""
         try:
-            self._store.engine.beat(self._record.id, progress=asdict(self._progress), **attributes)
+            self._store.engine.beat(self._record, progress=asdict(self._progress), **attributes)
         except DiskFullError:
             self._store.folder.release_reserve()
             return False
@@ -88,7 +89,7 @@ class Attempt:
     def _report(self, progress: Progress) -> None:
         if self._unwanted.is_set():
             raise StoppedError
-        stress = None if progress.stress is None else float(progress.stress)
+        stress = float(progress.stress) if progress.stress is not None and isfinite(progress.stress) else None
         self._progress = Progress(float(progress.fraction), progress.phase, int(progress.iteration), stress)
 
     def _work(self) -> None:

@@ -18,6 +18,7 @@ from dbos import error as dbos_errors
 from proximap_service.jobs.database import Database, database_errors
 from proximap_service.jobs.errors import NoSuchJobError, StoreUnavailableError
 from proximap_service.jobs.schemas import Job, JobStatus
+from proximap_service.problems import problem_of
 
 # These are stored with every job. A release that changed one would strand the jobs of earlier releases.
 APPLICATION, VERSION, QUEUE, WORKFLOW, STEP = "proximap", "1", "jobs", "embed", "solve"
@@ -26,6 +27,7 @@ STATES: dict[JobStatus, str] = dict(
     zip(get_args(JobStatus), ("ENQUEUED", "PENDING", "SUCCESS", "ERROR", "CANCELLED"), strict=True)
 )
 STATUSES = {state: status for status, state in STATES.items()}
+UNEXPLAINED = problem_of(Exception())
 
 # The job was cancelled, deleted or given to another worker. DBOS expects it to end the workflow.
 JobTaken = dbos_errors.DBOSWorkflowConflictIDError
@@ -42,6 +44,7 @@ class Record:
     created: int  # Milliseconds, and unique.
     touched: int  # Changes with every heartbeat.
     worker: str
+    claims: int  # How often a worker has taken it.
     attributes: dict[str, Any]
 
     @property
@@ -55,10 +58,10 @@ class Record:
                 "id": self.id,
                 "status": self.status,
                 "progress": waiting if self.status == "queued" else known.get("progress", waiting),
-                "error": known.get("error") if self.status == "failed" else None,
+                "error": known.get("error") or UNEXPLAINED if self.status == "failed" else None,
                 "created_at": self.created / 1000,
                 "started_at": started,
-                "finished_at": ended.get(self.status, known.get("finished_at")),
+                "finished_at": ended.get(self.status, known.get("finished_at", self.touched / 1000)),
             }
         )
 
@@ -92,7 +95,7 @@ class Engine:
         )
         self._client.enqueue_in_transaction(locked, options, job_id)
         created = self.database.stamp(locked, job_id)
-        return Record(job_id, owner, "queued", created, created, "", attributes)
+        return Record(job_id, owner, "queued", created, created, "", 0, attributes)
 
     def get(self, job_id: str) -> Record | None:
         return next(iter(self._list(workflow_ids=[job_id])), None)
@@ -170,18 +173,22 @@ class Engine:
             if not step(job_id):
                 raise RuntimeError("The job failed; its attributes say why.")
 
+        self._client.register_queue(QUEUE, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
         DBOS.listen_queues([QUEUE])
         DBOS.launch()
-        DBOS.register_queue(QUEUE, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
 
-    @database_errors()
-    def beat(self, job_id: str, **attributes: Any) -> None:
-        """Show, from within `attempt`, that the job is being worked on. May raise `JobTaken`."""
+    def beat(self, claimed: Record, **attributes: Any) -> None:
+        """Show that a job is being worked on, or raise `JobTaken`.
+
+        Not `DBOS.set_event`, which sleeps through an outage and for up to a minute after it.
+        """
+        now = self.get(claimed.id)
+        if now is None or now.status != "running" or now.claims != claimed.claims:
+            raise JobTaken(claimed.id)
         try:
-            DBOS.set_event("alive", True)  # The one write that DBOS refuses after a cancel or a takeover.
-            self.update(job_id, **attributes)
-        except (sa.exc.IntegrityError, NoSuchJobError):  # It was deleted.
-            raise JobTaken(job_id) from None
+            self.update(claimed.id, **attributes)
+        except NoSuchJobError:
+            raise JobTaken(claimed.id) from None
 
     def wake(self) -> None:
         """Look for a job now, not at the next poll."""
@@ -200,6 +207,7 @@ def _record(row: WorkflowStatus) -> Record:
         created=row.created_at or 0,
         touched=row.updated_at or 0,
         worker=row.executor_id or "",
+        claims=row.recovery_attempts or 0,
         attributes=row.attributes or {},
     )
 

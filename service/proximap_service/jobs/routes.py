@@ -18,6 +18,7 @@ from proximap_service.jobs.errors import NoSuchJobError, StoreUnavailableError
 from proximap_service.jobs.intake import accept
 from proximap_service.jobs.schemas import Job, JobList, JobStatus
 from proximap_service.jobs.service import Jobs
+from proximap_service.pool import pool_of
 from proximap_service.problems import problem_responses
 from proximap_service.replies import wants_csv
 from proximap_service.schemas import EMBEDDING_REQUEST, EMBEDDING_RESPONSE
@@ -170,7 +171,7 @@ async def _find(jobs: Jobs, owner: str, job_id: str) -> Job:
 async def _pause(request: Request, began: float) -> bool:
     """Wait before the next look at a job, longer as the wait grows. False if there should be none."""
     await asyncio.sleep(min(0.005 + (time.monotonic() - began) / 20, 0.25))
-    return not (request.app.state.jobs.closing.is_set() or await request.is_disconnected())
+    return not (pool_of(request).closing.is_set() or await request.is_disconnected())
 
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:

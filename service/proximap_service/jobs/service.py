@@ -43,7 +43,6 @@ class Jobs:
         self.supervisor = Supervisor(settings)
         self.collector = JobCollector(lambda: self._store if self.store_status == "ok" else None)
         self.store_status: Literal["starting", "ok", "unavailable"] = "starting"
-        self.closing = threading.Event()
         self._store: Store | None = None
         self._opening = threading.Lock()
         self._stopping = threading.Event()

@@ -77,7 +77,9 @@ class Worker:
             running = store.engine.running()
         except StoreUnavailableError:
             raise JobTaken(job_id) from None  # It falls silent, and so is rescued.
-        record = next((record for record in running if record.id == job_id), None)
+        record = next(
+            (record for record in running if (record.id, record.worker) == (job_id, self._name)), None
+        )
         if record is None:
             raise JobTaken(job_id)
         request_id.set(record.attributes.get("request_id"))

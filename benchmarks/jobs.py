@@ -1,0 +1,172 @@
+"""Jobs on a service with default settings: what they add to a solve, and the largest inputs.
+
+The large inputs need about 12 GB of free space in the temporary folder; `--small` leaves them out.
+"""
+
+import io
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import httpx
+import numpy as np
+import orjson
+import psutil
+from scipy.spatial.distance import cdist
+
+from proximap_service.jobs.keys import new_job_id
+from proximap_service.jobs.store import Store
+from proximap_service.settings import Settings
+from tests.service.jobs.support import TRIANGLE, ended, events
+from tests.service.live import Server, wait_until
+
+Row = tuple[str, str, str, str]
+
+GIB = 2**30
+DENSE_OBJECTS = 20_000
+STORED_JOBS = 10_000
+
+
+def run_job(client: httpx.Client, **request: object) -> None:
+    job_id = client.post("/v1/jobs", timeout=600, **request).raise_for_status().json()["id"]
+    ended(client, job_id, timeout=600)
+    client.get(f"/v1/jobs/{job_id}/result").raise_for_status()
+
+
+def median_seconds(work: Callable[[], object], repeats: int, pause: float = 0) -> float:
+    times = []
+    for _ in range(repeats):
+        time.sleep(pause)
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def processes(server: Server) -> list[psutil.Process]:
+    api = psutil.Process(server.process.pid)
+    return [api, *api.children()]
+
+
+def npy(array: np.ndarray) -> bytes:
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def overheads(server: Server) -> Iterator[Row]:
+    client = server.client
+    points = np.random.default_rng(0).random((2000, 10))
+    for name, request, repeats, target in [
+        ("a small job, submit to result", {"json": TRIANGLE}, 21, "under 250 ms"),
+        ("a 2,000-object job", {"content": npy(cdist(points, points))}, 7, "at most 300 ms more"),
+    ]:
+        job = median_seconds(partial(run_job, client, **request), repeats, pause=0.2)
+        direct = median_seconds(partial(client.post, "/v1/embeddings", **request), repeats, pause=0.2)
+        yield name, f"{job * 1000:.0f} ms", f"{direct * 1000:.0f} ms solved at once", target
+
+
+def many_jobs(server: Server) -> Iterator[Row]:
+    # Records only, and cancelled ones, since solving so many would take minutes.
+    store = Store(Settings(data_dir=server.data_dir, database_url=None))
+    ids = [new_job_id("", None) for _ in range(STORED_JOBS)]
+    with store.database.locked() as connection:
+        for job_id in ids:
+            store.engine.enqueue(connection, job_id, "", {"cancelled_at": time.time()})
+        connection.exec_driver_sql(
+            "UPDATE workflow_status SET status = 'CANCELLED' WHERE status = 'ENQUEUED'"
+        )
+    for name, path in [
+        ("list", "/v1/jobs"),
+        ("list by a rare status", "/v1/jobs?status=succeeded"),
+        ("status", f"/v1/jobs/{ids[5000]}"),
+    ]:
+        seconds = median_seconds(lambda path=path: server.client.get(path).raise_for_status(), 51)
+        yield f"{name}, {STORED_JOBS:,} stored jobs", f"{seconds * 1000:.1f} ms", "", "under 20 ms"
+
+    def cpu_seconds() -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in processes(server))
+
+    before = cpu_seconds()
+    time.sleep(10)
+    yield "idle, all processes", f"{(cpu_seconds() - before) / 10:.1%} of a core", "", "under 3%"
+
+
+def measured_job(server: Server, path: Path, query: str = "") -> tuple[float, float]:
+    """Seconds from the first byte sent to the last received, and the peak of the summed resident sizes."""
+    done, sizes, watched = threading.Event(), [], processes(server)
+
+    def watch() -> None:
+        while not done.wait(0.02):
+            with suppress(psutil.NoSuchProcess):
+                sizes.append(sum(process.memory_info().rss for process in watched))
+
+    threading.Thread(target=watch, daemon=True).start()
+    with path.open("rb") as file:
+        blocks = iter(partial(file.read, 2**20), b"")
+        seconds = median_seconds(partial(run_job, server.client, content=blocks, params=query), 1)
+    done.set()
+    path.unlink()
+    for job in server.client.get("/v1/jobs?status=succeeded").json()["jobs"]:
+        server.client.delete(f"/v1/jobs/{job['id']}")
+    return seconds, max(sizes) / GIB
+
+
+def large_inputs(server: Server, folder: Path) -> Iterator[Row]:
+    random, path = np.random.default_rng(0), folder / "input"
+    times = []
+    for count in (100_000, 1_000_000):
+        path.write_bytes(npy(random.normal(size=(count, 30))))
+        seconds, peak = measured_job(server, path, "input=points")
+        times.append(seconds)
+    yield (
+        "1,000,000 × 30 points",
+        f"{seconds:.1f} s, {peak:.2f} GiB",
+        f"{times[1] / times[0]:.1f}× the time of 100,000",
+        "under 20 s, 2 GiB and 12×",
+    )
+
+    points = random.random((DENSE_OBJECTS, 10))
+    matrix_size = DENSE_OBJECTS**2 * 8 / GIB
+    for form in (".npy", "text"):
+        with path.open("wb") as file:
+            if form == ".npy":
+                header = {"descr": "<f8", "fortran_order": False, "shape": (DENSE_OBJECTS, DENSE_OBJECTS)}
+                np.lib.format.write_array_header_1_0(file, header)
+            for block in np.array_split(points, 100):
+                rows = cdist(block, points).round(5)
+                file.write(rows.data if form == ".npy" else csv_lines(rows))
+        seconds, peak = measured_job(server, path)
+        yield (
+            f"{DENSE_OBJECTS:,} dense objects from {form}",
+            f"{seconds:.0f} s, {peak:.2f} GiB",
+            f"{peak / matrix_size:.2f}× the float64 matrix",
+            "at most 2×",
+        )
+
+
+def csv_lines(rows: np.ndarray) -> bytes:
+    return orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].replace(b"],[", b"\n") + b"\n"
+
+
+def main() -> None:
+    print("| jobs | figure | beside it | target |\n| --- | --- | --- | --- |")
+    workers = Settings.model_fields["workers"].default
+    with tempfile.TemporaryDirectory() as folder, Server(folder, workers=workers) as server:
+        wait_until(lambda: len(events(server, "worker ready")) == workers, 300)
+        parts = [overheads(server), many_jobs(server)]
+        if "--small" not in sys.argv:
+            parts.append(large_inputs(server, Path(folder)))
+        for part in parts:
+            for row in part:
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
