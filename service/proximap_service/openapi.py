@@ -25,7 +25,7 @@ def document_of(app: FastAPI) -> dict[str, Any]:
         description=app.description,
         routes=app.routes,
         tags=TAGS,
-        license_info={"name": "MIT"},
+        license_info={"name": "MIT", "identifier": "MIT"},
         separate_input_output_schemas=False,
     )
     forms = (EMBEDDING, EVALUATION, ALIGNMENT, PROJECTION)

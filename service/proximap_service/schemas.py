@@ -65,7 +65,6 @@ def request_model(form: Form) -> type[BaseModel]:
     return create_model(form.name, __doc__=form.description, __config__=ConfigDict(extra="forbid"), **parts)
 
 
-@cache
 def query_model(options: type[Declared]) -> type[BaseModel]:
     parts: dict[str, Any] = {option.name: _option_field(option) for option in fields(options)}
     return create_model(f"{options.__name__}Query", **parts)

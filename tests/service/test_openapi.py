@@ -35,6 +35,7 @@ def test_every_reference_resolves_and_every_schema_is_used():
 
 def test_nothing_in_it_is_known_to_break_a_generator():
     assert "itemSchema" not in TEXT
+    assert "identifier" in DOCUMENT["info"]["license"]
     assert "prefixItems" not in TEXT
     assert '"default"' not in json.dumps(SCHEMAS)
     for _, operation in OPERATIONS:
