@@ -47,4 +47,17 @@ def document_of(app: FastAPI) -> dict[str, Any]:
             operation["responses"] = dict(sorted(operation["responses"].items()))
             if "security" in operation:
                 operation["security"] = [{"bearer": []}, {}]  # A service without keys asks for none.
+    _name_formats(document)
     return document
+
+
+def _name_formats(node: Any) -> None:
+    """Without a format, generators take a number for float32 and an integer for int32."""
+    if isinstance(node, dict):
+        if node.get("type") == "number":
+            node["format"] = "double"
+        elif node.get("type") == "integer" and node.get("maximum", 0) >= 2**31:
+            node["format"] = "int64"
+        node = list(node.values())
+    for child in node if isinstance(node, list) else ():
+        _name_formats(child)

@@ -36,6 +36,7 @@ def test_every_reference_resolves_and_every_schema_is_used():
 def test_nothing_in_it_is_known_to_break_a_generator():
     assert "itemSchema" not in TEXT
     assert "identifier" in DOCUMENT["info"]["license"]
+    assert TEXT.count('"type": "number"') == TEXT.count('"format": "double"')
     assert "prefixItems" not in TEXT
     assert '"default"' not in json.dumps(SCHEMAS)
     for _, operation in OPERATIONS:
