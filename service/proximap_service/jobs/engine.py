@@ -22,7 +22,7 @@ from proximap_service.problems import problem_of
 
 # These are stored with every job. A release that changed one would strand the jobs of earlier releases.
 APPLICATION, VERSION, QUEUE, WORKFLOW, STEP = "proximap", "1", "jobs", "embed", "solve"
-POLL_SECONDS = 0.15
+POLL_SECONDS = 1.0  # Only a fallback: workers are woken when there may be work.
 STATES: dict[JobStatus, str] = dict(
     zip(get_args(JobStatus), ("ENQUEUED", "PENDING", "SUCCESS", "ERROR", "CANCELLED"), strict=True)
 )

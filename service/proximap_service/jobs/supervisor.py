@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 # -P keeps the working folder off the import path.
 COMMAND = [sys.executable, "-P", "-m", "proximap_service.jobs.worker"]
+WAKE_SECONDS = 0.15
 STOP_SECONDS = 5
 LONGEST_PAUSE_SECONDS = 30
 
@@ -98,7 +99,9 @@ def run_workers(settings: Settings) -> None:
     supervisor = Supervisor(settings.model_copy(update={"workers": max(1, settings.workers)}))
     with suppress(KeyboardInterrupt):
         supervisor.start()
-        threading.Event().wait()
+        while True:  # No API is here to tell of new jobs.
+            time.sleep(WAKE_SECONDS)
+            supervisor.wake()
     supervisor.stop()
 
 

@@ -1,6 +1,6 @@
 """A worker process: it solves one job at a time, and takes over the jobs of workers that have died.
 
-The supervisor speaks through standard input: one line of JSON, then a byte whenever a job is submitted.
+The supervisor speaks through standard input: one line of JSON, then a byte whenever there may be a new job.
 The pipe's end means that the supervisor has stopped or been killed.
 """
 
@@ -45,6 +45,7 @@ class Worker:
         store.engine.launch(self._name, lambda job_id: self._take(store, job_id))
         self._store = store
         logger.info("worker ready", extra={"worker": self._name, "pid": os.getpid()})
+        self._seek_next()
         while True:
             time.sleep(LOOK_SECONDS)
             self._rescue(store)
@@ -91,8 +92,15 @@ class Worker:
             return self._attempt.run()
         finally:
             self._attempt = None
-            # DBOS frees this worker's place a moment after the attempt returns.
-            threading.Timer(0.02, self.wake).start()
+            threading.Thread(target=self._seek_next).start()
+
+    def _seek_next(self) -> None:
+        """DBOS frees this worker's place a moment after an attempt returns, and does not tell when."""
+        for pause in (0.005, 0.01, 0.02, 0.05, 0.1, 0.3):
+            time.sleep(pause)
+            if self._attempt:
+                return
+            self.wake()
 
     def _rescue(self, store: Store) -> None:
         """Requeue jobs whose heartbeat has stopped.
