@@ -58,7 +58,9 @@ SOURCES = {
 DATA = SOURCES | {
     "labels": Part("strings", "A unique name for each object."),
     "groups": Part("strings", "A group for each object, for colouring."),
-    "weights": Part("weights", "A weight for each pair, in the shape of the data; square for `points`."),
+    "weights": Part(
+        "weights", "Rows of numbers like `distances`; flat for `condensed` and `pairs`; square for `points`."
+    ),
 }
 
 EMBEDDING = Form(

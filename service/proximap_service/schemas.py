@@ -36,7 +36,7 @@ SHAPES: dict[Shape, Any] = {
     "table": list[Cells],
     "partial": list[Cells | None],
     "flat": Cells,
-    "weights": list[Cells] | Cells,
+    "weights": list[Any],  # A union of two kinds of list makes Go and Java clients that do not compile.
     "strings": list[str],
     "pairs": Pairs,
     "id": str,
