@@ -16,10 +16,11 @@ from proximap.run import Run
 def warm_up() -> None:
     """Compile every kernel, or load it from numba's cache on disk, by solving small problems."""
     points = np.random.default_rng(0).random((SMALL + 1, 3))
-    few = {"points": points[:12], "threads": 1, "max_iterations": 2}
+    few = {"points": points[:12], "threads": 1}
     embed(points=points, threads=1, starts=2)
     embed(**few, starts=2, transform="ordinal")
     embed(**few, method="geometric")
+    embed(**few)
     embed([[0, 1], [None, 0]], threads=1)
     embed(condensed=[3, 4, 5], method="classical", threads=1)
     with Run(1) as run:

@@ -20,10 +20,10 @@ from proximap.methods.outcome import Outcome
 from proximap.pairs.base import PairSet
 from proximap.pairs.dense import Dense
 
-CLUSTERS = 128
-LEAST, MOST = 8, 48  # Starts on the clusters.
+CLUSTERS = 160
+LEAST, MOST = 8, 32  # Starts on the clusters.
 SAME_FOLD = 30  # Times the gap between two minima that count as one.
-CLOSE, RIVALS = 0.008, 4  # The clusters cannot rank folds this close in stress, so some are tried in full.
+CLOSE, RIVALS = 0.012, 4  # The clusters cannot rank folds this close in stress, so some are tried in full.
 BLURRED = 0.2  # Objects this far from their cluster's seed, in mean squares, are not told by their cluster.
 RUGGED = 1e-3  # A gain by relocation that shows many minima, and so earns more rounds and the rivals' too.
 SWEEPS, SLOW = 2000, ((4, 8), (1.2, 0.15))
@@ -42,7 +42,7 @@ def search(pairs: Dense, effort: Effort) -> tuple[Outcome, int]:
     with run.stage("clusters", 0, 0.1):
         small, labels, blur = _gathered(pairs, effort)
         folds = inner.repeat(
-            lambda index: restarts.attempt(small, index, inner), small.norm * SAME_FOLD, LEAST, MOST
+            lambda index: restarts.attempt(small, small, index, inner), small.norm * SAME_FOLD, LEAST, MOST
         )
     tried = sum(fold.starts for fold in folds)
     rivals: list[Outcome | None] = [

@@ -17,7 +17,7 @@ from proximap.run import Run
 
 ROUGH = 1e-4  # The tolerance that tells which minimum a map is in.
 FINE = 1e-6  # The one that ranks minima. Float32 allows no less.
-SURE = 10  # Starts that must agree on the lowest minimum, unless nearly all do.
+SURE = 24  # Starts that must agree on the lowest minimum, unless nearly all do.
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Effort:
         self, pairs: PairSet, outcome: Outcome, restarts: int, tolerance: float, random: np.random.Generator
     ) -> Outcome:
         """Move objects that are in the wrong one of their own minima, and descend again."""
-        if self.run.out_of_time() or outcome.stop_reason in ("exact", "max_iterations"):
+        if self.run.out_of_time() or outcome.stop_reason == "max_iterations":
             return outcome
         # A misplaced object has more than its share of stress.
         plan = Visit(restarts=restarts, content=float(outcome.stress / (pairs.masses.sum() / 2)))

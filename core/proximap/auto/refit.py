@@ -1,12 +1,11 @@
-"""From a ratio map to the best map under a transform."""
+"""From the ratio map of a large matrix towards the best map under a transform."""
 
 from dataclasses import replace
 
 from proximap.auto import coarse
-from proximap.auto.effort import FINE, ROUGH, Effort
+from proximap.auto.effort import ROUGH, Effort
 from proximap.kernels.transforms import RATIO
 from proximap.layout import by_axis, by_object
-from proximap.methods import moves
 from proximap.methods.outcome import Outcome
 from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed
@@ -14,21 +13,8 @@ from proximap.pairs.listed import Listed
 ALTERNATIONS, ALTERNATE_TO = 30, 2e-4
 
 
-def jointly(objective: Listed, outcome: Outcome, index: int, effort: Effort) -> Outcome:
-    """For a small problem: descend with the transform fitted anew at each step."""
-    random = effort.random(index, 1)
-    effort.descend(objective, outcome, ROUGH, "transform")
-    if index % 2 and objective.size <= 2 * coarse.CLUSTERS:
-        # The ratio maps lie in few minima. Heat under the transform leads to others.
-        pairs, heated = _disparities(objective, outcome, effort)
-        moves.anneal(pairs, heated.points, moves.cooling(300, (4, 8), (1.6, 0.5)), random, effort.run)
-        outcome.points = heated.points
-        effort.descend(objective, outcome, ROUGH, "annealing")
-    return effort.relocate(objective, outcome, 2, FINE, random)
-
-
 def in_turns(objective: Listed, outcome: Outcome, effort: Effort, *, search: bool) -> Outcome:
-    """For a large matrix: fit the transform and the map in turns, since a pass over a matrix costs far less."""
+    """Fit the transform and the map in turns, since a pass over a matrix costs far less."""
     inner, stress = replace(effort, counted=False), float("inf")
     for turn in range(ALTERNATIONS):
         if effort.run.out_of_time():

@@ -10,26 +10,29 @@ from proximap.pairs.base import PairSet
 from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed
 
-# Slow cooling finds the same few good minima again and again; quick cooling finds the rare ones.
-COOLINGS = (2000, 500, 1000, 100)
-HOT = (4, 8), (1.9, 0.5)
+# Sweeps, and the first and last rate. Slow cooling finds the same few good minima again and again; quick
+# cooling finds the rare ones. At which heat a map takes shape depends on the data.
+COOLINGS = ((3000, (1.5, 0.4)), (2000, (1.9, 0.5)), (100, (1.9, 0.5)), (2000, (1.0, 0.2)))
+WINDOWS = (4, 8)
 
 
-def attempt(pairs: PairSet, index: int, effort: Effort) -> Outcome:
-    """One start, taken down to its minimum."""
+def attempt(pairs: PairSet, objective: PairSet, index: int, effort: Effort) -> Outcome:
+    """One start on `pairs`, taken down to a minimum of `objective`."""
     random = effort.random(index)
     if index == 0 and effort.options.init == "classical":
-        outcome = effort.descend(pairs, effort.classical(pairs), ROUGH, "start")
+        outcome, phase = effort.classical(pairs), "start"
+        if objective is not pairs:
+            effort.descend(pairs, outcome, ROUGH, phase)
     else:
-        outcome = effort.scattered(pairs, random)
+        outcome, phase = effort.scattered(pairs, random), "annealing"
         if isinstance(pairs, Dense):
-            sweeps = effort.scaled(COOLINGS[index % len(COOLINGS)])
-            moves.anneal(pairs, outcome.points, moves.cooling(sweeps, *HOT), random, effort.run)
-        else:
-            assert isinstance(pairs, Listed)
-            _anneal_list(pairs, outcome, random, effort)
-        effort.descend(pairs, outcome, ROUGH, "annealing")
-    return effort.relocate(pairs, outcome, 2, FINE, random)
+            sweeps, rates = COOLINGS[index % len(COOLINGS)]
+            schedule = moves.cooling(effort.scaled(sweeps), WINDOWS, rates)
+            moves.anneal(pairs, outcome.points, schedule, random, effort.run)
+            return effort.descend(objective, outcome, FINE, phase)
+        assert isinstance(pairs, Listed)
+        _anneal_list(pairs, outcome, random, effort)
+    return effort.relocate(objective, effort.descend(objective, outcome, ROUGH, phase), 2, FINE, random)
 
 
 def _anneal_list(pairs: Listed, outcome: Outcome, random: np.random.Generator, effort: Effort) -> None:

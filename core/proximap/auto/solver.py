@@ -97,11 +97,9 @@ def _refine(pairs: PairSet, fitted: Listed | None, initial: Floats, effort: Effo
 
 
 def _search_small(pairs: PairSet, fitted: Listed | None, effort: Effort) -> tuple[Outcome, int]:
-    def attempt(index: int) -> Outcome:
-        outcome = restarts.attempt(pairs, index, effort)
-        return refit.jointly(fitted, outcome, index, effort) if fitted else outcome
-
     budget = LIST_BUDGET if fitted or isinstance(pairs, Listed) else MATRIX_BUDGET
     most = int(np.clip(budget // pairs.known, 2, MOST_STARTS))
-    minima = effort.repeat(attempt, pairs.norm, 8, most)
+    minima = effort.repeat(
+        lambda index: restarts.attempt(pairs, fitted or pairs, index, effort), pairs.norm, 8, most
+    )
     return minima[0], sum(minimum.starts for minimum in minima)
