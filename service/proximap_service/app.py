@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
@@ -52,6 +53,12 @@ def create_app(settings: Settings, *, loopback: bool = True) -> FastAPI:
     return app
 
 
-async def _answer(_request: Request, error: Exception) -> Response:
+async def _answer(request: Request, error: Exception) -> Response:
     """For the two kinds that FastAPI would answer in its own way. `Monitor` answers all others."""
-    return problem_response(error)
+    response = problem_response(error)
+    if response.status_code == 405:  # Starlette names the methods of only the first route with this path.
+        path = getattr(request.scope.get("route"), "path", None)
+        same = [route for route in iter_route_contexts(request.app.routes) if route.path == path]
+        methods = sorted({method for route in same for method in route.methods or ()})
+        response.headers["Allow"] = ", ".join(methods or ["GET", "HEAD"])
+    return response

@@ -48,7 +48,20 @@ def document_of(app: FastAPI) -> dict[str, Any]:
             if "security" in operation:
                 operation["security"] = [{"bearer": []}, {}]  # A service without keys asks for none.
     _name_formats(document)
+    _name_constants(schemas)
     return document
+
+
+def _name_constants(schemas: dict[str, Any]) -> None:
+    """A Go client has one namespace for all enumerations, so a value that two share needs a second name."""
+    taken: set[str] = set()
+    choices = {name: schema["enum"] for name, schema in schemas.items() if "enum" in schema}
+    for name, values in sorted(choices.items(), key=lambda choice: -len(choice[1])):
+        if taken.intersection(values):
+            prefix = name.removesuffix("Choice")
+            names = [f"{prefix}_{value}" if value in taken else value for value in values]
+            schemas[name]["x-enum-varnames"] = [each.upper() for each in names]
+        taken.update(values)
 
 
 def _name_formats(node: Any) -> None:

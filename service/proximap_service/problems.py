@@ -133,7 +133,7 @@ def translated(error: Exception) -> ServiceError:
         case HTTPException(status_code=404):
             return NotFoundError("There is no such route. /docs lists them all.")
         case HTTPException(status_code=405):
-            return WrongMethodError("This route does not take that method. /docs lists them.", error.headers)
+            return WrongMethodError("This route does not take that method. /docs lists them.")
         case ClientDisconnect():
             return ClientGoneError("The client closed the connection.")
         case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):

@@ -45,9 +45,11 @@ def test_a_plain_request_id_is_kept_and_any_other_replaced(client):
 def test_unknown_routes_and_methods_are_problem_documents(client):
     problem(client.get("/v1/nothing"), 404)
     problem(client.get("/static-offline-docs/nothing.js"), 404)
-    response = client.get("/v1/embeddings")
-    problem(response, 405)
-    assert response.headers["allow"] == "POST"
+    allowed = {"/v1/embeddings": "POST", "/v1/jobs": "GET, POST", "/v1/jobs/x": "DELETE, GET", "/docs": "GET"}
+    for path, methods in (allowed | {"/static-offline-docs/favicon.png": "GET, HEAD"}).items():
+        response = client.put(path)
+        problem(response, 405)
+        assert response.headers["allow"] == methods
 
 
 def test_a_bug_s_text_reaches_neither_the_caller_nor_the_log(caplog):
