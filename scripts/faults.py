@@ -17,7 +17,7 @@ from tests.service.jobs.postgres import Postgres
 from tests.service.live import Server
 
 # It ends with this script, however that ends.
-SPIN = "import os, sys\nwhile os.getppid() == int(sys.argv[1]): sum(range(10**6))"
+SPIN = "import os, sys\nos.nice(4)\nwhile os.getppid() == int(sys.argv[1]): sum(range(10**6))"
 
 
 @contextmanager

@@ -37,7 +37,7 @@ def undisturbed(client, request):
 def kill_at_random(server, rounds, seed):
     """Kill a worker, the API or everything while jobs are submitted, solved and stored."""
     chance, client = random.Random(seed), server.client
-    requests = [cloud(30), cloud(600, seed=1), slow(150, seed=2)]
+    requests = [cloud(30), cloud(600, seed=1), slow(300, seed=2)]
     expected = [undisturbed(client, request) for request in requests]
     victims = itertools.cycle(chance.sample(["worker", "api", "everything"], 3))
     accepted, tally = {}, Counter()
