@@ -31,7 +31,7 @@ def is_whole(cell: str) -> bool:
 
 def mostly_words(cells: Sequence[str]) -> bool:
     """Whether they are names, some of which may look like numbers, and not numbers with a slip."""
-    return sum(map(is_word, cells)) > sum(map(is_number, cells))
+    return sum(map(is_word, cells)) > sum(is_number(cell) and not zero_padded([cell]) for cell in cells)
 
 
 def counts_up(cells: Sequence[str]) -> bool:
@@ -42,7 +42,8 @@ def counts_up(cells: Sequence[str]) -> bool:
 
 def zero_padded(cells: Sequence[str]) -> bool:
     """Whether they are codes such as 007, which nobody writes for a quantity."""
-    return all(map(is_whole, cells)) and any(cell[0] == "0" and cell.strip("0") for cell in cells)
+    is_even = all(is_whole(cell) and len(cell) == len(cells[0]) for cell in cells)
+    return is_even and any(cell[0] == "0" and cell.strip("0") for cell in cells)
 
 
 def rough(cell: str) -> float:

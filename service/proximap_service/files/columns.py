@@ -1,14 +1,17 @@
 """A long table whose columns each hold one kind of thing: a pair list, or a table of features."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import repeat
 
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
 from proximap_service.files.cells import is_whole
 from proximap_service.files.errors import place
 from proximap_service.files.sheet import Line, Sheet
+from proximap_service.files.text import Block
+
+Cells = Callable[[int], list[str]]  # Those of a column.
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,9 @@ class Columns:
         self._length = lengths[len(lengths) // 2]
         self.width = min(widths[-1], self._length)
         self.header = None if sheet.options.header is False else self._header(first)
+        above = sheet.head[first - 1] if first and not sheet.is_set_apart(first - 1) else None
+        is_doubtful = sheet.options.header is None and sheet.delimiter != " " and above and above.width > 1
+        self._misfit = above if is_doubtful and not self.header else None
         self.names = [""] * self.width
         if self.header:
             names = self.header.cells[: self._length]
@@ -46,6 +52,11 @@ class Columns:
 
     def sample(self, column: int) -> list[str]:
         return [line.cells[column] for line in self.rows if column < len(line.cells)]
+
+    def used(self) -> list[int]:
+        """The columns that are neither ignored nor blank."""
+        kept = (column for column in range(self.width) if column not in self.ignored)
+        return [column for column in kept if self.names[column] or any(self.sample(column))]
 
     def title(self, column: int) -> str:
         return f"{column + 1} ({quoted(self.names[column])})" if self.names[column] else str(column + 1)
@@ -66,29 +77,55 @@ class Columns:
         )
 
     def batches(self, numeric: list[int], textual: list[int]) -> Iterator[Batch]:
-        sheet, width = self.sheet, self._length
-        others = sorted(set(range(width)) - set(numeric), reverse=True)
-        blank = [column for column in others if column not in textual and column not in self.ignored]
-        blank = [column for column in blank if column >= self.width or not any(self.sample(column))]
-        for lines, texts in sheet.blocks(self.rows[0]):
-            rows = sheet.rows(lines, texts)
-            if set(map(len, rows)) != {width}:
-                rows = [self._fitted(number, row) for number, row in zip(lines, rows, strict=True)]
-            cells = list(chain.from_iterable(rows))
-            for column in blank:
-                self._check_blank(lines, cells[column::width], column)
-            strings = [list(map(str.strip, cells[column::width])) for column in textual]
-            if len(others) > 8:
-                cells = [row[column] for row in rows for column in numeric]
-            else:
-                for removed, column in enumerate(others):
-                    del cells[column :: width - removed]
-            values = sheet.numbers.of_cells(
-                cells,
-                lambda index, lines=lines: place(lines[index // len(numeric)], numeric[index % len(numeric)]),  # type: ignore[misc]
+        if self._misfit:
+            raise InputError(
+                f"Line {self._misfit.number} has {self._misfit.width:,} names, but the rows below it have "
+                f"{self.width:,} cells. Quote any decimal commas; if the line is a title, pass header=false.",
+                field="header",
             )
-            yield Batch(lines, values, strings)
-        sheet.numbers.finish()
+        unused = sorted(set(range(self._length)) - {*numeric, *textual, *self.ignored})
+        blank = [column for column in unused if column >= self.width or not any(self.sample(column))]
+        for block in self.sheet.blocks(self.rows[0]):
+            values, cells = self._around_run(block, numeric) or self._cell_by_cell(block, numeric)
+            for column in blank:
+                _check_blank(block.numbers, cells(column), column)
+            yield Batch(block.numbers, values, [list(map(str.strip, cells(column))) for column in textual])
+        self.sheet.numbers.finish()
+
+    def _around_run(self, block: Block, numeric: list[int]) -> tuple[Floats, Cells] | None:
+        """The quick way, for many plain numbers side by side: only the cells around them are split."""
+        mark, before, after = self.sheet.delimiter, numeric[0], self._length - 1 - numeric[-1]
+        width = before + 1 + after
+        if len(numeric) < 5 or width + len(numeric) - 1 != self._length:
+            return None
+        if set(map(str.count, block.lines, repeat(mark))) != {self._length - 1}:
+            return None
+        runs, around = [], []
+        for line in block.lines:
+            rest = line.split(mark, before)[-1]
+            runs.append(run := rest.rsplit(mark, after)[0])
+            around.append(f"{line[: len(line) - len(rest)]}0{rest[len(run) :]}")
+        text = mark.join(runs)
+        values = None if mark == " " and "  " in f" {text} " else self.sheet.numbers.of_run(text, mark)
+        cells = self.sheet.cells(around, width)
+        if values is None or cells is None or len(values) != len(runs) * len(numeric):
+            return None
+        return values, lambda column: cells[column - (column > before) * (len(numeric) - 1) :: width]
+
+    def _cell_by_cell(self, block: Block, numeric: list[int]) -> tuple[Floats, Cells]:
+        width, count = self._length, len(numeric)
+        cells = self.sheet.cells(block.lines, width) or [
+            cell
+            for number, row in zip(block.numbers, self.sheet.rows(*block), strict=True)
+            for cell in self._fitted(number, row)
+        ]
+        chosen = [""] * (count * len(block.lines))
+        for index, column in enumerate(numeric):
+            chosen[index::count] = cells[column::width]
+        values = self.sheet.numbers.of_cells(
+            chosen, lambda at: place(block.numbers[at // count], numeric[at % count])
+        )
+        return values, lambda column: cells[column::width]
 
     def _header(self, first: int) -> Line | None:
         """The nearest line above that fits, unless a farther one has the names that the options use."""
@@ -118,10 +155,11 @@ class Columns:
             )
         return (row + [""] * (self._length - len(row)))[: self._length]
 
-    def _check_blank(self, lines: list[int], cells: list[str], column: int) -> None:
-        if "".join(cells).strip():
-            number = next(number for number, cell in zip(lines, cells, strict=True) if cell.strip())
-            raise InputError(
-                f"There is a value at {place(number, column)}, in a column that has no name and starts out "
-                "empty. Remove it, or give the column a name."
-            )
+
+def _check_blank(lines: list[int], cells: list[str], column: int) -> None:
+    if "".join(cells).strip():
+        number = next(number for number, cell in zip(lines, cells, strict=True) if cell.strip())
+        raise InputError(
+            f"There is a value at {place(number, column)}, in a column that has no name and starts out empty. "
+            "Remove it, or give the column a name."
+        )

@@ -1,5 +1,6 @@
 """The shapes in which a matrix is written out."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.data import Rows
+from proximap_service.files.cells import is_missing, rough
 
 
 @dataclass(frozen=True)
@@ -48,5 +50,43 @@ class Form:
 
 
 SQUARE = Form("square")
-TRIANGLES = (Form("lower"), Form("upper"), Form("lower", 1), Form("upper", 1))
-PADDED_TRIANGLES = (Form("upper", indent=0), Form("upper", indent=1))
+TRIANGLES = (Form("lower"), Form("upper"))
+SHORTER_TRIANGLES = (Form("lower", shorter=1), Form("upper", shorter=1))
+PADDED_TRIANGLES = (Form("upper", shorter=1, indent=1), Form("upper", indent=0), Form("upper", indent=1))
+
+
+def best_form(sample: dict[int, list[str]], rows: int) -> tuple[Form, int, float | None]:
+    """The form that explains most of the sampled rows, how many it does not, and its even diagonal."""
+    if all(cells[-1:] == [""] for cells in sample.values()):  # A delimiter ends each line.
+        sample = {row: cells[:-1] for row, cells in sample.items()}
+    tried = []
+    for form in (SQUARE, *SHORTER_TRIANGLES, *TRIANGLES, *PADDED_TRIANGLES):
+        misfits = sum(not _fills(cells, form.span(row, rows)) for row, cells in sample.items())
+        diagonal = None if misfits else _even_diagonal(sample, form, rows)
+        # A padded triangle also fits a square, but is one only if it has a diagonal.
+        if not misfits and (form != SQUARE or diagonal is not None):
+            return form, 0, diagonal
+        tried.append((form, misfits, diagonal))
+    return min(tried, key=lambda attempt: attempt[1])
+
+
+def _fills(cells: list[str], span: range) -> bool:
+    """Whether the cells reach to the end of the span, and have nothing outside it."""
+    outside = cells[: span.start] + cells[span.stop :]
+    return (len(cells) >= span.stop or not span) and all(map(is_missing, filter(None, outside)))
+
+
+def _even_diagonal(sample: dict[int, list[str]], form: Form, rows: int) -> float | None:
+    if form.shorter:
+        return None
+    cells = [cells[form.diagonal(row, rows) or 0] for row, cells in sample.items()]
+    if all(map(is_missing, cells)):
+        return math.nan
+    values = list(map(rough, cells))
+    if not any(values) or rows == 1:
+        return None if any(values) else 0
+    others = [abs(rough(cell)) for row in sample.values() for cell in row[:3]]
+    noise = 1e-6 * max(filter(math.isfinite, others), default=0)
+    if not all(abs(value - values[0]) <= noise for value in values):
+        return None
+    return values[0] if abs(values[0]) > noise else 0

@@ -5,20 +5,22 @@ even diagonal, the same names on both sides, or codes such as 007. With less tha
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product, takewhile
 
 from proximap.errors import InputError, quoted
 from proximap_service.files.cells import (
     counts_up,
     is_missing,
+    is_number,
     is_whole,
     is_word,
     mostly_words,
     rough,
     zero_padded,
 )
-from proximap_service.files.forms import PADDED_TRIANGLES, SQUARE, TRIANGLES, Form
+from proximap_service.files.forms import SQUARE, Form, best_form
 from proximap_service.files.limits import Budget
 from proximap_service.files.names import Names, column_names, matched
 from proximap_service.files.sheet import HEAD_LINES, Line, Sheet
@@ -59,32 +61,28 @@ class Survey:
 
     def choose(self) -> Layout:
         """The reading that the evidence supports; if there is none, the plain one, to show the fault."""
-        sheet, options, start = self.sheet, self.sheet.options, self.sheet.start
-        labelled = options.row_labels
-        if labelled is None:
-            labelled = mostly_words(self._first_cells[start : start + HEAD_LINES])
-        plain = self._read(start + (options.header is True and start == 0 and len(sheet.head) > 1), labelled)
-        fits = not plain.misfits and (labelled or not any(map(is_word, plain.first_cells[:HEAD_LINES])))
-        if fits and (plain.diagonal == 0 or plain.names):
+        plain = self._plain()
+        fits = not plain.misfits and (plain.labelled or not any(map(is_word, plain.first_cells[:HEAD_LINES])))
+        if fits and plain.diagonal == 0:
             return plain
-        if labelled and plain.first == start and (with_empty_row := self._with_empty_row(plain)):
-            return with_empty_row
-        others = [
-            self._read(first, beside)
-            for first in ([start] if options.header is False else [start, start + 1])
-            for beside in ([False, True] if options.row_labels is None and not labelled else [labelled])
-            if plain.first <= first < len(sheet.head) and (first, beside) != (plain.first, labelled)
-        ]
-        others = [other for other in others if not other.misfits and self._is_possible(other)]
-        others.sort(key=self._is_sure, reverse=True)
-        if not others or (fits and plain.has_diagonal):
+        is_staggered = plain.names is not None and plain.names.labels != plain.first_cells
+        longer = self._with_empty_row(plain)
+        if longer and (longer.names or not is_staggered):
+            return longer
+        if fits and (plain.names or plain.has_diagonal):
             return plain
-        if self._is_sure(others[0]) or not fits or (plain.form == SQUARE and plain.diagonal is None):
-            return others[0]
+        other = max(
+            self._others(plain), key=lambda other: (self._is_sure(other), bool(other.names)), default=None
+        )
+        if other is None:
+            return plain
+        is_told = self.sheet.options.header and other.first > plain.first
+        if is_told or self._is_sure(other) or not fits or (plain.form == SQUARE and plain.diagonal is None):
+            return other
         if plain.form == SQUARE and self._starts_with_distances(plain):
             return plain
-        side, option = ("column", "row_labels") if others[0].first == plain.first else ("line", "header")
-        both = " (and likewise `row_labels`)" if side == "line" and others[0].labelled != labelled else ""
+        side, option = ("column", "row_labels") if other.first == plain.first else ("line", "header")
+        both = " (and likewise `row_labels`)" if side == "line" and other.labelled != plain.labelled else ""
         raise InputError(
             f"The first {side} of the table, from line {plain.lines[0]}, could hold distances or numeric "
             f"labels. Say which with {option}=false or {option}=true{both}.",
@@ -104,48 +102,72 @@ class Survey:
             return []
         return [self.sheet.head[first - 1]] if first > self.sheet.start else self.sheet.head[:first][::-1][:3]
 
+    def _plain(self) -> Layout:
+        sheet, options, start = self.sheet, self.sheet.options, self.sheet.start
+        cells = [self._first_cells[start], *self.cells(start, labelled=True)[:HEAD_LINES]]
+        has_names = mostly_words(cells) and not all(map(is_missing, cells[1:]))
+        is_header = options.header is not False and (has_names or (options.header and start == 0))
+        first = start + bool(is_header and start + 1 < len(sheet.head))
+        if options.row_labels is not None:
+            return self._read(first, options.row_labels)
+        beside = self._first_cells[first : first + HEAD_LINES]
+        return self._read(first, mostly_words(beside) or zero_padded(beside))
+
+    def _others(self, plain: Layout) -> Iterator[Layout]:
+        """The readings that take more numbers for names than the plain one, and have some evidence."""
+        options = self.sheet.options
+        firsts = {plain.first} | ({self.sheet.start + 1} if options.header is not False else set())
+        sides = {plain.labelled} | ({True} if options.row_labels is None else set())
+        for first, labelled in product(sorted(firsts), sorted(sides)):
+            if first < len(self.sheet.head) and (first, labelled) != (plain.first, plain.labelled):
+                other = self._read(first, labelled)
+                if not other.misfits and self._is_possible(other):
+                    yield other
+
     def _read(self, first: int, labelled: bool) -> Layout:
         rows = len(self._lines) - first
         indices = {*range(first, min(first + SAMPLE_ROWS, len(self.sheet.head))), first + rows - 1}
-        sample = {index - first: self.cells(index, labelled) for index in sorted(indices)}
-        best = None
-        for form in (SQUARE, *TRIANGLES, *PADDED_TRIANGLES):
-            misfits = sum(not _fills(cells, form.span(row, rows)) for row, cells in sample.items())
-            diagonal = None if misfits else _even_diagonal(sample, form, rows)
-            # A padded triangle also fits a square, and is one if it has a diagonal.
-            rank = (misfits, form == SQUARE and diagonal is None and not misfits)
-            if best is None or rank < best[0]:
-                best = rank, form, diagonal
-            if not any(rank):
-                break
-        assert best is not None
-        (misfits, _), form, diagonal = best
+        form, misfits, diagonal = best_form(
+            {index - first: self.cells(index, labelled) for index in indices}, rows
+        )
         layout = Layout(
             first, labelled, self._lines[first:], self._first_cells[first:], form, misfits, diagonal
         )
+        spaces, has_diagonal = self.sheet.delimiter == " ", layout.has_diagonal or diagonal == 0
         for header in self.headers(first) if labelled else []:
-            spaces = self.sheet.delimiter == " "
-            has_diagonal = layout.has_diagonal or diagonal == 0
             if names := matched(header, layout.first_cells, form, spaces=spaces, has_diagonal=has_diagonal):
                 return replace(layout, names=names)
         return layout
 
     def _with_empty_row(self, plain: Layout) -> Layout | None:
-        """The first row of a lower triangle can be a name alone, which looks like a title."""
-        above = plain.first - 1
-        if above < 0 or not all(map(is_missing, self.cells(above, labelled=True))):
+        """The first rows of a lower triangle can be names alone, which look like titles."""
+        options, cells = self.sheet.options, plain.first_cells[:SAMPLE_ROWS]
+        may_be_names = any(cells) and not any(is_number(cell) and not zero_padded([cell]) for cell in cells)
+        if plain.first > self.sheet.start or not (
+            plain.labelled or (may_be_names and options.row_labels is None)
+        ):
             return None
-        layout = self._read(above, labelled=True)
-        if layout.misfits or (plain.has_diagonal and self.sheet.is_set_apart(above)):
+        above = takewhile(
+            lambda index: all(map(is_missing, self.cells(index, True))), range(plain.first)[::-1]
+        )
+        readings = (self._read(index, True) for index in above)
+        layout = next((reading for reading in readings if not reading.misfits), None)
+        if layout is None or (not plain.misfits and plain.form.shorter):
             return None
-        if plain.has_diagonal and plain.diagonal in (1, 100) and not layout.names:
-            if self.sheet.options.skip_lines is None:
-                number = layout.lines[0]
-                raise InputError(
-                    f"{quoted(layout.first_cells[0])} on line {number} could be a title or the first object. "
-                    f"Say which with skip_lines={number} or skip_lines={number - 1}.",
-                    field="skip_lines",
-                )
+        if plain.diagonal is not None and self.sheet.is_set_apart(layout.first):
+            return None
+        if (
+            plain.has_diagonal
+            and plain.diagonal in (1, 100)
+            and not layout.names
+            and options.skip_lines is None
+        ):
+            number = layout.lines[0]
+            raise InputError(
+                f"{quoted(layout.first_cells[0])} on line {number} could be a title or the first object. "
+                f"Say which with skip_lines={number} or skip_lines={number - 1}.",
+                field="skip_lines",
+            )
         return layout
 
     def _numeric_names(self, layout: Layout) -> list[list[str]]:
@@ -164,6 +186,12 @@ class Survey:
             return False
         if layout.names:
             return rows > 1 or any(map(is_word, runs[0])) or counts_up(layout.names.labels or [])
+        if (
+            len(runs) == 2
+            and is_number(self._first_cells[self.sheet.start])
+            and len(runs[1]) < self.sheet.head[self.sheet.start].width
+        ):
+            return False  # A number stands in the corner, and the two sides differ.
         if any(len(run) not in (rows, rows + (layout.form != SQUARE)) for run in runs):
             return False
         if layout.has_diagonal:
@@ -176,7 +204,10 @@ class Survey:
         )
 
     def _is_sure(self, layout: Layout) -> bool:
-        return layout.has_diagonal or any(map(zero_padded, self._numeric_names(layout)))
+        runs = self._numeric_names(layout)
+        if layout.names and layout.first_cells[:3] == ["0", "1", "2"]:
+            return True
+        return layout.has_diagonal or any(zero_padded(run) or any(map(is_word, run)) for run in runs)
 
     def _starts_with_distances(self, plain: Layout) -> bool:
         """Under a blank diagonal, the first row equals the first column whether they are names or not."""
@@ -191,25 +222,3 @@ class Survey:
             abs(first[i] - first[j]) > 1.25 * rows[j][i] or rows[j][i] > 1.25 * (first[i] + first[j])
             for i, j in combinations(range(1, count), 2)
         )
-
-
-def _fills(cells: list[str], span: range) -> bool:
-    """Whether the cells reach to the end of the span, and have nothing outside it."""
-    outside = cells[: span.start] + cells[span.stop :]
-    return (len(cells) >= span.stop or not span) and all(map(is_missing, filter(None, outside)))
-
-
-def _even_diagonal(sample: dict[int, list[str]], form: Form, rows: int) -> float | None:
-    if form.shorter:
-        return None
-    cells = [cells[form.diagonal(row, rows) or 0] for row, cells in sample.items()]
-    if all(map(is_missing, cells)):
-        return math.nan
-    values = list(map(rough, cells))
-    if not any(values):
-        return 0
-    others = [abs(rough(cell)) for row in sample.values() for cell in row[:3]]
-    noise = 1e-6 * max(filter(math.isfinite, others), default=0)
-    if not all(abs(value - values[0]) <= noise for value in values):
-        return None
-    return values[0] if abs(values[0]) > noise else 0

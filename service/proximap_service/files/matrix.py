@@ -93,10 +93,13 @@ def _check_span(found: Floats, span: range, number: int, layout: Layout) -> None
 def _unmatched_names(survey: Survey, layout: Layout) -> Names:
     """The names when only one side has them, or when the two sides differ."""
     rows, sheet = layout.first_cells, survey.sheet
-    sizes = [len(rows)] if layout.form == SQUARE or layout.form.shorter else [len(rows), len(rows) + 1]
+    sizes = [len(rows)]
+    if layout.form != SQUARE and not layout.form.shorter and layout.diagonal != 0:
+        sizes = [len(rows) + 1] + sizes * (layout.labelled or layout.diagonal is not None)
     spaces = sheet.delimiter == " "
     headers = survey.headers(layout.first)
-    if headers and sheet.options.header is None and sheet.is_set_apart(layout.first - 1):
+    is_title = sheet.options.header is None and bool(headers) and sheet.is_set_apart(layout.first - 1)
+    if is_title and (layout.labelled or (spaces and layout.diagonal is not None)):
         headers = []
     for header in headers:
         choices = column_names(header) if layout.labelled else [header.cells[: header.width]]
@@ -104,8 +107,6 @@ def _unmatched_names(survey: Survey, layout: Layout) -> Names:
         if columns is None or (len(set(columns)) < len(columns) and header is not headers[-1]):
             continue
         if not layout.labelled:
-            if spaces and layout.diagonal == 0 and len(columns) > len(rows) > 1:
-                continue  # A title with one word more than there are objects.
             return Names(columns)
         known = set(map(plain, rows))
         stranger = next((name for name in columns if plain(name) not in known), None)
@@ -119,7 +120,7 @@ def _unmatched_names(survey: Survey, layout: Layout) -> Names:
                 field="header",
             )
         return Names(rows)
-    if headers and (sheet.options.header or (not spaces and headers[0].width > 2)):
+    if headers and (sheet.options.header or (not spaces and not is_title and headers[0].width > 2)):
         raise InputError(
             f"Line {headers[0].number} has {headers[0].width:,} names, which do not fit the {len(rows):,} rows "
             "below it. If it is a title, pass header=false.",

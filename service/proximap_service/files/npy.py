@@ -18,7 +18,16 @@ from proximap_service.files.limits import Budget
 HEADER_BYTES = 4096
 BLOCK_BYTES = 1 << 23
 HEADER_READERS = {(1, 0): npy_format.read_array_header_1_0, (2, 0): npy_format.read_array_header_2_0}
-HEADER_ERRORS = (ValueError, LookupError, TypeError, SyntaxError, TokenError, RecursionError, MemoryError)
+HEADER_ERRORS = (
+    ValueError,
+    LookupError,
+    TypeError,
+    SyntaxError,
+    TokenError,
+    RecursionError,
+    MemoryError,
+    Warning,
+)
 
 
 class StoredArray:

@@ -21,11 +21,11 @@ PLAIN = {
     for mark, other in OTHER_MARK.items()
 }
 WELL_GROUPED = {
-    mark: re.compile(rf"[^{other}]*|[-+−]?[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+(?:[{mark}]\d*)?")
+    mark: re.compile(rf"[^.,]*[{mark}]?[^.,]*|[-+−]?[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+(?:[{mark}]\d*)?")
     for mark, other in OTHER_MARK.items()
 }
-decode_known = msgspec.json.Decoder(list[float]).decode
-decode_with_gaps = msgspec.json.Decoder(list[float | None]).decode
+NAN = '"nan"'
+decode = msgspec.json.Decoder(list[float], strict=False).decode  # Not strict, it reads quoted numbers too.
 
 
 class Numbers:
@@ -37,23 +37,20 @@ class Numbers:
         self._doubt: tuple[str, str] | None = None  # A cell such as 1,234 and its place.
 
     def of_run(self, text: str, delimiter: str) -> Floats | None:
-        """Unquoted cells with a delimiter between them, or None if they need a closer look."""
+        """Cells with a delimiter between them, or None if they need a closer look."""
         if delimiter != "," and self._mark != "," and "," in text:
             return None
         if self._mark != "." and "." in text:
             return None
         if delimiter != ",":
             text = text.replace(",", ".").replace(delimiter, ",")
-        try:
-            values = decode_known(f"[{text}]")
-            return np.frombuffer(struct.pack(f"{len(values)}d", *values)) if values else None
-        except msgspec.DecodeError:
-            pass
-        text = f",{text},".replace(",,", ",null,").replace(",,", ",null,").replace("NA", "null")
-        try:
-            return np.array(decode_with_gaps(f"[{text[1:-1].replace('nan', 'null')}]"), np.float64)
-        except msgspec.DecodeError:
-            return None
+        if "N" in text:
+            text = text.replace("NA", NAN)
+        values = _decoded(text)
+        if values is None:
+            text = f",{text},".replace("NaN", NAN).replace(",nan", f",{NAN}")
+            values = _decoded(text.replace(",,", f",{NAN},").replace(",,", f",{NAN},")[1:-1])
+        return values
 
     def of_cells(self, cells: Sequence[str], where: Where) -> Floats:
         self.learn(cells, where)
@@ -114,3 +111,12 @@ class Numbers:
                 field="decimal",
             )
         return float(cell.translate(PLAIN[mark]))
+
+
+def _decoded(text: str) -> Floats | None:
+    try:
+        values = decode(f"[{text}]")
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    # Packing is three times as quick as numpy's own conversion of a list.
+    return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values)) if values else None

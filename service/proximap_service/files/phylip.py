@@ -11,14 +11,14 @@ from proximap.data import Data
 from proximap.errors import InputError, quoted
 from proximap_service.files.cells import is_number, is_whole, rough
 from proximap_service.files.errors import place
-from proximap_service.files.forms import SQUARE, TRIANGLES, Form
+from proximap_service.files.forms import SHORTER_TRIANGLES, SQUARE, TRIANGLES, Form
 from proximap_service.files.limits import Budget
 from proximap_service.files.numbers import Numbers
 from proximap_service.files.result import FileData
 from proximap_service.files.sheet import MARKS, Sheet
 
 # A name is one word; or ends at a tab or two spaces; or, strictly, is ten characters and may touch a number.
-NAMINGS = [re.compile(pattern) for pattern in (r"\s*\S*", r"\s*.*?(?=\t|  |$)", r"(?s).{0,10}")]
+NAMINGS = [re.compile(pattern) for pattern in (r"\s*\S*", r"(?s)\s*.*?(?=\t|  |$)", r"(?s).{0,10}")]
 
 
 def count_line(sheet: Sheet) -> int | None:
@@ -43,13 +43,13 @@ def read_phylip(sheet: Sheet, budget: Budget) -> FileData:
     index = count_line(sheet)
     if index is None:
         raise InputError("A PHYLIP file starts with a line that holds only the number of objects.")
-    count = int(sheet.head[index].text)
+    count = int(sheet.head[index].text.split()[0])
     budget.check_objects(count)
     size = min(count * count, sheet.text.size)  # Each value takes at least a character.
     budget.take(8 * size)
     values = np.empty(size)
     failures = []
-    for form in (SQUARE, *TRIANGLES):
+    for form in (SQUARE, *TRIANGLES, *SHORTER_TRIANGLES):
         for naming in NAMINGS:
             attempt = _Attempt(sheet, count, form, naming)
             try:

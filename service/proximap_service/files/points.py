@@ -94,12 +94,7 @@ def _roles(columns: Columns) -> tuple[list[int], int | None, list[int]]:
     label = None if options.label_column is None else columns.find(options.label_column, "label_column")
     label = 0 if label is None and options.row_labels else label
     group = None if options.group_column is None else columns.find(options.group_column, "group_column")
-    free = [
-        column
-        for column in range(columns.width)
-        if column not in (label, group, *columns.ignored)
-        and (columns.names[column] or any(columns.sample(column)))
-    ]
+    free = [column for column in columns.used() if column not in (label, group)]
     words = [column for column in free if mostly_words(columns.sample(column)[:20])]
     ids = [
         column

@@ -1,5 +1,7 @@
 """The entry point: tells what kind of file it has, and hands it to the reader for that kind."""
 
+import io
+from dataclasses import replace
 from typing import BinaryIO
 
 from proximap.errors import InputError
@@ -10,13 +12,16 @@ from proximap_service.files.limits import Budget, FileLimits
 from proximap_service.files.matrix import read_matrix
 from proximap_service.files.npz import is_numpy, read_numpy
 from proximap_service.files.options import FileOptions
-from proximap_service.files.pairs import PairList
+from proximap_service.files.pair_roles import PairRoles
+from proximap_service.files.pairs import read_pairs
+from proximap_service.files.panels import joined_panels
 from proximap_service.files.phylip import count_line, read_phylip
 from proximap_service.files.points import read_points
 from proximap_service.files.result import FileData
 from proximap_service.files.sheet import Sheet
 from proximap_service.files.text import Text
 
+PAIR_LIST_WIDTHS = range(3, 31)
 AS_CSV = "Save the table as CSV and send that."
 UNPACK = "Send it plain, or compressed once with gzip."
 UNSUPPORTED = {
@@ -66,15 +71,17 @@ def _read_distances(sheet: Sheet, budget: Budget) -> FileData:
     if layout == "condensed" or (layout is None and is_flat(sheet)):
         return read_condensed(sheet, budget)
     if layout == "pairs":
-        return PairList(sheet).read(budget)
+        return read_pairs(PairRoles(sheet), budget)
+    if joined := joined_panels(sheet):
+        options = replace(sheet.options, delimiter="space", encoding="utf-8")
+        sheet = Sheet(Text(io.BytesIO(joined.encode(errors="replace")), options, budget), options)
     widest = max(line.width for line in sheet.head[sheet.start :])
-    pairs = PairList(sheet) if layout is None and 3 <= widest <= 30 else None
-    pairs = pairs if pairs and pairs.is_plain() else None
-    if pairs and (pairs.has_names() or len(pairs.columns.rows) > widest + 1):
-        return pairs.read(budget)
+    roles = PairRoles(sheet) if layout is None and widest in PAIR_LIST_WIDTHS else None
+    if roles and roles.is_certain():
+        return read_pairs(roles, budget)
     budget.check_objects(sum(map(bool, sheet.head[sheet.start].cells)) - 1)
     survey = Survey(sheet, budget)
     chosen = survey.choose()
-    if pairs and chosen.diagonal is None and not chosen.names:
-        return pairs.read(budget)
+    if roles and chosen.diagonal is None and not chosen.names and roles.is_likely():
+        return read_pairs(roles, budget)
     return read_matrix(survey, chosen, budget)

@@ -63,12 +63,31 @@ class Sheet:
     def rows(self, numbers: Sequence[int], lines: Sequence[str]) -> list[list[str]]:
         try:
             rows = _split(lines, self.delimiter)
-        except csv.Error:
-            number = max(zip(map(len, lines), numbers, strict=True))[1]
-            raise LimitError(f"A cell on line {number} is far too long for a label or a number.") from None
+        except csv.Error as error:
+            if "field limit" in str(error):
+                number = max(zip(map(len, lines), numbers, strict=True))[1]
+                raise LimitError(
+                    f"A cell on line {number} is far too long for a label or a number."
+                ) from None
+            rows = []  # A line break that, with this delimiter, is outside the quotes.
         if len(rows) != len(lines):
             raise InputError(f"A quotation mark in lines {numbers[0]} to {numbers[-1]} is never closed.")
         return rows
+
+    def cells(self, lines: list[str], width: int) -> list[str] | None:
+        """Their cells end to end, or None unless each has `width`. One long row splits quicker than many."""
+        joined = f"{self.delimiter}\0{self.delimiter}".join(lines)
+        try:
+            (cells,) = _split([joined], self.delimiter)
+        except csv.Error:
+            return None
+        ends = cells[width :: width + 1]
+        if len(cells) + 1 != (width + 1) * len(lines) or not ends.count("\0") == joined.count("\0") == len(
+            ends
+        ):
+            return None
+        del cells[width :: width + 1]
+        return cells
 
     def label_and_rest(self, number: int, text: str) -> tuple[str, str]:
         """A line's first cell, and the others still unsplit."""
@@ -123,8 +142,8 @@ class Sheet:
 
     def _may_be_title(self, line: Line) -> bool:
         cells = line.cells[: min(line.width, 50)]
-        like_last = line.width == self.head[-1].width and is_number(cells[-1])
-        return is_word(cells[0]) and not like_last and sum(not is_word(cell) for cell in cells) <= 1
+        like_rows = is_number(cells[-1]) and all(row.width == line.width for row in self.head[-2:])
+        return is_word(cells[0]) and not like_rows and sum(not is_word(cell) for cell in cells) <= 1
 
     def _is_sentence(self, line: Line) -> bool:
         return self.delimiter == " " and line.width != self.head[-1].width and is_word(line.cells[-1])
@@ -156,7 +175,7 @@ def _split(lines: Iterable[str], delimiter: str) -> list[list[str]]:
 
 def _likely_delimiter(lines: list[str]) -> str:
     """The one that leaves numbers standing alone in most lines. Spaces also occur in names, so count half."""
-    lines = [line[:3000] for line in lines]
+    lines = [line[:3000].replace("\n", " ") for line in lines]
     together = "".join(lines)
 
     def score(delimiter: str) -> float:
@@ -165,7 +184,7 @@ def _likely_delimiter(lines: list[str]) -> str:
             cells = list(map(str.strip, row[:6] + row[6:][-2:]))
             unsplit = filter(UNSPLIT_NUMBERS.fullmatch, cells)
             total += len(cells) > 1 and any(map(is_number, cells))
-            total -= any(delimiter == "," or not is_number(cell) for cell in unsplit)
+            total -= 2 * any(delimiter == "," or not is_number(cell) for cell in unsplit)
         return total / 2 + 0.1 if delimiter == " " else total
 
     present = [delimiter for delimiter in DELIMITERS.values() if delimiter in together]

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, repeat
 from typing import IO, BinaryIO, NamedTuple
 
 from proximap.errors import InputError, LimitError
@@ -52,7 +52,7 @@ class Text:
             while text := stream.read(BLOCK_CHARACTERS):
                 self._budget.take(0)
                 text += stream.readline(LINE_CHARACTERS)
-                lines = (text if read else text.removeprefix("\ufeff")).removesuffix("\n").split("\n")
+                lines = _lines_of(text if read else text.removeprefix("\ufeff"))
                 _check_size(lines[-1], read + len(lines))
                 block = Block(list(range(read + 1, read + len(lines) + 1)), lines)
                 if read + 1 < first or not _all_plain(text, lines):
@@ -96,6 +96,17 @@ def _encoding_of(file: BinaryIO) -> str:
     return encoding
 
 
+def _lines_of(text: str) -> list[str]:
+    if "\n" in text[:1000]:
+        return text.removesuffix("\n").split("\n")
+    lines, start = [], 0
+    while start < len(text):  # For long lines, `find` is ten times as quick as `split`.
+        end = text.find("\n", start) % (len(text) + 1)
+        lines.append(text[start:end])
+        start = end + 1
+    return lines or [""]
+
+
 def _check_size(line: str, number: int) -> None:
     if len(line) >= LINE_CHARACTERS:
         raise LimitError(f"Line {number} is longer than the limit of {LINE_CHARACTERS:,} characters.")
@@ -104,9 +115,9 @@ def _check_size(line: str, number: int) -> None:
 
 
 def _all_plain(text: str, lines: list[str]) -> bool:
-    if "#" in text or "`" in text or not all([line.lstrip(EMPTY) for line in lines]):
+    if "#" in text or "`" in text or not all(map(str.lstrip, lines, repeat(EMPTY))):
         return False
-    return '"' not in text or not any([line.count('"') & 1 for line in lines])  # noqa: C419 (a list is faster)
+    return '"' not in text or not any(count & 1 for count in set(map(str.count, lines, repeat('"'))))
 
 
 def _sifted(lines: list[str], read: int, first: int, stream: IO[str]) -> tuple[Block, int]:

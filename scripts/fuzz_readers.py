@@ -1,0 +1,157 @@
+"""Feeds damaged files to a reader, and fails on anything but data or a clear refusal.
+
+python scripts/fuzz_readers.py matrix --seconds 600 --seed 1
+"""
+
+import argparse
+import contextlib
+import io
+import itertools
+import random
+import re
+import sys
+import tempfile
+import time
+import traceback
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from proximap import InputError, ModelOptions, prepare
+from proximap_service.files import FileLimits, FileOptions, read_file
+
+SAMPLES = Path(__file__).parent.parent / "tests" / "service" / "files" / "samples"
+READERS = ("matrix", "phylip", "pairs", "points", "numpy")
+LIMITS = FileLimits(objects=200, points=2000, bytes=1 << 24)
+SLOW_SECONDS = 1
+PIECES = [
+    *(bytes([byte]) for byte in b',;\t |"\n\r#.-01\0\xff'),
+    *b'NA nan inf 1e999 -1 007 1,234 1.234 0,5 "" null true [ ] 99999999999999999999999 id Total from'.split(),
+    *(
+        text.encode()
+        for text in ("\ufeff", "\xa0", "\u2028", "\x0c", "٣", "²", "sep=;\n", "# a\n", "3\n", "\n\n")
+    ),
+    *(b"'|O'", b"'<U0'", b"'<c16'", b"'>f2'", b"'|V8'", b"(-1,)", b"()", b"True", b"\xff\xff\xff\xff"),
+]
+CHOICES = {
+    "layout": ["matrix", "phylip", "pairs", "condensed"],
+    "header": [True, False],
+    "row_labels": [True, False],
+    "label_column": ["1", "name", "3"],
+    "group_column": ["kind", "1", "2"],
+    "distance_column": ["3", "1", "distance"],
+    "ignore_columns": [("1",), ("2", "3")],
+    "skip_lines": [0, 1, 3],
+    "delimiter": ["comma", "semicolon", "tab", "pipe", "space"],
+    "decimal": ["point", "comma"],
+    "encoding": ["utf-8", "utf-16", "cp1251", "utf-7"],
+}
+
+
+def seeds(reader: str) -> list[bytes]:
+    if reader != "numpy":
+        numeric = [b",0,1,2\n0,0,5,6\n1,5,0,7\n2,6,7,0\n", b"1 2 5\n1 3 6\n2 3 7\n", b"2\n1 0 5\n2 5 0\n"]
+        return [path.read_bytes() for path in sorted(SAMPLES.glob(f"{reader}_*"))] + numeric
+    square, names = 1 - np.eye(3), np.array(["a", "b", "Köln"])
+    files = [io.BytesIO() for _ in range(5)]
+    np.save(files[0], square)
+    np.save(files[1], np.asfortranarray(square, dtype=">i2"))
+    np.savez(files[2], distances=square, labels=names, weights=square)
+    np.savez_compressed(files[3], points=square, groups=np.arange(3))
+    np.savez(files[4], **{"from": names[:2], "to": names[1:], "distance": np.ones(2)})
+    return [file.getvalue() for file in files]
+
+
+def mutated(body: bytes, others: list[bytes], rng: random.Random) -> bytes:
+    parts = rng.choice([re.findall(rb"[\w.]+|\W", body), body.splitlines(keepends=True)]) or [b""]
+    at, to = rng.randrange(len(parts)), rng.randrange(len(parts))
+    match rng.randrange(9):
+        case 0:
+            del parts[at : at + rng.randint(1, 3)]
+        case 1:
+            parts.insert(at, rng.choice(PIECES))
+        case 2:
+            parts[at] = rng.choice(PIECES)
+        case 3:
+            parts[at], parts[to] = parts[to], parts[at]
+        case 4:
+            parts[at] *= rng.choice([2, 3, 70])
+        case 5:
+            return body.replace(parts[at][:10] or b"0", rng.choice(PIECES))
+        case 6:
+            parts[at:] = rng.choice(others).splitlines(keepends=True)[rng.randrange(9) :]
+        case _:  # In place, which keeps the offsets of a binary file.
+            piece, at = rng.choice([rng.randbytes(1), rng.choice(PIECES)]), rng.randint(0, len(body))
+            return body[:at] + piece + body[at + len(piece) :]
+    return b"".join(parts)[:50_000]
+
+
+def random_options(reader: str, rng: random.Random) -> FileOptions:
+    options = FileOptions(input="points" if reader == "points" else "distances")
+    for name in rng.sample(sorted(CHOICES), 0 if reader == "numpy" else rng.choice([0, 0, 1, 2])):
+        with contextlib.suppress(InputError):  # It does not go with the others.
+            options = replace(options, **{name: rng.choice(CHOICES[name])})
+    return options
+
+
+def outcome(body: bytes, options: FileOptions) -> str:
+    """How the file was taken. Any exception from here is a fault."""
+    started = time.thread_time()
+    try:
+        read = read_file(io.BytesIO(body), options, LIMITS)
+    except InputError as error:
+        assert len(str(error).encode()) < 3000, "The message is too long."
+        return "refused"
+    finally:
+        assert time.thread_time() - started < SLOW_SECONDS, "Reading took too long."
+    try:
+        prepare(read.data, ModelOptions(), threads=1)
+    except InputError as error:
+        read.locate(error)
+        return "invalid"
+    return "read"
+
+
+def fuzz(reader: str, seed: int) -> Iterator[tuple[bytes, FileOptions]]:
+    rng, bodies = random.Random(seed), seeds(reader)
+    while True:
+        body = rng.choice(bodies)
+        for _ in range(rng.randint(1, 8)):
+            body = mutated(body, bodies, rng)
+            yield body, random_options(reader, rng)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("reader", choices=READERS)
+    parser.add_argument("--seconds", type=float, default=600)
+    parser.add_argument("--seed", type=int, default=0)
+    given = parser.parse_args()
+    outcome(b"0,1\n1,0\n", FileOptions())  # Imports and compiles.
+    warnings.simplefilter("error")
+    tally: Counter[str] = Counter()
+    faults = set()
+    end = time.monotonic() + given.seconds
+    for body, options in itertools.takewhile(
+        lambda _: time.monotonic() < end, fuzz(given.reader, given.seed)
+    ):
+        try:
+            tally[outcome(body, options)] += 1
+        except Exception as error:
+            tally["faults"] += 1
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            if (frame.filename, frame.lineno) not in faults:
+                faults.add((frame.filename, frame.lineno))
+                with tempfile.NamedTemporaryFile(prefix="fuzz-", delete=False) as kept:
+                    kept.write(body)
+                print(kept.name, options, traceback.format_exc(limit=-4), sep="\n", flush=True)
+    print(given.reader, dict(tally))
+    return bool(faults)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,113 @@
+"""Whether a table is a pair list, and which of its columns hold the two labels and the distance."""
+
+import re
+
+from proximap.errors import InputError
+from proximap_service.files.cells import is_missing, is_number, is_whole, is_word, mostly_words
+from proximap_service.files.columns import Columns
+from proximap_service.files.names import plain
+from proximap_service.files.sheet import Sheet
+
+DISTANCE_NAMES = {"distance", "distances", "dist", "dissimilarity", "similarity", "value"}
+END_NAMES = (("from", "to"), ("source", "target"))
+SHARED_HASHES = re.compile(r"\d+/\d+")  # Mash's fifth column
+
+
+class PairRoles:
+    """`ends` are the columns of the two labels, and `distances` those that could hold the distance."""
+
+    def __init__(self, sheet: Sheet):
+        options = sheet.options
+        first = sheet.start + (options.header is True and sheet.start == 0)
+        while first and not options.header and _is_unknown_pair(sheet, first - 1):
+            first -= 1
+        self.columns = columns = Columns(sheet, first)
+        names, used = list(map(plain, columns.names)), columns.used()
+        is_unnamed = columns.header and len(used) > 3 and not names[used[0]]
+        if options.row_labels or (is_unnamed and all(map(is_whole, columns.sample(used[0])))):
+            used = used[1:]  # The index that R and pandas add.
+        if options.distance_column is not None:
+            named = [columns.find(options.distance_column, "distance_column")]
+        else:
+            named = [column for column in used if names[column] in DISTANCE_NAMES]
+        self._is_named = len(named) == 1
+        if columns.width == 5 and all(map(SHARED_HASHES.fullmatch, columns.sample(4))):
+            used = used[:3]
+        rest = [column for column in used if column not in named[:1]]
+        words = [column for column in rest if mostly_words(columns.sample(column))]
+        self.ends = next(
+            (list(map(names.index, ends)) for ends in END_NAMES if set(ends) <= set(names)),
+            words if len(words) == 2 else rest[:2],
+        )
+        self.distances = (
+            named if self._is_named else [column for column in used if column not in self.ends + words]
+        )
+
+    def is_certain(self) -> bool:
+        """Whether no matrix could look like it: it has two columns of names, or is too long for its width."""
+        is_long = len(self.columns.rows) > self.columns.width + 1
+        return self.is_likely() and (is_long or (self._has_names() and len(self.distances) == 1))
+
+    def is_likely(self) -> bool:
+        columns = self.columns
+        if len(self.ends) != 2 or not 0 < len(self.distances) < max(2, len(columns.rows)):
+            return False
+        if any(line.width > columns.width or len(line.cells) < 3 for line in columns.rows[:5]):
+            return False
+        first, second = map(columns.sample, self.ends)
+        if self._has_names() or (self._is_named and all(first + second)):
+            return True
+        if len(self.distances) > 1 or not all(first + second):
+            return False
+        if any(map(is_word, first + second)):
+            return not all(map(is_number, second)) and bool(set(first) & set(second))
+        return self._has_ids(first, second, columns.sample(self.distances[0]))
+
+    def distance_column(self) -> int:
+        columns = self.columns
+        if len(self.ends) != 2 or not self.distances or self.distances[0] in self.ends:
+            raise InputError(
+                f"A pair list needs two labels and a distance on each line, which line "
+                f"{columns.rows[0].number} does not have. If it does, name the `delimiter`."
+            )
+        if len(self.distances) > 1:
+            choices = " or ".join(map(columns.title, self.distances[:6]))
+            raise InputError(
+                f"The distances could be in column {choices}. Name one with `distance_column`.",
+                field="distance_column",
+            )
+        labels = {label for column in self.ends for label in columns.sample(column)}
+        is_pair = any(columns.names[column] in labels - {""} for column in self.ends)
+        if columns.header and is_pair and not (self._is_named or columns.sheet.options.header):
+            raise InputError(
+                f"Line {columns.header.number} has a label of the list, but no number in column "
+                f"{columns.title(self.distances[0])}. Correct it; if it is the header, pass header=true.",
+                field="header",
+            )
+        return self.distances[0]
+
+    def _has_names(self) -> bool:
+        return all(mostly_words(self.columns.sample(column)) for column in self.ends)
+
+    def _has_ids(self, *columns: list[str]) -> bool:
+        """Whole numbers are ids, unless the rows begin as a matrix does or are too few to tie them together."""
+        ids, count = columns[0] + columns[1], len(columns[0])
+        if not all(map(is_whole, ids)) or count < 2:
+            return False
+        corner = [column[:3] for column in columns[:count]]
+        is_mirrored = corner == list(map(list, zip(*corner, strict=False)))
+        if is_mirrored and len({column[index] for index, column in enumerate(corner)}) == 1:
+            return False
+        return count > 5 or len(set(ids)) <= count
+
+
+def _is_unknown_pair(sheet: Sheet, index: int) -> bool:
+    """Two names and NA hold no number, so they pass for a header."""
+    line, below = sheet.head[index], sheet.head[sheet.start]
+    return (
+        len(line.cells) == len(below.cells) >= 3
+        and all(line.cells[:2])
+        and all(map(is_missing, line.cells[2:]))
+        and is_number(below.cells[2])
+        and not sheet.is_set_apart(index)
+    )
