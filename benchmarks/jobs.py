@@ -23,7 +23,7 @@ from scipy.spatial.distance import cdist
 from proximap_service.jobs.keys import new_job_id
 from proximap_service.jobs.store import Store
 from proximap_service.settings import Settings
-from tests.service.jobs.support import TRIANGLE, ended, events
+from tests.service.jobs.support import TRIANGLE, ended, events, slow, solving, starts, submit
 from tests.service.live import Server, wait_until
 
 Row = tuple[str, str, str, str]
@@ -70,6 +70,18 @@ def overheads(server: Server) -> Iterator[Row]:
         job = median_seconds(partial(run_job, client, **request), repeats, pause=0.2)
         direct = median_seconds(partial(client.post, "/v1/embeddings", **request), repeats, pause=0.2)
         yield name, f"{job * 1000:.0f} ms", f"{direct * 1000:.0f} ms solved at once", target
+
+
+def cancel(server: Server) -> Iterator[Row]:
+    job_id = submit(server.client, slow())
+    solving(server.client, job_id)
+    worker = starts(server, job_id, 1)
+
+    def stop() -> None:
+        server.client.post(f"/v1/jobs/{job_id}/cancel")
+        wait_until(lambda: worker.cpu_percent(0.1) < 5)
+
+    yield "cancel, until the worker is idle", f"{median_seconds(stop, 1):.1f} s", "", "under 2 s"
 
 
 def many_jobs(server: Server) -> Iterator[Row]:
@@ -160,7 +172,7 @@ def main() -> None:
     workers = Settings.model_fields["workers"].default
     with tempfile.TemporaryDirectory() as folder, Server(folder, workers=workers) as server:
         wait_until(lambda: len(events(server, "worker ready")) == workers, 300)
-        parts = [overheads(server), many_jobs(server)]
+        parts = [overheads(server), cancel(server), many_jobs(server)]
         if "--small" not in sys.argv:
             parts.append(large_inputs(server, Path(folder)))
         for part in parts:

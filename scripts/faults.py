@@ -32,7 +32,7 @@ def full_cpu() -> Iterator[None]:
 def run(name: str, fault: Callable[[Server], object], **settings: object) -> None:
     folder, began = tempfile.mkdtemp(prefix="proximap-faults-"), time.monotonic()
     print(f"{name} (log in {folder}, kept if it fails)", flush=True)
-    with Server(folder, workers=2, **settings) as server:
+    with Server(folder, workers=0 if fault is faults.lose_worker else 2, **settings) as server:
         tally = fault(server)
     print(f"  passed in {time.monotonic() - began:.0f} s", tally or "", flush=True)
     shutil.rmtree(folder)
@@ -48,6 +48,7 @@ def main() -> None:
     scenarios: dict[str, Callable[[Server], object]] = {
         "races with the finish": lambda server: faults.race_with_the_finish(server, server.client, **counts),
         "ten clean restarts": partial(faults.restart_cleanly, times=10),
+        "a worker dies for good": faults.lose_worker,
         "kill -9": partial(faults.kill_at_random, **counts),
     }
     stores = given.store or ["sqlite", "postgres"]

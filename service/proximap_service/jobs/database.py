@@ -15,7 +15,7 @@ from proximap_service.settings import Settings
 
 # A server that has gone silent must fail a call, not hang it. The operator's URL overrides these.
 POSTGRES_TIMEOUTS = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
-POSTGRES_DISK_FULL = "53100"
+DISK_FULL_CODES = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100")
 LOCK_NUMBER = int.from_bytes(b"proximap")
 
 OUTCOMES = sa.Table(
@@ -33,12 +33,12 @@ def database_errors() -> Iterator[None]:
         yield
     except (sa.exc.SQLAlchemyError, sqlite3.Error) as error:
         cause = getattr(error, "orig", error)
-        if (
-            getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
-            or getattr(cause, "sqlstate", None) == POSTGRES_DISK_FULL
-        ):
+        code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)
+        if code in DISK_FULL_CODES:
             raise DiskFullError("The job store's disk is full. Delete jobs, or tell the operator.") from error
-        raise StoreUnavailableError from error
+        # The text of a failure to connect says what to mend. That of a statement may quote it.
+        is_connecting = isinstance(error, sa.exc.DBAPIError) and error.statement is None
+        raise StoreUnavailableError(str(cause) if is_connecting else code or type(cause).__name__) from error
 
 
 class Database:
@@ -116,3 +116,4 @@ class Database:
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA foreign_keys=ON")  # DBOS relies on cascading deletes.
     connection.execute("PRAGMA synchronous=FULL")
+    connection.execute("PRAGMA wal_autocheckpoint=128")  # So that the log fits in the folder's reserve.

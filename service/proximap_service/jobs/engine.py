@@ -75,7 +75,7 @@ class Engine:
         try:
             DBOS.migrate(database.url)
         except dbos_errors.DBOSException as error:  # Another process is taking long over the same migration.
-            raise StoreUnavailableError from error
+            raise StoreUnavailableError("migration") from error
         database.set_up()
         self._client = DBOSClient(
             system_database_engine=database.engine,

@@ -33,8 +33,9 @@ class StoreUnavailableError(ServiceError):
     status, name, title = 503, "store-unavailable", "Job store unavailable"
     retry_after = 5
 
-    def __init__(self) -> None:
+    def __init__(self, reason: str):
         super().__init__("The job store cannot be reached. Accepted jobs are safe; try again shortly.")
+        self.reason = reason  # For the log, not for callers.
 
 
 class WorkerDiedError(ServiceError):

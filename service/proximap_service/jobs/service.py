@@ -32,6 +32,8 @@ logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
+StoreStatus = Literal["starting", "ok", "unavailable"]
+
 TIDY_SECONDS = 2
 PATIENCE_SECONDS = 20
 
@@ -42,7 +44,8 @@ class Jobs:
         self.folder = Folder(settings.data_dir)
         self.supervisor = Supervisor(settings)
         self.collector = JobCollector(lambda: self._store if self.store_status == "ok" else None)
-        self.store_status: Literal["starting", "ok", "unavailable"] = "starting"
+        self._status: StoreStatus = "starting"
+        self._checked = time.monotonic()
         self._store: Store | None = None
         self._opening = threading.Lock()
         self._stopping = threading.Event()
@@ -60,6 +63,12 @@ class Jobs:
             self._store.database.engine.dispose()
 
     @property
+    def store_status(self) -> StoreStatus:
+        """As last seen. A database that hangs shows in a check that does not come back."""
+        is_hanging = self._status == "ok" and time.monotonic() > self._checked + PATIENCE_SECONDS
+        return "unavailable" if is_hanging else self._status
+
+    @property
     def store(self) -> "Store":
         with self._opening:
             if self._store is None:
@@ -75,7 +84,7 @@ class Jobs:
         try:
             return await asyncio.wait_for(asyncio.wrap_future(running), PATIENCE_SECONDS)
         except TimeoutError:
-            raise StoreUnavailableError from None
+            raise StoreUnavailableError("no answer") from None
 
     def source(self, owner: str, job_id: str) -> StoredRequest:
         """A job's data and options, whatever its status."""
@@ -103,16 +112,24 @@ class Jobs:
     def _keep_house(self) -> None:
         while not self._stopping.is_set():
             try:
-                self.store.engine.running()
-                if self.store_status == "unavailable":
-                    logger.info("job store is back")
-                self.store_status = "ok"
-                self.store.tidy()
+                self._check_store()
+                if self._status == "ok":
+                    self.store.tidy()
             except Exception:
-                if self.store_status != "unavailable":
-                    logger.exception("job store unavailable")
-                self.store_status = "unavailable"
+                logger.exception("housekeeping failed")
             time.sleep(TIDY_SECONDS)
+
+    def _check_store(self) -> None:
+        try:
+            self.store.engine.running()
+        except StoreUnavailableError as error:
+            if self._status != "unavailable":
+                logger.error("job store unavailable", extra={"reason": error.reason})
+            self._status = "unavailable"
+        else:
+            if self._status == "unavailable":
+                logger.info("job store is back")
+            self._status, self._checked = "ok", time.monotonic()
 
 
 @contextmanager

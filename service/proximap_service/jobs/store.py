@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from proximap.results import Embedding
 from proximap_service.jobs.contents import write_result
@@ -21,6 +22,8 @@ from proximap_service.settings import Settings
 
 logger = logging.getLogger(__name__)
 
+Result = TypeVar("Result")
+
 EXPIRED_AT_ONCE = 200
 
 
@@ -30,7 +33,7 @@ class Store:
         self.folder = Folder(settings.data_dir)
         self.folder.open()
         self.database = Database(settings, self.folder)
-        self.engine = Engine(self.database)
+        self.engine = self._despite_full_disk(lambda: Engine(self.database))
         self._cancelling = threading.Lock()
 
     def find(self, owner: str, job_id: str) -> Record:
@@ -105,16 +108,21 @@ class Store:
                 logger.info("job expired", extra={"job": record.id, "owner": record.owner})
 
     def _change_record(self, job_id: str, change: Callable[[str], None]) -> None:
-        """Cancel or delete, which must work on a full disk."""
-        for is_last_try in (False, True):
-            try:
-                with self._changing(self.folder.begin(job_id)):
-                    return change(job_id)
-            except Exception as error:
-                if is_last_try or not isinstance(translated(error), DiskFullError):
-                    raise
-                self.folder.release_reserve()
-        return None
+        def change_and_settle() -> None:
+            with self._changing(self.folder.begin(job_id)):
+                change(job_id)
+
+        self._despite_full_disk(change_and_settle)
+
+    def _despite_full_disk(self, work: Callable[[], Result]) -> Result:
+        """For what must work if anyone is to free space."""
+        try:
+            return work()
+        except (OSError, DiskFullError) as error:
+            if not isinstance(translated(error), DiskFullError):
+                raise
+        self.folder.release_reserve()
+        return work()
 
     @contextmanager
     def _changing(self, change: Change) -> Iterator[Change]:

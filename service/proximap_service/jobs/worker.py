@@ -4,6 +4,7 @@ The supervisor speaks through standard input: one line of JSON, then a byte when
 The pipe's end means that the supervisor has stopped or been killed.
 """
 
+import gc
 import json
 import logging
 import os
@@ -20,7 +21,7 @@ from proximap_service.jobs.engine import JobTaken
 from proximap_service.jobs.errors import StoreUnavailableError
 from proximap_service.jobs.store import Store
 from proximap_service.logs import configure_logging, request_id
-from proximap_service.problems import DiskFullError, ServiceError
+from proximap_service.problems import ServiceError
 from proximap_service.settings import Settings
 
 logger = logging.getLogger("proximap_service.jobs.worker")
@@ -41,6 +42,7 @@ class Worker:
     def work(self) -> None:
         warm_up()
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Closing the pipe tells the supervisor.
+        gc.freeze()  # A full collection would walk numba's many objects, and delay a job.
         store = self._open_store()
         store.engine.launch(self._name, lambda job_id: self._take(store, job_id))
         self._store = store
@@ -67,8 +69,8 @@ class Worker:
         while True:
             try:
                 return Store(self._settings)
-            except (StoreUnavailableError, DiskFullError):
-                logger.warning("job store unavailable", exc_info=True)
+            except StoreUnavailableError as error:
+                logger.error("job store unavailable", extra={"reason": error.reason})
                 time.sleep(2)
 
     def _take(self, store: Store, job_id: str) -> bool:

@@ -24,7 +24,9 @@ from tests.service.jobs.support import (
     result,
     slow,
     solving,
+    starts,
     submit,
+    worker_command,
     workers_of,
 )
 from tests.service.live import problem, wait_until
@@ -93,7 +95,7 @@ def restart_cleanly(server, times):
     """Restart the service during one job, by SIGTERM and Ctrl-C in turn."""
     job_id = submit(server.client, slow(time_limit=4))
     for number in range(times):
-        wait_until(lambda count=number: len(events(server, "job started", job=job_id)) > count, 120)
+        starts(server, job_id, number + 1)
         workers = workers_of(server.process)
         with server.client.stream("GET", f"/v1/jobs/{job_id}/events") as stream:
             if number % 2:
@@ -107,6 +109,27 @@ def restart_cleanly(server, times):
     assert ended(server.client, job_id)["status"] == "succeeded"
     assert [line["deaths"] for line in events(server, "job started", job=job_id)] == [0] * (times + 1)
     assert not events(server, "job rescued from a silent worker")
+
+
+def lose_worker(server):
+    """Of two `proximap worker` commands, kill the one that has the job."""
+    with worker_command(server, workers=1) as one, worker_command(server, workers=1) as other:
+        wait_until(lambda: len(events(server, "worker ready")) == 2, 120)
+        job_id = submit(server.client, slow(time_limit=1.5))
+        dead, survivor = (one, other) if starts(server, job_id, 1).ppid() == one.pid else (other, one)
+        os.killpg(dead.pid, signal.SIGKILL)
+        killed = time.monotonic()
+        assert starts(server, job_id, 2).ppid() == survivor.pid
+        seconds = time.monotonic() - killed
+        assert seconds < 30
+        result(server.client, job_id)
+        assert_no_stray_files(server)
+
+        workers = workers_of(survivor)
+        survivor.terminate()
+        assert survivor.wait(30) == 0
+        assert all(map(is_gone, workers))
+    return {"seconds to take over": round(seconds, 1)}
 
 
 def lose_database(server, postgres, seconds):

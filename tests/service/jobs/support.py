@@ -94,6 +94,12 @@ def events(server, message, **fields):
     return [line for line in lines if line.items() >= {"message": message, **fields}.items()]
 
 
+def starts(server, job_id, count):
+    """The process that has started the job for the `count`th time."""
+    lines = wait_until(lambda: events(server, "job started", job=job_id)[count - 1 :], 120)
+    return psutil.Process(lines[0]["pid"])
+
+
 def workers_of(process):
     return psutil.Process(process.pid).children()
 

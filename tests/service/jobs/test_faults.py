@@ -1,7 +1,5 @@
 import io
-import os
 import resource
-import signal
 import socket
 import sqlite3
 import subprocess
@@ -22,15 +20,13 @@ from tests.service.jobs.support import (
     cloud,
     ended,
     events,
-    is_gone,
     job,
     listed,
     result,
     slow,
     solving,
+    starts,
     submit,
-    worker_command,
-    workers_of,
 )
 from tests.service.live import problem, wait_until
 
@@ -39,12 +35,6 @@ def npy_points(count):
     file = io.BytesIO()
     np.save(file, np.random.default_rng(0).normal(size=(count, 10)))
     return {"content": file.getvalue(), "params": {"input": "points"}}
-
-
-def starts(server, job_id, count):
-    """The process that has started the job for the `count`th time."""
-    lines = wait_until(lambda: events(server, "job started", job=job_id)[count - 1 :], 120)
-    return psutil.Process(lines[0]["pid"])
 
 
 def freeze(server, worker):
@@ -75,6 +65,7 @@ def test_the_service_starts_while_the_database_is_down(start_server, postgres):
     try:
         server = start_server(workers=1, database_url=postgres.new_url())
         problem(server.client.post("/v1/jobs", json=TRIANGLE), 503)
+        assert "refused" in wait_until(lambda: events(server, "job store unavailable"))[0]["reason"]
     finally:
         postgres.start()
     result(server.client, submit(server.client, TRIANGLE))
@@ -85,33 +76,21 @@ def test_cancel_and_delete_race_with_the_finish_and_with_from_job(service, calle
     faults.race_with_the_finish(service, caller, rounds=20, seed=0)
 
 
-def test_a_peer_takes_over_from_a_worker_that_is_frozen_or_dead_for_good(start):
-    server = start(worker_timeout=2)
-    client = server.client
-    with worker_command(server) as one, worker_command(server) as other:
-        wait_until(lambda: len(events(server, "worker ready")) == 2, 120)
-        job_id = submit(client, slow(time_limit=1.5))
-        frozen = starts(server, job_id, 1)
-        solving(client, job_id)
-        freeze(server, frozen)
-        first = result(client, job_id)
-        frozen.resume()
-        wait_until(lambda: events(server, "job dropped", job=job_id))
-        assert result(client, job_id) == first
+def test_a_peer_takes_over_from_a_worker_that_is_dead_for_good(start):
+    faults.lose_worker(start(worker_timeout=2))
 
-        job_id = submit(client, slow(time_limit=1.5))
-        dead = starts(server, job_id, 1).ppid()
-        os.killpg(dead, signal.SIGKILL)
-        (survivor,) = {one.pid, other.pid} - {dead}
-        assert starts(server, job_id, 2).ppid() == survivor
-        result(client, job_id)
-        assert_no_stray_files(server)
 
-        command = one if one.pid == survivor else other
-        workers = workers_of(command)
-        command.terminate()
-        assert command.wait(30) == 0
-        assert all(map(is_gone, workers))
+def test_a_worker_that_wakes_after_a_takeover_changes_nothing(start):
+    server = start(workers=2, worker_timeout=2)
+    job_id = submit(server.client, slow(time_limit=1.5))
+    frozen = starts(server, job_id, 1)
+    solving(server.client, job_id)
+    freeze(server, frozen)
+    first = result(server.client, job_id), job(server.client, job_id)
+    frozen.resume()
+    wait_until(lambda: frozen.cpu_percent(0.5) < 10)
+    assert (result(server.client, job_id), job(server.client, job_id)) == first
+    assert_no_stray_files(server)
 
 
 def test_a_job_that_kills_its_worker_fails_and_the_others_go_on(start):
