@@ -103,10 +103,10 @@ class Cloud:
             euclidean_rows(frozen(rows), transposed, out := np.empty((len(rows), transposed.shape[1])))
             distances = out[:, : len(columns)]
             return distances / self.shrink if metric == "euclidean" else distances * distances / 2
-        named: Any = "cityblock" if metric == "manhattan" else metric
-        distances = cdist(
-            rows, columns, named, **({"p": self.options.p or 2} if named == "minkowski" else {})
-        )
+        named: dict[str, Any] = {"metric": "cityblock" if metric == "manhattan" else metric}
+        if metric == "minkowski":
+            named["p"] = self.options.p or 2
+        distances = cdist(rows, columns, **named)
         if metric == "braycurtis":
             np.putmask(distances, np.isnan(distances), 0)  # Two empty samples are alike.
         if not np.isfinite(distances.max()):
@@ -154,4 +154,6 @@ class Cloud:
         return max(float(self.between(self.features(part), first).max()) for part in parts) or 1.0
 
     def _standardized(self, points: Floats) -> Floats:
-        return points if self.centre is None else (points - self.centre) / self.deviations
+        if self.centre is None or self.deviations is None:
+            return points
+        return (points - self.centre) / self.deviations

@@ -1,8 +1,7 @@
 """The sizes that costly features take, and the memory that a solve needs."""
 
 import math
-from collections.abc import Sized
-from typing import cast
+from typing import Any
 
 import numpy as np
 
@@ -39,11 +38,7 @@ def count_objects(data: Data, options: ReadingOptions) -> int:
     if data.pairs is not None:
         highest = max(data.pairs.first.max(initial=-1), data.pairs.second.max(initial=-1))
         return int(highest) + 1 if data.labels is None else len(data.labels)
-    if isinstance(data.points, Rows):
-        return len(data.points.lengths)
-    return (
-        len(cast(Sized, data.points)) if isinstance(data.points, list | tuple) or np.ndim(data.points) else 0
-    )
+    return _shape_of(data.points)[0]
 
 
 def check_limits(data: Data, size: int, known: int, options: ModelOptions) -> None:
@@ -63,7 +58,7 @@ def check_limits(data: Data, size: int, known: int, options: ModelOptions) -> No
     if solving.correction:
         refuse("`correction`", CORRECTION, size)
     if "spectrum" in solving.include:
-        narrow = is_pca(data, options) and _features(data) <= SPECTRUM
+        narrow = is_pca(data, options) and _shape_of(data.points)[1] <= SPECTRUM
         refuse("include=spectrum", SPECTRUM, 0 if narrow else size)
 
 
@@ -77,9 +72,9 @@ def memory_needed(data: Data, options: ModelOptions) -> int:
         matrices = 4 if "spectrum" in solving.include else 1
     needed = 8 * size * (64 * solving.dimensions + 256 * (size <= 50_000))
     if data.points is not None:
-        needed = min(needed, 2**27 + 64 * size * solving.dimensions) + 16 * size * _features(data)
+        needed = min(needed, 2**27 + 64 * size * solving.dimensions) + 16 * size * _shape_of(data.points)[1]
         if size > MATRIX_FROM_POINTS:
-            return needed + 2**27 + 8 * min(size, _features(data)) ** 2
+            return needed + 2**27 + 8 * min(size, _shape_of(data.points)[1]) ** 2
     if data.pairs is not None or _listing_feature(data, size, known, options):
         needed += 200 * min(known, max(LISTED_PAIRS, 0 if data.pairs is None else known))
     return needed + (0 if is_sparse(size, known) else int(matrices * 8 * size * size))
@@ -96,11 +91,11 @@ def _listing_feature(data: Data, size: int, known: int, options: ModelOptions) -
     return None
 
 
-def _features(data: Data) -> int:
-    if isinstance(data.points, Rows):
-        return int(data.points.lengths.max(initial=0))
-    return (
-        np.size(data.points[0])
-        if isinstance(data.points, list | tuple) and data.points
-        else np.shape(data.points)[-1]
-    )
+def _shape_of(points: Any) -> tuple[int, int]:
+    """Rows and features, as far as they can be told before `points` is checked."""
+    if isinstance(points, Rows):
+        return len(points.lengths), int(points.lengths.max(initial=0))
+    if isinstance(points, list | tuple):
+        return len(points), np.size(points[:1])
+    rows, features, *_ = *np.shape(points), 0, 0
+    return rows, features

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
 from difflib import get_close_matches
-from numbers import Integral, Real
+from numbers import Integral
 from types import UnionType
 from typing import Any, Literal, Self, Union, get_args, get_origin
 
@@ -212,7 +212,9 @@ def _converted(name: str, kind: Any, value: Any) -> Any:
         fits, wanted = isinstance(value, Integral) and not is_bool, "a whole number"
     elif kind is float:
         fits, wanted = (
-            isinstance(value, Real) and not is_bool and abs(value) <= sys.float_info.max,
+            isinstance(value, int | float | np.integer | np.floating)
+            and not is_bool
+            and abs(value) <= sys.float_info.max,
             "a finite number",
         )
     else:

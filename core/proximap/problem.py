@@ -10,7 +10,7 @@ import numpy as np
 from proximap import limits
 from proximap.arrays import Floats
 from proximap.cloud import Cloud, read_numbers
-from proximap.data import Data
+from proximap.data import Data, Rows
 from proximap.errors import InputError, quoted
 from proximap.options import ModelOptions, Options
 from proximap.pairs.base import PairSet
@@ -85,6 +85,7 @@ def _check_form(data: Data, options: ModelOptions) -> None:
 def _read(data: Data, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
     labels, cloud, ceiling = _read_names(data.labels, "labels"), None, None
     pairs: PairSet | None = None
+    table: Floats | Rows
     notices: list[Notice] = []
     if data.points is not None:
         cloud = Cloud.read(data.points, labels, options)

@@ -27,7 +27,7 @@ from proximap.results import Notice, Projection
 from proximap.run import Listener, Run, blocks
 from proximap.scoring import in_map_units, sample_of
 
-SEARCH = Visit(restarts=8, patience=200, tolerance=1e-13)
+SEARCH = Visit(restarts=8, patience=3000, tolerance=1e-13)
 # Positions and their stress, from a block of the new objects' dissimilarities and its range; in map units.
 Placer = Callable[[Floats, slice], tuple[Floats, Floats]]
 
@@ -73,7 +73,7 @@ def project(
         if points is None:
             table = _read_distances(distances, len(mapped), options)
             notices += _notices_of_gaps(table, mapped, options)
-            count, rows_at = len(table), table.__getitem__
+            count, rows_at = len(table), lambda rows: table[rows]
         else:
             if source and (sample := sample_of(source)):
                 used, weights = landmarks.choose(sample.cloud, options.seed, run)

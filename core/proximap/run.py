@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+import scipy.linalg  # noqa: F401  # Loads scipy's own BLAS, so that it is found below.
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from proximap.results import Progress
 
@@ -30,24 +30,31 @@ class _SerialBlas:
     """Holds BLAS to one thread while any solve runs: its threads would spin against ours, and reorder sums."""
 
     def __init__(self) -> None:
-        self._controller = ThreadpoolController()
+        self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
         self._lock = threading.Lock()
         self._users = 0
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit = self._controller.limit(limits=1, user_api="blas")
+                self._usual = [library.num_threads for library in self._libraries]
+                self._set([1] * len(self._libraries))
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
             if not self._users:
-                self._limit.restore_original_limits()
+                self._set(self._usual)
+
+    def _set(self, counts: list[int]) -> None:
+        for library, count in zip(self._libraries, counts, strict=True):
+            library.set_num_threads(count)
+        # Otherwise threadpoolctl would ignore all other threads, and any of them may be the next to call.
+        OpenBLASController.clear_controlling_thread()
 
 
-_serial_blas = cache(_SerialBlas)
+_SERIAL_BLAS = _SerialBlas()
 
 
 def available_cores() -> int:
@@ -78,7 +85,7 @@ class Run:
 
     def __enter__(self) -> Self:
         self._stack = ExitStack()
-        self._stack.enter_context(_serial_blas())
+        self._stack.enter_context(_SERIAL_BLAS)
         self._pool = self._stack.enter_context(ThreadPoolExecutor(self._helpers or 1, "proximap"))
         return self
 

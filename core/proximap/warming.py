@@ -1,5 +1,7 @@
 """Compiling ahead of the first request."""
 
+from typing import Any
+
 import numpy as np
 
 from proximap.auto.solver import SMALL
@@ -16,7 +18,7 @@ from proximap.run import Run
 def warm_up() -> None:
     """Compile every kernel, or load it from numba's cache on disk, by solving small problems."""
     points = np.random.default_rng(0).random((SMALL + 1, 3))
-    few = {"points": points[:12], "threads": 1}
+    few: dict[str, Any] = {"points": points[:12], "threads": 1}
     embed(points=points, threads=1, starts=2)
     embed(**few, starts=2, transform="ordinal")
     embed(**few, method="geometric")

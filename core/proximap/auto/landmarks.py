@@ -71,7 +71,7 @@ def solve(cloud: Cloud, initial: Floats | None, options: Options, run: Run) -> S
     best = solution.best
     precise = best.stress < solver.NEARLY_EXACT * pairs.norm
     anchors = by_axis(by_object(best.points, len(chosen)), np.float64 if precise else np.float32)
-    plan = Visit(restarts=3, patience=40, tolerance=1e-5)
+    plan = Visit(restarts=1, patience=40, tolerance=1e-13 if precise else 1e-5)
 
     def place_block(distances: Floats, _: slice) -> Floats:
         used = slice(HURRIED if run.out_of_time() else None)

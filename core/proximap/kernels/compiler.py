@@ -12,7 +12,12 @@ from numba.extending import overload, register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without numba's runtime, array views cost no atomic reference counts, which threads would fight over.
-FLAGS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}, "_nrt": False}
+FLAGS = {
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "nsz"},
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
 
 # numba renews a cached function when its own file changes, but not when a callee's does. It names cache
 # files after the function, so a digest of all kernel sources in that name closes the gap.
@@ -22,7 +27,7 @@ _DIGEST = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).par
 def kernel(function: Function) -> Function:
     """Compile an entry point that Python calls."""
     function.__qualname__ += f"_{_DIGEST.hexdigest()[:12]}"
-    return cast(Function, numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **FLAGS)(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **FLAGS)(function))
 
 
 def routine(function: Function) -> Function:
@@ -31,7 +36,12 @@ def routine(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A routine that is copied into its callers, and compiled apart for each constant that it is given."""
+    """A routine that is copied into its callers."""
+    return cast(Function, register_jitable(forceinline=True, **FLAGS)(function))
+
+
+def specialised(function: Function) -> Function:
+    """An inlined routine that is compiled apart for each constant that it is given, so that loops unroll."""
 
     @wraps(function)
     def choose(*_: Any) -> Function:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from proximap.arrays import Floats
 from proximap.kernels.chance import draw
-from proximap.kernels.compiler import inlined, kernel, routine
+from proximap.kernels.compiler import kernel, routine, specialised
 from proximap.kernels.transforms import RATIO, Fit, fit_transform, weight_at
 
 
@@ -21,7 +21,7 @@ class EdgeWork(NamedTuple):
     fit: Fit
 
 
-@inlined
+@specialised
 def _measure(work: EdgeWork, points: Floats, axes: int) -> None:
     for pair in range(len(work.first)):
         squares = 0.0
@@ -30,7 +30,7 @@ def _measure(work: EdgeWork, points: Floats, axes: int) -> None:
         work.fit.distances[pair] = math.sqrt(squares)
 
 
-@inlined
+@specialised
 def _push(work: EdgeWork, points: Floats, slope: Floats, axes: int) -> float:
     fit, stress = work.fit, 0.0
     for pair in range(len(work.first)):

@@ -8,7 +8,7 @@ gradient, which is called the slope here.
 from typing import NamedTuple
 
 from proximap.arrays import Reals
-from proximap.kernels.compiler import inlined
+from proximap.kernels.compiler import inlined, specialised
 from proximap.kernels.lanes import (
     Lanes,
     inverse_root,
@@ -49,7 +49,7 @@ def read(row: Row, offset: int) -> tuple[Lanes, Lanes]:
     return wanted, where_known(wanted, weight)
 
 
-@inlined
+@specialised
 def force(like: Reals, gaps: Lanes, axes: int, wanted: Lanes, weight: Lanes) -> tuple[Lanes, Lanes]:
     """Each pair's stress, and the factor that turns its `gaps` (one vector per axis) into its slope."""
     # A nudge far below rounding gives coincident points a direction to part in.
@@ -63,7 +63,7 @@ def force(like: Reals, gaps: Lanes, axes: int, wanted: Lanes, weight: Lanes) -> 
     return weight * error * error, weight * error * inverse
 
 
-@inlined
+@specialised
 def _pull(
     row: Row, partners: Reals, position: Reals, slope: Reals, reactions: Reals | None, axes: int
 ) -> tuple[float, float]:

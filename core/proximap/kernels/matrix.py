@@ -7,7 +7,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.chance import draw
-from proximap.kernels.compiler import inlined, kernel, routine
+from proximap.kernels.compiler import inlined, kernel, routine, specialised
 from proximap.kernels.forces import Row, force, pull, read
 from proximap.kernels.lanes import (
     NO_HOLE,
@@ -96,7 +96,7 @@ def assist(work: MatrixWork, points: Reals) -> None:
             _take_parts(work, points)
 
 
-@inlined
+@specialised
 def _anneal(
     matrix: Matrix, points: Reals, windows: Integers, rates: Floats, state: np.uint64, axes: int
 ) -> None:

@@ -27,7 +27,7 @@ class Fit(NamedTuple):
 
 @inlined
 def weight_at(weights: Floats, pair: int) -> float:
-    return weights[pair] if len(weights) else 1.0  # type: ignore[no-any-return]
+    return weights[pair] if len(weights) else 1.0
 
 
 @routine

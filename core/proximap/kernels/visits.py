@@ -55,37 +55,42 @@ def _squared_gap(a: Reals, b: Reals) -> float:
 
 @routine
 def _settle(row: Row, partners: Reals, scratch: Reals, plan: Visit, to_beat: float) -> float:
-    """Run downhill from TRIAL; if that ends below `to_beat`, make it BEST. Returns the best stress.
+    """Run downhill from TRIAL, making BEST any place that beats `to_beat`. Returns the best stress.
 
-    Geometric steps are lengthened by the Barzilai-Borwein rule, and shortened again if they overshoot.
+    Geometric steps are lengthened by the Barzilai-Borwein rule, which is fast because it lets stress rise
+    a little at times. A step that rises more is shortened.
     """
     best, trial, slope = scratch[BEST], scratch[TRIAL], scratch[SLOPE]
     last, last_slope = scratch[LAST], scratch[LAST_SLOPE]
-    home = _squared_gap(trial, best) / 16
-    stress, length = np.inf, 0.0
+    home = _squared_gap(trial, best) / 16  # A run that comes this near is heading for the known minimum.
+    stress, ceiling, length = np.inf, np.inf, 0.0
     for step in range(plan.patience):
         found, mass = _feel(row, partners, trial, slope)
-        if found < stress:
+        if found < to_beat:
+            to_beat, home = found, 0.0
+            for axis in range(len(best)):
+                best[axis] = trial[axis]
+        if (
+            abs(stress - found) <= plan.tolerance * found
+            or found < 1e-30 * mass
+            or _squared_gap(trial, best) < home
+        ):
+            break
+        if found < ceiling:
             moved = bent = 0.0
             for axis in range(len(trial)):
                 moved += (trial[axis] - last[axis]) ** 2
                 bent += (trial[axis] - last[axis]) * (slope[axis] - last_slope[axis])
                 last[axis], last_slope[axis] = trial[axis], slope[axis]
-            gain, stress = stress - found, found
-            if gain <= plan.tolerance * stress or (stress > to_beat and _squared_gap(last, best) < home):
-                break
-            length = 1.8 / mass if step == 0 else min(moved / bent if bent > 0 else np.inf, 8 * length)
+            stress, ceiling = found, (ceiling + found) / 2 if step else found
+            length = 1.8 / mass if step == 0 else max(moved / bent if bent > 0 else 8 * length, 1 / mass)
         elif length <= 1 / mass:
             break
         else:
             length = max(length / 4, 1 / mass)
         for axis in range(len(trial)):
             trial[axis] = last[axis] - length * last_slope[axis]
-    if not stress < to_beat:
-        return to_beat
-    for axis in range(len(best)):
-        best[axis] = last[axis]
-    return stress
+    return to_beat
 
 
 @routine
@@ -124,7 +129,7 @@ def visit(
 ) -> None:
     """Move each of `objects` in `movers`, against `anchors`: the same array if they are to feel each other.
 
-    An object at NaN has no place yet, and takes that of its best restart. Its stress goes to `stresses`.
+    The stress of an object that settles or restarts goes to `stresses`.
     """
     best, trial, slope = scratch[BEST], scratch[TRIAL], scratch[SLOPE]
     for turn, i in enumerate(objects):
@@ -143,14 +148,13 @@ def visit(
             for axis in range(len(best)):
                 best[axis] = trial[axis] = best[axis] - slope[axis] / mass
         stress, state, restarts = np.inf, np.uint64(seeds[turn]), plan.restarts
-        if not np.isnan(best[0]):
-            if plan.settles:
-                stress = _settle(row, partners, scratch, plan, stress)
-            elif plan.restarts:
-                stress, mass = _feel(row, partners, best, slope)
-                restarts *= stress >= plan.content * mass
+        if plan.settles:
+            stress = _settle(row, partners, scratch, plan, stress)
+        elif plan.restarts:
+            stress, mass = _feel(row, partners, best, slope)
+            restarts *= stress >= plan.content * mass
         for restart in range(restarts):
-            state = _restart(row, partners, trial, 1 if restart % 2 else 64, state)
+            state = _restart(row, partners, trial, 64 if restart % 2 else 1, state)
             stress = _settle(row, partners, scratch, plan, stress)
         stresses[turn] = stress
         for axis in range(len(best)):

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.linalg
 
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Reals
 from proximap.kernels.matrix import multiply_squares
 from proximap.layout import by_axis
 from proximap.methods import eigen
@@ -47,7 +46,7 @@ class Gram:
             multiply_squares(self.pairs.matrix, self.shift, padded, *rows, out := np.zeros_like(padded))
             return out
 
-        products = np.sum(self.run.map(multiply, self.pairs.bands()), axis=0, dtype=np.float64)[
+        products = np.array(self.run.map(multiply, self.pairs.bands()), np.float64).sum(axis=0)[
             :, : self.pairs.size
         ]
         return np.asarray(products + self.lift * (vectors.sum(axis=1, keepdims=True) - vectors))
@@ -104,9 +103,9 @@ def solve(pairs: Dense, options: Options, run: Run) -> ClassicalMap:
     gram = replace(gram, origin=options.origin)
     with run.stage("classical", 0.5 if options.correction else 0, 1):
         values, vectors, floor = gram.leading(options.dimensions)
-        spectrum = None
+        spectrum: Reals | None = None
         if "spectrum" in options.include:
-            spectrum = scipy.linalg.eigvalsh(gram.dense(), overwrite_a=True, check_finite=False)[::-1]
+            spectrum = np.linalg.eigvalsh(gram.dense())[::-1]
             floor = spectrum[-1]
     coordinates = coordinates_of(values, vectors, options.dimensions)
     if options.origin is not None:
@@ -126,7 +125,7 @@ def principal_components(centred: Floats, options: Options, run: Run) -> Classic
             run.report(first / len(tall))
             products += tall[first:last].T @ tall[first:last]
         if "spectrum" in options.include:
-            spectrum = np.sort(np.pad(scipy.linalg.eigvalsh(products), (0, size - len(products))))[::-1]
+            spectrum = np.sort(np.pad(np.linalg.eigvalsh(products), (0, size - len(products))))[::-1]
         values, vectors, _ = eigen.leading(
             len(products), options.dimensions, lambda: products, lambda rows: rows @ products, run
         )

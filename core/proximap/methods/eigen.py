@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 
 from proximap.arrays import Floats
 from proximap.run import Run
@@ -29,7 +28,7 @@ def leading(
 
 
 def from_dense(matrix: Floats, count: int) -> Eigenpairs:
-    values, vectors = scipy.linalg.eigh(matrix, driver="evd", check_finite=False)
+    values, vectors = np.linalg.eigh(matrix)  # Unlike scipy's, numpy's releases the GIL.
     return Eigenpairs(values[::-1][:count], vectors.T[::-1][:count], float(values[0]))
 
 

@@ -19,16 +19,23 @@ RESTARTS = 4
 
 
 def stepper(pairs: PairSet, options: Options, run: Run) -> Stepper:
-    plan = Visit(steps=options.steps, restarts=RESTARTS if options.search == "global" else 0)
     simultaneous, objects = options.update == "simultaneous", np.arange(pairs.size)
-    if simultaneous and plan == Visit(steps=1):
-        reach = reach_of(pairs)
-        return Stepper(lambda points, slope, *_: points - slope * reach, overshoots=True)
+    reach = reach_of(pairs)
 
-    def sweep(points: Floats, _: Floats, work: Work, random: np.random.Generator) -> Floats:
-        moved = points.copy()
-        seeds = random.integers(2**62, size=pairs.size) if plan.restarts else objects
-        visit(pairs.neighbours(work), points if simultaneous else moved, moved, objects, seeds, plan, run)
+    def sweep(points: Floats, slope: Floats, work: Work, random: np.random.Generator) -> Floats:
+        moved, plan = points.copy(), Visit(steps=options.steps)
+        if simultaneous:
+            if options.steps == 1:
+                moved -= slope * reach
+            else:
+                visit(pairs.neighbours(work), points, moved, objects, objects, plan, run)
+            # Restarts take turns even so: a point's new place is better only while the others stay.
+            plan = Visit()
+        if options.search == "global":
+            plan = plan._replace(restarts=RESTARTS)
+        if plan != Visit():
+            seeds = random.integers(2**62, size=pairs.size) if plan.restarts else objects
+            visit(pairs.neighbours(work), moved, moved, objects, seeds, plan, run)
         return moved
 
     return Stepper(sweep, overshoots=simultaneous)

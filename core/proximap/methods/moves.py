@@ -33,7 +33,8 @@ def descend(
     ring = descent.MEMORY + 1
     room = aligned_zeros((4 + 2 * ring, *outcome.points.shape), pairs.dtype)
     room[0], room[2] = outcome.points, reach_of(pairs)
-    state = descent.Descent(*room[:4], room[4 : 4 + ring], room[4 + ring :], np.zeros((2, ring)))
+    moves, bends, numbers = room[4 : 4 + ring], room[4 + ring :], np.zeros((2, ring))
+    state = descent.Descent(room[0], room[1], room[2], room[3], moves, bends, numbers)
     cost = (pairs.known + 1) * len(state.points) / 2 * (1 if isinstance(pairs, Dense) else 50)
     per_call, stored, ended = int(np.clip(PAIRS_PER_CALL / cost, 1, 10_000)), 0, False
     exact = pairs.norm * (EXACT if pairs.dtype == np.float64 else 1e-13)

@@ -11,20 +11,21 @@ from proximap.run import Run
 
 
 def place(
-    wanted: Reals, weights: Reals | None, anchors: Reals, plan: Visit, run: Run, start: Floats | None = None
+    wanted: Reals, weights: Reals | None, anchors: Reals, plan: Visit, run: Run
 ) -> tuple[Floats, Floats]:
     """A position and its stress for each row of dissimilarities to `anchors`, all in map units.
 
-    Every row draws the same random numbers, so its place does not depend on the others.
+    An object starts at its nearest anchor. All draw the same random numbers for their restarts, so the
+    place of one does not depend on the others.
     """
     count, columns = wanted.shape
-    movers = by_axis(np.full((count, len(anchors)), np.nan) if start is None else start, anchors.dtype)
     rows = np.ascontiguousarray(wanted, anchors.dtype)
-    weights = (
-        None if weights is None else np.ascontiguousarray(np.broadcast_to(weights, rows.shape), anchors.dtype)
-    )
+    nearest = (np.nan_to_num(rows, nan=np.inf) if np.isnan(rows.min()) else rows).argmin(axis=1)
+    movers = by_axis(anchors[:, nearest].T, anchors.dtype)
+    weights = None if weights is None else np.broadcast_to(weights, rows.shape).astype(anchors.dtype, "C")
     neighbours = rows_as_neighbours(rows, weights, 1.0, columns, on_map=False)
-    stresses = visit(neighbours, anchors, movers, np.arange(count), np.ones(count, np.int64), plan, run)
+    seeds = np.ones(count, np.int64)
+    stresses = visit(neighbours, anchors, movers, np.arange(count), seeds, plan._replace(settles=True), run)
     return by_object(movers, count), stresses
 
 

@@ -46,7 +46,7 @@ def _laplacian_solver(pairs: Listed, run: Run) -> Callable[[Floats], Floats]:
     grounded += 1e-300
     laplacian = (diags_array(grounded) - links - links.T).tocsr()
     if pairs.size <= FACTORED_UP_TO:
-        factor = scipy.linalg.cho_factor(laplacian.toarray(), overwrite_a=True, check_finite=False)
+        factor = np.linalg.cholesky(laplacian.toarray()).T, False  # Unlike scipy's, it releases the GIL.
         return lambda columns: np.asarray(scipy.linalg.cho_solve(factor, columns, check_finite=False))
     jacobi = diags_array(1 / grounded)
     return lambda columns: np.column_stack(

@@ -1,5 +1,7 @@
 """First maps."""
 
+import math
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
@@ -24,7 +26,7 @@ def generator(seed: int, *stream: int) -> np.random.Generator:
 
 def random_start(pairs: PairSet, dimensions: int, random: np.random.Generator) -> Floats:
     """Normal coordinates, as far apart as the dissimilarities are on average."""
-    return random.standard_normal((pairs.size, dimensions)) * (pairs.spread / np.sqrt(2 * dimensions))
+    return random.standard_normal((pairs.size, dimensions)) * (pairs.spread / math.sqrt(2 * dimensions))
 
 
 def classical_start(pairs: PairSet, dimensions: int, run: Run, tolerance: float = TOLERANCE) -> Floats:

@@ -140,9 +140,15 @@ class Listed(PairSet):
         order = np.argsort(np.concatenate([self.first, self.second]), kind="stable")
         return order % max(self.known, 1), np.concatenate([self.second, self.first])[order].astype(np.int64)
 
+    @cached_property
+    def _loops(self) -> Integers:
+        """The entries that pair an object with itself, as they do once objects have been merged."""
+        return np.flatnonzero((self.first == self.second)[self._adjacency[0]])
+
     def neighbours(self, work: Work | None = None) -> Neighbours:
         pairs, partners = self._adjacency
         values = (work.fit.disparities if isinstance(work, EdgeWork) else self.scaled)[pairs]
+        values[self._loops] = np.nan
         weights = np.empty(0) if self.weights is None else self.weights[pairs]
         starts = np.cumsum(self.degrees) - self.degrees
         return Neighbours(frozen(values), frozen(weights), 1.0, starts, self.degrees, partners, True)

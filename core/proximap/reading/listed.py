@@ -39,7 +39,7 @@ def index_pairs(
         raise InputError(
             f"`pairs` names {quoted(error.args[0])}, which `labels` lacks.", field="pairs"
         ) from None
-    return Pairs(*sides, values), names
+    return Pairs(sides[0], sides[1], values), names
 
 
 @dataclass(frozen=True)
@@ -109,4 +109,5 @@ def read_pairs(
     mean_weights = weights and weights.averaged(
         entries, starts, rules.largest_of(weights.values[entries]), options.symmetrize
     )
-    return Listed.of(size, *np.divmod(keys[starts], size), means, mean_weights), ceiling
+    first, second = np.divmod(keys[starts], size)
+    return Listed.of(size, first, second, means, mean_weights), ceiling

@@ -140,7 +140,9 @@ class MatrixReader:
                 sheet.values, rules.largest_of(sheet.values), diagonal, self.options, sheet.refuse
             )
             survey = sheet.survey()
-        return Dense.of(sheet.values, survey.largest, int(survey.both_known), weights and weights.values)
+        return Dense.of(
+            sheet.values, survey.largest, int(survey.both_known), weights.values if weights else None
+        )
 
     def read_weights(self, given: Any, model: Floats | Rows) -> Sheet:
         """Weights of our own, symmetric, with NaN where none was given and zero on the diagonal."""

@@ -44,7 +44,8 @@ class Shape:
             i, j = sorted((i, j), reverse=self.form == "lower")
         names = name_of(i, labels) + (" with itself" if i == j else f" and {name_of(j, labels)}")
         if self.form == "condensed":
-            return InputError(f"`{field}`[{self._starts()[i] + j}] ({names}) {fault}", field=field)
+            index = int(self._starts()[i] + j)
+            return InputError(f"`{field}`[{index}] ({names}) {fault}", field=field, cell=(index, 0))
         cell = (i - self.rows_left_out, j - (i + (not self.diagonal) if self.form == "upper" else 0))
         return InputError(f"`{field}`[{cell[0]}][{cell[1]}] ({names}) {fault}", field=field, cell=cell)
 
@@ -111,7 +112,7 @@ def read_alike(given: Any, field: str, model: Floats | Rows) -> Floats | Rows:
 
 def _is_diagonal(flat: Floats, places: Integers, options: ReadingOptions) -> bool:
     """Whether the values in these places would all be dissimilarities of zero."""
-    edge, largest = flat[places], np.fmax.reduce(flat)
+    edge, largest = flat[places], np.nan_to_num(np.fmax.reduce(flat), posinf=0)
     itself = {None: 0.0, "correlation": 1.0, "complement": options.similarity_max or largest}[
         options.similarity
     ]

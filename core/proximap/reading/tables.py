@@ -98,7 +98,9 @@ def name_of(index: int, labels: Sequence[str] | None) -> str:
 def _as_floats(array: Any, field: str) -> Floats:
     try:
         with np.errstate(over="ignore", invalid="ignore"):
-            floats = np.require(np.ma.filled(array.astype(np.float64, copy=False), np.nan), np.float64, "CAE")
+            floats = np.require(
+                np.ma.filled(array.astype(np.float64, copy=False), np.nan), np.float64, ["C", "A", "E"]
+            )
     except OverflowError:
         raise InputError(f"`{field}` holds a number too large for float64.", field=field) from None
     return floats
