@@ -97,5 +97,5 @@ def _shape_of(points: Any) -> tuple[int, int]:
         return len(points.lengths), int(points.lengths.max(initial=0))
     if isinstance(points, list | tuple):
         return len(points), np.size(points[:1])
-    rows, features, *_ = *np.shape(points), 0, 0
-    return rows, features
+    shape: tuple[int, ...] = (*np.shape(points), 0, 0)
+    return shape[0], shape[1]

@@ -15,14 +15,14 @@ def notices_of(
     notices = []
     if floor < -NON_EUCLIDEAN:
         message = (
-            f"No Euclidean space holds these distances: a negative eigenvalue is at least {-floor:.1%} of the "
-            "largest in size. Try method=auto, or a `correction`."
+            f"No Euclidean space holds these distances: a negative eigenvalue is at least {-floor:.1%} "
+            "of the largest in size. Try method=auto, or a `correction`."
         )
         notices.append(Notice("non_euclidean", message))
     if options.transform == "ordinal" and shepard is not None and _has_collapsed(stress, shepard):
         message = (
-            "The ordinal fit has drawn groups of objects into dots, which makes its stress low and hides what "
-            "is inside them. Try transform=ratio or interval, or map each group by itself."
+            "The ordinal fit has drawn groups of objects into dots, which makes its stress low and hides "
+            "what is inside them. Try transform=ratio or interval, or map each group by itself."
         )
         notices.append(Notice("degenerate_fit", message))
     if stress.sampled_pairs:

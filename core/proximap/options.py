@@ -8,9 +8,9 @@ import sys
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
 from difflib import get_close_matches
-from numbers import Integral
+from numbers import Integral, Real
 from types import UnionType
-from typing import Any, Literal, Self, Union, get_args, get_origin
+from typing import Any, Literal, Self, Union, cast, get_args, get_origin
 
 import numpy as np
 
@@ -212,9 +212,7 @@ def _converted(name: str, kind: Any, value: Any) -> Any:
         fits, wanted = isinstance(value, Integral) and not is_bool, "a whole number"
     elif kind is float:
         fits, wanted = (
-            isinstance(value, int | float | np.integer | np.floating)
-            and not is_bool
-            and abs(value) <= sys.float_info.max,
+            isinstance(value, Real) and not is_bool and abs(cast(float, value)) <= sys.float_info.max,
             "a finite number",
         )
     else:

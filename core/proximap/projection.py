@@ -69,6 +69,7 @@ def project(
     offset = mapped[0] * (options.method != "classical")
     with Run(threads, progress) as run:
         used: Any = slice(None)
+        rows_at: Callable[[slice], Floats]
         weights, notices = None, []
         if points is None:
             table = _read_distances(distances, len(mapped), options)

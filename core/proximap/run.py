@@ -27,7 +27,7 @@ class _Abandoned(Exception):
 
 
 class _SerialBlas:
-    """Holds BLAS to one thread while any solve runs: its threads would spin against ours, and reorder sums."""
+    """Holds BLAS to one thread while any solve runs: more would spin against ours, and reorder sums."""
 
     def __init__(self) -> None:
         self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers

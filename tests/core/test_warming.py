@@ -22,7 +22,7 @@ for size in (9, 700):
     for data in ({"distances": square, "weights": square}, {"distances": gappy}, {"points": points}):
         for method in ("auto", "smacof", "geometric"):
             for options in ({"dimensions": 5}, {"transform": "interval"}, {"weighting": "sammon"}):
-                found = proximap.embed(**data, **options, method=method, max_iterations=30, starts=2, tolerance=1)
+                found = proximap.embed(**data, **options, method=method, max_iterations=30, starts=2)
     proximap.project(found.coordinates, square[:3])
 proximap.embed(points=random.random((5001, 3)))
 print(before, compiled())

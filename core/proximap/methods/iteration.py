@@ -23,7 +23,7 @@ ROUNDING = 1e-13
 
 @dataclass(frozen=True)
 class Stepper:
-    """A method's iteration: the next map, from this one, its slope, the last evaluation and random numbers."""
+    """A method's iteration: the next map, from this one, its slope, its evaluation and random numbers."""
 
     step: Callable[[Floats, Floats, Work, np.random.Generator], Floats]
     overshoots: bool = False  # Whether it can jump across a minimum to a map that is hardly better.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -134,7 +135,7 @@ class Dense(PairSet):
         """Ranges of rows with equal shares of the lower triangle."""
         count = MAX_THREADS if self.size >= SHARED_FROM else 1
         cuts = (self.size * np.sqrt(np.arange(count + 1) / count)).astype(int).tolist()
-        return list(zip(cuts, cuts[1:], strict=False))
+        return list(pairwise(cuts))
 
 
 @contextmanager

@@ -106,8 +106,10 @@ def read_pairs(
         ceiling = rules.convert_similarities(
             means, rules.largest_of(means), values[itself], options, column.refuse
         )
-    mean_weights = weights and weights.averaged(
-        entries, starts, rules.largest_of(weights.values[entries]), options.symmetrize
+    mean_weights = (
+        None
+        if weights is None
+        else weights.averaged(entries, starts, rules.largest_of(weights.values[entries]), options.symmetrize)
     )
     first, second = np.divmod(keys[starts], size)
     return Listed.of(size, first, second, means, mean_weights), ceiling
