@@ -30,7 +30,7 @@ LIMITS = FileLimits(objects=200, points=2000, bytes=1 << 24)
 SLOW_SECONDS = 1
 PIECES = [
     *(bytes([byte]) for byte in b',;\t |"\n\r#.-01\0\xff'),
-    *b'NA nan inf 1e999 -1 007 1,234 1.234 0,5 "" null true [ ] 99999999999999999999999 id Total from'.split(),
+    *b'NA nan inf 1e999 -1 007 1,234 1.234 0,5 "" null true [ ] 999999999999999999999 id Total from'.split(),
     *(
         text.encode()
         for text in ("\ufeff", "\xa0", "\u2028", "\x0c", "٣", "²", "sep=;\n", "# a\n", "3\n", "\n\n")
@@ -104,7 +104,8 @@ def outcome(body: bytes, options: FileOptions) -> str:
     try:
         read = read_file(io.BytesIO(body), options, LIMITS)
     except InputError as error:
-        assert len(str(error).encode()) < 3000, "The message is too long."
+        if len(str(error).encode()) > 3000:
+            raise AssertionError("The message is too long.") from error
         return "refused"
     finally:
         assert time.thread_time() - started < SLOW_SECONDS, "Reading took too long."

@@ -5,21 +5,23 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from proximap.errors import InputError
-from proximap_service.files.condensed import is_flat, read_condensed
+from proximap_service.files.binary.npz import is_numpy, read_numpy
 from proximap_service.files.errors import UnsupportedError
-from proximap_service.files.layout import Survey
 from proximap_service.files.limits import Budget, FileLimits
-from proximap_service.files.matrix import read_matrix
-from proximap_service.files.npz import is_numpy, read_numpy
+from proximap_service.files.matrices.condensed import is_flat, read_condensed
+from proximap_service.files.matrices.delimited import read_matrix
+from proximap_service.files.matrices.layout import choose_layout
+from proximap_service.files.matrices.panels import joined_panels
+from proximap_service.files.matrices.phylip import count_line, read_phylip
+from proximap_service.files.matrices.survey import Survey
 from proximap_service.files.options import FileOptions
-from proximap_service.files.pair_roles import PairRoles
-from proximap_service.files.pairs import read_pairs
-from proximap_service.files.panels import joined_panels
-from proximap_service.files.phylip import count_line, read_phylip
-from proximap_service.files.points import read_points
 from proximap_service.files.result import FileData
-from proximap_service.files.sheet import Sheet
-from proximap_service.files.text import Text
+from proximap_service.files.tables.pair_roles import PairRoles
+from proximap_service.files.tables.pairs import read_pairs
+from proximap_service.files.tables.point_roles import PointRoles
+from proximap_service.files.tables.points import read_points
+from proximap_service.files.text.lines import Text
+from proximap_service.files.text.sheet import Sheet
 
 PAIR_LIST_WIDTHS = range(3, 31)
 AS_CSV = "Save the table as CSV and send that."
@@ -55,7 +57,9 @@ def read_file(file: BinaryIO, options: FileOptions, limits: FileLimits) -> FileD
         if start.startswith(signature):
             raise UnsupportedError(f"This file is {advice}")
     sheet = Sheet(Text(file, options, budget), options)
-    return read_points(sheet, budget) if options.input == "points" else _read_distances(sheet, budget)
+    if options.input == "points":
+        return read_points(PointRoles(sheet), budget)
+    return _read_distances(sheet, budget)
 
 
 def _refuse_text_options(options: FileOptions) -> None:
@@ -81,7 +85,7 @@ def _read_distances(sheet: Sheet, budget: Budget) -> FileData:
         return read_pairs(roles, budget)
     budget.check_objects(sum(map(bool, sheet.head[sheet.start].cells)) - 1)
     survey = Survey(sheet, budget)
-    chosen = survey.choose()
+    chosen = choose_layout(survey)
     if roles and chosen.diagonal is None and not chosen.names and roles.is_likely():
         return read_pairs(roles, budget)
     return read_matrix(survey, chosen, budget)

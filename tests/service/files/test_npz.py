@@ -9,7 +9,8 @@ import pytest
 from numpy.lib.format import write_array_header_1_0
 
 from proximap import InputError, LimitError
-from proximap_service.files import TooManyObjectsError, UnreadableError, UnsupportedError, npy, read_arrays
+from proximap_service.files import TooManyObjectsError, UnreadableError, UnsupportedError, read_arrays
+from proximap_service.files.binary import npy
 from tests.service.files.writing import LIMITS, read
 
 TABLE = np.arange(15).reshape(5, 3)

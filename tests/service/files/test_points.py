@@ -37,6 +37,7 @@ def test_public_table(shared):
         ("1.5 2\n3 4.5\n5.5 6\n", {}, None, None),
         ("x,y,\n1.5,2,\n3,4.5,\n5.5,6,\n", {}, None, None),
         (",x,y\n,1.5,2\n,3,4.5\n,5.5,6\n", {}, None, None),
+        ("Boise ID,1.5,2\nb,3,4.5\nc,5.5,6\n", {}, ["Boise ID", "b", "c"], None),
         ("x,y,name\n1.5,2,a\n3,4.5,b\n5.5,6,c\n", {}, ABC, None),
         ("x,y,kind\n1.5,2,u\n3,4.5,u\n5.5,6,v\n", {}, None, ["u", "u", "v"]),
         ('"x" "y"\n"7" 1.5 2\n"8" 3 4.5\n"9" 5.5 6\n', {}, ["7", "8", "9"], None),
@@ -84,6 +85,7 @@ def test_what_pandas_writes_reads_back(rows, width):
     [
         ("no,v\n1,5\n2,3\n3,8\n4,1\n5,9\n", "row_labels", [(5, 1), (5, 2)]),
         ("0,1,2\n4,4,1\n3,0,2\n", "header", [(2, 3), (3, 3)]),
+        ("1,2,3,4,5,6,7,8\n4,1,1,0,7,2,3,1\n", "header", [(1, 8), (2, 8)]),
         ("country,2019,2020\na,5,6\nb,7,8\n", "header", [(2, 2), (3, 2)]),
     ],
 )
@@ -101,6 +103,8 @@ def test_a_real_ambiguity_names_the_option_that_settles_it(body, option, shapes)
         ("a,1,2\nb,3\nc,4,5\n", {}, "lacking at line 2, column 3"),
         ("a,1,2\nb,3,4,5\nc,4,5\n", {}, "too many at line 2, column 4"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", {}, "[Ll]ine 1"),
+        ("n,x,y\na,1,5%\nb,2,7%\n", {}, "Column 3 .* holds text"),
+        ("x,y\n1,TRUE\n2,FALSE\n", {}, "Column 2 .* holds text"),
         ("a,u,p,1\nb,u,q,2\n", {}, "ignore_columns"),
         ("n,x\na,1\n", {"label_column": "name"}, r"1 \('n'\), 2 \('x'\)"),
         ("n,x\na,1\nb,2\nTotal,3\n", {}, "Line 4 .* adds up"),

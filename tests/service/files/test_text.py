@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from proximap import LimitError
-from proximap_service.files import TooManyObjectsError, UnreadableError, text
+from proximap_service.files import TooManyObjectsError, UnreadableError
+from proximap_service.files.text import lines
 from tests.service.files.writing import LIMITS, read
 
 
@@ -30,7 +31,7 @@ def test_another_code_page_can_be_named():
 def test_blocks_may_end_anywhere(monkeypatch):
     body = 'name,x\r\n"a\r\nb",1\r\n\r\n# note\r\nc,2\r\n'
     for size in range(8, 30):
-        monkeypatch.setattr(text, "BLOCK_CHARACTERS", size)
+        monkeypatch.setattr(lines, "BLOCK_CHARACTERS", size)
         file = read(body, input="points")
         assert (file.data.labels, file.place_of(1, 0)) == (["a\nb", "c"], "line 6, column 2")
 

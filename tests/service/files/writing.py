@@ -10,11 +10,10 @@ from proximap import Rows
 from proximap_service.files import FileLimits, FileOptions, read_file
 
 LIMITS = FileLimits(objects=500, points=50_000, bytes=1 << 26)
+TRICKY = ["Köln", "NA", "007", "New York", "a,b;c", 'the "one"']
 NAMES = {
     "words": lambda size: [f"s{chr(97 + index % 26)}{index}" for index in range(size)],
-    "tricky": lambda size: (["Köln", "NA", "007", "New York", "a,b;c", 'the "one"'] + NAMES["words"](size))[
-        :size
-    ],
+    "tricky": lambda size: [*TRICKY, *NAMES["words"](size)][:size],
     "from zero": lambda size: [str(index) for index in range(size)],
     "from one": lambda size: [str(index + 1) for index in range(size)],
     "codes": lambda size: [f"{7 + 3 * index:04}" for index in range(size)],

@@ -9,13 +9,13 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.data import Data
 from proximap.errors import InputError, quoted
-from proximap_service.files.cells import is_number, is_whole, rough
 from proximap_service.files.errors import place
-from proximap_service.files.forms import SHORTER_TRIANGLES, SQUARE, TRIANGLES, Form
 from proximap_service.files.limits import Budget
-from proximap_service.files.numbers import Numbers
+from proximap_service.files.matrices.forms import SHORTER_TRIANGLES, SQUARE, TRIANGLES, Form
 from proximap_service.files.result import FileData
-from proximap_service.files.sheet import MARKS, Sheet
+from proximap_service.files.text.cells import is_number, is_whole, rough
+from proximap_service.files.text.numbers import Numbers
+from proximap_service.files.text.sheet import MARKS, Sheet
 
 # A name is one word; or ends at a tab or two spaces; or, strictly, is ten characters and may touch a number.
 NAMINGS = [re.compile(pattern) for pattern in (r"\s*\S*", r"(?s)\s*.*?(?=\t|  |$)", r"(?s).{0,10}")]

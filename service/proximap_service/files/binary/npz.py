@@ -13,10 +13,10 @@ from proximap import index_pairs
 from proximap.arrays import Floats
 from proximap.data import Data, Pairs
 from proximap.errors import InputError, quoted
-from proximap_service.files.condensed import objects_of
+from proximap_service.files.binary.npy import StoredArray
 from proximap_service.files.errors import UnreadableError, UnsupportedError
 from proximap_service.files.limits import Budget, FileLimits
-from proximap_service.files.npy import StoredArray
+from proximap_service.files.matrices.condensed import objects_of
 from proximap_service.files.options import FileOptions
 
 NPY, ZIP = b"\x93NUMPY", b"PK\x03\x04"

@@ -8,7 +8,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.data import Rows
-from proximap_service.files.cells import is_missing, rough
+from proximap_service.files.text.cells import is_missing, rough
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,14 @@ PADDED_TRIANGLES = (Form("upper", shorter=1, indent=1), Form("upper", indent=0),
 
 def best_form(sample: dict[int, list[str]], rows: int) -> tuple[Form, int, float | None]:
     """The form that explains most of the sampled rows, how many it does not, and its even diagonal."""
-    if all(cells[-1:] == [""] for cells in sample.values()):  # A delimiter ends each line.
-        sample = {row: cells[:-1] for row, cells in sample.items()}
+    trimmed = sample
+    if all(cells[-1:] == [""] for cells in sample.values()):  # A delimiter may end each line.
+        trimmed = {row: cells[:-1] for row, cells in sample.items()}
     tried = []
     for form in (SQUARE, *SHORTER_TRIANGLES, *TRIANGLES, *PADDED_TRIANGLES):
-        misfits = sum(not _fills(cells, form.span(row, rows)) for row, cells in sample.items())
-        diagonal = None if misfits else _even_diagonal(sample, form, rows)
+        given = sample if form == SQUARE and set(map(len, sample.values())) == {rows} else trimmed
+        misfits = sum(not _fills(cells, form.span(row, rows)) for row, cells in given.items())
+        diagonal = None if misfits else _even_diagonal(given, form, rows)
         # A padded triangle also fits a square, but is one only if it has a diagonal.
         if not misfits and (form != SQUARE or diagonal is not None):
             return form, 0, diagonal

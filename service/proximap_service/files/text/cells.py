@@ -29,9 +29,13 @@ def is_whole(cell: str) -> bool:
     return cell.isascii() and cell.isdigit() and len(cell) < 20
 
 
+def is_quantity(cell: str) -> bool:
+    return is_number(cell) and not zero_padded([cell])
+
+
 def mostly_words(cells: Sequence[str]) -> bool:
     """Whether they are names, some of which may look like numbers, and not numbers with a slip."""
-    return sum(map(is_word, cells)) > sum(is_number(cell) and not zero_padded([cell]) for cell in cells)
+    return sum(map(is_word, cells)) > sum(map(is_quantity, cells))
 
 
 def counts_up(cells: Sequence[str]) -> bool:

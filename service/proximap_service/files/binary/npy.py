@@ -2,7 +2,6 @@
 
 import io
 import math
-from collections.abc import Iterator
 from tokenize import TokenError
 from typing import IO, Any
 
@@ -71,28 +70,27 @@ class StoredArray:
                     target[:] = self._read(target.size).reshape(target.shape)
         return values
 
-    def label_blocks(self) -> Iterator[list[str]]:
+    def labels(self) -> list[str]:
         if self._dtype.kind not in "USiu" or len(self.shape) != 1:
             raise InputError(f"Expected a list of strings or whole numbers in {self._name}.")
         limit = self._budget.limits.label_length
         if self._dtype.kind in "US" and self._dtype.itemsize > 4 * limit:
             raise LimitError(f"The labels in {self._name} are wider than the limit of {limit:,} characters.")
         step = min(50_000, max(1, BLOCK_BYTES // self._dtype.itemsize))
-        for start in range(0, self.shape[0], step):
-            block = self._read(min(step, self.shape[0] - start))
-            try:
-                if self._dtype.kind == "U":  # numpy does not check that these are characters.
-                    block.tobytes().decode("utf-32-be" if self._dtype.str[0] == ">" else "utf-32-le")
-                yield list(map(bytes.decode if self._dtype.kind == "S" else str, block.tolist()))
-            except UnicodeError:
-                raise UnreadableError(f"The labels in {self._name} are not Unicode text.") from None
-
-    def labels(self) -> list[str]:
         labels: list[str] = []
-        for block in self.label_blocks():
+        while len(labels) < self.shape[0]:
+            block = self._strings(self._read(min(step, self.shape[0] - len(labels))))
             self._budget.take_labels(block, lambda index: f"at index {len(labels) + index} of {self._name}")
-            labels += block
+            labels.extend(block)
         return labels
+
+    def _strings(self, block: NDArray[Any]) -> list[str]:
+        try:
+            if self._dtype.kind == "U":  # numpy does not check that these are characters.
+                block.tobytes().decode("utf-32-be" if self._dtype.str[0] == ">" else "utf-32-le")
+            return list(map(bytes.decode if self._dtype.kind == "S" else str, block.tolist()))
+        except UnicodeError:
+            raise UnreadableError(f"The labels in {self._name} are not Unicode text.") from None
 
     def _read(self, count: int) -> NDArray[Any]:
         self._budget.take(0)

@@ -6,10 +6,10 @@ from itertools import repeat
 
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
-from proximap_service.files.cells import is_whole
 from proximap_service.files.errors import place
-from proximap_service.files.sheet import Line, Sheet
-from proximap_service.files.text import Block
+from proximap_service.files.text.cells import is_whole
+from proximap_service.files.text.lines import Block
+from proximap_service.files.text.sheet import Line, Sheet
 
 Cells = Callable[[int], list[str]]  # Those of a column.
 
@@ -160,6 +160,6 @@ def _check_blank(lines: list[int], cells: list[str], column: int) -> None:
     if "".join(cells).strip():
         number = next(number for number, cell in zip(lines, cells, strict=True) if cell.strip())
         raise InputError(
-            f"There is a value at {place(number, column)}, in a column that has no name and starts out empty. "
-            "Remove it, or give the column a name."
+            f"There is a value at {place(number, column)}, in a column that has no name and starts out "
+            "empty. Remove it, or give the column a name."
         )

@@ -8,11 +8,11 @@ import numpy as np
 
 from proximap.data import Data, Pairs
 from proximap.errors import InputError
-from proximap_service.files.columns import Batch
 from proximap_service.files.errors import place
 from proximap_service.files.limits import Budget
-from proximap_service.files.pair_roles import PairRoles
 from proximap_service.files.result import FileData
+from proximap_service.files.tables.columns import Batch
+from proximap_service.files.tables.pair_roles import PairRoles
 
 
 def read_pairs(roles: PairRoles, budget: Budget) -> FileData:

@@ -9,7 +9,7 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
-from proximap_service.files.cells import GROUPING, is_missing, is_number
+from proximap_service.files.text.cells import GROUPING, is_missing, is_number
 
 Where = Callable[[int], str]  # The place of a cell, by its index.
 

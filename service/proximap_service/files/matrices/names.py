@@ -1,10 +1,11 @@
 """Matching the names above a matrix with those beside it."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
-from proximap_service.files.forms import Form
-from proximap_service.files.sheet import Line
+from proximap_service.files.matrices.forms import Form
+from proximap_service.files.text.sheet import Line
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def matched(header: Line, rows: list[str], form: Form, *, spaces: bool, has_diag
 
 def plain(name: str) -> str:
     """A name without what R's `make.names`, or a typist, changes in a header."""
-    return re.sub(r"^x(?=[\W\d_])|[\W_]", "", name.casefold())
+    return re.sub(r"^x(?=[\W\d_])|[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _order(columns: list[str], rows: list[str]) -> list[int] | None:

@@ -1,6 +1,6 @@
 """R prints a matrix that is wider than the console in panels, each with a header and every row label."""
 
-from proximap_service.files.sheet import Sheet
+from proximap_service.files.text.sheet import Sheet
 
 PRINTED_BYTES = 1 << 22  # R stops printing at 99,999 values.
 

@@ -8,11 +8,11 @@ from itertools import accumulate
 import numpy as np
 
 from proximap.data import Data
-from proximap_service.files.cells import is_missing, is_number, rough
 from proximap_service.files.errors import place
 from proximap_service.files.limits import Budget
 from proximap_service.files.result import FileData
-from proximap_service.files.sheet import Sheet
+from proximap_service.files.text.cells import is_missing, is_number, rough
+from proximap_service.files.text.sheet import Sheet
 
 
 def is_flat(sheet: Sheet) -> bool:

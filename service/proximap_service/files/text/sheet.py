@@ -8,11 +8,11 @@ from itertools import chain
 
 from proximap.arrays import Floats
 from proximap.errors import InputError, LimitError
-from proximap_service.files.cells import MISSING, is_missing, is_number, is_word
 from proximap_service.files.errors import UnreadableError, place
-from proximap_service.files.numbers import Numbers
 from proximap_service.files.options import FileOptions
-from proximap_service.files.text import Block, Text
+from proximap_service.files.text.cells import MISSING, is_missing, is_number, is_word
+from proximap_service.files.text.lines import Block, Text
+from proximap_service.files.text.numbers import Numbers
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 MARKS = {"point": ".", "comma": ",", None: None}
@@ -125,8 +125,8 @@ class Sheet:
         start = next(holds_data, None)
         if start is None:
             raise UnreadableError(
-                f"There is no row of numbers in lines {self.head[0].number} to {self.head[-1].number}. Send a "
-                "table; if this is one, name its `delimiter`, or pass its titles with `skip_lines`."
+                f"There is no row of numbers in lines {self.head[0].number} to {self.head[-1].number}. "
+                "Send a table; if this is one, name its `delimiter`, or pass its titles with `skip_lines`."
             )
         if self.options.skip_lines is not None:
             return start
@@ -135,7 +135,9 @@ class Sheet:
         for following in holds_data:
             if not self._may_be_title(self.head[index]):
                 break
-            if following > index + 1 or self.is_set_apart(index) or self._is_sentence(self.head[index]):
+            grows = self.head[following].width == self.head[index].width + 1  # As a triangle's rows do.
+            is_apart = self.is_set_apart(index) and not (grows and index)
+            if following > index + 1 or is_apart or self._is_sentence(self.head[index]):
                 start = following
             index = following
         return start
@@ -164,7 +166,10 @@ def _first_lines(text: Text) -> tuple[list[tuple[int, str]], bool]:
 def _is_heading(line: Line) -> bool:
     if any(map(is_number, line.cells)):
         return False
-    return line.width <= 1 or not all(map(is_missing, line.cells[1:]))
+    if line.width <= 1:
+        return True
+    is_units = not line.cells[0] and set(line.cells) == {"", "-"}
+    return is_units or not all(map(is_missing, line.cells[1:]))
 
 
 def _split(lines: Iterable[str], delimiter: str) -> list[list[str]]:

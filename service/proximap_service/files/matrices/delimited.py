@@ -5,13 +5,13 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.data import Data
 from proximap.errors import InputError, quoted
-from proximap_service.files.cells import counts_up
 from proximap_service.files.errors import place
-from proximap_service.files.forms import SQUARE
-from proximap_service.files.layout import SAMPLE_ROWS, Layout, Survey
 from proximap_service.files.limits import Budget
-from proximap_service.files.names import Names, column_names, plain
+from proximap_service.files.matrices.forms import SQUARE
+from proximap_service.files.matrices.names import Names, column_names, plain
+from proximap_service.files.matrices.survey import SAMPLE_ROWS, Layout, Survey
 from proximap_service.files.result import FileData
+from proximap_service.files.text.cells import counts_up, is_word
 
 
 def read_matrix(survey: Survey, layout: Layout, budget: Budget) -> FileData:
@@ -122,18 +122,20 @@ def _unmatched_names(survey: Survey, layout: Layout) -> Names:
         return Names(rows)
     if headers and (sheet.options.header or (not spaces and not is_title and headers[0].width > 2)):
         raise InputError(
-            f"Line {headers[0].number} has {headers[0].width:,} names, which do not fit the {len(rows):,} rows "
-            "below it. If it is a title, pass header=false.",
+            f"Line {headers[0].number} has {headers[0].width:,} names, which do not fit the "
+            f"{len(rows):,} rows below it. If it is a title, pass header=false.",
             field="header",
         )
     return Names(rows if layout.labelled else None)
 
 
 def _shapeless(survey: Survey, layout: Layout) -> InputError:
-    count = len(list(filter(None, survey.cells(layout.first, layout.labelled))))
+    cells = list(filter(None, survey.cells(layout.first, layout.labelled)))
+    word = next((f", among them the text {quoted(cell)}" for cell in cells if is_word(cell)), "")
     return InputError(
         f"The table is neither square nor a triangle: it has {len(layout.lines):,} rows (lines "
-        f"{layout.lines[0]} to {layout.lines[-1]}), and line {layout.lines[0]} has {count:,} values. Remove "
-        "any notes, totals and extra columns. For a table of features pass input=points, and for a pair list "
-        "layout=pairs; `header`, `row_labels`, `skip_lines` and `delimiter` correct a wrong guess."
+        f"{layout.lines[0]} to {layout.lines[-1]}), and line {layout.lines[0]} has {len(cells):,} "
+        f"values{word}. Put labels in the first column, and remove any notes, totals and extra columns. "
+        "For a table of features pass input=points, and for a pair list layout=pairs; `header`, "
+        "`row_labels`, `skip_lines` and `delimiter` correct a wrong guess."
     )

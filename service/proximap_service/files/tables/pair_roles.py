@@ -3,13 +3,14 @@
 import re
 
 from proximap.errors import InputError
-from proximap_service.files.cells import is_missing, is_number, is_whole, is_word, mostly_words
-from proximap_service.files.columns import Columns
-from proximap_service.files.names import plain
-from proximap_service.files.sheet import Sheet
+from proximap_service.files.matrices.names import plain
+from proximap_service.files.tables.columns import Columns
+from proximap_service.files.text.cells import is_missing, is_number, is_whole, is_word, mostly_words
+from proximap_service.files.text.sheet import Sheet
 
 DISTANCE_NAMES = {"distance", "distances", "dist", "dissimilarity", "similarity", "value"}
 END_NAMES = (("from", "to"), ("source", "target"))
+SPOILT_NUMBER = re.compile(r"^#|(^|\s)\d")  # "#DIV/0!", "about 5"
 SHARED_HASHES = re.compile(r"\d+/\d+")  # Mash's fifth column
 
 
@@ -31,8 +32,8 @@ class PairRoles:
         else:
             named = [column for column in used if names[column] in DISTANCE_NAMES]
         self._is_named = len(named) == 1
-        if columns.width == 5 and all(map(SHARED_HASHES.fullmatch, columns.sample(4))):
-            used = used[:3]
+        self._is_mash = columns.width == 5 and all(map(SHARED_HASHES.fullmatch, columns.sample(4)))
+        used = used[:3] if self._is_mash else used
         rest = [column for column in used if column not in named[:1]]
         words = [column for column in rest if mostly_words(columns.sample(column))]
         self.ends = next(
@@ -54,10 +55,14 @@ class PairRoles:
             return False
         if any(line.width > columns.width or len(line.cells) < 3 for line in columns.rows[:5]):
             return False
+        if len(columns.rows) == 1 and columns.width > 3 and not (columns.header or self._is_mash):
+            return False
         first, second = map(columns.sample, self.ends)
-        if self._has_names() or (self._is_named and all(first + second)):
+        if len(self.distances) > 1:
+            return self._has_names() and bool(set(first) & set(second))
+        if self._has_names() or self._is_named:
             return True
-        if len(self.distances) > 1 or not all(first + second):
+        if not all(first + second):
             return False
         if any(map(is_word, first + second)):
             return not all(map(is_number, second)) and bool(set(first) & set(second))
@@ -78,9 +83,10 @@ class PairRoles:
             )
         labels = {label for column in self.ends for label in columns.sample(column)}
         is_pair = any(columns.names[column] in labels - {""} for column in self.ends)
+        is_pair = is_pair or SPOILT_NUMBER.search(columns.names[self.distances[0]]) is not None
         if columns.header and is_pair and not (self._is_named or columns.sheet.options.header):
             raise InputError(
-                f"Line {columns.header.number} has a label of the list, but no number in column "
+                f"Line {columns.header.number} looks like a pair, but has no number in column "
                 f"{columns.title(self.distances[0])}. Correct it; if it is the header, pass header=true.",
                 field="header",
             )
@@ -90,7 +96,7 @@ class PairRoles:
         return all(mostly_words(self.columns.sample(column)) for column in self.ends)
 
     def _has_ids(self, *columns: list[str]) -> bool:
-        """Whole numbers are ids, unless the rows begin as a matrix does or are too few to tie them together."""
+        """Whole numbers are ids, unless the rows begin as a matrix does or too few of them recur."""
         ids, count = columns[0] + columns[1], len(columns[0])
         if not all(map(is_whole, ids)) or count < 2:
             return False

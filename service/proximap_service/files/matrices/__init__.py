@@ -1,0 +1,1 @@
+"""Distances set out as a square, a triangle or a flat list."""

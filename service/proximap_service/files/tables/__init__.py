@@ -1,0 +1,1 @@
+"""Long tables with one kind of thing in each column: pair lists and features."""

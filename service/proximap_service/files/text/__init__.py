@@ -1,0 +1,1 @@
+"""From bytes to lines, cells and numbers: what every text layout shares."""
