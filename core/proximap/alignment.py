@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.cloud import read_numbers
 from proximap.errors import InputError
 from proximap.orientation import spans
-from proximap.reading.tables import refuse_cell
+from proximap.reading.tables import read_map, read_numbers, refuse_cell
 from proximap.results import Alignment, Notice
 
 
@@ -17,11 +16,7 @@ def align(coordinates: Any, target: Any, *, scaling: bool = True, reflection: bo
 
     A row of `target` is None or all NaN where the true position is not known.
     """
-    points = read_numbers(coordinates, "coordinates")
-    if points.shape[1] > 100:
-        raise InputError(
-            f"`coordinates` has {points.shape[1]} columns; 100 is the most.", field="coordinates"
-        )
+    points = read_map(coordinates, "coordinates")
     wanted = _read_target(target, points.shape)
     known = ~np.isnan(wanted[:, 0])
     source, wanted = points[known], wanted[known]

@@ -15,23 +15,11 @@ from proximap.kernels.checks import euclidean_rows
 from proximap.layout import by_axis, frozen
 from proximap.options import ReadingOptions
 from proximap.pairs.dense import Dense
-from proximap.reading.tables import as_rectangle, name_of, refuse_cell
+from proximap.reading.tables import name_of, read_numbers
 from proximap.run import Run, blocks
 
-LARGEST = 1e140  # Of a feature or a coordinate, so that sums of squares stay finite.
 ANGLES = ("cosine", "correlation")
 LENGTHS = ("euclidean", "manhattan", "chebyshev", "minkowski")
-
-
-def read_numbers(
-    given: Any, field: str, labels: Sequence[str] | None = None, *, gaps: bool = False
-) -> Floats:
-    """Features or coordinates."""
-    table = as_rectangle(given, field, gaps=gaps, labels=labels)
-    if not -LARGEST <= table.min() <= table.max() <= LARGEST:
-        fault = f"is beyond ±{LARGEST:g}, too large to square. Use a larger unit."
-        refuse_cell(table, lambda block: np.abs(block) > LARGEST, field, fault, labels)
-    return table
 
 
 @dataclass(frozen=True)

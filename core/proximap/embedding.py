@@ -19,7 +19,7 @@ from proximap.pairs.sampled import Sampled
 from proximap.problem import Problem
 from proximap.results import Embedding, Spectrum, Starts, TraceEntry
 from proximap.run import Listener, Run
-from proximap.scoring import evaluation_of, in_map_units, sample_of, shepard_of
+from proximap.scoring import evaluation_of, sample_of, shepard_of
 
 Parts = dict[str, Any]  # The fields of an Embedding that depend on the method.
 
@@ -124,7 +124,7 @@ def _iterative(problem: Problem, model: Model | Sampled, options: Options, run: 
     length = model.length if isinstance(model, Sampled) else model.pairs.length
     initial = None
     if problem.initial is not None:
-        initial = by_object(in_map_units(problem.initial, length, "initial"), problem.size)
+        initial = (problem.initial - problem.initial[0]) / length
     if isinstance(model, Sampled):
         solution = landmarks.solve(model.cloud, initial, options, run)
     else:

@@ -70,7 +70,7 @@ def memory_needed(data: Data, options: ModelOptions) -> int:
     matrices = 1.5 if data.weights is None and not options.weighting else 3
     if solving.method == "classical":
         matrices = 4 if "spectrum" in solving.include else 1
-    needed = 8 * size * (64 * solving.dimensions + 256 * (size <= 50_000))
+    needed = 512 * size * solving.dimensions + 4096 * min(size, 20_000)
     if data.points is not None:
         needed = min(needed, 2**27 + 64 * size * solving.dimensions) + 16 * size * _shape_of(data.points)[1]
         if size > MATRIX_FROM_POINTS:

@@ -6,18 +6,16 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from proximap import limits
-from proximap.arrays import Floats, Integers
+from proximap.arrays import Integers
 from proximap.kernels.transforms import INTERVAL, PRIMARY, RATIO, SECONDARY
 from proximap.options import ModelOptions
-from proximap.pairs.base import PairSet, relative_weights
+from proximap.pairs.base import PairSet
 from proximap.pairs.dense import Dense
 from proximap.pairs.graph import components
 from proximap.pairs.listed import Listed
+from proximap.pairs.weighting import TOUCHING, weighted
 from proximap.problem import Problem
 from proximap.run import Run
-
-POWERS = {"sammon": 1, "elastic": 2}
-TOUCHING = 1e-12  # In map units. A weighting ties objects this close more tightly than float64 can follow.
 
 
 @dataclass(frozen=True)
@@ -61,15 +59,10 @@ def model_of(problem: Problem, run: Run) -> Model:
         if touching.known:
             places = components(pairs.size, (block[:2] for block in touching.edges()))
             listed = listed.taking(listed.values > 0)
-        pairs = _weighted(listed, options.weighting)
+        pairs = weighted(listed, options.weighting)
     if options.transform == "ratio" or not pairs.known:
         return Model(best := _best_form(pairs), best, places)
     return Model(_best_form(pairs), Listed.listing(pairs).fitted_by(_kind_of(options)), places)
-
-
-def weights_by(weighting: str, scaled: Floats) -> Floats:
-    """1/δ or 1/δ², for δ in map units."""
-    return np.maximum(scaled, TOUCHING) ** -POWERS[weighting]
 
 
 def _pairs_of(problem: Problem, run: Run) -> PairSet:
@@ -82,14 +75,6 @@ def _pairs_of(problem: Problem, run: Run) -> PairSet:
     values = problem.cloud.square(slice(None), run)[0] + counted.values  # Zero, or NaN for a pair left out.
     length = float(np.nanmax(values)) or 1.0
     return replace(counted, values=values, unit=1 / length, length=length)
-
-
-def _weighted(listed: Listed, weighting: str) -> Listed:
-    weights = listed.weigh(weights_by(weighting, listed.scaled))
-    relative, largest = relative_weights(weights, weights.min(initial=np.inf))
-    return replace(
-        listed, weights=relative, weight=listed.weight * largest / listed.length ** POWERS[weighting]
-    )
 
 
 def _best_form(pairs: PairSet) -> PairSet:

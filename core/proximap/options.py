@@ -30,6 +30,7 @@ Metric = Literal[
 ]
 Extra = Literal["shepard", "spectrum"]
 
+MAX_DIMENSIONS = 100
 ITERATIVE = ("auto", "geometric", "smacof")
 BOUNDS = {"ge": (operator.ge, "at least"), "gt": (operator.gt, "above"), "le": (operator.le, "at most")}
 
@@ -117,7 +118,9 @@ class ModelOptions(ReadingOptions):
 class Options(ModelOptions):
     """All that an embedding takes."""
 
-    dimensions: int = option(2, "Columns of the map; axes with nothing to show are zero.", ge=1, le=100)
+    dimensions: int = option(
+        2, "Columns of the map; axes with nothing to show are zero.", ge=1, le=MAX_DIMENSIONS
+    )
     method: Method = option(
         "auto", "`auto` finds the lowest stress soonest. The others are exactly the published method."
     )

@@ -3,23 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from proximap import limits
 from proximap.arrays import Floats
-from proximap.cloud import Cloud, read_numbers
+from proximap.cloud import Cloud
 from proximap.data import Data, Rows
 from proximap.errors import InputError, quoted
 from proximap.options import ModelOptions, Options
 from proximap.pairs.base import PairSet
 from proximap.pairs.dense import Dense
 from proximap.pairs.graph import components
+from proximap.pairs.weighting import POWERS, TOUCHING
 from proximap.reading.listed import read_pairs
 from proximap.reading.matrix import MatrixReader
 from proximap.reading.shapes import Shape, read_condensed, read_rows
-from proximap.reading.tables import name_of
+from proximap.reading.tables import name_of, read_map
 from proximap.results import Notice
 from proximap.run import Run
 
@@ -39,6 +40,11 @@ class Problem:
     options: ModelOptions
     notices: list[Notice]
 
+    @property
+    def length(self) -> float:
+        """Roughly the largest dissimilarity."""
+        return self.cloud.extent if self.cloud else cast(PairSet, self.pairs).length
+
 
 def prepare(
     data: Data, options: ModelOptions, *, threads: int | None = None, overwrite: bool = False
@@ -52,21 +58,22 @@ def prepare(
         problem = _read(data, options, overwrite, run)
     known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
     limits.check_limits(data, problem.size, known, options)
+    _check_magnitude(problem)
     if isinstance(options, Options):
         _check_method(data, problem, options)
         problem = replace(problem, initial=_read_initial(data, problem, options))
-    if problem.pairs is not None:
-        _check_magnitude(problem.pairs)
-        if problem.pairs.missing and isinstance(options, Options):
+        if problem.pairs is not None and problem.pairs.missing:
             _check_connected(problem.pairs, problem.labels)
             problem.notices.extend(_notices_of_gaps(problem.pairs, problem.labels, options.dimensions))
     return problem
 
 
 def read_coordinates(given: Any, field: str, problem: Problem) -> Floats:
-    coordinates = read_numbers(given, field, problem.labels)
+    coordinates = read_map(given, field, problem.labels)
     if len(coordinates) != problem.size:
         raise InputError(f"`{field}` has {len(coordinates)} rows for {problem.size} objects.", field=field)
+    if np.ptp(coordinates, axis=0).max() > 1e120 * problem.length:
+        raise InputError(f"`{field}` is over 1e120 times the size of the data. Use one unit.", field=field)
     return coordinates
 
 
@@ -162,11 +169,15 @@ def _read_initial(data: Data, problem: Problem, options: Options) -> Floats | No
     return initial
 
 
-def _check_magnitude(pairs: PairSet) -> None:
-    if pairs.length < 1e-140:
-        raise InputError("The values are all below 1e-140, too small to square. Use a smaller unit.")
-    if not pairs.stress_unit * pairs.size**2 < 1e305:
-        raise InputError("The values or weights are so large that stress would overflow. Use a larger unit.")
+def _check_magnitude(problem: Problem) -> None:
+    length, weight = problem.length, problem.pairs.weight if problem.pairs else 1.0
+    if length < 1e-140:
+        raise InputError("The distances are all below 1e-140, too small to square. Use a smaller unit.")
+    power = POWERS.get(problem.options.weighting, 0)
+    if not (length < 1e145 and weight * length ** (2 - power) * TOUCHING**-power * problem.size**2 < 1e300):
+        raise InputError(
+            "The distances or weights are so large that stress would overflow. Use a larger unit."
+        )
 
 
 def _check_connected(pairs: PairSet, labels: list[str] | None) -> None:

@@ -9,23 +9,24 @@ from scipy.spatial.distance import cdist
 
 from proximap.arrays import Floats
 from proximap.auto import landmarks
-from proximap.cloud import Cloud, read_numbers
+from proximap.cloud import Cloud
 from proximap.errors import InputError
 from proximap.kernels.visits import Visit
 from proximap.layout import by_axis
 from proximap.methods.classical import Gram
 from proximap.methods.placement import gower, place
-from proximap.model import POWERS, model_of, weights_by
+from proximap.model import model_of
 from proximap.options import Options
 from proximap.orientation import spans
 from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed
+from proximap.pairs.weighting import POWERS, weights_by
 from proximap.problem import Problem, read_coordinates
 from proximap.reading import values as rules
-from proximap.reading.tables import refuse_cell
+from proximap.reading.tables import read_map, read_numbers, refuse_cell
 from proximap.results import Notice, Projection
 from proximap.run import Listener, Run, blocks
-from proximap.scoring import in_map_units, sample_of
+from proximap.scoring import sample_of
 
 SEARCH = Visit(restarts=8, patience=3000, tolerance=1e-13)
 # Positions and their stress, from a block of the new objects' dissimilarities and its range; in map units.
@@ -59,12 +60,11 @@ def project(
     mapped = (
         read_coordinates(coordinates, "coordinates", source)
         if source
-        else read_numbers(coordinates, "coordinates")
+        else read_map(coordinates, "coordinates")
     )
     options = source.options if source and isinstance(source.options, Options) else Options()
     length = float(np.ptp(mapped, axis=0).max())
     length = length if length > 1e-140 else 1.0
-    in_map_units(mapped, length, "coordinates")
     # A classical map's origin matters. Any other may lie far from it, where precision would be lost.
     offset = mapped[0] * (options.method != "classical")
     with Run(threads, progress) as run:
@@ -103,7 +103,7 @@ def project(
             "The map does not span all its dimensions, so a mirror image of a new position fits as well."
         )
         notices.append(Notice("mirror_ambiguous", message))
-    unit = length ** (2 - POWERS.get(options.weighting or "", 0)) * len(mapped) / len(still.coordinates)
+    unit = length ** (2 - POWERS.get(options.weighting, 0)) * len(mapped) / len(still.coordinates)
     return Projection(positions * length + offset, stresses * unit, notices)
 
 

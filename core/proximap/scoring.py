@@ -34,18 +34,13 @@ def sample_of(problem: Problem) -> Sampled | None:
     return Sampled(problem.cloud) if problem.cloud and problem.size > limits.MATRIX_FROM_POINTS else None
 
 
-def in_map_units(coordinates: Floats, length: float, field: str) -> Floats:
-    """Coordinates as the kernels take them."""
-    moved = coordinates - coordinates[0]
-    if coordinates.shape[1] > 100:
-        raise InputError(f"`{field}` has {coordinates.shape[1]} columns; 100 is the most.", field=field)
-    if np.abs(moved).max() > 1e120 * length:
-        raise InputError(f"`{field}` is over 1e120 times the size of the data. Use one unit.", field=field)
-    return by_axis(moved / length)
+def in_map_units(coordinates: Floats, length: float) -> Floats:
+    """Coordinates as the kernels take them, about the first so that a far-off origin costs no digits."""
+    return by_axis((coordinates - coordinates[0]) / length)
 
 
 def evaluation_of(pairs: PairSet | Sampled, coordinates: Floats, run: Run) -> Evaluation:
-    points = in_map_units(coordinates, pairs.length, "coordinates")
+    points = in_map_units(coordinates, pairs.length)
     sums = pairs.measure(points, run)
     raw = float(sums.shares.sum() / 2)
     if raw and not sums.norm:
@@ -91,7 +86,7 @@ def shepard_of(pairs: PairSet | Sampled, coordinates: Floats, run: Run) -> Shepa
         assert isinstance(pairs, Listed)
         chosen = random.choice(pairs.known, min(pairs.known, SHEPARD_PAIRS), replace=False)
         first, second, values = pairs.first[chosen], pairs.second[chosen], pairs.values[chosen]
-        fit = pairs.fit(in_map_units(coordinates, pairs.length, "coordinates"))
+        fit = pairs.fit(in_map_units(coordinates, pairs.length))
         disparities = fit.disparities[chosen] * pairs.length if pairs.kind else values
     i, j = np.sort([first, second], axis=0).astype(np.int64)
     distances = np.linalg.norm(coordinates[i] - coordinates[j], axis=1)

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from proximap.arrays import Floats
 from proximap.data import Rows
 from proximap.errors import InputError, quoted
+from proximap.options import MAX_DIMENSIONS
 from proximap.run import blocks
 
+LARGEST = 1e140  # Of a feature or a coordinate, so that sums of squares stay finite.
 Test = Callable[[Floats], NDArray[np.bool_]]
 
 
@@ -51,8 +53,8 @@ def as_table(given: Any, field: str) -> Floats | Rows:
     return values.reshape(len(lengths), lengths[0] if len(lengths) else 0)
 
 
-def as_rectangle(
-    given: Any, field: str, *, gaps: bool = False, labels: Sequence[str] | None = None
+def read_numbers(
+    given: Any, field: str, labels: Sequence[str] | None = None, *, gaps: bool = False
 ) -> Floats:
     """Rows of one length, all finite but for missing values where `gaps` allows them."""
     table = as_table(given, field)
@@ -60,11 +62,20 @@ def as_rectangle(
         raise ragged(table, np.full(len(table.lengths), np.bincount(table.lengths).argmax()), field)
     if not table.size:
         raise InputError(f"`{field}` is empty.", field=field)
-    if not np.isfinite([table.min(), table.max()]).all():
+    if not -LARGEST <= table.min() <= table.max() <= LARGEST:
         refuse_cell(table, np.isinf, field, "is infinite. Give a finite number.", labels)
+        fault = f"is beyond ±{LARGEST:g}, too large to square. Use a larger unit."
+        refuse_cell(table, lambda block: np.abs(block) > LARGEST, field, fault, labels)
         if not gaps:
             refuse_cell(table, np.isnan, field, "is missing. Fill it in, or leave out its row.", labels)
     return table
+
+
+def read_map(given: Any, field: str, labels: Sequence[str] | None = None) -> Floats:
+    coordinates = read_numbers(given, field, labels)
+    if (columns := coordinates.shape[1]) > MAX_DIMENSIONS:
+        raise InputError(f"`{field}` has {columns} columns; {MAX_DIMENSIONS} is the most.", field=field)
+    return coordinates
 
 
 def ragged(table: Rows, expected: NDArray[np.int64], field: str) -> InputError:
