@@ -1,0 +1,10 @@
+"""`make bench` runs every benchmark; `make bench ARGS="auto models"` runs some."""
+
+import subprocess
+import sys
+
+ALL = ["auto", "methods", "models", "scale", "interfaces", "service", "reading", "jobs", "plots"]
+
+for name in sys.argv[1:] or ALL:
+    print(f"\n## {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -1,0 +1,106 @@
+"""Every method and transform at each size and dimension, and what each interface adds to them."""
+
+import io
+import json
+import subprocess
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+
+import proximap
+from benchmarks.timing import duration, print_table, seconds
+from tests.service.live import COMMAND, Server
+
+SIZES, DIMENSIONS = (20, 200, 2000), (1, 2, 3, 10)
+VARIANTS = {
+    "`auto`": {},
+    "`auto`, interval": {"transform": "interval"},
+    "`auto`, ordinal": {"transform": "ordinal"},
+    "`auto`, Sammon": {"weighting": "sammon"},
+    "`classical`": {"method": "classical"},
+    "`smacof`": {"method": "smacof"},
+    "`geometric`": {"method": "geometric"},
+}
+STEPS = {"max_iterations": 30, "tolerance": 0}
+STEPPED = {
+    "`smacof`, ordinal, 30 iterations": {"method": "smacof", "transform": "ordinal", **STEPS},
+    "`smacof`, Sammon, 30 iterations": {"method": "smacof", "weighting": "sammon", **STEPS},
+    "`geometric`, ordinal, 30 iterations": {"method": "geometric", "transform": "ordinal", **STEPS},
+    "`geometric`, global, 30 iterations": {"method": "geometric", "search": "global", **STEPS},
+}
+
+
+def spectra(size):
+    """Mixtures of three noisy peaks: a kind of data that no other benchmark has."""
+    random, axis = np.random.default_rng(11), np.linspace(0, 1, 80)
+    places, heights = random.random((size, 3, 1)), random.gamma(3, size=(size, 3, 1))
+    curves = (heights * np.exp(-(((axis - places) / 0.12) ** 2))).sum(axis=1)
+    return squareform(pdist(curves + 0.1 * random.normal(size=curves.shape), "canberra"))
+
+
+def in_python():
+    def cell(square, options):
+        calls = [partial(proximap.embed, square, dimensions=count, **options) for count in DIMENSIONS]
+        times = [1e3 * seconds(call, 1 if len(square) > 200 else 5) for call in calls]
+        return " / ".join(f"{time:.1f}" if time < 10 else f"{time:,.0f}" for time in times)
+
+    squares = [spectra(size) for size in SIZES]
+    for name, options in (VARIANTS | STEPPED).items():
+        yield name, *(cell(square, options) for square in squares)
+
+
+def calls(server, square, folder):
+    """The default solve through each interface, and the other routes."""
+
+    def post(path, body, **headers):
+        return server.client.post(f"/v1/{path}", content=body, headers=headers).raise_for_status()
+
+    def job(body):
+        location = post("jobs", body).headers["location"]
+        server.client.get(location, headers={"Prefer": "wait=60"})
+        server.client.get(f"{location}/result").raise_for_status()
+
+    def as_json(**fields):
+        return json.dumps(fields, default=np.ndarray.tolist).encode()
+
+    np.save(binary := io.BytesIO(), square)
+    np.savetxt(text := Path(folder, "distances.csv"), square, "%.8g", ",")
+    found = proximap.embed(square).coordinates
+    return {
+        "Python": partial(proximap.embed, square),
+        "JSON": partial(post, "embeddings", as_json(distances=square)),
+        "CSV file": partial(post, "embeddings", text.read_bytes()),
+        "`.npy` file": partial(post, "embeddings", binary.getvalue()),
+        "A job from `.npy`": partial(job, binary.getvalue()),
+        "`proximap embed` on CSV": partial(
+            subprocess.run, [COMMAND, "embed", text], capture_output=True, check=True
+        ),
+        "Evaluation, JSON": partial(post, "evaluations", as_json(distances=square, coordinates=found)),
+        "Projection of 20, JSON": partial(
+            post, "projections", as_json(distances=square[:20], coordinates=found)
+        ),
+        "Alignment, JSON": partial(post, "alignments", as_json(coordinates=found, target=-found)),
+    }
+
+
+def through_interfaces():
+    with tempfile.TemporaryDirectory() as folder, Server(folder, workers=1) as server:
+        columns = [
+            {name: seconds(call, 5) for name, call in calls(server, spectra(size), folder).items()}
+            for size in SIZES
+        ]
+    return [(name, *(duration(column[name]) for column in columns)) for name in columns[0]]
+
+
+def main():
+    proximap.warm_up()
+    sizes = [f"{size:,} objects" for size in SIZES]
+    print_table(("ms in 1 / 2 / 3 / 10 dimensions", *sizes), in_python())
+    print_table(("Interface", *sizes), through_interfaces())
+
+
+if __name__ == "__main__":
+    main()

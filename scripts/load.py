@@ -1,0 +1,172 @@
+"""Offer a service twice what it can handle, on loopback, and check that it degrades as promised.
+
+python -m scripts.load [SECONDS]
+"""
+
+import io
+import json
+import random
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import numpy as np
+import psutil
+from scipy.spatial.distance import pdist, squareform
+
+from tests.service.live import Server, wait_until
+
+CLIENTS = 64
+SHARES = {
+    "small": 40,
+    "bad": 10,
+    "large JSON": 10,
+    "large .npy": 10,
+    "job": 10,
+    "cancelled job": 5,
+    "dropped": 2,
+}
+WARM_UP_SHARE = 0.2  # Of the run: pools and caches fill during it, so growth is measured after it.
+
+
+def matrix(size):
+    return squareform(pdist(np.random.default_rng(size).random((size, 6))))
+
+
+class Load:
+    def __init__(self, server):
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
+        self.client = httpx.Client(base_url=server.url, timeout=300, trust_env=False, limits=limits)
+        np.save(binary := io.BytesIO(), matrix(2000))
+        self.binary = binary.getvalue()
+        self.small, self.large = (
+            json.dumps({"distances": matrix(size).tolist()}).encode() for size in (12, 1500)
+        )
+        self.bad = [
+            b'{"distances": [[0, -1], [1, 0]]}',
+            b'{"distances": [[0, 1',
+            b"\x1f\x8b\x08junk",
+            self.large[:-9],
+        ]
+        self.statuses, self.times, self.jobs = defaultdict(Counter), defaultdict(list), {}
+
+    def send(self, kind, path, body=None, **options):
+        began = time.perf_counter()
+        try:
+            response = self.client.request("GET" if body is None else "POST", path, content=body, **options)
+        except httpx.TransportError as error:
+            self.statuses[kind]["gave up" if kind == "dropped" else type(error).__name__] += 1
+            return None
+        unexplained = response.status_code in (429, 503) and "retry-after" not in response.headers
+        self.statuses[kind]["refused without Retry-After" if unexplained else response.status_code] += 1
+        if response.is_success:
+            self.times[kind].append(time.perf_counter() - began)
+        return response
+
+    def act(self, kind):
+        if kind.endswith("job"):
+            response = self.send(kind, "/v1/jobs", self.binary)
+            if response is not None and response.status_code == 202:
+                self.jobs[location := response.headers["location"]] = kind
+                if kind == "cancelled job":
+                    time.sleep(random.random())
+                    self.send("cancel", f"{location}/cancel", b"")
+        elif kind == "dropped":
+            self.send(kind, "/v1/embeddings?tolerance=0&max_iterations=100000", self.binary, timeout=0.5)
+        else:
+            bodies = {"small": self.small, "large JSON": self.large, "large .npy": self.binary}
+            self.send(kind, "/v1/embeddings", bodies.get(kind) or random.choice(self.bad))
+
+    def unfinished(self):
+        return any(
+            self.client.get(f"/v1/jobs?status={status}").json()["jobs"] for status in ("queued", "running")
+        )
+
+    def lost(self):
+        allowed = {"job": ["succeeded"], "cancelled job": ["succeeded", "cancelled"]}
+        return [
+            path
+            for path, kind in self.jobs.items()
+            if self.client.get(path).json()["status"] not in allowed[kind]
+        ]
+
+
+def choose():
+    return random.choices(list(SHARES), list(SHARES.values()))[0]
+
+
+def capacity(load):
+    """Actions a second, when four clients each wait for their answer, and jobs are run to their end."""
+    began = time.monotonic()
+    with ThreadPoolExecutor(4) as clients:
+        done = len(list(clients.map(load.act, [choose() for _ in range(300)])))
+    wait_until(lambda: not load.unfinished(), 300)
+    return done / (time.monotonic() - began)
+
+
+def resources(server):
+    processes = [parent := psutil.Process(server.process.pid), *parent.children(recursive=True)]
+    return np.sum(
+        [(each.memory_info().rss / 2**20, each.num_threads(), each.num_fds()) for each in processes], axis=0
+    )
+
+
+def offer(load, server, rate, seconds):
+    """Arrivals that do not wait for answers. Returns the service's resources, second by second."""
+    deadline, samples = time.monotonic() + seconds, []
+
+    def every(pause, action):
+        while time.monotonic() < deadline:
+            action()
+            time.sleep(pause)
+
+    with ThreadPoolExecutor(2) as watchers, ThreadPoolExecutor(CLIENTS) as clients:
+        tasks = [
+            watchers.submit(every, 0.05, lambda: load.send("/healthz", "/healthz")),
+            watchers.submit(every, 1, lambda: samples.append(resources(server))),
+        ]
+        due = time.monotonic()
+        while (due := due + random.expovariate(rate)) < deadline:
+            time.sleep(max(due - time.monotonic(), 0))
+            tasks.append(clients.submit(load.act, choose()))
+    for task in tasks:
+        task.result()
+    return np.array(samples[int(len(samples) * WARM_UP_SHARE) :])
+
+
+def main(seconds=600.0):
+    random.seed(0)
+    with tempfile.TemporaryDirectory() as folder, Server(folder, workers=2) as server:
+        load = Load(server)
+        rate = 2 * capacity(load)
+        load.statuses.clear()
+        load.times.clear()
+        samples = offer(load, server, rate, seconds)
+        wait_until(lambda: not load.unfinished(), 600)
+        lost = load.lost()
+    print(
+        f"{rate:.1f} actions a second for {seconds:.0f} s; {len(load.jobs)} jobs accepted, {len(lost)} lost"
+    )
+    for kind, statuses in load.statuses.items():
+        median, high = 1e3 * np.percentile(load.times[kind] or [np.nan], [50, 99])
+        print(f"{kind:14} median {median:7.0f} ms, 99% {high:7.0f} ms  {dict(statuses)}")
+    early, late = (np.median(part, axis=0) for part in np.array_split(samples, 3)[::2])
+    for name, before, after in zip(("MiB", "threads", "file handles"), early, late, strict=True):
+        print(f"{name:14} {before:.0f} early, {after:.0f} late")
+    expected = {200, 202, 400, 415, 422, 429, 503, "gave up"}
+    checks = {
+        "an unexpected reply": any(set(statuses) - expected for statuses in load.statuses.values()),
+        "a lost job": lost,
+        "a slow /healthz": np.percentile(load.times["/healthz"], 99) > 0.1,
+        "starved small requests": set(load.statuses["small"]) != {200}
+        or np.percentile(load.times["small"], 99) > 1,
+        "growing resources": (late > 1.2 * early).any(),
+    }
+    sys.exit(", ".join(name for name, failed in checks.items() if failed) or None)
+
+
+if __name__ == "__main__":
+    main(*map(float, sys.argv[1:]))
