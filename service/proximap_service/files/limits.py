@@ -50,7 +50,7 @@ class Budget:
         longest = max(lengths, default=0)
         if longest > self.limits.label_length:
             raise LimitError(
-                f"The label {where(lengths.index(longest))} has {longest:,} characters; "
-                f"the limit is {self.limits.label_length:,}."
+                f"The label {where(lengths.index(longest))} is longer than the limit of "
+                f"{self.limits.label_length:,} characters."
             )
         self.take(sum(lengths) + STRING_BYTES * len(lengths))

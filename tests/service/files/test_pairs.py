@@ -16,6 +16,8 @@ SQUARE = [[0, 5, 6], [5, 0, 7], [6, 7, 0]]
         ("a;b;5,0;\na;c;6;\nb;c;7;\n", "abc"),
         ("Pairs\n\nx,y,z\na,b,5\na,c,6\nb,c,7\n", "abc"),
         ("a,b,NA\na,b,5\na,c,6\nb,c,7\n", "abc"),
+        ("a,b,5\nc,c,NA\na,c,6\nb,c,7\nb,a,\n", "abc"),
+        ("a b 5,0\na c 6,0\nb c 7,0\n", "abc"),
         ("distance,to,from\n5,b,a\n6,c,a\n7,c,b\n", "abc"),
         ("a,b,p,dist\na,b,0.1,5\na,c,0.1,6\nb,c,0.1,7\n", "abc"),
         (",i,j,d\n0,1,2,5\n1,1,3,6\n2,2,3,7\n", "123"),

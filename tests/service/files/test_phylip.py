@@ -39,6 +39,7 @@ def test_round_trip(naming, form, wrap, size):
 
 
 def test_a_bare_triangle_that_starts_with_a_whole_number_is_not_phylip():
+    assert square_of(read("1\n2 3\n").data)[2].tolist() == [2, 3, 0]
     assert square_of(read("2\n3 4\n5 6 7\n").data)[3].tolist() == [5, 6, 7, 0]
 
 

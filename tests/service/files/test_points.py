@@ -24,6 +24,10 @@ def test_samples(name):
     assert (data.labels, data.groups) == (["007", "NA", "Köln", "New York"], ["a", "a", "b", "b"])
 
 
+def test_a_first_row_before_an_empty_line_is_no_title():
+    assert points("a,1,u\n\nb,2,u\nc,3,v\n").labels == ABC
+
+
 def test_public_table(shared):
     path = shared / "reference" / "breast_cancer.csv"
     data, frame = points(path.read_bytes()), pd.read_csv(path)

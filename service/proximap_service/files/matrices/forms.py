@@ -42,7 +42,7 @@ class Form:
         if self.kind == "square":
             return values.reshape(rows, rows)
         lengths = self.lengths(rows)
-        return Rows(values, lengths[lengths > 0])
+        return Rows(values, lengths[lengths > 0] if rows > 1 else lengths)
 
     def written_row(self, row: int) -> int:
         """The row of the file for a row of `table`, which leaves out an empty one."""
@@ -69,7 +69,7 @@ def best_form(sample: dict[int, list[str]], rows: int) -> tuple[Form, int, float
         if not misfits and (form != SQUARE or diagonal is not None):
             return form, 0, diagonal
         tried.append((form, misfits, diagonal))
-    return min(tried, key=lambda attempt: attempt[1])
+    return min(tried, key=lambda attempt: (attempt[1], attempt[0].shorter))
 
 
 def _fills(cells: list[str], span: range) -> bool:

@@ -127,7 +127,7 @@ def _is_possible(sheet: Sheet, layout: Layout) -> bool:
     if any(len(set(run)) < len(run) or "" in run for run in runs):
         return False
     if layout.names:
-        return rows > 1 or any(map(is_word, runs[0])) or counts_up(layout.names.labels or [])
+        return rows > 1
     has_number_in_corner = len(runs) == 2 and len(runs[1]) < top.width and is_number(top.cells[0])
     if has_number_in_corner or any(len(run) not in (rows, rows + (layout.form != SQUARE)) for run in runs):
         return False

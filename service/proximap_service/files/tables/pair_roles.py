@@ -8,7 +8,7 @@ from proximap_service.files.tables.columns import Columns
 from proximap_service.files.text.cells import is_missing, is_number, is_whole, is_word, mostly_words
 from proximap_service.files.text.sheet import Sheet
 
-DISTANCE_NAMES = {"distance", "distances", "dist", "dissimilarity", "similarity", "value"}
+DISTANCE_NAMES = {"distance", "distances", "dist", "dissimilarity", "value"}
 END_NAMES = (("from", "to"), ("source", "target"))
 SPOILT_NUMBER = re.compile(r"^#|(^|\s)\d")  # "#DIV/0!", "about 5"
 SHARED_HASHES = re.compile(r"\d+/\d+")  # Mash's fifth column

@@ -128,13 +128,16 @@ def _sifted(lines: list[str], read: int, first: int, stream: IO[str]) -> tuple[B
         if number < first or not line.lstrip(EMPTY) or COMMENT.match(line):
             continue
         block.numbers.append(number)
-        while '"' in line and line.count('"') & 1 and OPEN_QUOTE.search(line):
+        is_open = line.count('"') & 1 and OPEN_QUOTE.search(line) is not None
+        while is_open:
             following = next(rest, None)
             if following is None:
-                following = stream.readline(BLOCK_CHARACTERS) or None
+                following = stream.readline(LINE_CHARACTERS) or None
             if following is None or number - block.numbers[-1] == CELL_LINES:
                 raise InputError(f"A quotation mark on line {block.numbers[-1]} is never closed.")
             line += "\n" + following.removesuffix("\n")
+            _check_size(line, block.numbers[-1])
             number += 1
+            is_open = following.count('"') % 2 == 0
         block.lines.append(line)
     return block, number - read

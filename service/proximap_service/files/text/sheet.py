@@ -19,6 +19,7 @@ MARKS = {"point": ".", "comma": ",", None: None}
 HEAD_LINES, HEAD_CHARACTERS, FEWEST_HEAD_LINES = 60, 100_000, 6
 EXCEL_DELIMITER = re.compile(r'"?sep=([\t;|, ])"?[\t;, ]*', re.IGNORECASE)
 UNSPLIT_NUMBERS = re.compile(r"[\d.,]++[;|\s]++[\d.,;|\s]++")
+SPACED_PAIR = re.compile(r"\S++ ++\S++ ++\d++")  # What "a b 0,5" has before its comma.
 
 QUOTED = r'"(?:[^"]|"")*+"'
 VALUE = rf"[-+−.]?\d|(?i:inf|{'|'.join(map(re.escape, sorted(filter(None, MISSING))))})(?!\S)"
@@ -71,7 +72,8 @@ class Sheet:
                 ) from None
             rows = []  # A line break that, with this delimiter, is outside the quotes.
         if len(rows) != len(lines):
-            raise InputError(f"A quotation mark in lines {numbers[0]} to {numbers[-1]} is never closed.")
+            where = f"on line {numbers[0]}" if len(lines) == 1 else f"in lines {numbers[0]} to {numbers[-1]}"
+            raise InputError(f"A quotation mark {where} is never closed.")
         return rows
 
     def cells(self, lines: list[str], width: int) -> list[str] | None:
@@ -143,9 +145,14 @@ class Sheet:
         return start
 
     def _may_be_title(self, line: Line) -> bool:
-        cells = line.cells[: min(line.width, 50)]
-        like_rows = is_number(cells[-1]) and all(row.width == line.width for row in self.head[-2:])
-        return is_word(cells[0]) and not like_rows and sum(not is_word(cell) for cell in cells) <= 1
+        """It starts with a word, holds one value at most, and is not made like the rows further down."""
+        words = list(map(is_word, line.cells[: min(line.width, 50)]))
+        if not words[0] or words.count(False) > 1:
+            return False
+        rows = [row for row in self.head[-8:] if row.number > line.number]
+        if line.width != max(row.width for row in rows):
+            return True
+        return self.delimiter == " " and all(list(map(is_word, row.cells[:50])) != words for row in rows)
 
     def _is_sentence(self, line: Line) -> bool:
         return self.delimiter == " " and line.width != self.head[-1].width and is_word(line.cells[-1])
@@ -188,7 +195,8 @@ def _likely_delimiter(lines: list[str]) -> str:
         for row in _split(lines, delimiter):
             cells = list(map(str.strip, row[:6] + row[6:][-2:]))
             unsplit = filter(UNSPLIT_NUMBERS.fullmatch, cells)
-            total += len(cells) > 1 and any(map(is_number, cells))
+            is_cut_decimal = delimiter == "," and len(cells) == 2 and SPACED_PAIR.fullmatch(cells[0])
+            total += len(cells) > 1 and any(map(is_number, cells)) and not is_cut_decimal
             total -= 2 * any(delimiter == "," or not is_number(cell) for cell in unsplit)
         return total / 2 + 0.1 if delimiter == " " else total
 
