@@ -12,6 +12,9 @@ from proximap_service.limits import Limits
 from proximap_service.machine import usable_cores, usable_memory
 
 MIB = 2**20
+POSTGRES_URL = re.compile(
+    r"postgres(ql)?(\+psycopg)?://([^@]*@)?([^@/:\[]*|\[[\da-fA-F:.]+\])(:\d+)?(/[^@]*)?"
+)
 
 
 class Settings(BaseSettings):
@@ -105,6 +108,15 @@ class Settings(BaseSettings):
     @classmethod
     def _split_hosts(cls, given: object) -> object:
         return given.lower().replace(",", " ").split() if isinstance(given, str) else given
+
+    @field_validator("database_url")
+    @classmethod
+    def _check_url(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is not None and not POSTGRES_URL.fullmatch(url.get_secret_value()):
+            raise ValueError(
+                "write it as postgresql://user:password@host/database, with @ in the password as %40"
+            )
+        return url
 
     @property
     def job_limits(self) -> Limits:

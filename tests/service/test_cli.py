@@ -33,6 +33,13 @@ def test_malformed_keys_are_refused_without_being_shown(tmp_path, keys):
     assert "hunter2" not in message
 
 
+@pytest.mark.parametrize("url", ["mysql://ann:hunter2@localhost/x", "postgresql://ann:a@hunter2@localhost/x"])
+def test_a_malformed_database_url_is_refused_without_being_shown(tmp_path, url):
+    message = refusal("--port", "0", data_dir=tmp_path, database_url=url)
+    assert "PROXIMAP_DATABASE_URL" in message
+    assert "hunter2" not in message
+
+
 def test_a_port_in_use_is_told_plainly(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "in use" in refusal("--port", str(taken.getsockname()[1]), data_dir=tmp_path)
