@@ -15,6 +15,8 @@ from proximap_service.jobs.routes import router as job_router
 from proximap_service.jobs.service import Jobs
 from proximap_service.monitoring import Monitor, PoolCollector, registry_of
 from proximap_service.openapi import document_of
+from proximap_service.page.routes import router as page_router
+from proximap_service.plots.routes import router as plot_router
 from proximap_service.pool import Pool
 from proximap_service.problems import problem_response, problem_responses
 from proximap_service.settings import Settings
@@ -44,11 +46,12 @@ def create_app(settings: Settings, *, loopback: bool = True) -> FastAPI:
     if not settings.api_keys:
         app.add_middleware(OriginGuard, allowed_hosts=settings.allowed_hosts, loopback=loopback)
     app.add_middleware(Monitor, registry=app.state.registry)
-    for router in (routes.router, job_router):
+    for router in (routes.router, job_router, plot_router):
         app.include_router(
             router, dependencies=[Depends(identify)], responses=problem_responses(401, 403, 422)
         )
     app.include_router(health.router)
+    app.include_router(page_router)
     app.openapi = cache(lambda: document_of(app))  # type: ignore[method-assign]
     return app
 

@@ -95,7 +95,7 @@ class PoolCollector(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         taken = GaugeMetricFamily("proximap_pool_requests", "Requests running or waiting.", labels=["lane"])
-        for lane in (self.pool.small, self.pool.large, self.pool.intake):
+        for lane in (self.pool.small, self.pool.large, self.pool.intake, self.pool.drawing):
             taken.add_metric([lane.name], lane.taken)
         yield taken
         yield GaugeMetricFamily(

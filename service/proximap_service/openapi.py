@@ -8,12 +8,14 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from proximap_service.forms import ALIGNMENT, EMBEDDING, EVALUATION, PROJECTION
+from proximap_service.plots.options import MapOptions
 from proximap_service.problems import ProblemDocument
 from proximap_service.schemas import REFERENCE, query_model, request_model
 
 TAGS = [
     {"name": "maps", "description": "Answered at once. Nothing is stored."},
     {"name": "jobs", "description": "Long solves, which survive a restart."},
+    {"name": "plots", "description": "Pictures of a job that has succeeded, as SVG or PNG."},
     {"name": "health", "description": "For probes and monitoring."},
 ]
 
@@ -29,7 +31,7 @@ def document_of(app: FastAPI) -> dict[str, Any]:
         separate_input_output_schemas=False,
     )
     forms = (EMBEDDING, EVALUATION, ALIGNMENT, PROJECTION)
-    queries = [query_model(form.file_options) for form in forms]
+    queries = [query_model(MapOptions), *(query_model(form.file_options) for form in forms)]
     models: list[type[BaseModel]] = [ProblemDocument, *map(request_model, forms), *queries]
     _, added = models_json_schema([(model, "validation") for model in models], ref_template=REFERENCE)
     schemas = added["$defs"] | document["components"]["schemas"]

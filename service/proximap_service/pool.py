@@ -40,13 +40,14 @@ class Lane:
 
 
 class Pool:
-    """Small requests, large ones and large job submissions each have a lane, so that none starves another."""
+    """Small requests, large ones, large job submissions and plots each have a lane: none starves another."""
 
     def __init__(self, settings: Settings):
         self.settings = settings
         self.small = Lane("small", settings.threads, SMALL_WAITING)
         self.large = Lane("large", settings.threads, settings.max_waiting)
         self.intake = Lane("intake", settings.threads, settings.max_waiting)
+        self.drawing = Lane("drawing", settings.threads, SMALL_WAITING)
         self.reserved_bytes = 0
         self.warm = asyncio.Event()
         self.closing = asyncio.Event()

@@ -78,14 +78,18 @@ def request_of(form: Form) -> dict[str, Any]:
         "application/json": {"schema": named, "examples": EXAMPLES[form.name]},
         "application/octet-stream": {"schema": binary},
     }
-    parameters = [
-        {"name": name, "in": "query", "description": schema["description"], "schema": schema["anyOf"][0]}
-        for options in (form.file_options, form.options)
-        for name, schema in query_model(options)
-        .model_json_schema(ref_template=REFERENCE)["properties"]
-        .items()
-    ]
+    parameters = parameters_of(form.file_options, form.options)
     return {"parameters": parameters, "requestBody": {"required": True, "content": content}}
+
+
+def parameters_of(*declarations: type[Declared]) -> list[dict[str, Any]]:
+    """Options as OpenAPI's query parameters."""
+    models = (query_model(options).model_json_schema(ref_template=REFERENCE) for options in declarations)
+    return [
+        {"name": name, "in": "query", "description": schema["description"], "schema": schema["anyOf"][0]}
+        for model in models
+        for name, schema in model["properties"].items()
+    ]
 
 
 def _option_field(option: Declaration[Any]) -> tuple[Any, Any]:

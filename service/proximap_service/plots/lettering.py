@@ -1,0 +1,62 @@
+"""Users' text in a picture: what is shown of it, and in which of the machine's fonts."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+from matplotlib.font_manager import FontEntry, FontProperties, fontManager
+from matplotlib.ft2font import FT2Font
+from matplotlib.textpath import text_to_path
+
+from proximap.arrays import Integers
+
+LONGEST = 60
+LINE_BREAKS = re.compile(r"[\t\n\r]+")
+NOT_IN_XML = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# Both come with matplotlib. The second has a box for every character.
+FIRST_FONT, LAST_FONT = "DejaVu Sans", "Last Resort High-Efficiency"
+
+
+def shown(text: str) -> str:
+    """On one line of bounded length."""
+    text = NOT_IN_XML.sub("\ufffd", LINE_BREAKS.sub(" ", text))
+    return text if len(text) <= LONGEST else f"{text[: LONGEST - 1]}…"
+
+
+def font_for(texts: Iterable[str], size: float) -> FontProperties:
+    """A list of families that has all their characters. matplotlib falls back only along such a list."""
+    missing = np.array(sorted(set(map(ord, "".join(texts)))), dtype=np.int64)
+    families = []
+    for entry in _fonts():
+        if not len(missing):
+            break
+        if (found := np.isin(missing, _characters(entry))).any():
+            families.append(entry.name)
+            missing = missing[~found]
+    families = [FIRST_FONT, *families, *[LAST_FONT] * bool(len(missing)), "sans-serif"]
+    return FontProperties(family=list(dict.fromkeys(families)), size=size)
+
+
+def width_of(text: str, font: FontProperties) -> float:
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+
+
+@cache
+def _fonts() -> list[FontEntry]:
+    """One plain face of each family, the likeliest first."""
+    plain = {
+        entry.name: entry
+        for entry in fontManager.ttflist
+        if (entry.style, entry.weight, entry.stretch) == ("normal", 400, "normal") and entry.name != LAST_FONT
+    }
+    names = sorted(plain, key=lambda name: (name != FIRST_FONT, not name.startswith("Noto Sans"), name))
+    return [plain[name] for name in names]
+
+
+@cache
+def _characters(entry: FontEntry) -> Integers:
+    try:
+        return np.fromiter(FT2Font(entry.fname, face_index=entry.index).get_charmap(), np.int64)
+    except OSError:  # matplotlib's list of fonts outlives one that is removed.
+        return np.empty(0, np.int64)

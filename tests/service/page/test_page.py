@@ -1,0 +1,231 @@
+"""The page, in Chromium, against the live service."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+from proximap_service.page.routes import FILES
+from proximap_service.plots.paper import COLOURS, FAINT
+from tests.service.live import problem, wait_until
+from tests.service.plots.pictures import texts
+from tests.service.tools import program, run
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def shown(page):
+    page.wait_for_selector("#result:visible, #error:visible")
+    assert not page.is_visible("#error"), page.text_content("#error")
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        press(page, name)
+    return started.value.path().read_bytes()
+
+
+def tip_of(page, name):
+    """Where the tip that names this object stands."""
+    return page.wait_for_selector(f"#tip:has-text('{name}')").bounding_box()
+
+
+def curl_result(page, folder, **variables):
+    program("curl")
+    return json.loads(run("sh", "-c", page.text_content("#curl"), cwd=folder, **variables))
+
+
+def choose(page, name, content):
+    with page.expect_file_chooser() as chooser:
+        press(page, "Choose a file")
+    chooser.value.set_files({"name": name, "mimeType": "application/vnd.ms-excel", "buffer": content})
+
+
+def test_the_policy_is_strict_and_only_the_page_s_files_are_served(client):
+    policy = client.get("/").headers["content-security-policy"]
+    assert policy.startswith("default-src 'none'")
+    assert not re.search(r"unsafe|\*|http", policy)
+    problem(client.get("/page/routes.py"), 404)
+
+
+def test_groups_have_the_colours_of_the_plots():
+    palette = re.search("--palette:([^;]+)", FILES["style.css"].read_text())[1]
+    assert palette.split() == [*COLOURS, FAINT]
+
+
+def test_an_example_gives_a_map_its_diagnostics_and_downloads(visit, server, cities, tmp_path):
+    page = visit(server)
+    press(page, "8 cities")
+    shown(page)
+    expected = server.client.post("/v1/embeddings", json=cities).json()
+    assert f"Stress-1 is {expected['stress']['stress1']:.4f}" in page.text_content("#verdict")
+    worst = [cities["labels"][index] for index in np.argsort(expected["point_stress"])[::-1]]
+    assert page.locator("#worst button").all_text_contents() == worst[:6]
+    for plot in ("#shepard", "#trace"):
+        assert page.wait_for_selector(f"{plot}[src]").evaluate(
+            "image => image.decode().then(() => image.naturalWidth)"
+        )
+    assert json.loads(download(page, "JSON"))["coordinates"] == expected["coordinates"]
+    assert download(page, "Coordinates").startswith(b"label,x1,x2\nAthens,")
+    assert "Athens" in texts(download(page, "SVG"))
+    assert download(page, "PNG").startswith(b"\x89PNG")
+    assert curl_result(page, tmp_path)["coordinates"] == expected["coordinates"]
+
+
+def test_the_pointer_finds_each_object_where_the_result_puts_it(visit, server):
+    page = visit(server)
+    page.fill("#text", '{"points": [[-4, 0], [0, 0], [4, 0]], "labels": ["west", "middle", "east"]}')
+    press(page, "Draw the map")
+    shown(page)
+    box = page.locator("#map").bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.move(x, y)
+    tip_of(page, "middle")
+    page.mouse.move(x + 0.42 * box["width"], y)
+    tip_of(page, "st")
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x - 100, y + 50)
+    page.mouse.up()
+    page.mouse.move(x, y)
+    page.wait_for_selector("#tip", state="hidden")
+    page.mouse.move(x - 100, y + 50)
+    tip_of(page, "middle")
+    page.mouse.move(x - 50, y + 50)
+    page.wait_for_selector("#tip", state="hidden")
+    page.mouse.wheel(0, -300 * np.log(3))  # Three times as far from the pointer.
+    wait_until(lambda: page.mouse.move(x - 200, y + 50) or "middle" in page.text_content("#tip"))
+
+
+def test_it_works_by_keyboard_alone(visit, server):
+    page = visit(server)
+
+    def tab_to(selector):
+        for _ in range(30):
+            page.keyboard.press("Tab")
+            if page.locator(selector).evaluate("target => target === document.activeElement"):
+                return
+        pytest.fail(f"Tab never reaches {selector}.")
+
+    tab_to("#examples button:first-of-type")
+    page.keyboard.press("Enter")
+    shown(page)
+    tab_to("#map")
+    page.keyboard.type("nn")
+    places = [tip_of(page, "Berlin")]
+    for key in ("ArrowUp", "+"):
+        page.keyboard.press(key)
+        wait_until(lambda: tip_of(page, "Berlin") != places[-1])
+        places.append(tip_of(page, "Berlin"))
+    page.keyboard.type("0nn")
+    wait_until(lambda: tip_of(page, "Berlin") == places[0])
+    tab_to("#worst li:first-child button")
+    page.keyboard.press("Enter")
+    tip_of(page, page.text_content("#worst button"))
+
+
+def test_a_file_s_text_stays_text_and_its_options_reach_curl(visit, server, tmp_path):
+    names = ["<img src=x onerror=alert(1)>", "$(touch run)", "A & B", "東京"]
+    table = "name,the class,a,b,c\n" + "".join(
+        f"{name},<b>{row % 2},{row},{row**2},{7 * row % 4}\n" for row, name in enumerate(names)
+    )
+    (file := tmp_path / "it's $(touch run).csv").write_text(table)
+    page = visit(server)
+    page.get_by_label("The numbers are").select_option(label="Features, one row per object")
+    page.get_by_label("Compare by").select_option("manhattan")
+    page.get_by_label("Dimensions").fill("3")
+    page.get_by_label("Other options").fill("group_column=the class weighting=sammon")
+    choose(page, file.name, file.read_bytes())
+    shown(page)
+    assert sorted(page.locator("#worst button").all_text_contents()) == sorted(names)
+    assert page.locator("#legend li").all_text_contents() == ["<b>0", "<b>1"]
+    page.get_by_label("Across").select_option("3")
+    assert "Dimension 3" in texts(download(page, "SVG"))
+    result = curl_result(page, tmp_path)
+    assert (
+        result["options"].items() >= {"metric": "manhattan", "dimensions": 3, "weighting": "sammon"}.items()
+    )
+    assert result["coordinates"] == json.loads(download(page, "JSON"))["coordinates"]
+    assert list(tmp_path.iterdir()) == [file]
+
+
+@pytest.mark.parametrize("event", ["drop", "paste"])
+def test_dropping_or_pasting_anywhere_draws_at_once(visit, server, event):
+    page = visit(server)
+    page.evaluate(
+        """([type, text]) => {
+            const data = new DataTransfer();
+            if (type === "drop") data.items.add(new File([text], "three.tsv"));
+            else data.setData("text/plain", text);
+            const Kind = type === "drop" ? DragEvent : ClipboardEvent;
+            const details = { dataTransfer: data, clipboardData: data, bubbles: true };
+            document.body.dispatchEvent(new Kind(type, details));
+        }""",
+        [event, "0\t3\t5\n3\t0\t4\n5\t4\t0\n"],
+    )
+    shown(page)
+    assert pdist(json.loads(download(page, "JSON"))["coordinates"]) == pytest.approx([3, 5, 4])
+    assert "every object fits" in page.text_content("#worst-note")
+
+
+def test_an_error_is_the_service_s_own_message(visit, server):
+    text = "0,3,5\n3,0,4\n9,4,0\n"
+    page = visit(server)
+    page.fill("#text", text)
+    press(page, "Draw the map")
+    detail = problem(server.client.post("/v1/jobs", content=text), 422)["detail"]
+    assert page.wait_for_selector("#error").text_content() == detail.replace("`", "")
+
+
+def test_it_asks_for_a_key_and_cancel_or_leaving_removes_the_job(visit, start_server, tmp_path):
+    server = start_server(api_keys="ann:hunter2", workers=1)
+
+    def jobs():
+        return server.client.get("/v1/jobs", headers={"Authorization": "Bearer hunter2"}).json()["jobs"]
+
+    page = visit(server)
+    page.wait_for_selector("#key")
+    press(page, "8 cities")
+    assert "valid key" in page.wait_for_selector("#error").text_content()
+    page.fill("#key", "hunter2")
+    page.keyboard.press("Enter")
+    shown(page)
+    assert "hunter2" not in page.content()
+    assert curl_result(page, tmp_path, PROXIMAP_KEY="hunter2")["labels"][0] == "Athens"
+
+    page.get_by_label("Other options").fill(
+        "method=geometric tolerance=0 max_iterations=1000000 starts=10000"
+    )
+    press(page, "Draw the map")
+    page.wait_for_selector("#phase:has-text('Solving')")
+    assert page.is_visible("#progress")
+    wait_until(lambda: [job["status"] for job in jobs()] == ["running"])
+    press(page, "Cancel")
+    wait_until(lambda: not jobs())
+
+    press(page, "8 cities")
+    shown(page)
+    page.goto(f"{server.url}/healthz")
+    wait_until(lambda: not jobs())
+
+
+def test_a_large_map_fits_a_phone(visit, server, tmp_path):
+    page = visit(server, viewport={"width": 320, "height": 640}, is_mobile=True, has_touch=True)
+    page.get_by_label("Method").select_option("classical")
+    press(page, "100,000")
+    shown(page)
+    page.wait_for_selector("#trace[src]")
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    painted = (
+        "map => map.getContext('2d').getImageData(0, 0, map.width, map.height).data.filter(Boolean).length"
+    )
+    assert page.locator("#map").evaluate(painted) > 10_000
+    page.locator("#worst button").first.tap()
+    tip_of(page, "Cluster")
+    program("jq")
+    (tmp_path / "clusters.csv").write_bytes(download(page, "Save the data"))
+    assert len(curl_result(page, tmp_path)["coordinates"]) == 100_000
