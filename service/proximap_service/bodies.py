@@ -3,14 +3,13 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, BinaryIO
 
 from proximap import index_pairs
 from proximap.errors import InputError, quoted
 from proximap.options import Declared
 from proximap_service.files import (
-    FileData,
     FileLimits,
     FileOptions,
     TooManyObjectsError,
@@ -58,23 +57,45 @@ async def read_body(turn: Turn, form: Form, limits: Limits) -> Body:
 
     def read() -> Body:
         with file:
-            if _is_json(media_type, file):
-                for name in given:
-                    if getattr(file_options, name) != getattr(form.file_options(), name):
-                        raise InputError(
-                            f"`{name}` in the query is for files, but the body is JSON.", field=name
-                        )
-                return _json_body(read_json(file, form, limits, turn.reserve), form, options)
-            if not isinstance(file_options, FileOptions):
-                return Body(_read_arrays(file, form, file_options, limits, turn), options)
-            found = _read_file(file, file_options, limits, turn)
-            return Body(vars(found.data), options, found.locate)
+            return parse_body(file, media_type, form, file_options, limits, turn.reserve)
 
     body = await turn.run(read)
+    defaults = {declared.name: declared.default for declared in fields(form.options)}
+    for name, value in options.items():
+        # Generated clients fill the body with defaults, so those give way.
+        if body.options.get(name, value) not in (value, defaults[name], []):
+            raise InputError(f"`{name}` differs between the query string and the body. Keep one.", field=name)
     for name, part in form.parts.items():
         if part.required and name not in body.parts:
             raise InputError(f"`{name}` is missing. {part.description}", field=name)
-    return body
+    return replace(body, options=body.options | options)
+
+
+def parse_body(
+    file: BinaryIO,
+    media_type: str,
+    form: Form,
+    file_options: Declared,
+    limits: Limits,
+    reserve: Callable[[int], None],
+) -> Body:
+    """Read JSON or a file, with gzip already undone. It blocks."""
+    if _is_json(media_type, file):
+        for name, value in vars(file_options).items():
+            if value != getattr(form.file_options, name):
+                raise InputError(
+                    f"`{name}` is for tables in text or NumPy files, but this is JSON.", field=name
+                )
+        return _json_body(read_json(file, form, limits, reserve), form)
+    file_limits = FileLimits(limits.objects, limits.points, limits.bytes, limits.label_length, reserve)
+    if not isinstance(file_options, FileOptions):
+        return Body(_read_arrays(file, form, file_options, limits, file_limits), {})
+    try:
+        found = read_file(file, file_options, file_limits)
+    except TooManyObjectsError as error:
+        limits.check_objects(error.count, points=error.points)  # The same refusal, with the setting's name.
+        raise
+    return Body(vars(found.data), {}, found.locate)
 
 
 def _is_json(media_type: str, file: BinaryIO) -> bool:
@@ -84,31 +105,20 @@ def _is_json(media_type: str, file: BinaryIO) -> bool:
     return bool(JSON_START.match(head.decode(json.detect_encoding(head), "replace")))
 
 
-def _json_body(given: dict[str, Any], form: Form, from_query: dict[str, Any]) -> Body:
+def _json_body(given: dict[str, Any], form: Form) -> Body:
     parts = {name: given.pop(name) for name in form.parts if name in given}
     if "pairs" in parts:
         first, second, distance = parts["pairs"]
         parts["pairs"], parts["labels"] = index_pairs(first, second, distance, parts.get("labels"))
-    defaults = {declared.name: declared.default for declared in fields(form.options)}
-    for name, value in from_query.items():
-        # Generated clients fill the body with defaults, so those give way.
-        if given.get(name, value) not in (value, defaults[name], []):
-            raise InputError(f"`{name}` differs between the query string and the body. Keep one.", field=name)
-    return Body(parts, given | from_query)
+    return Body(parts, given)
 
 
-def _read_file(file: BinaryIO, options: FileOptions, limits: Limits, turn: Turn) -> FileData:
-    try:
-        return read_file(file, options, _file_limits(limits, turn))
-    except TooManyObjectsError as error:
-        limits.check_objects(error.count, points=error.points)  # The same refusal, with the setting's name.
-        raise
-
-
-def _read_arrays(file: BinaryIO, form: Form, options: Declared, limits: Limits, turn: Turn) -> dict[str, Any]:
+def _read_arrays(
+    file: BinaryIO, form: Form, options: Declared, limits: Limits, file_limits: FileLimits
+) -> dict[str, Any]:
     """For the routes that take several tables, which only NumPy's files can name."""
     names = [name for name, part in form.parts.items() if part.shape not in ("strings", "pairs", "id")]
-    parts: dict[str, Any] = read_arrays(file, names, _file_limits(limits, turn))
+    parts: dict[str, Any] = read_arrays(file, names, file_limits)
     for name, array in parts.items():
         if name not in ("condensed", "weights"):
             limits.check_rows(len(array))
@@ -117,7 +127,3 @@ def _read_arrays(file: BinaryIO, form: Form, options: Declared, limits: Limits, 
     if job := getattr(options, "from_job", None):
         parts["from_job"] = job
     return parts
-
-
-def _file_limits(limits: Limits, turn: Turn) -> FileLimits:
-    return FileLimits(limits.objects, limits.points, limits.bytes, limits.label_length, turn.reserve)

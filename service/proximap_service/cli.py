@@ -7,7 +7,8 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from ipaddress import ip_address
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from proximap_service.settings import Settings
 
 logger = logging.getLogger(__name__)
+
+TARGET = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
 @click.group()
@@ -66,6 +69,48 @@ def worker() -> None:
         run_workers(settings)
 
 
+class EmbedCommand(click.Command):
+    """Its flags are the core's options, which are loaded only when this command is used."""
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        from proximap_service.embed_command import FLAGS
+
+        own = super().get_params(ctx)
+        return [*own[: len(self.params)], *FLAGS, *own[len(self.params) :]]
+
+
+@main.command(cls=EmbedCommand)
+@click.argument("file", type=click.File("rb"))
+@click.option("--output", "-o", type=TARGET, help="Write the result here, not to standard output.")
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["json", "csv"]),
+    help="The whole result, or labels and coordinates. By default JSON, unless --output ends in .csv.",
+)
+@click.option("--plot", type=TARGET, help="Also draw a picture, into this .svg or .png file.")
+@click.option(
+    "--plot-kind",
+    type=click.Choice(["map", "shepard", "trace", "scree"]),
+    default="map",
+    show_default=True,
+    help="What --plot draws.",
+)
+def embed(**given: Any) -> None:
+    """Map a file, with no server.
+
+    FILE is whatever /v1/embeddings takes as a body, JSON too, or - for standard input.
+    """
+    from proximap_service.embed_command import embed_file
+
+    try:
+        embed_file(_settings().job_limits, **given)
+    except BrokenPipeError:  # As with `| head`. click ends quietly.
+        raise
+    except OSError as error:
+        raise click.ClickException(str(error)) from None
+
+
 @main.command()
 def openapi() -> None:
     """Print the OpenAPI document."""
@@ -76,18 +121,22 @@ def openapi() -> None:
 
 
 def _configure() -> "Settings":
+    from proximap_service.logs import configure_logging
+
+    configure_logging(settings := _settings())
+    return settings
+
+
+def _settings() -> "Settings":
     from pydantic import ValidationError
 
-    from proximap_service.logs import configure_logging
     from proximap_service.settings import Settings
 
     try:
-        settings = Settings()
+        return Settings()
     except ValidationError as error:
         faults = (f"PROXIMAP_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
         raise click.ClickException("\n".join(faults)) from None
-    configure_logging(settings)
-    return settings
 
 
 def _address(host: str, port: int) -> tuple[socket.AddressFamily, tuple[str, int]]:
