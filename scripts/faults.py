@@ -46,10 +46,10 @@ def main() -> None:
     given = parser.parse_args()
     counts = {"rounds": given.rounds, "seed": given.seed}
     scenarios: dict[str, Callable[[Server], object]] = {
+        "kill -9": partial(faults.kill_at_random, **counts),
         "races with the finish": lambda server: faults.race_with_the_finish(server, server.client, **counts),
         "ten clean restarts": partial(faults.restart_cleanly, times=10),
         "a worker dies for good": faults.lose_worker,
-        "kill -9": partial(faults.kill_at_random, **counts),
     }
     stores = given.store or ["sqlite", "postgres"]
     with full_cpu():
@@ -59,7 +59,7 @@ def main() -> None:
         if "postgres" in stores:
             with Postgres() as postgres:
                 outage = partial(faults.lose_database, postgres=postgres, seconds=30)
-                for name, fault in ({"down for 30 s": outage} | scenarios).items():
+                for name, fault in (scenarios | {"down for 30 s": outage}).items():
                     run(f"PostgreSQL: {name}", fault, database_url=postgres.new_url())
 
 

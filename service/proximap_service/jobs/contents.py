@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 from proximap.data import Data, Pairs, Rows
 from proximap.options import Options
 from proximap.results import Embedding
-from proximap_service.jobs.folder import durable
+from proximap_service.jobs.folder import REQUEST, durable
 from proximap_service.replies import to_json
 
 TABLES = ("distances", "condensed", "points", "weights", "initial")
@@ -43,12 +43,12 @@ def write_request(folder: Path, data: Data, options: Options) -> None:
     for name, array in arrays.items():
         _write_array(folder, name, array)
     request = {"options": options, "labels": data.labels, "groups": data.groups, "arrays": list(arrays)}
-    with durable(folder / "request.json") as file:
+    with durable(folder / REQUEST) as file:
         file.write(orjson.dumps(request))
 
 
 def read_request(folder: Path) -> StoredRequest:
-    request = orjson.loads((folder / "request.json").read_bytes())
+    request = orjson.loads((folder / REQUEST).read_bytes())
     fields: dict[str, Any] = {name: _read_array(folder, name) for name in request["arrays"]}
     for name in TABLES:
         if f"{name}.values" in fields:

@@ -13,12 +13,13 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 FORMAT_VERSION = 1
 RESERVE_BYTES = 2**20
+REQUEST = "request.json"
 
 
 class FolderError(Exception):
@@ -108,6 +109,21 @@ class Folder:
             with suppress(FileNotFoundError, BlockingIOError), note.open("r+b") as held:
                 fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 yield Change(note, held)
+
+    @contextmanager
+    def attend(self, job_id: str) -> Iterator[None]:
+        """Hold a lock while working on a job. The system lets go of it when the process dies."""
+        with ExitStack() as stack:
+            with suppress(FileNotFoundError):
+                fcntl.flock(stack.enter_context((self.job(job_id) / REQUEST).open("rb")), fcntl.LOCK_SH)
+            yield
+
+    def is_attended(self, job_id: str) -> bool:
+        """In doubt, it is."""
+        with suppress(OSError), (self.job(job_id) / REQUEST).open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return False
+        return True
 
     def keep_reserve(self) -> None:
         with self._reserve.open("ab") as file:

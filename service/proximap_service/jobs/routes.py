@@ -110,7 +110,7 @@ async def get_job(
     "/{id}/events",
     response_class=StreamingResponse,
     responses={
-        200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}},
+        200: {"content": {"text/event-stream": {}}},
         **problem_responses(404),
     },
 )

@@ -47,10 +47,10 @@ class Worker:
         store.engine.launch(self._name, lambda job_id: self._take(store, job_id))
         self._store = store
         logger.info("worker ready", extra={"worker": self._name, "pid": os.getpid()})
-        self._seek_next()
+        threading.Thread(target=self._seek_next).start()
         while True:
-            time.sleep(LOOK_SECONDS)
             self._rescue(store)
+            time.sleep(LOOK_SECONDS)
 
     def wake(self) -> None:
         if self._store and not self._attempt:
@@ -91,7 +91,8 @@ class Worker:
         sharing = sum(other.worker.startswith(team) for other in running)
         self._attempt = Attempt(store, record, max(1, self._settings.threads // max(1, sharing)))
         try:
-            return self._attempt.run()
+            with store.folder.attend(job_id):
+                return self._attempt.run()
         finally:
             self._attempt = None
             threading.Thread(target=self._seek_next).start()
@@ -108,6 +109,7 @@ class Worker:
         """Requeue jobs whose heartbeat has stopped.
 
         Silence is counted in looks at the database, so neither an outage nor a wrong clock passes for it.
+        A worker that has let go of its lock is not waited for: it was killed, and is not merely slow.
         """
         try:
             beats = [(record.id, record.worker, record.touched) for record in store.engine.running()]
@@ -115,9 +117,11 @@ class Worker:
             beats = []
         self._silences = Counter({beat: self._silences[beat] + 1 for beat in beats})
         for (job_id, worker, _), looks in self._silences.items():
-            if (looks - 1) * LOOK_SECONDS >= self._settings.worker_timeout:
+            is_late = (looks - 1) * LOOK_SECONDS >= self._settings.worker_timeout
+            if is_late or (looks > 1 and not store.folder.is_attended(job_id)):
                 logger.warning("job rescued from a silent worker", extra={"job": job_id, "worker": worker})
                 store.engine.requeue(worker)
+                self.wake()
 
 
 def main() -> None:

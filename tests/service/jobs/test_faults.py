@@ -47,7 +47,7 @@ def freeze(server, worker):
 
 
 def test_every_accepted_job_survives_kill_9(start):
-    faults.kill_at_random(start(workers=1, worker_timeout=2), rounds=3, seed=1)
+    faults.kill_at_random(start(workers=1), rounds=3, seed=1)
 
 
 def test_clean_restarts_do_not_count_against_a_job(start):
@@ -77,7 +77,7 @@ def test_cancel_and_delete_race_with_the_finish_and_with_from_job(service, calle
 
 
 def test_a_peer_takes_over_from_a_worker_that_is_dead_for_good(start):
-    faults.lose_worker(start(worker_timeout=2))
+    faults.lose_worker(start(worker_timeout=600))
 
 
 def test_a_worker_that_wakes_after_a_takeover_changes_nothing(start):
