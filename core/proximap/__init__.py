@@ -12,7 +12,7 @@ from proximap.errors import InputError, LimitError
 from proximap.limits import count_objects, memory_needed
 from proximap.options import ModelOptions, Options, ReadingOptions
 from proximap.problem import Problem, prepare
-from proximap.projection import project
+from proximap.projection.batch import project
 from proximap.reading.listed import index_pairs
 from proximap.results import (
     Alignment,
@@ -27,7 +27,7 @@ from proximap.results import (
     Stress,
     TraceEntry,
 )
-from proximap.scoring import score
+from proximap.scoring import score, shepard
 from proximap.warming import warm_up
 
 __all__ = [
@@ -60,6 +60,7 @@ __all__ = [
     "prepare",
     "project",
     "score",
+    "shepard",
     "solve",
     "warm_up",
 ]

@@ -8,17 +8,21 @@ from proximap.results import Notice, Shepard, StopReason, Stress
 NON_EUCLIDEAN = 0.01  # A negative eigenvalue this large, over the largest, is more than rounded data.
 
 
+def notices_of_spectrum(largest: float, floor: float) -> list[Notice]:
+    """`floor` bounds the smallest eigenvalue from above."""
+    if not -floor > NON_EUCLIDEAN * largest > 0:
+        return []
+    message = (
+        f"No Euclidean space holds these distances: a negative eigenvalue is at least {-floor / largest:.1%} "
+        "of the largest in size. Try method=auto, or a `correction`."
+    )
+    return [Notice("non_euclidean", message)]
+
+
 def notices_of(
-    options: Options, stress: Stress, stop_reason: StopReason, floor: float, shepard: Shepard | None
+    options: Options, stress: Stress, stop_reason: StopReason, shepard: Shepard | None
 ) -> list[Notice]:
-    """`floor` bounds a classical map's smallest eigenvalue from above, as a share of its largest."""
     notices = []
-    if floor < -NON_EUCLIDEAN:
-        message = (
-            f"No Euclidean space holds these distances: a negative eigenvalue is at least {-floor:.1%} "
-            "of the largest in size. Try method=auto, or a `correction`."
-        )
-        notices.append(Notice("non_euclidean", message))
     if options.transform == "ordinal" and shepard is not None and _has_collapsed(stress, shepard):
         message = (
             "The ordinal fit has drawn groups of objects into dots, which makes its stress low and hides "

@@ -13,7 +13,7 @@ def centred(coordinates: Floats) -> Floats:
 
 
 def on_principal_axes(coordinates: Floats) -> Floats:
-    coordinates = centred(coordinates)
+    """A centred map, turned."""
     _, lengths, axes = np.linalg.svd(np.linalg.qr(coordinates, mode="r"))
     turned: Floats = coordinates @ axes.T
     turned[:, (lengths > FLAT * lengths[0]).sum() :] = 0

@@ -1,7 +1,5 @@
 """Data and options, checked against each other."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -11,16 +9,16 @@ from proximap import limits
 from proximap.arrays import Floats
 from proximap.cloud import Cloud
 from proximap.data import Data, Rows
-from proximap.errors import InputError, quoted
+from proximap.errors import InputError
 from proximap.options import ModelOptions, Options
 from proximap.pairs.base import PairSet
-from proximap.pairs.dense import Dense
-from proximap.pairs.graph import components
 from proximap.pairs.weighting import POWERS, TOUCHING
+from proximap.reading.gaps import check_connected, notices_of_gaps
 from proximap.reading.listed import read_pairs
 from proximap.reading.matrix import MatrixReader
+from proximap.reading.names import check_names, read_names
 from proximap.reading.shapes import Shape, read_condensed, read_rows
-from proximap.reading.tables import name_of, read_map
+from proximap.reading.tables import read_map
 from proximap.results import Notice
 from proximap.run import Run
 
@@ -63,8 +61,8 @@ def prepare(
         _check_method(data, problem, options)
         problem = replace(problem, initial=_read_initial(data, problem, options))
         if problem.pairs is not None and problem.pairs.missing:
-            _check_connected(problem.pairs, problem.labels)
-            problem.notices.extend(_notices_of_gaps(problem.pairs, problem.labels, options.dimensions))
+            check_connected(problem.pairs, problem.labels)
+            problem.notices.extend(notices_of_gaps(problem.pairs, problem.labels, options.dimensions))
     return problem
 
 
@@ -90,7 +88,7 @@ def _check_form(data: Data, options: ModelOptions) -> None:
 
 
 def _read(data: Data, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
-    labels, cloud, ceiling = _read_names(data.labels, "labels"), None, None
+    labels, cloud, ceiling = read_names(data.labels, "labels"), None, None
     pairs: PairSet | None = None
     table: Floats | Rows
     notices: list[Notice] = []
@@ -103,8 +101,8 @@ def _read(data: Data, options: ModelOptions, overwrite: bool, run: Run) -> Probl
         table, shape = read_condensed(data.condensed)
     else:
         table, shape = read_rows(data.distances, None if labels is None else len(labels), options)
-    groups = _read_names(data.groups, "groups")
-    _check_names(labels, groups, shape.size)
+    groups = read_names(data.groups, "groups")
+    check_names(labels, groups, shape.size)
 
     reader = MatrixReader(shape, labels, options, overwrite, notices, run)
     if data.pairs is not None:
@@ -118,27 +116,6 @@ def _read(data: Data, options: ModelOptions, overwrite: bool, run: Run) -> Probl
     if options.similarity == "complement":
         options = replace(options, similarity_max=ceiling)
     return Problem(shape.size, pairs, cloud, labels, groups, None, options, notices)
-
-
-def _read_names(given: Sequence[str] | None, field: str) -> list[str] | None:
-    if given is None:
-        return None
-    if isinstance(given, str) or not all(issubclass(kind, str) for kind in set(map(type, given))):
-        raise InputError(f"`{field}` must be a list of strings.", field=field)
-    return list(map(str, given))
-
-
-def _check_names(labels: list[str] | None, groups: list[str] | None, size: int) -> None:
-    if not size:
-        raise InputError("`pairs` is empty.", field="pairs")
-    for field, names in (("labels", labels), ("groups", groups)):
-        if names is not None and len(names) != size:
-            raise InputError(f"`{field}` has {len(names)} entries for {size} objects.", field=field)
-    if labels is not None and len(set(labels)) < size:
-        label, count = Counter(labels).most_common(1)[0]
-        raise InputError(
-            f"`labels` must be unique, but {quoted(label)} occurs {count} times.", field="labels"
-        )
 
 
 def _check_method(data: Data, problem: Problem, options: Options) -> None:
@@ -178,31 +155,3 @@ def _check_magnitude(problem: Problem) -> None:
         raise InputError(
             "The distances or weights are so large that stress would overflow. Use a larger unit."
         )
-
-
-def _check_connected(pairs: PairSet, labels: list[str] | None) -> None:
-    if isinstance(pairs, Dense) and pairs.degrees.min() >= pairs.size / 2:  # Any two share a partner.
-        return
-    groups = components(pairs.size, (block[:2] for block in pairs.edges()))
-    if groups.any():
-        members = np.sort(np.unique(groups, return_index=True)[1])
-        names = ", ".join(name_of(member, labels) for member in members[:12])
-        raise InputError(
-            f"The known pairs do not connect all objects: they fall into {len(members):,} groups, those of "
-            f"{names}{' and others' if len(members) > 12 else ''}. Add pairs between the groups, or map each "
-            "by itself."
-        )
-
-
-def _notices_of_gaps(pairs: PairSet, labels: list[str] | None, dimensions: int) -> list[Notice]:
-    total = pairs.known + pairs.missing
-    message = f"{pairs.missing} of {total} pairs are missing or have weight zero, and were left out."
-    notices = [Notice("missing_pairs", message)]
-    loose = np.flatnonzero(pairs.degrees <= min(dimensions, pairs.size - 2))
-    if len(loose):
-        message = (
-            f"{len(loose)} objects, such as {', '.join(name_of(index, labels) for index in loose[:5])}, have "
-            f"fewer than {dimensions + 1} known pairs, so other positions would fit them as well."
-        )
-        notices.append(Notice("too_few_pairs", message))
-    return notices

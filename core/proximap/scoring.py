@@ -26,7 +26,20 @@ def score(
     """The stress of any coordinates."""
     checked = read_coordinates(coordinates, "coordinates", problem)
     with Run(threads, progress) as run:
-        return evaluation_of(sample_of(problem) or model_of(problem, run).objective, checked, run)
+        return evaluation_of(_scored_pairs(problem, run), checked, run)
+
+
+def shepard(
+    problem: Problem, coordinates: object, *, threads: int | None = None, progress: Listener | None = None
+) -> Shepard:
+    """The Shepard diagram of any coordinates, as `include=shepard` gives it."""
+    checked = read_coordinates(coordinates, "coordinates", problem)
+    with Run(threads, progress) as run:
+        return shepard_of(_scored_pairs(problem, run), checked, run)
+
+
+def _scored_pairs(problem: Problem, run: Run) -> PairSet | Sampled:
+    return sample_of(problem) or model_of(problem, run).objective
 
 
 def sample_of(problem: Problem) -> Sampled | None:

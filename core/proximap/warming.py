@@ -6,7 +6,7 @@ import numpy as np
 
 from proximap.auto.solver import SMALL
 from proximap.calls import embed
-from proximap.kernels.edges import anneal_edges
+from proximap.kernels.annealing import anneal_edges
 from proximap.kernels.matrix import assist
 from proximap.layout import by_axis
 from proximap.methods.classical import Gram

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
@@ -55,6 +57,16 @@ def test_recovers_a_sensor_network(size, seed):
     distances, nearest = (found[:, 1:].ravel() for found in KDTree(sensors).query(sensors, 16))
     found = embed(pairs=Pairs(np.arange(size).repeat(15), nearest, distances))
     assert align(found.coordinates, sensors).rmse < 1e-3
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_one_dimension_finds_the_best_of_all_orders(seed):
+    square = noisy(np.random.default_rng(seed), 8)
+    ranks = np.array(list(itertools.permutations(range(8))))
+    # For a given order the best places are known (Defays, 1978), and stress falls as they spread.
+    places = (square * np.sign(ranks[:, :, None] - ranks[:, None])).mean(axis=2)
+    best = (square**2).sum() / 2 - 8 * (places**2).sum(axis=1).max()
+    assert embed(square, dimensions=1).stress.raw == pytest.approx(best)
 
 
 def test_transforms_fit_the_digits_better_than_ratio():

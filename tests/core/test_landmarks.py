@@ -47,6 +47,14 @@ def test_many_points_in_a_plane_are_recovered(random):
     assert_same_shape(embed(points=points).coordinates[:500], points[:500], 1e-6)
 
 
+@pytest.mark.parametrize("method", ["auto", "classical"])
+def test_many_copies_of_one_or_two_points(method):
+    points = np.ones((6000, 3))
+    assert not embed(points=points, method=method).coordinates.any()
+    points[77, 0] = 5
+    assert_same_shape(embed(points=points, method=method).coordinates[70:80], points[70:80], 1e-9)
+
+
 def test_threads_do_not_change_the_map(random):
     points = random.random((6000, 5))
     one, three = (embed(points=points, metric="manhattan", threads=threads).coordinates for threads in (1, 3))

@@ -10,7 +10,7 @@ from proximap.auto import solver
 from proximap.cloud import Cloud
 from proximap.kernels.visits import Visit
 from proximap.layout import by_axis, by_object
-from proximap.methods.outcome import Solution
+from proximap.methods.outcome import Solution, one_dot
 from proximap.methods.placement import place
 from proximap.methods.starts import generator
 from proximap.model import Model
@@ -63,6 +63,8 @@ def solve(cloud: Cloud, initial: Floats | None, options: Options, run: Run) -> S
     with run.stage("landmarks", 0.05, 0.15):
         pairs = cloud.dense(chosen, run, None if weights is None else np.outer(weights, weights))
         pairs = replace(pairs, unit=1 / cloud.extent, length=cloud.extent)
+        if not pairs.norm:
+            return one_dot(cloud.size, options.dimensions, run)
         growth = (cloud.size / len(chosen)) ** 2  # So that the sample's stress estimates the whole's.
         run.stress_unit *= growth
         solution = solver.solve(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from proximap.auto.effort import FINE, ROUGH, Effort
-from proximap.kernels.edges import anneal_edges
+from proximap.kernels.annealing import anneal_edges
 from proximap.methods import moves
 from proximap.methods.outcome import Outcome
 from proximap.pairs.base import PairSet

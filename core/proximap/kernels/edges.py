@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proximap.arrays import Floats
-from proximap.kernels.chance import draw
-from proximap.kernels.compiler import kernel, routine, specialised
+from proximap.kernels.compiler import routine, specialised
 from proximap.kernels.transforms import RATIO, Fit, fit_transform, weight_at
 
 
@@ -62,19 +61,3 @@ def edge_slope(work: EdgeWork, points: Floats, slope: Floats) -> float:
             fit.disparities[pair] = fit.disparities[pair] * scale if scale else fit.values[pair]
     slope.fill(0)
     return _push(work, points, slope, 2) if len(points) == 2 else _push(work, points, slope, len(points))
-
-
-@kernel
-def anneal_edges(work: EdgeWork, points: Floats, rate: float, seed: int) -> None:
-    """A sweep that mends random pairs one at a time, each by `rate` times its weight, at most in full."""
-    state, fit = np.uint64(seed), work.fit
-    for _ in range(len(work.first)):
-        state, pair = draw(state, len(work.first))
-        i, j, squares = work.first[pair], work.second[pair], 1e-300
-        for axis in range(len(points)):
-            squares += (points[axis, i] - points[axis, j]) ** 2
-        factor = min(rate * weight_at(fit.weights, pair), 1.0) * (1 - fit.values[pair] / math.sqrt(squares))
-        for axis in range(len(points)):
-            push = factor / 2 * (points[axis, i] - points[axis, j])
-            points[axis, i] -= push
-            points[axis, j] += push

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from proximap.arrays import Floats, Reals
-from proximap.kernels.matrix import multiply_squares
+from proximap.kernels.sums import multiply_squares
 from proximap.layout import by_axis
 from proximap.methods import eigen
 from proximap.options import Options

@@ -17,7 +17,7 @@ from proximap.pairs.base import EXACT
 from proximap.results import Starts
 from proximap.run import Run
 
-MAX_ITERATIONS, TOLERANCE = 3000, 1e-7
+MAX_ITERATIONS, TOLERANCE = 3000, 1e-6
 ROUNDING = 1e-13
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels import descent, visits
-from proximap.kernels.matrix import anneal_matrix
+from proximap.kernels.annealing import anneal_matrix
 from proximap.kernels.visits import Neighbours, Visit
 from proximap.layout import aligned_copy, aligned_zeros, padded
 from proximap.methods.outcome import Outcome

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
+
 from proximap.arrays import Reals
-from proximap.layout import aligned_copy
+from proximap.layout import aligned_copy, by_axis
 from proximap.results import Starts, StopReason, TraceEntry
 from proximap.run import Run
 
@@ -35,6 +37,13 @@ class Outcome:
 class Solution:
     best: Outcome
     starts: Starts
+
+
+def one_dot(size: int, dimensions: int, run: Run) -> Solution:
+    """The map of objects that are all alike."""
+    best = Outcome(by_axis(np.zeros((size, dimensions))), stop_reason="exact")
+    best.record("start", 0.0, run)
+    return Solution(best, Starts(1, 1))
 
 
 def distinct(outcomes: list[Outcome], norm: float) -> list[Outcome]:

@@ -18,10 +18,8 @@ from proximap.kernels.matrix import (
     Matrix,
     MatrixWork,
     assist,
-    measure_rows,
-    narrow_rows,
-    sum_rows,
 )
+from proximap.kernels.sums import measure_rows, narrow_rows, sum_rows
 from proximap.kernels.visits import Neighbours
 from proximap.layout import aligned_empty, aligned_zeros, frozen, padded
 from proximap.pairs.base import Edges, PairSet, Sums, relative_weights

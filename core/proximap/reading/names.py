@@ -1,0 +1,27 @@
+"""Checking labels and groups."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from proximap.errors import InputError, quoted
+
+
+def read_names(given: Sequence[str] | None, field: str) -> list[str] | None:
+    if given is None:
+        return None
+    if isinstance(given, str) or not all(issubclass(kind, str) for kind in set(map(type, given))):
+        raise InputError(f"`{field}` must be a list of strings.", field=field)
+    return list(map(str, given))
+
+
+def check_names(labels: list[str] | None, groups: list[str] | None, size: int) -> None:
+    if not size:
+        raise InputError("`pairs` is empty.", field="pairs")
+    for field, names in (("labels", labels), ("groups", groups)):
+        if names is not None and len(names) != size:
+            raise InputError(f"`{field}` has {len(names)} entries for {size} objects.", field=field)
+    if labels is not None and len(set(labels)) < size:
+        label, count = Counter(labels).most_common(1)[0]
+        raise InputError(
+            f"`labels` must be unique, but {quoted(label)} occurs {count} times.", field="labels"
+        )
