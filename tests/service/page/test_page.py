@@ -181,6 +181,15 @@ def test_an_error_is_the_service_s_own_message(visit, server):
     assert page.wait_for_selector("#error").text_content() == detail.replace("`", "")
 
 
+def test_features_taken_for_distances_are_one_press_from_their_map(visit, server):
+    page = visit(server)
+    rows = "".join(f"{row / 4},{row % 3 + 1},{row**2 / 8},{row % 5}\n" for row in range(1, 21))
+    choose(page, "table.csv", f"length,width,mass,age\n{rows}".encode())
+    press(page, "Read it as features")
+    shown(page)
+    assert page.text_content("#title").startswith("20 objects")
+
+
 def test_it_asks_for_a_key_and_cancel_or_leaving_removes_the_job(visit, start_server, tmp_path):
     server = start_server(api_keys="ann:hunter2", workers=1)
 

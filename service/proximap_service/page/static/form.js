@@ -53,6 +53,17 @@ function useExample(example) {
   form.requestSubmit();
 }
 
+/** A button that follows the service's advice, if that is to read the data as features. */
+export function remedies(message) {
+  if (!message.includes("input=points") || byId("kind").value === "input=points") return [];
+  const onclick = () => {
+    byId("kind").value = "input=points";
+    showWhatApplies();
+    form.requestSubmit();
+  };
+  return [element("button", { type: "button", onclick }, "Read it as features")];
+}
+
 function showWhatApplies() {
   const features = byId("features");
   features.hidden = features.disabled = byId("kind").value !== "input=points";

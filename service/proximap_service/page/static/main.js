@@ -2,7 +2,7 @@
 import { call, discard, follow, submit } from "./api.js";
 import { curlCommand, isInline } from "./curl.js";
 import { byId, save } from "./dom.js";
-import { readForm } from "./form.js";
+import { readForm, remedies } from "./form.js";
 import { showMap } from "./map.js";
 import { showReport, withCode } from "./report.js";
 
@@ -72,7 +72,7 @@ async function showPlot(job, kind, signal) {
 function showError(error) {
   byId("working").hidden = true;
   byId("error").hidden = false;
-  byId("error").replaceChildren(withCode(error.message));
+  byId("error").replaceChildren(withCode(error.message), ...remedies(error.message));
   if (error.status === 401) askForKey();
   else byId("error").scrollIntoView({ block: "nearest" });
 }

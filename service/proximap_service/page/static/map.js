@@ -8,7 +8,8 @@ const STEP = 40;
 
 const canvas = byId("map");
 const pointers = new Map();
-let result, scene, columns, bounds, view, marked, frame;
+let result, scene, columns, bounds, view, frame;
+let marked, pinned; // The object that the tip names, and the one that it goes back to when the pointer finds none.
 
 export const nameOf = (embedding, at) => embedding.labels?.[at] ?? `Object ${at}`;
 
@@ -28,7 +29,7 @@ export function showMap(embedding) {
 
 /** Point out an object, moving the view if it lies outside. */
 export function mark(at) {
-  marked = at;
+  marked = pinned = at;
   if (at !== null) {
     const [x, y] = [scene.xs[at], scene.ys[at]];
     if (x < 0 || x > canvas.clientWidth || y < 0 || y > canvas.clientHeight) {
@@ -73,8 +74,8 @@ function chooseAxes() {
 
 function fit() {
   const [x, y] = bounds.map(([low, high]) => (low + high) / 2);
-  [view, marked] = [{ x, y, zoom: 1 }, null];
-  redraw();
+  view = { x, y, zoom: 1 };
+  mark(null);
 }
 
 /** The length that a pixel stands for, on both axes. */
@@ -125,7 +126,7 @@ function showTip(width, height) {
 }
 
 function hover({ offsetX, offsetY }) {
-  let [nearest, least] = [null, REACH ** 2];
+  let [nearest, least] = [pinned, REACH ** 2];
   for (let at = 0; at < scene.xs.length; at++) {
     const square = (scene.xs[at] - offsetX) ** 2 + (scene.ys[at] - offsetY) ** 2;
     if (square < least) [nearest, least] = [at, square];
@@ -137,6 +138,7 @@ function hover({ offsetX, offsetY }) {
 }
 
 canvas.onpointerdown = (event) => {
+  pinned = null;
   canvas.setPointerCapture(event.pointerId);
   pointers.set(event.pointerId, [event.offsetX, event.offsetY]);
   hover(event);
@@ -151,7 +153,7 @@ canvas.onpointermove = (event) => {
   else pan(now[0] - before[0], now[1] - before[1]);
 };
 canvas.onpointerup = canvas.onpointercancel = (event) => pointers.delete(event.pointerId);
-canvas.onpointerleave = (event) => event.pointerType === "mouse" && mark(null);
+canvas.onpointerleave = (event) => event.pointerType === "mouse" && marked !== pinned && mark(pinned);
 canvas.onwheel = (event) => {
   if (event.deltaY > 0 && view.zoom <= 1 && !event.ctrlKey) return; // All is in view, so the page scrolls.
   event.preventDefault();
