@@ -1,0 +1,28 @@
+// Uses the types that openapi-typescript generated. It must compile under --strict, with no casts.
+import createClient from "openapi-fetch";
+import type { paths } from "./schema.js";
+
+declare const process: { argv: string[] };
+
+const client = createClient<paths>({ baseUrl: process.argv[2] });
+const body = { labels: ["A", "B", "C"], condensed: [3, 5, 4] };
+
+const solved = await client.POST("/v1/embeddings", { body: { ...body, method: "classical" } });
+const refused = await client.POST("/v1/embeddings", { body: { ...body, dimensions: 0 } });
+const submitted = await client.POST("/v1/jobs", { body });
+if (!submitted.data) throw new Error(submitted.error.detail);
+
+const path = { id: submitted.data.id };
+const ended = await client.GET("/v1/jobs/{id}", { params: { path, header: { Prefer: "wait=60" } } });
+const result = await client.GET("/v1/jobs/{id}/result", { params: { path } });
+const plot = await client.GET("/v1/jobs/{id}/plots/map", { params: { path, query: { format: "png" } }, parseAs: "blob" });
+
+console.log(
+  JSON.stringify({
+    solved: solved.data?.coordinates,
+    status: ended.data?.status,
+    result: result.data?.coordinates,
+    error: [refused.error?.type, refused.error?.field],
+    plot: (await plot.data?.text())?.slice(1, 4),
+  }),
+);
