@@ -1,0 +1,62 @@
+"""The time and size of each plot, beside matplotlib's plain scatter plot of the same map."""
+
+import io
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import get_args
+
+import numpy as np
+from matplotlib.figure import Figure
+
+import proximap
+from proximap_service.plots.drawing import DOTS_PER_INCH, draw
+from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions
+from proximap_service.plots.parts import completed
+
+SIZES = (8, 700, 100_000, 1_000_000)
+MOST_PLAIN_SVG = 100_000  # A million dots would take minutes.
+
+
+def measured(make: Callable[[], bytes], repeats: int = 3) -> str:
+    times = []
+    for _ in range(repeats):
+        began = time.process_time()
+        image = make()
+        times.append(time.process_time() - began)
+    return f"{min(times):.2f} s, {len(image) / 1000:,.0f} kB"
+
+
+def ours(embedding: proximap.Embedding, data: proximap.Data, kind: Kind, form: str) -> bytes:
+    return draw(completed(embedding, kind, lambda: data), kind, MapOptions.parse({"format": form}))
+
+
+def plain(coordinates: np.ndarray, classes: np.ndarray, form: str) -> bytes:
+    figure = Figure(figsize=(9, 7.5))
+    figure.subplots().scatter(*coordinates.T, c=classes, s=4, linewidths=0)
+    figure.savefig(image := io.BytesIO(), format=form, dpi=DOTS_PER_INCH)
+    return image.getvalue()
+
+
+def main() -> None:
+    print("CPU time and size. Objects have labels and groups; `shepard` and `scree` start from the data.\n")
+    print("| Objects | Format | Map | Plain scatter | Shepard | Trace | Scree |\n" + "| --- " * 7 + "|")
+    random = np.random.default_rng(0)
+    for size in SIZES:
+        classes = random.integers(5, size=size)
+        data = proximap.Data(
+            points=2 * random.normal(size=(5, 8))[classes] + random.normal(size=(size, 8)),
+            labels=[f"sample {index}" for index in range(size)],
+            groups=[f"class {index}" for index in classes],
+        )
+        options = proximap.Options(method="geometric" if size < 1000 else "classical")
+        embedding = proximap.solve(proximap.prepare(data, options))
+        for form in MEDIA_TYPES:
+            cells = [measured(partial(ours, embedding, data, kind, form)) for kind in get_args(Kind)]
+            skipped = form == "svg" and size > MOST_PLAIN_SVG
+            peer = "not run" if skipped else measured(partial(plain, embedding.coordinates, classes, form), 1)
+            print(f"| {size:,} | {form} | {' | '.join([cells[0], peer, *cells[1:]])} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

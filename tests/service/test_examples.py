@@ -1,0 +1,39 @@
+"""The programs in examples/, against the live service."""
+
+import re
+import sys
+from pathlib import Path
+
+from PIL import Image
+
+from tests.service.plots.pictures import texts
+from tests.service.tools import program, run
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def number(pattern, printed):
+    return float(re.search(pattern.replace("#", r"(\d+(?:\.\d+)?)"), printed)[1])
+
+
+def test_the_tour_with_curl(server, tmp_path):
+    program("curl")
+    program("jq")
+    printed = run(EXAMPLES / "tour.sh", cwd=tmp_path, PROXIMAP_URL=server.url)
+    assert printed.startswith("label,x1,x2\nAthens,")
+    assert "\nsucceeded\n" in printed
+    assert "Warsaw" in texts((tmp_path / "cities.svg").read_bytes())
+
+
+def test_the_cities_come_to_lie_near_their_true_places(server, tmp_path):
+    printed = run(program("node"), EXAMPLES / "cities.mjs", cwd=tmp_path, PROXIMAP_URL=server.url)
+    assert number("Stress-1 is #", printed) < 0.01
+    assert number("lie # miles", printed) < 25
+
+
+def test_the_tumours_classes_part_on_the_map(server, tmp_path):
+    printed = run(sys.executable, EXAMPLES / "features.py", cwd=tmp_path, PROXIMAP_URL=server.url)
+    assert number("Stress-1 is #", printed) < 0.18
+    assert number("#% of tumours", printed) > 85
+    with Image.open(tmp_path / "tumours.png") as image:
+        assert image.format == "PNG"
