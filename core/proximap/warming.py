@@ -19,9 +19,9 @@ def warm_up() -> None:
     """Compile every kernel, or load it from numba's cache on disk, by solving small problems."""
     points = np.random.default_rng(0).random((SMALL + 1, 3))
     few: dict[str, Any] = {"points": points[:12], "threads": 1}
-    embed(points=points, threads=1, starts=2)
+    embed(points=points, threads=1, starts=2, transform="interval")
     embed(**few, starts=2, transform="ordinal")
-    embed(**few, method="geometric")
+    embed(**few, method="geometric", weighting="sammon")
     embed(**few)
     embed([[0, 1], [None, 0]], threads=1)
     embed(condensed=[3, 4, 5], method="classical", threads=1)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from proximap.auto import coarse
 from proximap.auto.effort import ROUGH, Effort
-from proximap.kernels.transforms import RATIO
+from proximap.kernels.lists import scatter_pairs
 from proximap.layout import by_axis, by_object
 from proximap.methods.outcome import Outcome
 from proximap.pairs.dense import Dense
@@ -13,15 +13,20 @@ from proximap.pairs.listed import Listed
 ALTERNATIONS, ALTERNATE_TO = 30, 2e-4
 
 
-def in_turns(objective: Listed, outcome: Outcome, effort: Effort, *, search: bool) -> Outcome:
-    """Fit the transform and the map in turns, since a pass over a matrix costs far less."""
+def in_turns(pairs: Dense, objective: Listed, outcome: Outcome, effort: Effort, *, search: bool) -> Outcome:
+    """Fit the transform and the map in turns, since a pass over a matrix costs far less than a fit.
+
+    `pairs` is the float32 copy. Its values become the disparities.
+    """
     inner, stress = replace(effort, counted=False), float("inf")
     for turn in range(ALTERNATIONS):
         if effort.run.out_of_time():
             break
         effort.run.report(turn / (turn + 5))
-        pairs, moved = _disparities(objective, outcome, effort)
-        inner.descend(pairs, moved, ROUGH / 10, "transform", steps=20)
+        coordinates = by_object(outcome.points, pairs.size)
+        disparities = objective.fit(by_axis(coordinates)).disparities
+        scatter_pairs(objective.first, objective.second, disparities, pairs.values)
+        moved = inner.descend(pairs, Outcome(by_axis(coordinates)), ROUGH / 10, "transform", steps=20)
         if turn == 1 and search:  # The transform may favour another fold.
             with effort.run.stage("transform", 0.2, 0.3):
                 moved = min(moved, coarse.search(pairs, inner)[0], key=lambda found: found.stress)
@@ -31,11 +36,3 @@ def in_turns(objective: Listed, outcome: Outcome, effort: Effort, *, search: boo
             break
         stress = moved.stress
     return outcome
-
-
-def _disparities(objective: Listed, outcome: Outcome, effort: Effort) -> tuple[Dense, Outcome]:
-    """The map's disparities as a ratio problem, and the map as a start of that."""
-    coordinates = by_object(outcome.points, objective.size)
-    values = objective.fit(by_axis(coordinates)).disparities
-    pairs = replace(objective, values=values, length=1.0, kind=RATIO).as_dense().narrowed(effort.run)
-    return pairs, Outcome(by_axis(coordinates, pairs.dtype))

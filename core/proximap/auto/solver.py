@@ -47,8 +47,9 @@ def solve(model: Model, initial: Floats | None, options: Options, run: Run) -> S
         else:
             best, tried = _search_small(pairs, fitted, effort)
     if fitted and large:
+        assert isinstance(pairs, Dense)
         with run.stage("transform", 0.5, 0.8):
-            best = refit.in_turns(fitted, best, effort, search=initial is None)
+            best = refit.in_turns(pairs, fitted, best, effort, search=initial is None)
     with run.stage("polish", 0.8, 1):
         rough_will_do = (options.tolerance or 0) >= FINE and not (fitted or options.weighting)
         if rough_will_do and best.stress > NEARLY_EXACT * pairs.norm:

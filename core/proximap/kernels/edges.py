@@ -3,10 +3,7 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from proximap.arrays import Floats
+from proximap.arrays import Ends, Floats
 from proximap.kernels.compiler import routine, specialised
 from proximap.kernels.transforms import RATIO, Fit, fit_transform, weight_at
 
@@ -14,8 +11,8 @@ from proximap.kernels.transforms import RATIO, Fit, fit_transform, weight_at
 class EdgeWork(NamedTuple):
     """Pairs, with room for their distances and disparities."""
 
-    first: NDArray[np.uint32]
-    second: NDArray[np.uint32]
+    first: Ends
+    second: Ends
     norm: float  # Σw·δ²
     fit: Fit
 

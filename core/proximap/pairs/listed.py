@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from proximap.arrays import Floats, Integers, Reals
+from proximap.arrays import Ends, Floats, Integers, Reals
 from proximap.kernels.descent import Work, evaluate
 from proximap.kernels.edges import EdgeWork
+from proximap.kernels.lists import list_pairs, scatter_pairs, sum_by_object
 from proximap.kernels.transforms import INTERVAL, RATIO, Fit
 from proximap.kernels.visits import Neighbours
 from proximap.layout import frozen
@@ -22,8 +22,8 @@ from proximap.run import Run
 @dataclass(frozen=True)
 class Listed(PairSet):
     size: int
-    first: NDArray[np.uint32]
-    second: NDArray[np.uint32]
+    first: Ends
+    second: Ends
     values: Floats  # In the input's units.
     weights: Floats | None
     length: float
@@ -43,14 +43,11 @@ class Listed(PairSet):
     def listing(cls, pairs: PairSet) -> "Listed":
         if isinstance(pairs, Listed):
             return pairs
+        assert isinstance(pairs, Dense)
         first, second = np.empty((2, pairs.known), np.uint32)
-        values, weights = np.empty(pairs.known), np.empty(pairs.known) if pairs.weighted else None
-        filled = 0
-        for block in pairs.edges():
-            part = slice(filled, filled := filled + len(block.values))
-            first[part], second[part], values[part] = block[:3]
-            if weights is not None:
-                weights[part] = block.weights
+        values, room = np.empty(pairs.known), np.empty(pairs.known * pairs.weighted)
+        list_pairs(pairs.matrix, first, second, values, room)
+        weights = room if pairs.weighted else None
         return cls(pairs.size, first, second, values, weights, pairs.length, pairs.weight)
 
     def taking(self, chosen: Any) -> Self:
@@ -74,7 +71,7 @@ class Listed(PairSet):
 
     def as_square(self, values: Floats, filler: float) -> Floats:
         square = np.full((self.size, self.size), filler)
-        square[self.first, self.second] = square[self.second, self.first] = values
+        scatter_pairs(self.first, self.second, values, square)
         return square
 
     @property
@@ -103,14 +100,16 @@ class Listed(PairSet):
 
     @cached_property
     def masses(self) -> Floats:
-        return self.by_object(self.weights).astype(np.float64)
+        return self.by_object(self.weights)
 
     def weigh(self, values: Floats) -> Floats:
         return values if self.weights is None else self.weights * values
 
-    def by_object(self, values: Floats | None) -> NDArray[Any]:
+    def by_object(self, values: Floats | None) -> Floats:
         """For each object, the sum of `values` over its pairs, or their count."""
-        return np.bincount(self.first, values, self.size) + np.bincount(self.second, values, self.size)
+        sums = np.zeros(self.size)
+        sum_by_object(self.first, self.second, np.empty(0) if values is None else values, sums)
+        return sums
 
     def edges(self) -> Iterator[Edges]:
         yield Edges(self.first.astype(np.int64), self.second.astype(np.int64), self.values, self.weights)
