@@ -1,8 +1,7 @@
 """The time and size of each plot, beside matplotlib's plain scatter plot of the same map."""
 
 import io
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import get_args
 
@@ -10,6 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import proximap
+from benchmarks.timing import duration, print_table, timed
 from proximap_service.plots.drawing import DOTS_PER_INCH, draw
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions
 from proximap_service.plots.parts import completed
@@ -19,12 +19,8 @@ MOST_PLAIN_SVG = 100_000  # A million dots would take minutes.
 
 
 def measured(make: Callable[[], bytes], repeats: int = 3) -> str:
-    times = []
-    for _ in range(repeats):
-        began = time.process_time()
-        image = make()
-        times.append(time.process_time() - began)
-    return f"{min(times):.2f} s, {len(image) / 1000:,.0f} kB"
+    taken, image = timed(make, repeats)
+    return f"{duration(taken)}, {len(image) / 1000:,.0f} kB"
 
 
 def ours(embedding: proximap.Embedding, data: proximap.Data, kind: Kind, form: str) -> bytes:
@@ -38,9 +34,7 @@ def plain(coordinates: np.ndarray, classes: np.ndarray, form: str) -> bytes:
     return image.getvalue()
 
 
-def main() -> None:
-    print("CPU time and size. Objects have labels and groups; `shepard` and `scree` start from the data.\n")
-    print("| Objects | Format | Map | Plain scatter | Shepard | Trace | Scree |\n" + "| --- " * 7 + "|")
+def rows() -> Iterator[list[str]]:
     random = np.random.default_rng(0)
     for size in SIZES:
         classes = random.integers(5, size=size)
@@ -55,7 +49,12 @@ def main() -> None:
             cells = [measured(partial(ours, embedding, data, kind, form)) for kind in get_args(Kind)]
             skipped = form == "svg" and size > MOST_PLAIN_SVG
             peer = "not run" if skipped else measured(partial(plain, embedding.coordinates, classes, form), 1)
-            print(f"| {size:,} | {form} | {' | '.join([cells[0], peer, *cells[1:]])} |", flush=True)
+            yield [f"{size:,}", form, cells[0], peer, *cells[1:]]
+
+
+def main() -> None:
+    print("Objects have labels and groups. The Shepard and scree plots start from the data.")
+    print_table(("Objects", "Format", "Map", "Plain scatter", "Shepard", "Trace", "Scree"), rows())
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import proximap
 from benchmarks.plain_route import Matrix
+from benchmarks.timing import print_table, seconds
 from proximap_service.forms import EMBEDDING
 from proximap_service.json_body import read_json
 from proximap_service.settings import Settings
@@ -31,15 +32,6 @@ Row = tuple[str, str, str, str]
 OBJECTS = 2000
 LOAD_SECONDS = 15
 SMALL = {"distances": squareform(pdist(np.random.default_rng(0).random((8, 3)))), "method": "classical"}
-
-
-def seconds(call: Callable[[], object], repeats: int = 1) -> float:
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - began)
-    return float(np.median(times))
 
 
 def encoded(body: dict[str, object]) -> bytes:
@@ -160,10 +152,7 @@ def rows() -> Iterator[Row]:
 
 
 def main() -> None:
-    print(f"| What ({OBJECTS:,} objects unless stated) | proximap | Beside | Target |")
-    print("| --- | --- | --- | --- |")
-    for row in rows():
-        print(f"| {' | '.join(row)} |", flush=True)
+    print_table((f"What ({OBJECTS:,} objects unless stated)", "proximap", "Beside", "Target"), rows())
 
 
 if __name__ == "__main__":

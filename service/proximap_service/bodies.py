@@ -83,9 +83,7 @@ def parse_body(
     if _is_json(media_type, file):
         for name, value in vars(file_options).items():
             if value != getattr(form.file_options, name):
-                raise InputError(
-                    f"`{name}` is for tables in text or NumPy files, but this is JSON.", field=name
-                )
+                raise InputError(f"`{name}` is for text and NumPy files, but the body is JSON.", field=name)
         return _json_body(read_json(file, form, limits, reserve), form)
     file_limits = FileLimits(limits.objects, limits.points, limits.bytes, limits.label_length, reserve)
     if not isinstance(file_options, FileOptions):

@@ -5,9 +5,7 @@ from dataclasses import fields, replace
 
 import proximap
 from proximap import Data, Embedding, InputError, LimitError, Options, Problem, ReadingOptions
-from proximap.model import model_of
-from proximap.run import Listener, Run
-from proximap.scoring import sample_of, shepard_of
+from proximap.run import Listener
 from proximap_service.plots.options import Kind
 from proximap_service.problems import ServiceError
 
@@ -32,9 +30,9 @@ def completed(
 
     if kind == "shepard" and embedding.shepard is None:
         problem = prepared(embedding.options)
-        with Run(1, progress) as run:
-            pairs = sample_of(problem) or model_of(problem, run).objective
-            return replace(embedding, shepard=shepard_of(pairs, embedding.coordinates, run))
+        return replace(
+            embedding, shepard=proximap.shepard(problem, embedding.coordinates, threads=1, progress=progress)
+        )
     if kind == "scree" and embedding.spectrum is None:
         try:
             problem = prepared(_with_spectrum(embedding.options))
