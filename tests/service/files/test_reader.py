@@ -115,6 +115,8 @@ def test_the_file_is_read_from_its_start_and_left_open(tmp_path):
         ("a\nb,1\n\nc,2,-3\n", {}, "line 4, column 3"),
         (",b,c\na,1,2\nb,,-3\n", {}, "line 3, column 3"),
         ("3\na\nb 1\nc 2\n  -3\n", {}, "line 5, column 1"),
+        ("d\n1\n\n2\n-3\n", {}, "line 5, column 1"),
+        ("1,2,-3\n", {}, "line 1, column 3"),
         ("from,to,distance\na,b,1\n# note\nb,c,-1\n", {}, "line 4, column 3"),
         ("x,name,y\n1,a,2\n3,b,NA\n", {"input": "points"}, "line 3, column 3"),
     ],
