@@ -97,12 +97,15 @@ def _reused(stored: Data, sent: Data) -> Data:
 
 
 def _reread(stored: ReadingOptions, sent: Chosen) -> Chosen:
+    kept = {name: getattr(stored, name) for name in READING_DEFAULTS}
+    # A result's `options` spell out these two, even where the job's request left them open.
+    kept |= {name: getattr(sent, name) for name in ("p", "similarity_max") if kept[name] is None}
     for name, default in READING_DEFAULTS.items():
-        if getattr(sent, name) not in (default, getattr(stored, name)):
+        if getattr(sent, name) not in (default, kept[name]):
             raise InputError(
                 f"`from_job` keeps that job's `{name}`. Leave it out, or send the data again.", field=name
             )
-    return replace(sent, **{name: getattr(stored, name) for name in READING_DEFAULTS})
+    return replace(sent, **kept)
 
 
 def _work(count: int, data: Data, options: ModelOptions) -> int:

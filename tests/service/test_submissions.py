@@ -98,3 +98,10 @@ def test_a_job_s_data_is_held_to_the_limits_of_the_route_that_reuses_it(start_se
     job = client.post("/v1/jobs", json=DATA).json()["id"]
     assert "/v1/jobs" in problem(client.post("/v1/embeddings", json={"from_job": job}), 413)["detail"]
     problem(client.post("/v1/projections", json={"from_job": job, "points": DATA["points"][:1]}), 409)
+
+
+def test_a_jobs_resolved_options_go_with_from_job(client):
+    body = {"distances": [[1, 0.2, 0.5], [0.2, 1, 0.4], [0.5, 0.4, 1]], "similarity": "complement"}
+    first = client.post("/v1/embeddings", json=body).json()
+    reuse = {"from_job": client.post("/v1/jobs", json=body).json()["id"]} | first["options"]
+    assert client.post("/v1/embeddings", json=reuse).json()["coordinates"] == first["coordinates"]
