@@ -53,7 +53,17 @@ class Cloud:
         return len(self.points)
 
     def check(self, points: Floats, labels: Sequence[str] | None) -> None:
-        """Refuse a row that has no direction."""
+        """Refuse a row whose distance to another is not defined."""
+        if self.options.metric == "braycurtis" and points.min() < 0:
+            seen = {(row + 0.0).tobytes(): index for index, row in enumerate(points) if row.any()}
+            for index in seen.values():
+                if (opposite := seen.get((0.0 - points[index]).tobytes())) is not None:
+                    raise InputError(
+                        f"`points`[{index}] and `points`[{opposite}] sum to zero, so they have no braycurtis "
+                        "distance. It is meant for counts; choose another metric.",
+                        field="points",
+                        cell=(index, 0),
+                    )
         if self.options.metric not in ANGLES:
             return
         for first, last in blocks(*points.shape):

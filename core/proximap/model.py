@@ -13,7 +13,7 @@ from proximap.pairs.base import PairSet
 from proximap.pairs.dense import Dense
 from proximap.pairs.graph import components
 from proximap.pairs.listed import Listed
-from proximap.pairs.weighting import TOUCHING, weighted
+from proximap.pairs.weighting import touching, weighted
 from proximap.problem import Problem
 from proximap.run import Run
 
@@ -55,10 +55,9 @@ def model_of(problem: Problem, run: Run) -> Model:
     pairs, options, places = _pairs_of(problem, run), problem.options, None
     if options.weighting:
         listed = Listed.listing(pairs)
-        touching = listed.taking(listed.values <= TOUCHING * listed.length)
-        if touching.known:
-            places = components(pairs.size, (block[:2] for block in touching.edges()))
-            listed = listed.taking(listed.values > 0)
+        if (at_zero := touching(listed)).any():
+            places = components(pairs.size, (block[:2] for block in listed.taking(at_zero).edges()))
+            listed = listed.taking(~at_zero)
         pairs = weighted(listed, options.weighting)
     if options.transform == "ratio" or not pairs.known:
         return Model(best := _best_form(pairs), best, places)

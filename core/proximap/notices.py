@@ -25,8 +25,8 @@ def notices_of(
     notices = []
     if options.transform == "ordinal" and shepard is not None and _has_collapsed(stress, shepard):
         message = (
-            "The ordinal fit has drawn groups of objects into dots, which makes its stress low and hides "
-            "what is inside them. Try transform=ratio or interval, or map each group by itself."
+            "The ordinal map has groups as small as dots, so its low stress says little of what is inside "
+            "them. Try transform=ratio or interval, or map each group by itself."
         )
         notices.append(Notice("degenerate_fit", message))
     if stress.sampled_pairs:

@@ -4,7 +4,7 @@ import numpy as np
 
 from proximap.arrays import Floats
 
-FLAT = 1e-10  # Of the longest axis: a shorter one holds only rounding.
+FLAT = 1e-13  # Of the longest axis: a shorter one holds only rounding.
 TIE = 1e-12
 
 

@@ -12,7 +12,7 @@ from proximap.data import Data, Rows
 from proximap.errors import InputError
 from proximap.options import ModelOptions, Options
 from proximap.pairs.base import PairSet
-from proximap.pairs.weighting import POWERS, TOUCHING
+from proximap.pairs.weighting import POWERS
 from proximap.reading.gaps import check_connected, notices_of_gaps
 from proximap.reading.listed import read_pairs
 from proximap.reading.matrix import MatrixReader
@@ -151,7 +151,7 @@ def _check_magnitude(problem: Problem) -> None:
     if length < 1e-140:
         raise InputError("The distances are all below 1e-140, too small to square. Use a smaller unit.")
     power = POWERS.get(problem.options.weighting, 0)
-    if not (length < 1e145 and weight * length ** (2 - power) * TOUCHING**-power * problem.size**2 < 1e300):
+    if not (length < 1e145 and weight * length ** (2 - power) * problem.size**2 < 1e300):
         raise InputError(
             "The distances or weights are so large that stress would overflow. Use a larger unit."
         )

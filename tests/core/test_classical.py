@@ -122,3 +122,12 @@ def test_gaps_and_weights_point_to_auto(given):
 def test_costly_parts_have_limits(random):
     with pytest.raises(LimitError, match="3,000"):
         embed(points=random.random((3001, 2)), metric="manhattan", method="classical", include="spectrum")
+
+
+@pytest.mark.parametrize(("size", "dimensions"), [(600, 5), (3100, 3)])
+def test_eigenvalues_in_the_cluster_at_zero_end_the_search(random, size, dimensions):
+    found = embed(
+        condensed=pdist(random.normal(size=(size, 2))) ** 1.5, method="classical", dimensions=dimensions
+    )
+    assert (found.eigenvalues[:2] > size).all()
+    assert np.abs(found.eigenvalues[2:]).max() < 1e-6 * found.eigenvalues[0]

@@ -132,3 +132,39 @@ def test_interval_undoes_an_added_constant(random):
     points = random.random((30, 2))
     found = embed(squareform(pdist(points) + 5), transform="interval")
     assert found.stress.stress1 < 1e-8
+
+
+def test_negative_disparities_beside_a_gap():
+    condensed = pdist(np.random.default_rng(0).normal(size=(200, 10)))
+    condensed[0] = np.nan
+    interval, ratio = (
+        embed(condensed=condensed, transform=kind, include="shepard") for kind in ("interval", "ratio")
+    )
+    assert interval.shepard.disparity.min() < 0
+    assert interval.stress.stress1 < ratio.stress.stress1
+
+
+@pytest.mark.parametrize("size", [10, 30, 200])
+def test_very_uneven_weights_do_not_derail_the_search(size):
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        given = {"condensed": pdist(random.normal(size=(size, 5)))}
+        given["weights"] = random.lognormal(0, 3, len(given["condensed"]))
+        assert (
+            embed(**given).stress.raw
+            <= 1.001 * embed(**given, method="smacof", starts=4, max_iterations=200).stress.raw
+        )
+
+
+def test_a_weighting_tells_rounding_from_small_distances(random):
+    points = random.normal(size=(30, 3))
+    points[0, 0] += 1e13
+    square = distances_of(points)
+    square[1, 2] = square[2, 1] = 2e-16
+    found = embed(square, weighting="elastic")
+    assert len(np.unique(found.coordinates, axis=0)) == 29
+    weights = np.where(square > 1e-15, square, np.inf) ** -2
+    assert found.stress.normalized == pytest.approx(
+        stress_of(found.coordinates, square, weights)[1], rel=1e-3
+    )
+    assert found.stress.normalized < 0.1

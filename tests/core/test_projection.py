@@ -119,3 +119,8 @@ def test_warns_where_a_mirror_image_fits_as_well():
 def test_refusals(new, message):
     with pytest.raises(InputError, match=message):
         project([[0], [1]], **new)
+
+
+def test_far_off_objects(random):
+    anchors, new = random.normal(size=(20, 2)), 1e4 * random.normal(size=(50, 2))
+    np.testing.assert_allclose(project(anchors, cdist(new, anchors)).coordinates, new, atol=1e-3)

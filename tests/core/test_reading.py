@@ -135,6 +135,7 @@ def test_pairs_give_labels_and_take_weights(random):
         ({"pairs": listed("ab", "bc", [1, -1])}, "'b' and 'c'.*negative", (1, 2)),
         ({"points": [[1, 2], [3, N]]}, r"\[1\]\[1\] is missing", (1, 1)),
         ({"points": [[1, 2], [3], [4, 5]]}, r"\[1\] has 1 values", (1, 1)),
+        ({"points": [[2, 3], [1, -1], [-1, 1]], "metric": "braycurtis"}, r"\[1\] and .*\[2\]", (1, 0)),
         ({"points": [[1, 2], [0, 0]], "metric": "cosine"}, "row 1.*zero", (1, 0)),
         ({"points": [[0.1] * 3, [1, 2, 4]], "metric": "correlation"}, "row 0.*constant", (0, 0)),
     ],

@@ -27,6 +27,7 @@ CLOSE, RIVALS = 0.012, 4  # The clusters cannot rank folds this close in stress,
 BLURRED = 0.2  # Objects this far from their cluster's seed, in mean squares, are not told by their cluster.
 RUGGED = 1e-3  # A gain by relocation that shows many minima, and so earns more rounds and the rivals' too.
 SWEEPS, SLOW = 2000, ((4, 8), (1.2, 0.15))
+WIDE = (4, 48), (1.2, 0.6)  # Only a wide window meets enough of the heavy pairs.
 GLANCE = 5  # Iterations that rank the rivals.
 
 
@@ -48,7 +49,8 @@ def search(pairs: Dense, effort: Effort) -> tuple[Outcome, int]:
     rivals: list[Outcome | None] = [
         Outcome(by_axis(fold.points.T[labels], pairs.dtype), starts=fold.starts)
         for fold in folds[: effort.scaled(RIVALS)]
-        if fold.stress <= folds[0].stress * (1 + CLOSE)
+        # Clusters tell little of weights, which need not follow the dissimilarities.
+        if pairs.weighted or fold.stress <= folds[0].stress * (1 + CLOSE)
     ]
     if (blur > BLURRED or pairs.missing) and effort.options.init == "classical":
         rivals = [None, *rivals[: RIVALS - 1]]
@@ -57,7 +59,7 @@ def search(pairs: Dense, effort: Effort) -> tuple[Outcome, int]:
         # Heat would melt the faint order of blurred data, which the leading eigenvectors hold.
         outcome = rivals[index] or effort.classical(pairs)
         if rivals[index]:
-            schedule = moves.cooling(effort.scaled(SWEEPS), *SLOW)
+            schedule = moves.cooling(effort.scaled(SWEEPS), *(WIDE if pairs.weighted else SLOW))
             moves.anneal(pairs, outcome.points, schedule, effort.random(tried, index), run)
         phase, steps = ("annealing", GLANCE) if rivals[index] else ("start", 4 * GLANCE)
         return effort.descend(pairs, outcome, ROUGH, phase, steps=steps if len(rivals) > 1 else None)

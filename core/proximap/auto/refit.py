@@ -18,7 +18,8 @@ def in_turns(pairs: Dense, objective: Listed, outcome: Outcome, effort: Effort, 
 
     `pairs` is the float32 copy. Its values become the disparities.
     """
-    inner, stress = replace(effort, counted=False), float("inf")
+    # `starts` is the first search's, and the result reports only that one's.
+    inner, stress = Effort(replace(effort.options, starts=None), effort.run, counted=False), float("inf")
     for turn in range(ALTERNATIONS):
         if effort.run.out_of_time():
             break

@@ -12,7 +12,9 @@ from proximap.kernels.forces import force, read
 from proximap.kernels.lanes import (
     NO_HOLE,
     lanes_by_axis,
+    least,
     load,
+    most,
     prefetch,
     splat,
     store,
@@ -54,7 +56,9 @@ def _anneal(
                     sums[axis] += factor * gaps[axis]
             length = splat(points, rates[sweep]) / mass
             for axis in range(axes):
-                store(points, axis * stride + first, here[axis] - length * sums[axis])
+                # Two of a vector that a heavy weight ties would overshoot each other ever further.
+                step = least(most(length * sums[axis], splat(points, -1)), splat(points, 1))
+                store(points, axis * stride + first, here[axis] - step)
 
 
 @kernel

@@ -102,7 +102,7 @@ def solve(pairs: Dense, options: Options, run: Run) -> ClassicalMap:
             gram = replace(gram, shift=_cailliez(gram))
     gram = replace(gram, origin=options.origin)
     with run.stage("classical", 0.5 if options.correction else 0, 1):
-        values, vectors, floor = gram.leading(options.dimensions)
+        values, vectors, floor, _ = gram.leading(options.dimensions)
         spectrum: Reals | None = None
         if "spectrum" in options.include:
             spectrum = np.linalg.eigvalsh(gram.dense())[::-1]
@@ -126,11 +126,11 @@ def principal_components(centred: Floats, options: Options, run: Run) -> Classic
             products += tall[first:last].T @ tall[first:last]
         if "spectrum" in options.include:
             spectrum = np.sort(np.pad(np.linalg.eigvalsh(products), (0, size - len(products))))[::-1]
-        values, vectors, _ = eigen.leading(
+        values, vectors, *_ = eigen.leading(
             len(products), options.dimensions, lambda: products, lambda rows: rows @ products, run
         )
     else:
-        values, vectors, _ = eigen.from_products(
+        values, vectors, *_ = eigen.from_products(
             lambda rows: rows @ tall.T @ tall, tall.shape[1], options.dimensions, run
         )
     if tall is centred:
@@ -142,7 +142,7 @@ def principal_components(centred: Floats, options: Options, run: Run) -> Classic
 
 def _deficit(gram: Gram) -> tuple[float, Floats]:
     """How far the smallest eigenvalue lies below zero, and its vector."""
-    values, vectors, floor = gram.leading(1, sign=-1, tolerance=1e-9)
+    values, vectors, floor, _ = gram.leading(1, sign=-1, tolerance=1e-9)
     return (float(values[0]) if values[0] > -floor * NEGLIGIBLE else 0.0), vectors
 
 

@@ -22,7 +22,7 @@ Schedule = tuple[Integers, Floats]
 def reach_of(pairs: PairSet) -> Reals:
     """One over each object's sum of weights, padded: the Geometric step is the slope times this."""
     reach = np.zeros(padded(pairs.size))
-    np.divide(1, pairs.masses, out=reach[: pairs.size], where=pairs.masses > 1e-30)
+    np.divide(1, pairs.masses, out=reach[: pairs.size], where=pairs.masses > 1e8 * np.finfo(pairs.dtype).tiny)
     return reach
 
 

@@ -11,17 +11,20 @@ from proximap.run import Run
 
 
 def place(
-    wanted: Reals, weights: Reals | None, anchors: Reals, plan: Visit, run: Run
+    wanted: Reals, weights: Reals | None, anchors: Reals, plan: Visit, run: Run, guesses: Floats | None = None
 ) -> tuple[Floats, Floats]:
     """A position and its stress for each row of dissimilarities to `anchors`, all in map units.
 
-    An object starts at its nearest anchor. All draw the same random numbers for their restarts, so the
-    place of one does not depend on the others.
+    An object starts at its guess or, where that is NaN, at its nearest anchor. All draw the same random
+    numbers for their restarts, so the place of one does not depend on the others.
     """
     count, columns = wanted.shape
     rows = np.ascontiguousarray(wanted, anchors.dtype)
     nearest = (np.nan_to_num(rows, nan=np.inf) if np.isnan(rows.min()) else rows).argmin(axis=1)
-    movers = by_axis(anchors[:, nearest].T, anchors.dtype)
+    starts = anchors[:, nearest].T
+    movers = by_axis(
+        starts if guesses is None else np.where(np.isnan(guesses), starts, guesses), anchors.dtype
+    )
     weights = None if weights is None else np.broadcast_to(weights, rows.shape).astype(anchors.dtype, "C")
     neighbours = rows_as_neighbours(rows, weights, 1.0, columns, on_map=False)
     seeds = np.ones(count, np.int64)

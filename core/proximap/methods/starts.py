@@ -49,7 +49,8 @@ def pivot_paths(pairs: PairSet, dimensions: int, run: Run) -> tuple[Integers, Fl
         run.report()
         chance = PATH_PAIRS / np.minimum(pairs.degrees[first], pairs.degrees[second])
         keep = is_pivot[first] | is_pivot[second] | (random.random(len(values)) < chance)
-        kept.append((values[keep] * pairs.unit, first[keep], second[keep]))
+        # Interval disparities can be negative, and Dijkstra's algorithm would then never end.
+        kept.append((np.maximum(values[keep], 0) * pairs.unit, first[keep], second[keep]))
     values, first, second = map(np.concatenate, zip(*kept, strict=True))
     ends = np.concatenate([first, second]).astype(np.int32), np.concatenate([second, first]).astype(np.int32)
     graph = coo_array((np.tile(values, 2).astype(np.float64), ends), shape=(pairs.size, pairs.size)).tocsr()

@@ -3,18 +3,26 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from proximap.arrays import Floats
 from proximap.pairs.base import relative_weights
 from proximap.pairs.listed import Listed
 
 POWERS: dict[str | None, int] = {"sammon": 1, "elastic": 2}
-TOUCHING = 1e-12  # In map units. A weighting ties objects this close more tightly than float64 can follow.
+SMALLEST = 1e-40  # In map units: below this, weights would overflow.
+
+
+def touching(pairs: Listed) -> NDArray[np.bool_]:
+    """Which pairs are at zero. Beside the typical value, so is what a subtraction leaves of two equals."""
+    sample = pairs.values[:: pairs.known // 1000 + 1]
+    typical = np.median(sample[sample > 0]) if sample.any() else 0.0
+    return np.asarray(pairs.values <= max(1e-12 * typical, SMALLEST * pairs.length))
 
 
 def weights_by(weighting: str, scaled: Floats) -> Floats:
     """For dissimilarities in map units."""
-    return (1 / np.maximum(scaled, TOUCHING)) ** POWERS[weighting]
+    return (1 / np.maximum(scaled, SMALLEST)) ** POWERS[weighting]
 
 
 def weighted(pairs: Listed, weighting: str) -> Listed:

@@ -36,11 +36,19 @@ class StillMap:
 def geometric_placer(still: StillMap, source: Problem | None, weights: Floats | None, run: Run) -> Placer:
     anchors, weighting = by_axis(still.coordinates), still.options.weighting
     transform = _transform_of(still, source, run) if source and still.options.transform != "ratio" else None
+    centre = still.coordinates.mean(axis=0)
+    squares, inverse = (
+        np.square(still.coordinates - centre).sum(axis=1),
+        np.linalg.pinv(still.coordinates - centre, rtol=1e-6),
+    )
 
     def placer(rows: Floats, _: slice) -> tuple[Floats, Floats]:
         wanted = rows if transform is None else transform(rows)
         if weighting is None:
-            return place(wanted, weights, anchors, SEARCH, run)
+            # Linear lateration finds a far-off object's bearing, along which descent would only creep.
+            halves = (squares - wanted**2) / 2
+            offsets = np.einsum("ij,kj->ik", halves - halves.mean(axis=1, keepdims=True), inverse)
+            return place(wanted, weights, anchors, SEARCH, run, centre + np.clip(offsets, -1e130, 1e130))
         touching = rows == 0
         wanted, own = np.where(touching, np.nan, wanted), weights_by(weighting, rows)
         positions, stresses = place(wanted, own, anchors, SEARCH, run)
