@@ -4,14 +4,14 @@ The large inputs need about 12 GB of free space in the temporary folder; `--smal
 """
 
 import io
-import statistics
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import httpx
@@ -20,6 +20,7 @@ import orjson
 import psutil
 from scipy.spatial.distance import cdist
 
+from benchmarks import timing
 from proximap_service.jobs.keys import new_job_id
 from proximap_service.jobs.store import Store
 from proximap_service.settings import Settings
@@ -37,16 +38,6 @@ def run_job(client: httpx.Client, **request: object) -> None:
     job_id = client.post("/v1/jobs", timeout=600, **request).raise_for_status().json()["id"]
     ended(client, job_id, timeout=600)
     client.get(f"/v1/jobs/{job_id}/result").raise_for_status()
-
-
-def median_seconds(work: Callable[[], object], repeats: int, pause: float = 0) -> float:
-    times = []
-    for _ in range(repeats):
-        time.sleep(pause)
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return statistics.median(times)
 
 
 def processes(server: Server) -> list[psutil.Process]:
@@ -67,8 +58,8 @@ def overheads(server: Server) -> Iterator[Row]:
         ("a small job, submit to result", {"json": TRIANGLE}, 21, "under 250 ms"),
         ("a 2,000-object job", {"content": npy(cdist(points, points))}, 7, "at most 300 ms more"),
     ]:
-        job = median_seconds(partial(run_job, client, **request), repeats, pause=0.2)
-        direct = median_seconds(partial(client.post, "/v1/embeddings", **request), repeats, pause=0.2)
+        job = timing.seconds(partial(run_job, client, **request), repeats)
+        direct = timing.seconds(partial(client.post, "/v1/embeddings", **request), repeats)
         yield name, f"{job * 1000:.0f} ms", f"{direct * 1000:.0f} ms solved at once", target
 
 
@@ -81,7 +72,7 @@ def cancel(server: Server) -> Iterator[Row]:
         server.client.post(f"/v1/jobs/{job_id}/cancel")
         wait_until(lambda: worker.cpu_percent(0.1) < 5)
 
-    yield "cancel, until the worker is idle", f"{median_seconds(stop, 1):.1f} s", "", "under 2 s"
+    yield "cancel, until the worker is idle", f"{timing.seconds(stop, 1):.1f} s", "", "under 2 s"
 
 
 def many_jobs(server: Server) -> Iterator[Row]:
@@ -99,7 +90,7 @@ def many_jobs(server: Server) -> Iterator[Row]:
         ("list by a rare status", "/v1/jobs?status=succeeded"),
         ("status", f"/v1/jobs/{ids[5000]}"),
     ]:
-        seconds = median_seconds(lambda path=path: server.client.get(path).raise_for_status(), 51)
+        seconds = timing.seconds(lambda path=path: server.client.get(path).raise_for_status(), 51)
         yield f"{name}, {STORED_JOBS:,} stored jobs", f"{seconds * 1000:.1f} ms", "", "under 20 ms"
 
     def cpu_seconds() -> float:
@@ -122,7 +113,7 @@ def measured_job(server: Server, path: Path, query: str = "") -> tuple[float, fl
     threading.Thread(target=watch, daemon=True).start()
     with path.open("rb") as file:
         blocks = iter(partial(file.read, 2**20), b"")
-        seconds = median_seconds(partial(run_job, server.client, content=blocks, params=query), 1)
+        seconds = timing.seconds(partial(run_job, server.client, content=blocks, params=query), 1)
     done.set()
     path.unlink()
     for job in server.client.get("/v1/jobs?status=succeeded").json()["jobs"]:
@@ -168,16 +159,13 @@ def csv_lines(rows: np.ndarray) -> bytes:
 
 
 def main() -> None:
-    print("| jobs | figure | beside it | target |\n| --- | --- | --- | --- |")
     workers = Settings.model_fields["workers"].default
     with tempfile.TemporaryDirectory() as folder, Server(folder, workers=workers) as server:
         wait_until(lambda: len(events(server, "worker ready")) == workers, 300)
         parts = [overheads(server), cancel(server), many_jobs(server)]
         if "--small" not in sys.argv:
             parts.append(large_inputs(server, Path(folder)))
-        for part in parts:
-            for row in part:
-                print(f"| {' | '.join(row)} |", flush=True)
+        timing.print_table(("jobs", "figure", "beside it", "target"), chain(*parts))
 
 
 if __name__ == "__main__":
