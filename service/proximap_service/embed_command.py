@@ -17,17 +17,17 @@ from tqdm import tqdm
 
 import proximap
 from proximap import Data, Embedding, InputError, Options, Progress
-from proximap_service.bodies import parse_body
 from proximap_service.files import FileOptions, embedding_csv
-from proximap_service.forms import EMBEDDING
 from proximap_service.limits import Limits
 from proximap_service.plots.drawing import draw
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions
 from proximap_service.plots.parts import completed
 from proximap_service.problems import ServiceError
-from proximap_service.query import read_query
+from proximap_service.receiving.bodies import parse_body
+from proximap_service.receiving.forms import EMBEDDING
+from proximap_service.receiving.query import read_query
+from proximap_service.receiving.uploads import GZIP_MAGIC, peek
 from proximap_service.replies import to_json
-from proximap_service.uploads import GZIP_MAGIC, peek
 
 BLOCK_BYTES = 2**20
 BAR = "{percentage:3.0f}% {bar} {elapsed} {desc:<12}"

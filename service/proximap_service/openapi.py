@@ -7,9 +7,9 @@ from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from proximap_service.forms import ALIGNMENT, EMBEDDING, EVALUATION, PROJECTION
 from proximap_service.plots.options import MapOptions
 from proximap_service.problems import ProblemDocument
+from proximap_service.receiving.forms import ALIGNMENT, EMBEDDING, EVALUATION, PROJECTION
 from proximap_service.schemas import REFERENCE, query_model, request_model
 
 TAGS = [

@@ -5,15 +5,15 @@ from fastapi import APIRouter, Request, Response
 import proximap
 from proximap import InputError, ModelOptions
 from proximap_service.access import Owner
-from proximap_service.bodies import read_body
-from proximap_service.forms import ALIGNMENT, EVALUATION, PROJECTION, AlignmentOptions
 from proximap_service.jobs.service import Jobs
 from proximap_service.limits import Limits
 from proximap_service.pool import pool_of
 from proximap_service.problems import problem_responses
+from proximap_service.receiving.bodies import read_body
+from proximap_service.receiving.forms import ALIGNMENT, EVALUATION, PROJECTION, AlignmentOptions
+from proximap_service.receiving.submissions import read_embedding, submission_of
 from proximap_service.replies import embedding_response, json_response
 from proximap_service.schemas import EMBEDDING_REQUEST, EMBEDDING_RESPONSE, model_of, request_of
-from proximap_service.submissions import read_embedding, submission_of
 
 BODY_PROBLEMS = problem_responses(400, 408, 413, 415, 503, 507)
 # Pairs of objects that a projection may visit, and still count as a small request.

@@ -15,7 +15,7 @@ from pydantic.alias_generators import to_pascal
 from proximap import Embedding
 from proximap.options import BOUNDS, Declared
 from proximap_service.examples import EXAMPLES
-from proximap_service.forms import EMBEDDING, Form, Shape
+from proximap_service.receiving.forms import EMBEDDING, Form, Shape
 
 REFERENCE = "#/components/schemas/{model}"
 

@@ -13,7 +13,7 @@ from proximap_service.jobs.keys import new_job_id
 from proximap_service.jobs.schemas import Job
 from proximap_service.jobs.service import Jobs
 from proximap_service.pool import pool_of
-from proximap_service.submissions import Submission, read_embedding
+from proximap_service.receiving.submissions import Submission, read_embedding
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions, PlotOp
 from proximap_service.plots.parts import completed
 from proximap_service.pool import Turn, pool_of
 from proximap_service.problems import problem_responses
-from proximap_service.query import read_query
+from proximap_service.receiving.query import read_query
 from proximap_service.schemas import parameters_of
 
 BYTES_PER_OBJECT = 100  # The working arrays of a map.

@@ -12,7 +12,7 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.data import Rows
 from proximap.errors import InputError
-from proximap_service.json_stream import NOT_FINITE, JsonStream
+from proximap_service.receiving.json_stream import NOT_FINITE, JsonStream
 
 Row = list[float | None]
 ROWS = msgspec.json.Decoder(list[Row])

@@ -8,11 +8,11 @@ from typing import Any, Generic, Self, TypeVar
 
 import proximap
 from proximap import Data, InputError, ModelOptions, Options, Problem, ReadingOptions
-from proximap_service.bodies import Body, read_body
-from proximap_service.forms import EMBEDDING, SOURCES
 from proximap_service.jobs.service import Jobs
 from proximap_service.limits import Limits
 from proximap_service.pool import Turn
+from proximap_service.receiving.bodies import Body, read_body
+from proximap_service.receiving.forms import EMBEDDING, SOURCES
 
 Chosen = TypeVar("Chosen", bound=ModelOptions)
 

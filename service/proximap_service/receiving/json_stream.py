@@ -14,7 +14,7 @@ import msgspec
 
 from proximap.errors import InputError, LimitError, quoted
 from proximap_service.problems import UnreadableBodyError
-from proximap_service.uploads import peek
+from proximap_service.receiving.uploads import peek
 
 WINDOW = 128 * 1024
 STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from proximap.data import Rows
 from proximap.errors import InputError, LimitError
-from proximap_service import json_stream
-from proximap_service.forms import ALIGNMENT, EMBEDDING
-from proximap_service.json_body import read_json
 from proximap_service.limits import Limits
 from proximap_service.problems import TooLargeError, UnreadableBodyError
+from proximap_service.receiving import json_stream
+from proximap_service.receiving.forms import ALIGNMENT, EMBEDDING
+from proximap_service.receiving.json_body import read_json
 
 LIMITS = Limits(objects=1000, points=5000, bytes=2**30, label_length=5)
 REFUSALS = (InputError, UnreadableBodyError)

@@ -11,10 +11,10 @@ from typing import Any, BinaryIO
 import msgspec
 
 from proximap.errors import InputError, quoted
-from proximap_service.forms import PROJECTION, Form
-from proximap_service.json_numbers import read_table, read_vector
-from proximap_service.json_stream import NOT_FINITE, STRING, WINDOW, JsonStream
 from proximap_service.limits import Limits
+from proximap_service.receiving.forms import PROJECTION, Form
+from proximap_service.receiving.json_numbers import read_table, read_vector
+from proximap_service.receiving.json_stream import NOT_FINITE, STRING, WINDOW, JsonStream
 
 PAIR_FIELDS = ("from", "to", "distance")
 BARE_NOT_FINITE = re.compile(b"(%s)|%s" % (STRING, NOT_FINITE.pattern))

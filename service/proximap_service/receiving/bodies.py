@@ -16,13 +16,13 @@ from proximap_service.files import (
     read_arrays,
     read_file,
 )
-from proximap_service.forms import Form
-from proximap_service.json_body import read_json
 from proximap_service.limits import Limits
 from proximap_service.pool import Turn
 from proximap_service.problems import UnsupportedBodyError
-from proximap_service.query import read_query
-from proximap_service.uploads import peek, receive_body
+from proximap_service.receiving.forms import Form
+from proximap_service.receiving.json_body import read_json
+from proximap_service.receiving.query import read_query
+from proximap_service.receiving.uploads import peek, receive_body
 
 JSON_TYPE = re.compile(r"application/(.+\+)?json")
 # Types that clients send without being asked, so they say nothing about the body.
