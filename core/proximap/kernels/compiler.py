@@ -40,6 +40,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **FLAGS)(function))
 
 
+def spliced(function: Function) -> Function:
+    """A routine that numba splices into its caller. Each other level of calls optimises all below it again."""
+    return cast(Function, register_jitable(inline="always", **FLAGS)(function))
+
+
 def specialised(function: Function) -> Function:
     """An inlined routine that is compiled apart for each constant that it is given, so that loops unroll."""
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from numba.extending import overload
 
 from proximap.arrays import Floats, Reals
-from proximap.kernels.compiler import FLAGS, kernel, routine
+from proximap.kernels.compiler import FLAGS, kernel, routine, spliced
 from proximap.kernels.edges import EdgeWork, edge_slope
 from proximap.kernels.lanes import load, splat, store, total, width
 from proximap.kernels.matrix import MatrixWork, matrix_slope
@@ -31,10 +31,9 @@ def _slope(work: Work, points: Reals, slope: Reals) -> float:
     raise NotImplementedError("Only kernels call this.")
 
 
-@overload(_slope, jit_options=FLAGS)  # type: ignore[untyped-decorator]
-def _choose_slope(work, points, slope) -> Callable[..., Any]:  # type: ignore[no-untyped-def]
-    chosen: Any = matrix_slope if work.instance_class is MatrixWork else edge_slope
-    return lambda work, points, slope: chosen(work, points, slope)
+@overload(_slope, jit_options=FLAGS, strict=False)  # type: ignore[untyped-decorator]
+def _choose_slope(work: Any, points: Any, slope: Any) -> Callable[..., float]:
+    return matrix_slope if work.instance_class is MatrixWork else edge_slope
 
 
 @kernel
@@ -63,7 +62,7 @@ def _times(out: Reals, factor: float, a: Reals, b: Reals) -> None:
         store(out, at, splat(out, factor) * load(a, at) * load(b, at))
 
 
-@routine
+@spliced
 def _aim(state: Descent, stored: int) -> None:
     """Nocedal's two loops: the slope, divided by the curvature that the last moves have shown."""
     direction, curvatures, shares = state.direction, state.numbers[0], state.numbers[1]

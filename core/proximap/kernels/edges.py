@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from proximap.arrays import Ends, Floats
-from proximap.kernels.compiler import routine, specialised
+from proximap.kernels.compiler import specialised
 from proximap.kernels.transforms import RATIO, Fit, fit_transform, weight_at
 
 
@@ -46,7 +46,6 @@ def _push(work: EdgeWork, points: Floats, slope: Floats, axes: int) -> float:
     return stress
 
 
-@routine
 def edge_slope(work: EdgeWork, points: Floats, slope: Floats) -> float:
     """The map's stress and slope, with the disparities that suit it best."""
     fit = work.fit

@@ -8,7 +8,7 @@ gradient, which is called the slope here.
 from typing import NamedTuple
 
 from proximap.arrays import Reals
-from proximap.kernels.compiler import inlined, specialised
+from proximap.kernels.compiler import inlined, specialised, spliced
 from proximap.kernels.lanes import (
     Lanes,
     inverse_root,
@@ -89,7 +89,7 @@ def _pull(
     return total(stress), total(mass)
 
 
-@inlined
+@spliced
 def pull(
     row: Row, partners: Reals, position: Reals, slope: Reals, reactions: Reals | None
 ) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from typing import Any, cast
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 Lanes = Any  # To mypy. Compiled code sees a LanesType.
 BYTES = 64
@@ -187,15 +187,15 @@ def atomic_write(context: Any, builder: Any, kinds: Any, array: Any, index: Any,
 
 
 def _define_arithmetic(symbol: Callable[..., Any], in_place: Callable[..., Any], instruction: str) -> None:
-    @_operation(lambda a, b: a)
-    def apply(context: Any, builder: Any, kinds: Any, a: Any, b: Any) -> Any:
-        return getattr(builder, instruction)(a, b, flags=FUSED)
+    def typer(_: Any) -> Callable[..., Any]:
+        return lambda a, b: a if isinstance(a, LanesType) and a == b else None
 
-    def choose(a, b):  # type: ignore[no-untyped-def]  # numba wants the lambda's exact signature
-        return (lambda a, b: apply(a, b)) if isinstance(a, LanesType) and a == b else None
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return getattr(builder, instruction)(*values, flags=FUSED)
 
     for spelling in (symbol, in_place):
-        overload(spelling, jit_options={"forceinline": True})(choose)
+        type_callable(spelling)(typer)
+        lower_builtin(spelling, LanesType, LanesType)(emit)
 
 
 _define_arithmetic(operator.add, operator.iadd, "fadd")

@@ -61,7 +61,6 @@ def _take_parts(work: MatrixWork, points: Reals) -> None:
         atomic_add(work.board, DONE, 1)
 
 
-@routine
 def matrix_slope(work: MatrixWork, points: Reals, slope: Reals) -> float:
     """The map's stress and slope, visiting each pair once. Threads in `assist` take parts of the pass."""
     parts = len(work.stresses)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from proximap.arrays import Floats, Integers
-from proximap.kernels.compiler import inlined, routine
+from proximap.kernels.compiler import inlined, routine, spliced
 
 RATIO, INTERVAL, PRIMARY, SECONDARY = range(4)
 Span = tuple[int, int, int, int]
@@ -135,7 +135,7 @@ def _fit_order(fit: Fit) -> None:
             fit.disparities[pair] = max(fit.distances[pair], level)
 
 
-@routine
+@spliced
 def fit_transform(fit: Fit) -> float:
     """Set the disparities to the transform of the values that is nearest the distances. Returns Σw·δ̂²."""
     if fit.kind == INTERVAL:
