@@ -41,7 +41,7 @@ def inlined(function: Function) -> Function:
 
 
 def spliced(function: Function) -> Function:
-    """A routine that numba splices into its caller. Each other level of calls optimises all below it again."""
+    """A routine that numba splices into its caller. Any other optimises all below it once more."""
     return cast(Function, register_jitable(inline="always", **FLAGS)(function))
 
 
