@@ -32,13 +32,14 @@ def test_sammon_error_is_no_higher_than_that_of_r(reference, name):
 
 @pytest.mark.parametrize("dimensions", [1, 2, 3, 6])
 @pytest.mark.parametrize("kind", ["normal", "heavy tails", "duplicates", "clusters"])
-def test_is_no_worse_than_scikit_learn(random, kind, dimensions):
+@pytest.mark.parametrize("size", [200, 350])
+def test_is_no_worse_than_scikit_learn(random, size, kind, dimensions):
     points = {
-        "normal": random.normal(size=(300, 8)),
-        "heavy tails": random.standard_cauchy((300, 8)),
-        "duplicates": random.integers(2, size=(300, 8)),
-        "clusters": 30 * random.normal(size=(9, 8))[random.integers(9, size=300)]
-        + random.normal(size=(300, 8)),
+        "normal": random.normal(size=(size, 8)),
+        "heavy tails": random.standard_cauchy((size, 8)),
+        "duplicates": random.integers(2, size=(size, 8)),
+        "clusters": 30 * random.normal(size=(9, 8))[random.integers(9, size=size)]
+        + random.normal(size=(size, 8)),
     }[kind]
     square = distances_of(points)
     peer = MDS(dimensions, metric="precomputed", init="classical_mds").fit_transform(square)
@@ -89,7 +90,7 @@ def test_ordinal_undoes_a_monotone_distortion(random, size):
     assert align(found.coordinates, points).rmse < 5e-3
 
 
-@pytest.mark.parametrize("size", [30, 300])
+@pytest.mark.parametrize("size", [30, 400])
 def test_initial_keeps_its_pose(random, size):
     square = noisy(random, size, 2)
     start = embed(square).coordinates @ [[0.6, 0.8], [0.8, -0.6]]

@@ -151,7 +151,7 @@ def test_threads_and_load_do_not_change_the_answer(random, size, options):
 
 
 @pytest.mark.parametrize("options", CASES, ids=str)
-@pytest.mark.parametrize("size", [25, 200])
+@pytest.mark.parametrize("size", [25, 310])
 def test_the_resolved_options_repeat_the_run(random, size, options):
     first = embed(square := noisy(random, size, 6), **options)
     again = embed(square, **asdict(first.options))
@@ -161,7 +161,7 @@ def test_the_resolved_options_repeat_the_run(random, size, options):
 
 @pytest.mark.parametrize("method", ITERATIVE)
 @pytest.mark.parametrize("transform", ["ratio", "ordinal"])
-@pytest.mark.parametrize("size", [30, 300])
+@pytest.mark.parametrize("size", [30, 400])
 def test_limits_return_the_map_so_far(random, method, transform, size):
     options = {"distances": noisy(random, size, 6), "method": method, "transform": transform}
     capped, hurried = embed(**options, max_iterations=2), embed(**options, time_limit=1e-9, starts=50)

@@ -18,7 +18,7 @@ from tests.core.plain import (
 )
 
 each_method = pytest.mark.parametrize("method", ITERATIVE)
-each_size = pytest.mark.parametrize("size", [15, 200])
+each_size = pytest.mark.parametrize("size", [15, 310])
 
 
 @each_method
@@ -144,7 +144,7 @@ def test_negative_disparities_beside_a_gap():
     assert interval.stress.stress1 < ratio.stress.stress1
 
 
-@pytest.mark.parametrize("size", [10, 30, 200])
+@pytest.mark.parametrize("size", [10, 30, 200, 400])
 def test_very_uneven_weights_do_not_derail_the_search(size):
     for seed in range(5):
         random = np.random.default_rng(seed)

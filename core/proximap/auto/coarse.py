@@ -24,8 +24,9 @@ CLUSTERS = 160
 LEAST, MOST = 8, 32  # Starts on the clusters.
 SAME_FOLD = 30  # Times the gap between two minima that count as one.
 CLOSE, RIVALS = 0.012, 4  # The clusters cannot rank folds this close in stress, so some are tried in full.
+FEW = 800  # Objects. Up to here chance decides more and passes are cheap, so both are doubled.
 BLURRED = 0.2  # Objects this far from their cluster's seed, in mean squares, are not told by their cluster.
-RUGGED = 1e-3  # A gain by relocation that shows many minima, and so earns more rounds and the rivals' too.
+RUGGED = 5e-4  # A gain by relocation that shows many minima, and so earns more rounds and the rivals' too.
 SWEEPS, SLOW = 2000, ((4, 8), (1.2, 0.15))
 WIDE = (4, 48), (1.2, 0.6)  # Only a wide window meets enough of the heavy pairs.
 GLANCE = 5  # Iterations that rank the rivals.
@@ -46,14 +47,15 @@ def search(pairs: Dense, effort: Effort) -> tuple[Outcome, int]:
             lambda index: restarts.attempt(small, small, index, inner), small.norm * SAME_FOLD, LEAST, MOST
         )
     tried = sum(fold.starts for fold in folds)
+    close, most = (CLOSE, RIVALS) if pairs.size > FEW else (2 * CLOSE, 2 * RIVALS)
     rivals: list[Outcome | None] = [
         Outcome(by_axis(fold.points.T[labels], pairs.dtype), starts=fold.starts)
-        for fold in folds[: effort.scaled(RIVALS)]
+        for fold in folds[: effort.scaled(most)]
         # Clusters tell little of weights, which need not follow the dissimilarities.
-        if pairs.weighted or fold.stress <= folds[0].stress * (1 + CLOSE)
+        if pairs.weighted or fold.stress <= folds[0].stress * (1 + close)
     ]
     if (blur > BLURRED or pairs.missing) and effort.options.init == "classical":
-        rivals = [None, *rivals[: RIVALS - 1]]
+        rivals = [None, *rivals[: most - 1]]
 
     def unfold(index: int) -> Outcome:
         # Heat would melt the faint order of blurred data, which the leading eigenvectors hold.
@@ -69,7 +71,7 @@ def search(pairs: Dense, effort: Effort) -> tuple[Outcome, int]:
     with run.stage("relocation", 0.5, 0.7):
         best, rugged = settle(pairs, ranked[0], effort)
     with run.stage("relocation", 0.7, 1):
-        others = [other for other in ranked[1:] if rugged and other.stress < ranked[0].stress * (1 + CLOSE)]
+        others = [other for other in ranked[1:] if rugged and other.stress < ranked[0].stress * (1 + close)]
         finished = run.map(lambda other: settle(pairs, other, effort)[0], others, counts=True)
     return min([best, *finished], key=lambda outcome: outcome.stress), tried
 

@@ -76,7 +76,7 @@ class Effort:
         while True:
             found += filter(None, self.run.map(in_time, range(len(found), goal), counts=True))
             minima = distinct(found, norm)
-            sure = minima[0].starts >= min(0.75 * goal, SURE) or minima[0].stop_reason == "exact"
+            sure = minima[0].starts >= min(0.85 * goal, SURE) or minima[0].stop_reason == "exact"
             if sure or self.options.starts or self.run.timed_out or goal >= most:
                 return minima
             goal = min(2 * goal, most)

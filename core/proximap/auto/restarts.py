@@ -13,6 +13,8 @@ from proximap.pairs.listed import Listed
 # Sweeps, and the first and last rate. Slow cooling finds the same few good minima again and again; quick
 # cooling finds the rare ones. At which heat a map takes shape depends on the data.
 COOLINGS = ((3000, (1.5, 0.4)), (2000, (1.9, 0.5)), (100, (1.9, 0.5)), (2000, (1.0, 0.2)))
+# A transform's best map need not lie near a good ratio map, so it needs more of the rare ones.
+FITTED_COOLINGS = (COOLINGS[0], COOLINGS[2], (400, (1.9, 0.5)), (30, (1.9, 0.5)))
 WINDOWS = (4, 8)
 
 
@@ -26,8 +28,9 @@ def attempt(pairs: PairSet, objective: PairSet, index: int, effort: Effort) -> O
     else:
         outcome, phase = effort.scattered(pairs, random), "annealing"
         if isinstance(pairs, Dense):
-            sweeps, rates = COOLINGS[index % len(COOLINGS)]
-            schedule = moves.cooling(effort.scaled(sweeps), WINDOWS, rates)
+            coolings = COOLINGS if objective is pairs else FITTED_COOLINGS
+            sweeps, rates = coolings[index % len(coolings)]
+            schedule = moves.cooling(effort.scaled(sweeps * min(pairs.size, 60) // 60 + 1), WINDOWS, rates)
             moves.anneal(pairs, outcome.points, schedule, random, effort.run)
             return effort.descend(objective, outcome, FINE, phase)
         assert isinstance(pairs, Listed)

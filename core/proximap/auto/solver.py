@@ -21,7 +21,7 @@ from proximap.run import Run
 
 NEARLY_EXACT = 1e-7  # A normalized stress below which float32 would show.
 GOOD_ENOUGH = 1e-12  # One below which no search could do visibly better.
-SMALL = 160  # Objects. Up to here the starts run on the data itself.
+SMALL, SMALL_FITTED = 300, 160  # Objects. Up to here the starts run on the data itself.
 MOST_STARTS = 256
 MATRIX_BUDGET, LIST_BUDGET = 500_000, 150_000  # Starts times pairs.
 
@@ -37,7 +37,7 @@ def solve(model: Model, initial: Floats | None, options: Options, run: Run) -> S
     pairs = model.pairs.narrowed(run) if isinstance(model.pairs, Dense) else model.pairs
     fitted = model.objective if model.objective is not model.pairs else None
     assert fitted is None or isinstance(fitted, Listed)
-    large = isinstance(pairs, Dense) and pairs.size > SMALL
+    large = isinstance(pairs, Dense) and pairs.size > (SMALL_FITTED if fitted else SMALL)
     with run.stage("search", 0, 0.5 if fitted and large else 0.8):
         if initial is not None:
             best, tried = _refine(pairs, fitted, initial, effort), 1
@@ -98,8 +98,8 @@ def _refine(pairs: PairSet, fitted: Listed | None, initial: Floats, effort: Effo
 
 
 def _search_small(pairs: PairSet, fitted: Listed | None, effort: Effort) -> tuple[Outcome, int]:
-    budget = LIST_BUDGET if fitted or isinstance(pairs, Listed) else MATRIX_BUDGET
-    most = int(np.clip(budget // pairs.known, 2, MOST_STARTS))
+    budget, least = (LIST_BUDGET, 2) if fitted or isinstance(pairs, Listed) else (MATRIX_BUDGET, 24)
+    most = int(np.clip(budget // pairs.known, least, MOST_STARTS))
     minima = effort.repeat(
         lambda index: restarts.attempt(pairs, fitted or pairs, index, effort), pairs.norm, 8, most
     )
