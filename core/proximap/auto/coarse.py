@@ -5,6 +5,7 @@ clusters, weighted by their size, and the many starts are spent on those. A rand
 its own noise favours other folds than the whole data's.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ SAME_FOLD = 30  # Times the gap between two minima that count as one.
 CLOSE, RIVALS = 0.012, 4  # The clusters cannot rank folds this close in stress, so some are tried in full.
 FEW = 800  # Objects. Up to here chance decides more and passes are cheap, so both are doubled.
 BLURRED = 0.2  # Objects this far from their cluster's seed, in mean squares, are not told by their cluster.
-RUGGED = 5e-4  # A gain by relocation that shows many minima, and so earns more rounds and the rivals' too.
+RUGGED = 1e-3  # A gain by relocation that shows many minima, and so earns more rounds and the rivals' too.
 SWEEPS, SLOW = 2000, ((4, 8), (1.2, 0.15))
 WIDE = (4, 48), (1.2, 0.6)  # Only a wide window meets enough of the heavy pairs.
 GLANCE = 5  # Iterations that rank the rivals.
@@ -57,11 +58,13 @@ def search(pairs: Dense, effort: Effort) -> tuple[Outcome, int]:
     if (blur > BLURRED or pairs.missing) and effort.options.init == "classical":
         rivals = [None, *rivals[: most - 1]]
 
+    sweeps = SWEEPS // 2 if folds[0].starts == tried else SWEEPS  # Smooth data needs less heat.
+
     def unfold(index: int) -> Outcome:
         # Heat would melt the faint order of blurred data, which the leading eigenvectors hold.
         outcome = rivals[index] or effort.classical(pairs)
         if rivals[index]:
-            schedule = moves.cooling(effort.scaled(SWEEPS), *(WIDE if pairs.weighted else SLOW))
+            schedule = moves.cooling(effort.scaled(sweeps), *(WIDE if pairs.weighted else SLOW))
             moves.anneal(pairs, outcome.points, schedule, effort.random(tried, index), run)
         phase, steps = ("annealing", GLANCE) if rivals[index] else ("start", 4 * GLANCE)
         return effort.descend(pairs, outcome, ROUGH, phase, steps=steps if len(rivals) > 1 else None)
@@ -92,10 +95,13 @@ def settle(pairs: PairSet, outcome: Outcome, effort: Effort) -> tuple[Outcome, b
 def _gathered(pairs: Dense, effort: Effort) -> Clusters:
     labels, gaps = np.zeros(pairs.size, np.int64), np.empty(pairs.size, pairs.dtype)
     count = seed_clusters(pairs.matrix, effort.random().random(CLUSTERS), gaps, labels)
-    sums = aligned_zeros((2, count, pairs.values.shape[1]), pairs.dtype)
-    sum_clusters(pairs.matrix, labels, *sums)
-    members = (labels[:, None] == np.arange(count)).astype(pairs.dtype)
-    masses, moments = (half + half.T for half in (sums[:, :, : pairs.size] @ members).astype(np.float64))
+    room, sums = aligned_zeros((2, count, pairs.values.shape[1]), pairs.dtype), np.zeros((2, count, count))
+    passes: list[Callable[[], object]] = [
+        lambda: sum_clusters(pairs.matrix, labels, room, sums),
+        lambda: pairs.norm,
+    ]
+    effort.run.map(lambda task: task(), passes)
+    masses, moments = sums + sums.transpose(0, 2, 1)
     np.fill_diagonal(masses, 0)
     means = np.divide(moments, masses, out=np.full_like(masses, np.nan), where=masses > 0)
     small = Dense.of(means, 1.0, int(np.count_nonzero(masses)) // 2, masses).narrowed(effort.run)

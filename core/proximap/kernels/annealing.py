@@ -28,11 +28,20 @@ LOOKAHEAD = 24  # Cache lines.
 
 @specialised
 def _anneal(
-    matrix: Matrix, points: Reals, windows: Integers, rates: Floats, state: np.uint64, axes: int
+    matrix: Matrix,
+    points: Reals,
+    before: Reals,
+    windows: Integers,
+    rates: Floats,
+    state: np.uint64,
+    axes: int,
 ) -> None:
     here, gaps, sums = lanes_by_axis(points), lanes_by_axis(points), lanes_by_axis(points)
     stride, columns = points.shape[1], matrix.values.shape[1]
     for sweep in range(len(rates)):
+        # Partners are read from a copy, or each read would wait to learn whether the last write hit it.
+        for at in range(0, points.size, width(points)):
+            store(before, at, load(points, at))
         # A second generator runs some blocks ahead and fetches their cache lines, three times as fast.
         foresight, ahead = state, (LOOKAHEAD // windows[sweep] + 1) * width(points)
         for _ in range(ahead // width(points) * windows[sweep]):
@@ -48,7 +57,7 @@ def _anneal(
                     prefetch(matrix.weights, partner * columns + first + ahead)
                 state, partner = draw(state, matrix.size)
                 for axis in range(axes):
-                    gaps[axis] = here[axis] - splat(points, points[axis, np.uint64(partner)])
+                    gaps[axis] = here[axis] - splat(points, before[axis, np.uint64(partner)])
                 wanted, weight = read(row_of(matrix, partner, matrix.size, NO_HOLE, False), first)
                 factor = force(points, gaps, axes, wanted, weight)[1]
                 mass += weight
@@ -62,17 +71,19 @@ def _anneal(
 
 
 @kernel
-def anneal_matrix(matrix: Matrix, points: Reals, windows: Integers, rates: Floats, seed: int) -> None:
+def anneal_matrix(
+    matrix: Matrix, points: Reals, before: Reals, windows: Integers, rates: Floats, seed: int
+) -> None:
     """Sweeps of Geometric steps against `windows` random partners, their length times `rates`.
 
     A vector of objects shares each partner. By symmetry their dissimilarities to it are one cache line.
     """
     if len(points) == 2:
-        _anneal(matrix, points, windows, rates, np.uint64(seed), 2)
+        _anneal(matrix, points, before, windows, rates, np.uint64(seed), 2)
     elif len(points) == 3:
-        _anneal(matrix, points, windows, rates, np.uint64(seed), 3)
+        _anneal(matrix, points, before, windows, rates, np.uint64(seed), 3)
     else:
-        _anneal(matrix, points, windows, rates, np.uint64(seed), len(points))
+        _anneal(matrix, points, before, windows, rates, np.uint64(seed), len(points))
 
 
 @kernel

@@ -34,8 +34,9 @@ def seed_clusters(matrix: Matrix, chances: Floats, gaps: Reals, labels: Integers
 
 
 @kernel
-def sum_clusters(matrix: Matrix, labels: Integers, masses: Reals, moments: Reals) -> None:
-    """Σw and Σw·δ between each cluster and each object."""
+def sum_clusters(matrix: Matrix, labels: Integers, room: Reals, out: Floats) -> None:
+    """Σw and Σw·δ between each two clusters. `room` takes them between each cluster and each object."""
+    masses, moments = room[0], room[1]
     for i in range(matrix.size):
         row = row_of(matrix, i, matrix.size, i, True)
         for offset in range(0, matrix.size, width(masses)):
@@ -43,3 +44,7 @@ def sum_clusters(matrix: Matrix, labels: Integers, masses: Reals, moments: Reals
             at = labels[i] * masses.shape[1] + offset
             store(masses, at, load(masses, at) + weight)
             store(moments, at, load(moments, at) + where_known(wanted, weight * wanted))
+    for cluster in range(len(masses)):
+        for j in range(matrix.size):
+            out[0, cluster, np.uint64(labels[j])] += masses[cluster, j]
+            out[1, cluster, np.uint64(labels[j])] += moments[cluster, j]

@@ -46,8 +46,8 @@ def from_products(
     A block of at least `count` vectors finds repeated eigenvalues, which ARPACK's single one can miss.
     """
     random = np.random.default_rng(0)
-    width = count + 2
-    room = min(size, max(6 * width, 96))
+    width = count + 1
+    room = min(size, max(6 * width, 72))
     basis, images = np.empty((2, room, size))
     block, used, steps, floor = random.standard_normal((width, size)), 0, 0, np.inf
     while True:
@@ -70,7 +70,7 @@ def from_products(
         # A residual that has vanished would give the basis no new direction.
         block += 1e-17 * scale * random.standard_normal(block.shape) / np.sqrt(size)
         if used + width > room:
-            kept = room // 3
+            kept = room // 2
             basis[:kept], images[:kept], used = (
                 mixes[:kept] @ basis[:used],
                 mixes[:kept] @ images[:used],

@@ -71,12 +71,17 @@ def relocate(pairs: PairSet, outcome: Outcome, plan: Visit, random: np.random.Ge
 
 
 def anneal(pairs: Dense, points: Reals, schedule: Schedule, random: np.random.Generator, run: Run) -> None:
-    windows, rates = schedule
+    (windows, rates), before = schedule, aligned_copy(points)
     for first, last in blocks(len(rates), pairs.size * len(points) * windows.mean(), PAIRS_PER_CALL):
         if not run.out_of_time():
             run.report(first / len(rates))
             anneal_matrix(
-                pairs.matrix, points, windows[first:last], rates[first:last], int(random.integers(2**62))
+                pairs.matrix,
+                points,
+                before,
+                windows[first:last],
+                rates[first:last],
+                int(random.integers(2**62)),
             )
 
 
