@@ -28,7 +28,7 @@ def compare(kind, seed, dimensions):
     square = squareform(condensed)
     ours = timed(lambda: proximap.embed(square, dimensions=dimensions, seed=seed).coordinates, 3)
     peers = [timed(partial(scikit_learn, square, dimensions))]
-    if dimensions <= 3:  # s_gd2 has no more.
+    if dimensions in (2, 3):  # s_gd2 has no others.
         sgd = partial(
             s_gd2.mds_direct, len(square), condensed, num_dimensions=dimensions, random_seed=seed + 1
         )

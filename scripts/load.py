@@ -10,7 +10,9 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 import numpy as np
@@ -102,7 +104,7 @@ def capacity(load):
     """Actions a second, when four clients each wait for their answer, and jobs are run to their end."""
     began = time.monotonic()
     with ThreadPoolExecutor(4) as clients:
-        done = len(list(clients.map(load.act, [choose() for _ in range(300)])))
+        done = len(list(clients.map(load.act, [choose() for _ in range(200)])))
     wait_until(lambda: not load.unfinished(), 300)
     return done / (time.monotonic() - began)
 
@@ -114,26 +116,43 @@ def resources(server):
     )
 
 
+def probe(port, seconds, path, body=None):
+    """The times of one request. It has its own process, so as not to time this one's busy threads."""
+    deadline, times = time.monotonic() + seconds, []
+    while time.monotonic() < deadline:
+        began = time.perf_counter()
+        with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+            connection.request("POST" if body else "GET", path, body)
+            if connection.getresponse().status != 200:
+                raise RuntimeError(f"{path} did not answer 200.")
+        times.append(time.perf_counter() - began)
+        time.sleep(0.25 if body else 0.05)
+    return times
+
+
 def offer(load, server, rate, seconds):
     """Arrivals that do not wait for answers. Returns the service's resources, second by second."""
     deadline, samples = time.monotonic() + seconds, []
 
-    def every(pause, action):
+    def watch():
         while time.monotonic() < deadline:
-            action()
-            time.sleep(pause)
+            samples.append(resources(server))
+            time.sleep(1)
 
-    with ThreadPoolExecutor(2) as watchers, ThreadPoolExecutor(CLIENTS) as clients:
-        tasks = [
-            watchers.submit(every, 0.05, lambda: load.send("/healthz", "/healthz")),
-            watchers.submit(every, 1, lambda: samples.append(resources(server))),
-        ]
+    with ProcessPoolExecutor(2) as prober, ThreadPoolExecutor(CLIENTS + 1) as clients:
+        probes = {
+            "/healthz": prober.submit(probe, server.port, seconds, "/healthz"),
+            "small, apart": prober.submit(probe, server.port, seconds, "/v1/embeddings", load.small),
+        }
+        tasks = [clients.submit(watch)]
         due = time.monotonic()
         while (due := due + random.expovariate(rate)) < deadline:
             time.sleep(max(due - time.monotonic(), 0))
             tasks.append(clients.submit(load.act, choose()))
     for task in tasks:
         task.result()
+    for name, times in probes.items():
+        load.times[name], load.statuses[name][200] = times.result(), len(times.result())
     return np.array(samples[int(len(samples) * WARM_UP_SHARE) :])
 
 
@@ -162,7 +181,7 @@ def main(seconds=600.0):
         "a lost job": lost,
         "a slow /healthz": np.percentile(load.times["/healthz"], 99) > 0.1,
         "starved small requests": set(load.statuses["small"]) != {200}
-        or np.percentile(load.times["small"], 99) > 1,
+        or np.percentile(load.times["small, apart"], 99) > 1,
         "growing resources": (late > 1.2 * early).any(),
     }
     sys.exit(", ".join(name for name, failed in checks.items() if failed) or None)

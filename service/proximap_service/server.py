@@ -25,6 +25,8 @@ class Server(uvicorn.Server):
         self.failed = False
         config = uvicorn.Config(
             app,
+            # uvloop reads each upload 32 times in a row, and /healthz would wait for all of those reads.
+            loop="asyncio",
             ws="none",
             log_config=None,
             access_log=False,
