@@ -48,6 +48,8 @@ def serve(host: str, port: int) -> None:
         if settings.spool_dir:
             settings.spool_dir.mkdir(parents=True, exist_ok=True)
         listener = socket.create_server(address, family=family)
+        # Connections inherit this. asyncio sets it only on its own listeners; without it replies wait 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     shown = f"[{address[0]}]" if family == socket.AF_INET6 else address[0]
     logger.info("listening", extra={"url": f"http://{shown}:{listener.getsockname()[1]}"})
     server = Server(app)
