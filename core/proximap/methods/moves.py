@@ -36,7 +36,7 @@ def descend(
     moves, bends, numbers = room[4 : 4 + ring], room[4 + ring :], np.zeros((2, ring))
     state = descent.Descent(room[0], room[1], room[2], room[3], moves, bends, numbers)
     cost = (pairs.known + 1) * len(state.points) / 2 * (1 if isinstance(pairs, Dense) else 50)
-    per_call, stored, ended = int(np.clip(PAIRS_PER_CALL / cost, 1, 10_000)), 0, False
+    per_call, stored = int(np.clip(PAIRS_PER_CALL / cost, 1, 10_000)), 0
     exact = pairs.norm * (EXACT if pairs.dtype == np.float64 else 1e-13)
     work = pairs.work(state.points)
     with pairs.helped(work, state.points, run):
