@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from proximap.arrays import Floats, Integers
+from proximap.results import Reading
 
 
 @dataclass(frozen=True)
@@ -44,3 +45,4 @@ class Data:
     groups: Sequence[str] | None = None
     weights: Table | None = None
     initial: Table | None = None
+    reading: Reading | None = None  # Set by whoever read the data from a file.

@@ -42,6 +42,7 @@ def solve(problem: Problem, *, threads: int | None = None, progress: Listener | 
             point_stress=evaluation.point_stress,
             converged=parts["stop_reason"] in ("tolerance", "exact"),
             shepard=shepard if "shepard" in options.include else None,
+            reading=problem.reading,
             options=replace(options, starts=parts["starts"].tried) if parts["starts"] else options,
             seconds=run.seconds,
             warnings=[*problem.notices, *found.notices, *notices],

@@ -19,7 +19,7 @@ from proximap.reading.matrix import MatrixReader
 from proximap.reading.names import check_names, read_names
 from proximap.reading.shapes import Shape, read_condensed, read_rows
 from proximap.reading.tables import read_map
-from proximap.results import Notice
+from proximap.results import Notice, Reading
 from proximap.run import Run
 
 FORMS = ("distances", "condensed", "pairs", "points")
@@ -37,6 +37,7 @@ class Problem:
     initial: Floats | None
     options: ModelOptions
     notices: list[Notice]
+    reading: Reading | None
 
     @property
     def length(self) -> float:
@@ -115,7 +116,7 @@ def _read(data: Data, options: ModelOptions, overwrite: bool, run: Run) -> Probl
         pairs = reader.read("points", np.zeros((shape.size, shape.size)), data.weights)
     if options.similarity == "complement":
         options = replace(options, similarity_max=ceiling)
-    return Problem(shape.size, pairs, cloud, labels, groups, None, options, notices)
+    return Problem(shape.size, pairs, cloud, labels, groups, None, options, notices, data.reading)
 
 
 def _check_method(data: Data, problem: Problem, options: Options) -> None:

@@ -21,6 +21,13 @@ WarningCode = Literal[
     "mirror_ambiguous",
     "sampled",
     "not_converged",
+    "undetermined",
+    "ambiguous_map",
+    "saturated",
+    "empty_objects",
+    "outlying_pairs",
+    "asymmetric",
+    "suspected_similarity",
 ]
 
 
@@ -84,6 +91,18 @@ class Shepard:
     disparity: Vector = part("δ̂, the transformed dissimilarity.")
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How a file was understood."""
+
+    format: str = part("The kind of file, such as `matrix`, `phylip` or `npy`.")
+    encoding: str | None = part("The text's encoding; null for a binary file.")
+    objects: int = part("How many objects it holds.")
+    label_column: str | None = part("The column that gave the labels: its name, else its number from 1.")
+    ignored_columns: list[str] = part("The columns that were passed over, named likewise.")
+    skipped_lines: list[int] = part("The lines with text that were passed over, counted from 1.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Embedding:
     """A map, with its score and the story of its solve."""
@@ -103,6 +122,7 @@ class Embedding:
     additive_constant: float | None = part("`classical`: the constant of `correction`.", default=None)
     spectrum: Spectrum | None = part("With include=spectrum.", default=None)
     shepard: Shepard | None = part("With include=shepard.", default=None)
+    reading: Reading | None = part("For a file: how it was understood.", default=None)
     options: Options = part("Every option as resolved. Sent again with the data, it repeats the run.")
     seconds: float = part("Time spent solving.")
     warnings: list[Notice] = part("What deserves a look.")

@@ -1,6 +1,6 @@
 """A job's files: JSON under the names of the HTTP API, and `.npy` arrays that can be mapped.
 
-request.json             options, labels, groups, and the names of the arrays
+request.json             options, labels, groups, how a file was read, and the names of the arrays
 FIELD.npy                an array; FIELD.values and .lengths if ragged; pairs.first, .second and .distance
 result/embedding.json    the reply, byte for byte
 result/summary.json      the same without `coordinates` and `point_stress`, which are .npy files beside it
@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from proximap.data import Data, Pairs, Rows
 from proximap.options import Options
-from proximap.results import Embedding
+from proximap.results import Embedding, Reading
 from proximap_service.jobs.folder import REQUEST, durable
 from proximap_service.replies import to_json
 
@@ -44,7 +44,7 @@ def write_request(folder: Path, data: Data, options: Options) -> None:
         _write_array(folder, name, array)
     request = {"options": options, "labels": data.labels, "groups": data.groups, "arrays": list(arrays)}
     with durable(folder / REQUEST) as file:
-        file.write(orjson.dumps(request))
+        file.write(orjson.dumps(request | {"reading": data.reading}))
 
 
 def read_request(folder: Path) -> StoredRequest:
@@ -55,7 +55,8 @@ def read_request(folder: Path) -> StoredRequest:
             fields[name] = Rows(fields.pop(f"{name}.values"), fields.pop(f"{name}.lengths"))
     if "pairs.first" in fields:
         fields["pairs"] = Pairs(*(fields.pop(f"pairs.{part}") for part in ("first", "second", "distance")))
-    data = Data(labels=request["labels"], groups=request["groups"], **fields)
+    reading = msgspec.convert(request.get("reading"), Reading | None)
+    data = Data(labels=request["labels"], groups=request["groups"], reading=reading, **fields)
     return StoredRequest(data, Options.parse(request["options"]))
 
 
