@@ -10,6 +10,8 @@ from proximap.notices import notices_of
 from proximap.options import Options
 from proximap.pairs.sampled import Sampled
 from proximap.problem import Problem
+from proximap.projection.gower import gower_offset
+from proximap.projection.transform import fitted_transform
 from proximap.results import Embedding
 from proximap.run import Listener, Run
 from proximap.scoring import evaluation_of, sample_of, shepard_of
@@ -28,7 +30,10 @@ def solve(problem: Problem, *, threads: int | None = None, progress: Listener | 
         with run.stage("start", solving, 0.95):
             found = find_map(problem, model, options, run)
         coordinates, parts, shepard = found.coordinates * pairs.length, found.parts, None
-        with run.stage("score", 0.95, 1):
+        with run.stage("score", 0.95, 0.96):
+            offset = gower_offset(problem, coordinates, options, parts.get("additive_constant"), run)
+            transform = fitted_transform(pairs, coordinates, options)
+        with run.stage("score", 0.96, 1):
             evaluation = evaluation_of(pairs, coordinates, run)
             if "shepard" in options.include or options.transform == "ordinal":
                 shepard = shepard_of(pairs, coordinates, run)
@@ -41,6 +46,8 @@ def solve(problem: Problem, *, threads: int | None = None, progress: Listener | 
             stress=evaluation.stress,
             point_stress=evaluation.point_stress,
             converged=parts["stop_reason"] in ("tolerance", "exact"),
+            gower_offset=offset,
+            fitted_transform=transform,
             shepard=shepard if "shepard" in options.include else None,
             reading=problem.reading,
             options=replace(options, starts=parts["starts"].tried) if parts["starts"] else options,

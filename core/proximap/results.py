@@ -92,6 +92,14 @@ class Shepard:
 
 
 @dataclass(frozen=True)
+class FittedTransform:
+    """Disparity against dissimilarity: at most 600 points, joined by straight lines. Neither list falls."""
+
+    dissimilarity: Vector = part("δ. Tied pairs that got a range of disparities appear twice, for its ends.")
+    disparity: Vector = part("δ̂ at each.")
+
+
+@dataclass(frozen=True)
 class Reading:
     """How a file was understood."""
 
@@ -120,6 +128,12 @@ class Embedding:
     eigenvalues: Vector | None = part("`classical`: the leading eigenvalues.", default=None)
     trace_share: Vector | None = part("`classical`: each over the sum of all eigenvalues.", default=None)
     additive_constant: float | None = part("`classical`: the constant of `correction`.", default=None)
+    gower_offset: Vector | None = part(
+        "`classical`: the constant term of Gower's formula, for projections.", default=None
+    )
+    fitted_transform: FittedTransform | None = part(
+        "Null for transform=ratio. Projections follow it.", default=None
+    )
     spectrum: Spectrum | None = part("With include=spectrum.", default=None)
     shepard: Shepard | None = part("With include=shepard.", default=None)
     reading: Reading | None = part("For a file: how it was understood.", default=None)
