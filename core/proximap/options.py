@@ -67,8 +67,15 @@ class ReadingOptions(Declared):
         None, "Whether the rows of a triangle include the diagonal. By default they do if it is all zero."
     )
     symmetrize: bool = option(False, "Average the two triangles, however far apart they are.")
-    similarity: Literal["complement", "correlation"] | None = option(
-        None, "The values are similarities s: `complement` maps `similarity_max` − s, `correlation` √(1 − s)."
+    triangle: Literal["lower", "upper"] | None = option(
+        None, "Read only this triangle of a square matrix, or of a list that has its pairs both ways round."
+    )
+    missing_values: tuple[float, ...] = option((), "Numbers, such as -1 or 9999, that mean missing.")
+    negatives: Literal["zero"] | None = option(None, "`zero` reads negative estimates as 0.")
+    similarity: Literal["complement", "correlation", "none"] | None = option(
+        None,
+        "The values are similarities s: `complement` maps `similarity_max` − s, `correlation` √(1 − s). "
+        "With `none` they are distances, whatever they look like.",
     )
     similarity_max: float | None = option(
         None, "For `complement`: by default the largest value. Required when no diagonal is given."
@@ -90,6 +97,14 @@ class ReadingOptions(Declared):
                 f"`standardize` would destroy the counts that metric={self.metric} compares. Leave it out.",
                 field="standardize",
             )
+        if self.triangle and self.symmetrize:
+            raise InputError(
+                "`triangle` reads one triangle, and `symmetrize` averages both. Keep one.", field="triangle"
+            )
+
+    @property
+    def reads_similarities(self) -> bool:
+        return self.similarity in ("complement", "correlation")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -204,7 +219,8 @@ def _checked(declared: Field[Any], value: Any) -> Any:
 
 def _converted(name: str, kind: Any, value: Any) -> Any:
     if get_origin(kind) is tuple:
-        items = value if isinstance(value, list | tuple) else [value]
+        value = value.tolist() if isinstance(value, np.ndarray) else value
+        items = value if isinstance(value, list | tuple | set | frozenset) else [value]
         return tuple(dict.fromkeys(_converted(name, get_args(kind)[0], item) for item in items))
     is_bool = isinstance(value, bool | np.bool_)
     if kind is bool:

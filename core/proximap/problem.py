@@ -23,6 +23,12 @@ from proximap.results import Notice, Reading
 from proximap.run import Run
 
 FORMS = ("distances", "condensed", "pairs", "points")
+NOT_FOR_POINTS = {
+    "similarity": "; choose a `metric`",
+    "triangle": ", whose rows are features",
+    "missing_values": ", which cannot have gaps. Fill them in, or leave out their rows",
+    "negatives": ", whose features may be negative",
+}
 
 
 @dataclass(frozen=True)
@@ -81,8 +87,9 @@ def _check_form(data: Data, options: ModelOptions) -> None:
     if len(given) != 1:
         found = f" This has `{'` and `'.join(given)}`." if given else ""
         raise InputError(f"Give exactly one of `distances`, `condensed`, `pairs` and `points`.{found}")
-    if data.points is not None and options.similarity:
-        raise InputError("`similarity` does not apply to `points`; choose a `metric`.", field="similarity")
+    for name, reason in NOT_FOR_POINTS.items():
+        if data.points is not None and getattr(options, name):
+            raise InputError(f"`{name}` does not apply to `points`{reason}.", field=name)
     if data.points is None and (options.metric != "euclidean" or options.standardize):
         name = "standardize" if options.standardize else "metric"
         raise InputError(f"`{name}` applies only to `points` (for a file, input=points).", field=name)
@@ -99,7 +106,7 @@ def _read(data: Data, options: ModelOptions, overwrite: bool, run: Run) -> Probl
     elif data.pairs is not None:
         shape = Shape("condensed", limits.count_objects(data, options))
     elif data.condensed is not None:
-        table, shape = read_condensed(data.condensed)
+        table, shape = read_condensed(data.condensed, options)
     else:
         table, shape = read_rows(data.distances, None if labels is None else len(labels), options)
     groups = read_names(data.groups, "groups")
@@ -107,7 +114,7 @@ def _read(data: Data, options: ModelOptions, overwrite: bool, run: Run) -> Probl
 
     reader = MatrixReader(shape, labels, options, overwrite, notices, run)
     if data.pairs is not None:
-        pairs, ceiling = read_pairs(data.pairs, shape.size, labels, data.weights, options)
+        pairs, ceiling = read_pairs(data.pairs, shape.size, labels, data.weights, options, notices)
     elif cloud is None:
         pairs = reader.read("distances" if data.condensed is None else "condensed", table, data.weights)
         ceiling = reader.ceiling

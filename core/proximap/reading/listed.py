@@ -1,12 +1,12 @@
 """Checking a list of pairs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from proximap.arrays import Floats, Integers
 from proximap.data import Pairs
@@ -14,8 +14,11 @@ from proximap.errors import InputError, quoted
 from proximap.options import ReadingOptions
 from proximap.pairs.listed import Listed
 from proximap.reading import values as rules
-from proximap.reading.shapes import ROUNDING, read_alike
+from proximap.reading.asymmetry import NOTABLE, asymmetric_share, notice_of_asymmetry
+from proximap.reading.shapes import read_alike
 from proximap.reading.tables import Test, as_flat, name_of
+from proximap.reading.values import ROUNDING
+from proximap.results import Notice
 
 
 def index_pairs(
@@ -51,21 +54,28 @@ class _Column:
     pairs: Pairs
     labels: Sequence[str] | None
 
+    def names(self, entry: int) -> str:
+        return " and ".join(
+            name_of(side[entry], self.labels) for side in (self.pairs.first, self.pairs.second)
+        )
+
     def refuse(self, test: Test, fault: str) -> None:
         if (hits := test(self.values)).any():
             entry = int(hits.argmax())
-            first, second = (
-                name_of(side[entry], self.labels) for side in (self.pairs.first, self.pairs.second)
-            )
-            message = f"`{self.field}`[{entry}] ({first} and {second}) {fault}"
+            message = f"`{self.field}`[{entry}] ({self.names(entry)}) {fault}"
             raise InputError(message, field=self.field.partition(".")[0], cell=(entry, 2))
 
+    def extremes(self, entries: Integers, starts: Integers) -> tuple[Floats, Floats]:
+        """The lowest and highest value of each run of `entries`, which list the same pair."""
+        values = self.values[entries]
+        return np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+
     def averaged(self, entries: Integers, starts: Integers, scale: float, forced: bool) -> Floats:
-        """One value for each run of `entries`, which list the same pair."""
+        """One value for each run of `entries`."""
         values = self.values[entries]
         if len(starts) == len(entries):
             return values
-        low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+        low, high = self.extremes(entries, starts)
         gaps = high / 2 - low / 2
         if gaps.max() > ROUNDING * scale / 2 and not forced:
             worst = entries[starts[gaps.argmax()]]
@@ -75,37 +85,40 @@ class _Column:
 
 
 def read_pairs(
-    pairs: Pairs, size: int, labels: Sequence[str] | None, given_weights: Any, options: ReadingOptions
+    pairs: Pairs,
+    size: int,
+    labels: Sequence[str] | None,
+    given_weights: Any,
+    options: ReadingOptions,
+    notices: list[Notice],
 ) -> tuple[Listed, float | None]:
     """Each known pair once, and the similarity that became zero."""
     column = _Column("pairs.distance", as_flat(pairs.distance, "pairs.distance").copy(), pairs, labels)
     values, itself = column.values, pairs.first == pairs.second
-    weights = None
-    if given_weights is not None:
-        weights = _Column("weights", np.asarray(read_alike(given_weights, "weights", values)), pairs, labels)
-        weights.refuse(lambda weight: np.isinf(weight) & ~itself, rules.INFINITE)
-        weights.refuse(lambda weight: (weight < 0) & ~itself, rules.NEGATIVE)
-        weights.refuse(lambda weight: np.isnan(weight) & ~np.isnan(values) & ~itself, rules.NO_WEIGHT)
-        values[(weights.values == 0) & ~itself] = np.nan
+    keys = np.maximum(pairs.first, pairs.second) * size + np.minimum(pairs.first, pairs.second)
+    rules.recode(values, options)
+    if options.triangle:
+        values[_other_triangle(pairs, keys, options.triangle)] = np.nan
+    weights = None if given_weights is None else _read_weights(given_weights, column, itself)
     column.refuse(np.isinf, rules.INFINITE)
-    scale = rules.largest_of(np.abs(values))
-    if not options.similarity:
-        column.refuse(lambda value: itself & (value > ROUNDING * scale), rules.NOT_ZERO)
+    scale, diagonal = rules.largest_of(np.abs(values)), values[itself]
+    if options.triangle:
+        rules.check_triangle(rules.largest_of(np.abs(values[~itself])), options)
+    if not options.reads_similarities:
+        if len(diagonal) and rules.diagonal_must_be_zero(
+            diagonal, rules.largest_of(values[~itself]), options
+        ):
+            column.refuse(lambda value: itself & (value > ROUNDING * scale), rules.NOT_ZERO)
         column.refuse(lambda value: value < np.where(itself, -ROUNDING * scale, 0), rules.NEGATIVE)
 
     entries = np.flatnonzero(~itself & ~np.isnan(values))
-    keys = (
-        np.maximum(pairs.first, pairs.second)[entries] * size + np.minimum(pairs.first, pairs.second)[entries]
-    )
-    order = np.argsort(keys, kind="stable")
-    entries, keys = entries[order], keys[order]
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    means = column.averaged(entries, starts, scale, options.symmetrize)
-    ceiling = None
-    if options.similarity:
-        ceiling = rules.convert_similarities(
-            means, rules.largest_of(means), values[itself], options, column.refuse
-        )
+    entries = entries[np.argsort(keys[entries], kind="stable")]
+    starts = np.flatnonzero(np.diff(keys := keys[entries], prepend=-1))
+    means, ceiling = column.averaged(entries, starts, scale, options.symmetrize), None
+    if options.reads_similarities:
+        ceiling = rules.convert_similarities(means, rules.largest_of(means), diagonal, options, column.refuse)
+    if options.symmetrize and len(starts) < len(entries):
+        notices.extend(_notices_of_asymmetry(column, entries, starts, ceiling, options))
     mean_weights = (
         None
         if weights is None
@@ -113,3 +126,38 @@ def read_pairs(
     )
     first, second = np.divmod(keys[starts], size)
     return Listed.of(size, first, second, means, mean_weights), ceiling
+
+
+def _other_triangle(pairs: Pairs, keys: Integers, triangle: str) -> NDArray[np.bool_]:
+    """The entries to pass over, where `from` is a row and `to` a column."""
+    lower, upper = pairs.first > pairs.second, pairs.first < pairs.second
+    if not np.isin(keys[lower], keys[upper]).any():
+        raise InputError(
+            "`triangle` chooses between the two ways round, but `pairs` has no pair both ways. Leave it out.",
+            field="triangle",
+        )
+    return upper if triangle == "lower" else lower
+
+
+def _read_weights(given: Any, column: _Column, itself: NDArray[np.bool_]) -> _Column:
+    """The checked weights. The values of pairs with weight 0 become missing."""
+    values = column.values
+    weights = replace(column, field="weights", values=np.asarray(read_alike(given, "weights", values)))
+    weights.refuse(lambda weight: np.isinf(weight) & ~itself, rules.INFINITE)
+    weights.refuse(lambda weight: (weight < 0) & ~itself, rules.NEGATIVE_WEIGHT)
+    weights.refuse(lambda weight: np.isnan(weight) & ~np.isnan(values) & ~itself, rules.NO_WEIGHT)
+    values[(weights.values == 0) & ~itself] = np.nan
+    return weights
+
+
+def _notices_of_asymmetry(
+    column: _Column, entries: Integers, starts: Integers, ceiling: float | None, options: ReadingOptions
+) -> list[Notice]:
+    low, high = column.extremes(entries, starts)
+    ways = np.stack([low, high])
+    if ceiling is not None:
+        rules.to_dissimilarities(ways, ceiling, options)
+    if (share := asymmetric_share(*ways)) < NOTABLE:
+        return []
+    worst = (high / 2 - low / 2).argmax()
+    return [notice_of_asymmetry(share, column.names(entries[starts[worst]]), low[worst], high[worst])]

@@ -13,10 +13,14 @@ from proximap.layout import aligned_zeros, frozen
 from proximap.options import ReadingOptions
 from proximap.pairs.dense import Dense
 from proximap.reading import values as rules
-from proximap.reading.shapes import ROUNDING, Shape, read_alike
-from proximap.reading.tables import Test, find_cell
+from proximap.reading.asymmetry import NOTABLE, asymmetric_share, notice_of_asymmetry
+from proximap.reading.shapes import Shape, read_alike
+from proximap.reading.tables import Test, find_cell, name_of
+from proximap.reading.values import ROUNDING
 from proximap.results import Notice
 from proximap.run import Run, blocks
+
+SAMPLED_CELLS = 250_000  # Enough to estimate the share of asymmetry.
 
 
 class Survey(NamedTuple):
@@ -31,6 +35,16 @@ class Survey(NamedTuple):
     upper_known: float
     both_known: float
 
+    def blank_triangle(self, size: int) -> str | None:
+        """Zero only stands for a blank when it fills a whole triangle, and the other one says more."""
+        if self.both_known != min(self.lower_known, self.upper_known, size * (size - 1) / 2):
+            return None
+        if self.lower_known >= self.upper_known and self.upper_size > self.lower_size == 0:
+            return "lower"
+        if self.upper_known >= self.lower_known and self.lower_size > self.upper_size == 0:
+            return "upper"
+        return None
+
 
 @dataclass
 class Sheet:
@@ -42,6 +56,7 @@ class Sheet:
     shape: Shape
     labels: Sequence[str] | None
     run: Run
+    triangle: str | None = None  # The only one that is read.
 
     def own(self) -> Floats:
         if not self.owned:
@@ -57,7 +72,15 @@ class Sheet:
                 raise self.fault(first + cell[0], cell[1], fault)
 
     def fault(self, i: int, j: int, fault: str) -> Exception:
+        if self.triangle:
+            i, j = sorted((i, j), reverse=self.triangle == "lower")
         return self.shape.fault(self.field, i, j, self.labels, fault)
+
+    def keep_triangle(self, triangle: str) -> None:
+        """Overwrite the other triangle of a square with this one."""
+        if self.shape.form == "square":
+            self.triangle = triangle
+            self._average(triangle == "lower", triangle == "upper")
 
     def survey(self) -> Survey:
         values = frozen(self.values)
@@ -74,31 +97,27 @@ class Sheet:
 
     def symmetrize(self, survey: Survey, scale: float, forced: bool, notices: list[Notice]) -> Survey:
         """Make both triangles hold what either knows."""
-        # Zero only stands for a blank when it fills a whole triangle, and the other one says more.
-        pairs = self.shape.size * (self.shape.size - 1) / 2
-        lower = not (survey.lower_known >= survey.upper_known and survey.upper_size > survey.lower_size == 0)
-        upper = not (survey.upper_known >= survey.lower_known and survey.lower_size > survey.upper_size == 0)
-        if not (lower and upper) and survey.both_known == min(survey.lower_known, survey.upper_known, pairs):
-            side = "upper" if lower else "lower"
+        if side := survey.blank_triangle(self.shape.size):
             message = f"The {side} triangle of `{self.field}` is all zero, so the other one was used."
             notices.append(Notice("zero_triangle", message))
         elif survey.asymmetry > ROUNDING * scale and not forced:
-            raise self.fault(*self._worst_pair(survey.asymmetry), rules.ASYMMETRIC)
+            raise self.fault(*self.worst_pair(survey.asymmetry), rules.ASYMMETRIC)
         elif not survey.asymmetry and survey.lower_known == survey.upper_known == survey.both_known:
             return survey
-        else:
-            lower = upper = True
+        self._average(side != "lower", side != "upper")
+        return self.survey()
+
+    def _average(self, lower: bool, upper: bool) -> None:
         source = frozen(self.values)
         if not self.owned:
             self.values, self.owned = np.empty_like(source), True
             np.fill_diagonal(self.values, source.diagonal())
         self.run.map(lambda rows: average_rows(source, lower, upper, *rows, self.values), self._bands())
-        return self.survey()
 
     def _bands(self) -> list[tuple[int, int]]:
         return blocks(self.shape.size, 1, 4 * TILE if self.shape.size > 512 else 512)[::-1]
 
-    def _worst_pair(self, asymmetry: float) -> tuple[int, int]:
+    def worst_pair(self, asymmetry: float) -> tuple[int, int]:
         for first, last in blocks(self.shape.size, self.shape.size):
             with np.errstate(over="ignore", invalid="ignore"):
                 gaps = np.abs(self.values[first:last] - self.values[:, first:last].T)
@@ -119,6 +138,7 @@ class MatrixReader:
 
     def read(self, field: str, table: Floats | Rows, given_weights: Any) -> Dense:
         sheet = self._sheet(field, table)
+        self._recode(sheet)
         weights = None if given_weights is None else self.read_weights(given_weights, table)
         if weights is not None:
             self._leave_out_weightless(sheet, weights)
@@ -126,15 +146,15 @@ class MatrixReader:
         scale = max(survey.largest, -survey.lowest)
         if np.isinf(diagonal).any():
             raise sheet.fault(index := int(np.isinf(diagonal).argmax()), index, rules.INFINITE)
-        if self.options.similarity:
+        rules.check_triangle(scale, self.options)
+        if self.options.reads_similarities:
             scale = max(scale, rules.largest_of(diagonal))
-        elif rules.largest_of(np.abs(diagonal)) > ROUNDING * scale:
-            index = int(np.nanargmax(np.abs(diagonal)))
-            raise sheet.fault(index, index, rules.NOT_ZERO if diagonal[index] > 0 else rules.NEGATIVE)
-        elif survey.lowest < 0:
-            sheet.refuse(lambda block: block < 0, rules.NEGATIVE)
+        else:
+            self._check_distances(sheet, survey, diagonal, scale)
+        if self.options.symmetrize and survey.asymmetry > ROUNDING * scale:
+            self._warn_of_asymmetry(sheet, survey, diagonal)
         survey = sheet.symmetrize(survey, scale, self.options.symmetrize, self.notices)
-        if self.options.similarity:
+        if self.options.reads_similarities:
             np.fill_diagonal(sheet.own(), np.nan)
             self.ceiling = rules.convert_similarities(
                 sheet.values, rules.largest_of(sheet.values), diagonal, self.options, sheet.refuse
@@ -149,7 +169,7 @@ class MatrixReader:
         sheet = self._sheet("weights", read_alike(given, "weights", model))
         survey = sheet.survey()
         if survey.lowest < 0:
-            sheet.refuse(lambda block: block < 0, rules.NEGATIVE)
+            sheet.refuse(lambda block: block < 0, rules.NEGATIVE_WEIGHT)
         sheet.symmetrize(survey, survey.largest, self.options.symmetrize, self.notices)
         np.fill_diagonal(sheet.own(), 0)
         return sheet
@@ -157,7 +177,42 @@ class MatrixReader:
     def _sheet(self, field: str, table: Floats | Rows) -> Sheet:
         square = self.shape.square(table, self.run)
         owned = square is not table or (self.overwrite and square.flags.writeable)
-        return Sheet(field, square, owned, self.shape, self.labels, self.run)
+        sheet = Sheet(field, square, owned, self.shape, self.labels, self.run)
+        if self.options.triangle:
+            sheet.keep_triangle(self.options.triangle)
+        return sheet
+
+    def _recode(self, sheet: Sheet) -> None:
+        if self.options.missing_values or self.options.negatives:
+            values, zeros = sheet.own(), np.flatnonzero(sheet.values.diagonal() == 0)
+            self.run.map(
+                lambda rows: rules.recode(values[slice(*rows)], self.options),
+                blocks(len(values), len(values)),
+            )
+            values[zeros, zeros] = 0  # A zero diagonal stands, even where 0 marks a missing pair.
+
+    def _check_distances(self, sheet: Sheet, survey: Survey, diagonal: Floats, scale: float) -> None:
+        is_zero = not rules.largest_of(np.abs(diagonal)) > ROUNDING * scale
+        if not is_zero and rules.diagonal_must_be_zero(diagonal, survey.largest, self.options):
+            index = int(np.nanargmax(np.abs(diagonal)))
+            raise sheet.fault(index, index, rules.NOT_ZERO if diagonal[index] > 0 else rules.NEGATIVE)
+        if survey.lowest < 0:
+            sheet.refuse(lambda block: block < 0, rules.NEGATIVE)
+
+    def _warn_of_asymmetry(self, sheet: Sheet, survey: Survey, diagonal: Floats) -> None:
+        if survey.blank_triangle(self.shape.size):
+            return
+        size = self.shape.size
+        rows = np.linspace(0, size - 1, min(size, SAMPLED_CELLS // size + 1)).round().astype(int)
+        ways = np.stack([sheet.values[rows], sheet.values[:, rows].T])
+        ways[:, np.arange(len(rows)), rows] = np.nan
+        if self.options.reads_similarities:
+            ceiling = rules.ceiling_of(survey.largest, diagonal, self.options)
+            rules.to_dissimilarities(ways, ceiling, self.options)
+        if (share := asymmetric_share(*ways)) >= NOTABLE:
+            i, j = sheet.worst_pair(survey.asymmetry)
+            names = f"{name_of(i, self.labels)} and {name_of(j, self.labels)}"
+            self.notices.append(notice_of_asymmetry(share, names, sheet.values[i, j], sheet.values[j, i]))
 
     def _leave_out_weightless(self, sheet: Sheet, weights: Sheet) -> None:
         """Before any check, so that the value of such a pair plays no part at all."""

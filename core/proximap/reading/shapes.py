@@ -14,9 +14,8 @@ from proximap.kernels.checks import spread_rows
 from proximap.layout import frozen
 from proximap.options import ReadingOptions
 from proximap.reading.tables import as_flat, as_table, name_of, ragged
+from proximap.reading.values import ROUNDING, recoded
 from proximap.run import Run, blocks
-
-ROUNDING = 1e-6  # Of the largest value: float32 and six printed digits stay within it.
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,13 @@ class Shape:
         return rows * self.size - rows * (rows + 1) // 2 - (1 - extra) * (rows + 1)
 
 
-def read_condensed(given: Any) -> tuple[Floats, Shape]:
+def read_condensed(given: Any, options: ReadingOptions) -> tuple[Floats, Shape]:
+    if options.triangle:
+        raise InputError(
+            "`triangle` does not apply to `condensed`, which has each pair once, in the order of scipy's "
+            "`pdist`. Leave it out.",
+            field="triangle",
+        )
     flat = as_flat(given, "condensed")
     size = (1 + math.isqrt(1 + 8 * len(flat))) // 2
     if (pairs := size * (size - 1) // 2) != len(flat):
@@ -89,6 +94,12 @@ def read_rows(given: Any, labelled: int | None, options: ReadingOptions) -> tupl
     if (expected != lengths).any():
         raise ragged(Rows(_flat(table), lengths), expected, "distances")
     form: Literal["lower", "upper"] = "lower" if lengths[0] <= lengths[-1] else "upper"
+    if options.triangle not in (None, form) and count > 1:
+        raise InputError(
+            f"`distances` has only the {form} triangle, so triangle={options.triangle} leaves nothing. "
+            "Leave `triangle` out.",
+            field="triangle",
+        )
     if not lengths.all():
         return table, Shape(form, count, diagonal=False)
     if options.diagonal is not None:
@@ -112,10 +123,10 @@ def read_alike(given: Any, field: str, model: Floats | Rows) -> Floats | Rows:
 
 def _is_diagonal(flat: Floats, places: Integers, options: ReadingOptions) -> bool:
     """Whether the values in these places would all be dissimilarities of zero."""
+    flat = recoded(flat, options)
     edge, largest = flat[places], np.nan_to_num(np.fmax.reduce(flat), posinf=0)
-    itself = {None: 0.0, "correlation": 1.0, "complement": options.similarity_max or largest}[
-        options.similarity
-    ]
+    ceilings = {"correlation": 1.0, "complement": options.similarity_max or largest}
+    itself = ceilings.get(options.similarity or "none", 0.0)
     with np.errstate(invalid="ignore", over="ignore"):
         return not (np.abs(edge - itself) > ROUNDING * abs(largest)).any()
 

@@ -29,7 +29,8 @@ def read_query(query: QueryParams, *declarations: type[Declared]) -> list[dict[s
 def _typed(name: str, kind: Any, texts: list[str]) -> Any:
     """Text that does not convert stays text, and the option's own check then says what it wants."""
     if get_origin(kind) is tuple:
-        return texts[0].split(",") if len(texts) == 1 else texts
+        items = texts[0].split(",") if len(texts) == 1 else texts
+        return [_typed(name, get_args(kind)[0], [item]) for item in items]
     if len(texts) > 1:
         raise InputError(f"`{name}` is given twice. Keep one.", field=name)
     text, kinds = texts[0], (kind, *get_args(kind))

@@ -100,6 +100,8 @@ def _reread(stored: ReadingOptions, sent: Chosen) -> Chosen:
     kept = {name: getattr(stored, name) for name in READING_DEFAULTS}
     # A result's `options` spell out these two, even where the job's request left them open.
     kept |= {name: getattr(sent, name) for name in ("p", "similarity_max") if kept[name] is None}
+    if stored.similarity is None and sent.similarity == "none":  # It reads alike, and ends the warning.
+        kept["similarity"] = "none"
     for name, default in READING_DEFAULTS.items():
         if getattr(sent, name) not in (default, kept[name]):
             raise InputError(
