@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 import proximap
 from proximap import InputError, ModelOptions
+from proximap.projection.still_map import missing_part
 from proximap_service.access import Owner
 from proximap_service.jobs.service import Jobs
 from proximap_service.limits import Limits
@@ -87,21 +88,23 @@ async def create_projection(request: Request, owner: Owner) -> Response:
     """Place new objects on a map that stays still. Each is placed independently of the others."""
     async with pool_of(request).turn(request) as turn:
         parts = (await read_body(turn, PROJECTION, limits_of(request))).parts
-        if ("coordinates" in parts) == ("from_job" in parts):
-            raise InputError("Give the map as exactly one of `coordinates` and `from_job`.")
+        if sum(name in parts for name in ("embedding", "from_job", "coordinates")) != 1:
+            raise InputError("Give the map as exactly one of `embedding`, `from_job` and `coordinates`.")
         job = None
         if (job_id := parts.pop("from_job", None)) is not None:
             jobs: Jobs = request.app.state.jobs
-            result, job = await jobs.call(lambda _: (jobs.result(owner, job_id), jobs.source(owner, job_id)))
-            parts |= {"coordinates": result.coordinates, "additive_constant": result.additive_constant}
+            result = await jobs.call(lambda _: jobs.result(owner, job_id))
+            parts["embedding"] = vars(result)
+            if "points" in parts or missing_part(result):
+                job = await jobs.call(lambda _: jobs.source(owner, job_id))
         new = parts.get("distances", parts.get("points"))
-        mapped = _rows(parts["coordinates"])
+        mapped = _rows(parts.get("embedding", parts).get("coordinates"))
         if mapped * (_rows(new) + (mapped if job else 0)) > SMALL_PAIRS:
             turn.enlarge()
 
         def project() -> Response:
-            # The core makes a working copy of the new objects' distances.
-            turn.reserve(getattr(new, "nbytes", 0))
+            # The core makes working copies of the new objects' distances, and of their weights.
+            turn.reserve(getattr(new, "nbytes", 0) + (17 * _rows(new) * mapped if "weights" in parts else 0))
             if job:
                 turn.reserve(proximap.memory_needed(job.data, job.options))
                 parts["source"] = proximap.prepare(job.data, job.options, threads=turn.threads)

@@ -32,17 +32,6 @@ class Pairs(BaseModel):
     distance: Cells = Field(description="Its dissimilarity; null is missing.")
 
 
-SHAPES: dict[Shape, Any] = {
-    "table": list[Cells],
-    "partial": list[Cells | None],
-    "flat": Cells,
-    "weights": list[Any],  # A union of two kinds of list makes Go and Java clients that do not compile.
-    "strings": list[str],
-    "pairs": Pairs,
-    "id": str,
-}
-
-
 @cache
 def model_of(declared: type) -> type[BaseModel]:
     """The model of one of the core's results, in which every field is always present."""
@@ -122,6 +111,16 @@ def _choice(name: str, values: tuple[str, ...]) -> Any:
     return StrEnum(f"{to_pascal(name)}Choice", {value: value for value in values})
 
 
+SHAPES: dict[Shape, Any] = {
+    "table": list[Cells],
+    "partial": list[Cells | None],
+    "flat": Cells,
+    "weights": list[Any],  # A union of two kinds of list makes Go and Java clients that do not compile.
+    "strings": list[str],
+    "pairs": Pairs,
+    "id": str,
+    "result": model_of(Embedding),
+}
 EMBEDDING_REQUEST = request_of(EMBEDDING)
 EMBEDDING_RESPONSE: dict[str, Any] = {
     "model": model_of(Embedding),

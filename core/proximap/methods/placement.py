@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from proximap.arrays import Floats, Reals
+from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.visits import Visit
 from proximap.layout import by_axis, by_object
 from proximap.methods.moves import visit
@@ -11,20 +11,18 @@ from proximap.run import Run
 
 
 def place(
-    wanted: Reals, weights: Reals | None, anchors: Reals, plan: Visit, run: Run, guesses: Floats | None = None
+    wanted: Reals, weights: Reals | None, anchors: Reals, plan: Visit, run: Run, starts: Reals | None = None
 ) -> tuple[Floats, Floats]:
     """A position and its stress for each row of dissimilarities to `anchors`, all in map units.
 
-    An object starts at its guess or, where that is NaN, at its nearest anchor. All draw the same random
+    Without `starts`, an object starts at its nearest anchor. All draw the same random
     numbers for their restarts, so the place of one does not depend on the others.
     """
     count, columns = wanted.shape
     rows = np.ascontiguousarray(wanted, anchors.dtype)
-    nearest = (np.nan_to_num(rows, nan=np.inf) if np.isnan(rows.min()) else rows).argmin(axis=1)
-    starts = anchors[:, nearest].T
-    movers = by_axis(
-        starts if guesses is None else np.where(np.isnan(guesses), starts, guesses), anchors.dtype
-    )
+    if starts is None:
+        starts = anchors[:, nearest_of(rows)].T
+    movers = by_axis(starts, anchors.dtype)
     weights = None if weights is None else np.broadcast_to(weights, rows.shape).astype(anchors.dtype, "C")
     neighbours = rows_as_neighbours(rows, weights, 1.0, columns, on_map=False)
     seeds = np.ones(count, np.int64)
@@ -32,7 +30,12 @@ def place(
     return by_object(movers, count), stresses
 
 
-def gower(squares: Floats, coordinates: Floats, diagonal: Floats, origin: int | None) -> Floats:
+def nearest_of(rows: Reals) -> Integers:
+    """The column of each row's smallest known value."""
+    return np.asarray((np.nan_to_num(rows, nan=np.inf) if np.isnan(rows.min()) else rows).argmin(axis=1))
+
+
+def gower(squares: Floats, coordinates: Floats, diagonal: Floats | float, origin: int | None) -> Floats:
     """Gower's (1968) positions on a classical map, from rows of squared dissimilarities to its objects.
 
     `diagonal` is that of the map's Gram matrix: each mapped object's squared distance from the origin.

@@ -7,79 +7,97 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.auto import landmarks
 from proximap.errors import InputError
-from proximap.options import Options
 from proximap.orientation import spans
 from proximap.pairs.weighting import POWERS
-from proximap.problem import Problem, read_coordinates
+from proximap.problem import Problem
 from proximap.projection import newcomers, placers
+from proximap.projection.descent import DescentPlacer
+from proximap.projection.still_map import read_still_map
 from proximap.reading import values as rules
-from proximap.reading.tables import read_map
 from proximap.results import Notice, Projection
 from proximap.run import Listener, Run, blocks
 from proximap.scoring import sample_of
 
 MIRRORED = "The map does not span all its dimensions, so a mirror image of a new position fits as well."
+NO_POINTS = (
+    "`points` can be placed only on a map that was made from points, and need those too: name its job as "
+    "`from_job` (in Python, give its problem as `source`). Otherwise send `distances`."
+)
 
 
 def project(
-    coordinates: Any,
+    embedding: Any = None,
     distances: Any = None,
     *,
     points: Any = None,
+    weights: Any = None,
     source: Problem | None = None,
+    coordinates: Any = None,
     additive_constant: float | None = None,
     threads: int | None = None,
     progress: Listener | None = None,
 ) -> Projection:
-    """Place each new object where its own stress is lowest, whatever else is in the batch.
+    """Place new objects on a map that stays still, each independently of the rest of the batch.
 
-    `distances` has a row for each new object and a column for each mapped one. Given the `source` that
-    the map was solved from, the new objects may be `points`, and are treated as its own were.
+    Args:
+        embedding: A result, or its JSON as a dict. New objects are read and placed as its own were: by
+            its method, transform and weighting. An array in this place is taken as `coordinates`.
+        distances: A row for each new object and a column for each mapped one; NaN is missing.
+        points: In place of `distances`, rows of features. They need `source`.
+        weights: A table like `distances`, or one number for each mapped object. 0 leaves a pair out.
+        source: The problem that the map was solved from.
+        coordinates: In place of `embedding`, bare positions. Without `source` they count as a ratio map.
+        additive_constant: That of a corrected classical map which is given as `coordinates` and `source`.
     """
+    if (embedding is None) == (coordinates is None):
+        raise InputError("Give the map as exactly one of `embedding` and `coordinates`.")
     if (distances is None) == (points is None):
         raise InputError("Give exactly one of `distances` and `points` for the new objects.")
     cloud = source.cloud if source and points is not None else None
     if points is not None and cloud is None:
-        raise InputError("`points` can be placed only on a map that was made from points.", field="points")
-    mapped = read_map(coordinates, "coordinates")
-    if source:
-        mapped = read_coordinates(mapped, "coordinates", source)
-    options = source.options if source and isinstance(source.options, Options) else Options()
-    new = (
-        newcomers.read_points(points, cloud)
-        if cloud
-        else newcomers.read_distances(distances, len(mapped), options)
-    )
-    notices = [] if cloud else newcomers.notices_of_gaps(new, mapped)
-    if not spans(mapped):
-        notices.append(Notice("mirror_ambiguous", MIRRORED))
-
-    length = float(np.ptp(mapped, axis=0).max())
-    length = length if length > 1e-140 else 1.0
-    # A classical map's origin matters. Any other may lie far from it, where precision would be lost.
-    offset = mapped[0] * (options.method != "classical")
+        raise InputError(NO_POINTS, field="points")
     with Run(threads, progress) as run:
-        used, weights = np.arange(len(mapped)), None
-        if cloud and source and sample_of(source):
-            used, weights = landmarks.choose(cloud, options.seed, run)
+        still = read_still_map(
+            coordinates if embedding is None else embedding, source, additive_constant, run
+        )
+        new = (
+            newcomers.read_points(points, weights, cloud, still)
+            if cloud
+            else newcomers.read_distances(distances, weights, still)
+        )
+        size, options, notices = len(still.coordinates), still.options, new.notices
+        if not spans(still.coordinates):
+            notices.append(Notice("mirror_ambiguous", MIRRORED))
+        used, landmark_weights = np.arange(size), None
+        if cloud and source and sample_of(source) and weights is None:
+            used, landmark_weights = landmarks.choose(cloud, options.seed, run)
             notices.append(Notice("sampled", f"`local_stress` is estimated from {len(used)} mapped objects."))
-        still = placers.StillMap((mapped[used] - offset) / length, length, options)
-        if not source or options.method != "classical":
-            placer = placers.geometric_placer(still, source, weights, run)
-        elif cloud and len(used) < len(mapped):
-            placer = placers.linear_placer(still, cloud, mapped / length, new)
+        frame = placers.Frame(still, used)
+        placer: placers.Placer
+        if options.method != "classical":
+            placer = DescentPlacer(frame, run)
+        elif cloud and len(used) < size:
+            placer = placers.linear_placer(frame, cloud, new.table)
         else:
-            placer = placers.gower_placer(still, source, additive_constant or 0.0, run)
-        columns = cloud.features(cloud.points[used]) if cloud else mapped
+            placer = placers.gower_placer(frame)
+        columns = cloud.features(cloud.points[used]) if cloud else still.coordinates
 
         def place_block(block: tuple[int, int]) -> tuple[Floats, Floats]:
             part = slice(*block)
-            rows = cloud.between(cloud.features(new[part]), columns) if cloud else new[part]
-            if rules.largest_of(rows) > 1e120 * length:
+            rows = cloud.between(cloud.features(new.table[part]), columns) if cloud else new.table[part]
+            own, largest = landmark_weights, np.ones(len(rows))
+            if new.weights is not None:
+                largest = new.weights[part].max(axis=1)
+                own = new.weights[part] / largest[:, None]
+                rows = np.where(own > 0, rows, np.nan)
+            if rules.largest_of(rows) > 1e120 * frame.length:
                 raise InputError("The new objects lie over 1e120 times the map's size away. Use one unit.")
-            return placer(rows / length, part)
+            positions, stresses = placer(
+                rows, None if own is None else np.broadcast_to(own, rows.shape), part
+            )
+            return positions, stresses * largest
 
-        placed = run.map(place_block, blocks(len(new), len(used), 2e5), counts=True)
+        placed = run.map(place_block, blocks(len(new.table), len(used), 2e5), counts=True)
     positions, stresses = map(np.concatenate, zip(*placed, strict=True))
-    unit = length ** (2 - POWERS.get(options.weighting, 0)) * len(mapped) / len(used)
-    return Projection(positions * length + offset, stresses * unit, notices)
+    unit = frame.length ** (2 - POWERS.get(options.weighting, 0)) * size / len(used)
+    return Projection(positions * frame.length + frame.origin, stresses * unit, notices)

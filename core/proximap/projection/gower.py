@@ -8,6 +8,7 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.auto.landmarks import against
+from proximap.methods.placement import gower
 from proximap.options import Options
 from proximap.pairs.dense import Dense
 from proximap.problem import Problem
@@ -30,7 +31,7 @@ def gower_offset(
         row = problem.pairs.values[central, : problem.size]
     squares = corrected_squares(row[None] / length, options, constant or 0.0, length)
     squares[0, central] = 0
-    return np.asarray(coordinates[central] - data_term(squares, scaled, options.origin)[0] * length)
+    return np.asarray(coordinates[central] - gower(squares, scaled, 0.0, options.origin)[0] * length)
 
 
 def corrected_squares(rows: Floats, options: Options, constant: float, length: float) -> Floats:
@@ -38,12 +39,3 @@ def corrected_squares(rows: Floats, options: Options, constant: float, length: f
     if options.correction == "cailliez":
         return np.square(rows + constant / length)
     return np.asarray(np.square(rows) + 2 * constant / length**2)
-
-
-def data_term(squares: Floats, coordinates: Floats, origin: int | None) -> Floats:
-    """−½·Λ⁻¹·Xᵀ·δ² for each row of `squares`, taken about the map's origin."""
-    about = squares.mean(axis=1, keepdims=True) if origin is None else squares[:, [origin]]
-    eigenvalues = np.einsum("ij,ij->j", coordinates, coordinates)
-    # Unlike a matrix product, this sums each row in the same order whatever the size of the batch.
-    sums = np.einsum("ij,kj->ik", about - squares, coordinates.T.copy())
-    return np.asarray(sums / np.where(eigenvalues, 2 * eigenvalues, np.inf))

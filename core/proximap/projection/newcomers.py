@@ -1,45 +1,42 @@
 """Checking the new objects."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from proximap.arrays import Floats
 from proximap.cloud import Cloud
 from proximap.errors import InputError
-from proximap.options import Options
 from proximap.orientation import spans
+from proximap.projection.still_map import StillMap
 from proximap.reading import values as rules
-from proximap.reading.tables import read_numbers, refuse_cell
+from proximap.reading.tables import as_flat, read_numbers, refuse_cell
 from proximap.results import Notice
 
 
-def read_distances(given: Any, size: int, options: Options) -> Floats:
-    table = read_numbers(given, "distances", gaps=True)
-    if table.shape[1] != size:
-        raise InputError(
-            f"`distances` has {table.shape[1]} columns, but needs one for each of the {size} mapped objects.",
-            field="distances",
-        )
-
-    def refuse(test: Any, fault: str) -> None:
-        refuse_cell(table, test, "distances", fault)
-
-    if options.similarity:
-        table = table.copy()
-        rules.convert_similarities(table, rules.largest_of(table), np.empty(0), options, refuse)
-    if not table.min() >= 0:
-        refuse(lambda block: block < 0, rules.NEGATIVE)
-        if options.method == "classical":
-            refuse(np.isnan, "is missing, but a classical map needs every distance of a new object.")
-        refuse(
-            lambda block: np.isnan(block) & np.isnan(block).all(axis=1, keepdims=True),
-            "is missing, as is its whole row.",
-        )
-    return table
+class Newcomers(NamedTuple):
+    table: Floats  # A row of dissimilarities or of features for each.
+    weights: Floats | None  # A row for each, and a column for each mapped object. Zero for a pair left out.
+    notices: list[Notice]
 
 
-def read_points(given: Any, cloud: Cloud) -> Floats:
+def read_distances(given: Any, given_weights: Any, still: StillMap) -> Newcomers:
+    table = _read_columns(given, "distances", still)
+    weights = _read_weights(given_weights, len(table), still)
+    if weights is not None:  # Before any check, so that the value of a weightless pair plays no part.
+        table = np.where(weights == 0, np.nan, table)
+    table = rules.as_dissimilarities(table, "distances", still.options)
+    if not np.isnan(table.min()):
+        return Newcomers(table, _weights_of_known(weights, None), [])
+    known = ~np.isnan(table)
+    if still.options.method == "classical":
+        fault = "is missing, but a classical map needs every distance of a new object."
+        refuse_cell(table, np.isnan, "distances", fault)
+    weights = _weights_of_known(weights, known)
+    return Newcomers(table, weights, _check_gaps(known, "distances", still.coordinates))
+
+
+def read_points(given: Any, given_weights: Any, cloud: Cloud, still: StillMap) -> Newcomers:
     points = read_numbers(given, "points")
     if points.shape[1] != cloud.points.shape[1]:
         raise InputError(
@@ -47,17 +44,57 @@ def read_points(given: Any, cloud: Cloud) -> Floats:
             field="points",
         )
     cloud.check(points, None)
-    return points
+    weights = _weights_of_known(_read_weights(given_weights, len(points), still), None)
+    if weights is None or weights.all():
+        return Newcomers(points, weights, [])
+    return Newcomers(points, weights, _check_gaps(weights > 0, "weights", still.coordinates))
 
 
-def notices_of_gaps(table: Floats, mapped: Floats) -> list[Notice]:
-    if not np.isnan(table.min()):
-        return []
-    known, dimensions = ~np.isnan(table), mapped.shape[1]
-    counts = known.sum(axis=1)
-    notices = [
-        Notice("missing_pairs", f"{table.size - counts.sum()} distances are missing, and were left out.")
-    ]
+def _read_columns(given: Any, field: str, still: StillMap) -> Floats:
+    """A table with a column for each mapped object."""
+    table, size = read_numbers(given, field, gaps=True), len(still.coordinates)
+    if table.shape[1] != size:
+        raise InputError(
+            f"`{field}` has {table.shape[1]} columns, but needs one for each of the {size} mapped objects.",
+            field=field,
+        )
+    return table
+
+
+def _read_weights(given: Any, count: int, still: StillMap) -> Floats | None:
+    if given is None:
+        return None
+    if still.options.method == "classical":
+        raise InputError("A classical map takes no `weights`. Leave them out.", field="weights")
+    flat = np.ndim(given[:1] if isinstance(given, list | tuple) else given) == 1
+    weights = _read_columns(as_flat(given, "weights")[None] if flat else given, "weights", still)
+    if not flat and len(weights) != count:
+        raise InputError(
+            f"`weights` has {len(weights)} rows for {count} new objects. Give one each, or a flat list.",
+            field="weights",
+        )
+    refuse_cell(weights, lambda block: block < 0, "weights", rules.NEGATIVE_WEIGHT)
+    return np.broadcast_to(weights, (count, weights.shape[1]))
+
+
+def _weights_of_known(weights: Floats | None, known: Any) -> Floats | None:
+    if weights is not None:
+        weights = weights if known is None else np.where(known, weights, 0)
+        refuse_cell(weights, np.isnan, "weights", rules.NO_WEIGHT)
+    return weights
+
+
+def _check_gaps(known: Any, field: str, mapped: Floats) -> list[Notice]:
+    counts, dimensions = known.sum(axis=1), mapped.shape[1]
+    if not counts.all():
+        row = int(counts.argmin())
+        raise InputError(
+            f"`{field}`[{row}][0] is missing or has weight zero, as has its whole row.",
+            field=field,
+            cell=(row, 0),
+        )
+    message = f"{known.size - counts.sum()} distances are missing or have weight zero, and were left out."
+    notices = [Notice("missing_pairs", message)]
     # A few known objects that span the map settle the matter for most rows.
     loose = [
         row

@@ -12,6 +12,7 @@ from proximap.scoring import in_map_units
 
 LEVELS = 128  # An ordinal curve is within 1/LEVELS of the disparities' range at every known value.
 SMALL_VALUES = 32  # Further knots, crowded towards the smallest values, which a weighting stresses.
+FADE = 0.1  # Of the smallest known value.
 
 
 def fitted_transform(
@@ -46,3 +47,25 @@ def _telling_pairs(disparities: Floats) -> Integers:
     crossings = disparities.searchsorted(np.linspace(disparities.min(), disparities.max(), LEVELS + 1))
     ranks = np.geomspace(1, count, SMALL_VALUES).astype(np.int64)
     return np.concatenate([crossings - 1, crossings, ranks - 1, [count - 1]]).clip(0, count - 1)
+
+
+def disparity_range(curve: FittedTransform, options: Options, values: Floats) -> tuple[Floats, Floats]:
+    """The lowest and highest disparity of each value. They are one array unless a value joins a tie."""
+    knots, levels = curve.dissimilarity, curve.disparity
+    if options.transform == "interval":
+        slope = (levels[-1] - levels[0]) / ((knots[-1] - knots[0]) or np.inf)
+        line = np.maximum(levels[0] + slope * (values - knots[0]), min(levels[0], 0))
+        # The intercept parts distinct objects. It fades for one that is all but the same as a mapped one.
+        if knots[0] > 0:
+            line *= np.minimum(values, FADE * knots[0]) / (FADE * knots[0])
+        return line, line
+    if knots[0] > 0:
+        knots, levels = np.insert(knots, 0, 0), np.insert(levels, 0, 0)
+    # Beyond the largest known value, disparities grow in proportion.
+    highest = np.interp(values, knots, levels) * np.maximum(values / knots[-1], 1)
+    ties = np.flatnonzero(np.diff(knots) == 0)
+    if not len(ties):
+        return highest, highest
+    nearest = ties[knots[ties].searchsorted(values).clip(max=len(ties) - 1)]
+    tied = knots[nearest] == values
+    return np.where(tied, levels[nearest], highest), np.where(tied, levels[nearest + 1], highest)

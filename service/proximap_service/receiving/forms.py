@@ -7,7 +7,7 @@ from proximap.options import Declared, ModelOptions, Options, option
 from proximap_service.files import FileOptions
 
 # A `table` is a list of rows; a `partial` one may have null rows; `weights` is flat or a table.
-Shape = Literal["table", "partial", "flat", "weights", "strings", "pairs", "id"]
+Shape = Literal["table", "partial", "flat", "weights", "strings", "pairs", "id", "result"]
 
 
 @dataclass(frozen=True)
@@ -92,12 +92,20 @@ ALIGNMENT = Form(
 )
 PROJECTION = Form(
     "ProjectionRequest",
-    "`coordinates` with `distances`, or `from_job` with `distances` or `points`.",
+    "One of `embedding`, `from_job` and `coordinates`, with the new objects as `distances` or `points`.",
     {
-        "coordinates": Part("table", "The map, one row per mapped object."),
+        "embedding": Part(
+            "result", "A result as it was returned: use its map, method, transform and weighting."
+        ),
+        "coordinates": Part(
+            "table", "A bare map, one row per mapped object. It counts as a plain ratio fit."
+        ),
         "from_job": Part("id", "A succeeded job's id: use its map, metric, weighting, transform and method."),
         "distances": Part("table", "One row per new object, one column per mapped object. Null is missing."),
         "points": Part("table", "One row of features per new object, if the job mapped `points`."),
+        "weights": Part(
+            "weights", "Rows like `distances`, or one number per mapped object. 0 leaves a pair out."
+        ),
     },
     Declared,
     NewObjects,

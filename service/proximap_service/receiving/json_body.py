@@ -5,16 +5,19 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields
-from difflib import get_close_matches
 from typing import Any, BinaryIO
 
 import msgspec
 
 from proximap.errors import InputError, quoted
 from proximap_service.limits import Limits
-from proximap_service.receiving.forms import PROJECTION, Form
+from proximap_service.problems import UnreadableBodyError
+from proximap_service.receiving.forms import PROJECTION, SOURCES, Form
 from proximap_service.receiving.json_numbers import read_table, read_vector
+from proximap_service.receiving.json_result import read_result
 from proximap_service.receiving.json_stream import NOT_FINITE, STRING, WINDOW, JsonStream
+from proximap_service.receiving.unknown import MOST_LISTED, unknown_fields
+from proximap_service.receiving.unknown import unknown_name as unknown_name
 
 PAIR_FIELDS = ("from", "to", "distance")
 BARE_NOT_FINITE = re.compile(b"(%s)|%s" % (STRING, NOT_FINITE.pattern))
@@ -27,37 +30,41 @@ def read_json(file: BinaryIO, form: Form, limits: Limits, reserve: Callable[[int
     if stream.next_byte() == b"[":
         raise InputError('The body must be a JSON object that names its data, as in {"distances": [...]}.')
     names = [*form.parts, *(declared.name for declared in fields(form.options))]
-    given = {}
+    given: dict[str, Any] = {}
+    unknown: list[str] = []
     try:
         for name in stream.keys():  # noqa: SIM118
             if name not in names:
-                raise unknown_name("field or option", name, names)
-            given[name] = _read_field(stream, name, form, limits)
-    except InputError as error:
-        raise _with_labels(error, file) from None
+                unknown.append(name)
+                if len(unknown) > MOST_LISTED:
+                    break
+                stream.skip()
+            else:
+                given[name] = _read_field(stream, name, form, limits)
+    except (InputError, UnreadableBodyError) as error:
+        # After an unknown field, a fault most likely means that the body is another program's.
+        if not unknown:
+            raise _with_labels(error, file) if isinstance(error, InputError) else error from None
+    if unknown:
+        raise unknown_fields(unknown, names, [name for name in SOURCES if name in given])
     stream.expect(b"")
     return {name: value for name, value in given.items() if value is not None}
 
 
-def unknown_name(kind: str, name: str, known: list[str]) -> InputError:
-    hint = "".join(f" Did you mean `{near}`?" for near in get_close_matches(name[:60], known, 1))
-    return InputError(f"Unknown {kind} {quoted(name)}.{hint or ' /docs lists those of this route.'}")
-
-
 def _read_field(stream: JsonStream, name: str, form: Form, limits: Limits) -> Any:
     if name not in form.parts:
-        value = stream.value(name)
-        # JSON has one kind of number, and some writers add ".0" to every one.
-        return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+        return stream.option(name)
     shape = form.parts[name].shape
     if shape == "id":
         if not isinstance(value := stream.value(name), str | None):
             raise InputError(f"`{name}` must be a job's id, as a string.", field=name)
         return value
-    if not _opens(stream, name, b"{" if shape == "pairs" else b"["):
-        return None
+    if shape == "result":
+        return read_result(stream, name, limits)
     if shape == "pairs":
         return _read_pairs(stream, limits)
+    if not stream.opens(name, b"["):
+        return None
     if shape == "strings":
         return stream.strings(name, limits.check_rows)
     if shape == "flat":
@@ -76,22 +83,15 @@ def _read_field(stream: JsonStream, name: str, form: Form, limits: Limits) -> An
     return read_table(stream, name, check_shape, null_rows=shape == "partial")
 
 
-def _opens(stream: JsonStream, name: str, bracket: bytes) -> bool:
-    """Whether the value ahead is the list or object it should be. The only alternative is null."""
-    first = stream.next_byte()
-    if first != bracket and (first in (b"[", b"{") or stream.value(name) is not None):
-        wanted = "a list" if bracket == b"[" else "an object with the lists `from`, `to` and `distance`"
-        raise InputError(f"`{name}` must be {wanted}.", field=name)
-    return first == bracket
-
-
-def _read_pairs(stream: JsonStream, limits: Limits) -> tuple[Any, ...]:
+def _read_pairs(stream: JsonStream, limits: Limits) -> tuple[Any, ...] | None:
+    if not stream.opens("pairs", b"{", "an object with the lists `from`, `to` and `distance`"):
+        return None
     columns: dict[str, Any] = {}
     for key in stream.keys():  # noqa: SIM118
         if key not in PAIR_FIELDS:
             raise unknown_name("field of `pairs`", key, list(PAIR_FIELDS))
         name = f"pairs.{key}"
-        if not _opens(stream, name, b"["):
+        if not stream.opens(name, b"["):
             continue
         if key == "distance":
             columns[key] = read_vector(stream, name, lambda _: None)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 import msgspec
+import numpy as np
 
 from proximap.errors import InputError, LimitError, quoted
 from proximap_service.problems import UnreadableBodyError
@@ -24,6 +25,9 @@ PLAIN_VALUE = re.compile(rb'%s|[-+.\w]+|\[(?:%s|[^][{}"])*+\]' % (STRING, STRING
 # Python writes these, though JSON does not have them. They are told as what they are: numbers out of range.
 NOT_FINITE = re.compile(rb"-?(?:NaN|Infinity)")
 BLANKS = re.compile(rb"[ \t\r\n]*")
+ESCAPE = re.compile(rb"\\.", re.DOTALL)
+# What each byte adds to the depth of nesting.
+NESTING = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 
 
 class JsonStream:
@@ -98,6 +102,36 @@ class JsonStream:
         if not self.ended or (window.startswith((b"[", b"{")) and window.rstrip().endswith(b"}")):
             raise InputError(f"`{name}` is nested too deeply or too long. /docs shows its form.", field=name)
         raise self.malformed("expected a whole value")
+
+    def skip(self) -> None:
+        """Pass over an object's value of any size. Only its quotes and brackets are looked at."""
+        if self.next_byte() in b",}":
+            raise self.malformed("expected a value")
+        depth = quotes = 0
+        # A backslash that is left over escapes a byte of the next window.
+        while window := ESCAPE.sub(b"__", self.window()).removesuffix(b"\\"):
+            text = np.frombuffer(window, np.uint8)
+            outside = (quotes + np.cumsum(text == ord('"'))) % 2 == 0
+            depths = depth + np.cumsum(NESTING[text] * outside)
+            ends = (depths < 0) | ((depths == 0) & outside & (text == ord(",")))
+            if ends.any():
+                self.advance(int(ends.argmax()))
+                return
+            self.advance(len(window))
+            depth, quotes = int(depths[-1]), int(not outside[-1])
+        raise self.malformed("expected a whole value", 1)
+
+    def opens(self, name: str, bracket: bytes, wanted: str = "a list") -> bool:
+        """Whether the value ahead is the list or object it should be. The only alternative is null."""
+        first = self.next_byte()
+        if first != bracket and (first in (b"[", b"{") or self.value(name) is not None):
+            raise InputError(f"`{name}` must be {wanted}.", field=name)
+        return first == bracket
+
+    def option(self, name: str) -> Any:
+        value = self.value(name)
+        # JSON has one kind of number, and some writers add ".0" to every one.
+        return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
 
     def strings(self, name: str, check_count: Callable[[int], None]) -> list[str]:
         """A list of names. Equal ones share one object, since pairs and groups repeat a few many times."""

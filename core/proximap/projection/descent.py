@@ -1,0 +1,144 @@
+"""Placing new objects where their own stress is lowest, on a map that was made by minimising stress."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.kernels.visits import Visit
+from proximap.layout import by_axis
+from proximap.methods.placement import nearest_of, place
+from proximap.pairs.weighting import weights_by
+from proximap.projection.placers import Frame
+from proximap.projection.transform import disparity_range
+from proximap.run import Run
+
+SEARCH = Visit(restarts=8, patience=3000, tolerance=1e-13)
+SETTLE = SEARCH._replace(restarts=0)
+TIE_ROUNDS, TIE_TOLERANCE = 200, 1e-4  # The latter is a move, over the map's radius.
+
+TWIN = 0.05  # A mapped object is a new one's twin if their disparity is below this share of its mean one.
+BESIDE = 0.02  # Of the map's radius: a place this near a twin's, beyond their own disparity, is beside it.
+OTHER_MINIMUM, SAME_VALLEY = 2.0, 1.02  # The most stress, over the lowest, for a place beside a twin.
+
+
+class Wanted(NamedTuple):
+    """Rows of disparities, in map units. A pair in a primary tie is content anywhere from `low` to `high`."""
+
+    low: Floats
+    high: Floats
+    weights: Floats | None
+
+    def taking(self, rows: Integers) -> Self:
+        low = self.low[rows]
+        high = low if self.high is self.low else self.high[rows]
+        return type(self)(low, high, None if self.weights is None else self.weights[rows])
+
+    def nearest_to(self, distances: Floats) -> Floats:
+        return self.low if self.high is self.low else np.clip(distances, self.low, self.high)
+
+
+@dataclass(frozen=True)
+class DescentPlacer:
+    frame: Frame
+    run: Run
+
+    def __call__(self, rows: Floats, weights: Floats | None, _: slice) -> tuple[Floats, Floats]:
+        still, length = self.frame.still, self.frame.length
+        nearest = nearest_of(rows)
+        identical = rows[np.arange(len(rows)), nearest] == 0
+        low, high = rows, rows
+        if still.fitted_transform and still.options.transform != "ratio":
+            low, high = disparity_range(still.fitted_transform, still.options, rows)
+        if weighting := still.options.weighting:
+            own = np.where(rows > 0, weights_by(weighting, rows / length), 0)
+            weights = own if weights is None else own * weights
+        scaled = low / length
+        wanted = Wanted(scaled, scaled if high is low else high / length, weights)
+        dots = self.frame.coordinates[nearest]
+        positions, stresses = self._search(wanted, dots)
+        gaps = np.where(identical, 0, scaled[np.arange(len(rows)), nearest].clip(0))
+        self._follow_twins(wanted, dots, gaps, positions, stresses)
+        if weighting and len(merged := np.flatnonzero(identical)):  # As the solver merges objects at zero.
+            positions[merged] = dots[merged]
+            stresses[merged] = self._stress_at(wanted.taking(merged), dots[merged])
+        return positions, stresses
+
+    def _search(self, wanted: Wanted, dots: Floats) -> tuple[Floats, Floats]:
+        """The best of several starts. `dots` are the places of the nearest mapped objects."""
+        targets = wanted.low if wanted.high is wanted.low else wanted.nearest_to(self._distances(dots))
+        starts = dots if self.frame.still.options.weighting else self._laterate(targets, dots)
+        positions, stresses = place(targets, wanted.weights, self._anchors, SEARCH, self.run, starts)
+        return (positions, stresses) if wanted.high is wanted.low else self._settle(wanted, positions)
+
+    def _laterate(self, targets: Floats, otherwise: Floats) -> Floats:
+        """Linear lateration finds a far-off object's bearing, along which descent would only creep."""
+        centre, squares, inverse = self._lateration
+        halves = (squares - targets**2) / 2
+        offsets = np.einsum("ij,kj->ik", halves - halves.mean(axis=1, keepdims=True), inverse)
+        return np.where(np.isnan(offsets), otherwise, centre + np.clip(offsets, -1e130, 1e130))
+
+    def _settle(self, wanted: Wanted, starts: Floats) -> tuple[Floats, Floats]:
+        """The minimum below each start. Tied pairs' disparities and the position are fitted in turns."""
+        if wanted.high is wanted.low:
+            return place(wanted.low, wanted.weights, self._anchors, SETTLE, self.run, starts)
+        positions, moving = starts.copy(), np.arange(len(starts))
+        for _ in range(TIE_ROUNDS):
+            own, before = wanted.taking(moving), positions[moving]
+            targets = own.nearest_to(self._distances(before))
+            positions[moving] = place(targets, own.weights, self._anchors, SETTLE, self.run, before)[0]
+            moving = moving[_apart(positions[moving], before) > TIE_TOLERANCE * self._radius]
+            if not len(moving):
+                break
+        return positions, self._stress_at(wanted, positions)
+
+    def _follow_twins(
+        self, wanted: Wanted, dots: Floats, gaps: Floats, positions: Floats, stresses: Floats
+    ) -> None:
+        """Bring a copy or near copy of a mapped object back beside it, in place, if that fits about as well.
+
+        On a map of many-dimensional data an object has several minima of nearly one stress, and the
+        solver need not have left its twin in the lowest.
+        """
+        beside = 2 * gaps + BESIDE * self._radius
+        strays = np.flatnonzero(_apart(positions, dots) > beside)
+        strays = strays[gaps[strays] <= TWIN * np.nanmean(wanted.low[strays], axis=1)]
+        if not len(strays):
+            return
+        own, dots, lowest = wanted.taking(strays), dots[strays], stresses[strays]
+        settled, stress = self._settle(own, dots)
+        # From a map that is not quite converged, or was fitted to a sample, descent drifts along a valley.
+        drifted = _apart(settled, dots) > beside[strays]
+        at_dot = self._stress_at(own, dots)
+        kept = (stress <= OTHER_MINIMUM * lowest) & (~drifted | (at_dot <= SAME_VALLEY * stress))
+        settled[drifted], stress[drifted] = dots[drifted], at_dot[drifted]
+        positions[strays[kept]], stresses[strays[kept]] = settled[kept], stress[kept]
+
+    def _distances(self, positions: Floats) -> Floats:
+        return np.asarray(cdist(positions, self.frame.coordinates))
+
+    def _stress_at(self, wanted: Wanted, positions: Floats) -> Floats:
+        distances = self._distances(positions)
+        squares = np.square(distances - wanted.nearest_to(distances))
+        return np.asarray(np.nansum(squares if wanted.weights is None else squares * wanted.weights, axis=1))
+
+    @cached_property
+    def _anchors(self) -> Reals:
+        return by_axis(self.frame.coordinates)
+
+    @cached_property
+    def _lateration(self) -> tuple[Floats, Floats, Floats]:
+        centred = self.frame.coordinates - (centre := self.frame.coordinates.mean(axis=0))
+        return centre, np.square(centred).sum(axis=1), np.linalg.pinv(centred, rtol=1e-6)
+
+    @cached_property
+    def _radius(self) -> float:
+        """The root mean square distance from the centroid."""
+        return float(np.sqrt(self.frame.coordinates.var(axis=0).sum()))
+
+
+def _apart(first: Floats, second: Floats) -> Floats:
+    return np.asarray(np.linalg.norm(first - second, axis=1))

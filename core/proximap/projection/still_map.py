@@ -1,0 +1,123 @@
+"""The map that new objects are placed on, from a result, its JSON, or bare coordinates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.errors import InputError
+from proximap.model import model_of
+from proximap.options import Options
+from proximap.problem import Problem, read_coordinates
+from proximap.projection.gower import gower_offset
+from proximap.projection.transform import fitted_transform
+from proximap.reading.names import read_names
+from proximap.reading.tables import LARGEST, as_flat, read_map
+from proximap.results import Embedding, FittedTransform
+from proximap.run import Run
+
+WHOLE = "Send the whole result as it was returned, or its job as `from_job`."
+
+
+@dataclass(frozen=True)
+class StillMap:
+    """The fields of an `Embedding` that a projection reads."""
+
+    coordinates: Floats
+    options: Options
+    labels: list[str] | None = None
+    additive_constant: float | None = None
+    gower_offset: Floats | None = None
+    fitted_transform: FittedTransform | None = None
+
+
+def missing_part(mapped: Embedding | StillMap) -> str | None:
+    """A field that the map's model needs and lacks, as those of jobs in format version 1 do."""
+    if mapped.options.method == "classical" and mapped.gower_offset is None:
+        return "gower_offset"
+    if mapped.options.transform != "ratio" and mapped.fitted_transform is None:
+        return "fitted_transform"
+    return None
+
+
+def read_still_map(given: Any, source: Problem | None, constant: float | None, run: Run) -> StillMap:
+    """What `given` lacks is worked out from its `source`. Bare coordinates without one are a ratio map."""
+    if isinstance(given, Embedding | Mapping):
+        still = _read_result(given if isinstance(given, Mapping) else vars(given))
+    elif source:
+        options = Options(**vars(source.options))
+        still = StillMap(read_map(given, "coordinates"), options, source.labels, constant)
+    else:
+        still = StillMap(read_map(given, "coordinates"), Options())
+    if still.options.correction and still.additive_constant is None:
+        raise InputError(f"A corrected map needs its `additive_constant`. {WHOLE}", field="embedding")
+    if source:
+        _check_source(still, source)
+    if not (part := missing_part(still)):
+        return still
+    if not source:
+        raise InputError(
+            f"`embedding` lacks `{part}`, which its options call for. {WHOLE}", field="embedding"
+        )
+    coordinates, options = still.coordinates, still.options
+    if part == "gower_offset":
+        offset = gower_offset(source, coordinates, options, still.additive_constant, run)
+        return replace(still, gower_offset=offset)
+    pairs = model_of(source, run).objective
+    return replace(still, fitted_transform=fitted_transform(pairs, coordinates, options))
+
+
+def _check_source(still: StillMap, source: Problem) -> None:
+    read_coordinates(still.coordinates, "coordinates", source)
+    for name in ("metric", "standardize", "transform", "ties", "weighting"):
+        if getattr(source.options, name) != getattr(still.options, name):
+            raise InputError(f"`source` has another `{name}` than the map was made with.", field="source")
+
+
+def _read_result(result: Mapping[str, Any]) -> StillMap:
+    if result.get("coordinates") is None or not isinstance(given := result.get("options"), Mapping | Options):
+        raise InputError(f"`embedding` needs `coordinates` and `options`. {WHOLE}", field="embedding")
+    try:
+        options = given if isinstance(given, Options) else Options.parse(given)
+    except InputError as error:
+        raise InputError(f"In `embedding.options`: {error}", field="embedding.options") from None
+    coordinates = read_map(result["coordinates"], "embedding.coordinates")
+    size, dimensions = coordinates.shape
+    labels = read_names(result.get("labels"), "embedding.labels")
+    if labels is not None and not len(set(labels)) == len(labels) == size:
+        raise _damaged("labels", f"{size} different names, one for each row of its `coordinates`")
+    if options.origin is not None and options.origin >= size:
+        raise _damaged("options.origin", f"below {size}, the number of objects")
+    constant, offset, curve = map(result.get, ("additive_constant", "gower_offset", "fitted_transform"))
+    return StillMap(
+        coordinates,
+        options,
+        labels,
+        None if constant is None else float(_read_vector([constant], "additive_constant")[0]),
+        None if offset is None else _read_vector(offset, "gower_offset", dimensions),
+        None if curve is None else _read_curve(curve),
+    )
+
+
+def _read_curve(given: Any) -> FittedTransform:
+    lists = given if isinstance(given, Mapping) else getattr(given, "__dict__", {})
+    values = _read_vector(lists.get("dissimilarity"), "fitted_transform.dissimilarity")
+    disparities = _read_vector(lists.get("disparity"), "fitted_transform.disparity", len(values))
+    if values[0] < 0 or not values[-1] or (np.diff(values) < 0).any():
+        raise _damaged("fitted_transform.dissimilarity", "in rising order, from zero or more")
+    return FittedTransform(values, disparities)
+
+
+def _read_vector(given: Any, name: str, count: int | None = None) -> Floats:
+    vector = as_flat(given, f"embedding.{name}")
+    if not len(vector) or not (np.abs(vector) <= LARGEST**2).all():
+        raise _damaged(name, "finite numbers")
+    if count is not None and len(vector) != count:
+        raise _damaged(name, f"{count} numbers")
+    return vector
+
+
+def _damaged(name: str, wanted: str) -> InputError:
+    return InputError(f"`embedding.{name}` must be {wanted}. {WHOLE}", field=f"embedding.{name}")
