@@ -13,11 +13,13 @@ from proximap.errors import InputError
 from proximap.options import ModelOptions, Options
 from proximap.pairs.base import PairSet
 from proximap.pairs.weighting import POWERS
+from proximap.reading.empty import notices_of_empty_rows
 from proximap.reading.gaps import check_connected, notices_of_gaps
 from proximap.reading.listed import read_pairs
 from proximap.reading.matrix import MatrixReader
 from proximap.reading.names import check_names, read_names
 from proximap.reading.shapes import Shape, read_condensed, read_rows
+from proximap.reading.suspicion import question_direction
 from proximap.reading.tables import read_map
 from proximap.results import Notice, Reading
 from proximap.run import Run
@@ -96,7 +98,7 @@ def _check_form(data: Data, options: ModelOptions) -> None:
 
 
 def _read(data: Data, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
-    labels, cloud, ceiling = read_names(data.labels, "labels"), None, None
+    labels, cloud = read_names(data.labels, "labels"), None
     pairs: PairSet | None = None
     table: Floats | Rows
     notices: list[Notice] = []
@@ -113,16 +115,21 @@ def _read(data: Data, options: ModelOptions, overwrite: bool, run: Run) -> Probl
     check_names(labels, groups, shape.size)
 
     reader = MatrixReader(shape, labels, options, overwrite, notices, run)
-    if data.pairs is not None:
-        pairs, ceiling = read_pairs(data.pairs, shape.size, labels, data.weights, options, notices)
-    elif cloud is None:
-        pairs = reader.read("distances" if data.condensed is None else "condensed", table, data.weights)
-        ceiling = reader.ceiling
-    elif data.weights is not None:
-        limits.check_limits(data, shape.size, 0, options)
-        pairs = reader.read("points", np.zeros((shape.size, shape.size)), data.weights)
-    if options.similarity == "complement":
-        options = replace(options, similarity_max=ceiling)
+    if cloud:
+        notices += notices_of_empty_rows(cloud.points, labels, options.metric)
+        if data.weights is not None:
+            limits.check_limits(data, shape.size, 0, options)
+            pairs = reader.read("points", np.zeros((shape.size, shape.size)), data.weights).pairs
+    else:
+        if data.pairs is not None:
+            found = read_pairs(data.pairs, shape.size, labels, data.weights, options, notices)
+        else:
+            found = reader.read("distances" if data.condensed is None else "condensed", table, data.weights)
+        pairs = found.pairs
+        if options.similarity == "complement":
+            options = replace(options, similarity_max=found.ceiling)
+        if options.similarity is None and not found.has_zero_diagonal:
+            notices += question_direction(found.pairs, shape, data.reading)
     return Problem(shape.size, pairs, cloud, labels, groups, None, options, notices, data.reading)
 
 

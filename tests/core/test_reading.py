@@ -185,3 +185,14 @@ def test_counts(random):
     np.testing.assert_allclose(read(points=counts, metric="jaccard"), pdist(counts > 0, "jaccard"))
     for metric in ("braycurtis", "jaccard"):
         np.testing.assert_array_equal(read(points=[[0, 0], [0, 0], [1, 2]], metric=metric), [0, 1, 1])
+
+
+@pytest.mark.parametrize("metric", ["braycurtis", "jaccard"])
+def test_empty_rows_of_counts_are_named(random, metric):
+    counts, labels = random.poisson(2, (8, 12)), list("abcdefgh")
+    assert "empty_objects" not in codes(embed(points=counts, metric=metric))
+    counts[[2, 5]] = 0
+    notice = embed(points=counts, labels=labels, metric=metric).warnings[0]
+    assert notice.code == "empty_objects"
+    assert "for 'c', 'f'." in notice.message
+    assert "empty_objects" not in codes(embed(points=counts))

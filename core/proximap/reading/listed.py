@@ -91,12 +91,14 @@ def read_pairs(
     given_weights: Any,
     options: ReadingOptions,
     notices: list[Notice],
-) -> tuple[Listed, float | None]:
-    """Each known pair once, and the similarity that became zero."""
+) -> rules.Dissimilarities:
+    """Each known pair once."""
     column = _Column("pairs.distance", as_flat(pairs.distance, "pairs.distance").copy(), pairs, labels)
     values, itself = column.values, pairs.first == pairs.second
     keys = np.maximum(pairs.first, pairs.second) * size + np.minimum(pairs.first, pairs.second)
+    zeros = itself & (values == 0)
     rules.recode(values, options)
+    values[zeros] = 0  # A zero diagonal stands, even where 0 marks a missing pair.
     if options.triangle:
         values[_other_triangle(pairs, keys, options.triangle)] = np.nan
     weights = None if given_weights is None else _read_weights(given_weights, column, itself)
@@ -125,7 +127,8 @@ def read_pairs(
         else weights.averaged(entries, starts, rules.largest_of(weights.values[entries]), options.symmetrize)
     )
     first, second = np.divmod(keys[starts], size)
-    return Listed.of(size, first, second, means, mean_weights), ceiling
+    listed = Listed.of(size, first, second, means, mean_weights)
+    return rules.Dissimilarities(listed, ceiling, rules.is_zero(diagonal, scale))
 
 
 def _other_triangle(pairs: Pairs, keys: Integers, triangle: str) -> NDArray[np.bool_]:

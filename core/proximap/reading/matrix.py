@@ -134,9 +134,8 @@ class MatrixReader:
     overwrite: bool
     notices: list[Notice]
     run: Run
-    ceiling: float | None = None  # The similarity that became zero.
 
-    def read(self, field: str, table: Floats | Rows, given_weights: Any) -> Dense:
+    def read(self, field: str, table: Floats | Rows, given_weights: Any) -> rules.Dissimilarities:
         sheet = self._sheet(field, table)
         self._recode(sheet)
         weights = None if given_weights is None else self.read_weights(given_weights, table)
@@ -154,15 +153,17 @@ class MatrixReader:
         if self.options.symmetrize and survey.asymmetry > ROUNDING * scale:
             self._warn_of_asymmetry(sheet, survey, diagonal)
         survey = sheet.symmetrize(survey, scale, self.options.symmetrize, self.notices)
+        ceiling = None
         if self.options.reads_similarities:
             np.fill_diagonal(sheet.own(), np.nan)
-            self.ceiling = rules.convert_similarities(
+            ceiling = rules.convert_similarities(
                 sheet.values, rules.largest_of(sheet.values), diagonal, self.options, sheet.refuse
             )
             survey = sheet.survey()
-        return Dense.of(
+        pairs = Dense.of(
             sheet.values, survey.largest, int(survey.both_known), weights.values if weights else None
         )
+        return rules.Dissimilarities(pairs, ceiling, rules.is_zero(diagonal, scale))
 
     def read_weights(self, given: Any, model: Floats | Rows) -> Sheet:
         """Weights of our own, symmetric, with NaN where none was given and zero on the diagonal."""
@@ -192,8 +193,8 @@ class MatrixReader:
             values[zeros, zeros] = 0  # A zero diagonal stands, even where 0 marks a missing pair.
 
     def _check_distances(self, sheet: Sheet, survey: Survey, diagonal: Floats, scale: float) -> None:
-        is_zero = not rules.largest_of(np.abs(diagonal)) > ROUNDING * scale
-        if not is_zero and rules.diagonal_must_be_zero(diagonal, survey.largest, self.options):
+        exceeds = rules.largest_of(np.abs(diagonal)) > ROUNDING * scale
+        if exceeds and rules.diagonal_must_be_zero(diagonal, survey.largest, self.options):
             index = int(np.nanargmax(np.abs(diagonal)))
             raise sheet.fault(index, index, rules.NOT_ZERO if diagonal[index] > 0 else rules.NEGATIVE)
         if survey.lowest < 0:

@@ -26,6 +26,7 @@ class Shape:
     size: int
     diagonal: bool = True
     rows_left_out: int = 0  # A lower triangle without its diagonal may start at the second object.
+    diagonal_guessed: bool = False  # Only the values of the triangle's edge said that it is no diagonal.
 
     def square(self, given: Floats | Rows, run: Run) -> Floats:
         """The values as a square, which is `given` itself if that is one. An absent diagonal is NaN."""
@@ -102,6 +103,7 @@ def read_rows(given: Any, labelled: int | None, options: ReadingOptions) -> tupl
         )
     if not lengths.all():
         return table, Shape(form, count, diagonal=False)
+    guessed = False
     if options.diagonal is not None:
         diagonal = options.diagonal
     elif labelled in (count, count + 1):
@@ -109,7 +111,10 @@ def read_rows(given: Any, labelled: int | None, options: ReadingOptions) -> tupl
     else:
         ends = np.cumsum(lengths)
         diagonal = _is_diagonal(_flat(table), ends - 1 if form == "lower" else ends - lengths, options)
-    return table, Shape(form, count + (not diagonal), diagonal, int(form == "lower" and not diagonal))
+        guessed = not diagonal
+    return table, Shape(
+        form, count + (not diagonal), diagonal, int(form == "lower" and not diagonal), guessed
+    )
 
 
 def read_alike(given: Any, field: str, model: Floats | Rows) -> Floats | Rows:

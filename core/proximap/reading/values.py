@@ -1,13 +1,15 @@
 """The rules for values, whether they come as a matrix or as a list of pairs."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.options import ReadingOptions
+from proximap.pairs.dense import Dense
+from proximap.pairs.listed import Listed
 from proximap.reading.tables import Test, refuse_cell
 
 ROUNDING = 1e-6  # Of the largest value: float32 and six printed digits stay within it.
@@ -31,6 +33,19 @@ NOT_ZERO = (
 
 # Raises an error that names the first pair whose value passes the test, if any does.
 Refuse = Callable[[Test, str], None]
+
+
+class Dissimilarities(NamedTuple):
+    """What a matrix or a list of pairs was found to hold."""
+
+    pairs: Dense | Listed
+    ceiling: float | None  # The similarity that became zero.
+    has_zero_diagonal: bool
+
+
+def is_zero(diagonal: Floats, scale: float) -> bool:
+    """Whether some of it is known, and all of that is zero but for rounding."""
+    return 0 <= largest_of(np.abs(diagonal)) <= ROUNDING * scale
 
 
 def largest_of(values: Any) -> float:

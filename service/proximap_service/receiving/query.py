@@ -8,7 +8,7 @@ from starlette.datastructures import QueryParams
 
 from proximap.errors import InputError
 from proximap.options import Declared
-from proximap_service.receiving.json_body import unknown_name
+from proximap_service.receiving.unknown import unknown_name
 
 BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 
