@@ -6,12 +6,14 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.auto import landmarks
+from proximap.cloud import Cloud
 from proximap.errors import InputError
 from proximap.orientation import spans
 from proximap.pairs.weighting import POWERS
 from proximap.problem import Problem
 from proximap.projection import newcomers, placers
 from proximap.projection.descent import DescentPlacer
+from proximap.projection.lookalikes import Lookalikes
 from proximap.projection.still_map import read_still_map
 from proximap.reading import values as rules
 from proximap.results import Notice, Projection
@@ -73,13 +75,7 @@ def project(
             used, landmark_weights = landmarks.choose(cloud, options.seed, run)
             notices.append(Notice("sampled", f"`local_stress` is estimated from {len(used)} mapped objects."))
         frame = placers.Frame(still, used)
-        placer: placers.Placer
-        if options.method != "classical":
-            placer = DescentPlacer(frame, run)
-        elif cloud and len(used) < size:
-            placer = placers.linear_placer(frame, cloud, new.table)
-        else:
-            placer = placers.gower_placer(frame)
+        placer = _placer_for(frame, cloud if len(used) < size else None, new.table, run)
         columns = cloud.features(cloud.points[used]) if cloud else still.coordinates
 
         def place_block(block: tuple[int, int]) -> tuple[Floats, Floats]:
@@ -101,3 +97,10 @@ def project(
     positions, stresses = map(np.concatenate, zip(*placed, strict=True))
     unit = frame.length ** (2 - POWERS.get(options.weighting, 0)) * size / len(used)
     return Projection(positions * frame.length + frame.origin, stresses * unit, notices)
+
+
+def _placer_for(frame: placers.Frame, sampled: Cloud | None, new: Floats, run: Run) -> placers.Placer:
+    """`sampled` are the mapped points, if the new ones are compared only with their landmarks."""
+    if frame.still.options.method == "classical":
+        return placers.linear_placer(frame, sampled, new) if sampled else placers.gower_placer(frame)
+    return DescentPlacer(frame, run, Lookalikes(sampled, new, run) if sampled else None)

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from proximap.arrays import Floats, Integers, Reals
@@ -12,6 +13,7 @@ from proximap.kernels.visits import Visit
 from proximap.layout import by_axis
 from proximap.methods.placement import nearest_of, place
 from proximap.pairs.weighting import weights_by
+from proximap.projection.lookalikes import Lookalikes
 from proximap.projection.placers import Frame
 from proximap.projection.transform import disparity_range
 from proximap.run import Run
@@ -22,7 +24,8 @@ TIE_ROUNDS, TIE_TOLERANCE = 200, 1e-4  # The latter is a move, over the map's ra
 
 TWIN = 0.05  # A mapped object is a new one's twin if their disparity is below this share of its mean one.
 BESIDE = 0.02  # Of the map's radius: a place this near a twin's, beyond their own disparity, is beside it.
-OTHER_MINIMUM, SAME_VALLEY = 2.0, 1.02  # The most stress, over the lowest, for a place beside a twin.
+OTHER_MINIMUM = 2.0  # The most stress of a place beside a twin, over the lowest of all.
+SAME_VALLEY = 1.02  # The most stress of a twin's own place, over that of the minimum below it.
 
 
 class Wanted(NamedTuple):
@@ -40,13 +43,18 @@ class Wanted(NamedTuple):
     def nearest_to(self, distances: Floats) -> Floats:
         return self.low if self.high is self.low else np.clip(distances, self.low, self.high)
 
+    def sums(self, values: NDArray[Any]) -> Floats:
+        """Each row's weighted sum over its known pairs."""
+        return np.asarray(np.nansum(values if self.weights is None else values * self.weights, axis=1))
+
 
 @dataclass(frozen=True)
 class DescentPlacer:
     frame: Frame
     run: Run
+    lookalikes: Lookalikes | None = None  # Where the frame holds only landmarks.
 
-    def __call__(self, rows: Floats, weights: Floats | None, _: slice) -> tuple[Floats, Floats]:
+    def __call__(self, rows: Floats, weights: Floats | None, block: slice) -> tuple[Floats, Floats]:
         still, length = self.frame.still, self.frame.length
         nearest = nearest_of(rows)
         identical = rows[np.arange(len(rows)), nearest] == 0
@@ -61,6 +69,10 @@ class DescentPlacer:
         dots = self.frame.coordinates[nearest]
         positions, stresses = self._search(wanted, dots)
         gaps = np.where(identical, 0, scaled[np.arange(len(rows)), nearest].clip(0))
+        if self.lookalikes:
+            found, distances = self.lookalikes.of(block)
+            nearer = distances / length < gaps
+            dots[nearer], gaps[nearer] = self.frame.places_of(found[nearer]), distances[nearer] / length
         self._follow_twins(wanted, dots, gaps, positions, stresses)
         if weighting and len(merged := np.flatnonzero(identical)):  # As the solver merges objects at zero.
             positions[merged] = dots[merged]
@@ -110,11 +122,14 @@ class DescentPlacer:
             return
         own, dots, lowest = wanted.taking(strays), dots[strays], stresses[strays]
         settled, stress = self._settle(own, dots)
-        # From a map that is not quite converged, or was fitted to a sample, descent drifts along a valley.
+        # Where the twin itself lies on a slope, descent drifts away from it, so its very place is tried.
         drifted = _apart(settled, dots) > beside[strays]
         at_dot = self._stress_at(own, dots)
-        kept = (stress <= OTHER_MINIMUM * lowest) & (~drifted | (at_dot <= SAME_VALLEY * stress))
+        slight = (BESIDE * self._radius) ** 2 * own.sums(np.isfinite(own.low))  # As from a move that small.
+        # On a settled map a steep slope shows that they are no twins: one dissimilarity is small by error.
+        false_twins = drifted & (at_dot > SAME_VALLEY * stress + slight) & self.frame.still.settled
         settled[drifted], stress[drifted] = dots[drifted], at_dot[drifted]
+        kept = (stress <= OTHER_MINIMUM * lowest + slight) & ~false_twins
         positions[strays[kept]], stresses[strays[kept]] = settled[kept], stress[kept]
 
     def _distances(self, positions: Floats) -> Floats:
@@ -122,8 +137,7 @@ class DescentPlacer:
 
     def _stress_at(self, wanted: Wanted, positions: Floats) -> Floats:
         distances = self._distances(positions)
-        squares = np.square(distances - wanted.nearest_to(distances))
-        return np.asarray(np.nansum(squares if wanted.weights is None else squares * wanted.weights, axis=1))
+        return wanted.sums(np.square(distances - wanted.nearest_to(distances)))
 
     @cached_property
     def _anchors(self) -> Reals:

@@ -36,7 +36,10 @@ class Frame:
 
     @cached_property
     def coordinates(self) -> Floats:
-        return np.asarray((self.still.coordinates[self.used] - self.origin) / self.length)
+        return self.places_of(self.used)
+
+    def places_of(self, objects: Integers) -> Floats:
+        return np.asarray((self.still.coordinates[objects] - self.origin) / self.length)
 
 
 # Positions and their stress in map units, from a block's dissimilarities as given, its weights and its range.

@@ -17,6 +17,7 @@ from proximap.reading.names import read_names
 from proximap.reading.tables import LARGEST, as_flat, read_map
 from proximap.results import Embedding, FittedTransform
 from proximap.run import Run
+from proximap.scoring import sample_of
 
 WHOLE = "Send the whole result as it was returned, or its job as `from_job`."
 
@@ -31,6 +32,7 @@ class StillMap:
     additive_constant: float | None = None
     gower_offset: Floats | None = None
     fitted_transform: FittedTransform | None = None
+    settled: bool = True  # Whether each object is at a minimum of its stress: not after a stop or a sample.
 
 
 def missing_part(mapped: Embedding | StillMap) -> str | None:
@@ -45,10 +47,12 @@ def missing_part(mapped: Embedding | StillMap) -> str | None:
 def read_still_map(given: Any, source: Problem | None, constant: float | None, run: Run) -> StillMap:
     """What `given` lacks is worked out from its `source`. Bare coordinates without one are a ratio map."""
     if isinstance(given, Embedding | Mapping):
-        still = _read_result(given if isinstance(given, Mapping) else vars(given))
+        still = _read_result(_fields_of(given))
     elif source:
         options = Options(**vars(source.options))
-        still = StillMap(read_map(given, "coordinates"), options, source.labels, constant)
+        still = StillMap(
+            read_map(given, "coordinates"), options, source.labels, constant, settled=not sample_of(source)
+        )
     else:
         still = StillMap(read_map(given, "coordinates"), Options())
     if still.options.correction and still.additive_constant is None:
@@ -98,11 +102,17 @@ def _read_result(result: Mapping[str, Any]) -> StillMap:
         None if constant is None else float(_read_vector([constant], "additive_constant")[0]),
         None if offset is None else _read_vector(offset, "gower_offset", dimensions),
         None if curve is None else _read_curve(curve),
+        result.get("converged") is not False and not _fields_of(result.get("stress")).get("sampled_pairs"),
     )
 
 
+def _fields_of(given: Any) -> Mapping[str, Any]:
+    """Of a result or one of its parts, or of the same as JSON."""
+    return given if isinstance(given, Mapping) else getattr(given, "__dict__", {})
+
+
 def _read_curve(given: Any) -> FittedTransform:
-    lists = given if isinstance(given, Mapping) else getattr(given, "__dict__", {})
+    lists = _fields_of(given)
     values = _read_vector(lists.get("dissimilarity"), "fitted_transform.dissimilarity")
     disparities = _read_vector(lists.get("disparity"), "fitted_transform.disparity", len(values))
     if values[0] < 0 or not values[-1] or (np.diff(values) < 0).any():

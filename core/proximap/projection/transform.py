@@ -12,6 +12,7 @@ from proximap.scoring import in_map_units
 
 LEVELS = 128  # An ordinal curve is within 1/LEVELS of the disparities' range at every known value.
 SMALL_VALUES = 32  # Further knots, crowded towards the smallest values, which a weighting stresses.
+FEW_TIES, NARROW = 32, 0.02  # The latter is a share of the largest disparity.
 FADE = 0.1  # Of the smallest known value.
 
 
@@ -61,9 +62,13 @@ def disparity_range(curve: FittedTransform, options: Options, values: Floats) ->
         return line, line
     if knots[0] > 0:
         knots, levels = np.insert(knots, 0, 0), np.insert(levels, 0, 0)
+    ties = np.flatnonzero(np.diff(knots) == 0)
+    if len(ties) > FEW_TIES:  # A range costs rounds of placement, and the middle of a narrow one will do.
+        narrow = levels[ties + 1] - levels[ties] < NARROW * levels[-1]
+        ends, levels = ties[narrow, None] + [0, 1], levels.copy()
+        levels[ends], ties = levels[ends].mean(axis=1, keepdims=True), ties[~narrow]
     # Beyond the largest known value, disparities grow in proportion.
     highest = np.interp(values, knots, levels) * np.maximum(values / knots[-1], 1)
-    ties = np.flatnonzero(np.diff(knots) == 0)
     if not len(ties):
         return highest, highest
     nearest = ties[knots[ties].searchsorted(values).clip(max=len(ties) - 1)]

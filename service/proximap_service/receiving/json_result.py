@@ -5,7 +5,7 @@ from dataclasses import fields
 from functools import partial
 from typing import Any
 
-from proximap import Embedding, Options
+from proximap import Embedding, Options, Stress
 from proximap.results import FittedTransform
 from proximap_service.limits import Limits
 from proximap_service.receiving.json_numbers import read_table, read_vector
@@ -28,6 +28,8 @@ def read_result(stream: JsonStream, name: str, limits: Limits) -> dict[str, Any]
         "coordinates": listed(lambda path: read_table(stream, path, lambda rows, _: limits.check_rows(rows))),
         "labels": listed(lambda path: stream.strings(path, limits.check_rows)),
         "options": every_field(Options, stream.option),
+        "stress": every_field(Stress, stream.value),
+        "converged": stream.value,
         "additive_constant": stream.value,
         "gower_offset": vector,
         "fitted_transform": every_field(FittedTransform, vector),
