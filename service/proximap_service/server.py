@@ -17,6 +17,9 @@ from proximap_service.pool import Pool
 
 logger = logging.getLogger(__name__)
 
+# uvicorn logs both for each offer of HTTP/2, though to go on in HTTP/1.1 is the ordinary answer.
+UPGRADE_WARNINGS = ("Unsupported upgrade request", "No supported WebSocket library")
+
 
 class Server(uvicorn.Server):
     def __init__(self, app: FastAPI):
@@ -27,11 +30,16 @@ class Server(uvicorn.Server):
             app,
             # uvloop reads each upload 32 times in a row, and /healthz would wait for all of those reads.
             loop="asyncio",
+            # httptools drops the body of a request that offers `Upgrade: h2c`, as Java and `curl --http2` do.
+            http="h11",
             ws="none",
             log_config=None,
             access_log=False,
             server_header=False,
             timeout_graceful_shutdown=int(self.pool.settings.shutdown_grace) + 2,
+        )
+        logging.getLogger("uvicorn.error").addFilter(
+            lambda record: not str(record.msg).startswith(UPGRADE_WARNINGS)
         )
         super().__init__(config)
 
