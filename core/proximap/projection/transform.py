@@ -65,7 +65,7 @@ def disparity_range(curve: FittedTransform, options: Options, values: Floats) ->
     ties = np.flatnonzero(np.diff(knots) == 0)
     if len(ties) > FEW_TIES:  # A range costs rounds of placement, and the middle of a narrow one will do.
         narrow = levels[ties + 1] - levels[ties] < NARROW * levels[-1]
-        ends, levels = ties[narrow, None] + [0, 1], levels.copy()
+        ends, levels = np.stack([ties[narrow], ties[narrow] + 1], axis=1), levels.copy()
         levels[ends], ties = levels[ends].mean(axis=1, keepdims=True), ties[~narrow]
     # Beyond the largest known value, disparities grow in proportion.
     highest = np.interp(values, knots, levels) * np.maximum(values / knots[-1], 1)
