@@ -29,6 +29,13 @@ class Form:
     file_options: type[Declared]
     files: str
 
+    @property
+    def arrays(self) -> list[str]:
+        """The parts that an .npz can hold."""
+        return [
+            name for name, part in self.parts.items() if part.shape in ("table", "partial", "flat", "weights")
+        ]
+
 
 @dataclass(frozen=True, kw_only=True)
 class AlignmentOptions(Declared):

@@ -18,6 +18,7 @@ def check(printed):
     seen = json.loads(printed)
     assert pdist(seen.pop("solved")) == pytest.approx([3, 5, 4])
     assert pdist(seen.pop("result")) == pytest.approx([3, 5, 4])
+    assert [pdist(placed) for placed in seen.pop("placed")] == [pytest.approx([3, 5, 4])] * 2
     error = ["urn:proximap:problem:invalid-input", "dimensions"]
     assert seen == {"status": "succeeded", "error": error, "plot": "PNG"}
 

@@ -12,6 +12,12 @@ const refused = await client.POST("/v1/embeddings", { body: { ...body, dimension
 const submitted = await client.POST("/v1/jobs", { body });
 if (!submitted.data) throw new Error(submitted.error.detail);
 
+const interval = await client.POST("/v1/embeddings", { body: { ...body, transform: "interval" } });
+const distances = [[0, 3, 5], [3, 0, 4], [5, 4, 0]];
+const placed = await Promise.all(
+  [solved, interval].map(({ data }) => client.POST("/v1/projections", { body: { embedding: data, distances } })),
+);
+
 const path = { id: submitted.data.id };
 const ended = await client.GET("/v1/jobs/{id}", { params: { path, header: { Prefer: "wait=60" } } });
 const result = await client.GET("/v1/jobs/{id}/result", { params: { path } });
@@ -20,6 +26,7 @@ const plot = await client.GET("/v1/jobs/{id}/plots/map", { params: { path, query
 console.log(
   JSON.stringify({
     solved: solved.data?.coordinates,
+    placed: placed.map(({ data }) => data?.coordinates),
     status: ended.data?.status,
     result: result.data?.coordinates,
     error: [refused.error?.type, refused.error?.field],
