@@ -13,11 +13,12 @@ from proximap.limits import count_objects, memory_needed
 from proximap.options import ModelOptions, Options, ReadingOptions
 from proximap.problem import Problem, prepare
 from proximap.projection.batch import project
-from proximap.reading.listed import index_pairs
+from proximap.reading.pair_forms import index_pairs
 from proximap.results import (
     Alignment,
     Embedding,
     Evaluation,
+    FittedTransform,
     Notice,
     Progress,
     Projection,
@@ -36,6 +37,7 @@ __all__ = [
     "Data",
     "Embedding",
     "Evaluation",
+    "FittedTransform",
     "InputError",
     "LimitError",
     "ModelOptions",

@@ -7,6 +7,8 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.orientation import spans
+from proximap.reading.labelled import labelled
+from proximap.reading.matching import Objects
 from proximap.reading.tables import read_map, read_numbers, refuse_cell
 from proximap.results import Alignment, Notice
 
@@ -14,10 +16,13 @@ from proximap.results import Alignment, Notice
 def align(coordinates: Any, target: Any, *, scaling: bool = True, reflection: bool = True) -> Alignment:
     """The least-squares fit of scale · coordinates · rotation + translation to `target`.
 
-    A row of `target` is None or all NaN where the true position is not known.
+    A row of `target` is None or all NaN where the true position is not known. If both carry labels, rows
+    are matched by them, and `target` may lack some. The result is in the order of `coordinates`.
     """
-    points = read_map(coordinates, "coordinates")
-    wanted = _read_target(target, points.shape)
+    found = labelled(coordinates, "coordinates")
+    points = read_map(found.values if found else coordinates, "coordinates")
+    objects = Objects(index=found.rows if found else None)
+    wanted = _read_target(objects.rows(target, "target", gaps=len(points)), points.shape)
     known = ~np.isnan(wanted[:, 0])
     source, wanted = points[known], wanted[known]
     (moving, moving_size), (fixed, fixed_size) = _about_centre(source), _about_centre(wanted)

@@ -1,15 +1,12 @@
 """The Python calls that take data and options as keywords, under the names of the HTTP API."""
 
-from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
 from proximap.data import Data
 from proximap.embedding import solve
-from proximap.errors import InputError
 from proximap.options import ModelOptions, Options
 from proximap.problem import prepare
-from proximap.reading.listed import index_pairs
 from proximap.results import Embedding, Evaluation
 from proximap.run import Listener
 from proximap.scoring import score
@@ -21,7 +18,8 @@ def embed(
     """Map objects so that the distances between them match their dissimilarities.
 
     The data is one of `distances`, `condensed`, `pairs` and `points`, with the other fields of `Data`
-    beside it. All other keywords are `Options`. No array of the caller's is changed.
+    beside it, which are matched by label where they carry labels. All other keywords are `Options`.
+    No array of the caller's is changed.
     """
     data, options = _split({"distances": distances, **given})
     return solve(prepare(data, Options.parse(options), threads=threads), threads=threads, progress=progress)
@@ -37,10 +35,4 @@ def evaluate(
 
 def _split(given: dict[str, Any]) -> tuple[Data, dict[str, Any]]:
     data = {field.name: given.pop(field.name, None) for field in fields(Data)}
-    if isinstance(named := data["pairs"], Mapping):
-        if set(named) != {"from", "to", "distance"}:
-            raise InputError("`pairs` must have exactly the keys `from`, `to` and `distance`.", field="pairs")
-        data["pairs"], data["labels"] = index_pairs(
-            named["from"], named["to"], named["distance"], data["labels"]
-        )
     return Data(**data), given

@@ -35,6 +35,7 @@ class Data:
     """Exactly one of `distances`, `condensed`, `pairs` and `points`, with what goes beside it.
 
     NaN or None is a missing value. `pairs` index into `labels`; `index_pairs` builds both from names.
+    A field may also be a DataFrame, Series, mapping or DistanceMatrix, and is then matched by its labels.
     """
 
     distances: Table | None = None

@@ -8,7 +8,10 @@ import numpy as np
 from proximap.data import Data, Rows
 from proximap.errors import LimitError
 from proximap.options import ModelOptions, Options, ReadingOptions
+from proximap.reading.pair_forms import CheckedPairs
 from proximap.reading.shapes import read_rows
+from proximap.reading.tables import as_flat, as_whole
+from proximap.reading.unpacking import unpacked
 
 MATRIX_FROM_POINTS = 5000  # Above this many points no matrix is built.
 LISTED_PAIRS = 5000 * 4999 // 2  # For features that hold every pair in a list.
@@ -31,13 +34,17 @@ def is_pca(data: Data, options: ModelOptions) -> bool:
 
 def count_objects(data: Data, options: ReadingOptions) -> int:
     """The number of objects, at little cost and before most checks."""
+    return size_of(unpacked(data)[0], options)
+
+
+def size_of(data: Data, options: ReadingOptions) -> int:
+    """`count_objects`, for data that is already unpacked."""
     if data.distances is not None:
         return read_rows(data.distances, None if data.labels is None else len(data.labels), options)[1].size
     if data.condensed is not None:
-        return (1 + math.isqrt(1 + 8 * np.size(data.condensed))) // 2
-    if data.pairs is not None:
-        highest = max(data.pairs.first.max(initial=-1), data.pairs.second.max(initial=-1))
-        return int(highest) + 1 if data.labels is None else len(data.labels)
+        return (1 + math.isqrt(1 + 8 * len(as_flat(data.condensed, "condensed")))) // 2
+    if isinstance(data.pairs, CheckedPairs):
+        return data.pairs.size
     return _shape_of(data.points)[0]
 
 
@@ -64,7 +71,7 @@ def check_limits(data: Data, size: int, known: int, options: ModelOptions) -> No
 
 def memory_needed(data: Data, options: ModelOptions) -> int:
     """Roughly the most bytes that `prepare` and `solve` hold beside the data's own."""
-    size = count_objects(data, options)
+    size = size_of(data := unpacked(data)[0], options)
     solving = options if isinstance(options, Options) else Options()
     known = size * (size - 1) // 2 if data.pairs is None else len(data.pairs.distance)
     matrices = 1.5 if data.weights is None and not options.weighting else 3
@@ -94,8 +101,9 @@ def _listing_feature(data: Data, size: int, known: int, options: ModelOptions) -
 def _shape_of(points: Any) -> tuple[int, int]:
     """Rows and features, as far as they can be told before `points` is checked."""
     if isinstance(points, Rows):
-        return len(points.lengths), int(points.lengths.max(initial=0))
+        lengths = as_whole(points.lengths, "points.lengths")
+        return len(lengths), int(lengths.max(initial=0))
     if isinstance(points, list | tuple):
-        return len(points), np.size(points[:1])
+        return len(points), len(as_flat(points[0], "points", 0)) if points else 0
     shape: tuple[int, ...] = (*np.shape(points), 0, 0)
     return shape[0], shape[1]

@@ -15,12 +15,15 @@ from proximap.pairs.base import PairSet
 from proximap.pairs.weighting import POWERS
 from proximap.reading.empty import notices_of_empty_rows
 from proximap.reading.gaps import check_connected, notices_of_gaps
+from proximap.reading.labelled import Keys
 from proximap.reading.listed import read_pairs
+from proximap.reading.matching import Objects
 from proximap.reading.matrix import MatrixReader
 from proximap.reading.names import check_names, read_names
 from proximap.reading.shapes import Shape, read_condensed, read_rows
 from proximap.reading.suspicion import question_direction
 from proximap.reading.tables import read_map
+from proximap.reading.unpacking import unpacked
 from proximap.results import Notice, Reading
 from proximap.run import Run
 
@@ -46,6 +49,14 @@ class Problem:
     options: ModelOptions
     notices: list[Notice]
     reading: Reading | None
+    index: Keys | None = None  # That of the DataFrame which the data came as, to match other arguments by.
+
+    def __post_init__(self) -> None:
+        """The kernels do not check their bounds, so a problem that was changed by hand must still add up."""
+        sizes = {part.size for part in (self.pairs, self.cloud) if part is not None}
+        shape = (self.size, getattr(self.options, "dimensions", None))
+        if sizes != {self.size} or (self.initial is not None and np.shape(self.initial) != shape):
+            raise InputError("The parts of this problem do not fit each other. Make it with `prepare`.")
 
     @property
     def length(self) -> float:
@@ -61,8 +72,9 @@ def prepare(
     A clean float64 matrix is not copied. With `overwrite`, one that needs mending is mended in place.
     """
     _check_form(data, options)
+    data, objects = unpacked(data)
     with Run(threads) as run:
-        problem = _read(data, options, overwrite, run)
+        problem = _read(data, objects, options, overwrite, run)
     known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
     limits.check_limits(data, problem.size, known, options)
     _check_magnitude(problem)
@@ -76,7 +88,7 @@ def prepare(
 
 
 def read_coordinates(given: Any, field: str, problem: Problem) -> Floats:
-    coordinates = read_map(given, field, problem.labels)
+    coordinates = read_map(Objects(problem.labels, problem.index).rows(given, field), field, problem.labels)
     if len(coordinates) != problem.size:
         raise InputError(f"`{field}` has {len(coordinates)} rows for {problem.size} objects.", field=field)
     if np.ptp(coordinates, axis=0).max() > 1e120 * problem.length:
@@ -97,8 +109,8 @@ def _check_form(data: Data, options: ModelOptions) -> None:
         raise InputError(f"`{name}` applies only to `points` (for a file, input=points).", field=name)
 
 
-def _read(data: Data, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
-    labels, cloud = read_names(data.labels, "labels"), None
+def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
+    labels, cloud = objects.labels, None
     pairs: PairSet | None = None
     table: Floats | Rows
     notices: list[Notice] = []
@@ -106,7 +118,7 @@ def _read(data: Data, options: ModelOptions, overwrite: bool, run: Run) -> Probl
         cloud = Cloud.read(data.points, labels, options)
         shape = Shape("square", cloud.size)
     elif data.pairs is not None:
-        shape = Shape("condensed", limits.count_objects(data, options))
+        shape = Shape("condensed", limits.size_of(data, options))
     elif data.condensed is not None:
         table, shape = read_condensed(data.condensed, options)
     else:
@@ -130,7 +142,10 @@ def _read(data: Data, options: ModelOptions, overwrite: bool, run: Run) -> Probl
             options = replace(options, similarity_max=found.ceiling)
         if options.similarity is None and not found.has_zero_diagonal:
             notices += question_direction(found.pairs, shape, data.reading)
-    return Problem(shape.size, pairs, cloud, labels, groups, None, options, notices, data.reading)
+    reading = data.reading and replace(
+        data.reading, objects=shape.size
+    )  # Options may settle a triangle's size.
+    return Problem(shape.size, pairs, cloud, labels, groups, None, options, notices, reading, objects.index)
 
 
 def _check_method(data: Data, problem: Problem, options: Options) -> None:

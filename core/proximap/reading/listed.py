@@ -2,47 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from proximap.arrays import Floats, Integers
 from proximap.data import Pairs
-from proximap.errors import InputError, quoted
+from proximap.errors import InputError
 from proximap.options import ReadingOptions
 from proximap.pairs.listed import Listed
 from proximap.reading import values as rules
 from proximap.reading.asymmetry import NOTABLE, asymmetric_share, notice_of_asymmetry
 from proximap.reading.shapes import read_alike
-from proximap.reading.tables import Test, as_flat, name_of
+from proximap.reading.tables import Test, name_of
 from proximap.reading.values import ROUNDING
 from proximap.results import Notice
-
-
-def index_pairs(
-    first: Sequence[str], second: Sequence[str], distance: ArrayLike, labels: Sequence[str] | None = None
-) -> tuple[Pairs, list[str]]:
-    """Pairs by index, and the labels that they index: those given, else the names as they first appear."""
-    values = as_flat(distance, "pairs.distance")
-    if not len(first) == len(second) == len(values):
-        raise InputError(
-            f"`pairs` has {len(first)} `from`, {len(second)} `to` and {len(values)} `distance`. "
-            "They must be as many.",
-            field="pairs",
-        )
-    names = list(
-        dict.fromkeys(chain.from_iterable(zip(first, second, strict=True))) if labels is None else labels
-    )
-    places = {name: place for place, name in enumerate(names)}
-    try:
-        sides = [np.fromiter(map(places.__getitem__, side), np.int64, len(side)) for side in (first, second)]
-    except KeyError as error:
-        raise InputError(
-            f"`pairs` names {quoted(error.args[0])}, which `labels` lacks.", field="pairs"
-        ) from None
-    return Pairs(sides[0], sides[1], values), names
 
 
 @dataclass(frozen=True)
@@ -93,7 +68,7 @@ def read_pairs(
     notices: list[Notice],
 ) -> rules.Dissimilarities:
     """Each known pair once."""
-    column = _Column("pairs.distance", as_flat(pairs.distance, "pairs.distance").copy(), pairs, labels)
+    column = _Column("pairs.distance", pairs.distance.copy(), pairs, labels)
     values, itself = column.values, pairs.first == pairs.second
     keys = np.maximum(pairs.first, pairs.second) * size + np.minimum(pairs.first, pairs.second)
     zeros = itself & (values == 0)

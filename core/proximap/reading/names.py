@@ -1,7 +1,7 @@
 """Checking labels and groups."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence, Set
 
 from proximap.errors import InputError, quoted
 
@@ -9,7 +9,12 @@ from proximap.errors import InputError, quoted
 def read_names(given: Sequence[str] | None, field: str) -> list[str] | None:
     if given is None:
         return None
-    if isinstance(given, str) or not all(issubclass(kind, str) for kind in set(map(type, given))):
+    is_list = (
+        isinstance(given, Collection)
+        and not isinstance(given, str | Set)
+        and getattr(given, "shape", None) != ()
+    )
+    if not is_list or not all(issubclass(kind, str) for kind in set(map(type, given))):
         raise InputError(f"`{field}` must be a list of strings.", field=field)
     return list(map(str, given))
 

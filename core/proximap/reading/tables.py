@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Integers
 from proximap.data import Rows
 from proximap.errors import InputError, quoted
 from proximap.options import MAX_DIMENSIONS
 from proximap.run import blocks
 
 LARGEST = 1e140  # Of a feature or a coordinate, so that sums of squares stay finite.
+MOST_ROWS = 2**31 - 1  # Lists of pairs hold objects in 32 bits.
 Test = Callable[[Floats], NDArray[np.bool_]]
 
 
@@ -34,6 +35,17 @@ def as_flat(given: Any, field: str, row: int | None = None) -> Floats:
     return _as_floats(array if not np.ma.isMaskedArray(given) else given, field)
 
 
+def as_whole(given: Any, field: str) -> Integers:
+    """Indices or counts. The kernels do not check their bounds, so none may be negative or wrap around."""
+    array = given if type(given) is np.ndarray and given.dtype.kind in "iu" else as_flat(given, field)
+    if array.ndim != 1:
+        raise InputError(f"`{field}` must be a flat list of numbers.", field=field)
+    is_whole = array.dtype.kind != "f" or (array == np.floor(array)).all()
+    if not (is_whole and array.min(initial=0) >= 0 and int(min(array.max(initial=0), 2.0**40)) <= MOST_ROWS):
+        raise InputError(f"`{field}` must hold whole numbers from 0 to {MOST_ROWS:,}.", field=field)
+    return np.ascontiguousarray(array, np.int64)
+
+
 def as_table(given: Any, field: str) -> Floats | Rows:
     """Rows of numbers: one array if they are all as long."""
     if not isinstance(given, Rows | list | tuple):
@@ -47,7 +59,10 @@ def as_table(given: Any, field: str) -> Floats | Rows:
     if not isinstance(given, Rows):
         rows = [as_flat(row, field, index) for index, row in enumerate(given)]
         given = Rows(np.concatenate([np.empty(0), *rows]), np.array([len(row) for row in rows], np.int64))
-    values, lengths = _as_floats(given.values, field), np.asarray(given.lengths)
+    values, lengths = as_flat(given.values, f"{field}.values"), as_whole(given.lengths, f"{field}.lengths")
+    if lengths.sum() != len(values):
+        message = f"The `lengths` of `{field}` add up to {lengths.sum()}, but it has {len(values)} `values`."
+        raise InputError(message, field=field)
     if len(lengths) and (lengths != lengths[0]).any():
         return Rows(values, lengths)
     return values.reshape(len(lengths), lengths[0] if len(lengths) else 0)
