@@ -142,9 +142,8 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
             options = replace(options, similarity_max=found.ceiling)
         if options.similarity is None and not found.has_zero_diagonal:
             notices += question_direction(found.pairs, shape, data.reading)
-    reading = data.reading and replace(
-        data.reading, objects=shape.size
-    )  # Options may settle a triangle's size.
+    # A file's reader does not see the options that settle a triangle's size.
+    reading = data.reading and replace(data.reading, objects=shape.size)
     return Problem(shape.size, pairs, cloud, labels, groups, None, options, notices, reading, objects.index)
 
 

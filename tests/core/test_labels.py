@@ -136,7 +136,14 @@ def test_tables_of_pairs(random):
         dict(keyed),
     ):
         assert_same(embed(pairs=pairs, labels=NAMES, weights=jumbled(WEIGHTS, NAMES, random)), expected)
-    assert_same(embed(pairs=table, labels=NAMES, weights=shuffled(table["weight"], random)), expected)
+    by_row, by_ends = (shuffled(each["weight"], random) for each in (table, table.set_index(["from", "to"])))
+    for pairs, weights in (
+        (table, by_row),
+        (dict(three), by_row),
+        (keyed, by_ends),
+        (dict(keyed), dict(by_ends)),
+    ):
+        assert_same(embed(pairs=pairs, labels=NAMES, weights=weights), expected)
     assert_same(
         embed(condensed=squareform(SQUARE), labels=NAMES, weights=jumbled(WEIGHTS, NAMES, random)), expected
     )

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import MDS
+from sklearn.neighbors import kneighbors_graph
 
 import proximap
 
@@ -28,3 +29,10 @@ def test_their_normalized_stress_converts_to_stress1(transform):
     fit = theirs(metric_mds=transform == "ratio", normalized_stress=True, max_iter=3000, eps=1e-12)
     ours = proximap.evaluate(coordinates=fit.embedding_, distances=D, transform=transform)
     assert ours.stress.stress1 == pytest.approx(fit.stress_ / np.hypot(1, fit.stress_), rel=1e-5)
+
+
+def test_a_graph_of_neighbours_is_a_list_of_pairs():
+    points = np.random.default_rng(0).random((40, 2))
+    graph = kneighbors_graph(points, 12, mode="distance")
+    assert proximap.evaluate(points, graph).stress.stress1 < 1e-12
+    assert pdist(proximap.embed(graph).coordinates) == pytest.approx(pdist(points), abs=1e-3)

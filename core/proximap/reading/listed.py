@@ -93,7 +93,7 @@ def read_pairs(
     starts = np.flatnonzero(np.diff(keys := keys[entries], prepend=-1))
     means, ceiling = column.averaged(entries, starts, scale, options.symmetrize), None
     if options.reads_similarities:
-        ceiling = rules.convert_similarities(means, rules.largest_of(means), diagonal, options, column.refuse)
+        ceiling = rules.convert_similarities(means, diagonal, options, column.refuse)
     if options.symmetrize and len(starts) < len(entries):
         notices.extend(_notices_of_asymmetry(column, entries, starts, ceiling, options))
     mean_weights = (

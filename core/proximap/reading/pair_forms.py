@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from proximap.data import Pairs
 from proximap.errors import InputError, quoted
-from proximap.reading.labelled import cells_of, is_frame, is_sparse_matrix, texts_of
+from proximap.reading.labelled import Keys, cells_of, is_frame, is_sparse_matrix, keys_of, texts_of
 from proximap.reading.tables import as_flat, as_whole
 
 COLUMNS = ("from", "to", "distance")
@@ -56,6 +56,13 @@ def as_pairs(given: Any, labels: list[str] | None) -> tuple[CheckedPairs, list[s
         first, second = texts_of(columns[0], "pairs.from"), texts_of(columns[1], "pairs.to")
         given, labels = index_pairs(first, second, columns[2], labels)
     return _checked(given, None if labels is None else len(labels)), labels
+
+
+def index_of_pairs(given: Any) -> Keys | None:
+    """What the entries of a list of pairs are known by, if it came with an index or as a mapping."""
+    if isinstance(given, Mapping):
+        return index_of_pairs(given["distance"]) if set(given) == set(COLUMNS) else list(map(str, given))
+    return keys_of(given.index) if hasattr(given, "to_numpy") and hasattr(given, "index") else None
 
 
 def _of_sparse(matrix: Any) -> Pairs:

@@ -11,15 +11,13 @@ from proximap.reading.labelled import (
     Labelled,
     cells_of,
     densified,
-    is_frame,
     is_sparse_matrix,
-    keys_of,
     labelled,
     texts_of,
 )
 from proximap.reading.matching import Objects, as_square, places_of, taken
 from proximap.reading.names import read_names
-from proximap.reading.pair_forms import CheckedPairs, as_pairs
+from proximap.reading.pair_forms import CheckedPairs, as_pairs, index_of_pairs
 
 
 def unpacked(data: Data) -> tuple[Data, Objects]:
@@ -80,12 +78,11 @@ def _renames(labels: list[str], label_index: Keys | None, found: Labelled) -> bo
 
 
 def _unpack_weights(given: Any, given_pairs: Any, plain: Data, objects: Objects) -> Any:
-    """A labelled or sparse square serves data of any form. A Series goes with a DataFrame of pairs."""
+    """A labelled or sparse square serves data of any form. A Series is matched to the pairs' index."""
     square: Any = given
     if found := labelled(given, "weights"):
         if found.values.ndim == 1:
-            has_index = is_frame(given_pairs) and hasattr(given_pairs, "index")
-            return Objects(index=keys_of(given_pairs.index) if has_index else None).rows(found, "weights")
+            return Objects(index=index_of_pairs(given_pairs)).rows(found, "weights")
         square = objects.square(found, "weights")
     elif not is_sparse_matrix(given):
         return given

@@ -112,11 +112,9 @@ def to_dissimilarities(values: Floats, ceiling: float, options: ReadingOptions) 
         np.sqrt(values, out=values)
 
 
-def convert_similarities(
-    values: Floats, largest: float, diagonal: Floats, options: ReadingOptions, refuse: Refuse
-) -> float:
+def convert_similarities(values: Floats, diagonal: Floats, options: ReadingOptions, refuse: Refuse) -> float:
     """Check similarities, and turn them into dissimilarities in place. Returns the one that became zero."""
-    ceiling = ceiling_of(largest, diagonal, options)
+    ceiling = ceiling_of(largest := largest_of(values), diagonal, options)
     allowed = ceiling + ROUNDING * abs(ceiling)
     if largest > allowed:
         name = "1, as no correlation is" if options.similarity == "correlation" else "`similarity_max`"
@@ -133,7 +131,7 @@ def as_dissimilarities(table: Floats, field: str, options: ReadingOptions) -> Fl
 
     table = recoded(table, options)
     if options.reads_similarities:
-        convert_similarities(table := table.copy(), largest_of(table), np.empty(0), options, refuse)
+        convert_similarities(table := table.copy(), np.empty(0), options, refuse)
     elif not table.min() >= 0:
         refuse(lambda block: block < 0, "is negative. Give zero or more, or null if it is not known.")
     return table
