@@ -87,7 +87,8 @@ async def create_alignment(request: Request) -> Response:
 async def create_projection(request: Request, owner: Owner) -> Response:
     """Place new objects on a map that stays still. Each is placed independently of the others."""
     async with pool_of(request).turn(request) as turn:
-        parts = (await read_body(turn, PROJECTION, limits_of(request))).parts
+        body = await read_body(turn, PROJECTION, limits_of(request))
+        parts = body.parts | body.options
         if sum(name in parts for name in ("embedding", "from_job", "coordinates")) != 1:
             raise InputError("Give the map as exactly one of `embedding`, `from_job` and `coordinates`.")
         job = None

@@ -163,6 +163,40 @@ def test_new_values_are_read_as_the_maps_own_were(random):
     assert codes(placed) == ["missing_pairs"]
 
 
+def test_or_by_options_of_their_own(random):
+    points = random.random((21, 2))
+    row = (square := distances_of(points))[:1, 1:]
+    plain, alike = embed(square[1:, 1:]), embed(9 - square[1:, 1:], similarity="complement")
+    for found, values, options in [
+        (plain, np.where(row > 0.6, 9999, row), {"missing_values": [9999]}),
+        (plain, 5 - row, {"similarity": "complement", "similarity_max": 5}),
+        (alike, 9 - row, {"similarity": "complement"}),
+        (alike, row, {"similarity": "none"}),
+    ]:
+        placed = project(found, values, **options)
+        np.testing.assert_allclose(cdist(placed.coordinates, found.coordinates), row, atol=1e-6)
+    placed = project(plain, square[1:2, 1:] - 1e-9, negatives="zero")
+    np.testing.assert_allclose(placed.coordinates, plain.coordinates[:1], atol=1e-6)
+    with pytest.raises(InputError, match="Unknown option 'metric'"):
+        project(plain, row, metric="cosine")
+
+
+@pytest.mark.parametrize(
+    "options", [*({"method": "classical"} | each for each in CLASSICAL), *MODELS], ids=str
+)
+def test_distinct_objects_at_zero_are_told_apart(random, options):
+    square = noisy(random, 40, 8)
+    square[[0, 5, 5, 9, 30, 20], [5, 0, 9, 5, 20, 30]] = 0
+    found = embed(square, **options)
+    tolerance = 1e-8 if found.options.method == "classical" else 0.03 * found.coordinates.std()
+    np.testing.assert_allclose(project(found, square).coordinates, found.coordinates, atol=tolerance)
+
+
+def test_a_stress_that_overflows_is_refused():
+    with pytest.raises(InputError, match="overflows"):
+        project([[0], [1e130]], [[1e132, 1]], weights=[1e130, 1e130])
+
+
 @pytest.mark.parametrize(("weighting", "power"), [(None, 0), ("sammon", 1)])
 @pytest.mark.parametrize("shape", [(30,), (4, 30)])
 def test_weights_count_as_in_the_formula(random, weighting, power, shape):

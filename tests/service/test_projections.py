@@ -55,7 +55,7 @@ def test_a_result_may_come_back_reordered_indented_and_without_its_nulls(client,
     assert response.json() == project(client, **body)
 
 
-def test_weights_as_rows_as_one_list_and_in_an_npz(client):
+def test_each_way_to_leave_a_pair_out(client):
     corners, rows, weights = [[0, 0], [3, 0], [3, 4], [0, 4]], [[99, 0, 0, 0]], [0, 1, 2, 1]
     rows[0][1:] = cdist([[1, 1]], corners[1:])[0].tolist()
     np.savez(file := io.BytesIO(), coordinates=corners, distances=rows, weights=weights)
@@ -63,6 +63,10 @@ def test_weights_as_rows_as_one_list_and_in_an_npz(client):
         project(client, coordinates=corners, distances=rows, weights=weights),
         project(client, coordinates=corners, distances=rows, weights=[weights]),
         client.post("/v1/projections", content=file.getvalue()).json(),
+        project(client, coordinates=corners, distances=rows, missing_values=[99]),
+        client.post(
+            "/v1/projections?missing_values=99", json={"coordinates": corners, "distances": rows}
+        ).json(),
     ):
         np.testing.assert_allclose(placed["coordinates"], [[1, 1]], atol=1e-6)
 

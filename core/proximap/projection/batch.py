@@ -38,6 +38,7 @@ def project(
     additive_constant: float | None = None,
     threads: int | None = None,
     progress: Listener | None = None,
+    **reading: Any,
 ) -> Projection:
     """Place new objects on a map that stays still, each independently of the rest of the batch.
 
@@ -50,6 +51,8 @@ def project(
         source: The problem that the map was solved from.
         coordinates: In place of `embedding`, bare positions. Without `source` they count as a ratio map.
         additive_constant: That of a corrected classical map which is given as `coordinates` and `source`.
+        reading: `missing_values`, `negatives`, `similarity` and `similarity_max`, where the new `distances`
+            are to be read otherwise than the map's were.
     """
     if (embedding is None) == (coordinates is None):
         raise InputError("Give the map as exactly one of `embedding` and `coordinates`.")
@@ -58,6 +61,8 @@ def project(
     cloud = source.cloud if source and points is not None else None
     if points is not None and cloud is None:
         raise InputError(NO_POINTS, field="points")
+    if (chosen := newcomers.chosen_options(reading)) and cloud:
+        raise InputError(f"`{min(chosen)}` applies only to `distances`.", field=min(chosen))
     with Run(threads, progress) as run:
         still = read_still_map(
             coordinates if embedding is None else embedding, source, additive_constant, run
@@ -65,7 +70,7 @@ def project(
         new = (
             newcomers.read_points(points, weights, cloud, still)
             if cloud
-            else newcomers.read_distances(distances, weights, still)
+            else newcomers.read_distances(distances, weights, chosen, still)
         )
         size, options, notices = len(still.coordinates), still.options, new.notices
         if not spans(still.coordinates):
@@ -96,7 +101,11 @@ def project(
         placed = run.map(place_block, blocks(len(new.table), len(used), 2e5), counts=True)
     positions, stresses = map(np.concatenate, zip(*placed, strict=True))
     unit = frame.length ** (2 - POWERS.get(options.weighting, 0)) * size / len(used)
-    return Projection(positions * frame.length + frame.origin, stresses * unit, notices)
+    with np.errstate(over="ignore"):
+        stresses *= unit
+    if not np.isfinite(stresses).all():
+        raise InputError("The new objects' stress overflows. Use a larger unit, or smaller `weights`.")
+    return Projection(positions * frame.length + frame.origin, stresses, notices)
 
 
 def _placer_for(frame: placers.Frame, sampled: Cloud | None, new: Floats, run: Run) -> placers.Placer:

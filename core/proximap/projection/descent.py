@@ -11,10 +11,10 @@ from scipy.spatial.distance import cdist
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.visits import Visit
 from proximap.layout import by_axis
-from proximap.methods.placement import nearest_of, place
+from proximap.methods.placement import place
 from proximap.pairs.weighting import weights_by
 from proximap.projection.lookalikes import Lookalikes
-from proximap.projection.placers import Frame
+from proximap.projection.placers import Frame, apart
 from proximap.projection.transform import disparity_range
 from proximap.run import Run
 
@@ -55,29 +55,38 @@ class DescentPlacer:
     lookalikes: Lookalikes | None = None  # Where the frame holds only landmarks.
 
     def __call__(self, rows: Floats, weights: Floats | None, block: slice) -> tuple[Floats, Floats]:
-        still, length = self.frame.still, self.frame.length
-        nearest = nearest_of(rows)
-        identical = rows[np.arange(len(rows)), nearest] == 0
-        low, high = rows, rows
-        if still.fitted_transform and still.options.transform != "ratio":
-            low, high = disparity_range(still.fitted_transform, still.options, rows)
-        if weighting := still.options.weighting:
-            own = np.where(rows > 0, weights_by(weighting, rows / length), 0)
-            weights = own if weights is None else own * weights
-        scaled = low / length
-        wanted = Wanted(scaled, scaled if high is low else high / length, weights)
-        dots = self.frame.coordinates[nearest]
+        frame, wanted = self.frame, self._wanted(rows, weights)
+
+        def misfit(row: int, candidates: Integers) -> Floats:
+            return self._stress_at(
+                wanted.taking(np.full_like(candidates, row)), frame.coordinates[candidates]
+            )
+
+        nearest = np.arange(len(rows)), frame.nearest(rows, misfit)
+        dots, identical = frame.coordinates[nearest[1]], rows[nearest] == 0
         positions, stresses = self._search(wanted, dots)
-        gaps = np.where(identical, 0, scaled[np.arange(len(rows)), nearest].clip(0))
+        gaps = np.where(identical, 0, wanted.low[nearest].clip(0))
         if self.lookalikes:
             found, distances = self.lookalikes.of(block)
-            nearer = distances / length < gaps
-            dots[nearer], gaps[nearer] = self.frame.places_of(found[nearer]), distances[nearer] / length
+            nearer = distances / frame.length < gaps
+            dots[nearer], gaps[nearer] = frame.places_of(found[nearer]), distances[nearer] / frame.length
         self._follow_twins(wanted, dots, gaps, positions, stresses)
-        if weighting and len(merged := np.flatnonzero(identical)):  # As the solver merges objects at zero.
+        # A weighting gives a pair at zero an endless weight.
+        if frame.still.options.weighting and len(merged := np.flatnonzero(identical)):
             positions[merged] = dots[merged]
             stresses[merged] = self._stress_at(wanted.taking(merged), dots[merged])
         return positions, stresses
+
+    def _wanted(self, rows: Floats, weights: Floats | None) -> Wanted:
+        still, length = self.frame.still, self.frame.length
+        low, high = rows, rows
+        if still.fitted_transform and still.options.transform != "ratio":
+            low, high = disparity_range(still.fitted_transform, still.options, rows)
+        if still.options.weighting:
+            own = np.where(rows > 0, weights_by(still.options.weighting, rows / length), 0)
+            weights = own if weights is None else own * weights
+        scaled = low / length
+        return Wanted(scaled, scaled if high is low else high / length, weights)
 
     def _search(self, wanted: Wanted, dots: Floats) -> tuple[Floats, Floats]:
         """The best of several starts. `dots` are the places of the nearest mapped objects."""
@@ -102,7 +111,7 @@ class DescentPlacer:
             own, before = wanted.taking(moving), positions[moving]
             targets = own.nearest_to(self._distances(before))
             positions[moving] = place(targets, own.weights, self._anchors, SETTLE, self.run, before)[0]
-            moving = moving[_apart(positions[moving], before) > TIE_TOLERANCE * self._radius]
+            moving = moving[apart(positions[moving], before) > TIE_TOLERANCE * self._radius]
             if not len(moving):
                 break
         return positions, self._stress_at(wanted, positions)
@@ -116,14 +125,14 @@ class DescentPlacer:
         solver need not have left its twin in the lowest.
         """
         beside = 2 * gaps + BESIDE * self._radius
-        strays = np.flatnonzero(_apart(positions, dots) > beside)
+        strays = np.flatnonzero(apart(positions, dots) > beside)
         strays = strays[gaps[strays] <= TWIN * np.nanmean(wanted.low[strays], axis=1)]
         if not len(strays):
             return
         own, dots, lowest = wanted.taking(strays), dots[strays], stresses[strays]
         settled, stress = self._settle(own, dots)
         # Where the twin itself lies on a slope, descent drifts away from it, so its very place is tried.
-        drifted = _apart(settled, dots) > beside[strays]
+        drifted = apart(settled, dots) > beside[strays]
         at_dot = self._stress_at(own, dots)
         slight = (BESIDE * self._radius) ** 2 * own.sums(np.isfinite(own.low))  # As from a move that small.
         # On a settled map a steep slope shows that they are no twins: one dissimilarity is small by error.
@@ -152,7 +161,3 @@ class DescentPlacer:
     def _radius(self) -> float:
         """The root mean square distance from the centroid."""
         return float(np.sqrt(self.frame.coordinates.var(axis=0).sum()))
-
-
-def _apart(first: Floats, second: Floats) -> Floats:
-    return np.asarray(np.linalg.norm(first - second, axis=1))

@@ -1,5 +1,6 @@
 """Checking the new objects."""
 
+import dataclasses
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,11 +8,25 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.cloud import Cloud
 from proximap.errors import InputError
+from proximap.options import Declared, ReadingOptions
 from proximap.orientation import spans
 from proximap.projection.still_map import StillMap
 from proximap.reading import values as rules
 from proximap.reading.tables import as_flat, read_numbers, refuse_cell
 from proximap.results import Notice
+
+# The reading options that apply to new objects' `distances`. Left out, each is the map's own.
+ValueOptions: type[Declared] = dataclasses.make_dataclass(
+    "ValueOptions",
+    [
+        (option.name, option.type, dataclasses.field(default=option.default, metadata=option.metadata))
+        for option in dataclasses.fields(ReadingOptions)
+        if option.name in ("missing_values", "negatives", "similarity", "similarity_max")
+    ],
+    bases=(Declared,),
+    frozen=True,
+    kw_only=True,
+)
 
 
 class Newcomers(NamedTuple):
@@ -20,12 +35,19 @@ class Newcomers(NamedTuple):
     notices: list[Notice]
 
 
-def read_distances(given: Any, given_weights: Any, still: StillMap) -> Newcomers:
+def chosen_options(given: dict[str, Any]) -> dict[str, Any]:
+    """Those of the `ValueOptions` that are set."""
+    return {name: value for name, value in vars(ValueOptions.parse(given)).items() if value not in (None, ())}
+
+
+def read_distances(given: Any, given_weights: Any, chosen: dict[str, Any], still: StillMap) -> Newcomers:
+    if chosen.get("similarity", "complement") != "complement":
+        chosen = {"similarity_max": None} | chosen
     table = _read_columns(given, "distances", still)
     weights = _read_weights(given_weights, len(table), still)
     if weights is not None:  # Before any check, so that the value of a weightless pair plays no part.
         table = np.where(weights == 0, np.nan, table)
-    table = rules.as_dissimilarities(table, "distances", still.options)
+    table = rules.as_dissimilarities(table, "distances", dataclasses.replace(still.options, **chosen))
     if not np.isnan(table.min()):
         return Newcomers(table, _weights_of_known(weights, None), [])
     known = ~np.isnan(table)

@@ -9,12 +9,13 @@ from scipy.spatial.distance import cdist
 
 from proximap.arrays import Floats, Integers
 from proximap.cloud import Cloud
-from proximap.methods.placement import gower
+from proximap.methods.placement import gower, nearest_of
 from proximap.projection.gower import corrected_squares
 from proximap.projection.still_map import StillMap
 
 # A corrected classical map takes a new object this near to a mapped one, over its mean δ, for that one.
 SAME_OBJECT = 1e-3
+MOST_CANDIDATES, SAME_PLACE = 32, 1e-4  # The latter is in map units.
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,19 @@ class Frame:
     def places_of(self, objects: Integers) -> Floats:
         return np.asarray((self.still.coordinates[objects] - self.origin) / self.length)
 
+    def nearest(self, rows: Floats, misfit: Callable[[int, Integers], Floats]) -> Integers:
+        """Each row's nearest object. Of several at zero, it is the one with the lowest `misfit` to the row.
+
+        Zeros need not mean duplicates: estimates and ratings put distinct objects at zero too.
+        """
+        nearest = nearest_of(rows)
+        at_zero = np.flatnonzero(rows[np.arange(len(rows)), nearest] == 0)
+        for row in at_zero[np.count_nonzero(rows[at_zero] == 0, axis=1) > 1]:
+            candidates = np.flatnonzero(rows[row] == 0)[:MOST_CANDIDATES]
+            if np.ptp(self.coordinates[candidates], axis=0).max() > SAME_PLACE:
+                nearest[row] = candidates[misfit(row, candidates).argmin()]
+        return nearest
+
 
 # Positions and their stress in map units, from a block's dissimilarities as given, its weights and its range.
 Placer = Callable[[Floats, Floats | None, slice], tuple[Floats, Floats]]
@@ -51,15 +65,21 @@ def gower_placer(frame: Frame) -> Placer:
     assert still.gower_offset is not None
     offset = still.gower_offset / length
 
-    def placer(rows: Floats, _: Floats | None, __: slice) -> tuple[Floats, Floats]:
-        rows = rows / length
+    def positions_of(rows: Floats, selves: Integers | None) -> Floats:
         squares = corrected_squares(rows, still.options, still.additive_constant or 0.0, length)
-        if still.options.correction:
-            # An object is not corrected against itself, though it is against its duplicates.
-            nearest = np.arange(len(rows)), rows.argmin(axis=1)
-            apart = np.minimum(rows[nearest] / np.maximum(SAME_OBJECT * rows.mean(axis=1), 1e-300), 1)
-            squares[nearest] *= apart**2
-        positions = offset + gower(squares, frame.coordinates, 0.0, still.options.origin)
+        if selves is not None:  # An object is not corrected against itself, though it is against a duplicate.
+            cells = np.arange(len(rows)), selves
+            squares[cells] *= (
+                np.minimum(rows[cells] / np.maximum(SAME_OBJECT * rows.mean(axis=1), 1e-300), 1) ** 2
+            )
+        return offset + gower(squares, frame.coordinates, 0.0, still.options.origin)
+
+    def placer(rows: Floats, _: Floats | None, __: slice) -> tuple[Floats, Floats]:
+        def misfit(row: int, selves: Integers) -> Floats:
+            return apart(positions_of(rows[[row] * len(selves)], selves), frame.coordinates[selves])
+
+        rows = rows / length
+        positions = positions_of(rows, frame.nearest(rows, misfit) if still.options.correction else None)
         return positions, _stress_at(positions, frame, rows)
 
     return placer
@@ -77,6 +97,11 @@ def linear_placer(frame: Frame, cloud: Cloud, points: Floats) -> Placer:
         return positions, _stress_at(positions, frame, rows / frame.length)
 
     return placer
+
+
+def apart(first: Floats, second: Floats) -> Floats:
+    """The distance between each two rows of the same number."""
+    return np.asarray(np.linalg.norm(first - second, axis=1))
 
 
 def _stress_at(positions: Floats, frame: Frame, wanted: Floats) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from proximap.options import Declared, ModelOptions, Options, option
+from proximap.projection.newcomers import ValueOptions
 from proximap_service.files import FileOptions
 
 # A `table` is a list of rows; a `partial` one may have null rows; `weights` is flat or a table.
@@ -114,7 +115,7 @@ PROJECTION = Form(
             "weights", "Rows like `distances`, or one number per mapped object. 0 leaves a pair out."
         ),
     },
-    Declared,
+    ValueOptions,
     NewObjects,
     f"{NPZ}, or an .npy of the new objects with `from_job`.",
 )
