@@ -4,12 +4,12 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize
+from scipy.optimize import least_squares, minimize
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 
-from proximap import Data, InputError, Options, embed, prepare, project, solve
+from proximap import Data, InputError, Options, Pairs, embed, prepare, project, solve
 from tests.core.plain import codes, distances_of, noisy
 
 MODELS = [
@@ -71,9 +71,11 @@ def test_they_do_on_a_map_from_landmarks(random, kind):
 def test_a_range_that_is_small_by_error_makes_no_twin(random):
     anchors = random.normal(size=(200, 2))
     rows = (cdist(random.normal(size=(300, 2)), anchors) + random.normal(0, 0.12, (300, 200))).clip(0)
-    placed = project(embed(points=anchors, initial=anchors), rows)
-    best = project(anchors - anchors.mean(axis=0), rows, weights=rows > 0.3)  # No twin is left to follow.
-    assert np.linalg.norm(placed.coordinates - best.coordinates, axis=1).max() < 0.05
+    for position, row in zip(project(anchors, rows).coordinates, rows, strict=True):
+        best = least_squares(
+            lambda at, row=row: np.linalg.norm(anchors - at, axis=1) - row, position, xtol=1e-12
+        )
+        np.testing.assert_allclose(position, best.x, atol=1e-3)
 
 
 @pytest.mark.parametrize("options", CLASSICAL, ids=str)
@@ -96,6 +98,12 @@ def test_new_objects_on_a_classical_map_follow_gowers_formula(random, correction
     diagonal = np.diag(-centring @ squares[:30, :30] @ centring / 2)
     expected = (diagonal - squares[30:, :30]) @ found.coordinates / (2 * found.eigenvalues)
     np.testing.assert_allclose(project(found, whole[30:, :30]).coordinates, expected, atol=1e-9)
+
+
+def test_a_classical_map_from_a_list_of_pairs(random):
+    square, (first, second) = noisy(random, 9), np.triu_indices(9, 1)
+    found = embed(pairs=Pairs(first, second, square[first, second]), method="classical")
+    np.testing.assert_allclose(project(found, square).coordinates, found.coordinates, atol=1e-9)
 
 
 def test_on_euclidean_points_that_is_pca(random):

@@ -14,7 +14,7 @@ from proximap.layout import by_axis
 from proximap.methods.placement import place
 from proximap.pairs.weighting import weights_by
 from proximap.projection.lookalikes import Lookalikes
-from proximap.projection.placers import Frame, apart
+from proximap.projection.placers import SAME_OBJECT, Frame, apart
 from proximap.projection.transform import disparity_range
 from proximap.run import Run
 
@@ -25,7 +25,7 @@ TIE_ROUNDS, TIE_TOLERANCE = 200, 1e-4  # The latter is a move, over the map's ra
 TWIN = 0.05  # A mapped object is a new one's twin if their disparity is below this share of its mean one.
 BESIDE = 0.02  # Of the map's radius: a place this near a twin's, beyond their own disparity, is beside it.
 OTHER_MINIMUM = 2.0  # The most stress of a place beside a twin, over the lowest of all.
-SAME_VALLEY = 1.02  # The most stress of a twin's own place, over that of the minimum below it.
+GENTLE = 0.25  # Of the rise in stress that a move causes where partners on all sides fit exactly.
 
 
 class Wanted(NamedTuple):
@@ -64,8 +64,12 @@ class DescentPlacer:
 
         nearest = np.arange(len(rows)), frame.nearest(rows, misfit)
         dots, identical = frame.coordinates[nearest[1]], rows[nearest] == 0
+        if (curve := frame.still.fitted_transform) and not curve.dissimilarity[0]:
+            # The disparity of zero is that of distinct objects, and this may be the nearest one itself.
+            distinctness = np.minimum(rows[nearest] / (SAME_OBJECT * curve.dissimilarity[-1]), 1)
+            wanted.low[nearest] *= distinctness
         positions, stresses = self._search(wanted, dots)
-        gaps = np.where(identical, 0, wanted.low[nearest].clip(0))
+        gaps = wanted.low[nearest].clip(0)
         if self.lookalikes:
             found, distances = self.lookalikes.of(block)
             nearer = distances / frame.length < gaps
@@ -80,7 +84,7 @@ class DescentPlacer:
     def _wanted(self, rows: Floats, weights: Floats | None) -> Wanted:
         still, length = self.frame.still, self.frame.length
         low, high = rows, rows
-        if still.fitted_transform and still.options.transform != "ratio":
+        if still.fitted_transform:
             low, high = disparity_range(still.fitted_transform, still.options, rows)
         if still.options.weighting:
             own = np.where(rows > 0, weights_by(still.options.weighting, rows / length), 0)
@@ -132,13 +136,13 @@ class DescentPlacer:
         own, dots, lowest = wanted.taking(strays), dots[strays], stresses[strays]
         settled, stress = self._settle(own, dots)
         # Where the twin itself lies on a slope, descent drifts away from it, so its very place is tried.
-        drifted = apart(settled, dots) > beside[strays]
-        at_dot = self._stress_at(own, dots)
-        slight = (BESIDE * self._radius) ** 2 * own.sums(np.isfinite(own.low))  # As from a move that small.
-        # On a settled map a steep slope shows that they are no twins: one dissimilarity is small by error.
-        false_twins = drifted & (at_dot > SAME_VALLEY * stress + slight) & self.frame.still.settled
+        drifts, at_dot = apart(settled, dots), self._stress_at(own, dots)
+        drifted, masses = drifts > beside[strays], own.sums(np.isfinite(own.low))
+        # A solver leaves only gentle slopes. A steep one means no twin, but a value that is small by error.
+        steep = at_dot - stress > GENTLE * masses * drifts**2 / dots.shape[1]
         settled[drifted], stress[drifted] = dots[drifted], at_dot[drifted]
-        kept = (stress <= OTHER_MINIMUM * lowest + slight) & ~false_twins
+        kept = stress <= OTHER_MINIMUM * lowest + masses * (BESIDE * self._radius) ** 2
+        kept &= ~(drifted & steep & self.frame.still.settled)
         positions[strays[kept]], stresses[strays[kept]] = settled[kept], stress[kept]
 
     def _distances(self, positions: Floats) -> Floats:

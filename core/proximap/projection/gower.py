@@ -11,6 +11,7 @@ from proximap.auto.landmarks import against
 from proximap.methods.placement import gower
 from proximap.options import Options
 from proximap.pairs.dense import Dense
+from proximap.pairs.listed import Listed
 from proximap.problem import Problem
 from proximap.run import Run
 
@@ -24,12 +25,9 @@ def gower_offset(
     length = problem.length
     scaled = coordinates / length
     central = int(np.einsum("ij,ij->i", scaled, scaled).argmin())
-    if problem.cloud:
-        row = np.concatenate(against(problem.cloud, np.array([central]), lambda block, _: block[:, 0], run))
-    else:
-        assert isinstance(problem.pairs, Dense)
-        row = problem.pairs.values[central, : problem.size]
-    squares = corrected_squares(row[None] / length, options, constant or 0.0, length)
+    squares = corrected_squares(
+        _row_of(problem, central, run)[None] / length, options, constant or 0.0, length
+    )
     squares[0, central] = 0
     return np.asarray(coordinates[central] - gower(squares, scaled, 0.0, options.origin)[0] * length)
 
@@ -39,3 +37,16 @@ def corrected_squares(rows: Floats, options: Options, constant: float, length: f
     if options.correction == "cailliez":
         return np.square(rows + constant / length)
     return np.asarray(np.square(rows) + 2 * constant / length**2)
+
+
+def _row_of(problem: Problem, index: int, run: Run) -> Floats:
+    """One object's dissimilarities to all."""
+    if problem.cloud:
+        return np.concatenate(against(problem.cloud, np.array([index]), lambda block, _: block[:, 0], run))
+    if isinstance(pairs := problem.pairs, Dense):
+        return np.asarray(pairs.values[index, : problem.size], np.float64)
+    assert isinstance(pairs, Listed)
+    row = np.zeros(problem.size)
+    for own, partners in ((pairs.first, pairs.second), (pairs.second, pairs.first)):
+        row[partners[own == index]] = pairs.values[own == index]
+    return row

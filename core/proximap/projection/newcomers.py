@@ -12,6 +12,8 @@ from proximap.options import Declared, ReadingOptions
 from proximap.orientation import spans
 from proximap.projection.still_map import StillMap
 from proximap.reading import values as rules
+from proximap.reading.labelled import densified, labelled
+from proximap.reading.matching import Objects
 from proximap.reading.tables import as_flat, read_numbers, refuse_cell
 from proximap.results import Notice
 
@@ -43,8 +45,8 @@ def chosen_options(given: dict[str, Any]) -> dict[str, Any]:
 def read_distances(given: Any, given_weights: Any, chosen: dict[str, Any], still: StillMap) -> Newcomers:
     if chosen.get("similarity", "complement") != "complement":
         chosen = {"similarity_max": None} | chosen
-    table = _read_columns(given, "distances", still)
-    weights = _read_weights(given_weights, len(table), still)
+    table, _ = _read_columns(given, "distances", still)
+    weights = _read_weights(given_weights, given, len(table), still)
     if weights is not None:  # Before any check, so that the value of a weightless pair plays no part.
         table = np.where(weights == 0, np.nan, table)
     table = rules.as_dissimilarities(table, "distances", dataclasses.replace(still.options, **chosen))
@@ -59,37 +61,46 @@ def read_distances(given: Any, given_weights: Any, chosen: dict[str, Any], still
 
 
 def read_points(given: Any, given_weights: Any, cloud: Cloud, still: StillMap) -> Newcomers:
-    points = read_numbers(given, "points")
+    found = labelled(given, "points")
+    points = read_numbers(found.values if found else densified(given), "points")
     if points.shape[1] != cloud.points.shape[1]:
         raise InputError(
             f"`points` has {points.shape[1]} features, but the mapped objects have {cloud.points.shape[1]}.",
             field="points",
         )
     cloud.check(points, None)
-    weights = _weights_of_known(_read_weights(given_weights, len(points), still), None)
+    weights = _weights_of_known(_read_weights(given_weights, given, len(points), still), None)
     if weights is None or weights.all():
         return Newcomers(points, weights, [])
     return Newcomers(points, weights, _check_gaps(weights > 0, "weights", still.coordinates))
 
 
-def _read_columns(given: Any, field: str, still: StillMap) -> Floats:
-    """A table with a column for each mapped object."""
-    table, size = read_numbers(given, field, gaps=True), len(still.coordinates)
+def _read_columns(given: Any, field: str, still: StillMap) -> tuple[Floats, bool]:
+    """A table with a column for each mapped object, and whether it was given as one flat row."""
+    size = len(still.coordinates)
+    given = Objects(still.labels).columns(given, field, size)
+    first = (
+        given[0] if isinstance(given, list | tuple | np.ndarray) and np.iterable(given) and len(given) else []
+    )
+    flat = not np.iterable(first)
+    table = read_numbers(as_flat(given, field)[None] if flat else given, field, gaps=True)
     if table.shape[1] != size:
         raise InputError(
             f"`{field}` has {table.shape[1]} columns, but needs one for each of the {size} mapped objects.",
             field=field,
         )
-    return table
+    return table, flat
 
 
-def _read_weights(given: Any, count: int, still: StillMap) -> Floats | None:
+def _read_weights(given: Any, new: Any, count: int, still: StillMap) -> Floats | None:
     if given is None:
         return None
     if still.options.method == "classical":
         raise InputError("A classical map takes no `weights`. Leave them out.", field="weights")
-    flat = np.ndim(given[:1] if isinstance(given, list | tuple) else given) == 1
-    weights = _read_columns(as_flat(given, "weights")[None] if flat else given, "weights", still)
+    found, named = labelled(given, "weights"), labelled(new, "distances")
+    if found and named and found.columns and named.columns:  # Both name the new objects too.
+        given = dataclasses.replace(found, values=Objects(index=named.rows).rows(found, "weights"))
+    weights, flat = _read_columns(given, "weights", still)
     if not flat and len(weights) != count:
         raise InputError(
             f"`weights` has {len(weights)} rows for {count} new objects. Give one each, or a flat list.",

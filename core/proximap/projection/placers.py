@@ -13,7 +13,7 @@ from proximap.methods.placement import gower, nearest_of
 from proximap.projection.gower import corrected_squares
 from proximap.projection.still_map import StillMap
 
-# A corrected classical map takes a new object this near to a mapped one, over its mean δ, for that one.
+# Of a typical δ. Nearer than this to a mapped object, a new one counts more and more as that same object.
 SAME_OBJECT = 1e-3
 MOST_CANDIDATES, SAME_PLACE = 32, 1e-4  # The latter is in map units.
 

@@ -13,6 +13,7 @@ from proximap.options import Options
 from proximap.problem import Problem, read_coordinates
 from proximap.projection.gower import gower_offset
 from proximap.projection.transform import fitted_transform
+from proximap.reading.labelled import labelled
 from proximap.reading.names import read_names
 from proximap.reading.tables import LARGEST, as_flat, read_map
 from proximap.results import Embedding, FittedTransform
@@ -46,15 +47,15 @@ def missing_part(mapped: Embedding | StillMap) -> str | None:
 
 def read_still_map(given: Any, source: Problem | None, constant: float | None, run: Run) -> StillMap:
     """What `given` lacks is worked out from its `source`. Bare coordinates without one are a ratio map."""
-    if isinstance(given, Embedding | Mapping):
+    if isinstance(given, Embedding) or (isinstance(given, Mapping) and not _is_by_label(given)):
         still = _read_result(_fields_of(given))
     elif source:
-        options = Options(**vars(source.options))
-        still = StillMap(
-            read_map(given, "coordinates"), options, source.labels, constant, settled=not sample_of(source)
-        )
+        coordinates, options = read_coordinates(given, "coordinates", source), Options(**vars(source.options))
+        still = StillMap(coordinates, options, source.labels, constant, settled=not sample_of(source))
     else:
-        still = StillMap(read_map(given, "coordinates"), Options())
+        found = labelled(given, "coordinates")
+        labels = found.rows if found and isinstance(found.rows, list) else None
+        still = StillMap(read_map(found.values if found else given, "coordinates"), Options(), labels)
     if still.options.correction and still.additive_constant is None:
         raise InputError(f"A corrected map needs its `additive_constant`. {WHOLE}", field="embedding")
     if source:
@@ -73,8 +74,15 @@ def read_still_map(given: Any, source: Problem | None, constant: float | None, r
     return replace(still, fitted_transform=fitted_transform(pairs, coordinates, options))
 
 
+def _is_by_label(given: Mapping[Any, Any]) -> bool:
+    """Whether a mapping is from labels to positions, and no result."""
+    return bool(given) and not {"coordinates", "options"}.intersection(given)
+
+
 def _check_source(still: StillMap, source: Problem) -> None:
     read_coordinates(still.coordinates, "coordinates", source)
+    if still.labels and source.labels and still.labels != source.labels:
+        raise InputError("`source` has other objects than the map, or another order.", field="source")
     for name in ("metric", "standardize", "transform", "ties", "weighting"):
         if getattr(source.options, name) != getattr(still.options, name):
             raise InputError(f"`source` has another `{name}` than the map was made with.", field="source")
@@ -101,7 +109,7 @@ def _read_result(result: Mapping[str, Any]) -> StillMap:
         labels,
         None if constant is None else float(_read_vector([constant], "additive_constant")[0]),
         None if offset is None else _read_vector(offset, "gower_offset", dimensions),
-        None if curve is None else _read_curve(curve),
+        None if curve is None or options.transform == "ratio" else _read_curve(curve),
         result.get("converged") is not False and not _fields_of(result.get("stress")).get("sampled_pairs"),
     )
 

@@ -13,7 +13,6 @@ from proximap.scoring import in_map_units
 LEVELS = 128  # An ordinal curve is within 1/LEVELS of the disparities' range at every known value.
 SMALL_VALUES = 32  # Further knots, crowded towards the smallest values, which a weighting stresses.
 FEW_TIES, NARROW = 32, 0.02  # The latter is a share of the largest disparity.
-FADE = 0.1  # Of the smallest known value.
 
 
 def fitted_transform(
@@ -55,10 +54,11 @@ def disparity_range(curve: FittedTransform, options: Options, values: Floats) ->
     knots, levels = curve.dissimilarity, curve.disparity
     if options.transform == "interval":
         slope = (levels[-1] - levels[0]) / ((knots[-1] - knots[0]) or np.inf)
-        line = np.maximum(levels[0] + slope * (values - knots[0]), min(levels[0], 0))
-        # The intercept parts distinct objects. It fades for one that is all but the same as a mapped one.
-        if knots[0] > 0:
-            line *= np.minimum(values, FADE * knots[0]) / (FADE * knots[0])
+        line = levels[0] + slope * (values - knots[0])
+        # Below the smallest known value it falls to zero, or the intercept would part a copy from its twin.
+        below = values < knots[0]
+        ceiling = levels[0] * (values[below] / knots[0])
+        line[below] = line[below].clip(0).clip(max=ceiling)
         return line, line
     if knots[0] > 0:
         knots, levels = np.insert(knots, 0, 0), np.insert(levels, 0, 0)

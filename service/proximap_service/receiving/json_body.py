@@ -16,8 +16,7 @@ from proximap_service.receiving.forms import PROJECTION, SOURCES, Form
 from proximap_service.receiving.json_numbers import read_table, read_vector
 from proximap_service.receiving.json_result import read_result
 from proximap_service.receiving.json_stream import NOT_FINITE, STRING, WINDOW, JsonStream
-from proximap_service.receiving.unknown import MOST_LISTED, unknown_fields
-from proximap_service.receiving.unknown import unknown_name as unknown_name
+from proximap_service.receiving.unknown import MOST_LISTED, unknown_fields, unknown_name
 
 PAIR_FIELDS = ("from", "to", "distance")
 BARE_NOT_FINITE = re.compile(b"(%s)|%s" % (STRING, NOT_FINITE.pattern))
