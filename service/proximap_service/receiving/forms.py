@@ -77,7 +77,7 @@ EMBEDDING = Form(
     DATA | {"initial": Part("table", "Coordinates to start from, n × `dimensions`. They override `init`.")},
     Options,
     FileOptions,
-    "Delimited text, PHYLIP, a pair list, .npy or .npz.",
+    "Delimited text, a pair list, a format such as PHYLIP, MEGA or NEXUS, .npy or .npz.",
 )
 EVALUATION = Form(
     "EvaluationRequest",

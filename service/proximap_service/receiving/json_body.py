@@ -13,6 +13,7 @@ from proximap.errors import InputError, quoted
 from proximap_service.limits import Limits
 from proximap_service.problems import UnreadableBodyError
 from proximap_service.receiving.forms import PROJECTION, SOURCES, Form
+from proximap_service.receiving.json_frame import FRAME_FIELDS, read_frame_field, with_frame_unpacked
 from proximap_service.receiving.json_numbers import read_table, read_vector
 from proximap_service.receiving.json_result import read_result
 from proximap_service.receiving.json_stream import NOT_FINITE, STRING, WINDOW, JsonStream
@@ -23,30 +24,51 @@ BARE_NOT_FINITE = re.compile(b"(%s)|%s" % (STRING, NOT_FINITE.pattern))
 TABLE_START = re.compile(rb"\[\s*\[")
 
 
-def read_json(file: BinaryIO, form: Form, limits: Limits, reserve: Callable[[int], None]) -> dict[str, Any]:
-    """The fields that are not null: data as arrays and lists of strings, options as they were sent."""
+def read_json(
+    file: BinaryIO, form: Form, limits: Limits, reserve: Callable[[int], None], holds: str = "distances"
+) -> dict[str, Any]:
+    """The fields that are not null: data as arrays and lists of strings, options as they were sent.
+
+    `holds` is the field that a table from pandas stands for.
+    """
     stream = JsonStream(file, limits.label_length, reserve)
     if stream.next_byte() == b"[":
         raise InputError('The body must be a JSON object that names its data, as in {"distances": [...]}.')
+    try:
+        given = _read_fields(stream, form, limits, holds)
+    except InputError as error:
+        raise _with_labels(error, file) from None
+    stream.expect(b"")
+    if any(name in given for name in FRAME_FIELDS):
+        return with_frame_unpacked(given, holds)
+    if holds != "distances":
+        raise InputError(
+            "`input` is for files and pandas' tables, but the body is JSON that names its data.",
+            field="input",
+        )
+    return given
+
+
+def _read_fields(stream: JsonStream, form: Form, limits: Limits, holds: str) -> dict[str, Any]:
     names = [*form.parts, *(declared.name for declared in fields(form.options))]
     given: dict[str, Any] = {}
     unknown: list[str] = []
     try:
         for name in stream.keys():  # noqa: SIM118
-            if name not in names:
+            if name in names:
+                given[name] = _read_field(stream, name, form, limits)
+            elif name in FRAME_FIELDS and "labels" in form.parts and stream.next_byte() == b"[":
+                given[name] = read_frame_field(stream, name, holds, limits)
+            else:
                 unknown.append(name)
                 if len(unknown) > MOST_LISTED:
                     break
                 stream.skip()
-            else:
-                given[name] = _read_field(stream, name, form, limits)
-    except (InputError, UnreadableBodyError) as error:
-        # After an unknown field, a fault most likely means that the body is another program's.
-        if not unknown:
-            raise _with_labels(error, file) if isinstance(error, InputError) else error from None
+    except (InputError, UnreadableBodyError):
+        if not unknown:  # Else the body is most likely another program's, which is the better thing to say.
+            raise
     if unknown:
         raise unknown_fields(unknown, names, [name for name in SOURCES if name in given])
-    stream.expect(b"")
     return {name: value for name, value in given.items() if value is not None}
 
 
