@@ -1,5 +1,7 @@
 """Similarities without a diagonal are noticed, and honest distances are left alone."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import shortest_path
@@ -131,3 +133,14 @@ def test_large_and_incomplete_data_is_told_by_a_sample(random, size, share):
     for values, expected in ((distances, False), (np.exp(-distances), True)):
         assert is_suspected(pairs=pairs_of(values, near)) == expected
         assert is_suspected(condensed=np.where(near, values, np.nan)) == expected
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 6])
+@pytest.mark.parametrize("error", [0, 0.03, 0.2])
+def test_the_near_pairs_of_a_grid_or_strip_are_left_alone(random, width, error):
+    for size, partners in product([12, 30, 60], [4, 6, 8, 12]):
+        points = np.transpose(np.divmod(np.arange(size), width)) + random.normal(0, error, (size, 2))
+        distances, (first, second) = pdist(points), np.triu_indices(size, 1)
+        nearest = np.argsort(distances)[: size * partners // 2]
+        for kept in (nearest, second - first <= partners // 2):
+            assert not is_suspected(pairs=pairs_of(distances, kept), labels=list(map(str, range(size))))

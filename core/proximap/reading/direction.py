@@ -10,6 +10,7 @@ from proximap.reading.values import ROUNDING
 FEWEST_PAIRS = 10  # Those of five objects. Fewer look like anything by chance.
 # The triangle score that counts, by the number of pairs. Under 1% of noise reaches it with the row score.
 NEEDED = {10: 1.7, 15: 2.0, 28: 2.6, 66: 3.0, 300: 4.0}
+FEWEST_SHARED, AMPLY_SHARED = 2.25, 8  # The partners that the two of a pair have in common, on average.
 PLANAR_SIZES = range(6, 10)  # Five objects fit a plane by chance, and ten need no such test.
 PLANAR = 3e-4  # The misfit of points on a plane whose distances have an error of about 1%.
 OFFSETS = np.geomspace(0.01, 2, 40)  # Tried as the smallest dissimilarity, in ranges of the values.
@@ -32,7 +33,9 @@ def runs_backwards(square: Floats) -> bool:
     triangles = _triangle_score(centred, counted)
     needed = np.interp(pairs, list(NEEDED), list(NEEDED.values()))
     is_plain = bool(rows < -2 and triangles < -needed and rows + triangles < -needed - 3)
-    if known.sum() < square.size - len(square) or len(square) >= PLANAR_SIZES.stop:
+    if known.sum() < square.size - len(square):
+        return is_plain and not _may_be_a_lattice(centred, counted)
+    if len(square) >= PLANAR_SIZES.stop:
         return is_plain
     if _misfit(values, 3) < PLANAR:  # Distances as they stand, such as those of an octahedron.
         return False
@@ -56,13 +59,30 @@ def _row_score(centred: Floats, known: Floats) -> float:
     """Objects that are close have like rows: this correlates each value with the gap between its two rows."""
     shared, squares = known @ known, centred**2 @ known
     usable = (known > 0) & (shared >= 2)
-    if (pairs := usable.sum() / 2) < FEWEST_PAIRS:
+    if usable.sum() / 2 < FEWEST_PAIRS:
         return 0.0
     gaps = np.sqrt((squares + squares.T - 2 * centred @ centred)[usable].clip(0) / shared[usable])
-    if min(gaps.std(), centred[usable].std()) < ROUNDING:
+    return _correlation_score(centred[usable], gaps) / 1.55  # The divisor is measured on noise.
+
+
+def _may_be_a_lattice(centred: Floats, known: Floats) -> bool:
+    """Both scores mislead on the near pairs of a grid or strip, where a far pair's partners lie between them.
+
+    There a pair is in few triangles, or the pairs with the smallest values share the most partners.
+    """
+    degrees, is_known = known.sum(axis=1), known > 0
+    shared = (known @ known)[is_known]
+    if shared.mean() < FEWEST_SHARED:
+        return True
+    overlaps = shared / np.add.outer(degrees, degrees)[is_known]
+    return bool(shared.mean() < AMPLY_SHARED) and _correlation_score(centred[is_known], overlaps) < -2
+
+
+def _correlation_score(first: Floats, second: Floats) -> float:
+    """Fisher's z, for values that hold each pair twice."""
+    if min(first.std(), second.std()) < ROUNDING:
         return 0.0
-    correlation = np.corrcoef(centred[usable], gaps)[0, 1].clip(-0.9999, 0.9999)
-    return math.atanh(correlation) * math.sqrt(pairs) / 1.55  # The divisor is measured on noise.
+    return math.atanh(np.corrcoef(first, second)[0, 1].clip(-0.9999, 0.9999)) * math.sqrt(len(first) / 2)
 
 
 def _triangle_score(centred: Floats, known: Floats) -> float:
