@@ -104,8 +104,9 @@ async def create_projection(request: Request, owner: Owner) -> Response:
             turn.enlarge()
 
         def project() -> Response:
-            # The core makes working copies of the new objects' distances, and of their weights.
-            turn.reserve(getattr(new, "nbytes", 0) + (17 * _rows(new) * mapped if "weights" in parts else 0))
+            # The core makes a working copy of the new objects' table. Weights take two more, and a mask.
+            copy = getattr(new, "nbytes", 0)
+            turn.reserve(3 * copy + _rows(new) * mapped if "weights" in parts else copy)
             if job:
                 turn.reserve(proximap.memory_needed(job.data, job.options))
                 parts["source"] = proximap.prepare(job.data, job.options, threads=turn.threads)

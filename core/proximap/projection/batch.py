@@ -14,7 +14,7 @@ from proximap.problem import Problem
 from proximap.projection import newcomers, placers
 from proximap.projection.descent import DescentPlacer
 from proximap.projection.lookalikes import Lookalikes
-from proximap.projection.still_map import read_still_map
+from proximap.projection.still_map import StillMap, read_still_map
 from proximap.reading import values as rules
 from proximap.results import Notice, Projection
 from proximap.run import Listener, Run, blocks
@@ -22,8 +22,8 @@ from proximap.scoring import sample_of
 
 MIRRORED = "The map does not span all its dimensions, so a mirror image of a new position fits as well."
 NO_POINTS = (
-    "`points` can be placed only on a map that was made from points, and need those too: name its job as "
-    "`from_job` (in Python, give its problem as `source`). Otherwise send `distances`."
+    "`points` can be placed only on a map that was made from points, and a result does not hold those. Name "
+    "its job as `from_job` (in Python, give its problem as `source`), or send `distances`."
 )
 
 
@@ -63,49 +63,51 @@ def project(
         raise InputError(NO_POINTS, field="points")
     if (chosen := newcomers.chosen_options(reading)) and cloud:
         raise InputError(f"`{min(chosen)}` applies only to `distances`.", field=min(chosen))
+    given = coordinates if embedding is None else embedding
     with Run(threads, progress) as run:
-        still = read_still_map(
-            coordinates if embedding is None else embedding, source, additive_constant, run
-        )
-        new = (
-            newcomers.read_points(points, weights, cloud, still)
-            if cloud
-            else newcomers.read_distances(distances, weights, chosen, still)
-        )
-        size, options, notices = len(still.coordinates), still.options, new.notices
-        if not spans(still.coordinates):
-            notices.append(Notice("mirror_ambiguous", MIRRORED))
-        used, landmark_weights = np.arange(size), None
-        if cloud and source and sample_of(source) and weights is None:
-            used, landmark_weights = landmarks.choose(cloud, options.seed, run)
-            notices.append(Notice("sampled", f"`local_stress` is estimated from {len(used)} mapped objects."))
-        frame = placers.Frame(still, used)
-        placer = _placer_for(frame, cloud if len(used) < size else None, new.table, run)
-        columns = cloud.features(cloud.points[used]) if cloud else still.coordinates
+        still = read_still_map(given, source, additive_constant, run)
+        if not (source and cloud):
+            return _place(still, newcomers.read_distances(distances, weights, chosen, still), None, run)
+        new = newcomers.read_points(points, weights, cloud, still)
+        return _place(still, new, cloud, run, by_landmarks=bool(sample_of(source)) and weights is None)
 
-        def place_block(block: tuple[int, int]) -> tuple[Floats, Floats]:
-            part = slice(*block)
-            rows = cloud.between(cloud.features(new.table[part]), columns) if cloud else new.table[part]
-            own, largest = landmark_weights, np.ones(len(rows))
-            if new.weights is not None:
-                largest = new.weights[part].max(axis=1)
-                own = new.weights[part] / largest[:, None]
-                rows = np.where(own > 0, rows, np.nan)
-            if rules.largest_of(rows) > 1e120 * frame.length:
-                raise InputError("The new objects lie over 1e120 times the map's size away. Use one unit.")
-            positions, stresses = placer(
-                rows, None if own is None else np.broadcast_to(own, rows.shape), part
-            )
-            return positions, stresses * largest
 
-        placed = run.map(place_block, blocks(len(new.table), len(used), 2e5), counts=True)
+def _place(
+    still: StillMap, new: newcomers.Newcomers, cloud: Cloud | None, run: Run, *, by_landmarks: bool = False
+) -> Projection:
+    """`cloud` holds the mapped points, if the new objects are points too."""
+    size, notices = len(still.coordinates), list(new.notices)
+    if not spans(still.coordinates):
+        notices.append(Notice("mirror_ambiguous", MIRRORED))
+    used, landmark_weights = np.arange(size), None
+    if cloud and by_landmarks:
+        used, landmark_weights = landmarks.choose(cloud, still.options.seed, run)
+        notices.append(Notice("sampled", f"`local_stress` is estimated from {len(used)} mapped objects."))
+    frame = placers.Frame(still, used)
+    placer = _placer_for(frame, cloud if by_landmarks else None, new.table, run)
+    columns = cloud.features(cloud.points[used]) if cloud else still.coordinates
+    unit = frame.length ** (2 - POWERS.get(still.options.weighting, 0)) * size / len(used)
+
+    def place_block(block: tuple[int, int]) -> tuple[Floats, Floats]:
+        part = slice(*block)
+        rows = cloud.between(cloud.features(new.table[part]), columns) if cloud else new.table[part]
+        weights = None if landmark_weights is None else np.broadcast_to(landmark_weights, rows.shape)
+        largest = np.ones(len(rows))
+        if new.weights is not None:
+            largest = new.weights[part].max(axis=1)
+            weights = new.weights[part] / largest[:, None]
+            rows = np.where(weights > 0, rows, np.nan)
+        if rules.largest_of(rows) > 1e120 * frame.length:
+            raise InputError("The new objects lie over 1e120 times the map's size away. Use one unit.")
+        positions, stresses = placer(rows, weights, part)
+        with np.errstate(over="ignore"):
+            return positions * frame.length + frame.origin, stresses * unit * largest
+
+    placed = run.map(place_block, blocks(len(new.table), len(used), 2e5), counts=True)
     positions, stresses = map(np.concatenate, zip(*placed, strict=True))
-    unit = frame.length ** (2 - POWERS.get(options.weighting, 0)) * size / len(used)
-    with np.errstate(over="ignore"):
-        stresses *= unit
     if not np.isfinite(stresses).all():
         raise InputError("The new objects' stress overflows. Use a larger unit, or smaller `weights`.")
-    return Projection(positions * frame.length + frame.origin, stresses, notices)
+    return Projection(positions, stresses, notices)
 
 
 def _placer_for(frame: placers.Frame, sampled: Cloud | None, new: Floats, run: Run) -> placers.Placer:

@@ -29,7 +29,7 @@ GENTLE = 0.25  # Of the rise in stress that a move causes where partners on all 
 
 
 class Wanted(NamedTuple):
-    """Rows of disparities, in map units. A pair in a primary tie is content anywhere from `low` to `high`."""
+    """Rows of disparities, in map units. A pair in a primary tie may have any from `low` to `high`."""
 
     low: Floats
     high: Floats
@@ -58,9 +58,8 @@ class DescentPlacer:
         frame, wanted = self.frame, self._wanted(rows, weights)
 
         def misfit(row: int, candidates: Integers) -> Floats:
-            return self._stress_at(
-                wanted.taking(np.full_like(candidates, row)), frame.coordinates[candidates]
-            )
+            repeated = wanted.taking(np.full_like(candidates, row))
+            return self._stress_at(repeated, frame.coordinates[candidates])
 
         nearest = np.arange(len(rows)), frame.nearest(rows, misfit)
         dots, identical = frame.coordinates[nearest[1]], rows[nearest] == 0

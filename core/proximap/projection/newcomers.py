@@ -79,10 +79,8 @@ def _read_columns(given: Any, field: str, still: StillMap) -> tuple[Floats, bool
     """A table with a column for each mapped object, and whether it was given as one flat row."""
     size = len(still.coordinates)
     given = Objects(still.labels).columns(given, field, size)
-    first = (
-        given[0] if isinstance(given, list | tuple | np.ndarray) and np.iterable(given) and len(given) else []
-    )
-    flat = not np.iterable(first)
+    is_list = isinstance(given, list | tuple)
+    flat = not any(map(np.iterable, given[:1])) if is_list else getattr(given, "ndim", None) == 1
     table = read_numbers(as_flat(given, field)[None] if flat else given, field, gaps=True)
     if table.shape[1] != size:
         raise InputError(

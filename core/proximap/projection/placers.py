@@ -1,4 +1,4 @@
-"""How a new object is placed, by the way that its map was made."""
+"""The map as the placers see it, and the placers for a classical map. `descent` has the other one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
