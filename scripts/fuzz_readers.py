@@ -25,7 +25,8 @@ from proximap import InputError, ModelOptions, prepare
 from proximap_service.files import FileLimits, FileOptions, read_file
 
 SAMPLES = Path(__file__).parent.parent / "tests" / "service" / "files" / "samples"
-READERS = ("matrix", "phylip", "pairs", "points", "numpy")
+CASES = SAMPLES.with_name("cases")
+READERS = ("matrix", "phylip", "pairs", "points", "formats", "numpy")
 LIMITS = FileLimits(objects=200, points=2000, bytes=1 << 24)
 SLOW_SECONDS = 1
 PIECES = [
@@ -39,6 +40,8 @@ PIECES = [
 ]
 CHOICES = {
     "layout": ["matrix", "phylip", "pairs", "condensed"],
+    "input": ["points"],
+    "objects_in": ["rows", "columns"],
     "header": [True, False],
     "row_labels": [True, False],
     "label_column": ["1", "name", "3"],
@@ -53,6 +56,8 @@ CHOICES = {
 
 
 def seeds(reader: str) -> list[bytes]:
+    if reader == "formats":
+        return [path.read_bytes() for path in sorted(CASES.iterdir())]
     if reader != "numpy":
         numeric = [b",0,1,2\n0,0,5,6\n1,5,0,7\n2,6,7,0\n", b"1 2 5\n1 3 6\n2 3 7\n", b"2\n1 0 5\n2 5 0\n"]
         return [path.read_bytes() for path in sorted(SAMPLES.glob(f"{reader}_*"))] + numeric
@@ -110,7 +115,7 @@ def outcome(body: bytes, options: FileOptions) -> str:
     finally:
         assert time.thread_time() - started < SLOW_SECONDS, "Reading took too long."
     try:
-        prepare(read.data, ModelOptions(), threads=1)
+        prepare(read.data, ModelOptions.parse(read.implied), threads=1)
     except InputError as error:
         read.locate(error)
         return "invalid"

@@ -107,7 +107,7 @@ def _solve(file: BinaryIO, flags: dict[str, Any], limits: Limits) -> tuple[Data,
             )
         if "from_job" in body.parts:
             raise InputError("`from_job` needs a running service. Give the data itself.")
-        data, options = Data(**body.parts), Options.parse(body.options | chosen)
+        data, options = Data(**body.parts), Options.parse(body.joined(chosen))
         try:
             limits.check_objects(proximap.count_objects(data, options), points=data.points is not None)
             problem = proximap.prepare(data, options)

@@ -6,7 +6,7 @@ from proximap_service.files.export import embedding_csv
 from proximap_service.files.limits import FileLimits
 from proximap_service.files.options import FileOptions
 from proximap_service.files.reader import read_file
-from proximap_service.files.result import FileData
+from proximap_service.files.result import FileData, with_implied
 
 __all__ = [
     "FileData",
@@ -18,4 +18,5 @@ __all__ = [
     "embedding_csv",
     "read_arrays",
     "read_file",
+    "with_implied",
 ]

@@ -1,10 +1,14 @@
 """How to read a file. Each option settles something that a file can leave open."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from proximap.errors import InputError, quoted
+from proximap.errors import InputError
 from proximap.options import Declared, option
+from proximap_service.files.text.encodings import check_encoding
+
+Delimiter = Literal["comma", "semicolon", "tab", "pipe", "space"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +17,9 @@ class FileOptions(Declared):
 
     input: Literal["distances", "points"] = option(
         "distances", "What a file holds: distances, or a table of features with a row for each object."
+    )
+    objects_in: Literal["rows", "columns"] | None = option(
+        None, "Where a table of features has its objects: in rows, unless its format says otherwise."
     )
     layout: Literal["matrix", "phylip", "pairs", "condensed"] | None = option(
         None, "How a text file sets out its distances. A `matrix` is square or a triangle."
@@ -28,14 +35,12 @@ class FileOptions(Declared):
     skip_lines: int | None = option(
         None, "Lines above the table and its header. By default, titles are recognised.", ge=0, le=10_000
     )
-    delimiter: Literal["comma", "semicolon", "tab", "pipe", "space"] | None = option(
-        None, "What parts the cells. `space` is any run of spaces and tabs."
-    )
+    delimiter: Delimiter | None = option(None, "What parts the cells. `space` is any run of spaces and tabs.")
     decimal: Literal["point", "comma"] | None = option(
         None, "The decimal mark. The other mark may then group thousands."
     )
     encoding: str | None = option(
-        None, "A text encoding such as `cp1251`. UTF-8, UTF-16 and Windows-1252 are recognised without it."
+        None, "A text encoding such as `cp1250`. By default, the `charset` of Content-Type, or else detected."
     )
 
     def __post_init__(self) -> None:
@@ -47,14 +52,25 @@ class FileOptions(Declared):
                 raise InputError(f"`{name}` applies only to input={wanted}.", field=name)
         if self.layout not in (None, "pairs") and self.names_columns:
             raise InputError(f"layout={self.layout} has no columns to choose or ignore.", field="layout")
+        if self.objects_in == "columns" and (self.label_column or self.group_column):
+            raise InputError(
+                "With objects_in=columns the header gives the labels. Leave out `label_column` and "
+                "`group_column`.",
+                field="objects_in",
+            )
         if self.encoding is not None:
-            try:
-                "a,1".encode(self.encoding).decode(self.encoding, "ignore")
-            except (LookupError, ValueError):
-                raise InputError(
-                    f"Unknown `encoding` {quoted(self.encoding)}. Use a name such as utf-8 or cp1252.",
-                    field="encoding",
-                ) from None
+            check_encoding(self.encoding, "encoding")
+
+    def refuse_all_but(self, allowed: Collection[str], kind: str) -> None:
+        """Refuse the options that mean nothing for this kind of file."""
+        for name, value in vars(self).items():
+            if name not in allowed and value != getattr(FileOptions, name):
+                raise InputError(f"`{name}` does not apply to {kind}. Leave it out.", field=name)
+
+    def check_objects_in(self) -> None:
+        """For a file that does not say itself whether it holds features."""
+        if self.objects_in and self.input != "points":
+            raise InputError("`objects_in` applies only to input=points.", field="objects_in")
 
     @property
     def names_columns(self) -> bool:

@@ -1,29 +1,22 @@
 """The entry point: tells what kind of file it has, and hands it to the reader for that kind."""
 
-import io
 from dataclasses import replace
 from typing import BinaryIO
 
-from proximap.errors import InputError
+import numpy as np
+
+from proximap import Data, Reading, Rows
 from proximap_service.files.binary.npz import is_numpy, read_numpy
 from proximap_service.files.errors import UnsupportedError
+from proximap_service.files.formats import read_announced
+from proximap_service.files.general import read_table
 from proximap_service.files.limits import Budget, FileLimits
-from proximap_service.files.matrices.condensed import is_flat, read_condensed
-from proximap_service.files.matrices.delimited import read_matrix
-from proximap_service.files.matrices.layout import choose_layout
-from proximap_service.files.matrices.panels import joined_panels
-from proximap_service.files.matrices.phylip import count_line, read_phylip
-from proximap_service.files.matrices.survey import Survey
+from proximap_service.files.matrices.condensed import objects_of
 from proximap_service.files.options import FileOptions
 from proximap_service.files.result import FileData
-from proximap_service.files.tables.pair_roles import PairRoles
-from proximap_service.files.tables.pairs import read_pairs
-from proximap_service.files.tables.point_roles import PointRoles
-from proximap_service.files.tables.points import read_points
+from proximap_service.files.text.encodings import check_encoding, detect_encoding
 from proximap_service.files.text.lines import Text
-from proximap_service.files.text.sheet import Sheet
 
-PAIR_LIST_WIDTHS = range(3, 31)
 AS_CSV = "Save the table as CSV and send that."
 UNPACK = "Send it plain, or compressed once with gzip."
 UNSUPPORTED = {
@@ -41,51 +34,43 @@ UNSUPPORTED = {
     b"BZh91AY": f"compressed with bzip2. {UNPACK}",
     b"\xfd7zXZ": f"compressed with xz. {UNPACK}",
     b"\x28\xb5\x2f\xfd": f"compressed with zstd. {UNPACK}",
-    b"#NEXUS": "a NEXUS file. Export its distances as PHYLIP or CSV.",
 }
 
 
-def read_file(file: BinaryIO, options: FileOptions, limits: FileLimits) -> FileData:
-    """Read a seekable file that is not gzipped. It is left open, and the result does not refer to it."""
+def read_file(
+    file: BinaryIO, options: FileOptions, limits: FileLimits, charset: str | None = None
+) -> FileData:
+    """Read a seekable file that is not gzipped. It is left open, and the result does not refer to it.
+
+    `charset` is the encoding that the file's sender declared.
+    """
     budget = Budget(limits)
     if is_numpy(file):
-        _refuse_text_options(options)
-        return FileData(read_numpy(file, options, budget))
+        return _with_reading(read_numpy(file, options, budget), None, [])
     file.seek(0)
     start = file.read(16)
     for signature, advice in UNSUPPORTED.items():
         if start.startswith(signature):
             raise UnsupportedError(f"This file is {advice}")
-    sheet = Sheet(Text(file, options, budget), options)
-    if options.input == "points":
-        return read_points(PointRoles(sheet), budget)
-    return _read_distances(sheet, budget)
+    if charset and not options.encoding:
+        check_encoding(charset, "charset")
+    text = Text(file, options.encoding or charset or detect_encoding(file), budget, options.skip_lines or 0)
+    found = read_announced(text, options) or read_table(text, options)
+    return _with_reading(found, text.encoding, sorted(text.skipped))
 
 
-def _refuse_text_options(options: FileOptions) -> None:
-    for name, value in vars(options).items():
-        if name != "input" and value not in (None, ()):
-            raise InputError(f"`{name}` applies only to text files.", field=name)
+def _with_reading(found: FileData, encoding: str | None, skipped_lines: list[int]) -> FileData:
+    reading = Reading(
+        found.format, encoding, _objects(found.data), found.label_column, found.ignored_columns, skipped_lines
+    )
+    return replace(found, data=replace(found.data, reading=reading))
 
 
-def _read_distances(sheet: Sheet, budget: Budget) -> FileData:
-    layout = "pairs" if sheet.options.names_columns else sheet.options.layout
-    if layout == "phylip" or (layout is None and count_line(sheet) is not None):
-        return read_phylip(sheet, budget)
-    if layout == "condensed" or (layout is None and is_flat(sheet)):
-        return read_condensed(sheet, budget)
-    if layout == "pairs":
-        return read_pairs(PairRoles(sheet), budget)
-    if joined := joined_panels(sheet):
-        options = replace(sheet.options, delimiter="space", encoding="utf-8")
-        sheet = Sheet(Text(io.BytesIO(joined.encode(errors="replace")), options, budget), options)
-    widest = max(line.width for line in sheet.head[sheet.start :])
-    roles = PairRoles(sheet) if layout is None and widest in PAIR_LIST_WIDTHS else None
-    if roles and roles.is_certain():
-        return read_pairs(roles, budget)
-    budget.check_objects(sum(map(bool, sheet.head[sheet.start].cells)) - 1)
-    survey = Survey(sheet, budget)
-    chosen = choose_layout(survey)
-    if roles and chosen.diagonal is None and not chosen.names and roles.is_likely():
-        return read_pairs(roles, budget)
-    return read_matrix(survey, chosen, budget)
+def _objects(data: Data) -> int:
+    """For a triangle without labels the core corrects this, once it knows whether there is a diagonal."""
+    if data.labels is not None:
+        return len(data.labels)
+    if data.condensed is not None:
+        return objects_of(np.size(data.condensed))
+    table = data.points if data.distances is None else data.distances
+    return len(table.lengths) if isinstance(table, Rows) else len(np.atleast_1d(np.asarray(table)))

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from email.message import Message
 from typing import Any, BinaryIO
 
 from proximap import index_pairs
@@ -15,6 +16,7 @@ from proximap_service.files import (
     TooManyObjectsError,
     read_arrays,
     read_file,
+    with_implied,
 )
 from proximap_service.limits import Limits
 from proximap_service.pool import Turn
@@ -40,10 +42,16 @@ class Body:
     parts: dict[str, Any]
     options: dict[str, Any]
     locate: Callable[[InputError], InputError] = lambda error: error
+    implied: Mapping[str, Any] = field(default_factory=dict)
+
+    def joined(self, options: dict[str, Any]) -> dict[str, Any]:
+        """All options: those given beside the body, then its own, then those that a file implies."""
+        return with_implied(self.options | options, self.implied)
 
 
 async def read_body(turn: Turn, form: Form, limits: Limits) -> Body:
-    media_type = turn.request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    content_type = turn.request.headers.get("content-type", "")
+    media_type = _media_type(content_type)
     if not any(known.fullmatch(media_type) for known in (JSON_TYPE, VAGUE_TYPE, FILE_TYPE)):
         raise UnsupportedBodyError(
             f"Content-Type {quoted(media_type)} is not supported. Send application/json, or a file itself as "
@@ -57,7 +65,7 @@ async def read_body(turn: Turn, form: Form, limits: Limits) -> Body:
 
     def read() -> Body:
         with file:
-            return parse_body(file, media_type, form, file_options, limits, turn.reserve)
+            return parse_body(file, content_type, form, file_options, limits, turn.reserve)
 
     body = await turn.run(read)
     defaults = {declared.name: declared.default for declared in fields(form.options)}
@@ -68,32 +76,46 @@ async def read_body(turn: Turn, form: Form, limits: Limits) -> Body:
     for name, part in form.parts.items():
         if part.required and name not in body.parts:
             raise InputError(f"`{name}` is missing. {part.description}", field=name)
-    return replace(body, options=body.options | options)
+    return replace(body, options=body.joined(options))
 
 
 def parse_body(
     file: BinaryIO,
-    media_type: str,
+    content_type: str,
     form: Form,
     file_options: Declared,
     limits: Limits,
     reserve: Callable[[int], None],
 ) -> Body:
     """Read JSON or a file, with gzip already undone. It blocks."""
-    if _is_json(media_type, file):
+    if _is_json(_media_type(content_type), file):
         for name, value in vars(file_options).items():
-            if value != getattr(form.file_options, name):
+            if name != "input" and value != getattr(form.file_options, name):
                 raise InputError(f"`{name}` is for text and NumPy files, but the body is JSON.", field=name)
-        return _json_body(read_json(file, form, limits, reserve), form)
+        holds = getattr(file_options, "input", "distances")
+        return _json_body(read_json(file, form, limits, reserve, holds), form)
     file_limits = FileLimits(limits.objects, limits.points, limits.bytes, limits.label_length, reserve)
     if not isinstance(file_options, FileOptions):
         return Body(_read_arrays(file, form, file_options, limits, file_limits), {})
     try:
-        found = read_file(file, file_options, file_limits)
+        found = read_file(file, file_options, file_limits, _charset(content_type))
     except TooManyObjectsError as error:
         limits.check_objects(error.count, points=error.points)  # The same refusal, with the setting's name.
         raise
-    return Body(vars(found.data), {}, found.locate)
+    return Body(vars(found.data), {}, found.locate, found.implied)
+
+
+def _media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()
+
+
+def _charset(content_type: str) -> str | None:
+    # jQuery and others label any body as a form in UTF-8, without a look at it.
+    if _media_type(content_type) == "application/x-www-form-urlencoded":
+        return None
+    header = Message()
+    header["Content-Type"] = content_type
+    return header.get_content_charset()
 
 
 def _is_json(media_type: str, file: BinaryIO) -> bool:
@@ -115,8 +137,7 @@ def _read_arrays(
     file: BinaryIO, form: Form, options: Declared, limits: Limits, file_limits: FileLimits
 ) -> dict[str, Any]:
     """For the routes that take several tables, which only NumPy's files can name."""
-    names = [name for name, part in form.parts.items() if part.shape not in ("strings", "pairs", "id")]
-    parts: dict[str, Any] = read_arrays(file, names, file_limits)
+    parts: dict[str, Any] = read_arrays(file, form.arrays, file_limits)
     for name, array in parts.items():
         if name not in ("condensed", "weights"):
             limits.check_rows(len(array))

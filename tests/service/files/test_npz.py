@@ -119,7 +119,7 @@ def test_lies_and_bombs_are_refused_before_memory_is_taken(body, kind):
         (saved(np.save, np.ones((2, 2, 2))), {}, "two axes"),
         (saved(np.savez, matrix=TABLE), {}, "Unknown array 'matrix'"),
         (saved(np.savez, distance=[1]), {}, "`from`, `to` and `distance`"),
-        (saved(np.save, TABLE), {"header": False}, "only to text"),
+        (saved(np.save, TABLE), {"header": False}, "does not apply to a NumPy file"),
         (zipped({"[Content_Types].xml": b"", "xl/workbook.xml": b""}), {}, "Save the sheet as CSV"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -135,3 +135,11 @@ def test_reserve_can_refuse():
 
     with pytest.raises(MemoryError, match="120"):
         read(saved(np.save, TABLE), replace(LIMITS, reserve=reserve))
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+def test_every_version_of_the_format_is_read(version):
+    np.lib.format.write_array(file := io.BytesIO(), 1 - np.eye(3), version)
+    data = read(file.getvalue()).data
+    assert data.distances.tolist() == (1 - np.eye(3)).tolist()
+    assert (data.reading.format, data.reading.encoding, data.reading.objects) == ("npy", None, 3)

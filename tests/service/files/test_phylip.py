@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from proximap import InputError
-from tests.service.files.writing import random_square, read, square_of
+from tests.service.files.writing import SPANS, random_square, read, square_of
 
 NAMINGS = {
     "strict": lambda index: f"Sp. {index}".ljust(10),
@@ -13,12 +13,6 @@ NAMINGS = {
     "long with spaces": lambda index: f"Escherichia coli K {index}  ",
     "numbers": lambda index: f"{index + 1:<10}",
     "spaces late": lambda index: (f"s{index}" if index < 3 else f"s {index}").ljust(10),
-}
-SPANS = {
-    "square": lambda row: slice(None),
-    "lower": lambda row: slice(row),
-    "lower with diagonal": lambda row: slice(row + 1),
-    "upper": lambda row: slice(row + 1, None),
 }
 
 

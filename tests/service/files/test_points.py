@@ -111,7 +111,6 @@ def test_a_real_ambiguity_names_the_option_that_settles_it(body, option, shapes)
         ("x,y\n1,TRUE\n2,FALSE\n", {}, "Column 2 .* holds text"),
         ("a,u,p,1\nb,u,q,2\n", {}, "ignore_columns"),
         ("n,x\na,1\n", {"label_column": "name"}, r"1 \('n'\), 2 \('x'\)"),
-        ("n,x\na,1\nb,2\nTotal,3\n", {}, "Line 4 .* adds up"),
         ("1,2,\n" * 100 + "1,2,3\n", {}, "line 101, column 3"),
         ("1,2,3,4,5,6\n" * 100 + "1,2,3,4,5\n1,2,3,4,5,6,7\n", {}, "lacking at line 101"),
     ],

@@ -4,9 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks import encodings
 from proximap import LimitError
 from proximap_service.files import TooManyObjectsError, UnreadableError
 from proximap_service.files.text import lines
+from proximap_service.files.text.encodings import CANDIDATES
 from tests.service.files.writing import LIMITS, read
 
 
@@ -19,6 +21,26 @@ def test_short_files_keep_their_accents(encoding, label):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_first_accent_may_come_late(encoding):
     assert read(("a,b,1\n" * 100_000 + "a,Köln,2\n").encode(encoding)).data.labels == ["a", "b", "Köln"]
+
+
+def test_names_in_ten_languages_are_seldom_misread():
+    counts = encodings.misreads(CANDIDATES, seed=1)
+    assert counts["UTF-8"] == 0
+    assert counts.total() <= 12  # Of 400.
+
+
+@pytest.mark.parametrize(
+    ("row", "label"),
+    [
+        (r'"5\" disk" 1', '5" disk'),
+        (r'"the \"one\"" 1', 'the "one"'),
+        (r'"a \" b \" c",1', 'a " b " c'),
+        (r'"C:\data\",1', "C:\\data\\"),
+        (r'"a\""b",1', r"a\"b"),
+    ],
+)
+def test_quotes_as_r_escapes_them(row, label):
+    assert read(f"{row}\nb{row[-2]}2\n", input="points").data.labels == [label, "b"]
 
 
 def test_another_code_page_can_be_named():

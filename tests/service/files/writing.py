@@ -5,6 +5,7 @@ import io
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import squareform
 
 from proximap import Rows
 from proximap_service.files import FileLimits, FileOptions, read_file
@@ -37,7 +38,10 @@ def square_of(data):
     elif isinstance(data.distances, Rows):
         lengths, values = data.distances.lengths, data.distances.values
         lower = lengths[0] <= lengths[-1]
-        edge = values[np.cumsum(lengths) - (1 if lower else lengths)]
+        edge = values[(np.cumsum(lengths) - (1 if lower else lengths))[lengths > 0]]
+        if not lengths.all():  # A triangle may keep its empty row.
+            lengths = lengths[lengths > 0]
+            edge = np.ones(1)
         size = len(data.labels) if data.labels else len(lengths) + bool(np.nan_to_num(edge).any())
         square, off = np.full((size, size), np.nan), size - len(lengths)
         square[np.tril_indices(size, -off) if lower else np.triu_indices(size, off)] = values
@@ -121,3 +125,19 @@ def random_square(rng, size):
     draw = rng.choice([lambda: rng.randint(1, 900), lambda: round(rng.uniform(0.1, 9), 2), rng.random])
     square = np.triu(np.array([[draw() for _ in range(size)] for _ in range(size)], float), 1)
     return square + square.T
+
+
+TREES = ["Alder", "Birch", "Cedar", "Damson", "Elm", "Fir"]
+GROVE = squareform([13.0, 42, 63, 77, 96, 29, 55, 75, 86, 43, 76, 66, 37, 36, 58])
+SPANS = {
+    "square": lambda row: slice(None),
+    "lower": lambda row: slice(row),
+    "lower with diagonal": lambda row: slice(row + 1),
+    "upper": lambda row: slice(row + 1, None),
+    "upper with diagonal": lambda row: slice(row, None),
+}
+
+
+def cells_of(square, form="square"):
+    """The rows of a matrix or of one of its triangles, as text."""
+    return [[f"{value:.17g}" for value in row[SPANS[form](index)]] for index, row in enumerate(square)]

@@ -16,7 +16,12 @@ from proximap_service.files.limits import Budget
 
 HEADER_BYTES = 4096
 BLOCK_BYTES = 1 << 23
-HEADER_READERS = {(1, 0): npy_format.read_array_header_1_0, (2, 0): npy_format.read_array_header_2_0}
+HEADER_READERS = {
+    (1, 0): npy_format.read_array_header_1_0,
+    (2, 0): npy_format.read_array_header_2_0,
+    # 3.0 differs only in allowing UTF-8 in the names of fields, and arrays with fields are refused anyway.
+    (3, 0): npy_format.read_array_header_2_0,
+}
 HEADER_ERRORS = (
     ValueError,
     LookupError,
@@ -53,6 +58,9 @@ class StoredArray:
         if held == 0 or len(self.shape) not in (1, 2):
             raise InputError(f"Expected a list or a table of values in {name}, with one or two axes.")
         stream.seek(start.tell())
+
+    def transpose(self) -> None:
+        self.shape, self._fortran = self.shape[::-1], not self._fortran
 
     def numbers(self) -> Floats:
         if self._dtype.kind not in "biuf":

@@ -18,6 +18,7 @@ from proximap_service.files.errors import UnreadableError, UnsupportedError
 from proximap_service.files.limits import Budget, FileLimits
 from proximap_service.files.matrices.condensed import objects_of
 from proximap_service.files.options import FileOptions
+from proximap_service.files.result import FileData
 
 NPY, ZIP = b"\x93NUMPY", b"PK\x03\x04"
 UNNAMED = "arr_0"  # What numpy calls an array that was saved without a name.
@@ -44,13 +45,20 @@ def is_numpy(file: IO[bytes]) -> bool:
     return file.read(len(NPY)).startswith((NPY, ZIP))
 
 
-def read_numpy(file: IO[bytes], options: FileOptions, budget: Budget) -> Data:
+def read_numpy(file: IO[bytes], options: FileOptions, budget: Budget) -> FileData:
+    options.refuse_all_but(("input", "objects_in"), "a NumPy file")
+    file.seek(0)
+    kind = "npy" if file.read(len(NPY)) == NPY else "npz"
     with _opened(file, ARRAYS, budget) as arrays:
         if unnamed := arrays.pop(UNNAMED, None):
             name = "condensed" if options.input == "distances" and len(unnamed.shape) == 1 else options.input
             if arrays.setdefault(name, unnamed) is not unnamed:
                 raise InputError(f"Beside `{name}`, the .npz has an array without a name. Name or remove it.")
-        return _data(arrays, budget)
+        if "points" not in arrays:
+            options.check_objects_in()
+        elif options.objects_in == "columns":
+            arrays["points"].transpose()
+        return FileData(_data(arrays, budget), kind)
 
 
 def read_arrays(file: IO[bytes], names: Sequence[str], limits: FileLimits) -> dict[str, Floats]:

@@ -11,6 +11,7 @@ from proximap.data import Data
 from proximap_service.files.errors import place
 from proximap_service.files.limits import Budget
 from proximap_service.files.result import FileData
+from proximap_service.files.similarities import stated_similarity
 from proximap_service.files.text.cells import is_missing, is_number, rough
 from proximap_service.files.text.sheet import Sheet
 
@@ -28,6 +29,8 @@ def read_condensed(sheet: Sheet, budget: Budget) -> FileData:
     first = sheet.start
     while first and is_missing(sheet.head[first - 1].text.strip()):
         first -= 1
+    header = sheet.head[first - 1] if first and sheet.head[first - 1].width == 1 else None
+    sheet.pass_titles(first, header.number if header else None)
     values, lines, starts = bytearray(), array("q"), array("q")
     for numbers, texts in sheet.blocks(sheet.head[first]):
         found = sheet.numbers.of_run(sheet.delimiter.join(texts), sheet.delimiter)
@@ -48,7 +51,9 @@ def read_condensed(sheet: Sheet, budget: Budget) -> FileData:
         row = bisect_right(starts, index) - 1
         return place(lines[row], index - starts[row])
 
-    return FileData(Data(condensed=np.frombuffer(values)), place_of)
+    flat = np.frombuffer(values)
+    implied = stated_similarity(header.cells[0] if header else "", sheet.text.skipped.values(), flat)
+    return FileData(Data(condensed=flat), "condensed", place_of, implied)
 
 
 def objects_of(pairs: int) -> int:

@@ -1,22 +1,26 @@
 """A square matrix or a triangle in delimited text, read row by row into one array."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from proximap.arrays import Floats
 from proximap.data import Data
 from proximap.errors import InputError, quoted
-from proximap_service.files.errors import place
 from proximap_service.files.limits import Budget
 from proximap_service.files.matrices.forms import SQUARE
 from proximap_service.files.matrices.names import Names, column_names, plain
 from proximap_service.files.matrices.survey import SAMPLE_ROWS, Layout, Survey
 from proximap_service.files.result import FileData
-from proximap_service.files.text.cells import counts_up, is_word
+from proximap_service.files.similarities import stated_similarity
+from proximap_service.files.text.cells import counts_up, is_mirrored, is_word
 
 
 def read_matrix(survey: Survey, layout: Layout, budget: Budget) -> FileData:
-    form, rows = layout.form, len(layout.lines)
+    sheet, form, rows = survey.sheet, layout.form, len(layout.lines)
     if 2 * layout.misfits > min(rows, SAMPLE_ROWS):
+        _check_rows_are_whole(survey, layout)
         raise _shapeless(survey, layout)
     budget.check_objects(rows)
     if layout.labelled:
@@ -37,9 +41,15 @@ def read_matrix(survey: Survey, layout: Layout, budget: Budget) -> FileData:
     def place_of(row: int, column: int) -> str:
         row = form.written_row(row)
         column = order.index(column) if order else form.span(row, rows)[column]
-        return place(layout.lines[row], layout.labelled + column)
+        return sheet.place(layout.lines[row], layout.labelled + column)
 
-    return FileData(Data(distances=table, labels=names.labels), place_of)
+    header = names.header
+    sheet.pass_titles(layout.first, header.number if header else None)
+    has_corner = header and layout.labelled and header.cells[0] not in (names.labels or [])
+    corner = header.cells[0] if header and has_corner else ""
+    implied = {} if layout.diagonal == 0 else stated_similarity(corner, sheet.text.skipped.values(), values)
+    label_column = (corner or "1") if layout.labelled else None
+    return FileData(Data(distances=table, labels=names.labels), "matrix", place_of, implied, label_column)
 
 
 def _values(survey: Survey, layout: Layout, budget: Budget) -> Floats:
@@ -59,7 +69,9 @@ def _values(survey: Survey, layout: Layout, budget: Budget) -> Floats:
         for number, cells in zip(layout.lines, ahead, strict=False)
         for column in range(len(cells))
     ]
-    sheet.numbers.learn([cell for cells in ahead for cell in cells], lambda index: place(*places[index]))
+    sheet.numbers.learn(
+        [cell for cells in ahead for cell in cells], lambda index: sheet.place(*places[index])
+    )
     for row, (number, text) in enumerate(sheet.lines(sheet.head[layout.first])):
         rest = sheet.label_and_rest(number, text)[1] if lead else text
         found = (
@@ -67,26 +79,26 @@ def _values(survey: Survey, layout: Layout, budget: Budget) -> Floats:
         )
         span = layout.form.span(row, rows)
         if len(found) != len(span) or span.start:
-            _check_span(found, span, number, layout)
+            _check_span(found, span, partial(sheet.place, number), layout)
         values[filled : filled + len(span)] = found[span.start : span.stop]
         filled += len(span)
     sheet.numbers.finish()
     return values
 
 
-def _check_span(found: Floats, span: range, number: int, layout: Layout) -> None:
+def _check_span(found: Floats, span: range, place: Callable[[int], str], layout: Layout) -> None:
     stray = ~np.isnan(found)
     stray[span.start : span.stop] = False
     if stray.any():
-        fault = f"There is a value too many at {place(number, layout.labelled + int(stray.argmax()))}"
+        fault = f"There is a value too many at {place(layout.labelled + int(stray.argmax()))}"
     elif span and len(found) < span.stop:
-        fault = f"A value is lacking at {place(number, layout.labelled + len(found))}"
+        fault = f"A value is lacking at {place(layout.labelled + len(found))}"
     else:
         return
     shape = "square matrix" if layout.form == SQUARE else f"{layout.form.kind} triangle"
     raise InputError(
         f"{fault}: in this {shape} of {len(layout.lines):,} rows, that line should have {len(span):,}. "
-        "Write NA for a missing value, and remove any notes or totals."
+        "Write NA for a missing value."
     )
 
 
@@ -107,11 +119,11 @@ def _unmatched_names(survey: Survey, layout: Layout) -> Names:
         if columns is None or (len(set(columns)) < len(columns) and header is not headers[-1]):
             continue
         if not layout.labelled:
-            return Names(columns)
+            return Names(columns, header=header)
         known = set(map(plain, rows))
         stranger = next((name for name in columns if plain(name) not in known), None)
         if counts_up(rows) and not any(plain(name) in known for name in columns):
-            return Names(columns)
+            return Names(columns, header=header)
         if any(plain(name) in known for name in columns) or (layout.diagonal is None and not spaces):
             fault = f"{quoted(stranger)} labels no row" if stranger is not None else "one is repeated"
             raise InputError(
@@ -119,7 +131,8 @@ def _unmatched_names(survey: Survey, layout: Layout) -> Names:
                 "pass header=false to take the columns in the order of the rows.",
                 field="header",
             )
-        return Names(rows)
+        return Names(rows, header=header)
+    _check_rows_are_whole(survey, layout)
     if headers and (sheet.options.header or (not spaces and not is_title and headers[0].width > 2)):
         raise InputError(
             f"Line {headers[0].number} has {headers[0].width:,} names, which do not fit the "
@@ -129,13 +142,37 @@ def _unmatched_names(survey: Survey, layout: Layout) -> Names:
     return Names(rows if layout.labelled else None)
 
 
+def _check_rows_are_whole(survey: Survey, layout: Layout) -> None:
+    """A header that names every row is no title, and its table is not one of features."""
+    rows = set(map(plain, layout.first_cells))
+    for header in survey.headers(layout.first)[:1] if layout.labelled and len(rows) > 1 else []:
+        absent = [name for name in column_names(header)[0] if plain(name) not in rows]
+        is_spaced = survey.sheet.delimiter == " "
+        if absent and rows <= set(map(plain, header.cells)) and not is_spaced:
+            raise InputError(
+                f"Line {header.number} names {quoted(absent[-1])}, which has no row in lines "
+                f"{layout.lines[0]} to {layout.lines[-1]}. Add its row, or remove its column."
+            )
+
+
 def _shapeless(survey: Survey, layout: Layout) -> InputError:
+    start = [survey.cells(layout.first + row, layout.labelled) for row in range(min(3, len(layout.lines)))]
+    corner = [cells[:3] for cells in start]
+    if len(corner[-1]) == len(corner) == 3 and is_mirrored(corner) and len(set(corner[0])) > 1:
+        # These are distances, so reading them as features or pairs would give a wrong map.
+        size = len(list(filter(None, start[0][1:]))) + 1
+        line = layout.lines[min(size, len(layout.lines) - 1)]
+        fault = f"goes on at line {line}" if len(layout.lines) > size else f"ends at line {line}"
+        return InputError(
+            f"The table starts as a square matrix with {size:,} columns, but has {len(layout.lines):,} rows: "
+            f"it {fault}. Give each object one row and one column, and remove anything else."
+        )
     cells = list(filter(None, survey.cells(layout.first, layout.labelled)))
     word = next((f", among them the text {quoted(cell)}" for cell in cells if is_word(cell)), "")
     return InputError(
         f"The table is neither square nor a triangle: it has {len(layout.lines):,} rows (lines "
         f"{layout.lines[0]} to {layout.lines[-1]}), and line {layout.lines[0]} has {len(cells):,} "
-        f"values{word}. Put labels in the first column, and remove any notes, totals and extra columns. "
+        f"values{word}. Put labels in the first column, and remove any extra rows and columns. "
         "For a table of features pass input=points, and for a pair list layout=pairs; `header`, "
         "`row_labels`, `skip_lines` and `delimiter` correct a wrong guess."
     )

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import product
 
 from proximap_service.files.matrices.forms import Form
 from proximap_service.files.text.sheet import Line
@@ -14,6 +15,7 @@ class Names:
 
     labels: list[str] | None
     order: list[int] | None = None
+    header: Line | None = None
 
 
 def column_names(header: Line) -> list[list[str]]:
@@ -60,8 +62,8 @@ def _order(columns: list[str], rows: list[str]) -> list[int] | None:
 
 def _staggered(columns: list[str], rows: list[str], form: Form, spaces: bool) -> list[str] | None:
     if form.kind == "lower":
-        for shared in (rows[:-1], rows):
-            words = " ".join(shared).split() if spaces else shared
+        for shared, is_split in product((rows[:-1], rows), (False, spaces)):
+            words = " ".join(shared).split() if is_split else shared
             first = columns[: len(columns) - len(words)]
             if columns == first + words and (len(first) == 1 or (spaces and first and words)):
                 labels = [" ".join(first), *rows]

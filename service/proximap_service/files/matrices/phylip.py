@@ -1,8 +1,10 @@
-"""PHYLIP distance files: a count, then a name and its distances for each object, wrapped at will."""
+"""PHYLIP distance files: a count, then each object's name, if any, and its distances, wrapped at will."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -13,12 +15,15 @@ from proximap_service.files.errors import place
 from proximap_service.files.limits import Budget
 from proximap_service.files.matrices.forms import SHORTER_TRIANGLES, SQUARE, TRIANGLES, Form
 from proximap_service.files.result import FileData
-from proximap_service.files.text.cells import is_number, is_whole, rough
+from proximap_service.files.similarities import stated_similarity
+from proximap_service.files.text.cells import counts_up, is_number, is_whole, is_word, rough, zero_padded
 from proximap_service.files.text.numbers import Numbers
-from proximap_service.files.text.sheet import MARKS, Sheet
+from proximap_service.files.text.sheet import MARKS, NOTE_LINES, Line, Sheet
 
 # A name is one word; or ends at a tab or two spaces; or, strictly, is ten characters and may touch a number.
 NAMINGS = [re.compile(pattern) for pattern in (r"\s*\S*", r"(?s)\s*.*?(?=\t|  |$)", r"(?s).{0,10}")]
+NAMELESS = re.compile("")
+FORMS = (SQUARE, *TRIANGLES, *SHORTER_TRIANGLES)
 
 
 def count_line(sheet: Sheet) -> int | None:
@@ -28,8 +33,11 @@ def count_line(sheet: Sheet) -> int | None:
         return None
     if sheet.options.layout == "phylip":
         return sheet.start
-    if sheet.delimiter not in " \t" and any(sheet.delimiter in word for word in rows[0][:1]):
+    if sheet.delimiter not in " \t" and any(sheet.delimiter in row[0] for row in rows if row):
         return None
+    below = sheet.head[sheet.start + 1 : sheet.start + 5]
+    if len(below) == 4 and all(len(line.text[:200].split()) == 3 and line.text[0] != " " for line in below):
+        return None  # A pair list
     if not all(is_number(row[0]) for row in rows if row):
         return sheet.start
     # With numbers for names, it could be a column of numbers, or a bare triangle.
@@ -48,20 +56,21 @@ def read_phylip(sheet: Sheet, budget: Budget) -> FileData:
     size = min(count * count, sheet.text.size)  # Each value takes at least a character.
     budget.take(8 * size)
     values = np.empty(size)
+    sheet.pass_titles(index)
+    first = sheet.head[index + 1]
+    attempts = [_Attempt(sheet, count, form, naming) for form in FORMS for naming in NAMINGS]
+    if not is_word("".join(first.text.split()[:1])):
+        attempts[:0] = [_Attempt(sheet, count, form, NAMELESS) for form in FORMS]
     failures = []
-    for form in (SQUARE, *TRIANGLES, *SHORTER_TRIANGLES):
-        for naming in NAMINGS:
-            attempt = _Attempt(sheet, count, form, naming)
-            try:
-                filled = attempt.read(sheet.lines(sheet.head[index + 1]), values, budget)
-            except InputError as error:
-                if type(error) is not InputError:
-                    raise
-                failures.append((attempt.rows_read, error))
-                continue
-            return FileData(
-                Data(distances=form.table(values[:filled], count), labels=attempt.labels), attempt.place_of
-            )
+    for attempt in attempts:
+        try:
+            filled = attempt.read(sheet.lines(first), values, budget)
+        except InputError as error:
+            if type(error) is not InputError:
+                raise
+            failures.append((attempt.rows_read if attempt.is_plausible(first) else -1, error))
+            continue
+        return attempt.result(values[:filled])
     raise max(failures, key=lambda failure: failure[0])[1]
 
 
@@ -73,47 +82,89 @@ class _Attempt:
     naming: re.Pattern[str]
     rows_read: int = 0
     labels: list[str] = field(default_factory=list)
-    starts: list[list[tuple[int, int]]] = field(
-        default_factory=list
-    )  # For each row: (line, values before it).
+    # For each row: (line, values before it).
+    starts: list[list[tuple[int, int]]] = field(default_factory=list)
+    diagonal: float | None = None
 
     def read(self, lines: Iterator[tuple[int, str]], values: Floats, budget: Budget) -> int:
         numbers = Numbers(" ", MARKS[self.sheet.options.decimal])
         filled = 0
         for row in range(self.count):
-            cells = self._cells(row, lines)
-            found = numbers.of_cells(cells, lambda column: self._place(len(self.labels) - 1, column))
-            diagonal = self.form.diagonal(row, self.count)
-            if self.form != SQUARE and diagonal is not None and found[diagonal] != 0:
-                raise InputError(f"Expected a zero on the diagonal at {self._place(row, diagonal)}.")
+            found = numbers.of_cells(self._cells(row, lines), partial(self._place, row))
+            self._check_diagonal(row, found)
             values[filled : filled + len(found)] = found
             filled += len(found)
             self.rows_read += 1
-        if extra := next(lines, None):
-            raise InputError(
-                f"The file announces {self.count:,} objects, but goes on at line {extra[0]}. "
-                "Correct the count, and send one matrix at a time."
-            )
+        self._check_names()
+        for number, text in self._notes(lines):
+            self.sheet.text.pass_over(number, text)
         numbers.finish()
         budget.take_labels(self.labels, lambda row: f"on line {self.starts[row][0][0]}")
         return filled
 
+    def result(self, values: Floats) -> FileData:
+        captions = self.sheet.text.skipped.values()
+        implied = {} if self.diagonal == 0 else stated_similarity("", captions, values)
+        if self.naming is not NAMELESS:
+            data = Data(distances=self.form.table(values, self.count), labels=self.labels)
+            return FileData(data, "phylip", self.place_of, implied, label_column="1")
+        # Without labels to count, the core could not tell whether a triangle has its diagonal.
+        implied |= {} if self.form == SQUARE else {"diagonal": not self.form.shorter}
+        return FileData(Data(distances=self.form.table(values, self.count)), "phylip", self.place_of, implied)
+
+    def is_plausible(self, first: Line) -> bool:
+        """Whether its failure is the one to report. A file that starts with a zero has a diagonal."""
+        return not (self.form.shorter and rough("".join(first.text.split()[:1])) == 0)
+
     def place_of(self, row: int, column: int) -> str:
         return self._place(self.form.written_row(row), column)
 
+    def _check_diagonal(self, row: int, found: Floats) -> None:
+        """A triangle's is all zero, or all the greatest similarity; otherwise the form is another."""
+        column = self.form.diagonal(row, self.count)
+        if column is None:
+            return
+        self.diagonal = found[column] if self.diagonal is None else self.diagonal
+        is_even = found[column] == self.diagonal and (self.diagonal == 0 or not (found > self.diagonal).any())
+        if self.form != SQUARE and not is_even:
+            raise InputError(f"Expected {self.diagonal:g} on the diagonal at {self._place(row, column)}.")
+
+    def _check_names(self) -> None:
+        """The first column of a damaged triangle without names must not pass for names."""
+        names = self.labels
+        if self.form.shorter and names and all(map(is_number, names)):
+            are_ids = all(map(is_whole, names)) and names[0] != "0"
+            if not (are_ids or counts_up(names) or zero_padded(names)):
+                raise InputError(f"Expected a name at the start of line {self.starts[0][0][0]}.")
+
+    def _notes(self, lines: Iterator[tuple[int, str]]) -> list[tuple[int, str]]:
+        notes = list(islice(lines, NOTE_LINES + 1))
+        for number, text in notes:
+            words = text.split()
+            if 2 * sum(map(is_word, words)) <= len(words) or len(notes) > NOTE_LINES:
+                raise InputError(
+                    f"The file announces {self.count:,} objects, but goes on at line {number}. "
+                    "Correct the count, and send one matrix at a time."
+                )
+        return notes
+
     def _place(self, row: int, column: int) -> str:
+        lead = self.naming is not NAMELESS
         first, *wrapped = [start for start in self.starts[row] if start[1] <= column]
-        return place(wrapped[-1][0], column - wrapped[-1][1]) if wrapped else place(first[0], column + 1)
+        return place(wrapped[-1][0], column - wrapped[-1][1]) if wrapped else place(first[0], column + lead)
 
     def _cells(self, row: int, lines: Iterator[tuple[int, str]]) -> list[str]:
         wanted = len(self.form.span(row, self.count))
+        if not wanted and self.naming is NAMELESS:
+            self.starts.append([])
+            return []
         number, text = next(lines, (0, ""))
         if not number:
             raise InputError(f"The file announces {self.count:,} objects, but ends after {row:,}.")
         name = self.naming.match(text)
         assert name is not None  # Every naming can match nothing.
         label, cells = name[0].strip(), text[name.end() :].split()
-        self.labels.append(label)
+        self.labels += [label] * bool(label)
         self.starts.append([(number, 0)])
         while len(cells) < wanted and (line := next(lines, None)):
             self.starts[row].append((line[0], len(cells)))
@@ -121,9 +172,10 @@ class _Attempt:
             if not more or not (is_number(more[0]) or line[1][0].isspace()):
                 break
             cells += more
-        if len(cells) != wanted or not label:
+        if len(cells) != wanted or not (label or self.naming is NAMELESS):
+            row_name = quoted(label) if label else "The row"
             raise InputError(
-                f"{quoted(label)} on line {number} has {len(cells):,} distances, but in a PHYLIP file of "
+                f"{row_name} on line {number} has {len(cells):,} distances, but in a PHYLIP file of "
                 f"{self.count:,} objects it should have {wanted:,}."
             )
         return cells

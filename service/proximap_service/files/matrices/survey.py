@@ -64,5 +64,5 @@ class Survey:
         spaces, has_diagonal = self.sheet.delimiter == " ", layout.has_diagonal or layout.diagonal == 0
         for header in self.headers(first) if labelled else []:
             if names := matched(header, first_cells, layout.form, spaces=spaces, has_diagonal=has_diagonal):
-                return replace(layout, names=names)
+                return replace(layout, names=replace(names, header=header))
         return layout

@@ -1,15 +1,22 @@
 """A long table whose columns each hold one kind of thing: a pair list, or a table of features."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import repeat
 
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
 from proximap_service.files.errors import place
-from proximap_service.files.text.cells import is_whole
+from proximap_service.files.text.cells import is_number, is_whole
 from proximap_service.files.text.lines import Block
 from proximap_service.files.text.sheet import Line, Sheet
+
+REMARKS = re.compile(
+    r"(?:remark|comment|note|footnote|annotation|remarque|commentaire|nota|comentario)s?"
+    r"|(?:bemerkung|anmerkung)(?:en)?|kommentare?|observaciones",
+    re.IGNORECASE,
+)
 
 Cells = Callable[[int], list[str]]  # Those of a column.
 
@@ -27,7 +34,7 @@ class Columns:
     """The table whose rows begin at `head[first]`, with the names of its columns if a header gives them."""
 
     def __init__(self, sheet: Sheet, first: int):
-        self.sheet = sheet
+        self.sheet, self._first = sheet, first
         self.rows = sheet.head[first:]
         if not self.rows:
             raise InputError("The table has a header, but no rows.")
@@ -35,6 +42,11 @@ class Columns:
         lengths = sorted(len(line.cells) for line in self.rows)
         self._length = lengths[len(lengths) // 2]
         self.width = min(widths[-1], self._length)
+        # Only the rows that have a remark may reach its column.
+        last_name = sheet.head[first - 1].cells[self._length :] if first else []
+        is_ragged = len(last_name) == 1 and REMARKS.fullmatch(last_name[0]) is not None
+        self._length += is_ragged
+        self.width += is_ragged
         self.header = None if sheet.options.header is False else self._header(first)
         above = sheet.head[first - 1] if first and not sheet.is_set_apart(first - 1) else None
         is_doubtful = sheet.options.header is None and sheet.delimiter != " " and above and above.width > 1
@@ -49,6 +61,8 @@ class Columns:
             )
             self.names = ([""] * short + names)[: self.width]
         self.ignored = {self.find(name, "ignore_columns") for name in sheet.options.ignore_columns}
+        self.ignored |= set(filter(self._holds_remarks, range(1, self.width)))
+        self._needed = self.width - is_ragged
 
     def sample(self, column: int) -> list[str]:
         return [line.cells[column] for line in self.rows if column < len(line.cells)]
@@ -57,6 +71,13 @@ class Columns:
         """The columns that are neither ignored nor blank."""
         kept = (column for column in range(self.width) if column not in self.ignored)
         return [column for column in kept if self.names[column] or any(self.sample(column))]
+
+    def name(self, column: int) -> str:
+        return self.names[column] or str(column + 1)
+
+    def others(self, taken: Collection[int]) -> list[str]:
+        """The names of the columns that hold something, and were not taken."""
+        return [self.name(column) for column in sorted({*self.used(), *self.ignored} - set(taken))]
 
     def title(self, column: int) -> str:
         return f"{column + 1} ({quoted(self.names[column])})" if self.names[column] else str(column + 1)
@@ -83,6 +104,7 @@ class Columns:
                 f"{self.width:,} cells. Quote any decimal commas; if the line is a title, pass header=false.",
                 field="header",
             )
+        self.sheet.pass_titles(self._first, self.header.number if self.header else None)
         unused = sorted(set(range(self._length)) - {*numeric, *textual, *self.ignored})
         blank = [column for column in unused if column >= self.width or not any(self.sample(column))]
         for block in self.sheet.blocks(self.rows[0]):
@@ -91,6 +113,11 @@ class Columns:
                 _check_blank(block.numbers, cells(column), column)
             yield Batch(block.numbers, values, [list(map(str.strip, cells(column))) for column in textual])
         self.sheet.numbers.finish()
+
+    def _holds_remarks(self, column: int) -> bool:
+        if not REMARKS.fullmatch(self.names[column]):
+            return False
+        return 2 * sum(map(is_number, self.sample(column))) <= len(self.rows)
 
     def _around_run(self, block: Block, numeric: list[int]) -> tuple[Floats, Cells] | None:
         """The quick way, for many plain numbers side by side: only the cells around them are split."""
@@ -147,11 +174,11 @@ class Columns:
 
     def _fitted(self, number: int, row: list[str]) -> list[str]:
         extra = next((column for column in range(self._length, len(row)) if row[column].strip()), None)
-        if extra is not None or len(row) < self.width:
+        if extra is not None or len(row) < self._needed:
             fault = "A cell is lacking" if extra is None else "There is a cell too many"
             raise InputError(
                 f"{fault} at {place(number, len(row) if extra is None else extra)}: the table has "
-                f"{self.width:,} columns. Quote any cell that holds the delimiter, and remove any notes."
+                f"{self.width:,} columns. Quote any cell that holds the delimiter."
             )
         return (row + [""] * (self._length - len(row)))[: self._length]
 

@@ -1,16 +1,28 @@
 """Whether a table is a pair list, and which of its columns hold the two labels and the distance."""
 
 import re
+from collections.abc import Sequence
+from itertools import combinations
 
 from proximap.errors import InputError
 from proximap_service.files.matrices.names import plain
+from proximap_service.files.similarities import names_similarity
 from proximap_service.files.tables.columns import Columns
-from proximap_service.files.text.cells import is_missing, is_number, is_whole, is_word, mostly_words
+from proximap_service.files.text.cells import (
+    counts_up,
+    is_mirrored,
+    is_missing,
+    is_number,
+    is_whole,
+    is_word,
+    mostly_words,
+)
 from proximap_service.files.text.sheet import Sheet
 
 DISTANCE_NAMES = {"distance", "distances", "dist", "dissimilarity", "value"}
+ROW_NAMES = {"id", "index", "no", "n", "row", "pair", "edge", "pairid", "edgeid"}
 END_NAMES = (("from", "to"), ("source", "target"))
-SPOILT_NUMBER = re.compile(r"^#|(^|\s)\d")  # "#DIV/0!", "about 5"
+SPOILT_NUMBER = re.compile(r"^#|(^|\s)\d(?!\d* ?-)")  # "#DIV/0!", "about 5"
 SHARED_HASHES = re.compile(r"\d+/\d+")  # Mash's fifth column
 
 
@@ -25,12 +37,17 @@ class PairRoles:
         self.columns = columns = Columns(sheet, first)
         names, used = list(map(plain, columns.names)), columns.used()
         is_unnamed = columns.header and len(used) > 3 and not names[used[0]]
-        if options.row_labels or (is_unnamed and all(map(is_whole, columns.sample(used[0])))):
+        is_counter = len(used) > 3 and names[used[0]] in ROW_NAMES and counts_up(columns.sample(used[0]))
+        if options.row_labels or is_counter or (is_unnamed and all(map(is_whole, columns.sample(used[0])))):
             used = used[1:]  # The index that R and pandas add.
         if options.distance_column is not None:
             named = [columns.find(options.distance_column, "distance_column")]
         else:
-            named = [column for column in used if names[column] in DISTANCE_NAMES]
+            named = [column for column in used if names[column] in DISTANCE_NAMES] or [
+                column
+                for column in used[2:]
+                if names_similarity(columns.names[column]) and not mostly_words(columns.sample(column))
+            ]
         self._is_named = len(named) == 1
         self._is_mash = columns.width == 5 and all(map(SHARED_HASHES.fullmatch, columns.sample(4)))
         used = used[:3] if self._is_mash else used
@@ -40,6 +57,7 @@ class PairRoles:
             (list(map(names.index, ends)) for ends in END_NAMES if set(ends) <= set(names)),
             words if len(words) == 2 else rest[:2],
         )
+        self._candidates = [] if any(set(ends) <= set(names) for ends in END_NAMES) else rest
         self.distances = (
             named if self._is_named else [column for column in used if column not in self.ends + words]
         )
@@ -81,6 +99,7 @@ class PairRoles:
                 f"The distances could be in column {choices}. Name one with `distance_column`.",
                 field="distance_column",
             )
+        self._check_ends()
         labels = {label for column in self.ends for label in columns.sample(column)}
         is_pair = any(columns.names[column] in labels - {""} for column in self.ends)
         is_pair = is_pair or SPOILT_NUMBER.search(columns.names[self.distances[0]]) is not None
@@ -92,6 +111,30 @@ class PairRoles:
             )
         return self.distances[0]
 
+    def _check_ends(self) -> None:
+        """Beside the ids there may be columns of families or sites, which repeat where ids would not."""
+        columns = self.columns
+        others = [column for column in self._candidates if column != self.distances[0]]
+        if len(others) < 3 or self._are_distinct(self.ends):
+            return
+        ids = [column for column in others if all(map(_may_be_id, columns.sample(column)))]
+        for ends in combinations(ids, 2):
+            first, second = map(columns.sample, ends)
+            if set(first) & set(second) and self._are_distinct(ends):
+                self.ends = list(ends)
+                return
+        first, second = map(columns.sample, self.ends)
+        if len(ids) > 3 or (len(ids) > 2 and not set(first) & set(second) and not self._has_names()):
+            raise InputError(
+                f"The two labels could be in columns {', '.join(map(columns.title, ids[:6]))}. "
+                "Leave out the others with `ignore_columns`.",
+                field="ignore_columns",
+            )
+
+    def _are_distinct(self, ends: Sequence[int]) -> bool:
+        pairs = list(zip(*map(self.columns.sample, ends), strict=False))
+        return len(set(pairs)) == len(pairs)
+
     def _has_names(self) -> bool:
         return all(mostly_words(self.columns.sample(column)) for column in self.ends)
 
@@ -100,11 +143,13 @@ class PairRoles:
         ids, count = columns[0] + columns[1], len(columns[0])
         if not all(map(is_whole, ids)) or count < 2:
             return False
-        corner = [column[:3] for column in columns[:count]]
-        is_mirrored = corner == list(map(list, zip(*corner, strict=False)))
-        if is_mirrored and len({column[index] for index, column in enumerate(corner)}) == 1:
+        if is_mirrored([column[:3] for column in columns[:count]]):
             return False
         return count > 5 or len(set(ids)) <= count
+
+
+def _may_be_id(cell: str) -> bool:
+    return is_whole(cell) or not is_number(cell)
 
 
 def _is_unknown_pair(sheet: Sheet, index: int) -> bool:

@@ -11,35 +11,59 @@ from proximap.errors import InputError
 from proximap_service.files.errors import place
 from proximap_service.files.limits import Budget
 from proximap_service.files.result import FileData
-from proximap_service.files.tables.columns import Batch
+from proximap_service.files.similarities import stated_similarity
+from proximap_service.files.tables.columns import Batch, Columns
 from proximap_service.files.tables.pair_roles import PairRoles
+
+LABEL_JOINT = "\t"
 
 
 def read_pairs(roles: PairRoles, budget: Budget) -> FileData:
-    """Labels become indices batch by batch, so that a long list holds no strings."""
     column = roles.distance_column()
+    return collect_pairs(roles.columns, [[end] for end in roles.ends], column, budget)
+
+
+def collect_pairs(columns: Columns, ends: list[list[int]], column: int, budget: Budget) -> FileData:
+    """Each of the two `ends` lists the columns that together make a label.
+
+    Labels become indices batch by batch, so that a long list holds no strings.
+    """
     index: dict[str, int] = {}
     lines, first, second, distances = array("q"), bytearray(), bytearray(), bytearray()
-    for batch in roles.columns.batches([column], roles.ends):
+    for batch in columns.batches([column], ends[0] + ends[1]):
         names = [""] * (2 * len(batch.lines))
-        names[0::2], names[1::2] = batch.texts
+        names[0::2], names[1::2] = _joined(batch.texts[: len(ends[0])]), _joined(batch.texts[len(ends[0]) :])
         new = [name for name in dict.fromkeys(names) if name not in index]
-        where = partial(_place_of_new, new, names, batch, roles.ends)
+        where = partial(_place_of_new, new, names, batch, ends)
         if "" in new:
             raise InputError(f"The label {where(new.index(''))} is empty.")
         budget.check_objects(len(index) + len(new))
         budget.take_labels(new, where)
         budget.take(32 * len(batch.lines))
         index.update(zip(new, count(len(index))))
-        ends = np.fromiter(map(index.__getitem__, names), np.int64, len(names))
-        first += ends[0::2].tobytes()
-        second += ends[1::2].tobytes()
+        objects = np.fromiter(map(index.__getitem__, names), np.int64, len(names))
+        first += objects[0::2].tobytes()
+        second += objects[1::2].tobytes()
         distances += batch.values.tobytes()
         lines.fromlist(batch.lines)
     pairs = Pairs(np.frombuffer(first, np.int64), np.frombuffer(second, np.int64), np.frombuffer(distances))
-    return FileData(Data(pairs=pairs, labels=list(index)), lambda row, _: place(lines[row], column))
+    implied = stated_similarity(columns.names[column], columns.sheet.text.skipped.values(), pairs.distance)
+    if implied and (pairs.distance[pairs.first == pairs.second] == 0).any():
+        implied = {}
+    return FileData(
+        Data(pairs=pairs, labels=list(index)),
+        "pairs",
+        lambda row, _: place(lines[row], column),
+        implied,
+        columns.name(ends[0][-1]),
+        columns.others([column, *ends[0], *ends[1]]),
+    )
 
 
-def _place_of_new(new: list[str], names: list[str], batch: Batch, ends: list[int], at: int) -> str:
+def _joined(texts: list[list[str]]) -> list[str]:
+    return texts[0] if len(texts) == 1 else list(map(LABEL_JOINT.join, zip(*texts, strict=True)))
+
+
+def _place_of_new(new: list[str], names: list[str], batch: Batch, ends: list[list[int]], at: int) -> str:
     row, end = divmod(names.index(new[at]), 2)
-    return f"at {place(batch.lines[row], ends[end])}"
+    return f"at {place(batch.lines[row], ends[end][-1])}"

@@ -29,6 +29,7 @@ class PointRoles:
     def __init__(self, sheet: Sheet):
         options = sheet.options
         self.columns = columns = Columns(sheet, sheet.start + _has_numeric_header(sheet))
+        self.is_turned = options.objects_in == "columns"
         self._label = 0 if options.row_labels else None
         self._group = None
         if options.label_column is not None:
@@ -40,17 +41,25 @@ class PointRoles:
         self._words = [column for column in free if mostly_words(columns.sample(column)[:SAMPLE_ROWS])]
         self._ids = [column for column in free if column not in self._words and self._is_id(column)]
         self.features = sorted(set(free) - {*self._words, *self._ids})
-        self.textual = named + self._words + (self._ids if self._label is None else [])
         for index, column in enumerate(self._words):
             is_dressed = column and all(
                 map(DRESSED_NUMBER.fullmatch, filter(is_word, columns.sample(column)))
             )
-            if is_dressed or index + len(named) >= 2:
+            is_spare = index + len(named) >= 2 and not self.is_turned
+            if is_dressed or (is_spare and not self._is_prose(column)):
                 raise self._stray_text(column)
+        self._words = self._words[: max(0, 2 - len(named))]
+        self.textual = named + self._words + (self._ids if self._label is None else [])
         if not self.features:
             raise InputError("The table has no column of numbers. If it has, name its `delimiter`.")
+        if self.is_turned and self.textual and not columns.header and options.header is None:
+            raise InputError(
+                f"Line {columns.rows[0].number} could name the objects or hold the first feature. "
+                "Say which with header=true or header=false.",
+                field="header",
+            )
 
-    def labels_and_groups(self, texts: dict[int, list[str]]) -> tuple[list[str] | None, list[str] | None]:
+    def label_and_group(self, texts: dict[int, list[str]]) -> tuple[int | None, int | None]:
         """Unless the options say, labels are the first column of distinct names, and groups the other."""
         label, group = self._label, self._group
         if label is None:
@@ -58,17 +67,25 @@ class PointRoles:
                 (column for column in self._words + self._ids if _are_labels(texts[column], column)), None
             )
         for column in self._words:
-            if column != label:
-                if group is not None:
-                    raise self._stray_text(column)
+            if column != label and group is None:
                 group = column
-        return None if label is None else texts[label], None if group is None else texts[group]
+            elif column != label and not self._is_prose(column):
+                raise self._stray_text(column)
+        return label, group
+
+    def _is_prose(self, column: int) -> bool:
+        """Whether its text is remarks, and not a class that may have been meant as a feature."""
+        cells = self.columns.sample(column)
+        filled = list(filter(None, cells))
+        return 2 * len(filled) <= len(cells) or 2 * len(" ".join(filled).split()) >= 5 * len(filled)
 
     def _is_id(self, column: int) -> bool:
         """Whether a column of numbers tells the rows apart, and so must not count as a feature."""
         columns, options = self.columns, self.columns.sheet.options
         name, cells = columns.names[column], columns.sample(column)
         if options.row_labels is False or not cells or not (is_whole(cells[0]) or is_word(cells[0])):
+            return False
+        if self.is_turned and options.row_labels:
             return False
         if ID_NAME.fullmatch(name) or (column == 0 and ((columns.header and not name) or zero_padded(cells))):
             return True

@@ -56,3 +56,9 @@ def rough(cell: str) -> float:
         return float(cell.replace(",", "" if "." in cell else "."))
     except ValueError:
         return float("nan")
+
+
+def is_mirrored(corner: list[list[str]]) -> bool:
+    """Whether the rows are their own columns, with an even diagonal, as a distance matrix starts."""
+    is_symmetric = corner == list(map(list, zip(*corner, strict=False)))
+    return is_symmetric and len({cells[row] for row, cells in enumerate(corner)}) == 1

@@ -2,22 +2,28 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, compress
+from typing import cast
 
 from proximap.arrays import Floats
 from proximap.errors import InputError, LimitError
 from proximap_service.files.errors import UnreadableError, place
-from proximap_service.files.options import FileOptions
+from proximap_service.files.options import Delimiter, FileOptions
 from proximap_service.files.text.cells import MISSING, is_missing, is_number, is_word
-from proximap_service.files.text.lines import Block, Text
+from proximap_service.files.text.lines import COMMENT, MAY_BE_ROW, Block, Text
 from proximap_service.files.text.numbers import Numbers
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 MARKS = {"point": ".", "comma": ",", None: None}
 HEAD_LINES, HEAD_CHARACTERS, FEWEST_HEAD_LINES = 60, 100_000, 6
+PATTERN_CELLS = 50
+NOTE_LINES = 30  # The most that are looked for below a table.
 EXCEL_DELIMITER = re.compile(r'"?sep=([\t;|, ])"?[\t;, ]*', re.IGNORECASE)
+DIGIT = re.compile(r"\d")
 UNSPLIT_NUMBERS = re.compile(r"[\d.,]++[;|\s]++[\d.,;|\s]++")
 SPACED_PAIR = re.compile(r"\S++ ++\S++ ++\d++")  # What "a b 0,5" has before its comma.
 
@@ -37,27 +43,65 @@ class Line:
     cells: list[str]
     width: int
 
+    @cached_property
+    def numeric(self) -> tuple[bool, ...]:
+        """Which of its first cells are numbers."""
+        return tuple(map(is_number, self.cells[: min(self.width, PATTERN_CELLS)]))
+
 
 class Sheet:
     """`head` is the first lines, and `head[start]` the first of them that holds data."""
 
     def __init__(self, text: Text, options: FileOptions):
-        self.text, self.options = text, options
+        self.options = options
+        self.source_column: Callable[[int], int] = lambda column: column
         lines, self.is_whole = _first_lines(text)
         declared = EXCEL_DELIMITER.fullmatch(lines[0][1]) if lines else None
-        lines = lines[1:] if declared else lines
+        self.text = text.from_line(lines.pop(0)[0] + 1 if declared else 1)
         if not lines:
             raise UnreadableError("The file is empty.")
         if options.delimiter:
             self.delimiter = DELIMITERS[options.delimiter]
         else:
-            self.delimiter = declared[1] if declared else _likely_delimiter([line for _, line in lines[-8:]])
+            self.delimiter = declared[1] if declared else _likely_delimiter([line for _, line in lines])
         self.numbers = Numbers(self.delimiter, MARKS[options.decimal])
         self.head = [self.line(*line) for line in lines]
+        self._drop_comments()
         self.start = self._first_data()
 
+    def with_text(self, text: Text) -> "Sheet":
+        """The same table after a change to its lines."""
+        name = next(name for name, mark in DELIMITERS.items() if mark == self.delimiter)
+        sheet = Sheet(text, replace(self.options, delimiter=cast(Delimiter, name)))
+        sheet.source_column, sheet.text.is_comment = self.source_column, self.text.is_comment
+        return sheet
+
+    @cached_property
+    def typical(self) -> Line:
+        """A row with the most common pattern of numbers and text; of several, with the most numbers."""
+        lines = [line for line in self.head if not COMMENT.match(line.text)] or self.head
+        counts = Counter(line.numeric for line in lines)  # Two alike may be a triangle's tip and a note.
+        return max(
+            lines, key=lambda line: (any(line.numeric), max(2, counts[line.numeric]), sum(line.numeric))
+        )
+
+    def is_like_a_row(self, line: Line) -> bool:
+        """Whether it is as wide as the typical row, and has values wherever that has numbers."""
+        values = compress(line.cells, self.typical.numeric)
+        return len(line.cells) >= self.typical.width and line.width > 1 and not any(map(is_word, values))
+
+    def pass_titles(self, first: int, header: int | None = None) -> None:
+        """List the lines above `head[first]` as passed over, but for the header, given by its number."""
+        for line in self.head[:first]:
+            if line.number != header:
+                self.text.pass_over(line.number, line.text)
+
+    def place(self, number: int, column: int) -> str:
+        """Where a cell stands in the file, which differs if columns were moved or left out."""
+        return place(number, self.source_column(column))
+
     def line(self, number: int, text: str) -> Line:
-        cells = list(map(str.strip, self.rows([number], [text])[0]))
+        cells = list(map(str.strip, self.rows([number], [text])[0])) or [""]
         width = next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
         return Line(number, text, cells, width)
 
@@ -104,7 +148,7 @@ class Sheet:
         values = self.numbers.of_run(text.strip(" "), self.delimiter)
         if values is None:
             cells = self.rows([number], [text])[0]
-            values = self.numbers.of_cells(cells, lambda index: place(number, first_column + index))
+            values = self.numbers.of_cells(cells, lambda index: self.place(number, first_column + index))
         return values
 
     def blocks(self, first: Line) -> Iterable[Block]:
@@ -121,6 +165,26 @@ class Sheet:
         """Whether an empty line follows `head[index]`, in a file that is not double-spaced."""
         steps = [after.number - line.number for line, after in zip(self.head, self.head[1:], strict=False)]
         return index < len(steps) and steps[index] > self.head[index].text.count("\n") + min(steps)
+
+    def _drop_comments(self) -> None:
+        """Of the lines such as "# 1,0,5", keep those that are made like the rows."""
+        self.text.is_comment = lambda number, text: (
+            not (MAY_BE_ROW.match(text) and self._is_row(self.line(number, text)))
+        )
+        for line in [line for line in self.head if COMMENT.match(line.text) and not self._is_row(line)]:
+            self.text.pass_over(line.number, line.text)
+            self.head.remove(line)
+        if not self.head:
+            raise UnreadableError("The file has only comments.")
+
+    def _is_row(self, line: Line) -> bool:
+        if self.delimiter == " ":
+            return line.width == 1
+        if len(line.cells) == len(self.typical.cells) and self.is_like_a_row(line):
+            return True
+        is_ragged = len({len(row.cells) for row in self.head[-4:] if not COMMENT.match(row.text)}) > 1
+        is_prose = f"{self.delimiter} " in line.text and f"{self.delimiter} " not in self.typical.text
+        return (is_ragged or line.width == 1) and not is_prose and not any(map(is_word, line.cells[1:]))
 
     def _first_data(self) -> int:
         holds_data = (index for index, line in enumerate(self.head) if not _is_heading(line))
@@ -187,7 +251,8 @@ def _split(lines: Iterable[str], delimiter: str) -> list[list[str]]:
 
 def _likely_delimiter(lines: list[str]) -> str:
     """The one that leaves numbers standing alone in most lines. Spaces also occur in names, so count half."""
-    lines = [line[:3000].replace("\n", " ") for line in lines]
+    rows = [line for line in lines if DIGIT.search(line) and not COMMENT.match(line)] or lines
+    lines = [line[:3000].replace("\n", " ") for line in rows[-8:]]
     together = "".join(lines)
 
     def score(delimiter: str) -> float:

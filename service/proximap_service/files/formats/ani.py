@@ -1,0 +1,45 @@
+"""Average nucleotide identity in percent, for pairs of genomes, as skani and FastANI list it."""
+
+import re
+from dataclasses import replace
+
+from proximap_service.files.formats.declared import GAP, headed_columns
+from proximap_service.files.margins.notes import without_notes
+from proximap_service.files.options import FileOptions
+from proximap_service.files.result import FileData
+from proximap_service.files.tables.columns import Columns
+from proximap_service.files.tables.pairs import collect_pairs
+from proximap_service.files.text.lines import Text
+from proximap_service.files.text.sheet import Sheet
+
+SKANI = re.compile(rf'^"?Ref_file{GAP}Query_file{GAP}A[AN]I\b', re.MULTILINE)
+# No header: two files, an identity of 70 or more, the fragments that matched, and all fragments.
+FASTANI_ROW = r"(?:[\d.]*+[^\t\n]++\t){2}(?:[7-9]\d(?:\.\d+)?|100(?:\.0+)?)\t\d+\t\d+"
+FASTANI = re.compile(rf"\A(?:{FASTANI_ROW}\n){{2,}}+.*\Z")
+# The identity of A to B is estimated apart from that of B to A, and differs a little.
+IMPLIED = {"similarity": "complement", "similarity_max": 100, "symmetrize": True}
+IDENTITY, NAMES = 2, [[5], [6]]
+
+
+def read_skani(text: Text, options: FileOptions) -> FileData:
+    columns = headed_columns(text, options)
+    # With -i the sequences of one file are compared with each other, and only their names differ.
+    is_by_sequence = (
+        columns.width > 6
+        and all(len(set(columns.sample(file))) == 1 for file in (0, 1))
+        and len(columns.rows) > 1
+    )
+    return _read(columns, NAMES if is_by_sequence else [[0], [1]], options)
+
+
+def read_fastani(text: Text, options: FileOptions) -> FileData:
+    sheet = without_notes(Sheet(text, replace(options, delimiter="tab", decimal="point")))
+    return _read(Columns(sheet, 0), [[0], [1]], options)
+
+
+def _read(columns: Columns, ends: list[list[int]], options: FileOptions) -> FileData:
+    named = options.distance_column
+    column = IDENTITY if named is None else columns.find(named, "distance_column")
+    found = collect_pairs(columns, ends, column, columns.sheet.text.budget)
+    is_percent = column == IDENTITY or columns.names[column].startswith(("Align_fraction", "ANI", "AAI"))
+    return replace(found, implied=IMPLIED) if is_percent else found

@@ -1,0 +1,59 @@
+"""Rows and columns that sum up the others. An object may be called Total or Max, so the numbers decide."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from proximap.arrays import Floats
+
+Statistic = Callable[..., Any]
+
+STATISTICS: dict[str, Statistic] = {
+    r"(grand |row |col(umn)? )?(totals?|sums?)|all|totale|summe|gesamt|suma|somme|итого": np.nansum,
+    r"(row |col(umn)? )?(means?|averages?|avg)|mittelwert|moyenne|media|promedio": np.nanmean,
+    r"median": np.nanmedian,
+    r"sd|std|st(andard|d)?\.? ?dev(iation)?": partial(np.nanstd, ddof=1),
+    r"min(imum)?": np.nanmin,
+    r"max(imum)?": np.nanmax,
+}
+NAMES = {re.compile(rf"(?:{name})[.:]?", re.IGNORECASE): each for name, each in STATISTICS.items()}
+ROUNDED, EXACT = 0.05, 1e-6
+
+
+def statistic_named(name: str) -> Statistic | None:
+    return next((statistic for pattern, statistic in NAMES.items() if pattern.fullmatch(name)), None)
+
+
+def summarises(name: str, claimed: Floats, table: Floats) -> bool:
+    """Whether `claimed` holds the named statistic of each column of `table`, or, by any name, its sum."""
+    statistic = statistic_named(name)
+    known = np.isfinite(claimed) & (np.isfinite(table).sum(axis=0) > 1)
+    if not known.any():
+        return False
+    claimed, table = (claimed, table) if known.all() else (claimed[known], table[:, known])
+    with np.errstate(all="ignore"):
+        if statistic is None:
+            # With fewer parts, the corner of a square or a cube would pass for a sum.
+            has_parts = (np.abs(table) > 0).sum(axis=0) > 2
+            return bool(has_parts.sum() > 1 and np.allclose(np.nansum(table, axis=0), claimed, EXACT, 0))
+        actual = statistic(table, axis=0)
+        if statistic in (np.nanmin, np.nanmax):
+            return bool(np.allclose(actual, claimed, EXACT, 0))
+        slack = ROUNDED * np.fmax(np.abs(actual), np.nanstd(table, axis=0))
+        return bool(2 * (np.abs(actual - claimed) <= slack).sum() >= len(claimed))
+
+
+def summary_rows(table: Floats, names: list[str]) -> int:
+    """How many of the last rows sum up those above them. `names` are those of the last few rows."""
+    for count in range(min(len(names), len(table) - 2), 0, -1):
+        rows = list(zip(names[-count:], table[-count:], strict=True))
+        statistics = {statistic_named(name) for name, _ in rows}
+        is_named = None not in statistics and not statistics <= {np.nanmin, np.nanmax}
+        if (is_named or (count == 1 and statistics == {None})) and all(
+            summarises(name, row, table[:-count]) for name, row in rows
+        ):
+            return count
+    return 0
