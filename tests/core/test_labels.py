@@ -156,7 +156,7 @@ def test_numbered_ends_of_pairs_match_a_default_index(random):
 
 
 @pytest.mark.parametrize(
-    "kind", [sparse.csr_matrix, sparse.coo_array, sparse.csc_array, sparse.bsr_array, sparse.lil_array]
+    "kind", [sparse.csr_matrix, sparse.coo_array, sparse.csc_array, sparse.bsr_array, sparse.dok_array]
 )
 def test_a_sparse_matrix_is_a_list_of_pairs(kind):
     known = np.quantile(SQUARE, 0.8) > SQUARE
@@ -223,6 +223,7 @@ FRAME = pd.DataFrame(SQUARE, NAMES, NAMES)
         ({"distances": FRAME, "weights": FRAME.iloc[1:, 1:]}, "`weights` has no entry for 'q'"),
         ({"distances": FRAME.rename(columns={"w": "w."})}, "no column for 'w'"),
         ({"distances": FRAME.reset_index()}, "column 'index'.*make it the index"),
+        ({"distances": FRAME, "weights": dict(zip(NAMES[::-1], MAP, strict=True))}, "9 rows of 2"),
         ({"distances": FRAME.iloc[:, :4]}, "9 rows of 4"),
         ({"distances": SQUARE, "groups": dict(zip(NAMES, GROUPS, strict=True))}, "`labels`"),
         ({"points": pd.DataFrame(POINTS, GROUPS), "groups": pd.Series(NAMES, GROUPS[::-1])}, "3 times"),

@@ -7,6 +7,7 @@ import pytest
 
 from proximap import Data, Options
 from proximap_service.jobs.contents import fingerprint
+from tests.core.test_suspicion import DISTANCES
 from tests.service.live import problem
 from tests.service.receiving.test_submissions import finished_job
 from tests.service.test_embed_command import embed
@@ -62,3 +63,10 @@ def test_a_request_has_the_fingerprint_that_the_first_release_stored():
     stored = "f6a70c1acf73b3ee83d7eda7528b59e27a214824853240899daf480f5b87e8d9"
     assert fingerprint(data, Options(seed=4), None) == stored
     assert fingerprint(data, Options(seed=4, missing_values=(3,)), None) != stored
+
+
+def test_a_job_that_runs_like_similarities_is_solved_with_a_warning(client):
+    job = finished_job(client, condensed=(1 - DISTANCES).tolist())
+    warnings = client.get(f"/v1/jobs/{job}/result").json()["warnings"]
+    assert "suspected_similarity" in [warning["code"] for warning in warnings]
+    assert client.get(f"/v1/jobs/{job}/plots/scree").status_code == 200

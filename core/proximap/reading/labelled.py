@@ -33,7 +33,7 @@ def labelled(given: Any, field: str) -> Labelled | None:
     """A DataFrame, Series, DistanceMatrix, mapping or result; None for anything else."""
     if isinstance(given, Labelled):
         return given
-    if isinstance(given, Mapping):
+    if is_mapping(given):
         return _of_mapping(given, field)
     if is_frame(given):
         rows = keys_of(given.index) if hasattr(given, "index") else range(len(given))
@@ -54,6 +54,10 @@ def densified(given: Any) -> Any:
 
 def is_sparse_matrix(given: Any) -> bool:
     return issparse(given)
+
+
+def is_mapping(given: Any) -> bool:
+    return isinstance(given, Mapping) and not issparse(given)  # scipy's `dok_array` is a dict.
 
 
 def is_frame(given: Any) -> bool:

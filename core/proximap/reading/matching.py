@@ -60,13 +60,15 @@ class Objects:
 def as_square(found: Labelled, field: str) -> Labelled:
     """With its columns in the order of its rows, and one set of labels for both."""
     rows, columns, values = found.rows, found.columns, found.values
-    if columns is None:
-        return found
-    if not found.is_ordered:  # A mapping of mappings need not name every object on both sides.
+    if columns is not None and not found.is_ordered:  # Nested mappings may name an object on one side only.
         rows = list(dict.fromkeys(map(str, [*rows, *columns])))
         values = taken(values, places_of(found.rows, rows, field, gaps=True), 0)
-    elif len(rows) != len(columns):
-        return Labelled(values, range(len(rows)))
+    elif values.ndim == 2 and values.shape[1] != len(rows):
+        hint = " Rows of features are `points`." if field == "distances" else ""
+        message = f"`{field}` has {len(rows)} rows of {values.shape[1]} values, which is not square.{hint}"
+        raise InputError(message, field=field)
+    if columns is None:
+        return found
     places = None
     if not set(map(str, rows)).isdisjoint(map(str, columns)):  # Else the columns have names such as V1.
         places = places_of(columns, rows, field, gaps=not found.is_ordered, part="column")

@@ -1,6 +1,6 @@
 """The forms that a list of pairs comes in, as `Pairs` whose indices the kernels can trust."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from proximap.data import Pairs
 from proximap.errors import InputError, quoted
-from proximap.reading.labelled import Keys, cells_of, is_frame, is_sparse_matrix, keys_of, texts_of
+from proximap.reading.labelled import Keys, cells_of, is_frame, is_mapping, is_sparse_matrix, keys_of, texts_of
 from proximap.reading.tables import as_flat, as_whole
 
 COLUMNS = ("from", "to", "distance")
@@ -60,7 +60,7 @@ def as_pairs(given: Any, labels: list[str] | None) -> tuple[CheckedPairs, list[s
 
 def index_of_pairs(given: Any) -> Keys | None:
     """What the entries of a list of pairs are known by, if it came with an index or as a mapping."""
-    if isinstance(given, Mapping):
+    if is_mapping(given):
         return index_of_pairs(given["distance"]) if set(given) == set(COLUMNS) else list(map(str, given))
     return keys_of(given.index) if hasattr(given, "to_numpy") and hasattr(given, "index") else None
 
@@ -85,7 +85,7 @@ def _columns_of(given: Any) -> list[Any] | None:
         names = COLUMNS if set(COLUMNS) <= set(given.columns) else list(given.columns)
         columns = [cells_of(given[name]) for name in names]
         return columns if len(columns) == 3 and all(end.dtype.kind != "f" for end in columns[:2]) else None
-    if isinstance(given, Mapping) and set(given) == set(COLUMNS):
+    if is_mapping(given) and set(given) == set(COLUMNS):
         parts = [given[name] for name in COLUMNS]
         if all(hasattr(part, "__len__") for part in parts):
             return [cells_of(part) if hasattr(part, "to_numpy") else part for part in parts]
