@@ -15,7 +15,6 @@ from proximap.pairs.base import PairSet
 from proximap.pairs.weighting import POWERS
 from proximap.reading.empty import notices_of_empty_rows
 from proximap.reading.gaps import check_connected, notices_of_gaps
-from proximap.reading.labelled import Keys
 from proximap.reading.listed import read_pairs
 from proximap.reading.matching import Objects
 from proximap.reading.matrix import MatrixReader
@@ -49,7 +48,7 @@ class Problem:
     options: ModelOptions
     notices: list[Notice]
     reading: Reading | None
-    index: Keys | None = None  # That of the DataFrame which the data came as, to match other arguments by.
+    objects: Objects  # What other arguments are matched to, if they carry labels.
 
     def __post_init__(self) -> None:
         """The kernels do not check their bounds, so a problem that was changed by hand must still add up."""
@@ -88,7 +87,7 @@ def prepare(
 
 
 def read_coordinates(given: Any, field: str, problem: Problem) -> Floats:
-    coordinates = read_map(Objects(problem.labels, problem.index).rows(given, field), field, problem.labels)
+    coordinates = read_map(problem.objects.rows(given, field), field, problem.labels)
     if len(coordinates) != problem.size:
         raise InputError(f"`{field}` has {len(coordinates)} rows for {problem.size} objects.", field=field)
     if np.ptp(coordinates, axis=0).max() > 1e120 * problem.length:
@@ -144,7 +143,7 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
             notices += question_direction(found.pairs, shape, data.reading)
     # A file's reader does not see the options that settle a triangle's size.
     reading = data.reading and replace(data.reading, objects=shape.size)
-    return Problem(shape.size, pairs, cloud, labels, groups, None, options, notices, reading, objects.index)
+    return Problem(shape.size, pairs, cloud, labels, groups, None, options, notices, reading, objects)
 
 
 def _check_method(data: Data, problem: Problem, options: Options) -> None:

@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import squareform
 
-from proximap import Data, InputError, Options, align, count_objects, embed, evaluate, memory_needed
+from proximap import Data, InputError, Options, align, count_objects, embed, evaluate, memory_needed, prepare
 from proximap.reading.matching import Objects
 from tests.core.plain import noisy, symmetric
 
@@ -183,6 +183,11 @@ def test_the_columns_of_new_objects_are_put_in_the_mapped_ones_order(index):
     np.testing.assert_array_equal(objects.columns(table, "distances", SIZE), expected)
     np.testing.assert_array_equal(objects.columns(table.iloc[1], "weights", SIZE), expected[1])
     np.testing.assert_array_equal(objects.columns(pd.DataFrame(SQUARE), "distances", SIZE), SQUARE)
+
+
+def test_a_problem_keeps_the_names_of_its_features():
+    problem = prepare(Data(points=pd.DataFrame(POINTS, NAMES, list("wxyz"))), Options())
+    assert problem.objects.features == list("wxyz")
 
 
 def test_a_result_serves_as_coordinates(random):

@@ -20,6 +20,7 @@ class Objects:
 
     labels: list[str] | None = None
     index: Keys | None = None
+    features: Keys | None = None  # The columns of `points`, if they came with names.
 
     def rows(self, given: Any, field: str, *, gaps: int | None = None) -> Any:
         """Rows in the objects' order, without those of other objects. Unlabelled rows stay as they are.

@@ -10,7 +10,15 @@ from numpy.typing import ArrayLike
 
 from proximap.data import Pairs
 from proximap.errors import InputError, quoted
-from proximap.reading.labelled import Keys, cells_of, is_frame, is_mapping, is_sparse_matrix, keys_of, texts_of
+from proximap.reading.labelled import (
+    Keys,
+    cells_of,
+    is_frame,
+    is_mapping,
+    is_sparse_matrix,
+    keys_of,
+    texts_of,
+)
 from proximap.reading.tables import as_flat, as_whole
 
 COLUMNS = ("from", "to", "distance")

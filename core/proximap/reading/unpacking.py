@@ -57,7 +57,7 @@ def _unpack_table(data: Data) -> tuple[Data, Objects]:
     elif label_index is not None:
         labels = taken(np.array(labels, object), places_of(label_index, index, "labels"), 0).tolist()
     tables: dict[str, Any] = {field: values}
-    return replace(data, **tables), Objects(labels, index)
+    return replace(data, **tables), Objects(labels, index, found.columns if field == "points" else None)
 
 
 def _read_labels(given: Any) -> tuple[list[str] | None, Keys | None]:

@@ -133,5 +133,5 @@ def as_dissimilarities(table: Floats, field: str, options: ReadingOptions) -> Fl
     if options.reads_similarities:
         convert_similarities(table := table.copy(), np.empty(0), options, refuse)
     elif not table.min() >= 0:
-        refuse(lambda block: block < 0, "is negative. Give zero or more, or null if it is not known.")
+        refuse(lambda block: block < 0, NEGATIVE)
     return table
