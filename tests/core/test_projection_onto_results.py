@@ -68,6 +68,15 @@ def test_they_do_on_a_map_from_landmarks(random, kind):
         assert share_astray(project(found, source=source, **new), found) <= 0.002
 
 
+@pytest.mark.parametrize("dimensions", [1, 2])
+def test_they_do_under_heavy_ties_at_a_high_stress(random, dimensions):
+    square = np.minimum(noisy(random, 20, 5), 3).round()
+    found = embed(square, transform="ordinal", dimensions=dimensions)
+    placed = project(found, square)
+    assert share_astray(placed, found) == 0
+    assert placed.local_stress.sum() / 2 == pytest.approx(found.stress.raw, rel=0.01)
+
+
 def test_a_range_that_is_small_by_error_makes_no_twin(random):
     anchors = random.normal(size=(200, 2))
     rows = (cdist(random.normal(size=(300, 2)), anchors) + random.normal(0, 0.12, (300, 200))).clip(0)

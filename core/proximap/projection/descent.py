@@ -34,14 +34,15 @@ class Wanted(NamedTuple):
     low: Floats
     high: Floats
     weights: Floats | None
+    stretch: float  # Within its range, a disparity is this times the distance.
 
     def taking(self, rows: Integers) -> Self:
         low = self.low[rows]
         high = low if self.high is self.low else self.high[rows]
-        return type(self)(low, high, None if self.weights is None else self.weights[rows])
+        return self._replace(low=low, high=high, weights=None if self.weights is None else self.weights[rows])
 
     def nearest_to(self, distances: Floats) -> Floats:
-        return self.low if self.high is self.low else np.clip(distances, self.low, self.high)
+        return self.low if self.high is self.low else np.clip(distances * self.stretch, self.low, self.high)
 
     def sums(self, values: NDArray[Any]) -> Floats:
         """Each row's weighted sum over its known pairs."""
@@ -89,7 +90,9 @@ class DescentPlacer:
             own = np.where(rows > 0, weights_by(still.options.weighting, rows / length), 0)
             weights = own if weights is None else own * weights
         scaled = low / length
-        return Wanted(scaled, scaled if high is low else high / length, weights)
+        # The solver scales its fit of the distances up to Σwδ², which at a minimum is by this factor.
+        stretch = 1 / (1 - min(still.normalized_stress, 0.9))
+        return Wanted(scaled, scaled if high is low else high / length, weights, stretch)
 
     def _search(self, wanted: Wanted, dots: Floats) -> tuple[Floats, Floats]:
         """The best of several starts. `dots` are the places of the nearest mapped objects."""

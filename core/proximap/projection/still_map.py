@@ -18,7 +18,7 @@ from proximap.reading.names import read_names
 from proximap.reading.tables import LARGEST, as_flat, read_map
 from proximap.results import Embedding, FittedTransform
 from proximap.run import Run
-from proximap.scoring import sample_of
+from proximap.scoring import evaluation_of, sample_of
 
 WHOLE = "Send the whole result as it was returned, or its job as `from_job`."
 
@@ -33,6 +33,7 @@ class StillMap:
     additive_constant: float | None = None
     gower_offset: Floats | None = None
     fitted_transform: FittedTransform | None = None
+    normalized_stress: float = 0.0
     settled: bool = True  # Whether each object is at a minimum of its stress: not after a stop or a sample.
 
 
@@ -71,7 +72,11 @@ def read_still_map(given: Any, source: Problem | None, constant: float | None, r
         offset = gower_offset(source, coordinates, options, still.additive_constant, run)
         return replace(still, gower_offset=offset)
     pairs = model_of(source, run).objective
-    return replace(still, fitted_transform=fitted_transform(pairs, coordinates, options))
+    curve, stress = (
+        fitted_transform(pairs, coordinates, options),
+        evaluation_of(pairs, coordinates, run).stress,
+    )
+    return replace(still, fitted_transform=curve, normalized_stress=stress.normalized)
 
 
 def _is_by_label(given: Mapping[Any, Any]) -> bool:
@@ -103,6 +108,7 @@ def _read_result(result: Mapping[str, Any]) -> StillMap:
     if options.origin is not None and options.origin >= size:
         raise _damaged("options.origin", f"below {size}, the number of objects")
     constant, offset, curve = map(result.get, ("additive_constant", "gower_offset", "fitted_transform"))
+    stress = _fields_of(result.get("stress"))
     return StillMap(
         coordinates,
         options,
@@ -110,7 +116,8 @@ def _read_result(result: Mapping[str, Any]) -> StillMap:
         None if constant is None else float(_read_vector([constant], "additive_constant")[0]),
         None if offset is None else _read_vector(offset, "gower_offset", dimensions),
         None if curve is None or options.transform == "ratio" else _read_curve(curve),
-        result.get("converged") is not False and not _fields_of(result.get("stress")).get("sampled_pairs"),
+        abs(float(_read_vector([stress.get("normalized") or 0], "stress.normalized")[0])),
+        result.get("converged") is not False and not stress.get("sampled_pairs"),
     )
 
 
