@@ -62,8 +62,11 @@ def test_weights_are_matched_on_both_axes(random, tables):
         )
 
 
-def test_a_frame_of_points(random):
+def test_the_features_of_points_are_matched_by_name(random):
     points = pd.DataFrame(random.random((10, 2)), NAMES, ["u", "v"])
     found = solve(source := prepare(Data(points=points), Options()))
-    placed = project(found, points=(new := points[:3] + 0.3), source=source)
+    new = points[:3] + 0.3
+    with pytest.raises(InputError, match="no column for 'u'"):
+        project(found, points=new.rename(columns={"u": "w"}), source=source)
+    placed = project(found, points=new.assign(other=7)[["v", "other", "u"]], source=source)
     np.testing.assert_allclose(cdist(placed.coordinates, found.coordinates), cdist(new, points), atol=1e-6)

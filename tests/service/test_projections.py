@@ -106,3 +106,8 @@ def test_a_classical_job_of_format_version_1_is_projected_from_its_data(start_se
     np.testing.assert_allclose(placed["coordinates"], returned["coordinates"][::2], atol=1e-9)
     refused = client.post("/v1/projections", json={"embedding": returned, "distances": rows})
     assert "`from_job`" in problem(refused, 422)["detail"]
+
+
+def test_an_npz_cannot_hold_a_result(client):
+    np.savez(file := io.BytesIO(), embedding=[[0.0, 1]], distances=[[1.0]])
+    problem(client.post("/v1/projections", content=file.getvalue()), 422)

@@ -68,7 +68,7 @@ def project(
         still = read_still_map(given, source, additive_constant, run)
         if not (source and cloud):
             return _place(still, newcomers.read_distances(distances, weights, chosen, still), None, run)
-        new = newcomers.read_points(points, weights, cloud, still)
+        new = newcomers.read_points(points, weights, cloud, source.objects.features, still)
         return _place(still, new, cloud, run, by_landmarks=bool(sample_of(source)) and weights is None)
 
 

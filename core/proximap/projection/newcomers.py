@@ -12,8 +12,8 @@ from proximap.options import Declared, ReadingOptions
 from proximap.orientation import spans
 from proximap.projection.still_map import StillMap
 from proximap.reading import values as rules
-from proximap.reading.labelled import densified, labelled
-from proximap.reading.matching import Objects
+from proximap.reading.labelled import Keys, densified, labelled
+from proximap.reading.matching import Objects, places_of, taken
 from proximap.reading.tables import as_flat, read_numbers, refuse_cell
 from proximap.results import Notice
 
@@ -60,9 +60,15 @@ def read_distances(given: Any, given_weights: Any, chosen: dict[str, Any], still
     return Newcomers(table, weights, _check_gaps(known, "distances", still.coordinates))
 
 
-def read_points(given: Any, given_weights: Any, cloud: Cloud, still: StillMap) -> Newcomers:
+def read_points(
+    given: Any, given_weights: Any, cloud: Cloud, features: Keys | None, still: StillMap
+) -> Newcomers:
+    """`features` name the columns of the mapped points, if those were a DataFrame."""
     found = labelled(given, "points")
-    points = read_numbers(found.values if found else densified(given), "points")
+    table = densified(given) if found is None else found.values
+    if found and found.columns:
+        table = taken(table, places_of(found.columns, features, "points", part="column"), 1)
+    points = read_numbers(table, "points")
     if points.shape[1] != cloud.points.shape[1]:
         raise InputError(
             f"`points` has {points.shape[1]} features, but the mapped objects have {cloud.points.shape[1]}.",

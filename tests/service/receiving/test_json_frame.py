@@ -52,6 +52,7 @@ def test_a_triangle_with_options_beside_it_as_a_job(client):
 def test_features_need_input_points(client):
     frame = pd.DataFrame(POINTS, NAMES, ["x", "y"])
     assert "input=points" in problem(post(client, frame), 422)["detail"]
+    assert_maps(post(client, frame, "?input=points").json(), NAMES)
 
 
 @pytest.mark.parametrize(
