@@ -61,7 +61,7 @@ def misreads(candidates: tuple[str, ...], seed: int = 0) -> Counter[str]:
 
 def main() -> None:
     pages = tuple(dict.fromkeys(code_page for code_page, _ in NAMES.values()))
-    choices = {"cp1252 alone": (*UNICODE, "cp1252"), "in use": CANDIDATES, "all ten": (*UNICODE, *pages)}
+    choices = {"cp1252 alone": (*UNICODE, "cp1252"), "in use": CANDIDATES}
     for page in pages[1:]:
         others = tuple(name for name in CANDIDATES if name != page)
         choices[f"without {page}" if page in CANDIDATES else f"with {page}"] = (

@@ -2,7 +2,7 @@
 
 from proximap_service.files.limits import Budget
 from proximap_service.files.margins.notes import without_notes
-from proximap_service.files.margins.printed import as_one_table
+from proximap_service.files.margins.printed import as_one_table, with_numbered_names
 from proximap_service.files.margins.sides import Sides
 from proximap_service.files.margins.size_line import without_size_line
 from proximap_service.files.matrices.condensed import is_flat, read_condensed
@@ -20,6 +20,8 @@ from proximap_service.files.text.lines import Text
 from proximap_service.files.text.sheet import Sheet
 
 PAIR_LIST_WIDTHS = range(3, 31)
+# `as_one_table` comes twice: a short last panel looks like notes, and a note spoils a table's alignment.
+TIDYING = (as_one_table, without_notes, as_one_table, without_size_line, with_numbered_names)
 
 
 def read_table(text: Text, options: FileOptions) -> FileData:
@@ -29,7 +31,8 @@ def read_table(text: Text, options: FileOptions) -> FileData:
     is_counted = options.input == "distances" and layout is None and count_line(sheet) is not None
     if layout == "phylip" or is_counted:
         return read_phylip(sheet, budget)
-    sheet = as_one_table(without_size_line(without_notes(sheet)))
+    for step in TIDYING:
+        sheet = step(sheet)
     if options.input == "points":
         return read_points(PointRoles(sheet), budget)
     if layout == "condensed" or (layout is None and is_flat(sheet)):

@@ -15,7 +15,7 @@ from proximap_service.files.matrices.condensed import objects_of
 from proximap_service.files.options import FileOptions
 from proximap_service.files.result import FileData
 from proximap_service.files.text.encodings import check_encoding, detect_encoding
-from proximap_service.files.text.lines import Text
+from proximap_service.files.text.lines import LISTED_CHARACTERS, MOST_LISTED, Text
 
 AS_CSV = "Save the table as CSV and send that."
 UNPACK = "Send it plain, or compressed once with gzip."
@@ -60,8 +60,9 @@ def read_file(
 
 
 def _with_reading(found: FileData, encoding: str | None, skipped_lines: list[int]) -> FileData:
+    ignored = [name[:LISTED_CHARACTERS] for name in found.ignored_columns[:MOST_LISTED]]
     reading = Reading(
-        found.format, encoding, _objects(found.data), found.label_column, found.ignored_columns, skipped_lines
+        found.format, encoding, _objects(found.data), found.label_column, ignored, skipped_lines
     )
     return replace(found, data=replace(found.data, reading=reading))
 

@@ -216,6 +216,12 @@ def test_markdown(body, labels, skipped):
     assert (data.reading.format, data.reading.skipped_lines) == ("markdown", skipped)
 
 
+def test_markdown_holds_features_too():
+    body = "| name | x | y |\n|---|---|---|\n| a | 1 | 2 |\n| b | 3 | 5 |\n| **Total** | 4 | 7 |\n"
+    data = read(body, input="points").data
+    assert (data.points.tolist(), data.labels) == ([[1, 2], [3, 5]], ["a", "b"])
+
+
 def shared_file(names=TREES, label="0.03"):
     return lines_of([[label, name, 4, *row, ""] for name, row in zip(names, COUNTS, strict=True)], "\t")
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from proximap import InputError
+from proximap import InputError, Options, prepare
 from proximap_service.files.text import lines
 from tests.service.files.writing import (
     GROVE,
@@ -226,3 +226,72 @@ def test_names_with_spaces_as_pandas_prints_them(width):
 )
 def test_other_columns_of_ids_are_not_objects(body):
     assert read(body).data.labels == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("form", SPANS)
+@pytest.mark.parametrize("header", [True, False])
+def test_numbered_names_between_spaces(form, header):
+    labels = [f"Site {index}" for index in (3, 1, 2, 10, 11, 7)]
+    rows = [[label, *row] for label, row in zip(labels, cells_of(GROVE, form), strict=True)]
+    data = read(joined([labels] * header + rows, " ")).data
+    assert (square_of(data).tolist(), data.labels) == (GROVE.tolist(), labels)
+
+
+def test_numbers_in_and_beside_the_labels_of_features_are_no_features():
+    assert read("Site 1 5 6\nSite 2 7 8\nSite 3 1 1\n", input="points").data.points.shape == (3, 2)
+    assert read("name,No.,x\na,1,5\nb,2,7\nc,3,1\n", input="points").data.reading.ignored_columns == ["No."]
+
+
+def test_names_beside_the_rows_numbers_are_the_labels():
+    rows = [[index + 1, name, *GROVE[index]] for index, name in enumerate(TREES)]
+    data = read(joined([["", "", *range(1, 7)], *rows])).data
+    assert (data.distances.tolist(), data.labels) == (GROVE.tolist(), TREES)
+
+
+@pytest.mark.parametrize("total", ["Total,,18", ",Total,18", "Sum,18", "Total,Total,18"])
+def test_a_total_below_pairs(total):
+    assert read(f"a,b,5\na,c,6\nb,c,7\n{total}\n").data.reading.skipped_lines == [4]
+
+
+@pytest.mark.parametrize("form", ["lower with diagonal", "square"])
+def test_a_count_shows_that_a_file_was_cut_short(form):
+    with pytest.raises(InputError, match="announces 6 objects, but ends after 5"):
+        read("6\n" + joined(cells_of(GROVE, form)[:5], " "))
+
+
+@pytest.mark.parametrize("labels", [range(6), [101, 7, 55, 102, 9, 12]])
+def test_totals_and_remarks_beside_numbered_objects(labels):
+    frame = pd.DataFrame(GROVE, labels, labels)
+    frame["Total"] = frame.sum(axis=1)
+    frame.loc["Total"] = frame.sum()
+    for table in (frame, frame.assign(notes="wet")):
+        data = read(table.to_csv()).data
+        assert (data.distances.tolist(), data.labels) == (GROVE.tolist(), list(map(str, labels)))
+
+
+def test_a_table_may_start_in_the_second_column():
+    rows = [["", "", *TREES], *(["", name, *row] for name, row in zip(TREES, GROVE, strict=True))]
+    data = read(joined([*rows, ["", "This is a dissimilarity matrix", *[""] * 6]])).data
+    assert (data.distances.tolist(), data.labels) == (GROVE.tolist(), TREES)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_damaged_matrix_is_never_offered_as_features(seed):
+    rng = random.Random(seed)
+    for _ in range(100):
+        form, labelled = rng.choice(["square", "lower with diagonal"]), rng.random() < 0.5
+        rows = [[label] * labelled + row for label, row in zip(TREES, cells_of(GROVE, form), strict=True)]
+        at = rng.randrange(1, 5)
+        rows[at : at + 1] = rng.choice([[], [rows[at]] * 2, [rows[at][:-1]], [[*rows[at], "8"]]])
+        body = joined([[""] * labelled + TREES] * rng.randrange(2) + rows)
+        with pytest.raises(InputError) as raised:
+            prepare(read(body).data, Options())
+        assert "input=points" not in str(raised.value), body
+
+
+def test_a_dist_that_r_prints_with_a_blank_diagonal():
+    data = read("   a  b  c\na    15 16\nb 15    17\nc 16 17   \n").data
+    assert (square_of(data).tolist(), data.labels) == (
+        [[0, 15, 16], [15, 0, 17], [16, 17, 0]],
+        ["a", "b", "c"],
+    )

@@ -79,3 +79,8 @@ def test_faults_are_named(last, message):
 def test_a_slip_in_the_first_pair_does_not_make_it_a_header():
     with pytest.raises(InputError, match=r"[Ll]ine 1"):
         read("a,b,5 km\na,c,6\nb,c,7\n")
+
+
+def test_an_accent_written_in_two_ways_names_one_object():
+    data = read("é,b,5\ne\u0301,c,6\nb,c,7\n").data
+    assert (data.labels, square_of(data).tolist()) == (["é", "b", "c"], SQUARE)

@@ -238,3 +238,12 @@ def test_a_large_map_fits_a_phone(visit, server, tmp_path):
     program("jq")
     (tmp_path / "clusters.csv").write_bytes(download(page, "Save the data"))
     assert len(curl_result(page, tmp_path)["coordinates"]) == 100_000
+
+
+def test_a_file_in_a_code_page_keeps_its_names_and_what_was_passed_over_is_shown(visit, server):
+    page = visit(server)
+    table = ",Москва,Казань,Самара,notes\nМосква,0,720,860,\nКазань,720,0,295,x\nСамара,860,295,0,\n* in km\n"
+    choose(page, "cities.csv", table.encode("cp1251"))
+    shown(page)
+    assert page.text_content("#reading") == "Columns passed over: notes. Lines passed over: 5."
+    assert json.loads(download(page, "JSON"))["labels"] == ["Москва", "Казань", "Самара"]

@@ -12,10 +12,11 @@ from proximap_service.files.tables.pairs import collect_pairs
 from proximap_service.files.text.lines import Text
 from proximap_service.files.text.sheet import Sheet
 
-SKANI = re.compile(rf'^"?Ref_file{GAP}Query_file{GAP}A[AN]I\b', re.MULTILINE)
+SKANI = re.compile(rf'^"?Ref[_ ]file{GAP}Query[_ ]file{GAP}A[AN]I\b', re.IGNORECASE | re.MULTILINE)
 # No header: two files, an identity of 70 or more, the fragments that matched, and all fragments.
-FASTANI_ROW = r"(?:[\d.]*+[^\t\n]++\t){2}(?:[7-9]\d(?:\.\d+)?|100(?:\.0+)?)\t\d+\t\d+"
-FASTANI = re.compile(rf"\A(?:{FASTANI_ROW}\n){{2,}}+.*\Z")
+FILE = r"[\d.]*+[^\t,;\n]++"
+FASTANI_CELLS = (FILE, FILE, r'"?(?:[7-9]\d(?:\.\d+)?|100(?:\.0+)?)"?', r'"?\d+"?', r'"?\d+"?')
+FASTANI = re.compile(r"\A(?:{}\n){{2,}}+.*\Z".format(r"[\t,;]".join(FASTANI_CELLS)))
 # The identity of A to B is estimated apart from that of B to A, and differs a little.
 IMPLIED = {"similarity": "complement", "similarity_max": 100, "symmetrize": True}
 IDENTITY, NAMES = 2, [[5], [6]]
@@ -33,7 +34,7 @@ def read_skani(text: Text, options: FileOptions) -> FileData:
 
 
 def read_fastani(text: Text, options: FileOptions) -> FileData:
-    sheet = without_notes(Sheet(text, replace(options, delimiter="tab", decimal="point")))
+    sheet = without_notes(Sheet(text, replace(options, decimal="point")))
     return _read(Columns(sheet, 0), [[0], [1]], options)
 
 

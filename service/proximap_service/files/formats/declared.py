@@ -57,7 +57,7 @@ def headed_sheet(text: Text, options: FileOptions, **settled: Any) -> Sheet:
 
 def headed_columns(text: Text, options: FileOptions) -> Columns:
     sheet = headed_sheet(text, options)
-    columns = Columns(sheet, 1)
+    columns = Columns(sheet, max(1, sheet.start))
     if columns.header is None:
         header, row = sheet.head[0], columns.rows[0]
         raise InputError(

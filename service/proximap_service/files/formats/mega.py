@@ -17,6 +17,8 @@ from proximap_service.files.text.sheet import MARKS
 
 SIGNATURE = re.compile(r"\A#mega(?![\w\t,;|])", re.IGNORECASE)
 SETTING = re.compile(r"\b(datatype|dataformat|ntaxa|nseqs|missing)\s*=\s*([^\s;]+)", re.IGNORECASE)
+STATEMENT = re.compile(r"\s*+([^;]*+)(;?)")
+BRACKET = re.compile(r"([\[\]])")
 TAXON = re.compile(r"#(.*?)(?:_?\{([^{}]*)\})?")
 FORMS = {"lowerleft": Form("lower", shorter=1), "upperright": Form("upper", shorter=1)}
 NOT_DISTANCES = "This MEGA file holds sequences. Compute their pairwise distances in MEGA, and export those."
@@ -56,24 +58,22 @@ def _data_lines(text: Text, settings: Settings) -> Iterator[tuple[int, str]]:
     """The lines without commands and [comments]. What `!Format` says goes into `settings`."""
     command, depth = "", 0
     for index, (number, line) in enumerate(text.raw_lines()):
-        line = line if index else line[len("#mega") :].strip()
-        command = "" if line.startswith(("!", "#")) else command  # A title often lacks its semicolon.
-        while command or (line.startswith("!") and not depth):
-            command = command or line[:7].lower()
-            statement, end, line = map(str.strip, line.partition(";"))
+        kept = []
+        for statement, end in STATEMENT.findall(line if index else line[len("#mega") :]):
+            if statement.startswith(("!", "#")) and not depth:  # A title often lacks its semicolon.
+                command = statement[:7].lower() if statement[0] == "!" else ""
             if command == "!format":
                 settings |= {
                     key.lower(): (value.lower(), number) for key, value in SETTING.findall(statement)
                 }
-            if not end:
-                break
-            command = ""
-        kept = []
-        for part in re.split(r"([\[\]])", line):
-            if part in ("[", "]"):
-                depth = max(0, depth + (1 if part == "[" else -1))
-            elif not depth:
-                kept.append(part)
+            if command:
+                command = "" if end else command
+                continue
+            for part in BRACKET.split(statement):
+                if part in ("[", "]"):
+                    depth = max(0, depth + (1 if part == "[" else -1))
+                elif not depth:
+                    kept.append(part)
         if line := " ".join(kept).strip():
             yield number, line
 

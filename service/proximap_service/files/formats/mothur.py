@@ -5,22 +5,39 @@ from dataclasses import replace
 
 from proximap.errors import InputError, quoted
 from proximap_service.files.formats.biom import compared_as_counts
-from proximap_service.files.formats.declared import GAP, headed_sheet
+from proximap_service.files.formats.declared import headed_sheet
 from proximap_service.files.options import FileOptions
 from proximap_service.files.result import FileData
 from proximap_service.files.tables.point_roles import PointRoles
 from proximap_service.files.tables.points import read_points
 from proximap_service.files.text.lines import Text
 
-SIGNATURE = re.compile(rf'^"?label{GAP}Group{GAP}num(?:Otus|ASVs|Phylos)\b', re.IGNORECASE | re.MULTILINE)
+OTU_COUNT = r"\bnum[ _]?(?:Otus|ASVs|Phylos)\b"
+SIGNATURE = re.compile(rf"^(?=.*{OTU_COUNT})(?=.*\blabel\b)(?=.*\bGroup\b)", re.IGNORECASE | re.MULTILINE)
 
 
 def read(text: Text, options: FileOptions) -> FileData:
-    settled = {"label_column": "2", "group_column": "1", "ignore_columns": ("3", *options.ignore_columns)}
-    sheet = headed_sheet(text, options, input="points", objects_in="rows", row_labels=False, **settled)
     if options.objects_in == "columns":
         raise InputError("A mothur shared file has its samples in rows. Leave `objects_in` out.")
+    count = re.findall(OTU_COUNT, next(text.raw_lines())[1], re.IGNORECASE)[0]
+    sheet = headed_sheet(
+        text,
+        options,
+        input="points",
+        row_labels=False,
+        label_column=options.label_column or "Group",
+        group_column=options.group_column or "label",
+        ignore_columns=("label", "Group", count, *options.ignore_columns),
+    )
     found = read_points(PointRoles(sheet), text.budget)
+    if not options.group_column:
+        _check_one_definition(found)
+        data = replace(found.data, groups=None)
+        found = replace(found, data=data, ignored_columns=["label", *found.ignored_columns])
+    return compared_as_counts(found, options)
+
+
+def _check_one_definition(found: FileData) -> None:
     definitions = found.data.groups or []
     other = next((row for row, each in enumerate(definitions) if each != definitions[0]), None)
     if other is not None and found.place_of:
@@ -28,7 +45,3 @@ def read(text: Text, options: FileOptions) -> FileData:
             f"The counts for a second `label`, {quoted(definitions[other])}, start at "
             f"{found.place_of(other, 0)}. Keep the rows of one."
         )
-    ignored = [sheet.head[0].cells[0], *found.ignored_columns]
-    return compared_as_counts(
-        replace(found, data=replace(found.data, groups=None), ignored_columns=ignored), options
-    )

@@ -1,6 +1,7 @@
 """The DISTANCES block of a NEXUS file (Maddison, Swofford and Maddison 1997)."""
 
 import re
+from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby, islice
@@ -51,11 +52,11 @@ def read(text: Text, options: FileOptions) -> FileData:
         lines = chain([(number, first)], lines)
         if command == "begin":
             name = _words(lines)
-        elif name not in ("taxa", "distances"):
-            continue
         elif command == "dimensions" and (stated := re.search(r"ntax ?= ?(\S+)", _words(lines))):
             block.count = declared_count(stated[1], "NTAX", number)
             text.budget.check_objects(block.count)
+        elif name not in ("taxa", "distances"):
+            continue
         elif command == "taxlabels":
             taxa = (_unquoted(token) for _, tokens in lines for token in tokens)
             block.taxa = list(islice(taxa, text.budget.limits.objects + 1))
@@ -117,7 +118,7 @@ class _Rows:
         self._has_labels, self._is_interleaved = block.has("labels", "yes"), block.has("interleave", "no")
         self._row, self._line = -1, 0
         self._rows: dict[str, int] = {}
-        self._pieces: list[tuple[int, int]] = []  # The row and the length of each addition to the run.
+        self._line_rows = array("q")  # The row of each addition to the run.
         if self._is_interleaved and not self._has_labels:
             raise InputError("An interleaved NEXUS matrix needs labels on its rows.")
 
@@ -131,7 +132,7 @@ class _Rows:
             if cells and is_word(cells[0]) and not at and cells[0].lower() != self._missing:
                 raise self._wrong_length(self._row, "few")
             self.run.add(number, ["?" if cell.lower() == self._missing else cell for cell in cells], at)
-            self._pieces.append((self._row, len(cells)))
+            self._line_rows.extend([self._row] * bool(cells))
             self._filled[self._row] += len(cells)
             at += len(cells)
             self._line = number
@@ -148,8 +149,10 @@ class _Rows:
 
     def order(self) -> Integers | None:
         """The values' indices row by row, if the file has them in another order."""
-        rows, lengths = zip(*self._pieces, strict=True) if self._pieces else ((), ())
-        return np.argsort(np.repeat(rows, lengths), kind="stable") if self._is_interleaved else None
+        if not self._is_interleaved:
+            return None
+        lengths = np.diff(self.run.starts, append=self.run.count)
+        return np.argsort(np.repeat(self._line_rows, lengths), kind="stable")
 
     def _lacking(self) -> int:
         return self._lengths[self._row] - self._filled[self._row] if self._row >= 0 else 0

@@ -10,12 +10,14 @@ import numpy as np
 
 from proximap_service.files.margins.summaries import statistic_named, summarises
 from proximap_service.files.matrices.names import plain
-from proximap_service.files.text.cells import is_number, is_word, rough
+from proximap_service.files.text.cells import is_missing, is_number, is_word, rough
 from proximap_service.files.text.lines import EMPTY, Block
-from proximap_service.files.text.sheet import NOTE_LINES, Line, Sheet
+from proximap_service.files.text.sheet import NOTE_LINES, PATTERN_CELLS, Line, Sheet
 
 NOTE_CHARACTERS = 1000
 CONTEXT_LINES = 3  # A row of totals, and the two rows that show a triangle's direction.
+HEADER_LINES = 8
+LETTERS = re.compile(r"\W*+[^\W\d]\D*")
 MARKER = re.compile(r"[*†‡©(\[]|[a-z]\.\s|[^\d:=]{1,40}(?::(?:\s|$)|\s?=)", re.IGNORECASE)
 
 
@@ -23,7 +25,7 @@ def without_notes(sheet: Sheet) -> Sheet:
     text = sheet.text.filtered(partial(_cut_notes, sheet))
     if sheet.is_whole:
         return sheet.with_text(text) if _count_notes(sheet, sheet.head) else sheet
-    if _may_be_note(sheet, sheet.head, len(sheet.head) - 1):
+    if not _is_surely_a_row(sheet, sheet.head[-1]):
         return sheet.with_text(text)
     trimmed = copy(sheet)
     trimmed.text = text
@@ -31,22 +33,31 @@ def without_notes(sheet: Sheet) -> Sheet:
 
 
 def _cut_notes(sheet: Sheet, blocks: Iterator[Block]) -> Iterator[Block]:
-    """Holds back the last few lines, until it is known whether the file ends with them."""
-    numbers: list[int] = []
-    lines: list[str] = []
+    """Holds back the last lines, until it is known whether the file ends with them."""
+    held = Block([], [])
     for block in blocks:
-        numbers, lines = numbers + block.numbers, lines + block.lines
-        short = takewhile(
-            lambda line: len(line.rstrip(EMPTY)) < NOTE_CHARACTERS, lines[: -NOTE_LINES - 1 : -1]
-        )
-        if (free := len(lines) - len(list(short)) - CONTEXT_LINES) > 0:
-            yield Block(numbers[:free], lines[:free])
-            numbers, lines = numbers[free:], lines[free:]
-    end = len(lines) - _count_notes(sheet, list(map(sheet.line, numbers, lines)))
+        if len(block.lines) > NOTE_LINES + CONTEXT_LINES:
+            ready, held = held, block
+        else:
+            ready, held = _split_off_tail(Block(held.numbers + block.numbers, held.lines + block.lines))
+        if ready.lines:
+            yield ready
+    ready, (numbers, lines) = _split_off_tail(held)
+    end = len(lines)
+    if lines and not _is_surely_a_row(sheet, sheet.line(numbers[-1], lines[-1])):
+        end -= _count_notes(sheet, list(map(sheet.line, numbers, lines)))
     for number, line in zip(numbers[end:], lines[end:], strict=True):
         sheet.text.pass_over(number, line)
     if end:
-        yield Block(numbers[:end], lines[:end])
+        yield Block(ready.numbers + numbers[:end], ready.lines + lines[:end])
+
+
+def _split_off_tail(block: Block) -> tuple[Block, Block]:
+    """The tail has the last lines that are short enough for notes, and a few more."""
+    last = block.lines[: -NOTE_LINES - 1 : -1]
+    short = list(takewhile(lambda line: len(line.rstrip(EMPTY)) < NOTE_CHARACTERS, last))
+    at = max(0, len(block.lines) - len(short) - CONTEXT_LINES)
+    return Block(block.numbers[:at], block.lines[:at]), Block(block.numbers[at:], block.lines[at:])
 
 
 def _count_notes(sheet: Sheet, tail: list[Line]) -> int:
@@ -58,15 +69,20 @@ def _count_notes(sheet: Sheet, tail: list[Line]) -> int:
     return len(tail) - first if any(any(line.numeric) for line in tail[:first]) else 0
 
 
+def _is_surely_a_row(sheet: Sheet, line: Line) -> bool:
+    is_numbers = 2 * sum(line.numeric) > len(line.numeric) > 5
+    return (is_numbers or sheet.is_like_a_row(line)) and not _is_summary(sheet, line)
+
+
 def _may_be_note(sheet: Sheet, tail: list[Line], index: int) -> bool:
     line = tail[index]
+    if _is_surely_a_row(sheet, line):
+        return False
     if _is_summary(sheet, line):
         return True
-    if sum(line.numeric) > len(line.numeric) / 2 and len(line.numeric) > 5:
-        return False
     words = [word for cell in line.cells[: line.width] for word in cell.split()]
     numbers = sum(map(is_number, words))
-    if sheet.is_like_a_row(line) or not any(map(is_word, words)) or 2 * numbers > len(words):
+    if not any(map(_is_letters, words)) or 2 * numbers > len(words):
         return False
     if _is_marked(sheet, line) or (sum(line.numeric) < 2 and _is_set_apart(sheet, tail, index)):
         return True
@@ -76,26 +92,29 @@ def _may_be_note(sheet: Sheet, tail: list[Line], index: int) -> bool:
 
 def _may_be_row(sheet: Sheet, tail: list[Line], index: int) -> bool:
     """For the line under the last sure row. It may be a triangle's end, or an object with no values."""
-    line, above = tail[index], tail[max(0, index - 2) : index]
-    (label, values), rows = _label_and_values(sheet, line), [_label_and_values(sheet, row) for row in above]
-    is_summary = _is_summary(sheet, line)
-    header = next((line for line in sheet.head[:8] if _names(sheet, line, rows[-1][0])), None)
-    if header and sheet.options.input == "distances":
-        return _names(sheet, header, label)
-    counts = [len(row) for _, row in rows] + [len(values)]
-    if is_summary and values and (values[-1] == 0 or values[-1:] == rows[-1][1][-2:-1]):
-        return True  # It ends on the diagonal.
-    steps = {after - before for before, after in pairwise(counts)}
-    is_upper_end = (
-        counts[-1] == 0 and rows[-1][1][:1] in ([0], [1], [100]) and rows[0][1][:1] == rows[-1][1][:1]
-    )
-    if steps in ({1}, {-1}) and rows[-1][0] and not is_upper_end and not _is_marked(sheet, line):
+    line, is_summary = tail[index], _is_summary(sheet, tail[index])
+    *above, (label, values) = (_label_and_values(sheet, row) for row in tail[max(0, index - 2) : index + 1])
+    last_label, last_values = above[-1]
+    header = next((line for line in sheet.head[:HEADER_LINES] if _names(sheet, line, last_label)), None)
+    if header and _names(sheet, header, label):
         return True
-    if is_summary or _is_marked(sheet, line) or _is_prose(sheet, line) or _is_set_apart(sheet, tail, index):
+    if is_summary and not header and values and values[-1] in (0, *last_values[-2:-1]):
+        return True  # It ends on the diagonal.
+    if _is_marked(sheet, line) or (header and not values):
+        return False
+    if last_label and _continues_a_triangle([row for _, row in above], values):
+        return True
+    if is_summary or _is_prose(sheet, line) or _is_set_apart(sheet, tail, index):
         return False
     # A word or two may be what is left of a row, unless the matrix above would show the loss.
-    is_matrix = sheet.options.input == "distances" and max(counts) > 1
-    return not (is_matrix and (counts[0] >= counts[-2] or not is_word(above[-1].cells[0])))
+    is_matrix = sheet.options.input == "distances" and sheet.typical.numeric[1:3] == (True, True)
+    return not is_matrix or (len(above[0][1]) < len(last_values) and is_word(last_label))
+
+
+def _continues_a_triangle(above: list[list[float]], values: list[float]) -> bool:
+    steps = {len(after) - len(before) for before, after in pairwise([*above, values])}
+    ended_on_diagonal = not values and above[-1] in ([0], [1], [100]) and above[0][:1] == above[-1]
+    return steps in ({1}, {-1}) and not ended_on_diagonal
 
 
 def _is_summary(sheet: Sheet, line: Line) -> bool:
@@ -104,9 +123,10 @@ def _is_summary(sheet: Sheet, line: Line) -> bool:
     if sheet.options.input == "points":
         return statistic_named(name) is not None and len(line.cells) < sheet.typical.width
     if statistic_named(name) is not None:
-        is_pair = line.width > 2 and is_word(line.cells[1]) and statistic_named(line.cells[1]) is None
-        return not is_pair and (line.width != 3 or sum(sheet.typical.numeric) > 1 or not line.cells[1])
-    return _adds_up_a_square(sheet, line)
+        if line.width < 3 or not all(line.cells[:2]) or statistic_named(line.cells[1]):
+            return True
+        return not is_word(line.cells[1]) and sum(sheet.typical.numeric) > 1  # Else it is a pair.
+    return rough(line.cells[line.width - 1]) != 0 and _adds_up_a_square(sheet, line)
 
 
 def _adds_up_a_square(sheet: Sheet, line: Line) -> bool:
@@ -119,6 +139,8 @@ def _adds_up_a_square(sheet: Sheet, line: Line) -> bool:
     if offset is None:
         return False
     claimed = np.array(list(map(rough, line.cells[lead + offset : lead + offset + 3])))
+    if any(rough(cell) > claimed[0] for cell in rows[0].cells[lead:PATTERN_CELLS]):
+        return False  # It is too small, which spares the work of the sums.
     table = np.array([list(map(rough, row.cells[lead : row.width])) for row in rows[: len(claimed)]])
     return summarises("", claimed, table.T)
 
@@ -129,10 +151,17 @@ def _is_marked(sheet: Sheet, line: Line) -> bool:
 
 def _is_prose(sheet: Sheet, line: Line) -> bool:
     """Three words or more, in one cell unless the delimiter is part of the sentence."""
-    words = " ".join(line.cells).split()
-    mark = sheet.delimiter.strip(" ") + " "
-    is_one_text = line.width == 1 or mark == " " or (mark in line.text and mark not in sheet.typical.text)
-    return is_one_text and sum(map(is_word, words)) > max(2, len(words) // 2)
+    cells, mark = list(filter(None, line.cells)), sheet.delimiter.strip(" ") + " "
+    is_cut = mark == " " or (mark in line.text and mark not in sheet.typical.text)
+    if is_cut or len(cells) == 1:
+        words = " ".join(cells).split()
+        return sum(map(_is_letters, words)) > max(2, len(words) // 2)
+    return not any(line.numeric) and len(cells) < sum(sheet.typical.numeric) and len(cells[0].split()) > 3
+
+
+def _is_letters(word: str) -> bool:
+    """A spoilt number such as 1.2.3 or 5x is no word of a note."""
+    return LETTERS.fullmatch(word) is not None and not is_missing(word)
 
 
 def _is_bare(sheet: Sheet, line: Line) -> bool:
@@ -152,13 +181,17 @@ def _is_set_apart(sheet: Sheet, tail: list[Line], index: int) -> bool:
 
 def _label_and_values(sheet: Sheet, line: Line) -> tuple[str, list[float]]:
     label, rest = sheet.label_and_rest(line.number, line.text)
+    if not is_word(label) and is_word(line.cells[line.width - 1]):  # Labels are at the right.
+        label, rest = line.cells[line.width - 1], line.text
     cells = sheet.line(line.number, rest).cells if rest.strip() else []
     return label, [rough(cell) for cell in cells if cell and not is_word(cell)]
 
 
 def _names(sheet: Sheet, line: Line, label: str) -> bool:
     """Whether the line is a header that has this label."""
-    if not is_word(label) or line.width < 3 or any(line.numeric[1:]) or line.cells[0] == label:
+    if sheet.options.input == "points" or not is_word(label):
+        return False
+    if line.width < 3 or any(line.numeric[1:]) or line.cells[0] == label:
         return False
     names = set(map(plain, line.cells))
     return plain(label) in names or (sheet.delimiter == " " and set(map(plain, label.split())) <= names)

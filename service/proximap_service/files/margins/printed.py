@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from proximap_service.files.text.cells import is_whole, is_word
 from proximap_service.files.text.sheet import Sheet
 
 PRINTED_BYTES = 1 << 22  # R stops printing at 99,999 values.
@@ -33,6 +34,21 @@ def as_one_table(sheet: Sheet) -> Sheet:
     return sheet.with_text(sheet.text.replaced("".join(joined)))
 
 
+def with_numbered_names(sheet: Sheet) -> Sheet:
+    """Between spaces, the number in labels such as "Site 1" and "Site 2" would pass for a value."""
+    rows = sheet.head[sheet.start :][-8:]
+    if sheet.delimiter != " " or len(rows) < 3 or sheet.options.row_labels is not None:
+        return sheet
+    word, rows = rows[-1].cells[0], rows[1:]
+    numbers = {row.cells[1] for row in rows if row.width > 1 and row.cells[0] == word}
+    is_pair_list = sheet.options.input == "distances" and {row.width for row in rows} == {3}
+    is_headed = sheet.start and sheet.head[sheet.start - 1].width == rows[-1].width
+    if is_pair_list or is_headed or not is_word(word) or sum(map(is_whole, numbers)) < len(rows):
+        return sheet
+    name = re.compile(rf"(?<!\S){re.escape(word)} \d+(?!\S)")
+    return sheet.with_text(sheet.text.edited(lambda _, line: name.sub(lambda found: _quoted(found[0]), line)))
+
+
 def _panels(sheet: Sheet) -> list[Panel]:
     if sheet.delimiter != " " or sheet.text.size > PRINTED_BYTES:
         return []
@@ -49,23 +65,27 @@ def _panels(sheet: Sheet) -> list[Panel]:
 
 
 def _by_alignment(panel: Panel) -> list[tuple[str, str]] | None:
-    """Each line's label and the rest, if a name has a space and every value ends under the end of a name."""
+    """Each line's label and the rest, where splitting at spaces would go wrong and the columns are aligned.
+
+    Labels stand to the left of the header, and each value ends under the end of its column's name.
+    """
     header, *rows = (text for _, text in panel)
     indent = len(header) - len(header.lstrip())
-    edges: set[int] = set()
-    split = []
-    for row in rows:
-        ends = [word.end() for word in WORD.finditer(row)]
-        label_end = max((end for end in ends if end <= indent), default=0)
-        edges.update(end for end in ends if end > indent)
-        split.append((row[:label_end], row[label_end:]))
+    values = [{word.end(): word[0] for word in WORD.finditer(row) if word.end() > indent} for row in rows]
+    edges = sorted(set().union(*values))
     name_ends = [word.end() for word in WORD.finditer(header)]
-    if not edges <= set(name_ends) or not all(label for label, _ in split) or name_ends[-1] not in edges:
+    if not edges or not set(edges) <= set(name_ends) or edges[-1] != name_ends[-1] or '"' in header:
         return None
-    if not any(" " in label for label, _ in split) or '"' in header:
+    labels = [
+        row[: min((end - len(word) for end, word in cells.items()), default=len(row))].rstrip()
+        for row, cells in zip(rows, values, strict=True)
+    ]
+    has_gaps = any(list(cells) != edges[: len(cells)] for cells in values)
+    if not all(labels) or "  " in "\n".join(labels) or not (has_gaps or " " in "".join(labels)):
         return None
-    names = [header[start:end].strip() for start, end in pairwise([0, *sorted(edges)])]
-    return [("", " ".join(map(_quoted, names))), *split]
+    names = [header[start:end].strip() for start, end in pairwise([0, *edges])]
+    rests = [" ".join(cells.get(edge, "NA") for edge in (edges if has_gaps else cells)) for cells in values]
+    return [("", " ".join(map(_quoted, names))), *zip(labels, rests, strict=True)]
 
 
 def _quoted(name: str) -> str:

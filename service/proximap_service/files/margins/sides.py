@@ -12,10 +12,11 @@ from proximap_service.files.margins.notes import without_notes
 from proximap_service.files.margins.summaries import statistic_named, summarises
 from proximap_service.files.result import FileData
 from proximap_service.files.tables.columns import REMARKS
-from proximap_service.files.text.cells import is_number, is_word, mostly_words, rough
-from proximap_service.files.text.sheet import Line, Sheet
+from proximap_service.files.text.cells import counts_up, is_number, is_word, mostly_words, rough
+from proximap_service.files.text.sheet import PATTERN_CELLS, Line, Sheet
 
 SAMPLE_ROWS = 12
+SUMMARY_COLUMNS = 3
 
 Change = Callable[[list[str]], list[str]]
 
@@ -38,7 +39,9 @@ class Sides:
             self._cut_remarks()
         else:
             self._leave_out(self._text_columns())
-        while self._leave_out(self._summary_column()):
+        for _ in range(SUMMARY_COLUMNS):
+            if not self._leave_out(self._summary_column()):
+                break
             self.sheet = without_notes(self.sheet)  # The header no longer names the row of totals.
             self._find_rows()
 
@@ -49,8 +52,9 @@ class Sides:
     def _find_rows(self) -> None:
         head, start = self.sheet.head, self.sheet.start
         filled = [len(line.cells) - line.cells.count("") for line in head[: start + SAMPLE_ROWS]]
-        has_numeric_names = filled[start] + 1 >= max(filled) > 2 and mostly_words(head[start].cells[:50])
-        first = start + has_numeric_names
+        first = start + (
+            filled[start] + 1 + (not head[start].cells[0]) >= max(filled) > 2 and _is_header(head[start])
+        )
         self._rows = head[first : first + SAMPLE_ROWS]
         fullest = max(reversed(range(first)), key=filled.__getitem__, default=None)
         has_header = fullest is not None and filled[fullest] > 1 and self.sheet.options.header is not False
@@ -59,8 +63,8 @@ class Sides:
     def _move_diagonal_labels(self) -> bool:
         """A square or an upper triangle with the names in place of its zeros."""
         rows = self._rows
-        places = [[at for at, cell in enumerate(row.cells[:50]) if is_word(cell)] for row in rows]
-        if self.sheet.delimiter == " " or places != [[at] for at in range(len(rows))]:
+        places = ([at for at, cell in enumerate(row.cells[:SAMPLE_ROWS]) if is_word(cell)] for row in rows)
+        if self.sheet.delimiter == " " or any(found != [row] for row, found in enumerate(places)):
             return False
 
         def moved(cells: list[str]) -> list[str]:
@@ -122,12 +126,18 @@ class Sides:
         width = max(len(names), *(row.width for row in rows))
         outer = [*range(1, min(numeric, default=0)), *range(max(numeric, default=width) + 1, width)]
         short = self._header_lacks_corner()
-        return [
+        texts = [
             column
             for column in outer
             if any(is_word(row.cells[column]) for row in rows if column < row.width)
             or any(map(self._heads_remarks, names[column - short : column - short + 1]))
         ]
+        first = [row.cells[0] for row in rows]
+        if texts[:1] == [1] and (counts_up(first) or not any(first)):
+            second = [row.cells[1] for row in rows if row.width > 1]
+            if all(second) and len(set(second)) == len(rows) and not REMARKS.fullmatch("".join(names[1:2])):
+                texts[0] = 0  # Names make better labels than the rows' numbers, or an empty margin.
+        return texts
 
     def _heads_remarks(self, name: str) -> bool:
         return bool(REMARKS.fullmatch(name)) and all(line.cells[0] != name for line in self.sheet.head)
@@ -138,7 +148,15 @@ class Sides:
         if len(rows) < 3 or last < 3 or any(row.width != last + 1 for row in rows[:3]):
             return []
         name = header.cells[header.width - 1] if header else ""
-        lead = int(not all(row.numeric[0] for row in rows[:3]))
+        could_be_sums = (
+            not any(rough(cell) > rough(row.cells[last]) for cell in row.cells[1:PATTERN_CELLS])
+            for row in rows[:3]
+        )
+        if not statistic_named(name) and not all(could_be_sums):
+            return []
+        lead = int(
+            not all(row.numeric[0] for row in rows[:3]) or (header is not None and not header.cells[0])
+        )
         table = np.array([list(map(rough, row.cells[lead : last + 1])) for row in rows[:3]]).T
         is_object = table[-1, 0] == 0 or (
             statistic_named(name) and len(table) == len(rows) and not table[-1, -1]
@@ -159,13 +177,15 @@ class Sides:
         header, short = self._header, self._header_lacks_corner()
         self._ignored += [_column_name(header, column, short) for column in columns]
 
+        left_out = set(columns)
+
         def kept(cells: list[str]) -> list[str]:
             first = int(short and header is not None and cells == header.cells)
-            return [cell for column, cell in enumerate(cells, first) if column not in columns]
+            return [cell for column, cell in enumerate(cells, first) if column not in left_out]
 
         def source_column(column: int) -> int:
-            for left_out in columns:
-                column += left_out <= column
+            for other in columns:
+                column += other <= column
             return column
 
         self._change(kept, source_column, first=1)
@@ -184,6 +204,13 @@ class Sides:
         self.sheet = old.with_text(old.text.edited(edit))
         self.sheet.source_column = lambda column: old.source_column(source_column(column))
         self._find_rows()
+
+
+def _is_header(line: Line) -> bool:
+    """For a line that has numbers, which may be names."""
+    cells = line.cells[:PATTERN_CELLS]
+    is_numbered = counts_up(list(filter(is_number, cells))) and sum(line.numeric) > 2
+    return mostly_words(cells) or (not cells[0] and (is_numbered or is_word(line.cells[line.width - 1])))
 
 
 def _column_name(header: Line | None, column: int, lacks_corner: bool = False) -> str:

@@ -48,7 +48,7 @@ def _announced(sizes: list[int], rows: list[Line], is_points: bool) -> int | Non
     """The lines that would follow a size line which could also be a row; None if it cannot be one."""
     widths = {row.width for row in rows}
     if is_points:
-        return sizes[0] if len(sizes) == 2 and rows[0].width - sizes[1] in (0, 1) else None
+        return sizes[0] if sizes[1:] == [rows[0].width - is_word(rows[0].cells[0])] else None
     if len(sizes) == 1:
         pairs = sizes[0] * (sizes[0] - 1) // 2
         return pairs if widths == {1} else sizes[0] if is_word(rows[0].cells[0]) else None

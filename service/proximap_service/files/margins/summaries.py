@@ -1,5 +1,6 @@
 """Rows and columns that sum up the others. An object may be called Total or Max, so the numbers decide."""
 
+import math
 import re
 from collections.abc import Callable
 from functools import partial
@@ -30,20 +31,26 @@ def statistic_named(name: str) -> Statistic | None:
 def summarises(name: str, claimed: Floats, table: Floats) -> bool:
     """Whether `claimed` holds the named statistic of each column of `table`, or, by any name, its sum."""
     statistic = statistic_named(name)
-    known = np.isfinite(claimed) & (np.isfinite(table).sum(axis=0) > 1)
-    if not known.any():
-        return False
-    claimed, table = (claimed, table) if known.all() else (claimed[known], table[:, known])
     with np.errstate(all="ignore"):
         if statistic is None:
-            # With fewer parts, the corner of a square or a cube would pass for a sum.
-            has_parts = (np.abs(table) > 0).sum(axis=0) > 2
-            return bool(has_parts.sum() > 1 and np.allclose(np.nansum(table, axis=0), claimed, EXACT, 0))
+            return _adds_up(claimed, table)
+        known = np.isfinite(claimed) & (np.isfinite(table).sum(axis=0) > 1)
+        if not known.any():
+            return False
+        claimed, table = (claimed, table) if known.all() else (claimed[known], table[:, known])
         actual = statistic(table, axis=0)
         if statistic in (np.nanmin, np.nanmax):
             return bool(np.allclose(actual, claimed, EXACT, 0))
         slack = ROUNDED * np.fmax(np.abs(actual), np.nanstd(table, axis=0))
         return bool(2 * (np.abs(actual - claimed) <= slack).sum() >= len(claimed))
+
+
+def _adds_up(claimed: Floats, table: Floats) -> bool:
+    columns = np.flatnonzero(np.isfinite(claimed))
+    if not all(math.isclose(np.nansum(table[:, at]), claimed[at], rel_tol=EXACT) for at in columns):
+        return False
+    # With fewer parts, the corner of a square or a cube would pass for a sum.
+    return sum((np.abs(table[:, at]) > 0).sum() > 2 for at in columns) > 1
 
 
 def summary_rows(table: Floats, names: list[str]) -> int:

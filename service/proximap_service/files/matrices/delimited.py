@@ -14,7 +14,7 @@ from proximap_service.files.matrices.names import Names, column_names, plain
 from proximap_service.files.matrices.survey import SAMPLE_ROWS, Layout, Survey
 from proximap_service.files.result import FileData
 from proximap_service.files.similarities import stated_similarity
-from proximap_service.files.text.cells import counts_up, is_mirrored, is_word
+from proximap_service.files.text.cells import counts_up, is_mirrored, is_word, rough
 
 
 def read_matrix(survey: Survey, layout: Layout, budget: Budget) -> FileData:
@@ -45,7 +45,9 @@ def read_matrix(survey: Survey, layout: Layout, budget: Budget) -> FileData:
 
     header = names.header
     sheet.pass_titles(layout.first, header.number if header else None)
-    has_corner = header and layout.labelled and header.cells[0] not in (names.labels or [])
+    has_corner = (
+        header and layout.labelled and header.width > rows and header.cells[0] not in (names.labels or [])
+    )
     corner = header.cells[0] if header and has_corner else ""
     implied = {} if layout.diagonal == 0 else stated_similarity(corner, sheet.text.skipped.values(), values)
     label_column = (corner or "1") if layout.labelled else None
@@ -159,7 +161,6 @@ def _shapeless(survey: Survey, layout: Layout) -> InputError:
     start = [survey.cells(layout.first + row, layout.labelled) for row in range(min(3, len(layout.lines)))]
     corner = [cells[:3] for cells in start]
     if len(corner[-1]) == len(corner) == 3 and is_mirrored(corner) and len(set(corner[0])) > 1:
-        # These are distances, so reading them as features or pairs would give a wrong map.
         size = len(list(filter(None, start[0][1:]))) + 1
         line = layout.lines[min(size, len(layout.lines) - 1)]
         fault = f"goes on at line {line}" if len(layout.lines) > size else f"ends at line {line}"
@@ -169,10 +170,17 @@ def _shapeless(survey: Survey, layout: Layout) -> InputError:
         )
     cells = list(filter(None, survey.cells(layout.first, layout.labelled)))
     word = next((f", among them the text {quoted(cell)}" for cell in cells if is_word(cell)), "")
+    # Read as features or pairs, a damaged matrix would give a wrong map, so those are not offered for one.
+    has_zeros = all([rough(cell) for cell in row].count(0) == 1 for row in start)
+    is_matrix = len(layout.lines) > 3 and (
+        len(set(map(len, start))) == 3 or (has_zeros and abs(len(cells) - len(layout.lines)) < 3)
+    )
+    others = (
+        "" if is_matrix else "For a table of features pass input=points, and for a pair list layout=pairs. "
+    )
     return InputError(
         f"The table is neither square nor a triangle: it has {len(layout.lines):,} rows (lines "
         f"{layout.lines[0]} to {layout.lines[-1]}), and line {layout.lines[0]} has {len(cells):,} "
-        f"values{word}. Put labels in the first column, and remove any extra rows and columns. "
-        "For a table of features pass input=points, and for a pair list layout=pairs; `header`, "
-        "`row_labels`, `skip_lines` and `delimiter` correct a wrong guess."
+        f"values{word}. Put labels in the first column, and remove any extra rows and columns. {others}"
+        "`header`, `row_labels`, `skip_lines` and `delimiter` correct a wrong guess."
     )

@@ -18,7 +18,7 @@ from proximap_service.files.result import FileData
 from proximap_service.files.similarities import stated_similarity
 from proximap_service.files.text.cells import counts_up, is_number, is_whole, is_word, rough, zero_padded
 from proximap_service.files.text.numbers import Numbers
-from proximap_service.files.text.sheet import MARKS, NOTE_LINES, Line, Sheet
+from proximap_service.files.text.sheet import MARKS, NOTE_LINES, Sheet
 
 # A name is one word; or ends at a tab or two spaces; or, strictly, is ten characters and may touch a number.
 NAMINGS = [re.compile(pattern) for pattern in (r"\s*\S*", r"(?s)\s*.*?(?=\t|  |$)", r"(?s).{0,10}")]
@@ -38,6 +38,12 @@ def count_line(sheet: Sheet) -> int | None:
     below = sheet.head[sheet.start + 1 : sheet.start + 5]
     if len(below) == 4 and all(len(line.text[:200].split()) == 3 and line.text[0] != " " for line in below):
         return None  # A pair list
+    if (
+        2 < len(rows[0]) == int(first[0])
+        and all(map(is_word, rows[0]))
+        and all(map(is_number, rows[-1][-1:]))
+    ):
+        return None  # A header
     if not all(is_number(row[0]) for row in rows if row):
         return sheet.start
     # With numbers for names, it could be a column of numbers, or a bare triangle.
@@ -59,7 +65,8 @@ def read_phylip(sheet: Sheet, budget: Budget) -> FileData:
     sheet.pass_titles(index)
     first = sheet.head[index + 1]
     attempts = [_Attempt(sheet, count, form, naming) for form in FORMS for naming in NAMINGS]
-    if not is_word("".join(first.text.split()[:1])):
+    corner = "".join(first.text.split()[:1])
+    if not is_word(corner) and not zero_padded([corner]):
         attempts[:0] = [_Attempt(sheet, count, form, NAMELESS) for form in FORMS]
     failures = []
     for attempt in attempts:
@@ -68,7 +75,9 @@ def read_phylip(sheet: Sheet, budget: Budget) -> FileData:
         except InputError as error:
             if type(error) is not InputError:
                 raise
-            failures.append((attempt.rows_read if attempt.is_plausible(first) else -1, error))
+            # A file that starts with a zero has a diagonal, so other readings would blame the wrong line.
+            is_plausible = not (attempt.form.shorter and rough(corner) == 0)
+            failures.append((attempt.rows_read if is_plausible else -1, error))
             continue
         return attempt.result(values[:filled])
     raise max(failures, key=lambda failure: failure[0])[1]
@@ -96,6 +105,7 @@ class _Attempt:
             filled += len(found)
             self.rows_read += 1
         self._check_names()
+        self._check_edge(values[:filled])
         for number, text in self._notes(lines):
             self.sheet.text.pass_over(number, text)
         numbers.finish()
@@ -111,10 +121,6 @@ class _Attempt:
         # Without labels to count, the core could not tell whether a triangle has its diagonal.
         implied |= {} if self.form == SQUARE else {"diagonal": not self.form.shorter}
         return FileData(Data(distances=self.form.table(values, self.count)), "phylip", self.place_of, implied)
-
-    def is_plausible(self, first: Line) -> bool:
-        """Whether its failure is the one to report. A file that starts with a zero has a diagonal."""
-        return not (self.form.shorter and rough("".join(first.text.split()[:1])) == 0)
 
     def place_of(self, row: int, column: int) -> str:
         return self._place(self.form.written_row(row), column)
@@ -136,6 +142,15 @@ class _Attempt:
             are_ids = all(map(is_whole, names)) and names[0] != "0"
             if not (are_ids or counts_up(names) or zero_padded(names)):
                 raise InputError(f"Expected a name at the start of line {self.starts[0][0][0]}.")
+
+    def _check_edge(self, values: Floats) -> None:
+        """Without names, a triangle that lost its last row would pass for one that has no diagonal."""
+        if self.naming is NAMELESS and self.form.shorter and self.count > 3:
+            lengths = self.form.lengths(self.count)
+            lengths = lengths[lengths > 0]
+            edge = values[np.cumsum(lengths) - (1 if self.form.kind == "lower" else lengths)]
+            if (edge == edge[0]).all() and (edge[0] == 0 or edge[0] == values.max() > values.min()):
+                raise InputError(f"The file announces {self.count:,} objects, but ends after {len(edge):,}.")
 
     def _notes(self, lines: Iterator[tuple[int, str]]) -> list[tuple[int, str]]:
         notes = list(islice(lines, NOTE_LINES + 1))

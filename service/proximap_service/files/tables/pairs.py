@@ -1,8 +1,8 @@
 """Pair lists: two labels and a distance on each line, as mothur, Mash, snp-dists and `melt` write them."""
 
+import unicodedata
 from array import array
 from functools import partial
-from itertools import count
 
 import numpy as np
 
@@ -29,6 +29,7 @@ def collect_pairs(columns: Columns, ends: list[list[int]], column: int, budget: 
     Labels become indices batch by batch, so that a long list holds no strings.
     """
     index: dict[str, int] = {}
+    labels: dict[str, str] = {}  # By composed form, since an accent can be written in two ways.
     lines, first, second, distances = array("q"), bytearray(), bytearray(), bytearray()
     for batch in columns.batches([column], ends[0] + ends[1]):
         names = [""] * (2 * len(batch.lines))
@@ -37,10 +38,12 @@ def collect_pairs(columns: Columns, ends: list[list[int]], column: int, budget: 
         where = partial(_place_of_new, new, names, batch, ends)
         if "" in new:
             raise InputError(f"The label {where(new.index(''))} is empty.")
-        budget.check_objects(len(index) + len(new))
         budget.take_labels(new, where)
         budget.take(32 * len(batch.lines))
-        index.update(zip(new, count(len(index))))
+        for name in new:
+            known = labels.setdefault(unicodedata.normalize("NFC", name), name)
+            index[name] = index.get(known, len(labels) - 1)
+        budget.check_objects(len(labels))
         objects = np.fromiter(map(index.__getitem__, names), np.int64, len(names))
         first += objects[0::2].tobytes()
         second += objects[1::2].tobytes()
@@ -51,7 +54,7 @@ def collect_pairs(columns: Columns, ends: list[list[int]], column: int, budget: 
     if implied and (pairs.distance[pairs.first == pairs.second] == 0).any():
         implied = {}
     return FileData(
-        Data(pairs=pairs, labels=list(index)),
+        Data(pairs=pairs, labels=list(labels.values())),
         "pairs",
         lambda row, _: place(lines[row], column),
         implied,

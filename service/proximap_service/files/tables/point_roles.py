@@ -19,6 +19,7 @@ from proximap_service.files.text.sheet import Sheet
 SAMPLE_ROWS = 20
 CORNER_NAME = re.compile(r"#?(sample|row|subject|patient)?.?id|index|name|sample|subject", re.IGNORECASE)
 ID_NAME = re.compile(rf"(?i:{CORNER_NAME.pattern}|.*[ _.-]id|unnamed: 0|row.?names?)|.*[a-z]I[Dd]")
+COUNTER_NAME = re.compile(r"(s\.? ?)?(no|nr|num|number)\.?|#|n°|№|row|serial", re.IGNORECASE)
 # Text that was probably meant as a feature: 5%, $3, 12 km, (4), TRUE.
 DRESSED_NUMBER = re.compile(r"[$€£(<>~]? ?[-+]?\d[\d.,]*+([%€$)-]| \S{1,4}|[ckm]?[gm])?|(?i:true|false)")
 
@@ -89,6 +90,8 @@ class PointRoles:
             return False
         if ID_NAME.fullmatch(name) or (column == 0 and ((columns.header and not name) or zero_padded(cells))):
             return True
+        if column and COUNTER_NAME.fullmatch(name) and len(cells) > 2 and counts_up(cells):
+            return True
         may_be_ids = column == 0 and columns.width > 1 and self._label is None and name.lower() != "x"
         if may_be_ids and len(cells) > 4 and counts_up(cells):
             raise InputError(
@@ -117,7 +120,7 @@ def _are_labels(cells: list[str], column: int) -> bool:
 def _has_numeric_header(sheet: Sheet) -> bool:
     """Whether the first line that holds numbers is a header, such as pandas' 0, 1, 2 or a run of years."""
     line, *rows = sheet.head[sheet.start : sheet.start + SAMPLE_ROWS]
-    has_line_above = sheet.start and not sheet.is_set_apart(sheet.start - 1)
+    has_line_above = sheet.start and (sheet.options.header or not sheet.is_set_apart(sheet.start - 1))
     if has_line_above and sheet.head[sheet.start - 1].width >= max(line.width - 1, min(line.width, 2)):
         return False
     if sheet.options.header is not None or not rows:

@@ -30,7 +30,7 @@ def is_whole(cell: str) -> bool:
 
 
 def is_quantity(cell: str) -> bool:
-    return is_number(cell) and not zero_padded([cell])
+    return is_number(cell) and not (cell[0] == "0" and zero_padded([cell]))
 
 
 def mostly_words(cells: Sequence[str]) -> bool:

@@ -31,10 +31,10 @@ def detect_encoding(file: BinaryIO, candidates: tuple[str, ...] = CANDIDATES) ->
     # The first accented label may be a million lines down.
     blocks = chain([head], iter(lambda: file.read(SAMPLE_BYTES), b""))
     sample = next((block + file.read(64) for block in blocks if not block.isascii()), head)
-    if b"\0" not in sample:  # UTF-16 cannot be cut at single bytes.
+    if not sample.isascii() and b"\0" not in sample:  # UTF-16 cannot be cut at single bytes.
         # The detector knows languages, and a table's numbers would drown its few names.
         names = (name for name in BETWEEN_NAMES.split(sample) if not name.isascii())
-        sample = b" ".join(dict.fromkeys(names)) or sample
+        sample = b" ".join(dict.fromkeys(names))
     encoding = chardet.detect(sample, include_encodings=candidates)["encoding"]
     if encoding is None:
         raise UnreadableError("The file is neither text, .npy nor .npz. If it is text, name its `encoding`.")

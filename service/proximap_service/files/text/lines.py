@@ -17,7 +17,7 @@ LINE_CHARACTERS = 1 << 23
 LINE_CELLS = 500_000
 SKIPPED_LINES = 2_000_000  # More than the empty rows of a whole spreadsheet.
 CELL_LINES = 100
-LISTED_LINES, LISTED_CHARACTERS = 1000, 200
+MOST_LISTED, LISTED_CHARACTERS = 1000, 200  # Of what was passed over.
 
 EMPTY = ' \t,;|"\xa0\x1a'
 OPEN_QUOTE = re.compile(r'(?:^|[,;\t| ])"(?:[^"]|"")*+$')
@@ -55,7 +55,7 @@ class Text:
         self._filters: tuple[Filter, ...] = ()
 
     def pass_over(self, number: int, line: str) -> None:
-        if len(self.skipped) < LISTED_LINES and line.strip(EMPTY):
+        if len(self.skipped) < MOST_LISTED and line.strip(EMPTY):
             self.skipped[number] = line[:LISTED_CHARACTERS]
 
     def from_line(self, number: int) -> "Text":

@@ -86,9 +86,10 @@ class Sheet:
         )
 
     def is_like_a_row(self, line: Line) -> bool:
-        """Whether it is as wide as the typical row, and has values wherever that has numbers."""
-        values = compress(line.cells, self.typical.numeric)
-        return len(line.cells) >= self.typical.width and line.width > 1 and not any(map(is_word, values))
+        """Whether it is as wide as the typical row, and has values under its numbers, its label aside."""
+        values = list(compress(line.cells[1:], self.typical.numeric[1:]))
+        is_wide = len(line.cells) >= self.typical.width and line.width > 1
+        return is_wide and any(values) and not any(map(is_word, values))
 
     def pass_titles(self, first: int, header: int | None = None) -> None:
         """List the lines above `head[first]` as passed over, but for the header, given by its number."""
@@ -180,10 +181,10 @@ class Sheet:
     def _is_row(self, line: Line) -> bool:
         if self.delimiter == " ":
             return line.width == 1
-        if len(line.cells) == len(self.typical.cells) and self.is_like_a_row(line):
-            return True
-        is_ragged = len({len(row.cells) for row in self.head[-4:] if not COMMENT.match(row.text)}) > 1
         is_prose = f"{self.delimiter} " in line.text and f"{self.delimiter} " not in self.typical.text
+        if len(line.cells) == len(self.typical.cells) and (any(line.numeric) or self.is_like_a_row(line)):
+            return not is_prose
+        is_ragged = len({len(row.cells) for row in self.head[-4:] if not COMMENT.match(row.text)}) > 1
         return (is_ragged or line.width == 1) and not is_prose and not any(map(is_word, line.cells[1:]))
 
     def _first_data(self) -> int:

@@ -3,6 +3,7 @@ import { byId, counted, element, rounded } from "./dom.js";
 import { mark, nameOf } from "./map.js";
 
 const WORST = 6;
+const LISTED = 10;
 // A rule of thumb. The same structure has more stress in many objects than in few.
 const VERDICTS = [
   [0.05, "The map can be read closely."],
@@ -30,7 +31,20 @@ export function showReport(result) {
       : VERDICTS.find(([limit]) => stress.stress1 < limit)[1],
   );
   byId("warnings").replaceChildren(...warnings.map(({ message }) => element("li", {}, withCode(message))));
+  showReading(result);
   showWorst(result);
+}
+
+/** What was made of a file beyond its plain values, so that a wrong guess does not go unseen. */
+function showReading({ reading, options }) {
+  const listed = (items) => items.slice(0, LISTED).join(", ") + (items.length > LISTED ? ", …" : "");
+  const sentences = [
+    options.similarity && options.similarity !== "none" && "The values were read as similarities.",
+    reading?.ignored_columns.length && `Columns passed over: ${listed(reading.ignored_columns)}.`,
+    reading?.skipped_lines.length && `Lines passed over: ${listed(reading.skipped_lines)}.`,
+  ].filter(Boolean);
+  byId("reading").textContent = sentences.join(" ");
+  byId("reading").hidden = !sentences.length;
 }
 
 /** The service's messages put the names of options in backticks. */
