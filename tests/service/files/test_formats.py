@@ -319,7 +319,8 @@ def test_ani_lists_are_similarities_that_may_differ_by_direction():
     fastani = lines_of([[f"{TREES[i]}.fna", f"{TREES[j]}.fna", ani, 19, 20] for i, j, ani in both_ways], "\t")
     header = "Ref_file\tQuery_file\tANI\tAlign_fraction_ref\tAlign_fraction_query\tRef_name\tQuery_name\n"
     skani = [
-        [f"{TREES[i]}.fna", f"{TREES[j]}.fna", ani, 80.1, 71.5, "c1 a, b", "c2"] for i, j, ani in both_ways
+        [f"{TREES[i]}.fna", f"{TREES[j]}.fna", ani, 80.1, 71.5, f"c{i} a, b", f"c{j} a, b"]
+        for i, j, ani in both_ways
     ]
     one_file = [
         ["x.fna", "x.fna", ani, 80.1, 71.5, f"{TREES[i]}.fna", f"{TREES[j]}.fna"] for i, j, ani in both_ways
@@ -409,7 +410,7 @@ def test_a_declared_size_is_held_to_the_limit(body):
 
 @pytest.mark.parametrize("options", [{"input": "points"}, {"layout": "matrix"}, {"header": False}])
 def test_no_option_makes_a_format_fall_through(options):
-    with pytest.raises(InputError, match="does not apply to a MEGA file"):
+    with pytest.raises(InputError, match="does not apply to a file in the mega format"):
         read(mega(), **options)
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist, squareform
 
 from proximap import InputError, Options, prepare
 from proximap_service.files.text import lines
@@ -295,3 +296,14 @@ def test_a_dist_that_r_prints_with_a_blank_diagonal():
         [[0, 15, 16], [15, 0, 17], [16, 17, 0]],
         ["a", "b", "c"],
     )
+
+
+def test_the_farthest_object_may_be_called_max():
+    square, labels = squareform(pdist(np.array([*range(69), 500])[:, None])), [*NAMES["words"](69), "Max"]
+    assert read(pd.DataFrame(square, labels, labels).to_csv()).data.labels == labels
+
+
+def test_a_sum_without_a_name_needs_more_than_a_few_rows():
+    assert len(read("a,1,1\nb,2,2\nc,3,3\nd,6,6\n", input="points").data.points) == 4
+    body = joined([*POINTS.to_numpy(), POINTS.sum()])
+    assert read(body, input="points").data.points.tolist() == POINTS.to_numpy().tolist()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 from proximap_service.files.formats import (
     ani,
@@ -36,37 +36,24 @@ class Format:
     """
 
     name: str
-    title: str
     signature: re.Pattern[str]
     read: Callable[[Text, FileOptions], FileData]
     options: tuple[str, ...]
 
 
 FORMATS = (
-    Format("mega", "MEGA", mega.SIGNATURE, mega.read, (*TEXT, "decimal")),
-    Format("nexus", "NEXUS", nexus.SIGNATURE, nexus.read, TEXT),
-    Format(
-        "matrix_market",
-        "Matrix Market",
-        matrix_market.SIGNATURE,
-        matrix_market.read,
-        (*TEXT, "input", "objects_in"),
-    ),
-    Format("tsplib", "TSPLIB", tsplib.SIGNATURE, tsplib.read, (*TEXT, "input")),
-    Format("emboss", "EMBOSS distmat", emboss.SIGNATURE, emboss.read, TEXT),
-    Format(
-        "markdown",
-        "Markdown",
-        markdown.SIGNATURE,
-        markdown.read,
-        tuple(each.name for each in fields(FileOptions)),
-    ),
-    Format("mothur_shared", "mothur shared", mothur.SIGNATURE, mothur.read, FEATURES),
-    Format("biom", "BIOM", biom.SIGNATURE, biom.read, FEATURES),
-    Format("plink_pairs", "PLINK pairs", plink.PAIRS, plink.read_pairs, PAIRS),
-    Format("plink_samples", "PLINK samples", plink.SAMPLES, plink.read_samples, FEATURES),
-    Format("skani", "skani", ani.SKANI, ani.read_skani, PAIRS),
-    Format("fastani", "FastANI", ani.FASTANI, ani.read_fastani, PAIRS),
+    Format("mega", mega.SIGNATURE, mega.read, (*TEXT, "decimal")),
+    Format("nexus", nexus.SIGNATURE, nexus.read, TEXT),
+    Format("matrix_market", matrix_market.SIGNATURE, matrix_market.read, (*TEXT, "input", "objects_in")),
+    Format("tsplib", tsplib.SIGNATURE, tsplib.read, (*TEXT, "input")),
+    Format("emboss", emboss.SIGNATURE, emboss.read, TEXT),
+    Format("markdown", markdown.SIGNATURE, markdown.read, (*PAIRS, *FEATURES)),
+    Format("mothur_shared", mothur.SIGNATURE, mothur.read, FEATURES),
+    Format("biom", biom.SIGNATURE, biom.read, FEATURES),
+    Format("plink_pairs", plink.PAIRS, plink.read_pairs, PAIRS),
+    Format("plink_samples", plink.SAMPLES, plink.read_samples, FEATURES),
+    Format("skani", ani.SKANI, ani.read_skani, PAIRS),
+    Format("fastani", ani.FASTANI, ani.read_fastani, PAIRS),
 )
 
 
@@ -76,7 +63,7 @@ def read_announced(text: Text, options: FileOptions) -> FileData | None:
     opening = "\n".join(line for _, line in lines)
     for known in FORMATS:
         if match := known.signature.search(opening):
-            options.refuse_all_but(known.options, f"a {known.title} file")
+            options.refuse_all_but(known.options, f"a file in the {known.name} format")
             first = lines[opening.count("\n", 0, match.start())][0]
             return replace(known.read(text.from_line(first), options), format=known.name)
     return None

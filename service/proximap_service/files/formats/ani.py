@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from proximap.errors import InputError
 from proximap_service.files.formats.declared import GAP, headed_columns
 from proximap_service.files.margins.notes import without_notes
 from proximap_service.files.options import FileOptions
@@ -19,18 +20,22 @@ FASTANI_CELLS = (FILE, FILE, r'"?(?:[7-9]\d(?:\.\d+)?|100(?:\.0+)?)"?', r'"?\d+"
 FASTANI = re.compile(r"\A(?:{}\n){{2,}}+.*\Z".format(r"[\t,;]".join(FASTANI_CELLS)))
 # The identity of A to B is estimated apart from that of B to A, and differs a little.
 IMPLIED = {"similarity": "complement", "similarity_max": 100, "symmetrize": True}
-IDENTITY, NAMES = 2, [[5], [6]]
+IDENTITY, NAMES = 2, 5  # Columns
 
 
 def read_skani(text: Text, options: FileOptions) -> FileData:
     columns = headed_columns(text, options)
-    # With -i the sequences of one file are compared with each other, and only their names differ.
-    is_by_sequence = (
-        columns.width > 6
-        and all(len(set(columns.sample(file))) == 1 for file in (0, 1))
-        and len(columns.rows) > 1
-    )
-    return _read(columns, NAMES if is_by_sequence else [[0], [1]], options)
+    if columns.width <= IDENTITY:
+        raise InputError(f"Line {columns.rows[0].number} should have two files and their ANI.")
+    # With -i each sequence of a file is an object, so one file goes with several names.
+    sequences = {
+        (row.cells[end], row.cells[NAMES + end])
+        for row in columns.rows
+        if row.width > NAMES + 1
+        for end in (0, 1)
+    }
+    first = NAMES if len(dict(sequences)) < len(sequences) and columns.width > NAMES + 1 else 0
+    return _read(columns, [[first], [first + 1]], options)
 
 
 def read_fastani(text: Text, options: FileOptions) -> FileData:

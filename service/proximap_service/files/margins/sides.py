@@ -9,7 +9,7 @@ from itertools import takewhile
 import numpy as np
 
 from proximap_service.files.margins.notes import without_notes
-from proximap_service.files.margins.summaries import statistic_named, summarises
+from proximap_service.files.margins.summaries import ADDITIVE, statistic_named, summarises
 from proximap_service.files.result import FileData
 from proximap_service.files.tables.columns import REMARKS
 from proximap_service.files.text.cells import counts_up, is_number, is_word, mostly_words, rough
@@ -143,28 +143,25 @@ class Sides:
         return bool(REMARKS.fullmatch(name)) and all(line.cells[0] != name for line in self.sheet.head)
 
     def _summary_column(self) -> list[int]:
-        rows, header = self._rows, self._header
-        last = rows[0].width - 1 if rows else 0
-        if len(rows) < 3 or last < 3 or any(row.width != last + 1 for row in rows[:3]):
+        """The last column, if in the first three rows it holds the sum or the mean of the others."""
+        rows, header = self._rows[:3], self._header
+        if len(rows) < 3 or rows[0].width < 4 or len({row.width for row in rows}) > 1:
             return []
-        name = header.cells[header.width - 1] if header else ""
-        could_be_sums = (
-            not any(rough(cell) > rough(row.cells[last]) for cell in row.cells[1:PATTERN_CELLS])
-            for row in rows[:3]
-        )
-        if not statistic_named(name) and not all(could_be_sums):
+        last, name = rows[0].width - 1, header.cells[header.width - 1] if header else ""
+        # A sum is the largest of its row, which rules out most columns at little cost.
+        is_exceeded = (rough(cell) > rough(rows[0].cells[last]) for cell in rows[0].cells[1:PATTERN_CELLS])
+        if statistic_named(name) not in ADDITIVE and any(is_exceeded):
             return []
-        lead = int(
-            not all(row.numeric[0] for row in rows[:3]) or (header is not None and not header.cells[0])
-        )
-        table = np.array([list(map(rough, row.cells[lead : last + 1])) for row in rows[:3]]).T
-        is_object = table[-1, 0] == 0 or (
-            statistic_named(name) and len(table) == len(rows) and not table[-1, -1]
-        )
-        if is_object or any(row.cells[0] == name and rough(row.cells[row.width - 1]) == 0 for row in rows):
+        own_rows = (line for line in self.sheet.head if line.cells[0] == name)
+        if statistic_named(name) not in (*ADDITIVE, None) or any(
+            rough(line.cells[line.width - 1]) == 0 for line in own_rows
+        ):
             return []
-        without_zeros = np.where(table[:-1] == 0, np.nan, table[:-1])  # A mean may leave out the diagonal.
-        return [last] * any(summarises(name, table[-1], values) for values in (table[:-1], without_zeros))
+        has_labels = not all(row.numeric[0] for row in rows) or (header is not None and not header.cells[0])
+        *values, claimed = np.array([list(map(rough, row.cells[has_labels : last + 1])) for row in rows]).T
+        table = np.array(values)
+        without_zeros = np.where(table == 0, np.nan, table)  # A mean may leave out the diagonal.
+        return [last] * any(summarises(name, claimed, parts) for parts in (table, without_zeros))
 
     def _header_lacks_corner(self) -> bool:
         """As R writes it."""
@@ -176,7 +173,6 @@ class Sides:
             return False
         header, short = self._header, self._header_lacks_corner()
         self._ignored += [_column_name(header, column, short) for column in columns]
-
         left_out = set(columns)
 
         def kept(cells: list[str]) -> list[str]:

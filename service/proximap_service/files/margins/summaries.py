@@ -21,7 +21,9 @@ STATISTICS: dict[str, Statistic] = {
     r"max(imum)?": np.nanmax,
 }
 NAMES = {re.compile(rf"(?:{name})[.:]?", re.IGNORECASE): each for name, each in STATISTICS.items()}
+ADDITIVE = (np.nansum, np.nanmean)
 ROUNDED, EXACT = 0.05, 1e-6
+FEWEST_PARTS = 5  # Fewer rows, such as 1, 2, 3 above 6, may add up by chance.
 
 
 def statistic_named(name: str) -> Statistic | None:
@@ -59,8 +61,7 @@ def summary_rows(table: Floats, names: list[str]) -> int:
         rows = list(zip(names[-count:], table[-count:], strict=True))
         statistics = {statistic_named(name) for name, _ in rows}
         is_named = None not in statistics and not statistics <= {np.nanmin, np.nanmax}
-        if (is_named or (count == 1 and statistics == {None})) and all(
-            summarises(name, row, table[:-count]) for name, row in rows
-        ):
+        may_be_sum = count == 1 and statistics == {None} and len(table) > FEWEST_PARTS
+        if (is_named or may_be_sum) and all(summarises(name, row, table[:-count]) for name, row in rows):
             return count
     return 0

@@ -10,7 +10,7 @@ from proximap.arrays import Floats
 from proximap.data import Data
 from proximap_service.files.errors import place
 from proximap_service.files.limits import Budget
-from proximap_service.files.margins.summaries import statistic_named, summarises, summary_rows
+from proximap_service.files.margins.summaries import ADDITIVE, statistic_named, summarises, summary_rows
 from proximap_service.files.result import FileData
 from proximap_service.files.tables.columns import Batch
 from proximap_service.files.tables.point_roles import PointRoles
@@ -75,12 +75,12 @@ def _place_in(batch: Batch, column: int, row: int) -> str:
 def _last_names(texts: dict[int, list[str]]) -> list[str]:
     """The first text in each of the last rows."""
     rows = zip(*(texts[column][-SUMMARY_ROWS:] for column in sorted(texts)), strict=True)
-    return [next(filter(None, row), "") for row in rows]
+    return [next(filter(None, row), "") for row in rows] or [""]
 
 
 def _without_summary_columns(points: Floats, roles: PointRoles) -> tuple[Floats, list[int]]:
     names = [roles.columns.names[column] for column in roles.features]
-    named = [at for at, name in enumerate(names) if name and statistic_named(name) in (np.nansum, np.nanmean)]
+    named = [at for at, name in enumerate(names) if name and statistic_named(name) in ADDITIVE]
     if not named or roles.columns.sheet.options.row_labels is False:
         return points, roles.features
     sample = points[:SAMPLE_ROWS].T
