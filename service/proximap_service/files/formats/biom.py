@@ -10,9 +10,11 @@ from proximap_service.files.tables.point_roles import PointRoles
 from proximap_service.files.tables.points import read_points
 from proximap_service.files.text.lines import Text
 
-CORNER = r'^"?#OTU[ _]?ID"?|(?<=# Constructed from biom file\n)[^\t,;\n]*+'
+CORNER = r'"?#OTU[ _]?ID"?|# Constructed from biom file\n[^\t,;\n]*+'
 # If the first column and the first row have one name, these are distances between taxa.
-SIGNATURE = re.compile(rf"(?:{CORNER})(?=[\t,;])(?!.([^\t,;\n]++).*\n\1[\t,;])", re.IGNORECASE | re.MULTILINE)
+SIGNATURE = re.compile(
+    rf"^(?:{CORNER})(?=[\t,;])(?!.([^\t,;\n]++).*\n\1[\t,;])", re.IGNORECASE | re.MULTILINE
+)
 
 
 def read(text: Text, options: FileOptions) -> FileData:

@@ -13,7 +13,9 @@ from proximap_service.files.tables.points import read_points
 from proximap_service.files.text.lines import Text
 
 OTU_COUNT = r"\bnum[ _]?(?:Otus|ASVs|Phylos)\b"
-SIGNATURE = re.compile(rf"^(?=.*{OTU_COUNT})(?=.*\blabel\b)(?=.*\bGroup\b)", re.IGNORECASE | re.MULTILINE)
+SIGNATURE = re.compile(
+    rf"^(?=.{{0,99}}\blabel\b)(?=.*\bGroup\b)(?=.*{OTU_COUNT})", re.IGNORECASE | re.MULTILINE
+)
 
 
 def read(text: Text, options: FileOptions) -> FileData:

@@ -125,10 +125,11 @@ class Text:
                 text += stream.readline(LINE_CHARACTERS)
                 lines = _lines_of(text if read else text.removeprefix("\ufeff"))
                 _check_size(lines[-1], read + len(lines))
-                if "\\" in text:
+                has_quotes = '"' in text
+                if has_quotes and "\\" in text:
                     lines = list(map(_with_quotes_doubled, lines))
                 block = Block(list(range(read + 1, read + len(lines) + 1)), lines)
-                if read + 1 < first or not _all_plain(text, lines):
+                if read + 1 < first or not _all_plain(text, lines, has_quotes):
                     block, read = self._sifted(lines, read, first, stream)
                 else:
                     read += len(lines)
@@ -202,10 +203,10 @@ def _check_size(line: str, number: int) -> None:
         raise LimitError(f"Line {number} has more cells than the limit of {LINE_CELLS:,}.")
 
 
-def _all_plain(text: str, lines: list[str]) -> bool:
+def _all_plain(text: str, lines: list[str], has_quotes: bool) -> bool:
     if "#" in text or "`" in text or not all(map(str.lstrip, lines, repeat(EMPTY))):
         return False
-    return '"' not in text or not any(count & 1 for count in set(map(str.count, lines, repeat('"'))))
+    return not has_quotes or not any(count & 1 for count in set(map(str.count, lines, repeat('"'))))
 
 
 def _check_skipped(read: int, kept: int) -> None:
