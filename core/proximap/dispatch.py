@@ -11,7 +11,6 @@ from proximap.layout import by_axis, by_object
 from proximap.methods import classical, geometric, iteration, smacof
 from proximap.methods.outcome import Solution, one_dot
 from proximap.model import Model
-from proximap.notices import notices_of_spectrum
 from proximap.options import Options
 from proximap.orientation import centred, on_principal_axes, with_signs_fixed
 from proximap.pairs.dense import Dense
@@ -26,12 +25,14 @@ class Found:
     coordinates: Floats  # In map units.
     parts: dict[str, Any]  # The fields of an Embedding that depend on the method.
     notices: list[Notice] = field(default_factory=list)
+    solution: Solution | None = None
 
 
 def find_map(problem: Problem, model: Model | Sampled, options: Options, run: Run) -> Found:
     length = model.length if isinstance(model, Sampled) else model.pairs.length
     if options.method != "classical":
-        initial = None if problem.initial is None else (problem.initial - problem.initial[0]) / length
+        # About the median, so that neither a far-off origin nor a stray row costs the others their digits.
+        initial = None if (given := problem.initial) is None else (given - np.median(given, axis=0)) / length
         return _of_solution(_solve(model, initial, options, run), problem, run)
     if problem.cloud and options.metric == "euclidean" and not options.correction:
         rows = problem.cloud.about(options.origin, problem.cloud.points)
@@ -52,7 +53,7 @@ def _solve(model: Model | Sampled, initial: Floats | None, options: Options, run
         best.points = by_axis(best.points.T[model.places])
         constant = float(model.objective.measure(best.points, run).shares.sum() / 2 - best.stress)
         best.trace = [replace(entry, stress=entry.stress + constant) for entry in best.trace]
-        return solution
+        return replace(solution, searched=leaders)
     if not model.pairs.norm:
         return one_dot(model.pairs.size, options.dimensions, run)
     if options.method == "auto":
@@ -73,7 +74,7 @@ def _of_solution(solution: Solution, problem: Problem, run: Run) -> Found:
         "stop_reason": "time_limit" if run.timed_out else best.stop_reason,
         "starts": solution.starts,
     }
-    return Found(coordinates, parts)
+    return Found(coordinates, parts, solution=solution)
 
 
 def _of_classical(found: classical.ClassicalMap, length: float, options: Options) -> Found:
@@ -98,5 +99,7 @@ def _of_classical(found: classical.ClassicalMap, length: float, options: Options
         "starts": None,
     }
     return Found(
-        with_signs_fixed(found.coordinates), parts, notices_of_spectrum(found.eigenvalues[0], found.floor)
+        with_signs_fixed(found.coordinates),
+        parts,
+        classical.notices_of_spectrum(found.eigenvalues[0], found.floor),
     )

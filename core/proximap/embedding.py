@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from proximap.auto import solver
+from proximap.diagnostics import notices_of
+from proximap.diagnostics.solved import Solved
 from proximap.dispatch import find_map
 from proximap.methods import iteration
 from proximap.model import model_of
-from proximap.notices import notices_of
 from proximap.options import Options
 from proximap.pairs.sampled import Sampled
 from proximap.problem import Problem
@@ -35,9 +36,9 @@ def solve(problem: Problem, *, threads: int | None = None, progress: Listener | 
             transform = fitted_transform(pairs, coordinates, options)
         with run.stage("score", 0.96, 1):
             evaluation = evaluation_of(pairs, coordinates, run)
-            if "shepard" in options.include or options.transform == "ordinal":
+            if "shepard" in options.include:
                 shepard = shepard_of(pairs, coordinates, run)
-        notices = notices_of(options, evaluation.stress, parts["stop_reason"], shepard)
+            notices = notices_of(Solved(problem, options, model, found, coordinates, evaluation, run))
         parts["trace"][-1] = replace(parts["trace"][-1], stress=evaluation.stress.raw, seconds=run.seconds)
         return Embedding(
             coordinates=coordinates,
@@ -48,7 +49,7 @@ def solve(problem: Problem, *, threads: int | None = None, progress: Listener | 
             converged=parts["stop_reason"] in ("tolerance", "exact"),
             gower_offset=offset,
             fitted_transform=transform,
-            shepard=shepard if "shepard" in options.include else None,
+            shepard=shepard,
             reading=problem.reading,
             options=replace(options, starts=parts["starts"].tried) if parts["starts"] else options,
             seconds=run.seconds,

@@ -11,9 +11,8 @@ from proximap.kernels.transforms import INTERVAL, PRIMARY, RATIO, SECONDARY
 from proximap.options import ModelOptions
 from proximap.pairs.base import PairSet
 from proximap.pairs.dense import Dense
-from proximap.pairs.graph import components
 from proximap.pairs.listed import Listed
-from proximap.pairs.weighting import touching, weighted
+from proximap.pairs.weighting import weighted
 from proximap.problem import Problem
 from proximap.run import Run
 
@@ -54,11 +53,7 @@ class Model:
 def model_of(problem: Problem, run: Run) -> Model:
     pairs, options, places = _pairs_of(problem, run), problem.options, None
     if options.weighting:
-        listed = Listed.listing(pairs)
-        if (at_zero := touching(listed)).any():
-            places = components(pairs.size, (block[:2] for block in listed.taking(at_zero).edges()))
-            listed = listed.taking(~at_zero)
-        pairs = weighted(listed, options.weighting)
+        pairs, places = weighted(Listed.listing(pairs), options.weighting)
     if options.transform == "ratio" or not pairs.known:
         return Model(best := _best_form(pairs), best, places)
     return Model(_best_form(pairs), Listed.listing(pairs).fitted_by(_kind_of(options)), places)

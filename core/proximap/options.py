@@ -46,7 +46,8 @@ class Declared:
 
     def __post_init__(self) -> None:
         for declared in fields(self):
-            object.__setattr__(self, declared.name, _checked(declared, getattr(self, declared.name)))
+            if (value := getattr(self, declared.name)) is not declared.default:
+                object.__setattr__(self, declared.name, _checked(declared, value))
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:

@@ -28,6 +28,22 @@ def with_signs_fixed(coordinates: Floats) -> Floats:
     return np.clip(coordinates * np.where(leading < 0, -1, 1), -np.abs(leading), np.abs(leading)) + 0.0
 
 
+def displacements(coordinates: Floats, others: Floats) -> Floats:
+    """How far each object lies from its place in another map, or in each of a stack of them.
+
+    The maps are first given a radius of 1, and turned to match.
+    """
+
+    def standard(points: Floats) -> Floats:
+        points = points - points.mean(axis=-2, keepdims=True)
+        radius = np.sqrt(np.square(points).sum(axis=(-2, -1), keepdims=True) / len(coordinates))
+        return np.asarray(points / np.where(radius, radius, 1))
+
+    fixed, moving = standard(coordinates), standard(others)
+    left, _, right = np.linalg.svd(moving.mT @ fixed)
+    return np.asarray(np.linalg.norm(moving @ (left @ right) - fixed, axis=-1))
+
+
 def spans(coordinates: Floats) -> bool:
     """Whether the points fill all the dimensions, so that a map and its mirror image differ on them."""
     moved = coordinates - coordinates[0]

@@ -65,7 +65,7 @@ class TraceEntry:
 
 @dataclass(frozen=True)
 class Starts:
-    """How far to trust the minimum."""
+    """How the search went. Whether to trust its map is told by the warnings."""
 
     tried: int = part("Starts that were tried.")
     reached_best: int = part("Those that came within 1e-6 of the best normalized stress.")

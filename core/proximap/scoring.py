@@ -72,8 +72,10 @@ def evaluation_of(pairs: PairSet | Sampled, coordinates: Floats, run: Run) -> Ev
 def _stress1(pairs: PairSet | Sampled, points: Floats, sums: Sums, run: Run) -> float:
     """The best transform is the disparities times one factor, whatever the kind of fit."""
     raw, extent = float(sums.shares.sum() / 2), float(np.abs(points).max())
-    if not raw or not extent:
+    if not raw:
         return 0.0
+    if not extent:  # The formula gives 0/0, and one dot explains nothing.
+        return 1.0
     for attempt in range(3):
         residual, squares = raw - sums.cross**2 / sums.norm, raw + 2 * sums.cross + sums.norm
         if residual > 1e-4 * raw or raw <= EXACT * sums.norm or attempt == 2:
@@ -83,7 +85,7 @@ def _stress1(pairs: PairSet | Sampled, points: Floats, sums: Sums, run: Run) -> 
         points = points / (ratio if ratio > 1e-4 else np.abs(points).max())
         sums = pairs.measure(points, run)
         raw = float(sums.shares.sum() / 2)
-    return math.sqrt(min(max(residual, 0) / squares, 1)) if squares > 0 else 0.0
+    return math.sqrt(min(max(residual, 0) / squares, 1)) if squares > 0 else 1.0
 
 
 def shepard_of(pairs: PairSet | Sampled, coordinates: Floats, run: Run) -> Shepard:

@@ -34,7 +34,8 @@ def best_transform(wanted, found, weights, transform, ties):
     if transform == "ratio":
         return wanted * (weights * wanted * found).sum() / (weights * wanted**2).sum()
     if transform == "interval":
-        return np.polyval(np.polyfit(wanted, found, 1, w=np.sqrt(weights)), wanted)
+        line = np.polyfit(wanted, found, 1, w=np.sqrt(weights))
+        return np.polyval(line if line[0] > 0 else [np.average(found, weights=weights)], wanted)
     if ties == "primary":
         order = np.lexsort((found, wanted))
         return isotonic_regression(found[order], weights=weights[order]).x[np.argsort(order)]

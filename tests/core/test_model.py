@@ -76,7 +76,7 @@ def test_weights_beside_points(random):
 @pytest.mark.parametrize("transform", ["ratio", "interval", "ordinal"])
 def test_a_weighting_ties_objects_at_zero_together(random, method, weighting, power, transform):
     square, weights = 40 * noisy(random, 14), symmetric(random, 14)
-    square[2, 9] = square[9, 2] = square[9, 11] = square[11, 9] = 0
+    square[np.ix_([2, 9, 11], [2, 9, 11])] = 0
     found = embed(square, weights=weights, weighting=weighting, method=method, transform=transform)
     assert (found.coordinates[[9, 11]] == found.coordinates[2]).all()
     weights = weights / np.where(square > 0, square, np.inf) ** power

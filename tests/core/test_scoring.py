@@ -52,7 +52,7 @@ def test_stress1_does_not_depend_on_the_size_of_the_map(random, factor):
 
 def test_a_map_of_one_dot():
     stress = evaluate(np.ones((3, 2)), condensed=[3, 4, 5]).stress
-    assert (stress.raw, stress.normalized, stress.stress1) == pytest.approx((50, 1, 0))
+    assert (stress.raw, stress.normalized, stress.stress1) == pytest.approx((50, 1, 1))
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from proximap.auto.effort import ROUGH, Effort
 from proximap.kernels.clusters import seed_clusters, sum_clusters
 from proximap.layout import aligned_zeros, by_axis
 from proximap.methods import moves
-from proximap.methods.outcome import Outcome
+from proximap.methods.outcome import Outcome, best_of
 from proximap.pairs.base import PairSet
 from proximap.pairs.dense import Dense
 
@@ -72,11 +72,11 @@ def search(pairs: Dense, effort: Effort) -> tuple[Outcome, int]:
     with run.stage("annealing", 0.1, 0.5):
         ranked = sorted(run.map(unfold, range(len(rivals)), counts=True), key=lambda outcome: outcome.stress)
     with run.stage("relocation", 0.5, 0.7):
-        best, rugged = settle(pairs, ranked[0], effort)
+        best, rugged = settle(pairs, best_of(ranked, pairs.norm), effort)
     with run.stage("relocation", 0.7, 1):
         others = [other for other in ranked[1:] if rugged and other.stress < ranked[0].stress * (1 + close)]
         finished = run.map(lambda other: settle(pairs, other, effort)[0], others, counts=True)
-    return min([best, *finished], key=lambda outcome: outcome.stress), tried
+    return best_of([best, *finished], pairs.norm), tried
 
 
 def settle(pairs: PairSet, outcome: Outcome, effort: Effort) -> tuple[Outcome, bool]:

@@ -17,7 +17,13 @@ from proximap.run import Run
 
 ROUGH = 1e-4  # The tolerance that tells which minimum a map is in.
 FINE = 1e-6  # The one that ranks minima. Float32 allows no less.
+GOOD_ENOUGH = 1e-12  # A normalized stress below which no search could do visibly better.
 SURE = 24  # Starts that must agree on the lowest minimum, unless nearly all do.
+
+
+def mostly_agree(minima: list[Outcome], tried: int) -> bool:
+    """Whether the lowest minimum has been found so often that a lower one is unlikely."""
+    return minima[0].starts >= min(0.85 * tried, SURE)
 
 
 @dataclass(frozen=True)
@@ -49,22 +55,37 @@ class Effort:
         return moves.descend(pairs, outcome, self.run, tolerance, limit, (after, "descent"))
 
     def relocate(
-        self, pairs: PairSet, outcome: Outcome, restarts: int, tolerance: float, random: np.random.Generator
+        self,
+        pairs: PairSet,
+        outcome: Outcome,
+        restarts: int,
+        tolerance: float,
+        random: np.random.Generator,
+        *,
+        steps: int | None = None,
     ) -> Outcome:
         """Move objects that are in the wrong one of their own minima, and descend again."""
-        if self.run.out_of_time() or outcome.stop_reason == "max_iterations":
+        is_spent = self.counted and outcome.iterations >= (self.options.max_iterations or math.inf)
+        if self.run.out_of_time() or is_spent:
             return outcome
         # A misplaced object has more than its share of stress.
         plan = Visit(restarts=restarts, content=float(outcome.stress / (pairs.masses.sum() / 2)))
         moves.relocate(pairs, moved := outcome.copy(), plan, random, self.run)
-        self.descend(pairs, moved, tolerance, "relocation")
+        self.descend(pairs, moved, tolerance, "relocation", steps=steps)
         return moved if moved.stress <= outcome.stress else outcome
 
-    def repeat(self, attempt: Callable[[int], Outcome], norm: float, least: int, most: int) -> list[Outcome]:
+    def repeat(
+        self,
+        attempt: Callable[[int], Outcome],
+        norm: float,
+        least: int,
+        most: int,
+        is_sure: Callable[[list[Outcome], int], bool] = mostly_agree,
+    ) -> list[Outcome]:
         """The distinct minima of many starts, lowest first.
 
-        Unless `starts` is given, their number doubles from `least` to `most`, until the lowest minimum has
-        been found so often that a lower one is unlikely.
+        Unless `starts` is given, their number doubles from `least` to `most`, until `is_sure` of
+        the minima and that number.
         """
 
         def in_time(index: int) -> Outcome | None:
@@ -76,7 +97,7 @@ class Effort:
         while True:
             found += filter(None, self.run.map(in_time, range(len(found), goal), counts=True))
             minima = distinct(found, norm)
-            sure = minima[0].starts >= min(0.85 * goal, SURE) or minima[0].stop_reason == "exact"
+            sure = minima[0].stop_reason == "exact" or is_sure(minima, goal)
             if sure or self.options.starts or self.run.timed_out or goal >= most:
                 return minima
             goal = min(2 * goal, most)

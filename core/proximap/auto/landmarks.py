@@ -7,6 +7,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.auto import solver
+from proximap.auto.precise import NEARLY_EXACT
 from proximap.cloud import Cloud
 from proximap.kernels.visits import Visit
 from proximap.layout import by_axis, by_object
@@ -71,7 +72,7 @@ def solve(cloud: Cloud, initial: Floats | None, options: Options, run: Run) -> S
             Model(pairs, pairs), None if initial is None else initial[chosen], options, run
         )
     best = solution.best
-    precise = best.stress < solver.NEARLY_EXACT * pairs.norm
+    precise = best.stress < NEARLY_EXACT * pairs.norm
     anchors = by_axis(by_object(best.points, len(chosen)), np.float64 if precise else np.float32)
     plan = Visit(restarts=1, patience=40, tolerance=1e-13 if precise else 1e-5)
 
@@ -87,4 +88,4 @@ def solve(cloud: Cloud, initial: Floats | None, options: Options, run: Run) -> S
     best.record("placement", best.stress, run)
     best.trace = [replace(entry, stress=entry.stress * growth) for entry in best.trace]
     run.stress_unit /= growth
-    return solution
+    return replace(solution, searched=chosen)

@@ -18,13 +18,15 @@ FITTED_COOLINGS = (COOLINGS[0], COOLINGS[2], (400, (1.9, 0.5)), (30, (1.9, 0.5))
 WINDOWS = (4, 8)
 
 
-def attempt(pairs: PairSet, objective: PairSet, index: int, effort: Effort) -> Outcome:
-    """One start on `pairs`, taken down to a minimum of `objective`."""
+def attempt(
+    pairs: PairSet, objective: PairSet, index: int, effort: Effort, steps: int | None = None
+) -> Outcome:
+    """One start on `pairs`, taken down to a minimum of `objective` by descents of up to `steps`."""
     random = effort.random(index)
     if index == 0 and effort.options.init == "classical":
         outcome, phase = effort.classical(pairs), "start"
         if objective is not pairs:
-            effort.descend(pairs, outcome, ROUGH, phase)
+            effort.descend(pairs, outcome, ROUGH, phase, steps=steps)
     else:
         outcome, phase = effort.scattered(pairs, random), "annealing"
         if isinstance(pairs, Dense):
@@ -32,10 +34,11 @@ def attempt(pairs: PairSet, objective: PairSet, index: int, effort: Effort) -> O
             sweeps, rates = coolings[index % len(coolings)]
             schedule = moves.cooling(effort.scaled(sweeps * min(pairs.size, 60) // 60 + 1), WINDOWS, rates)
             moves.anneal(pairs, outcome.points, schedule, random, effort.run)
-            return effort.descend(objective, outcome, FINE, phase)
+            return effort.descend(objective, outcome, FINE, phase, steps=steps)
         assert isinstance(pairs, Listed)
         _anneal_list(pairs, outcome, random, effort)
-    return effort.relocate(objective, effort.descend(objective, outcome, ROUGH, phase), 2, FINE, random)
+    effort.descend(objective, outcome, ROUGH, phase, steps=steps)
+    return effort.relocate(objective, outcome, 2, FINE, random, steps=steps)
 
 
 def _anneal_list(pairs: Listed, outcome: Outcome, random: np.random.Generator, effort: Effort) -> None:

@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.auto import coarse, refit, restarts
-from proximap.auto.effort import FINE, ROUGH, Effort
+from proximap.auto import coarse, newton, precise, refit, restarts, saturated, sparse
+from proximap.auto.collapse import has_collapsed
+from proximap.auto.effort import FINE, GOOD_ENOUGH, ROUGH, Effort
+from proximap.auto.precise import NEARLY_EXACT
 from proximap.methods import moves
 from proximap.methods.classical import Gram
 from proximap.methods.outcome import Outcome, Solution
-from proximap.methods.starts import classical_start, parted
+from proximap.methods.starts import classical_start, given_start, parted
 from proximap.model import Model
 from proximap.options import Options
 from proximap.pairs.base import PairSet
@@ -19,8 +21,6 @@ from proximap.pairs.listed import Listed
 from proximap.results import Starts
 from proximap.run import Run
 
-NEARLY_EXACT = 1e-7  # A normalized stress below which float32 would show.
-GOOD_ENOUGH = 1e-12  # One below which no search could do visibly better.
 SMALL, SMALL_FITTED = 300, 160  # Objects. Up to here the starts run on the data itself.
 MOST_STARTS = 256
 MATRIX_BUDGET, LIST_BUDGET = 500_000, 150_000  # Starts times pairs.
@@ -32,8 +32,26 @@ def default_tolerance(size: int) -> float:
 
 def solve(model: Model, initial: Floats | None, options: Options, run: Run) -> Solution:
     effort = Effort(options, run)
-    if initial is None and (exact := _exact_map(model, effort)):
-        return Solution(exact, Starts(1, 1))
+    solution = _solve(model, initial, effort)
+    if model.objective is model.pairs or not has_collapsed(model.objective, solution.best):
+        return solution
+    # The transform gets one more try, from the ratio map. If it collapses again, that map is the answer.
+    ratio = _solve(Model(model.pairs, model.pairs), initial, Effort(replace(options, starts=None), run)).best
+    refitted = _polish(model.objective, replace(ratio.copy(), rivals=()), effort)
+    collapsed = has_collapsed(model.objective, refitted)
+    return Solution(ratio if collapsed else refitted, solution.starts, collapsed=collapsed)
+
+
+def _solve(model: Model, initial: Floats | None, effort: Effort) -> Solution:
+    exact = _exact_map(model, effort) if initial is None else None
+    best, tried = (exact, 1) if exact else _search(model, initial, effort)
+    if initial is None and (finer := precise.search(model.objective, best, effort)) is not best:
+        best = _polish(model.objective, finer, effort)
+    return Solution(best, Starts(tried, best.starts))
+
+
+def _search(model: Model, initial: Floats | None, effort: Effort) -> tuple[Outcome, int]:
+    options, run = effort.options, effort.run
     pairs = model.pairs.narrowed(run) if isinstance(model.pairs, Dense) else model.pairs
     fitted = model.objective if model.objective is not model.pairs else None
     assert fitted is None or isinstance(fitted, Listed)
@@ -44,19 +62,26 @@ def solve(model: Model, initial: Floats | None, options: Options, run: Run) -> S
         elif large:
             assert isinstance(pairs, Dense)
             best, tried = coarse.search(pairs, effort)
+            if sparse.applies(pairs, options.dimensions):
+                best = sparse.challenge(pairs, best, effort)
         else:
             best, tried = _search_small(pairs, fitted, effort)
     if fitted and large:
         assert isinstance(pairs, Dense)
         with run.stage("transform", 0.5, 0.8):
             best = refit.in_turns(pairs, fitted, best, effort, search=initial is None)
+    if fitted and initial is None and isinstance(pairs, Dense) and saturated.applies(fitted):
+        with run.stage("transform", 0.8, 0.9):
+            best = saturated.search(pairs, fitted, best, effort)
     with run.stage("polish", 0.8, 1):
+        if not fitted and sparse.applies(pairs, options.dimensions):
+            best = newton.finish(model.pairs, best, effort)
         rough_will_do = (options.tolerance or 0) >= FINE and not (fitted or options.weighting)
         if rough_will_do and best.stress > NEARLY_EXACT * pairs.norm:
             _polish(pairs, best, effort)
         if not rough_will_do or best.stress <= NEARLY_EXACT * pairs.norm:
             _polish(model.objective, best, effort)
-    return Solution(best, Starts(tried, best.starts))
+    return best, tried
 
 
 def _polish(pairs: PairSet, outcome: Outcome, effort: Effort) -> Outcome:
@@ -87,12 +112,9 @@ def _exact_map(model: Model, effort: Effort) -> Outcome | None:
 
 def _refine(pairs: PairSet, fitted: Listed | None, initial: Floats, effort: Effort) -> Outcome:
     """One start, from the caller's map."""
-    initial = initial - initial.mean(axis=0)
-    size = float(np.sqrt(2 * np.square(initial).sum(axis=1).mean()))
-    if size and not 0.1 < size / pairs.spread < 10:  # It is in another unit than the data.
-        initial *= pairs.spread / size
+    initial = given_start(initial, pairs, 10)
     outcome = Outcome(parted(initial, pairs, effort.options.seed))
-    if fitted and size:
+    if fitted and initial.any():
         return outcome
     return coarse.settle(pairs, outcome, effort)[0]
 
@@ -100,6 +122,8 @@ def _refine(pairs: PairSet, fitted: Listed | None, initial: Floats, effort: Effo
 def _search_small(pairs: PairSet, fitted: Listed | None, effort: Effort) -> tuple[Outcome, int]:
     budget, least = (LIST_BUDGET, 2) if fitted or isinstance(pairs, Listed) else (MATRIX_BUDGET, 24)
     most = int(np.clip(budget // pairs.known, least, MOST_STARTS))
+    if sparse.applies(pairs, effort.options.dimensions):
+        return sparse.search(pairs, fitted or pairs, most, effort)
     minima = effort.repeat(
         lambda index: restarts.attempt(pairs, fitted or pairs, index, effort), pairs.norm, 8, most
     )

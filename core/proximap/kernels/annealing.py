@@ -59,7 +59,7 @@ def _anneal(
                 for axis in range(axes):
                     gaps[axis] = here[axis] - splat(points, before[axis, np.uint64(partner)])
                 wanted, weight = read(row_of(matrix, partner, matrix.size, NO_HOLE, False), first)
-                factor = force(points, gaps, axes, wanted, weight)[1]
+                factor = force(points, gaps, axes, wanted, weight, matrix.saturation)[1]
                 mass += weight
                 for axis in range(axes):
                     sums[axis] += factor * gaps[axis]

@@ -9,6 +9,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import overload, register_jitable
 
+from proximap.options import MAX_DIMENSIONS
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without numba's runtime, array views cost no atomic reference counts, which threads would fight over.
@@ -22,6 +24,7 @@ FLAGS = {
 # numba renews a cached function when its own file changes, but not when a callee's does. It names cache
 # files after the function, so a digest of all kernel sources in that name closes the gap.
 _DIGEST = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+_DIGEST.update(str(MAX_DIMENSIONS).encode())  # It sets the size of the kernels' buffers.
 
 
 def kernel(function: Function) -> Function:

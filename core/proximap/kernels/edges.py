@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from proximap.arrays import Ends, Floats
-from proximap.kernels.compiler import specialised
+from proximap.kernels.compiler import routine, specialised
 from proximap.kernels.transforms import RATIO, Fit, fit_transform, weight_at
 
 
@@ -15,6 +15,7 @@ class EdgeWork(NamedTuple):
     second: Ends
     norm: float  # Σw·δ²
     fit: Fit
+    penalties: Floats  # Empty, or for each axis the factor of a penalty on Σw·gap² along it.
 
 
 @specialised
@@ -46,6 +47,20 @@ def _push(work: EdgeWork, points: Floats, slope: Floats, axes: int) -> float:
     return stress
 
 
+@routine
+def _penalise(work: EdgeWork, positions: Floats, slope: Floats, factor: float) -> float:
+    """The penalty along one axis."""
+    penalty = 0.0
+    for pair in range(len(work.first)):
+        i, j = work.first[pair], work.second[pair]
+        gap = positions[i] - positions[j]
+        push = factor * weight_at(work.fit.weights, pair) * gap
+        penalty += push * gap
+        slope[i] += push
+        slope[j] -= push
+    return penalty
+
+
 def edge_slope(work: EdgeWork, points: Floats, slope: Floats) -> float:
     """The map's stress and slope, with the disparities that suit it best."""
     fit = work.fit
@@ -56,4 +71,8 @@ def edge_slope(work: EdgeWork, points: Floats, slope: Floats) -> float:
         for pair in range(len(work.first)):
             fit.disparities[pair] = fit.disparities[pair] * scale if scale else fit.values[pair]
     slope.fill(0)
-    return _push(work, points, slope, 2) if len(points) == 2 else _push(work, points, slope, len(points))
+    stress = _push(work, points, slope, 2) if len(points) == 2 else _push(work, points, slope, len(points))
+    for axis, factor in enumerate(work.penalties):
+        if factor:
+            stress += _penalise(work, points[axis], slope[axis], factor)
+    return stress

@@ -5,6 +5,7 @@ that does not count. With e = d − δ, a pair adds w·e² to stress and w·e·(
 gradient, which is called the slope here.
 """
 
+import math
 from typing import NamedTuple
 
 from proximap.arrays import Reals
@@ -13,12 +14,14 @@ from proximap.kernels.lanes import (
     Lanes,
     inverse_root,
     lanes_by_axis,
+    least,
     load,
     load_some,
     prefetch,
     splat,
     store,
     total,
+    where_below,
     where_known,
     width,
 )
@@ -30,6 +33,7 @@ class Row(NamedTuple):
     values: Reals
     weights: Reals  # Empty for all ones.
     unit: float  # Turns values into map units.
+    saturation: float  # A dissimilarity from here on is only a lower bound; infinite for none.
     start: int
     count: int  # type: ignore[assignment]
     hole: int
@@ -50,7 +54,9 @@ def read(row: Row, offset: int) -> tuple[Lanes, Lanes]:
 
 
 @specialised
-def force(like: Reals, gaps: Lanes, axes: int, wanted: Lanes, weight: Lanes) -> tuple[Lanes, Lanes]:
+def force(
+    like: Reals, gaps: Lanes, axes: int, wanted: Lanes, weight: Lanes, saturation: float
+) -> tuple[Lanes, Lanes]:
     """Each pair's stress, and the factor that turns its `gaps` (one vector per axis) into its slope."""
     # A nudge far below rounding gives coincident points a direction to part in.
     nudge = 1e-15 if width(like) == 16 else 1e-145
@@ -60,6 +66,8 @@ def force(like: Reals, gaps: Lanes, axes: int, wanted: Lanes, weight: Lanes) -> 
         squares += gaps[axis] * gaps[axis]
     inverse = inverse_root(squares)
     error = where_known(wanted, squares * inverse - wanted)
+    if saturation < math.inf:
+        error = where_below(wanted, splat(like, saturation), error, least(error, splat(like, 0)))
     return weight * error * error, weight * error * inverse
 
 
@@ -76,7 +84,7 @@ def _pull(
         for axis in range(axes):
             gaps[axis] = here[axis] - load(partners, axis * stride + offset)
         wanted, weight = read(row, offset)
-        strain, factor = force(partners, gaps, axes, wanted, weight)
+        strain, factor = force(partners, gaps, axes, wanted, weight, row.saturation)
         stress += strain
         mass += weight
         for axis in range(axes):

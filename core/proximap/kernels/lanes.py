@@ -14,9 +14,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from proximap.options import MAX_DIMENSIONS
+
 Lanes = Any  # To mypy. Compiled code sees a LanesType.
 BYTES = 64
-MAX_AXES = 104  # The most dimensions, and the spare vectors of an eigenvalue search.
+MAX_AXES = MAX_DIMENSIONS + 4  # With the spare vector of an eigenvalue search, or the axes of a lifting.
 NO_HOLE = -1
 FUSED = ("contract",)
 INDEX = ir.IntType(32)
@@ -122,6 +124,11 @@ def prefetch(context: Any, builder: Any, kinds: Any, array: Any, offset: Any) ->
 def where_known(context: Any, builder: Any, kinds: Any, test: Any, lanes: Any) -> Any:
     """`lanes`, with zero where `test` is NaN."""
     return builder.select(builder.fcmp_ordered("==", test, test), lanes, lanes.type(None))
+
+
+@_operation(lambda a, b, then, otherwise: then)
+def where_below(context: Any, builder: Any, kinds: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
 
 @_operation(lambda a, b: a)

@@ -26,6 +26,7 @@ class Matrix(NamedTuple):
     values: Reals  # NaN where missing.
     weights: Reals  # Empty for all ones.
     unit: float  # Turns values into map units.
+    saturation: float  # As in a `Row`.
     size: int
 
 
@@ -41,7 +42,8 @@ class MatrixWork(NamedTuple):
 @inlined
 def row_of(matrix: Matrix, index: int, count: int, hole: int, in_turn: bool) -> Row:
     stride = matrix.values.shape[1]
-    return Row(matrix.values, matrix.weights, matrix.unit, index * stride, count, hole, stride * in_turn)
+    values, weights, unit, saturation = matrix.values, matrix.weights, matrix.unit, matrix.saturation
+    return Row(values, weights, unit, saturation, index * stride, count, hole, stride * in_turn)
 
 
 @routine

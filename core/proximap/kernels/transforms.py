@@ -44,7 +44,7 @@ def _fit_line(fit: Fit) -> None:
         offset = fit.values[pair] - mean_value
         spread += weight_at(fit.weights, pair) * offset * offset
         joint += weight_at(fit.weights, pair) * offset * (fit.distances[pair] - mean_distance)
-    incline = joint / spread if spread > 1e-24 * mass * mean_value**2 else 0.0
+    incline = max(joint, 0.0) / spread if spread > 1e-24 * mass * mean_value**2 else 0.0
     for pair in range(len(fit.values)):
         fit.disparities[pair] = mean_distance + incline * (fit.values[pair] - mean_value)
 

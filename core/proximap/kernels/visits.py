@@ -25,6 +25,7 @@ class Neighbours(NamedTuple):
     counts: Integers
     partners: Integers  # The partner of each entry. Empty if the entries of every object are 0, 1, 2, …
     on_map: bool  # Whether object i is also partner i, so that it must not pull on itself.
+    saturation: float = math.inf  # As in a `Row`.
 
 
 class Visit(NamedTuple):
@@ -140,7 +141,16 @@ def visit(
             for axis in range(len(anchors)):
                 for entry in range(count):
                     gathered[axis, entry] = anchors[axis, neighbours.partners[start + entry]]
-        row = Row(neighbours.values, neighbours.weights, neighbours.unit, start, count, hole, count)
+        row = Row(
+            neighbours.values,
+            neighbours.weights,
+            neighbours.unit,
+            neighbours.saturation,
+            start,
+            count,
+            hole,
+            count,
+        )
         for axis in range(len(best)):
             best[axis] = trial[axis] = movers[axis, i]
         for _ in range(plan.steps):

@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from proximap.arrays import Floats, Reals
+from proximap.kernels.lanes import MAX_AXES
 from proximap.kernels.sums import multiply_squares
 from proximap.layout import by_axis
-from proximap.methods import eigen
+from proximap.methods import eigen, remote
 from proximap.options import Options
 from proximap.pairs.dense import Dense
+from proximap.results import Notice
 from proximap.run import Run, blocks
 
 NEGLIGIBLE = 1e-13  # Of the largest eigenvalue: below this an axis would show only rounding.
+NON_EUCLIDEAN = 0.01  # A negative eigenvalue this large, over the largest, is more than rounded data.
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Gram:
         return -0.5 * self._centred(self.squares_times(vectors))
 
     def squares_times(self, vectors: Floats) -> Floats:
+        if len(vectors) > MAX_AXES:  # The kernel has room for no more.
+            return np.vstack([self.squares_times(part) for part in np.array_split(vectors, 2)])
         padded = by_axis(vectors.T, self.pairs.dtype)
 
         def multiply(rows: tuple[int, int]) -> Floats:
@@ -69,6 +74,16 @@ class Gram:
             tolerance,
         )
 
+    def principal_axes(self, count: int, tolerance: float = eigen.TOLERANCE) -> tuple[Floats, Floats, float]:
+        """The map, its eigenvalues, and an upper bound on the smallest eigenvalue of all."""
+        values, vectors, floor, _ = self.leading(count, tolerance=tolerance)
+        if values[-1] < remote.HIDDEN * values[0] and not (self.shift or self.lift):
+            centre = int(replace(self, origin=None).diagonal().argmin())
+            times = replace(self, origin=centre).times
+            if found := remote.eigenpairs(self.pairs, centre, self.origin, times, len(values), self.run):
+                return coordinates_of(*found, count, negligible=0.0), found[0], floor
+        return coordinates_of(values, vectors, count), values, floor
+
     def _centred(self, rows: Floats) -> Floats:
         return rows - (rows.mean(axis=1, keepdims=True) if self.origin is None else rows[:, [self.origin]])
 
@@ -86,10 +101,12 @@ class ClassicalMap:
     lift: float = 0.0
 
 
-def coordinates_of(values: Floats, vectors: Floats, dimensions: int) -> Floats:
+def coordinates_of(
+    values: Floats, vectors: Floats, dimensions: int, negligible: float = NEGLIGIBLE
+) -> Floats:
     """X = U·√Λ, with zeros for the axes that have no positive eigenvalue."""
     coordinates = np.zeros((vectors.shape[1], dimensions))
-    coordinates[:, : len(values)] = vectors.T * np.sqrt(np.where(values > NEGLIGIBLE * values[0], values, 0))
+    coordinates[:, : len(values)] = vectors.T * np.sqrt(np.where(values > negligible * values[0], values, 0))
     return coordinates
 
 
@@ -102,12 +119,11 @@ def solve(pairs: Dense, options: Options, run: Run) -> ClassicalMap:
             gram = replace(gram, shift=_cailliez(gram))
     gram = replace(gram, origin=options.origin)
     with run.stage("classical", 0.5 if options.correction else 0, 1):
-        values, vectors, floor, _ = gram.leading(options.dimensions)
+        coordinates, values, floor = gram.principal_axes(options.dimensions)
         spectrum: Reals | None = None
         if "spectrum" in options.include:
             spectrum = np.linalg.eigvalsh(gram.dense())[::-1]
             floor = spectrum[-1]
-    coordinates = coordinates_of(values, vectors, options.dimensions)
     if options.origin is not None:
         coordinates[options.origin] = 0
     values = np.pad(values, (0, options.dimensions - len(values)))
@@ -136,8 +152,30 @@ def principal_components(centred: Floats, options: Options, run: Run) -> Classic
     if tall is centred:
         vectors = vectors @ centred.T / np.sqrt(np.maximum(values, 1e-300))[:, None]
     coordinates = coordinates_of(values, vectors, options.dimensions)
+    clear, trace = int(np.sum(values > remote.HIDDEN * values[0])), float(np.vdot(centred, centred))
     values = np.pad(values, (0, options.dimensions - len(values)))
-    return ClassicalMap(coordinates, values, float(np.vdot(centred, centred)), 0.0, spectrum)
+    if 0 < clear < min(options.dimensions, size - 1, features):
+        # Rounding hides the later axes beside these, but not in the points once these are taken off.
+        basis = np.linalg.qr(coordinates[:, :clear])[0]
+        for _ in range(2):
+            centred = centred - basis @ (basis.T @ centred)
+        if np.vdot(centred, centred) > NEGLIGIBLE**2 * trace:
+            fewer = replace(options, dimensions=options.dimensions - clear, include=())
+            rest = principal_components(centred, fewer, run)
+            values[clear:] = rest.eigenvalues
+            coordinates[:, clear:] = rest.coordinates * (rest.eigenvalues > NEGLIGIBLE**2 * trace)
+    return ClassicalMap(coordinates, values, trace, 0.0, spectrum)
+
+
+def notices_of_spectrum(largest: float, floor: float) -> list[Notice]:
+    """`floor` bounds the smallest eigenvalue from above."""
+    if not -floor > NON_EUCLIDEAN * largest > 0:
+        return []
+    message = (
+        f"No Euclidean space holds these distances: a negative eigenvalue is at least {-floor / largest:.1%} "
+        "of the largest in size. Try method=auto, or a `correction`."
+    )
+    return [Notice("non_euclidean", message)]
 
 
 def _deficit(gram: Gram) -> tuple[float, Floats]:

@@ -10,7 +10,7 @@ from proximap.kernels.descent import Work, evaluate
 from proximap.layout import by_axis
 from proximap.methods.moves import descend
 from proximap.methods.outcome import Outcome, Solution, distinct
-from proximap.methods.starts import classical_start, generator, parted, random_start
+from proximap.methods.starts import ABSURD, classical_start, generator, given_start, parted, random_start
 from proximap.model import Model
 from proximap.options import Options
 from proximap.pairs.base import EXACT
@@ -48,7 +48,7 @@ def _start(
 ) -> Floats:
     pairs = model.pairs
     if initial is not None:
-        return parted(initial, pairs, options.seed)
+        return parted(given_start(initial, pairs, ABSURD), pairs, options.seed)
     if index == 0 and options.init == "classical":
         with run.stage("start", 0, 0.1):
             return parted(classical_start(pairs, options.dimensions, run), pairs, options.seed)

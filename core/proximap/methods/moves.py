@@ -54,7 +54,7 @@ def descend(
         outcome.stop_reason = "exact" if outcome.stress <= exact else "tolerance"
     else:
         outcome.stop_reason = "max_iterations" if outcome.iterations >= limit else "time_limit"
-    outcome.points = state.points
+    outcome.points = aligned_copy(state.points)  # A view would keep all of `room` alive.
     return outcome
 
 

@@ -11,11 +11,14 @@ from proximap.layout import by_axis
 from proximap.methods.classical import Gram, coordinates_of
 from proximap.methods.eigen import TOLERANCE
 from proximap.methods.placement import gower
+from proximap.orientation import centred
 from proximap.pairs.base import PairSet
 from proximap.pairs.dense import Dense
+from proximap.pairs.graph import thinned
 from proximap.run import Run
 
 PIVOTS = 64
+ABSURD = 100  # Times the size of the data.
 PATH_PAIRS = 32  # An object, on average: with more, shortest paths gain little and cost much.
 
 
@@ -29,10 +32,23 @@ def random_start(pairs: PairSet, dimensions: int, random: np.random.Generator) -
     return random.standard_normal((pairs.size, dimensions)) * (pairs.spread / math.sqrt(2 * dimensions))
 
 
+def given_start(initial: Floats, pairs: PairSet, slack: float) -> Floats:
+    """The caller's map, centred. One that is over `slack` times too large or small is in another unit."""
+    initial = initial - np.median(initial, axis=0)
+    if not (radii := np.abs(initial).max(axis=1)).any():
+        return initial
+    # A few absurd rows are drawn in. Resized along with them, the others would fall on one dot.
+    typical = np.median(radii[radii > 0])
+    moved = centred(initial * np.minimum(1, ABSURD * max(typical, 1) / np.maximum(radii, typical))[:, None])
+    extent = np.abs(moved).max()
+    size = extent * np.sqrt(2 * np.square(moved / extent).sum(axis=1).mean())
+    return moved if pairs.spread / slack < size < pairs.spread * slack else moved / size * pairs.spread
+
+
 def classical_start(pairs: PairSet, dimensions: int, run: Run, tolerance: float = TOLERANCE) -> Floats:
     """The classical map; where pairs are missing, that of the shortest paths to some pivots."""
     if isinstance(pairs, Dense) and not pairs.missing:
-        return coordinates_of(*Gram(pairs, run).leading(dimensions, tolerance=tolerance)[:2], dimensions)
+        return Gram(pairs, run).principal_axes(dimensions, tolerance)[0]
     pivots, paths = pivot_paths(pairs, dimensions, run)
     gram = Gram(among(pivots, paths), run)
     coordinates = coordinates_of(*gram.leading(dimensions)[:2], dimensions)
@@ -43,17 +59,11 @@ def pivot_paths(pairs: PairSet, dimensions: int, run: Run) -> tuple[Integers, Fl
     """Some objects, and the length of the shortest path from each to every object, in map units."""
     count = min(pairs.size, PIVOTS + dimensions)
     pivots = np.sort(generator(0).choice(pairs.size, count, replace=False))
-    is_pivot, random = np.isin(np.arange(pairs.size), pivots), generator(0)
-    kept = []
-    for first, second, values, _ in pairs.edges():
-        run.report()
-        chance = PATH_PAIRS / np.minimum(pairs.degrees[first], pairs.degrees[second])
-        keep = is_pivot[first] | is_pivot[second] | (random.random(len(values)) < chance)
-        # Interval disparities can be negative, and Dijkstra's algorithm would then never end.
-        kept.append((np.maximum(values[keep], 0) * pairs.unit, first[keep], second[keep]))
-    values, first, second = map(np.concatenate, zip(*kept, strict=True))
-    ends = np.concatenate([first, second]).astype(np.int32), np.concatenate([second, first]).astype(np.int32)
-    graph = coo_array((np.tile(values, 2).astype(np.float64), ends), shape=(pairs.size, pairs.size)).tocsr()
+    kept = thinned(pairs, PATH_PAIRS, run, whole=pivots)
+    ends = np.array([[kept.first, kept.second], [kept.second, kept.first]], np.int32).reshape(2, -1)
+    # Interval disparities can be negative, and Dijkstra's algorithm would then never end.
+    lengths = np.tile(np.maximum(kept.values, 0), 2)
+    graph = coo_array((lengths, tuple(ends)), shape=(pairs.size, pairs.size)).tocsr()
     paths = np.empty((count, pairs.size))
     for row, pivot in enumerate(pivots):
         run.report()

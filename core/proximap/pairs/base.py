@@ -78,9 +78,22 @@ class PairSet(ABC):
         """The root mean square of the dissimilarities."""
         return float(np.sqrt(self.norm / max(self.masses.sum() / 2, 1e-300)))
 
+    @cached_property
+    def clustering(self) -> float:
+        """The share of known pairs among an object's partners, from a sample. It is high for near pairs."""
+        known = self.rows(np.arange(0, self.size, self.size // 8 + 1)) >= 0
+        samples = [own[:: len(own) // 4 + 1] for own in map(np.flatnonzero, known)]
+        around = known.repeat(list(map(len, samples)), axis=0)
+        common = np.count_nonzero(around & (self.rows(np.concatenate(samples)) >= 0))
+        return int(common) / max(int(around.sum()) - len(around), 1)
+
     @abstractmethod
     def edges(self) -> Iterator[Edges]:
         """Every known pair once, in blocks."""
+
+    @abstractmethod
+    def rows(self, objects: Integers) -> Floats:
+        """These objects' dissimilarities to all, in map units; NaN where missing, and to themselves."""
 
     @abstractmethod
     def work(self, points: Reals) -> Work:

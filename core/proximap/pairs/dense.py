@@ -1,5 +1,6 @@
 """Pairs as a square matrix."""
 
+import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -39,6 +40,7 @@ class Dense(PairSet):
     known: int
     length: float
     weight: float = 1.0
+    saturation: float = math.inf  # In map units. To the solvers, a value from here on is only a lower bound.
 
     @classmethod
     def of(cls, values: Floats, largest: float, known: int, weights: Floats | None = None) -> Self:
@@ -64,7 +66,7 @@ class Dense(PairSet):
     @cached_property
     def matrix(self) -> Matrix:
         weights = np.empty((0, 0), self.dtype) if self.weights is None else self.weights
-        return Matrix(frozen(self.values), frozen(weights), self.unit, self.size)
+        return Matrix(frozen(self.values), frozen(weights), self.unit, self.saturation, self.size)
 
     @cached_property
     def row_sums(self) -> Floats:
@@ -98,6 +100,11 @@ class Dense(PairSet):
             weights = None if self.weights is None else self.weights[top:bottom, :bottom][known]
             yield Edges(rows + top, columns, self.values[top:bottom, :bottom][known], weights)
 
+    def rows(self, objects: Integers) -> Floats:
+        rows = self.values[objects, : self.size] * np.float64(self.unit)
+        rows[np.arange(len(objects)), objects] = np.nan
+        return np.asarray(rows)
+
     def narrowed(self, run: Run) -> Self:
         """A float32 copy in map units, with rows that start on cache lines. Its passes are thrice as fast."""
 
@@ -119,7 +126,8 @@ class Dense(PairSet):
         return _assisted(work, points, run) if self.size >= SHARED_FROM else nullcontext()
 
     def neighbours(self, work: Work | None = None) -> Neighbours:
-        return rows_as_neighbours(self.matrix.values, self.matrix.weights, self.unit, self.size, on_map=True)
+        rows = rows_as_neighbours(self.matrix.values, self.matrix.weights, self.unit, self.size, on_map=True)
+        return rows._replace(saturation=self.saturation)
 
     def measure(self, points: Floats, run: Run) -> Sums:
         def measure_band(rows: tuple[int, int]) -> Sums:

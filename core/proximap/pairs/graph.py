@@ -6,7 +6,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from proximap.arrays import Integers
+from proximap.arrays import Ends, Integers
+from proximap.kernels.visits import Neighbours
+from proximap.pairs.base import Edges, PairSet
+from proximap.pairs.listed import Listed
+from proximap.run import Run
 
 
 def components(size: int, links: Iterable[tuple[Integers, Integers]]) -> Integers:
@@ -19,3 +23,58 @@ def components(size: int, links: Iterable[tuple[Integers, Integers]]) -> Integer
         if not groups.any():
             break
     return groups
+
+
+def entries_of(neighbours: Neighbours, objects: Integers) -> Integers:
+    """The places of these objects' pairs in `neighbours`, object by object."""
+    counts = neighbours.counts[objects]
+    shifts = neighbours.starts[objects] - np.cumsum(counts) + counts
+    return np.asarray(shifts.repeat(counts) + np.arange(counts.sum()))
+
+
+def thinned(pairs: PairSet, partners: int, run: Run, whole: Integers | None = None) -> Listed:
+    """Random pairs that leave each object about `partners` or more, and all pairs of the objects `whole`."""
+    chances, random, kept = partners / np.maximum(pairs.degrees, 1), np.random.default_rng(0), []
+    if whole is not None:
+        chances[whole] = 1
+    for block in pairs.edges():
+        run.report()
+        keep = random.random(len(block.values)) < np.maximum(chances[block.first], chances[block.second])
+        kept.append([part[keep] for part in block if part is not None])
+    first, second, values, *weights = map(np.concatenate, zip(*kept, strict=True))
+    return Listed(
+        pairs.size,
+        first.astype(np.uint32),
+        second.astype(np.uint32),
+        values.astype(np.float64) * pairs.unit,
+        weights[0].astype(np.float64) if weights else None,
+        length=1.0,
+        weight=1.0,
+    )
+
+
+def second_neighbours(pairs: Listed, most: int) -> Edges:
+    """Unknown pairs that have a partner in common, with the shortest such path, in map units.
+
+    Only `most` pairs of the common partner are combined, so that a hub does not make millions.
+    """
+    around = pairs.neighbours()
+    counts = np.minimum(around.counts, most)
+    middles, offsets = np.nonzero(np.arange(most) < counts[:, None])
+    strides = around.counts[middles] / counts[middles]
+    entries = around.starts[middles] + (offsets * strides).astype(np.int64)
+    # Each of these entries goes with those before it in its object's list.
+    later = np.arange(len(entries)).repeat(offsets)
+    earlier = later - 1 - (np.arange(len(later)) - (np.cumsum(offsets) - offsets)[later])
+    ends, lengths = around.partners[entries], around.values[entries]
+    keys = np.concatenate([_keys(pairs.first, pairs.second), _keys(ends[later], ends[earlier])])
+    paths = np.concatenate([np.full(pairs.known, -1.0), lengths[later] + lengths[earlier]])
+    order = np.argsort(keys)
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    shortest = np.minimum.reduceat(paths[order], starts)
+    unknown = shortest >= 0
+    return Edges(*np.divmod(keys[order[starts[unknown]]], 2**32), shortest[unknown], None)
+
+
+def _keys(first: Integers | Ends, second: Integers | Ends) -> Integers:
+    return np.maximum(first, second).astype(np.int64) * 2**32 + np.minimum(first, second)

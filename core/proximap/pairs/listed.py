@@ -11,7 +11,7 @@ from proximap.arrays import Ends, Floats, Integers, Reals
 from proximap.kernels.descent import Work, evaluate
 from proximap.kernels.edges import EdgeWork
 from proximap.kernels.lists import list_pairs, scatter_pairs, sum_by_object
-from proximap.kernels.transforms import INTERVAL, RATIO, Fit
+from proximap.kernels.transforms import INTERVAL, PRIMARY, RATIO, Fit
 from proximap.kernels.visits import Neighbours
 from proximap.layout import frozen
 from proximap.pairs.base import Edges, PairSet, Sums, relative_weights
@@ -29,6 +29,7 @@ class Listed(PairSet):
     length: float
     weight: float
     kind: int = RATIO  # The transform that disparities are fitted by.
+    penalties: tuple[float, ...] = ()  # For each axis, the factor of a penalty on the pairs' gaps along it.
 
     @classmethod
     def of(cls, size: int, first: Any, second: Any, values: Floats, weights: Floats | None) -> Self:
@@ -114,11 +115,25 @@ class Listed(PairSet):
     def edges(self) -> Iterator[Edges]:
         yield Edges(self.first.astype(np.int64), self.second.astype(np.int64), self.values, self.weights)
 
+    def rows(self, objects: Integers) -> Floats:
+        distinct, repeats = np.unique(objects, return_inverse=True)
+        rows, places = np.full((len(distinct), self.size), np.nan), np.full(self.size, -1, np.int32)
+        places[distinct] = np.arange(len(distinct))
+        for own, partners in ((self.first, self.second), (self.second, self.first)):
+            found = np.flatnonzero(places[own] >= 0)
+            rows[places[own[found]], partners[found]] = self.values[found] / self.length
+        return rows[repeats]
+
     @cached_property
     def _ties(self) -> Integers:
         if self.kind in (RATIO, INTERVAL):
             return np.empty(0, np.int64)
         return np.flatnonzero(np.diff(self.values, prepend=-np.inf, append=np.inf))
+
+    @property
+    def tied_at_top(self) -> int:
+        """How many pairs, the last ones, share the largest value and yet may differ on the map."""
+        return int(self.known - self._ties[-2]) if self.kind == PRIMARY else 0
 
     def work(self, points: Reals) -> EdgeWork:
         disparities = self.scaled if self.kind == RATIO else np.empty(self.known)
@@ -126,7 +141,7 @@ class Listed(PairSet):
         pools = min(2 * len(self._ties), self.known)
         room = np.empty((pools, 3)), np.empty((pools, 4), np.int64)
         fit = Fit(self.kind, self.scaled, weights, np.empty(self.known), disparities, self._ties, *room)
-        return EdgeWork(self.first, self.second, self.norm, fit)
+        return EdgeWork(self.first, self.second, self.norm, fit, np.array(self.penalties, np.float64))
 
     def fit(self, points: Floats) -> Fit:
         """The distances of a map, and its disparities."""
@@ -138,6 +153,13 @@ class Listed(PairSet):
         """Object by object, its pairs and its partners in them."""
         order = np.argsort(np.concatenate([self.first, self.second]), kind="stable")
         return order % max(self.known, 1), np.concatenate([self.second, self.first])[order].astype(np.int64)
+
+    @cached_property
+    def opposite_entries(self) -> Integers:
+        """For each entry of `neighbours`, the one that lists the same pair for the partner."""
+        twins, opposite = np.argsort(self._adjacency[0]).reshape(-1, 2), np.empty(2 * self.known, np.int64)
+        opposite[twins] = twins[:, ::-1]
+        return opposite
 
     @cached_property
     def _loops(self) -> Integers:

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Integers
 from proximap.pairs.base import relative_weights
+from proximap.pairs.graph import components
 from proximap.pairs.listed import Listed
 
 POWERS: dict[str | None, int] = {"sammon": 1, "elastic": 2}
@@ -25,7 +26,24 @@ def weights_by(weighting: str, scaled: Floats) -> Floats:
     return (1 / np.maximum(scaled, SMALLEST)) ** POWERS[weighting]
 
 
-def weighted(pairs: Listed, weighting: str) -> Listed:
-    weights = pairs.weigh(weights_by(weighting, pairs.scaled))
+def weighted(pairs: Listed, weighting: str) -> tuple[Listed, Integers | None]:
+    """The pairs with their weights; and, if some objects must share a position, a number for each one's.
+
+    A pair at zero would weigh infinitely much, so its objects share a position, and the pair is dropped.
+    But zeros can link objects that are known to be apart. Those of such a group weigh as its shortest pair.
+    """
+    scaled, places = pairs.scaled, None
+    if (at_zero := touching(pairs)).any():
+        groups = components(pairs.size, (block[:2] for block in pairs.taking(at_zero).edges()))
+        own = groups[pairs.first]
+        apart, shortest = ~at_zero & (own == groups[pairs.second]), np.full(pairs.size, np.inf)
+        np.minimum.at(shortest, own[apart], scaled[apart])
+        scaled = np.where(at_zero, shortest[own], scaled)
+        if (shared := np.isinf(scaled)).any():
+            merged = np.where(np.isinf(shortest[groups]), groups, pairs.size + np.arange(pairs.size))
+            places = np.unique(merged, return_inverse=True)[1]
+            pairs, scaled = pairs.taking(~shared), scaled[~shared]
+    weights = pairs.weigh(weights_by(weighting, scaled))
     relative, largest = relative_weights(weights, weights.min(initial=np.inf))
-    return replace(pairs, weights=relative, weight=pairs.weight * largest / pairs.length ** POWERS[weighting])
+    weight = pairs.weight * largest / pairs.length ** POWERS[weighting]
+    return replace(pairs, weights=relative, weight=weight), places

@@ -1,0 +1,21 @@
+"""Warnings about a finished map. Each kind is one file, and one entry of `CHECKS`."""
+
+from collections.abc import Callable
+
+from proximap.diagnostics import ambiguity, degeneracy, outliers, rigidity, saturation, stopping
+from proximap.diagnostics.solved import Solved
+from proximap.results import Notice
+
+CHECKS: tuple[Callable[[Solved], Notice | None], ...] = (
+    rigidity.check,
+    degeneracy.check,
+    outliers.check,
+    saturation.check,
+    ambiguity.check,
+    stopping.check_sampling,
+    stopping.check_convergence,
+)
+
+
+def notices_of(solved: Solved) -> list[Notice]:
+    return [notice for check in CHECKS if (notice := check(solved))]

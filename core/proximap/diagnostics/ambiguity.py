@@ -1,0 +1,52 @@
+"""`ambiguous_map`: the search met a different map with nearly the same stress."""
+
+import numpy as np
+
+from proximap.auto import sparse
+from proximap.auto.collapse import LOW_STRESS
+from proximap.diagnostics.solved import Solved
+from proximap.layout import by_object
+from proximap.orientation import displacements
+from proximap.results import Notice
+
+NEARLY_EQUAL, EQUAL = 0.006, 1e-5  # Of raw stress, which is half as much of Stress-1.
+CERTAIN = 5  # If so many starts reached the best stress, any seed will, and only an equal one is a rival.
+RESIDUALS = 10  # Among few pairs, noise alone can favour one of two maps by so many squared residuals.
+DIFFERENT, BENT = 0.25, 0.15  # The objects' mean displacement over the map's radius; for few pairs, BENT.
+COMPARED = 12
+
+
+def check(solved: Solved) -> Notice | None:
+    if not (solution := solved.found.solution) or not solved.coordinates.any():
+        return None
+    if solved.found.parts["stop_reason"] not in ("tolerance", "exact"):  # Unfinished maps cannot be ranked.
+        return None
+    pairs = solved.problem.pairs
+    if pairs and sparse.applies(pairs, solved.options.dimensions):
+        margin, far = max(NEARLY_EQUAL, RESIDUALS / max(pairs.known - solved.coordinates.size, 1)), BENT
+    else:
+        margin, far = EQUAL if solution.best.starts >= CERTAIN else NEARLY_EQUAL, DIFFERENT
+    rivals = sorted(
+        (each for each in solution.best.rivals if each.excess <= margin), key=lambda each: each.excess
+    )
+    if not rivals:
+        return None
+    rivals = rivals[:: -(len(rivals) // COMPARED + 1)][::-1]
+    objects = np.arange(solved.problem.size) if solution.searched is None else solution.searched
+    others = np.array([by_object(rival.points, len(objects)) for rival in rivals])
+    if pairs and pairs.missing and (held := pairs.degrees[objects] > solved.options.dimensions).any():
+        objects, others = objects[held], others[:, held]  # `too_few_pairs` has named the rest.
+    moves = displacements(solved.coordinates[objects] / solved.pairs.length, others)
+    if not (different := moves.mean(axis=1) > far).any():
+        return None
+    excess, moved = rivals[different.argmax()].excess, moves[different.argmax()]
+    worst = np.argsort(-moved)[: np.count_nonzero(moved > far)]
+    remedy = "measure more pairs of these objects" if pairs and pairs.missing else "raise `dimensions`"
+    if solved.evaluation.stress.stress1 < LOW_STRESS and solved.options.transform != "ratio":
+        remedy = "use transform=ratio, which leaves less freedom"
+    return Notice(
+        "ambiguous_map",
+        f"Another map fits about as well: its Stress-1 is within {max(excess / 2, 1e-4):.2%}, yet objects "
+        f"lie {moved.mean():.0%} of the map's radius away on average. Those that move most are "
+        f"{solved.names(objects[worst])}. Trust only what several values of `seed` agree on, or {remedy}.",
+    )

@@ -1,0 +1,120 @@
+"""`outlying_pairs`: a few values contradict the rest, and bend the whole map.
+
+A large residual alone is no evidence, since honest data in many dimensions has those too. A pair is
+outlying only if it also breaks the triangle inequality by about as much.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from proximap.arrays import Floats, Integers
+from proximap.diagnostics.solved import Solved
+from proximap.pairs.base import PairSet
+from proximap.reading.tables import name_of
+from proximap.results import Notice
+
+GOOD_FIT = 0.005  # Stress-1, below which no pair does harm.
+WORST, OTHERS, TESTED = 6, 10, 12  # Objects of the highest stress, others for comparison, and pairs.
+APART = 2.5  # Times the next value: a code for "missing" stands so far above the data.
+RESIDUALS = 8  # A breach must exceed the median residual so many times, and the median dissimilarity once.
+BREACH = 1.2  # Times the shortest path: more than noise explains.
+
+
+class Suspect(NamedTuple):
+    first: int
+    second: int
+    value: float  # In map units, like `implied`.
+    implied: float  # The bound that the pairs with third objects set.
+
+
+def check(solved: Solved) -> Notice | None:
+    pairs = solved.pairs
+    if solved.problem.cloud or not isinstance(pairs, PairSet) or pairs.size < 4:
+        return None
+    if solved.evaluation.stress.stress1 < GOOD_FIT:
+        return None
+    order = np.argsort(-solved.evaluation.point_stress)
+    objects = np.concatenate([order[:WORST], order[WORST :: pairs.size // OTHERS + 1]])
+    rows = pairs.rows(objects)
+    if not (rows > 1 / APART).any():  # The largest value, which is 1, stands apart in some other row.
+        objects = np.append(objects, _holder_of_largest(pairs))
+        rows = pairs.rows(objects)
+    if suspects := _codes(pairs, objects, rows):
+        code = f"{suspects[0].value * pairs.length:.12g}"
+        remedy = f"If {code} means missing, set `missing_values` to it; otherwise check these values."
+    elif solved.options.transform == "ratio" and (suspects := _misfits(solved, pairs, objects, rows)):
+        remedy = "Check them, and give a bad one as missing; `missing_values` does so for a code such as 0."
+    else:
+        return None
+    listed = "; ".join(_describe(suspect, pairs.length, solved.problem.labels) for suspect in suspects[:3])
+    return Notice("outlying_pairs", f"Some pairs contradict the rest and bend the map: {listed}. {remedy}")
+
+
+def _holder_of_largest(pairs: PairSet) -> int:
+    tops = (
+        (block.values.max(), block.first[block.values.argmax()]) for block in pairs.edges() if len(block[0])
+    )
+    return int(max(tops)[1])
+
+
+def _codes(pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspect]:
+    """Pairs at a largest value that stands apart from all others, and from any path between their objects."""
+    largest = np.fmax.reduce(rows, axis=None, initial=0)
+    lower = rows.max(where=rows < largest, initial=0)
+    if not largest > APART * lower > 0:
+        return []
+    suspects = _tested(pairs, objects, rows, np.flatnonzero(rows == largest)[:TESTED], too_long=True)
+    # An object that is far from all others has no shorter path, and a pair without a common partner no bound.
+    return [suspect for suspect in suspects if suspect.implied < largest / 1.2 or suspect.implied == np.inf]
+
+
+def _misfits(solved: Solved, pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspect]:
+    """Pairs with a large residual that breach the triangle inequality, where the others do not."""
+    if not len(known := np.flatnonzero(rows >= 0)):
+        return []
+    scaled, values, step = solved.coordinates / pairs.length, rows.flat[known], len(known) // 500 + 1
+    residuals, typical = values - cdist(scaled[objects], scaled).flat[known], _median(values[::step])
+    least = max(RESIDUALS * _median(np.abs(residuals[::step])), typical)
+    # A value that is too long makes its neighbours look too short, so those come second.
+    for sign, enough in ((1, least / 3), (-1, least / 2)):
+        large = np.flatnonzero(sign * residuals > enough)
+        worst = known[large[np.argsort(-sign * residuals[large])[:TESTED]]]
+        suspects = _tested(pairs, objects, rows, worst, too_long=sign > 0)
+        if suspects := [each for each in suspects if least < sign * (each.value - each.implied) < np.inf]:
+            # Squared or very noisy distances breach it everywhere, and then no pair is to blame.
+            longer = known[values >= typical]
+            others = _tested(pairs, objects, rows, longer[:: len(longer) // (2 * TESTED) + 1], too_long=True)
+            breaches = sum(each.value > BREACH * each.implied for each in others)
+            return suspects if breaches <= len(others) / 3 else []
+    return []
+
+
+def _tested(
+    pairs: PairSet, objects: Integers, rows: Floats, cells: Integers, too_long: bool
+) -> list[Suspect]:
+    """These cells of `rows`, each pair once, with the shortest path or the largest difference via a third."""
+    if not len(cells):
+        return []
+    places, seconds = np.divmod(cells, pairs.size)
+    own, other = rows[places], pairs.rows(seconds)
+    if too_long:  # A zero may stand for "missing", so no path takes one.
+        bounds = np.min(own + other, axis=1, where=(own > 0) & (other > 0), initial=np.inf)
+    else:
+        bounds = np.fmax.reduce(np.abs(own - other), axis=1, initial=0)
+    found = zip(objects[places].tolist(), seconds.tolist(), rows.flat[cells], bounds, strict=True)
+    return list({frozenset(each[:2]): Suspect(*each) for each in found}.values())
+
+
+def _median(values: Floats) -> float:
+    return float(np.sort(values)[len(values) // 2])
+
+
+def _describe(suspect: Suspect, length: float, labels: list[str] | None) -> str:
+    first, second = (name_of(index, labels) for index in sorted(suspect[:2]))
+    stated = f"{first} and {second} at {suspect.value * length:.6g}"
+    if suspect.implied == np.inf:
+        return stated
+    side = "most" if suspect.implied < suspect.value else "least"
+    return f"{stated}, where other pairs imply at {side} {suspect.implied * length:.3g}"

@@ -1,0 +1,95 @@
+"""`undetermined`: the pairs, or the objects, are too few to fix the map."""
+
+import numpy as np
+from scipy.sparse import csc_array, diags_array, eye_array
+
+from proximap.arrays import Floats, Integers
+from proximap.auto import sparse
+from proximap.diagnostics.solved import Solved
+from proximap.pairs import framework
+from proximap.pairs.base import PairSet
+from proximap.pairs.listed import Listed
+from proximap.results import Notice
+
+MANY = 30_000  # So many pairs fix a map, unless they are only near ones or few for each object.
+
+
+def check(solved: Solved) -> Notice | None:
+    size, pairs, options = solved.problem.size, solved.problem.pairs, solved.options
+    known = size * (size - 1) // 2 if pairs is None else pairs.known
+    dimensions = min(options.dimensions, size - 1)
+    freedom = size * dimensions - dimensions * (dimensions + 1) // 2  # Coordinates, less shifts and turns.
+    # An intercept takes up one pair. An order says less than values do: Kruskal and Wish (1978) ask for
+    # twice as many pairs as parameters.
+    needed = {"ratio": freedom, "interval": freedom + 2, "ordinal": 2 * freedom - 1}[options.transform]
+    if known < needed and size > 2 and solved.coordinates.any():
+        if pairs is not None and pairs.missing:
+            fewest = np.argsort(pairs.degrees, kind="stable")[:3]
+            remedy = f"Add pairs, above all for {solved.names(fewest)}, or lower `dimensions`."
+        else:
+            remedy = "Add objects, lower `dimensions`, or use transform=ratio."
+        message = (
+            f"{known:,} pairs cannot fix {size:,} objects in {options.dimensions} dimensions under "
+            f"transform={options.transform}, which takes at least {needed:,}."
+        )
+        return Notice("undetermined", f"{message} Quite different maps fit as well. {remedy}")
+    if pairs is None or (known > MANY and not sparse.applies(pairs, dimensions)):
+        return None
+    if not len(loose := loose_objects(pairs, dimensions)):
+        return None
+    return Notice(
+        "undetermined",
+        f"The known pairs do not fix the map: {solved.names(loose)} can swing or be mirrored against the "
+        "rest with no change in stress. Add pairs between these objects and the rest.",
+    )
+
+
+def loose_objects(pairs: PairSet, dimensions: int) -> Integers:
+    """The objects that the pairs do not fix against the largest rigid part; none if it costs too much.
+
+    It leaves out those with too few pairs of their own, which `too_few_pairs` names. The test is that of
+    Connelly (2005) and Gortler, Healy and Thurston (2010), on random positions: the map is unique if only
+    affine functions of the positions are in the kernel of a random equilibrium stress matrix.
+    """
+    nothing, held = np.empty(0, np.int64), pairs.degrees > dimensions
+    is_well_linked = pairs.degrees.min() >= min((pairs.size + 3 * dimensions) / 2, pairs.size - 1)
+    if is_well_linked or pairs.known > framework.MOST_ENTRIES / 2 or held.sum() <= dimensions + 1:
+        return nothing
+    listed, objects, numbers = Listed.listing(pairs), np.flatnonzero(held), np.cumsum(held) - 1
+    inside = held[listed.first] & held[listed.second]
+    bars = numbers[listed.first[inside]], numbers[listed.second[inside]]
+    if not framework.is_affordable(bars, len(objects), dimensions):
+        return nothing
+    random = np.random.default_rng(0)
+    positions = random.standard_normal((len(objects), dimensions))
+    tensions, shift = framework.symmetric(_equilibrium(positions, bars, random), bars, len(objects)), 1e-11
+    factor = framework.factor(diags_array(tensions.sum(axis=0) + shift) - tensions, pivoting=0.01)
+    motion = random.standard_normal(len(objects))
+    for _ in range(4):  # Inverse iteration leaves the part that lies in the kernel.
+        motion = shift * factor.solve(motion)
+    return objects[
+        _not_affine(motion, positions, framework.symmetric(np.ones(inside.sum()), bars, len(objects)))
+    ]
+
+
+def _equilibrium(positions: Floats, bars: framework.Bars, random: np.random.Generator) -> Floats:
+    """Random tensions along the pairs that balance at every object."""
+    rigidity = framework.rigidity_matrix(positions[bars[0]] - positions[bars[1]], bars, len(positions))
+    factor = framework.factor(rigidity.T @ rigidity + 1e-10 * eye_array(positions.size))
+    tensions = random.standard_normal(len(bars[0]))
+    for _ in range(4):  # Each round takes off what the ridge left.
+        tensions -= rigidity @ factor.solve(rigidity.T @ tensions)
+    return tensions
+
+
+def _not_affine(motion: Floats, positions: Floats, links: csc_array) -> Integers:
+    """The objects outside the largest set, around a well-linked object, on which `motion` is affine."""
+    design, degrees = np.column_stack([positions, np.ones(len(motion))]), np.diff(links.indptr)
+    tolerance, fewest = 1e-4 * np.abs(motion).max(), np.arange(len(motion))
+    for centre in np.argsort(-degrees)[: len(motion) // 2 + 1 : len(motion) // 32 + 1]:
+        near = np.append(links.indices[links.indptr[centre] : links.indptr[centre + 1]], centre)
+        fitted = design @ np.linalg.lstsq(design[near], motion[near])[0]
+        fewest = min(fewest, np.flatnonzero(np.abs(motion - fitted) > tolerance), key=len)
+        if not len(fewest):
+            break
+    return fewest

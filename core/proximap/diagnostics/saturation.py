@@ -1,0 +1,37 @@
+"""`saturated`: many pairs share the largest value, which then says only that they are far apart."""
+
+import numpy as np
+
+from proximap.diagnostics.solved import Solved
+from proximap.pairs.sampled import Sampled
+from proximap.results import Notice
+
+SHARE, FEWEST = 0.25, 10  # Of the known pairs, and their number.
+POOR_FIT = 0.02  # Stress-1. A map that fits better shows that the equal values are true distances.
+ROWS, CELLS = 64, 20_000  # The sample has at most so many rows, and fewer if they are long.
+
+
+def check(solved: Solved) -> Notice | None:
+    options, pairs = solved.options, solved.pairs
+    is_handled = options.transform == "ordinal" and options.ties == "primary"
+    if is_handled or solved.evaluation.stress.stress1 < POOR_FIT:
+        return None
+    objects = np.arange(pairs.size)
+    if isinstance(pairs, Sampled):
+        pairs = pairs.dense(objects := pairs.batches[0][:128], solved.run)
+    count = min(pairs.size, ROWS, max(CELLS // pairs.size, 16))
+    chosen = np.arange(count) * pairs.size // count
+    rows = pairs.rows(chosen)
+    largest = np.fmax.reduce(rows, axis=None, initial=0)
+    tied = np.count_nonzero(rows >= largest * (1 - 1e-9), axis=1)
+    share = tied.sum() / max(np.count_nonzero(rows >= 0), 1)
+    if share < SHARE or share * pairs.known < FEWEST:
+        return None
+    worst = objects[chosen[np.argsort(-tied, kind="stable")[:3]]]
+    remedy = "Use transform=ordinal, with ties=primary, which lets such pairs lie as far apart as they need."
+    return Notice(
+        "saturated",
+        f"About {share:.0%} of the pairs share the largest value, {largest * pairs.length:g}, as many of "
+        f"{solved.names(worst)} do. A map that holds them all at one distance curls up. "
+        + (remedy if share < 1 else "Values that are all equal say nothing of who is near whom."),
+    )
