@@ -1,0 +1,90 @@
+"""Maps from near pairs only must not end in a fold."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy.optimize import least_squares
+
+from benchmarks import scenes
+from proximap import Pairs, align, embed
+from tests.core.plain import codes
+
+
+def stress_from_truth(scene):
+    """By scipy's least squares, started at the true positions."""
+    first, second, shape = scene.pairs.first, scene.pairs.second, scene.truth.shape
+    pattern = np.zeros((len(first), *shape), bool)
+    pattern[np.arange(len(first)), first] = pattern[np.arange(len(first)), second] = True
+
+    def residuals(flat):
+        return (
+            np.linalg.norm(flat.reshape(shape)[first] - flat.reshape(shape)[second], axis=1)
+            - scene.pairs.distance
+        )
+
+    pattern = pattern.reshape(len(first), -1)
+    return 2 * least_squares(residuals, scene.truth.ravel(), jac_sparsity=pattern, ftol=1e-4).cost
+
+
+@pytest.mark.parametrize("shape", [*scenes.FLOORS, *scenes.VOLUMES])
+@pytest.mark.parametrize("size", [120, 280, 450])
+def test_ranges_reach_the_stress_of_the_true_positions(shape, size):
+    scene = scenes.ranges(shape, size, seed=11)
+    found = embed(pairs=scene.pairs, dimensions=scene.truth.shape[1])
+    assert found.stress.raw <= 1.05 * stress_from_truth(scene)
+    assert found.converged
+    assert "outlying_pairs" not in codes(found)
+
+
+@pytest.mark.parametrize("make", [scenes.strip, scenes.scattered_pairs])
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize(("size", "seed"), [(25, 20), (60, 21), (150, 22), (300, 23)])
+def test_exact_pairs_that_fix_a_map_give_it_back(make, dimensions, size, seed):
+    scene = make(size, dimensions, seed)
+    found = embed(pairs=scene.pairs, dimensions=dimensions)
+    assert found.stress.stress1 < 1e-6
+    assert align(found.coordinates, scene.truth).rmse < 1e-3 * scene.truth.std()
+    assert found.converged
+    assert codes(found) == ["missing_pairs"]
+
+
+@pytest.mark.parametrize(
+    "options", [{"weighting": "sammon"}, {"transform": "interval"}, {"transform": "ordinal"}]
+)
+def test_other_models_do_not_fold_either(options):
+    scene = scenes.ranges("U", 200, seed=12, partners=20)
+    found, expected = (embed(pairs=scene.pairs, initial=start, **options) for start in (None, scene.truth))
+    assert found.stress.raw <= 1.05 * expected.stress.raw
+
+
+def test_the_cases_that_folded(shared):
+    strip, corridor = (
+        embed(**json.loads((shared / "cases" / "solver" / f"{name}.json").read_text()))
+        for name in ("strip", "corridor")
+    )
+    assert strip.stress.stress1 < 1e-4
+    assert corridor.stress.raw <= 63
+
+
+@pytest.mark.parametrize(("size", "partners"), [(150, 14), (500, 14), (400, 40)])
+def test_the_map_depends_on_neither_threads_nor_resent_options(size, partners):
+    pairs = scenes.ranges("S", size, seed=13, partners=partners).pairs
+    first = embed(pairs=pairs, threads=1)
+    again = embed(pairs=pairs, threads=4, **vars(first.options))
+    np.testing.assert_array_equal(again.coordinates, first.coordinates)
+
+
+@pytest.mark.parametrize("limit", [{"time_limit": 1e-4}, {"max_iterations": 3}])
+def test_limits_stop_the_search(limit):
+    found = embed(pairs=scenes.ranges("ring", 600, seed=14).pairs, **limit)
+    assert [found.stop_reason] == list(limit)
+    assert found.iterations <= 3
+    assert np.isfinite(found.coordinates).all()
+
+
+@pytest.mark.parametrize("dimensions", [1, 2, 3])
+def test_a_star_and_a_path_fit_exactly(dimensions):
+    others, lengths = np.arange(1, 400), np.linspace(1, 2, 399)
+    for first in (0 * others, others - 1):
+        assert embed(pairs=Pairs(first, others, lengths), dimensions=dimensions).stress.stress1 < 1e-6
