@@ -11,7 +11,7 @@ import orjson
 import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
-from proximap_service.files import FileLimits, FileOptions, read_file
+from proximap_service.formats import FileLimits, FileOptions, read_file
 
 LIMITS = FileLimits(objects=20_000, points=2_000_000, bytes=8 << 30)
 

@@ -22,8 +22,8 @@ from scipy.spatial.distance import pdist, squareform
 import proximap
 from benchmarks.plain_route import Matrix
 from benchmarks.timing import print_table, seconds
-from proximap_service.receiving.forms import EMBEDDING
-from proximap_service.receiving.json_body import read_json
+from proximap_service.formats.forms import EMBEDDING
+from proximap_service.formats.json.body import read_json
 from proximap_service.settings import Settings
 from tests.service.live import Server
 

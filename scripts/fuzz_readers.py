@@ -22,9 +22,9 @@ from pathlib import Path
 import numpy as np
 
 from proximap import InputError, ModelOptions, prepare
-from proximap_service.files import FileLimits, FileOptions, read_file
+from proximap_service.formats import FileLimits, FileOptions, read_file
 
-SAMPLES = Path(__file__).parent.parent / "tests" / "service" / "files" / "samples"
+SAMPLES = Path(__file__).parent.parent / "tests" / "service" / "formats" / "samples"
 CASES = SAMPLES.with_name("cases")
 READERS = ("matrix", "phylip", "pairs", "points", "formats", "numpy")
 LIMITS = FileLimits(objects=200, points=2000, bytes=1 << 24)

@@ -4,16 +4,17 @@
 input at little cost, and `solve` or `score` later.
 """
 
-from proximap.alignment import align
-from proximap.calls import embed, evaluate
-from proximap.data import Data, Pairs, Rows
-from proximap.embedding import solve
 from proximap.errors import InputError, LimitError
-from proximap.limits import count_objects, memory_needed
+from proximap.inputs.data import Data, Pairs, Rows
+from proximap.inputs.limits import count_objects, memory_needed
+from proximap.inputs.pair_forms import index_pairs
+from proximap.inputs.problem import Problem, prepare
+from proximap.operations.align import align
+from proximap.operations.calls import embed, evaluate
+from proximap.operations.scoring import score, shepard
+from proximap.operations.solving import solve
 from proximap.options import ModelOptions, Options, ReadingOptions
-from proximap.problem import Problem, prepare
 from proximap.projection.batch import project
-from proximap.reading.pair_forms import index_pairs
 from proximap.results import (
     Alignment,
     Embedding,
@@ -29,7 +30,6 @@ from proximap.results import (
     Stress,
     TraceEntry,
 )
-from proximap.scoring import score, shepard
 from proximap.warming import warm_up
 
 __all__ = [

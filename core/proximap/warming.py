@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from proximap.auto.solver import SMALL
-from proximap.calls import embed
 from proximap.kernels.annealing import anneal_edges
 from proximap.kernels.matrix import assist
-from proximap.layout import by_axis
-from proximap.methods.classical import Gram
+from proximap.operations.calls import embed
 from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed
-from proximap.run import Run
+from proximap.runtime.layout import by_axis
+from proximap.runtime.run import Run
+from proximap.solvers.auto.solver import SMALL
+from proximap.solvers.classical import Gram
 
 
 def warm_up() -> None:

@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from proximap.errors import InputError, LimitError
-from proximap_service.files import UnreadableError, UnsupportedError
+from proximap_service.formats import UnreadableError, UnsupportedError
 
 MEDIA_TYPE = "application/problem+json"
 DETAIL_BYTES = 3_000

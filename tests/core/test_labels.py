@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.spatial.distance import squareform
 
 from proximap import Data, InputError, Options, align, count_objects, embed, evaluate, memory_needed, prepare
-from proximap.reading.matching import Objects
+from proximap.inputs.matching import Objects
 from tests.core.plain import noisy, symmetric
 
 SIZE = 9

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import squareform
 
 from proximap import Data, InputError, ModelOptions, Options, count_objects, embed
-from proximap.reading.values import as_dissimilarities
+from proximap.inputs.values import as_dissimilarities
 from tests.core.plain import codes, noisy
 from tests.core.test_reading import listed, read
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from proximap_service.cli import main
+from proximap_service.cli.commands import main
 from tests.service.live import COMMAND, environment
 from tests.service.plots.pictures import texts
 

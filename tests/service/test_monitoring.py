@@ -6,8 +6,8 @@ import httpx
 from prometheus_client import CollectorRegistry
 from prometheus_client.parser import text_string_to_metric_families
 
+from proximap_service.http.monitoring import Monitor
 from proximap_service.logs import JsonFormatter
-from proximap_service.monitoring import Monitor
 from tests.service.live import problem
 
 

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from proximap import Options
-from proximap_service.cli import main
+from proximap_service.cli.commands import main
 
 TEXT = (Path(__file__).parents[2] / "openapi" / "openapi.json").read_text()
 DOCUMENT = json.loads(TEXT)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from proximap.auto import sparse
-from proximap.auto.collapse import LOW_STRESS
 from proximap.diagnostics.solved import Solved
-from proximap.layout import by_object
-from proximap.orientation import displacements
 from proximap.results import Notice
+from proximap.runtime.layout import by_object
+from proximap.solvers.auto import sparse
+from proximap.solvers.auto.collapse import LOW_STRESS
+from proximap.solvers.orientation import displacements
 
 NEARLY_EQUAL, EQUAL = 0.006, 1e-5  # Of raw stress, which is half as much of Stress-1.
 CERTAIN = 5  # If so many starts reached the best stress, any seed will, and only an equal one is a rival.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from proximap.auto.collapse import LOW_STRESS, is_flat
 from proximap.diagnostics.solved import Solved
-from proximap.model import Model
+from proximap.objectives.model import Model
+from proximap.operations.scoring import shepard_of
 from proximap.results import Notice
-from proximap.scoring import shepard_of
+from proximap.solvers.auto.collapse import LOW_STRESS, is_flat
 
 DOT, DOTTED = 0.05, 0.1  # Of the root mean square distance; and the share of the pairs that are as short.
 FLAT = (

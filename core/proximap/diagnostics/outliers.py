@@ -11,8 +11,8 @@ from scipy.spatial.distance import cdist
 
 from proximap.arrays import Floats, Integers
 from proximap.diagnostics.solved import Solved
+from proximap.inputs.tables import name_of
 from proximap.pairs.base import PairSet
-from proximap.reading.tables import name_of
 from proximap.results import Notice
 
 GOOD_FIT = 0.005  # Stress-1, below which no pair does harm.

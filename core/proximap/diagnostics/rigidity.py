@@ -4,12 +4,12 @@ import numpy as np
 from scipy.sparse import csc_array, diags_array, eye_array
 
 from proximap.arrays import Floats, Integers
-from proximap.auto import sparse
 from proximap.diagnostics.solved import Solved
 from proximap.pairs import framework
 from proximap.pairs.base import PairSet
 from proximap.pairs.listed import Listed
 from proximap.results import Notice
+from proximap.solvers.auto import sparse
 
 MANY = 30_000  # So many pairs fix a map, unless they are only near ones or few for each object.
 

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from proximap.arrays import Floats, Integers
-from proximap.dispatch import Found
-from proximap.model import Model
+from proximap.inputs.problem import Problem
+from proximap.inputs.tables import name_of
+from proximap.objectives.model import Model
 from proximap.options import Options
 from proximap.pairs.base import PairSet
 from proximap.pairs.sampled import Sampled
-from proximap.problem import Problem
-from proximap.reading.tables import name_of
 from proximap.results import Evaluation
-from proximap.run import Run
+from proximap.runtime.run import Run
+from proximap.solvers.dispatch import Found
 
 NAMED = 5
 

@@ -11,7 +11,7 @@ import numpy as np
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.descent import Work
 from proximap.kernels.visits import Neighbours
-from proximap.run import Run
+from proximap.runtime.run import Run
 
 EXACT = 1e-24  # A normalized stress that is only rounding.
 

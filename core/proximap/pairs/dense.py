@@ -22,9 +22,9 @@ from proximap.kernels.matrix import (
 )
 from proximap.kernels.sums import measure_rows, narrow_rows, sum_rows
 from proximap.kernels.visits import Neighbours
-from proximap.layout import aligned_empty, aligned_zeros, frozen, padded
 from proximap.pairs.base import Edges, PairSet, Sums, relative_weights
-from proximap.run import MAX_THREADS, Run, blocks
+from proximap.runtime.layout import aligned_empty, aligned_zeros, frozen, padded
+from proximap.runtime.run import MAX_THREADS, Run, blocks
 
 SHARED_FROM = 600  # Objects. A smaller pass is over before a second thread has begun.
 

@@ -10,7 +10,7 @@ from proximap.arrays import Ends, Integers
 from proximap.kernels.visits import Neighbours
 from proximap.pairs.base import Edges, PairSet
 from proximap.pairs.listed import Listed
-from proximap.run import Run
+from proximap.runtime.run import Run
 
 
 def components(size: int, links: Iterable[tuple[Integers, Integers]]) -> Integers:

@@ -13,10 +13,10 @@ from proximap.kernels.edges import EdgeWork
 from proximap.kernels.lists import list_pairs, scatter_pairs, sum_by_object
 from proximap.kernels.transforms import INTERVAL, PRIMARY, RATIO, Fit
 from proximap.kernels.visits import Neighbours
-from proximap.layout import frozen
 from proximap.pairs.base import Edges, PairSet, Sums, relative_weights
 from proximap.pairs.dense import Dense
-from proximap.run import Run
+from proximap.runtime.layout import frozen
+from proximap.runtime.run import Run
 
 
 @dataclass(frozen=True)

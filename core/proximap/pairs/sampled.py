@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from proximap.arrays import Floats, Integers
-from proximap.cloud import Cloud
-from proximap.layout import by_axis
 from proximap.pairs.base import Sums
+from proximap.pairs.cloud import Cloud
 from proximap.pairs.dense import Dense
-from proximap.run import Run
+from proximap.runtime.layout import by_axis
+from proximap.runtime.run import Run
 
 SAMPLE = 4_000_000  # Pairs, at the least.
 

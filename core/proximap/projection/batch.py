@@ -5,20 +5,20 @@ from typing import Any
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.auto import landmarks
-from proximap.cloud import Cloud
 from proximap.errors import InputError
-from proximap.orientation import spans
-from proximap.pairs.weighting import POWERS
-from proximap.problem import Problem
+from proximap.inputs import values as rules
+from proximap.inputs.problem import Problem
+from proximap.objectives.weighting import POWERS
+from proximap.operations.scoring import sample_of
+from proximap.pairs.cloud import Cloud
 from proximap.projection import newcomers, placers
 from proximap.projection.descent import DescentPlacer
 from proximap.projection.lookalikes import Lookalikes
 from proximap.projection.still_map import StillMap, read_still_map
-from proximap.reading import values as rules
 from proximap.results import Notice, Projection
-from proximap.run import Listener, Run, blocks
-from proximap.scoring import sample_of
+from proximap.runtime.run import Listener, Run, blocks
+from proximap.solvers.auto import landmarks
+from proximap.solvers.orientation import spans
 
 MIRRORED = "The map does not span all its dimensions, so a mirror image of a new position fits as well."
 NO_POINTS = (

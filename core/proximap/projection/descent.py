@@ -10,13 +10,13 @@ from scipy.spatial.distance import cdist
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.visits import Visit
-from proximap.layout import by_axis
-from proximap.methods.placement import place
-from proximap.pairs.weighting import weights_by
+from proximap.objectives.weighting import weights_by
 from proximap.projection.lookalikes import Lookalikes
 from proximap.projection.placers import SAME_OBJECT, Frame, apart
 from proximap.projection.transform import disparity_range
-from proximap.run import Run
+from proximap.runtime.layout import by_axis
+from proximap.runtime.run import Run
+from proximap.solvers.placement import place
 
 SEARCH = Visit(restarts=8, patience=3000, tolerance=1e-13)
 SETTLE = SEARCH._replace(restarts=0)

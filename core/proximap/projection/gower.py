@@ -7,13 +7,13 @@ only that term, as `gower_offset`.
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.auto.landmarks import against
-from proximap.methods.placement import gower
+from proximap.inputs.problem import Problem
 from proximap.options import Options
 from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed
-from proximap.problem import Problem
-from proximap.run import Run
+from proximap.runtime.run import Run
+from proximap.solvers.auto.landmarks import against
+from proximap.solvers.placement import gower
 
 
 def gower_offset(

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from proximap.arrays import Floats, Integers
-from proximap.cloud import Cloud
-from proximap.run import Run, blocks
+from proximap.pairs.cloud import Cloud
+from proximap.runtime.run import Run, blocks
 
 DIRECTIONS = 8
 

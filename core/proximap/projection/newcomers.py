@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.cloud import Cloud
 from proximap.errors import InputError
+from proximap.inputs import values as rules
+from proximap.inputs.labelled import Keys, densified, labelled
+from proximap.inputs.matching import Objects, places_of, taken
+from proximap.inputs.tables import as_flat, read_numbers, refuse_cell
 from proximap.options import Declared, ReadingOptions
-from proximap.orientation import spans
+from proximap.pairs.cloud import Cloud
 from proximap.projection.still_map import StillMap
-from proximap.reading import values as rules
-from proximap.reading.labelled import Keys, densified, labelled
-from proximap.reading.matching import Objects, places_of, taken
-from proximap.reading.tables import as_flat, read_numbers, refuse_cell
 from proximap.results import Notice
+from proximap.solvers.orientation import spans
 
 # The reading options that apply to new objects' `distances`. Left out, each is the map's own.
 ValueOptions: type[Declared] = dataclasses.make_dataclass(

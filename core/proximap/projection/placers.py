@@ -8,10 +8,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from proximap.arrays import Floats, Integers
-from proximap.cloud import Cloud
-from proximap.methods.placement import gower, nearest_of
+from proximap.pairs.cloud import Cloud
 from proximap.projection.gower import corrected_squares
 from proximap.projection.still_map import StillMap
+from proximap.solvers.placement import gower, nearest_of
 
 # Of a typical δ. Nearer than this to a mapped object, a new one counts more and more as that same object.
 SAME_OBJECT = 1e-3

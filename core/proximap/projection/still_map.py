@@ -8,17 +8,17 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.errors import InputError
-from proximap.model import model_of
+from proximap.inputs.labelled import labelled
+from proximap.inputs.names import read_names
+from proximap.inputs.problem import Problem, read_coordinates
+from proximap.inputs.tables import LARGEST, as_flat, read_map
+from proximap.objectives.model import model_of
+from proximap.operations.scoring import evaluation_of, sample_of
 from proximap.options import Options
-from proximap.problem import Problem, read_coordinates
 from proximap.projection.gower import gower_offset
 from proximap.projection.transform import fitted_transform
-from proximap.reading.labelled import labelled
-from proximap.reading.names import read_names
-from proximap.reading.tables import LARGEST, as_flat, read_map
 from proximap.results import Embedding, FittedTransform
-from proximap.run import Run
-from proximap.scoring import evaluation_of, sample_of
+from proximap.runtime.run import Run
 
 WHOLE = "Send the whole result as it was returned, or its job as `from_job`."
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from proximap.arrays import Floats, Integers
+from proximap.operations.scoring import in_map_units
 from proximap.options import Options
 from proximap.pairs.base import PairSet
 from proximap.pairs.listed import Listed
 from proximap.pairs.sampled import Sampled
 from proximap.results import FittedTransform
-from proximap.scoring import in_map_units
 
 LEVELS = 128  # An ordinal curve is within 1/LEVELS of the disparities' range at every known value.
 SMALL_VALUES = 32  # Further knots, crowded towards the smallest values, which a weighting stresses.

@@ -19,11 +19,11 @@ import orjson
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from proximap.data import Data, Pairs, Rows
+from proximap.inputs.data import Data, Pairs, Rows
 from proximap.options import Options
 from proximap.results import Embedding, Reading
+from proximap_service.http.replies import to_json
 from proximap_service.jobs.folder import REQUEST, durable
-from proximap_service.replies import to_json
 
 TABLES = ("distances", "condensed", "points", "weights", "initial")
 REPLY = "embedding.json"

@@ -3,7 +3,8 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import proximap
-from proximap import Data, limits
+from proximap import Data
+from proximap.inputs import limits
 from proximap_service.plots.parts import NotApplicableError, completed
 
 POINTS = np.random.default_rng(0).random((120, 4))

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from proximap.data import Rows
 from proximap.errors import InputError, LimitError
+from proximap.inputs.data import Rows
+from proximap_service.formats.forms import ALIGNMENT, EMBEDDING
+from proximap_service.formats.json import stream
+from proximap_service.formats.json.body import read_json
 from proximap_service.limits import Limits
 from proximap_service.problems import TooLargeError, UnreadableBodyError
-from proximap_service.receiving import json_stream
-from proximap_service.receiving.forms import ALIGNMENT, EMBEDDING
-from proximap_service.receiving.json_body import read_json
 
 LIMITS = Limits(objects=1000, points=5000, bytes=2**30, label_length=5)
 REFUSALS = (InputError, UnreadableBodyError)
@@ -32,11 +32,11 @@ bodies = st.fixed_dictionaries(
 )
 
 
-@pytest.fixture(scope="module", params=[64, json_stream.WINDOW])
+@pytest.fixture(scope="module", params=[64, stream.WINDOW])
 def window(request):
     """A tiny window puts a cut at nearly every place in the text."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_stream, "WINDOW", request.param)
+        patch.setattr(stream, "WINDOW", request.param)
         yield
 
 

@@ -1,0 +1,105 @@
+"""Whether values run the wrong way for distances: large where objects are alike, as similarities do."""
+
+import math
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.inputs.values import ROUNDING
+
+FEWEST_PAIRS = 10  # Those of five objects. Fewer look like anything by chance.
+# The triangle score that counts, by the number of pairs. Under 1% of noise reaches it with the row score.
+NEEDED = {10: 1.7, 15: 2.0, 28: 2.6, 66: 3.0, 300: 4.0}
+FEWEST_SHARED, AMPLY_SHARED = 2.25, 8  # The partners that the two of a pair have in common, on average.
+PLANAR_SIZES = range(6, 10)  # Five objects fit a plane by chance, and ten need no such test.
+PLANAR = 3e-4  # The misfit of points on a plane whose distances have an error of about 1%.
+OFFSETS = np.geomspace(0.01, 2, 40)  # Tried as the smallest dissimilarity, in ranges of the values.
+
+
+def runs_backwards(square: Floats) -> bool:
+    """`square` is small and symmetric, with NaN on the diagonal and for missing pairs.
+
+    Both scores are about standard normal for noise, positive for distances and negative for similarities.
+    Neither is enough alone: the first is negative around a hub, and the second beside an outlier.
+    """
+    known = ~np.isnan(square)
+    pairs, largest = known.sum() / 2, np.fmax.reduce(square, axis=None, initial=0)
+    if pairs < FEWEST_PAIRS or not largest:
+        return False
+    values = square / largest
+    centred, counted = np.where(known, values - values[known].mean(), 0), known.astype(np.float64)
+    if (rows := _row_score(centred, counted)) >= 0:
+        return False
+    triangles = _triangle_score(centred, counted)
+    needed = np.interp(pairs, list(NEEDED), list(NEEDED.values()))
+    is_plain = bool(rows < -2 and triangles < -needed and rows + triangles < -needed - 3)
+    if known.sum() < square.size - len(square):
+        return is_plain and not _may_be_a_lattice(centred, counted)
+    if len(square) >= PLANAR_SIZES.stop:
+        return is_plain
+    if _misfit(values, 3) < PLANAR:  # Distances as they stand, such as those of an octahedron.
+        return False
+    if is_plain or len(square) not in PLANAR_SIZES or triangles > -1:
+        return is_plain
+    return _misfit((1 - values) / np.ptp(values[known]) + OFFSETS[:, None, None], 2) < PLANAR
+
+
+def edge_is_diagonal(square: Floats) -> bool:
+    """Whether the pairs of successive objects top all others, as a triangle's diagonal read as pairs does."""
+    edge, rest = square.diagonal(1), square[np.triu_indices(len(square), 2)]
+    rest = rest[~np.isnan(rest)]
+    if len(edge) < 3 or not len(rest) or not edge.min() >= rest.max():
+        return False
+    # Saturated distances tie with the edge too, and a short uneven edge may be the largest by chance.
+    is_even = np.ptp(edge) <= ROUNDING * edge.max()
+    return bool(np.mean(rest == edge.min()) < 0.25 and (is_even or len(edge) >= 5))
+
+
+def _row_score(centred: Floats, known: Floats) -> float:
+    """Objects that are close have like rows: this correlates each value with the gap between its two rows."""
+    shared, squares = known @ known, centred**2 @ known
+    usable = (known > 0) & (shared >= 2)
+    if usable.sum() / 2 < FEWEST_PAIRS:
+        return 0.0
+    gaps = np.sqrt((squares + squares.T - 2 * centred @ centred)[usable].clip(0) / shared[usable])
+    return _correlation_score(centred[usable], gaps) / 1.55  # The divisor is measured on noise.
+
+
+def _may_be_a_lattice(centred: Floats, known: Floats) -> bool:
+    """Both scores mislead on the near pairs of a grid or strip, where a far pair's partners lie between them.
+
+    There a pair is in few triangles, or the pairs with the smallest values share the most partners.
+    """
+    degrees, is_known = known.sum(axis=1), known > 0
+    shared = (known @ known)[is_known]
+    if shared.mean() < FEWEST_SHARED:
+        return True
+    overlaps = shared / np.add.outer(degrees, degrees)[is_known]
+    return bool(shared.mean() < AMPLY_SHARED) and _correlation_score(centred[is_known], overlaps) < -2
+
+
+def _correlation_score(first: Floats, second: Floats) -> float:
+    """Fisher's z, for values that hold each pair twice."""
+    if min(first.std(), second.std()) < ROUNDING:
+        return 0.0
+    return math.atanh(np.corrcoef(first, second)[0, 1].clip(-0.9999, 0.9999)) * math.sqrt(len(first) / 2)
+
+
+def _triangle_score(centred: Floats, known: Floats) -> float:
+    """Two objects close to a third are close to each other, so the product of three sides is negative.
+
+    The sides are taken less a term for each object, which leaves nothing of a star's d(i, j) = a(i) + a(j).
+    """
+    terms = np.linalg.lstsq(known + np.diag(known.sum(axis=1)), centred.sum(axis=1))[0]
+    sides = (centred - terms[:, None] - terms) * known
+    deviation, triangles = math.sqrt(np.sum(sides**2) / known.sum()), np.vdot(known @ known, known) / 6
+    if deviation < ROUNDING:
+        return 0.0
+    return float(-np.vdot(sides @ sides, sides) / 6 / math.sqrt(triangles) / deviation**3)
+
+
+def _misfit(squares: Floats, dimensions: int) -> float:
+    """The share of squared eigenvalues that classical scaling leaves out; for a stack, the lowest."""
+    centring = np.eye(squares.shape[-1]) - 1 / squares.shape[-1]
+    eigenvalues = np.linalg.eigvalsh(-centring @ np.nan_to_num(squares) ** 2 @ centring) ** 2
+    return float(np.min(eigenvalues[..., :-dimensions].sum(axis=-1) / eigenvalues.sum(axis=-1)))

@@ -1,0 +1,38 @@
+"""What missing pairs leave undecided."""
+
+import numpy as np
+
+from proximap.errors import InputError
+from proximap.inputs.tables import name_of
+from proximap.pairs.base import PairSet
+from proximap.pairs.dense import Dense
+from proximap.pairs.graph import components
+from proximap.results import Notice
+
+
+def check_connected(pairs: PairSet, labels: list[str] | None) -> None:
+    if isinstance(pairs, Dense) and pairs.degrees.min() >= pairs.size / 2:  # Any two share a partner.
+        return
+    groups = components(pairs.size, (block[:2] for block in pairs.edges()))
+    if groups.any():
+        members = np.sort(np.unique(groups, return_index=True)[1])
+        names = ", ".join(name_of(member, labels) for member in members[:12])
+        raise InputError(
+            f"The known pairs do not connect all objects: they fall into {len(members):,} groups, those of "
+            f"{names}{' and others' if len(members) > 12 else ''}. Add pairs between the groups, or map each "
+            "by itself."
+        )
+
+
+def notices_of_gaps(pairs: PairSet, labels: list[str] | None, dimensions: int) -> list[Notice]:
+    total = pairs.known + pairs.missing
+    message = f"{pairs.missing} of {total} pairs are missing or have weight zero, and were left out."
+    notices = [Notice("missing_pairs", message)]
+    loose = np.flatnonzero(pairs.degrees <= min(dimensions, pairs.size - 2))
+    if len(loose):
+        message = (
+            f"{len(loose)} objects, such as {', '.join(name_of(index, labels) for index in loose[:5])}, have "
+            f"fewer than {dimensions + 1} known pairs, so other positions would fit them as well."
+        )
+        notices.append(Notice("too_few_pairs", message))
+    return notices

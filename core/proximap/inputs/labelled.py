@@ -1,0 +1,123 @@
+"""Arguments that carry labels, taken apart.
+
+pandas' and scikit-bio's objects are known by their attributes, so neither package is imported.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+from proximap.errors import InputError, quoted
+from proximap.inputs.tables import as_flat, read_numbers
+
+# The labels along an axis. A range is pandas' default index, which may stand for positions only.
+Keys = list[str] | range
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A column or a table, with the labels that it came with."""
+
+    values: NDArray[Any]
+    rows: Keys
+    columns: Keys | None = None
+    is_ordered: bool = True  # A mapping's order means nothing.
+
+
+def labelled(given: Any, field: str) -> Labelled | None:
+    """A DataFrame, Series, DistanceMatrix, mapping or result; None for anything else."""
+    if isinstance(given, Labelled):
+        return given
+    if is_mapping(given):
+        return _of_mapping(given, field)
+    if is_frame(given):
+        rows = keys_of(given.index) if hasattr(given, "index") else range(len(given))
+        return Labelled(_numbers_of_frame(given, field), rows, keys_of(given.columns))
+    if hasattr(given, "to_numpy") and hasattr(given, "index"):
+        return Labelled(cells_of(given), keys_of(given.index))
+    if hasattr(given, "redundant_form"):
+        return Labelled(given.redundant_form(), list(given.ids), list(given.ids))
+    if hasattr(given, "coordinates"):
+        return Labelled(given.coordinates, getattr(given, "labels", None) or range(len(given.coordinates)))
+    return None
+
+
+def densified(given: Any) -> Any:
+    """A sparse matrix as an array, with zeros where nothing is stored. Anything else stays as it is."""
+    return given.toarray() if is_sparse_matrix(given) else given
+
+
+def is_sparse_matrix(given: Any) -> bool:
+    return issparse(given)
+
+
+def is_mapping(given: Any) -> bool:
+    return isinstance(given, Mapping) and not issparse(given)  # scipy's `dok_array` is a dict.
+
+
+def is_frame(given: Any) -> bool:
+    return hasattr(given, "to_numpy") and hasattr(given, "columns")
+
+
+def keys_of(index: Iterable[Any]) -> Keys:
+    """Labels are compared as text, since pandas reads a row's 101 as a number and a column's as '101'."""
+    keys = index.tolist() if hasattr(index, "tolist") else list(index)
+    counts_up = all(type(key) is int and key == place for place, key in enumerate(keys))
+    return range(len(keys)) if counts_up else list(map(str, keys))
+
+
+def cells_of(given: Any) -> NDArray[Any]:
+    """The values of a Series or DataFrame, with None for pandas' own mark of a missing one."""
+    values = np.asarray(given.to_numpy())
+    return np.asarray(np.frompyfunc(_cell, 1, 1)(values)) if values.dtype == object else values
+
+
+def texts_of(cells: Iterable[Any], field: str) -> list[str]:
+    """Names from numbers or categories, of which none may be missing."""
+    if set(map(type, cells := list(cells))) <= {str}:
+        return cells
+    names = []
+    for place, cell in enumerate(map(_cell, cells)):
+        if cell is None or (isinstance(cell, float | np.floating) and np.isnan(cell)):
+            raise InputError(f"`{field}`[{place}] is missing. Give it a name.", field=field.partition(".")[0])
+        names.append(str(cell))
+    return names
+
+
+def _cell(value: Any) -> Any:
+    return None if type(value).__name__ == "NAType" else value
+
+
+def _numbers_of_frame(frame: Any, field: str) -> NDArray[Any]:
+    if (values := cells_of(frame)).dtype.kind in "biuf" or not values.size:
+        return values
+    columns = []
+    for name, cells in zip(frame.columns, values.T, strict=True):
+        try:
+            columns.append(as_flat([int(cell) if isinstance(cell, bool) else cell for cell in cells], field))
+        except InputError:
+            raise InputError(
+                f"The column {quoted(name)} of `{field}` does not hold numbers. If it holds labels, make "
+                "it the index; else leave it out. A table with two columns of labels is `pairs`.",
+                field=field,
+            ) from None
+    return np.column_stack(columns)
+
+
+def _of_mapping(given: Mapping[Any, Any], field: str) -> Labelled:
+    """From a label to a single value, to a row, or to another mapping. None stands for a missing one."""
+    rows, cells, columns = list(map(str, given)), list(given.values()), None
+    first: Any = next((cell for cell in cells if cell is not None), None)
+    if isinstance(first, str) or not hasattr(first, "__len__"):
+        return Labelled(np.fromiter(cells, object, len(cells)), rows, is_ordered=False)
+    if all(hasattr(cell, "items") for cell in cells):
+        inner = [{str(key): value for key, value in cell.items()} for cell in cells]
+        columns = list(dict.fromkeys(chain.from_iterable(inner)))
+        cells = [list(map(row.get, columns)) for row in inner]
+    cells = [[None] * len(first) if cell is None else cell for cell in cells]
+    return Labelled(read_numbers(cells, field, rows, gaps=True), rows, columns, is_ordered=False)

@@ -1,0 +1,109 @@
+"""The sizes that costly features take, and the memory that a solve needs."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from proximap.errors import LimitError
+from proximap.inputs.data import Data, Rows
+from proximap.inputs.pair_forms import CheckedPairs
+from proximap.inputs.shapes import read_rows
+from proximap.inputs.tables import as_flat, as_whole
+from proximap.inputs.unpacking import unpacked
+from proximap.options import ModelOptions, Options, ReadingOptions
+
+MATRIX_FROM_POINTS = 5000  # Above this many points no matrix is built.
+LISTED_PAIRS = 5000 * 4999 // 2  # For features that hold every pair in a list.
+SPECTRUM = 3000  # All eigenvalues come from one call that cannot be interrupted.
+CORRECTION = 5000
+SPARSE_SHARE, SPARSE_FROM = 0.04, 256  # With fewer known pairs and more objects, a list beats a matrix.
+
+
+def is_sparse(size: int, known: int) -> bool:
+    return size > SPARSE_FROM and known < SPARSE_SHARE * size * (size - 1) / 2
+
+
+def is_pca(data: Data, options: ModelOptions) -> bool:
+    return (
+        data.points is not None
+        and isinstance(options, Options)
+        and (options.method, options.metric, options.correction) == ("classical", "euclidean", None)
+    )
+
+
+def count_objects(data: Data, options: ReadingOptions) -> int:
+    """The number of objects, at little cost and before most checks."""
+    return size_of(unpacked(data)[0], options)
+
+
+def size_of(data: Data, options: ReadingOptions) -> int:
+    """`count_objects`, for data that is already unpacked."""
+    if data.distances is not None:
+        return read_rows(data.distances, None if data.labels is None else len(data.labels), options)[1].size
+    if data.condensed is not None:
+        return (1 + math.isqrt(1 + 8 * len(as_flat(data.condensed, "condensed")))) // 2
+    if isinstance(data.pairs, CheckedPairs):
+        return data.pairs.size
+    return _shape_of(data.points)[0]
+
+
+def check_limits(data: Data, size: int, known: int, options: ModelOptions) -> None:
+    def refuse(feature: str, most: int, found: int, what: str = "objects", advice: str = "") -> None:
+        if found > most:
+            raise LimitError(f"{feature} takes at most {most:,} {what}, and this data has {found:,}.{advice}")
+
+    solving = options if isinstance(options, Options) else Options()
+    if data.points is not None and not is_pca(data, options):
+        advice = " Only `auto`, unweighted, and `classical` on Euclidean points need no matrix of distances."
+        if solving.method != "auto":
+            refuse(f"method={solving.method} with these options", MATRIX_FROM_POINTS, size, "points", advice)
+        if data.weights is not None:
+            refuse("`weights`", MATRIX_FROM_POINTS, size, "points", advice)
+    if feature := _listing_feature(data, size, known, options):
+        refuse(feature, LISTED_PAIRS, known, "known pairs (all those of 5,000 objects)")
+    if solving.correction:
+        refuse("`correction`", CORRECTION, size)
+    if "spectrum" in solving.include:
+        narrow = is_pca(data, options) and _shape_of(data.points)[1] <= SPECTRUM
+        refuse("include=spectrum", SPECTRUM, 0 if narrow else size)
+
+
+def memory_needed(data: Data, options: ModelOptions) -> int:
+    """Roughly the most bytes that `prepare` and `solve` hold beside the data's own."""
+    size = size_of(data := unpacked(data)[0], options)
+    solving = options if isinstance(options, Options) else Options()
+    known = size * (size - 1) // 2 if data.pairs is None else len(data.pairs.distance)
+    matrices = 1.5 if data.weights is None and not options.weighting else 3
+    if solving.method == "classical":
+        matrices = 4 if "spectrum" in solving.include else 1
+    needed = 512 * size * solving.dimensions + 4096 * min(size, 20_000)
+    if data.points is not None:
+        needed = min(needed, 2**27 + 64 * size * solving.dimensions) + 16 * size * _shape_of(data.points)[1]
+        if size > MATRIX_FROM_POINTS:
+            return needed + 2**27 + 8 * min(size, _shape_of(data.points)[1]) ** 2
+    if data.pairs is not None or _listing_feature(data, size, known, options):
+        needed += 200 * min(known, max(LISTED_PAIRS, 0 if data.pairs is None else known))
+    return needed + (0 if is_sparse(size, known) else int(matrices * 8 * size * size))
+
+
+def _listing_feature(data: Data, size: int, known: int, options: ModelOptions) -> str | None:
+    if options.transform != "ratio":
+        return f"transform={options.transform}"
+    if options.weighting:
+        return "`weighting`"
+    uneven = data.weights is not None or known < size * (size - 1) // 2
+    if isinstance(options, Options) and options.method == "smacof" and uneven:
+        return "method=smacof with weights or missing pairs"
+    return None
+
+
+def _shape_of(points: Any) -> tuple[int, int]:
+    """Rows and features, as far as they can be told before `points` is checked."""
+    if isinstance(points, Rows):
+        lengths = as_whole(points.lengths, "points.lengths")
+        return len(lengths), int(lengths.max(initial=0))
+    if isinstance(points, list | tuple):
+        return len(points), len(as_flat(points[0], "points", 0)) if points else 0
+    shape: tuple[int, ...] = (*np.shape(points), 0, 0)
+    return shape[0], shape[1]

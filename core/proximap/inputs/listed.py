@@ -1,0 +1,141 @@
+"""Checking a list of pairs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from proximap.arrays import Floats, Integers
+from proximap.errors import InputError
+from proximap.inputs import values as rules
+from proximap.inputs.asymmetry import NOTABLE, asymmetric_share, notice_of_asymmetry
+from proximap.inputs.data import Pairs
+from proximap.inputs.shapes import read_alike
+from proximap.inputs.tables import Test, name_of
+from proximap.inputs.values import ROUNDING
+from proximap.options import ReadingOptions
+from proximap.pairs.listed import Listed
+from proximap.results import Notice
+
+
+@dataclass(frozen=True)
+class _Column:
+    """A number for each listed pair."""
+
+    field: str
+    values: Floats
+    pairs: Pairs
+    labels: Sequence[str] | None
+
+    def names(self, entry: int) -> str:
+        return " and ".join(
+            name_of(side[entry], self.labels) for side in (self.pairs.first, self.pairs.second)
+        )
+
+    def refuse(self, test: Test, fault: str) -> None:
+        if (hits := test(self.values)).any():
+            entry = int(hits.argmax())
+            message = f"`{self.field}`[{entry}] ({self.names(entry)}) {fault}"
+            raise InputError(message, field=self.field.partition(".")[0], cell=(entry, 2))
+
+    def extremes(self, entries: Integers, starts: Integers) -> tuple[Floats, Floats]:
+        """The lowest and highest value of each run of `entries`, which list the same pair."""
+        values = self.values[entries]
+        return np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+
+    def averaged(self, entries: Integers, starts: Integers, scale: float, forced: bool) -> Floats:
+        """One value for each run of `entries`."""
+        values = self.values[entries]
+        if len(starts) == len(entries):
+            return values
+        low, high = self.extremes(entries, starts)
+        gaps = high / 2 - low / 2
+        if gaps.max() > ROUNDING * scale / 2 and not forced:
+            worst = entries[starts[gaps.argmax()]]
+            self.refuse(lambda column: np.arange(len(column)) == worst, rules.ASYMMETRIC)
+        counts = np.diff(starts, append=len(values))
+        return np.where(gaps > 0, np.add.reduceat(values / counts.repeat(counts), starts), low)
+
+
+def read_pairs(
+    pairs: Pairs,
+    size: int,
+    labels: Sequence[str] | None,
+    given_weights: Any,
+    options: ReadingOptions,
+    notices: list[Notice],
+) -> rules.Dissimilarities:
+    """Each known pair once."""
+    column = _Column("pairs.distance", pairs.distance.copy(), pairs, labels)
+    values, itself = column.values, pairs.first == pairs.second
+    keys = np.maximum(pairs.first, pairs.second) * size + np.minimum(pairs.first, pairs.second)
+    zeros = itself & (values == 0)
+    rules.recode(values, options)
+    values[zeros] = 0  # A zero diagonal stands, even where 0 marks a missing pair.
+    if options.triangle:
+        values[_other_triangle(pairs, keys, options.triangle)] = np.nan
+    weights = None if given_weights is None else _read_weights(given_weights, column, itself)
+    column.refuse(np.isinf, rules.INFINITE)
+    scale, diagonal = rules.largest_of(np.abs(values)), values[itself]
+    if options.triangle:
+        rules.check_triangle(rules.largest_of(np.abs(values[~itself])), options)
+    if not options.reads_similarities:
+        if len(diagonal) and rules.diagonal_must_be_zero(
+            diagonal, rules.largest_of(values[~itself]), options
+        ):
+            column.refuse(lambda value: itself & (value > ROUNDING * scale), rules.NOT_ZERO)
+        column.refuse(lambda value: value < np.where(itself, -ROUNDING * scale, 0), rules.NEGATIVE)
+
+    entries = np.flatnonzero(~itself & ~np.isnan(values))
+    entries = entries[np.argsort(keys[entries], kind="stable")]
+    starts = np.flatnonzero(np.diff(keys := keys[entries], prepend=-1))
+    means, ceiling = column.averaged(entries, starts, scale, options.symmetrize), None
+    if options.reads_similarities:
+        ceiling = rules.convert_similarities(means, diagonal, options, column.refuse)
+    if options.symmetrize and len(starts) < len(entries):
+        notices.extend(_notices_of_asymmetry(column, entries, starts, ceiling, options))
+    mean_weights = (
+        None
+        if weights is None
+        else weights.averaged(entries, starts, rules.largest_of(weights.values[entries]), options.symmetrize)
+    )
+    first, second = np.divmod(keys[starts], size)
+    listed = Listed.of(size, first, second, means, mean_weights)
+    return rules.Dissimilarities(listed, ceiling, rules.is_zero(diagonal, scale))
+
+
+def _other_triangle(pairs: Pairs, keys: Integers, triangle: str) -> NDArray[np.bool_]:
+    """The entries to pass over, where `from` is a row and `to` a column."""
+    lower, upper = pairs.first > pairs.second, pairs.first < pairs.second
+    if not np.isin(keys[lower], keys[upper]).any():
+        raise InputError(
+            "`triangle` chooses between the two ways round, but `pairs` has no pair both ways. Leave it out.",
+            field="triangle",
+        )
+    return upper if triangle == "lower" else lower
+
+
+def _read_weights(given: Any, column: _Column, itself: NDArray[np.bool_]) -> _Column:
+    """The checked weights. The values of pairs with weight 0 become missing."""
+    values = column.values
+    weights = replace(column, field="weights", values=np.asarray(read_alike(given, "weights", values)))
+    weights.refuse(lambda weight: np.isinf(weight) & ~itself, rules.INFINITE)
+    weights.refuse(lambda weight: (weight < 0) & ~itself, rules.NEGATIVE_WEIGHT)
+    weights.refuse(lambda weight: np.isnan(weight) & ~np.isnan(values) & ~itself, rules.NO_WEIGHT)
+    values[(weights.values == 0) & ~itself] = np.nan
+    return weights
+
+
+def _notices_of_asymmetry(
+    column: _Column, entries: Integers, starts: Integers, ceiling: float | None, options: ReadingOptions
+) -> list[Notice]:
+    low, high = column.extremes(entries, starts)
+    ways = np.stack([low, high])
+    if ceiling is not None:
+        rules.to_dissimilarities(ways, ceiling, options)
+    if (share := asymmetric_share(*ways)) < NOTABLE:
+        return []
+    worst = (high / 2 - low / 2).argmax()
+    return [notice_of_asymmetry(share, column.names(entries[starts[worst]]), low[worst], high[worst])]

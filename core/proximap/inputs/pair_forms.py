@@ -1,0 +1,122 @@
+"""The forms that a list of pairs comes in, as `Pairs` whose indices the kernels can trust."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from proximap.errors import InputError, quoted
+from proximap.inputs.data import Pairs
+from proximap.inputs.labelled import Keys, cells_of, is_frame, is_mapping, is_sparse_matrix, keys_of, texts_of
+from proximap.inputs.tables import as_flat, as_whole
+
+COLUMNS = ("from", "to", "distance")
+UNKNOWN_FORM = (
+    "`pairs` must be a mapping or DataFrame with the columns `from`, `to` and `distance`, a mapping from two "
+    "labels to their distance, a sparse matrix, or `Pairs`."
+)
+
+
+@dataclass(frozen=True)
+class CheckedPairs(Pairs):
+    """The indices are int64, and all below `size`."""
+
+    size: int
+
+
+def index_pairs(
+    first: Sequence[str], second: Sequence[str], distance: ArrayLike, labels: Sequence[str] | None = None
+) -> tuple[Pairs, list[str]]:
+    """Pairs by index, and the labels that they index: those given, else the names as they first appear."""
+    values = as_flat(distance, "pairs.distance")
+    _check_lengths({"from": first, "to": second, "distance": values})
+    names = list(
+        dict.fromkeys(chain.from_iterable(zip(first, second, strict=True))) if labels is None else labels
+    )
+    places = {name: place for place, name in enumerate(names)}
+    try:
+        sides = [np.fromiter(map(places.__getitem__, side), np.int64, len(side)) for side in (first, second)]
+    except KeyError as error:
+        raise InputError(
+            f"`pairs` names {quoted(error.args[0])}, which `labels` lacks.", field="pairs"
+        ) from None
+    return Pairs(sides[0], sides[1], values), names
+
+
+def as_pairs(given: Any, labels: list[str] | None) -> tuple[CheckedPairs, list[str] | None]:
+    """Pairs of any form, and their labels."""
+    if is_sparse_matrix(given):
+        return _checked(_of_sparse(given), given.shape[0]), labels
+    if not isinstance(given, Pairs):
+        if (columns := _columns_of(given)) is None:
+            raise InputError(UNKNOWN_FORM, field="pairs")
+        first, second = texts_of(columns[0], "pairs.from"), texts_of(columns[1], "pairs.to")
+        given, labels = index_pairs(first, second, columns[2], labels)
+    return _checked(given, None if labels is None else len(labels)), labels
+
+
+def index_of_pairs(given: Any) -> Keys | None:
+    """What the entries of a list of pairs are known by, if it came with an index or as a mapping."""
+    if is_mapping(given):
+        return index_of_pairs(given["distance"]) if set(given) == set(COLUMNS) else list(map(str, given))
+    return keys_of(given.index) if hasattr(given, "to_numpy") and hasattr(given, "index") else None
+
+
+def _of_sparse(matrix: Any) -> Pairs:
+    """A stored zero is a distance, and entries that are stored twice add up, as everywhere in scipy."""
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(
+            f"A sparse matrix of pairs must be square, not {matrix.shape}. Rows of features are `points`.",
+            field="pairs",
+        )
+    cells = matrix.tocoo(copy=True)
+    cells.sum_duplicates()
+    if matrix.format == "bsr":  # Its blocks are padded with zeros.
+        cells.eliminate_zeros()
+    return Pairs(cells.row, cells.col, cells.data)
+
+
+def _columns_of(given: Any) -> list[Any] | None:
+    """The two ends and the distance, if `given` holds them in a known way."""
+    if is_frame(given):
+        names = COLUMNS if set(COLUMNS) <= set(given.columns) else list(given.columns)
+        columns = [cells_of(given[name]) for name in names]
+        return columns if len(columns) == 3 and all(end.dtype.kind != "f" for end in columns[:2]) else None
+    if is_mapping(given) and set(given) == set(COLUMNS):
+        parts = [given[name] for name in COLUMNS]
+        if all(hasattr(part, "__len__") for part in parts):
+            return [cells_of(part) if hasattr(part, "to_numpy") else part for part in parts]
+    elif hasattr(given, "items"):
+        items = list(given.items())
+        if items and all(isinstance(key, tuple) and len(key) == 2 for key, _ in items):
+            return list(zip(*((*key, value) for key, value in items), strict=True))
+    return None
+
+
+def _checked(pairs: Pairs, size: int | None) -> CheckedPairs:
+    first, second = as_whole(pairs.first, "pairs.first"), as_whole(pairs.second, "pairs.second")
+    values = as_flat(pairs.distance, "pairs.distance")
+    _check_lengths({"first": first, "second": second, "distance": values})
+    highest = int(max(first.max(initial=-1), second.max(initial=-1)))
+    if size is not None:
+        if highest >= size:
+            raise InputError(
+                f"`pairs` has the index {highest}, but there are {size} objects, counted from 0.",
+                field="pairs",
+            )
+    elif (size := highest + 1) and (size > 2 * len(first) or (first.all() and second.all())):
+        raise InputError(
+            f"`pairs` has indices from {min(first.min(), second.min())} to {highest}. They must count the "
+            "objects from 0. If some objects are in no pair, give `labels` for all.",
+            field="pairs",
+        )
+    return CheckedPairs(first, second, values, size)
+
+
+def _check_lengths(columns: dict[str, Any]) -> None:
+    if len(set(map(len, columns.values()))) > 1:
+        first, second, third = (f"{len(column)} `{name}`" for name, column in columns.items())
+        raise InputError(f"`pairs` has {first}, {second} and {third}. They must be as many.", field="pairs")

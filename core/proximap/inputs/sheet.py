@@ -1,0 +1,120 @@
+"""A square of numbers: what it holds, and how it is made symmetric."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.inputs import values as rules
+from proximap.inputs.shapes import Shape
+from proximap.inputs.tables import Test, find_cell
+from proximap.inputs.values import ROUNDING
+from proximap.kernels.checks import TILE, average_rows, survey_rows
+from proximap.results import Notice
+from proximap.runtime.layout import aligned_zeros, frozen
+from proximap.runtime.run import Run, blocks
+
+
+class Survey(NamedTuple):
+    """What lies off the diagonal. Zero counts among the extremes."""
+
+    lowest: float
+    largest: float
+    lower_size: float  # The largest magnitude in the lower triangle.
+    upper_size: float
+    asymmetry: float
+    lower_known: float
+    upper_known: float
+    both_known: float
+
+    def blank_triangle(self, size: int) -> str | None:
+        """Zero only stands for a blank when it fills a whole triangle, and the other one says more."""
+        if self.both_known != min(self.lower_known, self.upper_known, size * (size - 1) / 2):
+            return None
+        if self.lower_known >= self.upper_known and self.upper_size > self.lower_size == 0:
+            return "lower"
+        if self.upper_known >= self.lower_known and self.lower_size > self.upper_size == 0:
+            return "upper"
+        return None
+
+
+@dataclass
+class Sheet:
+    """One field's square of numbers, on its way to being symmetric."""
+
+    field: str
+    values: Floats
+    owned: bool  # Whether `values` may be written to.
+    shape: Shape
+    labels: Sequence[str] | None
+    run: Run
+    triangle: str | None = None  # The only one that is read.
+
+    def own(self) -> Floats:
+        if not self.owned:
+            self.values, self.owned = self.values.copy(), True
+        return self.values
+
+    def refuse(self, test: Test, fault: str) -> None:
+        """Name the first pair that passes `test`."""
+        for first, last in blocks(self.shape.size, self.shape.size):
+            block = self.values[first:last].copy()
+            np.fill_diagonal(block[:, first:], np.nan)
+            if cell := find_cell(block, test):
+                raise self.fault(first + cell[0], cell[1], fault)
+
+    def fault(self, i: int, j: int, fault: str) -> Exception:
+        if self.triangle:
+            i, j = sorted((i, j), reverse=self.triangle == "lower")
+        return self.shape.fault(self.field, i, j, self.labels, fault)
+
+    def keep_triangle(self, triangle: str) -> None:
+        """Overwrite the other triangle of a square with this one."""
+        if self.shape.form == "square":
+            self.triangle = triangle
+            self._average(triangle == "lower", triangle == "upper")
+
+    def survey(self) -> Survey:
+        values = frozen(self.values)
+        found = np.array(
+            self.run.map(
+                lambda rows: survey_rows(values, *rows, aligned_zeros((TILE, TILE), np.float64)),
+                self._bands(),
+            )
+        )
+        survey = Survey(found[:, 0].min(), *found[:, 1:5].max(axis=0), *found[:, 5:].sum(axis=0))
+        if np.isinf([survey.lowest, survey.largest]).any():
+            self.refuse(np.isinf, rules.INFINITE)
+        return Survey(*map(float, survey))
+
+    def symmetrize(self, survey: Survey, scale: float, forced: bool, notices: list[Notice]) -> Survey:
+        """Make both triangles hold what either knows."""
+        if side := survey.blank_triangle(self.shape.size):
+            message = f"The {side} triangle of `{self.field}` is all zero, so the other one was used."
+            notices.append(Notice("zero_triangle", message))
+        elif survey.asymmetry > ROUNDING * scale and not forced:
+            raise self.fault(*self.worst_pair(survey.asymmetry), rules.ASYMMETRIC)
+        elif not survey.asymmetry and survey.lower_known == survey.upper_known == survey.both_known:
+            return survey
+        self._average(side != "lower", side != "upper")
+        return self.survey()
+
+    def _average(self, lower: bool, upper: bool) -> None:
+        source = frozen(self.values)
+        if not self.owned:
+            self.values, self.owned = np.empty_like(source), True
+            np.fill_diagonal(self.values, source.diagonal())
+        self.run.map(lambda rows: average_rows(source, lower, upper, *rows, self.values), self._bands())
+
+    def _bands(self) -> list[tuple[int, int]]:
+        return blocks(self.shape.size, 1, 4 * TILE if self.shape.size > 512 else 512)[::-1]
+
+    def worst_pair(self, asymmetry: float) -> tuple[int, int]:
+        for first, last in blocks(self.shape.size, self.shape.size):
+            with np.errstate(over="ignore", invalid="ignore"):
+                gaps = np.abs(self.values[first:last] - self.values[:, first:last].T)
+            if cell := find_cell(gaps, lambda block: block >= asymmetry):
+                return first + cell[0], cell[1]
+        raise AssertionError("The survey saw this asymmetry.")

@@ -1,0 +1,84 @@
+"""Similarities that were sent as distances, with no diagonal to give them away."""
+
+import numpy as np
+
+from proximap.arrays import Floats, Integers
+from proximap.errors import InputError
+from proximap.inputs.direction import edge_is_diagonal, runs_backwards
+from proximap.inputs.shapes import Shape
+from proximap.pairs.dense import Dense
+from proximap.pairs.listed import Listed
+from proximap.results import Notice, Reading
+
+SAMPLE = 48  # Objects. Their 1,128 pairs settle the matter, however large the data.
+SPARSE_SAMPLE = 128
+RINGS = 6  # Each costs a pass over a list of pairs.
+EDGE = (
+    "The values along the triangle's edge are the largest, like a diagonal of similarities. If they are, set "
+    "`similarity=complement` and `diagonal=true`. If all are distances, set `similarity=none`."
+)
+
+
+def question_direction(pairs: Dense | Listed, shape: Shape, reading: Reading | None) -> list[Notice]:
+    """A text file is refused, since its sender may never have seen the numbers. Other data gets a warning."""
+    if shape.diagonal_guessed and edge_is_diagonal(_among(pairs, np.arange(min(pairs.size, SAMPLE)))):
+        message = EDGE
+    elif runs_backwards(_among(pairs, _sample(pairs))):
+        message = _backwards(pairs.length, shape)
+    else:
+        return []
+    if reading and reading.encoding:
+        raise InputError(message, field="similarity")
+    return [Notice("suspected_similarity", message)]
+
+
+def _backwards(largest: float, shape: Shape) -> str:
+    example = ""
+    if largest <= 1:
+        example = " (`similarity_max=1` for proportions)"
+    elif 10 < largest <= 100:
+        example = " (`similarity_max=100` for percentages)"
+    diagonal = ", or `diagonal=true` if the rows include that" if shape.diagonal_guessed else ""
+    return (
+        "The values look like similarities: they are largest for the objects that are most alike, which as "
+        "distances are drawn farthest apart. Set `similarity=complement`, and `similarity_max` to an "
+        f"object's similarity to itself{example}{diagonal}. If they are distances, set `similarity=none`."
+    )
+
+
+def _sample(pairs: Dense | Listed) -> Integers:
+    """Objects at random or, where few of their pairs would be known, those around a typical object."""
+    is_sparse = pairs.known < pairs.missing
+    if pairs.size <= (SPARSE_SAMPLE if is_sparse else SAMPLE):
+        return np.arange(pairs.size)
+    random = np.random.default_rng(0)
+    if not is_sparse:
+        return random.choice(pairs.size, SAMPLE, replace=False)
+    chosen = np.argsort(pairs.degrees)[[pairs.size // 2]]
+    for _ in range(RINGS):
+        ring = random.permutation(np.setdiff1d(_partners(pairs, chosen), chosen))
+        if len(chosen := np.append(chosen, ring[: SPARSE_SAMPLE - len(chosen)])) == SPARSE_SAMPLE:
+            break
+    return chosen
+
+
+def _partners(pairs: Dense | Listed, chosen: Integers) -> Integers:
+    if isinstance(pairs, Dense):
+        return np.flatnonzero(~np.isnan(pairs.values[chosen]).all(axis=0))
+    is_chosen = np.isin(np.arange(pairs.size), chosen)
+    ends = pairs.first[is_chosen[pairs.second]], pairs.second[is_chosen[pairs.first]]
+    return np.concatenate(ends, dtype=np.int64)
+
+
+def _among(pairs: Dense | Listed, chosen: Integers) -> Floats:
+    """The square of the chosen objects, with NaN on its diagonal."""
+    if isinstance(pairs, Dense):
+        square: Floats = pairs.values[np.ix_(chosen, chosen)]
+        np.fill_diagonal(square, np.nan)
+        return square
+    places, square = np.full(pairs.size, -1), np.full((len(chosen),) * 2, np.nan)
+    places[chosen] = np.arange(len(chosen))
+    inside = np.flatnonzero((places >= 0)[pairs.first] & (places >= 0)[pairs.second])
+    first, second = places[pairs.first[inside]], places[pairs.second[inside]]
+    square[first, second] = square[second, first] = pairs.values[inside]
+    return square

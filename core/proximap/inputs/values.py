@@ -1,0 +1,137 @@
+"""The rules for values, whether they come as a matrix or as a list of pairs."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.errors import InputError
+from proximap.inputs.tables import Test, refuse_cell
+from proximap.options import ReadingOptions
+from proximap.pairs.dense import Dense
+from proximap.pairs.listed import Listed
+
+ROUNDING = 1e-6  # Of the largest value: float32 and six printed digits stay within it.
+
+INFINITE = "is infinite. Give a finite number, or null if it is not known."
+NEGATIVE = (
+    "is negative. If it marks a missing value, list it in `missing_values`; if it is an estimate near zero, "
+    "set `negatives=zero`; if the values are similarities, set `similarity`."
+)
+NEGATIVE_WEIGHT = "is negative. Give zero or more."
+NO_WEIGHT = "is missing, though the pair's value is known. Give a weight; 0 leaves the pair out."
+ASYMMETRIC = (
+    "differs from the same pair the other way round. Mend it; or, if the two triangles hold different "
+    "measures, set `triangle` to `lower` or `upper`; or set `symmetrize` to average two of one measure."
+)
+NOT_ZERO = (
+    "is not zero. If the values are similarities, set `similarity` to `complement` or `correlation`; "
+    "if they are rows of features, send them as `points`; if it marks an empty cell, list it in "
+    "`missing_values`."
+)
+
+# Raises an error that names the first pair whose value passes the test, if any does.
+Refuse = Callable[[Test, str], None]
+
+
+class Dissimilarities(NamedTuple):
+    """What a matrix or a list of pairs was found to hold."""
+
+    pairs: Dense | Listed
+    ceiling: float | None  # The similarity that became zero.
+    has_zero_diagonal: bool
+
+
+def is_zero(diagonal: Floats, scale: float) -> bool:
+    """Whether some of it is known, and all of that is zero but for rounding."""
+    return 0 <= largest_of(np.abs(diagonal)) <= ROUNDING * scale
+
+
+def largest_of(values: Any) -> float:
+    """The largest known value; -inf if none is."""
+    return float(np.fmax.reduce(values, axis=None, initial=-np.inf))
+
+
+def recode(values: Floats, options: ReadingOptions) -> None:
+    """Apply `missing_values` and then `negatives`, in place."""
+    if options.missing_values:
+        marks = np.array(options.missing_values)
+        with np.errstate(over="ignore"):
+            narrowed = marks.astype(np.float32)  # Data that was float32 holds -999.9 only roughly.
+        marks = np.union1d(marks, narrowed[np.isclose(narrowed, marks, ROUNDING, 0)])
+        np.putmask(values, np.isin(values, marks), np.nan)
+    if options.negatives:
+        np.putmask(values, (values < 0) & np.isfinite(values), 0)
+
+
+def recoded(values: Floats, options: ReadingOptions) -> Floats:
+    """`values` after `recode`, which are a copy only if an option asks for one."""
+    if options.missing_values or options.negatives:
+        recode(values := values.copy(), options)
+    return values
+
+
+def check_triangle(largest: float, options: ReadingOptions) -> None:
+    """`largest` is the largest magnitude in the triangle that was read."""
+    if options.triangle and not largest > 0:
+        raise InputError(
+            f"The {options.triangle} triangle is empty or all zero. Set `triangle` to the other one.",
+            field="triangle",
+        )
+
+
+def diagonal_must_be_zero(diagonal: Floats, largest: float, options: ReadingOptions) -> bool:
+    """Beside one `triangle` it may hold another measure, unless it tops the values as a similarity does."""
+    if options.triangle and options.similarity is None:
+        return not (diagonal < largest).any()
+    return not (options.triangle or options.reads_similarities)
+
+
+def ceiling_of(largest: float, diagonal: Floats, options: ReadingOptions) -> float:
+    """The similarity that becomes a dissimilarity of zero."""
+    if options.similarity == "correlation":
+        return 1.0
+    if options.similarity_max is not None:
+        return options.similarity_max
+    if np.isnan(diagonal).all():
+        raise InputError(
+            "similarity=complement needs `similarity_max`, the similarity of an object to itself, since "
+            "the data has no diagonal to take it from.",
+            field="similarity_max",
+        )
+    return max(largest, largest_of(diagonal))
+
+
+def to_dissimilarities(values: Floats, ceiling: float, options: ReadingOptions) -> None:
+    """In place."""
+    with np.errstate(over="ignore"):
+        np.subtract(ceiling, values, out=values)
+    np.maximum(values, 0, out=values)
+    if options.similarity == "correlation":
+        np.sqrt(values, out=values)
+
+
+def convert_similarities(values: Floats, diagonal: Floats, options: ReadingOptions, refuse: Refuse) -> float:
+    """Check similarities, and turn them into dissimilarities in place. Returns the one that became zero."""
+    ceiling = ceiling_of(largest := largest_of(values), diagonal, options)
+    allowed = ceiling + ROUNDING * abs(ceiling)
+    if largest > allowed:
+        name = "1, as no correlation is" if options.similarity == "correlation" else "`similarity_max`"
+        refuse(lambda block: block > allowed, f"is above {name}.")
+    to_dissimilarities(values, ceiling, options)
+    return ceiling
+
+
+def as_dissimilarities(table: Floats, field: str, options: ReadingOptions) -> Floats:
+    """New objects' values against mapped ones, read by the map's resolved options. `table` is not changed."""
+
+    def refuse(test: Test, fault: str) -> None:
+        refuse_cell(table, test, field, fault)
+
+    table = recoded(table, options)
+    if options.reads_similarities:
+        convert_similarities(table := table.copy(), np.empty(0), options, refuse)
+    elif not table.min() >= 0:
+        refuse(lambda block: block < 0, NEGATIVE)
+    return table

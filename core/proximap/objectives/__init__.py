@@ -1,0 +1,1 @@
+"""What is minimised: stress under a weighting and a transform."""

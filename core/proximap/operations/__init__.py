@@ -1,0 +1,1 @@
+"""What callers ask for: embed, evaluate, align and project."""

@@ -1,0 +1,157 @@
+"""Rows of features, and the distances between them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from proximap.arrays import Floats
+from proximap.errors import InputError
+from proximap.inputs.tables import name_of, read_numbers
+from proximap.kernels.checks import euclidean_rows
+from proximap.options import ReadingOptions
+from proximap.pairs.dense import Dense
+from proximap.runtime.layout import by_axis, frozen
+from proximap.runtime.run import Run, blocks
+
+ANGLES = ("cosine", "correlation")
+LENGTHS = ("euclidean", "manhattan", "chebyshev", "minkowski")
+
+
+@dataclass(frozen=True)
+class Cloud:
+    points: Floats  # As given.
+    options: ReadingOptions
+    centre: Floats | None = None  # With `deviations`, standardizes the columns.
+    deviations: Floats | None = None
+    shrink: float = 1.0  # A power of two, which keeps powers finite and ties exact.
+
+    @classmethod
+    def read(cls, given: Any, labels: Sequence[str] | None, options: ReadingOptions) -> Self:
+        cloud = cls(points := read_numbers(given, "points", labels), options)
+        if options.standardize:
+            ranges, centre = np.ptp(points, axis=0), points.mean(axis=0)
+            ranges[ranges == 0] = np.inf
+            squares = sum(
+                (((points[first:last] - centre) / ranges) ** 2).sum(axis=0)
+                for first, last in blocks(*points.shape)
+            )
+            deviations = ranges * np.sqrt(np.where(squares, squares, 1) / max(len(points) - 1, 1))
+            cloud = replace(cloud, centre=centre, deviations=deviations)
+        elif options.metric in LENGTHS:
+            exponent = max(math.frexp(np.ptp(points, axis=0).max())[1], -500)
+            cloud = replace(cloud, shrink=2.0 ** (9 - exponent))
+        cloud.check(points, labels)
+        return cloud
+
+    @property
+    def size(self) -> int:
+        return len(self.points)
+
+    def check(self, points: Floats, labels: Sequence[str] | None) -> None:
+        """Refuse a row whose distance to another is not defined."""
+        if self.options.metric == "braycurtis" and points.min() < 0:
+            seen = {(row + 0.0).tobytes(): index for index, row in enumerate(points) if row.any()}
+            for index in seen.values():
+                if (opposite := seen.get((0.0 - points[index]).tobytes())) is not None:
+                    raise InputError(
+                        f"`points`[{index}] and `points`[{opposite}] sum to zero, so they have no braycurtis "
+                        "distance. It is meant for counts; choose another metric.",
+                        field="points",
+                        cell=(index, 0),
+                    )
+        if self.options.metric not in ANGLES:
+            return
+        for first, last in blocks(*points.shape):
+            rows = self._standardized(points[first:last])
+            flat = ~rows.any(axis=1) if self.options.metric == "cosine" else np.ptp(rows, axis=1) == 0
+            if flat.any():
+                row, kind = (
+                    first + int(flat.argmax()),
+                    "zero" if self.options.metric == "cosine" else "constant",
+                )
+                raise InputError(
+                    f"`points`[{row}] (row {row}, {name_of(row, labels)}) is {kind}, so it has no "
+                    f"{self.options.metric} distance to any other. Leave it out, or choose another metric.",
+                    field="points",
+                    cell=(row, 0),
+                )
+
+    def features(self, points: Floats) -> Floats:
+        """Rows as `between` takes them."""
+        rows = self._standardized(points) * self.shrink
+        if self.options.metric == "jaccard":
+            return rows != 0  # type: ignore[no-any-return]
+        if self.options.metric in ANGLES:
+            rows /= np.abs(rows).max(axis=1, keepdims=True)
+            if self.options.metric == "correlation":
+                rows -= rows.mean(axis=1, keepdims=True)
+            rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        return rows
+
+    def between(self, rows: Floats, columns: Floats) -> Floats:
+        """Distances from each row of features to each of `columns`, in the input's units."""
+        metric = self.options.metric
+        if metric in ("euclidean", *ANGLES):
+            transposed = by_axis(columns)
+            euclidean_rows(frozen(rows), transposed, out := np.empty((len(rows), transposed.shape[1])))
+            distances = out[:, : len(columns)]
+            return distances / self.shrink if metric == "euclidean" else distances * distances / 2
+        named: dict[str, Any] = {"metric": "cityblock" if metric == "manhattan" else metric}
+        if metric == "minkowski":
+            named["p"] = self.options.p or 2
+        distances = cdist(rows, columns, **named)
+        if metric == "braycurtis":
+            np.putmask(distances, np.isnan(distances), 0)  # Two empty samples are alike.
+        if not np.isfinite(distances.max()):
+            raise InputError(f"Two rows of `points` have no finite {metric} distance.", field="points")
+        return np.asarray(distances / self.shrink)
+
+    def square(self, chosen: Any, run: Run) -> tuple[Floats, float]:
+        """The distances among the chosen objects, and the largest of them."""
+        rows = self.features(self.points[chosen])
+        bands = blocks(len(rows), 1, np.clip(math.sqrt(1e8 / rows.shape[1]), 16, 256))
+        values = np.empty((len(rows), len(rows)))
+
+        def fill(corner: tuple[slice, slice]) -> float:
+            values[corner] = tile = self.between(rows[corner[0]], rows[corner[1]])
+            values[corner[::-1]] = tile.T
+            return float(tile.max())
+
+        corners = [(slice(*a), slice(*b)) for index, a in enumerate(bands) for b in bands[: index + 1]]
+        return values, max(run.map(fill, corners, counts=True))
+
+    def dense(self, chosen: Any, run: Run, weights: Floats | None = None) -> Dense:
+        values, largest = self.square(chosen, run)
+        return Dense.of(values, largest, len(values) * (len(values) - 1) // 2, weights)
+
+    def about(self, origin: int | None, points: Floats) -> Floats:
+        """`points` in the Euclidean space of the cloud, about its centroid or one of its objects."""
+        rows = self._standardized(points) - self._standardized(self.points[origin or 0])
+        if origin is None:
+            rows -= self._centroid
+        return rows
+
+    @cached_property
+    def _centroid(self) -> Floats:
+        """Measured from the first object, so that a far-off origin costs no digits."""
+        sums = [
+            self.about(0, self.points[top:bottom]).sum(axis=0) for top, bottom in blocks(*self.points.shape)
+        ]
+        return np.asarray(np.sum(sums, axis=0) / self.size)
+
+    @cached_property
+    def extent(self) -> float:
+        """Roughly the largest distance: that of the farthest object from the first."""
+        first = self.features(self.points[:1])
+        parts = (self.points[top:bottom] for top, bottom in blocks(*self.points.shape))
+        return max(float(self.between(self.features(part), first).max()) for part in parts) or 1.0
+
+    def _standardized(self, points: Floats) -> Floats:
+        if self.centre is None or self.deviations is None:
+            return points
+        return (points - self.centre) / self.deviations

@@ -1,0 +1,33 @@
+"""Fits whose transform goes flat.
+
+If some map makes all known pairs equally long, as when raters share a dot in a ring of objects, a constant
+transform fits it perfectly and says nothing.
+"""
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.pairs.base import PairSet
+from proximap.pairs.listed import Listed
+from proximap.solvers.outcome import Outcome
+
+LOW_STRESS = 0.02  # Stress-1, below which a degenerate map passes for a good one.
+FLAT = 0.15  # Of the dissimilarities' relative spread.
+
+
+def is_flat(dissimilarities: Floats, disparities: Floats) -> bool:
+    """Whether the middle half of the disparities is far narrower than that of the data."""
+    if not len(disparities):
+        return False
+    step = len(disparities) // 5000 + 1
+    (low, middle, high), fitted = np.quantile(
+        [dissimilarities[::step], disparities[::step]], [0.25, 0.5, 0.75], axis=1
+    ).T
+    spread = (high - low) / max(middle, high - low, 1e-300)
+    return bool(spread > 1e-9 and fitted[2] - fitted[0] < FLAT * spread * fitted[1])
+
+
+def has_collapsed(objective: PairSet, outcome: Outcome) -> bool:
+    if not isinstance(objective, Listed) or outcome.stress > LOW_STRESS**2 * objective.norm:
+        return False
+    return is_flat(objective.scaled, objective.fit(outcome.points).disparities)

@@ -1,0 +1,103 @@
+"""The steps that a search is made of, bound to one solve's options."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from proximap.kernels.visits import Visit
+from proximap.options import Options
+from proximap.pairs.base import PairSet
+from proximap.runtime.layout import by_axis
+from proximap.runtime.run import Run
+from proximap.solvers import moves
+from proximap.solvers.outcome import Outcome, distinct
+from proximap.solvers.starts import classical_start, generator, parted, random_start
+
+ROUGH = 1e-4  # The tolerance that tells which minimum a map is in.
+FINE = 1e-6  # The one that ranks minima. Float32 allows no less.
+GOOD_ENOUGH = 1e-12  # A normalized stress below which no search could do visibly better.
+SURE = 24  # Starts that must agree on the lowest minimum, unless nearly all do.
+
+
+def mostly_agree(minima: list[Outcome], tried: int) -> bool:
+    """Whether the lowest minimum has been found so often that a lower one is unlikely."""
+    return minima[0].starts >= min(0.85 * tried, SURE)
+
+
+@dataclass(frozen=True)
+class Effort:
+    options: Options
+    run: Run
+    counted: bool = True  # Whether iterations count against `max_iterations`; not so on a stand-in problem.
+
+    def random(self, *stream: int) -> np.random.Generator:
+        return generator(self.options.seed, len(stream), *stream)
+
+    def scaled(self, amount: int) -> int:
+        """An amount of search that suits three dimensions. More leave room to pass, and have fewer minima."""
+        return math.ceil(amount * min(1, (3 / self.options.dimensions) ** 2))
+
+    def scattered(self, pairs: PairSet, random: np.random.Generator) -> Outcome:
+        return Outcome(by_axis(random_start(pairs, self.options.dimensions, random), pairs.dtype))
+
+    def classical(self, pairs: PairSet) -> Outcome:
+        start = classical_start(pairs, self.options.dimensions, self.run, tolerance=1e-2)
+        return Outcome(parted(start, pairs, self.options.seed))
+
+    def descend(
+        self, pairs: PairSet, outcome: Outcome, tolerance: float, after: str, *, steps: int | None = None
+    ) -> Outcome:
+        """L-BFGS, after the phase that is named."""
+        limit = (self.counted and self.options.max_iterations) or outcome.iterations + 500
+        limit = min(limit, outcome.iterations + (steps or limit))
+        return moves.descend(pairs, outcome, self.run, tolerance, limit, (after, "descent"))
+
+    def relocate(
+        self,
+        pairs: PairSet,
+        outcome: Outcome,
+        restarts: int,
+        tolerance: float,
+        random: np.random.Generator,
+        *,
+        steps: int | None = None,
+    ) -> Outcome:
+        """Move objects that are in the wrong one of their own minima, and descend again."""
+        is_spent = self.counted and outcome.iterations >= (self.options.max_iterations or math.inf)
+        if self.run.out_of_time() or is_spent:
+            return outcome
+        # A misplaced object has more than its share of stress.
+        plan = Visit(restarts=restarts, content=float(outcome.stress / (pairs.masses.sum() / 2)))
+        moves.relocate(pairs, moved := outcome.copy(), plan, random, self.run)
+        self.descend(pairs, moved, tolerance, "relocation", steps=steps)
+        return moved if moved.stress <= outcome.stress else outcome
+
+    def repeat(
+        self,
+        attempt: Callable[[int], Outcome],
+        norm: float,
+        least: int,
+        most: int,
+        is_sure: Callable[[list[Outcome], int], bool] = mostly_agree,
+    ) -> list[Outcome]:
+        """The distinct minima of many starts, lowest first.
+
+        Unless `starts` is given, their number doubles from `least` to `most`, until `is_sure` of
+        the minima and that number.
+        """
+
+        def in_time(index: int) -> Outcome | None:
+            return None if index and self.run.out_of_time() else attempt(index)
+
+        found: list[Outcome] = []
+        most = self.scaled(most)
+        goal = self.options.starts or min(least, most)
+        while True:
+            found += filter(None, self.run.map(in_time, range(len(found), goal), counts=True))
+            minima = distinct(found, norm)
+            sure = minima[0].stop_reason == "exact" or is_sure(minima, goal)
+            if sure or self.options.starts or self.run.timed_out or goal >= most:
+                return minima
+            goal = min(2 * goal, most)

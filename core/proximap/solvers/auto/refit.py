@@ -1,0 +1,54 @@
+"""From the ratio map of a large matrix towards the best map under a transform."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from proximap.arrays import Reals
+from proximap.kernels.lists import scatter_pairs
+from proximap.pairs.dense import Dense
+from proximap.pairs.listed import Listed
+from proximap.runtime.layout import by_axis, by_object
+from proximap.solvers.auto import coarse
+from proximap.solvers.auto.effort import ROUGH, Effort
+from proximap.solvers.outcome import Outcome, best_of
+
+ALTERNATIONS, ALTERNATE_TO = 30, 2e-4
+
+
+def stand_in(pairs: Dense, objective: Listed, points: Reals) -> Dense:
+    """The ratio problem whose values are this map's disparities. It overwrites `pairs`, the float32 copy.
+
+    Pairs that are tied at the largest value may lie as far apart as they like, so they become lower bounds.
+    """
+    disparities = objective.fit(by_axis(by_object(points, pairs.size))).disparities
+    saturation = math.inf
+    if (tied := objective.tied_at_top) > 1:
+        saturation = float(disparities[-tied:].min())
+        np.minimum(disparities, saturation * (1 - 1e-6), out=disparities)
+        disparities[-tied:] = saturation
+    scatter_pairs(objective.first, objective.second, disparities, pairs.values)
+    return replace(pairs, saturation=saturation)
+
+
+def in_turns(pairs: Dense, objective: Listed, outcome: Outcome, effort: Effort, *, search: bool) -> Outcome:
+    """Fit the transform and the map in turns, since a pass over a matrix costs far less than a fit."""
+    # `starts` is the first search's, and the result reports only that one's.
+    inner, stress = Effort(replace(effort.options, starts=None), effort.run, counted=False), float("inf")
+    for turn in range(ALTERNATIONS):
+        if effort.run.out_of_time():
+            break
+        effort.run.report(turn / (turn + 5))
+        pairs = stand_in(pairs, objective, outcome.points)
+        moved = inner.descend(pairs, Outcome(outcome.points), ROUGH / 10, "transform", steps=20)
+        if turn == 1 and search:  # The transform may favour another fold.
+            with effort.run.stage("transform", 0.2, 0.3):
+                moved = best_of([moved, coarse.search(pairs, inner)[0]], pairs.norm)
+            outcome.rivals = moved.rivals
+        outcome.points = moved.points
+        outcome.record("transform", moved.stress, effort.run)
+        if moved.stress > stress * (1 - ALTERNATE_TO):
+            break
+        stress = moved.stress
+    return outcome

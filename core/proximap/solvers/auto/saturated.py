@@ -1,0 +1,75 @@
+"""The search under an ordinal fit whose largest value is shared by many pairs.
+
+Sites with no species in common are all at the largest Bray-Curtis value. A ratio map holds them at one
+distance, and so curls up; the ordinal map need only keep them apart, and may lie far from it.
+"""
+
+from dataclasses import replace
+
+from proximap.pairs.dense import Dense
+from proximap.pairs.listed import Listed
+from proximap.runtime.layout import by_axis, by_object
+from proximap.solvers import moves
+from proximap.solvers.auto import refit
+from proximap.solvers.auto.effort import FINE, GOOD_ENOUGH, ROUGH, Effort
+from proximap.solvers.orientation import displacements
+from proximap.solvers.outcome import Outcome, best_of
+
+SHARE = 0.15  # Of the pairs, tied at the largest value.
+# Sweeps, and the first and last window and rate: to reheat the best map, and to anneal random starts.
+REHEATINGS = ((2000, (4, 8), (1.2, 0.15)), (200, (32, 64), (0.3, 0.05)))
+COOLINGS = (
+    (2000, (4, 8), (1.9, 0.3)),
+    (500, (8, 32), (1.9, 1.0)),
+    (300, (4, 8), (1.9, 0.3)),
+    (60, (8, 32), (1.9, 1.0)),
+)
+DIFFERENT = 0.2  # A mean displacement, over the map's radius.
+GAIN, PATIENCE = 3e-4, 4  # The search ends after this many rounds in a row that gain less of the stress.
+BUDGET = 2_000_000  # Rounds times pairs.
+
+
+def applies(objective: Listed) -> bool:
+    return SHARE * objective.known < objective.tied_at_top < objective.known
+
+
+def search(pairs: Dense, objective: Listed, best: Outcome, effort: Effort) -> Outcome:
+    """Rounds of annealed starts under the best map's transform. They overwrite `pairs`, the float32 copy."""
+
+    def refitted(outcome: Outcome) -> Outcome:
+        return effort.descend(objective, outcome, 10 * FINE, "transform")
+
+    run, best, failures = effort.run, refitted(best), 0
+    for turn in range(min(BUDGET // objective.known + 1, 12)):
+        if failures == PATIENCE or best.stress < GOOD_ENOUGH * objective.norm or run.out_of_time():
+            break
+        run.report(turn / (turn + 3))
+        before, stand_in = best.stress, refit.stand_in(pairs, objective, best.points)
+        proposals = _proposals(stand_in, best, turn, replace(effort, counted=False))
+        best = best_of([best, *run.map(refitted, proposals)], objective.norm)
+        failures = 0 if best.stress < before * (1 - GAIN) else failures + 1
+    return best
+
+
+def _proposals(pairs: Dense, best: Outcome, turn: int, effort: Effort) -> list[Outcome]:
+    """The lowest map found, and those unlike `best`, since a stand-in favours the map that it came from."""
+    current, schedules = by_object(best.points, pairs.size), REHEATINGS + COOLINGS
+
+    def attempt(index: int) -> Outcome:
+        random, (sweeps, windows, rates) = effort.random(0, 0, 0, turn, index), schedules[index]
+        reheats = index < len(REHEATINGS)
+        outcome = Outcome(by_axis(current, pairs.dtype)) if reheats else effort.scattered(pairs, random)
+        schedule = moves.cooling(effort.scaled(sweeps), windows, rates)
+        moves.anneal(pairs, outcome.points, schedule, random, effort.run)
+        effort.descend(pairs, outcome, ROUGH, "annealing")
+        for _ in range(2):
+            outcome = effort.relocate(pairs, outcome, 6, ROUGH / 10, random)
+        return outcome
+
+    lowest, *others = sorted(effort.run.map(attempt, range(len(schedules))), key=lambda found: found.stress)
+    unlike = [
+        found
+        for found in others
+        if displacements(current, by_object(found.points, pairs.size)).mean() > DIFFERENT
+    ]
+    return [Outcome(found.points) for found in (lowest, *unlike[: BUDGET // 4 // pairs.known + 1])]

@@ -1,0 +1,41 @@
+"""Geometric MDS (Dzemyda and Sabaliauskas, 2021).
+
+Each other point i proposes the place A_ij = Y_i + δ_ij·(Y_j − Y_i)/‖Y_j − Y_i‖, and Y_j moves to the
+weighted mean of the proposals. That is its slope over its sum of weights, and never raises stress.
+"""
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.kernels.descent import Work
+from proximap.kernels.visits import Visit
+from proximap.options import Options
+from proximap.pairs.base import PairSet
+from proximap.runtime.run import Run
+from proximap.solvers.iteration import Stepper
+from proximap.solvers.moves import reach_of, visit
+
+RESTARTS = 4
+
+
+def stepper(pairs: PairSet, options: Options, run: Run) -> Stepper:
+    simultaneous, objects = options.update == "simultaneous", np.arange(pairs.size)
+    reach = reach_of(pairs)
+
+    def sweep(points: Floats, slope: Floats, work: Work, random: np.random.Generator) -> Floats:
+        moved, plan = points.copy(), Visit(steps=options.steps)
+        if simultaneous:
+            if options.steps == 1:
+                moved -= slope * reach
+            else:
+                visit(pairs.neighbours(work), points, moved, objects, objects, plan, run)
+            # Restarts take turns even so: a point's new place is better only while the others stay.
+            plan = Visit()
+        if options.search == "global":
+            plan = plan._replace(restarts=RESTARTS)
+        if plan != Visit():
+            seeds = random.integers(2**62, size=pairs.size) if plan.restarts else objects
+            visit(pairs.neighbours(work), moved, moved, objects, seeds, plan, run)
+        return moved
+
+    return Stepper(sweep, overshoots=simultaneous)

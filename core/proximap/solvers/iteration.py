@@ -1,0 +1,109 @@
+"""The loop that Geometric MDS and SMACOF share: starts, steps, the trace and the stop rule."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.kernels.descent import Work, evaluate
+from proximap.objectives.model import Model
+from proximap.options import Options
+from proximap.pairs.base import EXACT
+from proximap.results import Starts
+from proximap.runtime.layout import by_axis
+from proximap.runtime.run import Run
+from proximap.solvers.moves import descend
+from proximap.solvers.outcome import Outcome, Solution, distinct
+from proximap.solvers.starts import ABSURD, classical_start, generator, given_start, parted, random_start
+
+MAX_ITERATIONS, TOLERANCE = 3000, 1e-6
+ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Stepper:
+    """A method's iteration: the next map, from this one, its slope, its evaluation and random numbers."""
+
+    step: Callable[[Floats, Floats, Work, np.random.Generator], Floats]
+    overshoots: bool = False  # Whether it can jump across a minimum to a map that is hardly better.
+
+
+def solve(model: Model, stepper: Stepper, initial: Floats | None, options: Options, run: Run) -> Solution:
+    def attempt(index: int) -> Outcome | None:
+        if index and run.out_of_time():
+            return None
+        random = generator(options.seed, index)
+        start = _start(model, initial, index, options, random, run)
+        return _iterate(model, stepper, Outcome(start), options, random, run)
+
+    with run.stage(options.method, 0, 1):
+        tried = [found for found in run.map(attempt, range(options.starts or 1), counts=True) if found]
+    best = distinct(tried, model.objective.norm)[0]
+    return Solution(best, Starts(len(tried), best.starts))
+
+
+def _start(
+    model: Model, initial: Floats | None, index: int, options: Options, random: np.random.Generator, run: Run
+) -> Floats:
+    pairs = model.pairs
+    if initial is not None:
+        return parted(given_start(initial, pairs, ABSURD), pairs, options.seed)
+    if index == 0 and options.init == "classical":
+        with run.stage("start", 0, 0.1):
+            return parted(classical_start(pairs, options.dimensions, run), pairs, options.seed)
+    points = by_axis(random_start(pairs, options.dimensions, random))
+    if model.objective is pairs:
+        return points
+    # A random map says nothing of the transform: a line fitted to it may even fall.
+    return descend(pairs, Outcome(points), run, 1e-3, 20, ("start", "start")).points
+
+
+def _iterate(
+    model: Model, stepper: Stepper, outcome: Outcome, options: Options, random: np.random.Generator, run: Run
+) -> Outcome:
+    pairs, points, tolerance = model.objective, outcome.points, options.tolerance or 0.0
+    limit, exact = options.max_iterations or MAX_ITERATIONS, EXACT * pairs.norm
+    points[:, : pairs.size] -= points[:, : pairs.size].mean(axis=1, keepdims=True)
+    slope = by_axis(np.zeros((pairs.size, len(points))))
+    margin = max(tolerance, ROUNDING) if stepper.overshoots else -ROUNDING
+    work = pairs.work(points)
+
+    def move_to(proposal: Floats) -> float:
+        points[:] = proposal
+        with pairs.helped(work, points, run):
+            return evaluate(work, points, slope)
+
+    outcome.record("start", move_to(points), run)
+    while not (tolerance and outcome.stress <= exact):
+        if outcome.iterations == limit:
+            outcome.stop_reason = "max_iterations"
+            return outcome
+        if run.out_of_time():
+            return outcome
+        before, stress = points.copy(), outcome.stress
+        found = move_to(stepper.step(points, slope, work, random))
+        if not found <= stress * (1 - margin):
+            found = _shortened(before, points.copy(), stress, found, move_to)
+        outcome.iterations += 1
+        outcome.record(options.method, found, run)
+        run.report(
+            max(outcome.iterations / limit, outcome.iterations / (outcome.iterations + 200) * bool(tolerance))
+        )
+        if tolerance and stress - found < tolerance * stress and found > exact:
+            outcome.stop_reason = "tolerance"
+            return outcome
+    outcome.stop_reason = "exact"
+    return outcome
+
+
+def _shortened(
+    before: Floats, proposal: Floats, stress: float, found: float, move_to: Callable[[Floats], float]
+) -> float:
+    """Halve a step that failed to lower stress, for as long as that helps; stay put if it never does."""
+    for _ in range(20):
+        shorter = move_to(half := (before + proposal) / 2)
+        if shorter >= found and found <= stress * (1 + ROUNDING):
+            return move_to(proposal)
+        proposal, found = half, shorter
+    return found if found <= stress else move_to(before)

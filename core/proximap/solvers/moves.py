@@ -1,0 +1,129 @@
+"""The compiled moves, as solvers call them: in short calls, between which time and cancels are checked."""
+
+from functools import cache
+
+import numpy as np
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.kernels import descent, visits
+from proximap.kernels.annealing import anneal_matrix
+from proximap.kernels.visits import Neighbours, Visit
+from proximap.pairs.base import EXACT, PairSet
+from proximap.pairs.dense import SHARED_FROM, Dense
+from proximap.pairs.listed import Listed
+from proximap.runtime.layout import aligned_copy, aligned_zeros, padded
+from proximap.runtime.run import Run, blocks
+from proximap.solvers.outcome import Outcome
+
+PAIRS_PER_CALL = 1e8  # Of a matrix, on two axes: about 20 ms.
+Schedule = tuple[Integers, Floats]
+
+
+def reach_of(pairs: PairSet) -> Reals:
+    """One over each object's sum of weights, padded: the Geometric step is the slope times this."""
+    reach = np.zeros(padded(pairs.size))
+    np.divide(1, pairs.masses, out=reach[: pairs.size], where=pairs.masses > 1e8 * np.finfo(pairs.dtype).tiny)
+    return reach
+
+
+def descend(
+    pairs: PairSet, outcome: Outcome, run: Run, tolerance: float, limit: int, phases: tuple[str, str]
+) -> Outcome:
+    """L-BFGS until `outcome` has had `limit` iterations. `phases` name what came before, and this."""
+    ring = descent.MEMORY + 1
+    room = aligned_zeros((4 + 2 * ring, *outcome.points.shape), pairs.dtype)
+    room[0], room[2] = outcome.points, reach_of(pairs)
+    moves, bends, numbers = room[4 : 4 + ring], room[4 + ring :], np.zeros((2, ring))
+    state = descent.Descent(room[0], room[1], room[2], room[3], moves, bends, numbers)
+    cost = (pairs.known + 1) * len(state.points) / 2 * (1 if isinstance(pairs, Dense) else 50)
+    per_call, stored = int(np.clip(PAIRS_PER_CALL / cost, 1, 10_000)), 0
+    exact = pairs.norm * (EXACT if pairs.dtype == np.float64 else 1e-13)
+    work = pairs.work(state.points)
+    with pairs.helped(work, state.points, run):
+        outcome.record(phases[0], descent.evaluate(work, state.points, state.slope), run)
+        ended = bool(tolerance) and outcome.stress <= exact
+        while not ended and outcome.iterations < limit and not run.out_of_time():
+            steps = min(per_call, limit - outcome.iterations)
+            stress, stored, steps, ended = descent.descend(
+                work, state, outcome.stress, stored, steps, tolerance, exact
+            )
+            outcome.iterations += steps
+            run.report(outcome.iterations / (outcome.iterations + 100))
+            outcome.record(phases[1], stress, run)
+    if ended:
+        outcome.stop_reason = "exact" if outcome.stress <= exact else "tolerance"
+    else:
+        outcome.stop_reason = "max_iterations" if outcome.iterations >= limit else "time_limit"
+    outcome.points = aligned_copy(state.points)  # A view would keep all of `room` alive.
+    return outcome
+
+
+def relocate(pairs: PairSet, outcome: Outcome, plan: Visit, random: np.random.Generator, run: Run) -> None:
+    """Let each object try other places, and keep its best."""
+    anchors, work = outcome.points, pairs.work(outcome.points)
+    if isinstance(pairs, Listed):
+        descent.evaluate(work, anchors, np.empty_like(anchors))
+    # Among many partners, it hardly matters to one object that others move at the same time.
+    if isinstance(pairs, Dense) and pairs.size >= SHARED_FROM:
+        outcome.points = aligned_copy(anchors)
+    objects, seeds = np.arange(pairs.size), random.integers(2**62, size=pairs.size)
+    visit(pairs.neighbours(work), anchors, outcome.points, objects, seeds, plan, run)
+
+
+def anneal(pairs: Dense, points: Reals, schedule: Schedule, random: np.random.Generator, run: Run) -> None:
+    (windows, rates), before = schedule, aligned_copy(points)
+    for first, last in blocks(len(rates), pairs.size * len(points) * windows.mean(), PAIRS_PER_CALL):
+        if not run.out_of_time():
+            run.report(first / len(rates))
+            anneal_matrix(
+                pairs.matrix,
+                points,
+                before,
+                windows[first:last],
+                rates[first:last],
+                int(random.integers(2**62)),
+            )
+
+
+@cache
+def cooling(sweeps: int, windows: tuple[float, float], rates: tuple[float, float]) -> Schedule:
+    """Each sweep's window and rate, from the first to the last given. Noise goes as rate over window."""
+    return np.geomspace(*windows, sweeps).round().astype(np.int64), np.geomspace(*rates, sweeps)
+
+
+def visit(
+    neighbours: Neighbours,
+    anchors: Reals,
+    movers: Reals,
+    objects: Integers,
+    seeds: Integers,
+    plan: Visit,
+    run: Run,
+) -> Floats:
+    """Move `objects`, and return the stress of each where it is known.
+
+    If `movers` is `anchors` they move in turn. Otherwise none sees another move, and threads share them.
+    """
+    stresses, widest = np.empty(len(objects)), int(neighbours.counts.max())
+
+    def move(block: tuple[int, int]) -> None:
+        part = slice(*block)
+        scratch = np.zeros((visits.SCRATCH_ROWS, len(anchors)), anchors.dtype)
+        gathered = np.zeros((len(anchors), padded(widest) if len(neighbours.partners) else 0), anchors.dtype)
+        visits.visit(
+            neighbours, anchors, movers, objects[part], seeds[part], plan, scratch, gathered, stresses[part]
+        )
+
+    cost = (
+        (neighbours.counts.mean() + 100)
+        * (plan.steps + 4 * (plan.settles + plan.restarts))
+        * len(anchors)
+        / 2
+    )
+    if movers is anchors:
+        for block in blocks(len(objects), cost, PAIRS_PER_CALL):
+            run.report()
+            move(block)
+    else:
+        run.map(move, blocks(len(objects), cost, PAIRS_PER_CALL / 50), counts=True)
+    return stresses

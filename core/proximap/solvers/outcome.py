@@ -1,0 +1,78 @@
+"""A map in the making."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from proximap.arrays import Integers, Reals
+from proximap.results import Starts, StopReason, TraceEntry
+from proximap.runtime.layout import aligned_copy, by_axis
+from proximap.runtime.run import Run
+
+SAME_MINIMUM = 1e-6  # In normalized stress.
+NEARLY_AS_LOW = 0.02  # Of the lowest stress: maps further above it are forgotten.
+
+
+class Rival(NamedTuple):
+    """Another map that the search found."""
+
+    points: Reals
+    excess: float  # Its stress over the best one's, less 1, when both were equally far converged.
+
+
+@dataclass
+class Outcome:
+    """Where a start has got to, in map units."""
+
+    points: Reals  # (axes, padded objects)
+    stress: float = float("inf")
+    iterations: int = 0
+    stop_reason: StopReason = "time_limit"
+    trace: list[TraceEntry] = field(default_factory=list)
+    starts: int = 1  # How many starts led here.
+    rivals: tuple[Rival, ...] = ()
+
+    def record(self, phase: str, stress: float, run: Run) -> None:
+        self.stress = stress
+        self.trace.append(TraceEntry(self.iterations, phase, stress, run.seconds))
+        run.report(None, self.iterations, stress)
+
+    def copy(self) -> Self:
+        return replace(self, points=aligned_copy(self.points), trace=list(self.trace))
+
+
+@dataclass(frozen=True)
+class Solution:
+    best: Outcome
+    starts: Starts
+    searched: Integers | None = None  # If the search left out objects, those that the rivals hold.
+    collapsed: bool = False  # Whether the transform went flat, so that `best` is the ratio map.
+
+
+def one_dot(size: int, dimensions: int, run: Run) -> Solution:
+    """The map of objects that are all alike."""
+    best = Outcome(by_axis(np.zeros((size, dimensions))), stop_reason="exact")
+    best.record("start", 0.0, run)
+    return Solution(best, Starts(1, 1))
+
+
+def best_of(outcomes: list[Outcome], norm: float) -> Outcome:
+    """The lowest outcome, which takes the others as its rivals."""
+    best, *others = sorted(outcomes, key=lambda outcome: outcome.stress)
+    rivals = list(best.rivals)
+    for other in others:
+        excess = (other.stress - best.stress) / (best.stress + 1e-8 * norm)
+        rivals += [Rival(points, excess + own) for points, own in (Rival(other.points, 0.0), *other.rivals)]
+    return replace(best, rivals=tuple(rival for rival in rivals if rival.excess <= NEARLY_AS_LOW))
+
+
+def distinct(outcomes: list[Outcome], norm: float) -> list[Outcome]:
+    """One outcome for each minimum that was found, lowest first. It counts the starts of its equals."""
+    kept = [best_of(outcomes, norm)]
+    for outcome in sorted(outcomes, key=lambda outcome: outcome.stress)[1:]:
+        if outcome.stress - kept[-1].stress <= SAME_MINIMUM * norm:
+            kept[-1] = replace(kept[-1], starts=kept[-1].starts + outcome.starts)
+        else:
+            kept.append(outcome)
+    return kept

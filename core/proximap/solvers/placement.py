@@ -1,0 +1,49 @@
+"""Placing objects against a map that stays still."""
+
+import numpy as np
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.kernels.visits import Visit
+from proximap.pairs.dense import rows_as_neighbours
+from proximap.runtime.layout import by_axis, by_object
+from proximap.runtime.run import Run
+from proximap.solvers.moves import visit
+
+
+def place(
+    wanted: Reals, weights: Reals | None, anchors: Reals, plan: Visit, run: Run, starts: Reals | None = None
+) -> tuple[Floats, Floats]:
+    """A position and its stress for each row of dissimilarities to `anchors`, all in map units.
+
+    Without `starts`, an object starts at its nearest anchor. All draw the same random
+    numbers for their restarts, so the place of one does not depend on the others.
+    """
+    count, columns = wanted.shape
+    rows = np.ascontiguousarray(wanted, anchors.dtype)
+    if starts is None:
+        starts = anchors[:, nearest_of(rows)].T
+    movers = by_axis(starts, anchors.dtype)
+    weights = None if weights is None else np.broadcast_to(weights, rows.shape).astype(anchors.dtype, "C")
+    neighbours = rows_as_neighbours(rows, weights, 1.0, columns, on_map=False)
+    seeds = np.ones(count, np.int64)
+    stresses = visit(neighbours, anchors, movers, np.arange(count), seeds, plan._replace(settles=True), run)
+    return by_object(movers, count), stresses
+
+
+def nearest_of(rows: Reals) -> Integers:
+    """The column of each row's smallest known value."""
+    return np.asarray((np.nan_to_num(rows, nan=np.inf) if np.isnan(rows.min()) else rows).argmin(axis=1))
+
+
+def gower(squares: Floats, coordinates: Floats, diagonal: Floats | float, origin: int | None) -> Floats:
+    """Gower's (1968) positions on a classical map, from rows of squared dissimilarities to its objects.
+
+    `diagonal` is that of the map's Gram matrix: each mapped object's squared distance from the origin.
+    """
+    halves = (diagonal - squares) / 2
+    halves -= halves.mean(axis=1, keepdims=True) if origin is None else halves[:, [origin]]
+    eigenvalues = np.einsum("ij,ij->j", coordinates, coordinates)
+    # Unlike a matrix product, this sums each row in the same order whatever the size of the batch.
+    return np.asarray(
+        np.einsum("ij,kj->ik", halves, coordinates.T.copy()) / np.where(eigenvalues, eigenvalues, np.inf)
+    )

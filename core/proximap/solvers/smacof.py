@@ -1,0 +1,57 @@
+"""SMACOF (de Leeuw, 1977): the Guttman transform X ← V⁺·B(X)·X.
+
+Since V·X − B(X)·X is half the gradient of stress, on a centred map that is X − V⁺·slope. Without weights
+V⁺ only divides by n, and no matrix is formed.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import scipy.linalg
+from scipy.sparse import coo_array, diags_array
+from scipy.sparse.linalg import cg
+
+from proximap.arrays import Floats
+from proximap.pairs.base import PairSet
+from proximap.pairs.listed import Listed
+from proximap.runtime.run import Run
+from proximap.solvers.iteration import Stepper
+
+FACTORED_UP_TO = 2500  # Objects. Above, V is solved by conjugate gradients, in memory that follows the pairs.
+
+
+def stepper(pairs: PairSet, run: Run) -> Stepper:
+    size = pairs.size
+    complete = pairs.known == size * (size - 1) // 2 and pairs.degrees.min() == size - 1
+    if complete and not pairs.weighted:
+        return Stepper(lambda points, slope, *_: points - slope / size)
+    divide = _laplacian_solver(Listed.listing(pairs), run)
+
+    def step(points: Floats, slope: Floats, *_: object) -> Floats:
+        move, moved = divide(slope[:, :size].T).T, points.copy()
+        moved[:, :size] -= move - move.mean(axis=1, keepdims=True)
+        return moved
+
+    return Stepper(step)
+
+
+def _laplacian_solver(pairs: Listed, run: Run) -> Callable[[Floats], Floats]:
+    """Solves V·x = b up to a constant, for columns b that sum to zero."""
+    links = coo_array(
+        (pairs.weigh(np.ones(pairs.known)), (pairs.first, pairs.second)), (pairs.size, pairs.size)
+    )
+    # Tying one object to the ground makes V regular and, as b sums to zero, changes x by a constant.
+    grounded = pairs.masses * (1 + 1e-13)
+    grounded[grounded.argmax()] *= 2
+    grounded += 1e-300
+    laplacian = (diags_array(grounded) - links - links.T).tocsr()
+    if pairs.size <= FACTORED_UP_TO:
+        factor = np.linalg.cholesky(laplacian.toarray()).T, False  # Unlike scipy's, it releases the GIL.
+        return lambda columns: np.asarray(scipy.linalg.cho_solve(factor, columns, check_finite=False))
+    jacobi = diags_array(1 / grounded)
+    return lambda columns: np.column_stack(
+        [
+            cg(laplacian, b, rtol=1e-10, maxiter=2000, M=jacobi, callback=lambda _: run.report())[0]
+            for b in columns.T
+        ]
+    )

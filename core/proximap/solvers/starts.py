@@ -1,0 +1,90 @@
+"""First maps."""
+
+import math
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import dijkstra
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.pairs.base import PairSet
+from proximap.pairs.dense import Dense
+from proximap.pairs.graph import thinned
+from proximap.runtime.layout import by_axis
+from proximap.runtime.run import Run
+from proximap.solvers.classical import Gram, coordinates_of
+from proximap.solvers.eigen import TOLERANCE
+from proximap.solvers.orientation import centred
+from proximap.solvers.placement import gower
+
+PIVOTS = 64
+ABSURD = 100  # Times the size of the data.
+PATH_PAIRS = 32  # An object, on average: with more, shortest paths gain little and cost much.
+
+
+def generator(seed: int, *stream: int) -> np.random.Generator:
+    """Random numbers of their own for each start or phase, whichever thread runs it."""
+    return np.random.default_rng([seed, *stream])
+
+
+def random_start(pairs: PairSet, dimensions: int, random: np.random.Generator) -> Floats:
+    """Normal coordinates, as far apart as the dissimilarities are on average."""
+    return random.standard_normal((pairs.size, dimensions)) * (pairs.spread / math.sqrt(2 * dimensions))
+
+
+def given_start(initial: Floats, pairs: PairSet, slack: float) -> Floats:
+    """The caller's map, centred. One that is over `slack` times too large or small is in another unit."""
+    initial = initial - np.median(initial, axis=0)
+    if not (radii := np.abs(initial).max(axis=1)).any():
+        return initial
+    # A few absurd rows are drawn in. Resized along with them, the others would fall on one dot.
+    typical = np.median(radii[radii > 0])
+    moved = centred(initial * np.minimum(1, ABSURD * max(typical, 1) / np.maximum(radii, typical))[:, None])
+    extent = np.abs(moved).max()
+    size = extent * np.sqrt(2 * np.square(moved / extent).sum(axis=1).mean())
+    return moved if pairs.spread / slack < size < pairs.spread * slack else moved / size * pairs.spread
+
+
+def classical_start(pairs: PairSet, dimensions: int, run: Run, tolerance: float = TOLERANCE) -> Floats:
+    """The classical map; where pairs are missing, that of the shortest paths to some pivots."""
+    if isinstance(pairs, Dense) and not pairs.missing:
+        return Gram(pairs, run).principal_axes(dimensions, tolerance)[0]
+    pivots, paths = pivot_paths(pairs, dimensions, run)
+    gram = Gram(among(pivots, paths), run)
+    coordinates = coordinates_of(*gram.leading(dimensions)[:2], dimensions)
+    return gower(paths.T**2, coordinates, gram.diagonal(), None)
+
+
+def pivot_paths(pairs: PairSet, dimensions: int, run: Run) -> tuple[Integers, Floats]:
+    """Some objects, and the length of the shortest path from each to every object, in map units."""
+    count = min(pairs.size, PIVOTS + dimensions)
+    pivots = np.sort(generator(0).choice(pairs.size, count, replace=False))
+    kept = thinned(pairs, PATH_PAIRS, run, whole=pivots)
+    ends = np.array([[kept.first, kept.second], [kept.second, kept.first]], np.int32).reshape(2, -1)
+    # Interval disparities can be negative, and Dijkstra's algorithm would then never end.
+    lengths = np.tile(np.maximum(kept.values, 0), 2)
+    graph = coo_array((lengths, tuple(ends)), shape=(pairs.size, pairs.size)).tocsr()
+    paths = np.empty((count, pairs.size))
+    for row, pivot in enumerate(pivots):
+        run.report()
+        paths[row] = dijkstra(graph, indices=pivot)
+        known = slice(*graph.indptr[pivot : pivot + 2])
+        paths[row, graph.indices[known]] = graph.data[known]
+    return pivots, np.minimum(paths, paths.max(where=np.isfinite(paths), initial=0))
+
+
+def among(pivots: Integers, paths: Floats) -> Dense:
+    """The pivots' own pairs."""
+    square = np.ascontiguousarray((paths[:, pivots] + paths[:, pivots].T) / 2)
+    return Dense(square, None, 1.0, len(pivots), len(pivots) * (len(pivots) - 1) // 2, 1.0)
+
+
+def parted(coordinates: Floats, pairs: PairSet, seed: int) -> Reals:
+    """A start as the kernels take it. Points that coincide are shaken, so as not to part along one line."""
+    order = np.lexsort(coordinates.T)
+    repeats = order[1:][(coordinates[order[1:]] == coordinates[order[:-1]]).all(axis=1)]
+    points = by_axis(coordinates, pairs.dtype)
+    shake = 50 * np.finfo(pairs.dtype).eps * (np.abs(coordinates).max() or pairs.spread)
+    if len(repeats):
+        points[:, repeats] += shake * generator(seed).standard_normal((len(points), len(repeats)))
+    return points

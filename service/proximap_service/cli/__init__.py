@@ -1,0 +1,5 @@
+"""The `proximap` command."""
+
+from proximap_service.cli.commands import main
+
+__all__ = ["main"]

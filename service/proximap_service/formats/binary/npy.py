@@ -1,0 +1,108 @@
+"""One NumPy array. Its header is checked before memory is taken, and nothing is ever unpickled."""
+
+import io
+import math
+from tokenize import TokenError
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy_format
+from numpy.typing import NDArray
+
+from proximap.arrays import Floats
+from proximap.errors import InputError, LimitError
+from proximap_service.formats.errors import UnreadableError
+from proximap_service.formats.limits import Budget
+
+HEADER_BYTES = 4096
+BLOCK_BYTES = 1 << 23
+HEADER_READERS = {
+    (1, 0): npy_format.read_array_header_1_0,
+    (2, 0): npy_format.read_array_header_2_0,
+    # 3.0 differs only in allowing UTF-8 in the names of fields, and arrays with fields are refused anyway.
+    (3, 0): npy_format.read_array_header_2_0,
+}
+HEADER_ERRORS = (
+    ValueError,
+    LookupError,
+    TypeError,
+    SyntaxError,
+    TokenError,
+    RecursionError,
+    MemoryError,
+    Warning,
+)
+
+
+class StoredArray:
+    """An .npy stream of `size` bytes, of which only the header has been read."""
+
+    def __init__(self, stream: IO[bytes], size: int, name: str, budget: Budget):
+        self._stream, self._name, self._budget = stream, name, budget
+        start = io.BytesIO(stream.read(HEADER_BYTES))
+        try:
+            self.shape, self._fortran, self._dtype = HEADER_READERS[npy_format.read_magic(start)](start)
+        except HEADER_ERRORS:
+            raise UnreadableError(f"The header of {name} is damaged. Save it again with numpy.") from None
+        if self._dtype.hasobject:
+            raise UnreadableError(
+                f"The Python objects in {name} would have to be unpickled, which is never done. "
+                "Save numbers with dtype=float and labels with dtype=str."
+            )
+        held = size - start.tell()
+        if min(self.shape, default=0) < 0 or math.prod(self.shape) * self._dtype.itemsize != held:
+            raise UnreadableError(
+                f"The header of {name} does not match the {held:,} bytes after it: "
+                "the file is cut short or damaged."
+            )
+        if held == 0 or len(self.shape) not in (1, 2):
+            raise InputError(f"Expected a list or a table of values in {name}, with one or two axes.")
+        stream.seek(start.tell())
+
+    def transpose(self) -> None:
+        self.shape, self._fortran = self.shape[::-1], not self._fortran
+
+    def numbers(self) -> Floats:
+        if self._dtype.kind not in "biuf":
+            raise InputError(f"Expected real numbers in {self._name}, not the type {self._dtype.name}.")
+        self._budget.take(8 * math.prod(self.shape))
+        values = np.empty(self.shape)
+        stored = (values.T if self._fortran else values).reshape(self.shape[-1 if self._fortran else 0], -1)
+        rows, width = stored.shape
+        step = BLOCK_BYTES // self._dtype.itemsize
+        band = max(1, step // width)
+        with np.errstate(all="ignore"):  # A long double may overflow; the core names the infinite cell.
+            for row in range(0, rows, band):
+                for column in range(0, width, step):
+                    target = stored[row : row + band, column : column + step]
+                    target[:] = self._read(target.size).reshape(target.shape)
+        return values
+
+    def labels(self) -> list[str]:
+        if self._dtype.kind not in "USiu" or len(self.shape) != 1:
+            raise InputError(f"Expected a list of strings or whole numbers in {self._name}.")
+        limit = self._budget.limits.label_length
+        if self._dtype.kind in "US" and self._dtype.itemsize > 4 * limit:
+            raise LimitError(f"The labels in {self._name} are wider than the limit of {limit:,} characters.")
+        step = min(50_000, max(1, BLOCK_BYTES // self._dtype.itemsize))
+        labels: list[str] = []
+        while len(labels) < self.shape[0]:
+            block = self._strings(self._read(min(step, self.shape[0] - len(labels))))
+            self._budget.take_labels(block, lambda index: f"at index {len(labels) + index} of {self._name}")
+            labels.extend(block)
+        return labels
+
+    def _strings(self, block: NDArray[Any]) -> list[str]:
+        try:
+            if self._dtype.kind == "U":  # numpy does not check that these are characters.
+                block.tobytes().decode("utf-32-be" if self._dtype.str[0] == ">" else "utf-32-le")
+            return list(map(bytes.decode if self._dtype.kind == "S" else str, block.tolist()))
+        except UnicodeError:
+            raise UnreadableError(f"The labels in {self._name} are not Unicode text.") from None
+
+    def _read(self, count: int) -> NDArray[Any]:
+        self._budget.take(0)
+        block = self._stream.read(count * self._dtype.itemsize)
+        if len(block) < count * self._dtype.itemsize:
+            raise UnreadableError(f"The data of {self._name} is cut short.")
+        return np.frombuffer(block, self._dtype)

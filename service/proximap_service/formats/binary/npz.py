@@ -1,0 +1,161 @@
+"""NumPy files: one array, or an archive of arrays that are named as the fields of a request."""
+
+import io
+import math
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any, cast
+
+from proximap import index_pairs
+from proximap.arrays import Floats
+from proximap.errors import InputError, quoted
+from proximap.inputs.data import Data, Pairs
+from proximap_service.formats.binary.npy import StoredArray
+from proximap_service.formats.errors import UnreadableError, UnsupportedError
+from proximap_service.formats.limits import Budget, FileLimits
+from proximap_service.formats.matrices.condensed import objects_of
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.result import FileData
+
+NPY, ZIP = b"\x93NUMPY", b"PK\x03\x04"
+UNNAMED = "arr_0"  # What numpy calls an array that was saved without a name.
+PAIR_ARRAYS = {"from", "to", "distance"}
+ARRAYS = (
+    "distances",
+    "condensed",
+    "points",
+    "from",
+    "to",
+    "distance",
+    "labels",
+    "groups",
+    "weights",
+    "initial",
+)
+DIRECTORY_BYTES = 1 << 20
+DEFLATE_RATIO = 1040  # Deflate cannot do better than about 1,032 to 1.
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError, ValueError, OverflowError)
+
+
+def is_numpy(file: IO[bytes]) -> bool:
+    file.seek(0)
+    return file.read(len(NPY)).startswith((NPY, ZIP))
+
+
+def read_numpy(file: IO[bytes], options: FileOptions, budget: Budget) -> FileData:
+    options.refuse_all_but(("input", "objects_in"), "a NumPy file")
+    file.seek(0)
+    kind = "npy" if file.read(len(NPY)) == NPY else "npz"
+    with _opened(file, ARRAYS, budget) as arrays:
+        if unnamed := arrays.pop(UNNAMED, None):
+            name = "condensed" if options.input == "distances" and len(unnamed.shape) == 1 else options.input
+            if arrays.setdefault(name, unnamed) is not unnamed:
+                raise InputError(f"Beside `{name}`, the .npz has an array without a name. Name or remove it.")
+        if "points" not in arrays:
+            options.check_objects_in()
+        elif options.objects_in == "columns":
+            arrays["points"].transpose()
+        return FileData(_data(arrays, budget), kind)
+
+
+def read_arrays(file: IO[bytes], names: Sequence[str], limits: FileLimits) -> dict[str, Floats]:
+    """The numeric arrays of an .npz, each named among `names`. An .npy gives the one array `arr_0`."""
+    if not is_numpy(file):
+        raise UnsupportedError(f"Send JSON, or an .npz whose arrays are named among: {', '.join(names)}.")
+    with _opened(file, names, Budget(limits)) as arrays:
+        return {name: array.numbers() for name, array in arrays.items()}
+
+
+@contextmanager
+def _opened(file: IO[bytes], names: Sequence[str], budget: Budget) -> Iterator[dict[str, StoredArray]]:
+    guarded = _GuardedFile(file)
+    file.seek(0)
+    if file.read(len(NPY)) == NPY:
+        file.seek(0)
+        yield {UNNAMED: StoredArray(file, guarded.size, "the .npy file", budget)}
+        return
+    try:
+        with zipfile.ZipFile(cast(IO[bytes], guarded)) as archive, ExitStack() as streams:
+            guarded.listing = False
+            yield {
+                name: StoredArray(
+                    streams.enter_context(archive.open(entry)), entry.file_size, f"`{name}`", budget
+                )
+                for name, entry in _entries(archive, guarded.size, names).items()
+            }
+    except InputError:
+        raise
+    except ZIP_ERRORS:
+        raise UnreadableError("The .npz file is damaged, cut short or encrypted.") from None
+
+
+class _GuardedFile:
+    """zipfile believes an archive about the size of its directory and the offsets of its entries."""
+
+    def __init__(self, file: IO[bytes]):
+        self._file = file
+        self.size = file.seek(0, io.SEEK_END)
+        self.tell, self.seekable = file.tell, file.seekable
+        self.listing = True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if whence == io.SEEK_SET and not 0 <= offset <= self.size:
+            raise zipfile.BadZipFile
+        return self._file.seek(offset, whence)
+
+    def read(self, size: int = -1) -> bytes:
+        if self.listing and size > DIRECTORY_BYTES:
+            raise UnsupportedError("This ZIP archive lists far too many files to be an .npz.")
+        return self._file.read(size)
+
+
+def _entries(archive: zipfile.ZipFile, size: int, known: Sequence[str]) -> dict[str, zipfile.ZipInfo]:
+    names = archive.namelist()
+    if "[Content_Types].xml" in names or "mimetype" in names:
+        raise UnsupportedError(
+            "This is an Office file, such as an .xlsx. Save the sheet as CSV and send that."
+        )
+    if not all(name.endswith(".npy") for name in names):
+        raise UnsupportedError("This ZIP archive is not an .npz. Send the file inside it, plain or gzipped.")
+    entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
+    for name, entry in entries.items():
+        if name not in (*known, UNNAMED):
+            raise InputError(f"Unknown array {quoted(name)}. Name the arrays among: {', '.join(known)}.")
+        # zipfile unpacks the other methods without a bound on their output.
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise UnsupportedError("Save the .npz with numpy.savez or numpy.savez_compressed.")
+        if entry.file_size > DEFLATE_RATIO * size:
+            raise zipfile.BadZipFile
+    return entries
+
+
+def _data(arrays: dict[str, StoredArray], budget: Budget) -> Data:
+    for name, array in arrays.items():
+        if name == "condensed":
+            budget.check_objects(objects_of(math.prod(array.shape)))
+        elif name not in (*PAIR_ARRAYS, "weights"):
+            budget.check_objects(
+                max(array.shape) if name == "distances" else array.shape[0], points="points" in arrays
+            )
+    fields: dict[str, Any] = {
+        name: array.labels() if name in ("labels", "groups") else array.numbers()
+        for name, array in arrays.items()
+        if name not in PAIR_ARRAYS
+    }
+    if PAIR_ARRAYS & arrays.keys():
+        fields["pairs"], fields["labels"] = _pairs(arrays, fields.get("labels"), budget)
+    return Data(**fields)
+
+
+def _pairs(
+    arrays: dict[str, StoredArray], labels: list[str] | None, budget: Budget
+) -> tuple[Pairs, list[str]]:
+    if not arrays.keys() >= PAIR_ARRAYS or len({arrays[name].shape for name in PAIR_ARRAYS}) > 1:
+        raise InputError("Pairs need the arrays `from`, `to` and `distance`, all of one length.")
+    first, second = arrays["from"].labels(), arrays["to"].labels()
+    pairs, labels = index_pairs(first, second, arrays["distance"].numbers(), labels)
+    budget.check_objects(len(labels))
+    return pairs, labels

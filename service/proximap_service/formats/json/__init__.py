@@ -1,0 +1,1 @@
+"""JSON bodies, read in pieces straight into arrays."""

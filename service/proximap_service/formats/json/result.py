@@ -1,0 +1,48 @@
+"""A result that is sent back in a JSON body. Only the fields that a projection uses are read."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import partial
+from typing import Any
+
+from proximap import Embedding, Options, Stress
+from proximap.results import FittedTransform
+from proximap_service.formats.json.numbers import read_table, read_vector
+from proximap_service.formats.json.stream import JsonStream
+from proximap_service.formats.unknown import unknown_name
+from proximap_service.limits import Limits
+
+Reader = Callable[[str], Any]  # Of the value ahead, given its name.
+
+
+def read_result(stream: JsonStream, name: str, limits: Limits) -> dict[str, Any] | None:
+    def listed(read: Reader) -> Reader:
+        return lambda path: read(path) if stream.opens(path, b"[") else None
+
+    def every_field(declared: type, read: Reader) -> Reader:
+        return partial(_read_object, stream, {part.name: read for part in fields(declared)})
+
+    vector = listed(lambda path: read_vector(stream, path, limits.check_rows))
+    readers: dict[str, Reader] = {part.name: lambda _: stream.skip() for part in fields(Embedding)}
+    readers |= {
+        "coordinates": listed(lambda path: read_table(stream, path, lambda rows, _: limits.check_rows(rows))),
+        "labels": listed(lambda path: stream.strings(path, limits.check_rows)),
+        "options": every_field(Options, stream.option),
+        "stress": every_field(Stress, stream.value),
+        "converged": stream.value,
+        "additive_constant": stream.value,
+        "gower_offset": vector,
+        "fitted_transform": every_field(FittedTransform, vector),
+    }
+    return _read_object(stream, readers, name)
+
+
+def _read_object(stream: JsonStream, readers: dict[str, Reader], name: str) -> dict[str, Any] | None:
+    if not stream.opens(name, b"{", "an object, as /v1/embeddings returned it"):
+        return None
+    found = {}
+    for key in stream.keys():  # noqa: SIM118
+        if key not in readers:
+            raise unknown_name(f"field of `{name}`", key, list(readers))
+        found[key] = readers[key](f"{name}.{key}")
+    return found

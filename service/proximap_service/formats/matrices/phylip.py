@@ -1,0 +1,196 @@
+"""PHYLIP distance files: a count, then each object's name, if any, and its distances, wrapped at will."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.errors import InputError, quoted
+from proximap.inputs.data import Data
+from proximap_service.formats.errors import place
+from proximap_service.formats.limits import Budget
+from proximap_service.formats.matrices.forms import SHORTER_TRIANGLES, SQUARE, TRIANGLES, Form
+from proximap_service.formats.result import FileData
+from proximap_service.formats.similarities import stated_similarity
+from proximap_service.formats.text.cells import counts_up, is_number, is_whole, is_word, rough, zero_padded
+from proximap_service.formats.text.numbers import Numbers
+from proximap_service.formats.text.sheet import MARKS, NOTE_LINES, Sheet
+
+# A name is one word; or ends at a tab or two spaces; or, strictly, is ten characters and may touch a number.
+NAMINGS = [re.compile(pattern) for pattern in (r"\s*\S*", r"(?s)\s*.*?(?=\t|  |$)", r"(?s).{0,10}")]
+NAMELESS = re.compile("")
+FORMS = (SQUARE, *TRIANGLES, *SHORTER_TRIANGLES)
+
+
+def count_line(sheet: Sheet) -> int | None:
+    """The index of the line with the count of objects, if the sheet is a PHYLIP file."""
+    first, *rows = [line.text[:200].split() for line in sheet.head[sheet.start : sheet.start + 3]]
+    if len(first) != 1 or not is_whole(first[0]) or not rows or first[0] == "0":
+        return None
+    if sheet.options.layout == "phylip":
+        return sheet.start
+    if sheet.delimiter not in " \t" and any(sheet.delimiter in row[0] for row in rows if row):
+        return None
+    below = sheet.head[sheet.start + 1 : sheet.start + 5]
+    if len(below) == 4 and all(len(line.text[:200].split()) == 3 and line.text[0] != " " for line in below):
+        return None  # A pair list
+    if (
+        2 < len(rows[0]) == int(first[0])
+        and all(map(is_word, rows[0]))
+        and all(map(is_number, rows[-1][-1:]))
+    ):
+        return None  # A header
+    if not all(is_number(row[0]) for row in rows if row):
+        return sheet.start
+    # With numbers for names, it could be a column of numbers, or a bare triangle.
+    widths = [len(row) for row in rows]
+    is_triangle = widths == [2, 3][: len(rows)] and any(rough(row[-1]) for row in rows)
+    return None if is_triangle or max(widths) == 1 else sheet.start
+
+
+def read_phylip(sheet: Sheet, budget: Budget) -> FileData:
+    """Nothing declares the form or how names end, so each is tried; a wrong one fails within a few rows."""
+    index = count_line(sheet)
+    if index is None:
+        raise InputError("A PHYLIP file starts with a line that holds only the number of objects.")
+    count = int(sheet.head[index].text.split()[0])
+    budget.check_objects(count)
+    size = min(count * count, sheet.text.size)  # Each value takes at least a character.
+    budget.take(8 * size)
+    values = np.empty(size)
+    sheet.pass_titles(index)
+    first = sheet.head[index + 1]
+    attempts = [_Attempt(sheet, count, form, naming) for form in FORMS for naming in NAMINGS]
+    corner = "".join(first.text.split()[:1])
+    if not is_word(corner) and not zero_padded([corner]):
+        attempts[:0] = [_Attempt(sheet, count, form, NAMELESS) for form in FORMS]
+    failures = []
+    for attempt in attempts:
+        try:
+            filled = attempt.read(sheet.lines(first), values, budget)
+        except InputError as error:
+            if type(error) is not InputError:
+                raise
+            # A file that starts with a zero has a diagonal, so other readings would blame the wrong line.
+            is_plausible = not (attempt.form.shorter and rough(corner) == 0)
+            failures.append((attempt.rows_read if is_plausible else -1, error))
+            continue
+        return attempt.result(values[:filled])
+    raise max(failures, key=lambda failure: failure[0])[1]
+
+
+@dataclass
+class _Attempt:
+    sheet: Sheet
+    count: int
+    form: Form
+    naming: re.Pattern[str]
+    rows_read: int = 0
+    labels: list[str] = field(default_factory=list)
+    # For each row: (line, values before it).
+    starts: list[list[tuple[int, int]]] = field(default_factory=list)
+    diagonal: float | None = None
+
+    def read(self, lines: Iterator[tuple[int, str]], values: Floats, budget: Budget) -> int:
+        numbers = Numbers(" ", MARKS[self.sheet.options.decimal])
+        filled = 0
+        for row in range(self.count):
+            found = numbers.of_cells(self._cells(row, lines), partial(self._place, row))
+            self._check_diagonal(row, found)
+            values[filled : filled + len(found)] = found
+            filled += len(found)
+            self.rows_read += 1
+        self._check_names()
+        self._check_edge(values[:filled])
+        for number, text in self._notes(lines):
+            self.sheet.text.pass_over(number, text)
+        numbers.finish()
+        budget.take_labels(self.labels, lambda row: f"on line {self.starts[row][0][0]}")
+        return filled
+
+    def result(self, values: Floats) -> FileData:
+        captions = self.sheet.text.skipped.values()
+        implied = {} if self.diagonal == 0 else stated_similarity("", captions, values)
+        if self.naming is not NAMELESS:
+            data = Data(distances=self.form.table(values, self.count), labels=self.labels)
+            return FileData(data, "phylip", self.place_of, implied, label_column="1")
+        # Without labels to count, the core could not tell whether a triangle has its diagonal.
+        implied |= {} if self.form == SQUARE else {"diagonal": not self.form.shorter}
+        return FileData(Data(distances=self.form.table(values, self.count)), "phylip", self.place_of, implied)
+
+    def place_of(self, row: int, column: int) -> str:
+        return self._place(self.form.written_row(row), column)
+
+    def _check_diagonal(self, row: int, found: Floats) -> None:
+        """A triangle's is all zero, or all the greatest similarity; otherwise the form is another."""
+        column = self.form.diagonal(row, self.count)
+        if column is None:
+            return
+        self.diagonal = found[column] if self.diagonal is None else self.diagonal
+        is_even = found[column] == self.diagonal and (self.diagonal == 0 or not (found > self.diagonal).any())
+        if self.form != SQUARE and not is_even:
+            raise InputError(f"Expected {self.diagonal:g} on the diagonal at {self._place(row, column)}.")
+
+    def _check_names(self) -> None:
+        """The first column of a damaged triangle without names must not pass for names."""
+        names = self.labels
+        if self.form.shorter and names and all(map(is_number, names)):
+            are_ids = all(map(is_whole, names)) and names[0] != "0"
+            if not (are_ids or counts_up(names) or zero_padded(names)):
+                raise InputError(f"Expected a name at the start of line {self.starts[0][0][0]}.")
+
+    def _check_edge(self, values: Floats) -> None:
+        """Without names, a triangle that lost its last row would pass for one that has no diagonal."""
+        if self.naming is NAMELESS and self.form.shorter and self.count > 3:
+            lengths = self.form.lengths(self.count)
+            lengths = lengths[lengths > 0]
+            edge = values[np.cumsum(lengths) - (1 if self.form.kind == "lower" else lengths)]
+            if (edge == edge[0]).all() and (edge[0] == 0 or edge[0] == values.max() > values.min()):
+                raise InputError(f"The file announces {self.count:,} objects, but ends after {len(edge):,}.")
+
+    def _notes(self, lines: Iterator[tuple[int, str]]) -> list[tuple[int, str]]:
+        notes = list(islice(lines, NOTE_LINES + 1))
+        for number, text in notes:
+            words = text.split()
+            if 2 * sum(map(is_word, words)) <= len(words) or len(notes) > NOTE_LINES:
+                raise InputError(
+                    f"The file announces {self.count:,} objects, but goes on at line {number}. "
+                    "Correct the count, and send one matrix at a time."
+                )
+        return notes
+
+    def _place(self, row: int, column: int) -> str:
+        lead = self.naming is not NAMELESS
+        first, *wrapped = [start for start in self.starts[row] if start[1] <= column]
+        return place(wrapped[-1][0], column - wrapped[-1][1]) if wrapped else place(first[0], column + lead)
+
+    def _cells(self, row: int, lines: Iterator[tuple[int, str]]) -> list[str]:
+        wanted = len(self.form.span(row, self.count))
+        if not wanted and self.naming is NAMELESS:
+            self.starts.append([])
+            return []
+        number, text = next(lines, (0, ""))
+        if not number:
+            raise InputError(f"The file announces {self.count:,} objects, but ends after {row:,}.")
+        name = self.naming.match(text)
+        assert name is not None  # Every naming can match nothing.
+        label, cells = name[0].strip(), text[name.end() :].split()
+        self.labels += [label] * bool(label)
+        self.starts.append([(number, 0)])
+        while len(cells) < wanted and (line := next(lines, None)):
+            self.starts[row].append((line[0], len(cells)))
+            more = line[1].split()
+            if not more or not (is_number(more[0]) or line[1][0].isspace()):
+                break
+            cells += more
+        if len(cells) != wanted or not (label or self.naming is NAMELESS):
+            row_name = quoted(label) if label else "The row"
+            raise InputError(
+                f"{row_name} on line {number} has {len(cells):,} distances, but in a PHYLIP file of "
+                f"{self.count:,} objects it should have {wanted:,}."
+            )
+        return cells

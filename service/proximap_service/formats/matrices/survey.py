@@ -1,0 +1,68 @@
+"""A first pass over a matrix, which keeps enough to try out readings of it."""
+
+import math
+from dataclasses import dataclass, replace
+
+from proximap_service.formats.limits import Budget
+from proximap_service.formats.matrices.forms import Form, best_form
+from proximap_service.formats.matrices.names import Names, matched
+from proximap_service.formats.text.sheet import Line, Sheet
+
+SAMPLE_ROWS = 12
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One reading of a sheet, whose rows begin at `head[first]`."""
+
+    first: int
+    labelled: bool
+    lines: list[int]
+    first_cells: list[str]
+    form: Form
+    misfits: int  # Sampled rows that the form does not explain.
+    diagonal: float | None  # Its one value, which is NaN if it is blank; None if it is uneven or absent.
+    names: Names | None = None  # If a header agrees with the row labels.
+
+    @property
+    def has_diagonal(self) -> bool:
+        return self.diagonal is not None and not math.isnan(self.diagonal) and len(self.lines) > 1
+
+
+class Survey:
+    """The first cell of every line, and a few whole lines."""
+
+    def __init__(self, sheet: Sheet, budget: Budget):
+        self.sheet = sheet
+        self.lines: list[int] = []
+        self.first_cells: list[str] = []
+        for number, text in sheet.lines(sheet.head[0]):
+            self.lines.append(number)
+            self.first_cells.append(sheet.label_and_rest(number, text)[0][: 2 * budget.limits.label_length])
+            budget.check_objects(len(self.lines) - sheet.start - 1)
+        self._last = sheet.head[-1] if sheet.is_whole else sheet.line(number, text)
+
+    def cells(self, index: int, labelled: bool) -> list[str]:
+        """The cells of a line of the head, or of the last line, without its label."""
+        line = self._last if index == len(self.lines) - 1 else self.sheet.head[index]
+        if labelled and self.sheet.delimiter == " ":
+            return self.sheet.line(line.number, self.sheet.label_and_rest(line.number, line.text)[1]).cells
+        return line.cells[labelled:]
+
+    def headers(self, first: int) -> list[Line]:
+        """The lines that may name the columns, nearest first: units or groups can take up another."""
+        if self.sheet.options.header is False:
+            return []
+        return [self.sheet.head[first - 1]] if first > self.sheet.start else self.sheet.head[:first][::-1][:3]
+
+    def read(self, first: int, labelled: bool) -> Layout:
+        """The best that can be made of the lines from `head[first]` on."""
+        lines, first_cells = self.lines[first:], self.first_cells[first:]
+        indices = {*range(first, min(first + SAMPLE_ROWS, len(self.sheet.head))), len(self.lines) - 1}
+        sample = {index - first: self.cells(index, labelled) for index in indices}
+        layout = Layout(first, labelled, lines, first_cells, *best_form(sample, len(lines)))
+        spaces, has_diagonal = self.sheet.delimiter == " ", layout.has_diagonal or layout.diagonal == 0
+        for header in self.headers(first) if labelled else []:
+            if names := matched(header, first_cells, layout.form, spaces=spaces, has_diagonal=has_diagonal):
+                return replace(layout, names=replace(names, header=header))
+        return layout

@@ -1,0 +1,69 @@
+"""Formats that announce themselves. Each is read by its own rules, and has a row in `FORMATS`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from proximap_service.formats.named import (
+    ani,
+    biom,
+    emboss,
+    markdown,
+    matrix_market,
+    mega,
+    mothur,
+    nexus,
+    plink,
+    tsplib,
+)
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.result import FileData
+from proximap_service.formats.text.lines import Text
+
+OPENING_CHARACTERS = 8192
+
+TEXT = ("encoding", "skip_lines")
+TABLE = (*TEXT, "header", "delimiter", "decimal", "ignore_columns")
+PAIRS = (*TABLE, "layout", "distance_column")
+FEATURES = (*TABLE, "input", "objects_in", "row_labels", "label_column", "group_column")
+
+
+@dataclass(frozen=True)
+class Format:
+    """`signature` is searched for in the file's first lines, stripped and without the blank ones.
+
+    `read` gets the text from the line where it matched. Any option that is not in `options` is refused.
+    """
+
+    name: str
+    signature: re.Pattern[str]
+    read: Callable[[Text, FileOptions], FileData]
+    options: tuple[str, ...]
+
+
+FORMATS = (
+    Format("mega", mega.SIGNATURE, mega.read, (*TEXT, "decimal")),
+    Format("nexus", nexus.SIGNATURE, nexus.read, TEXT),
+    Format("matrix_market", matrix_market.SIGNATURE, matrix_market.read, (*TEXT, "input", "objects_in")),
+    Format("tsplib", tsplib.SIGNATURE, tsplib.read, (*TEXT, "input")),
+    Format("emboss", emboss.SIGNATURE, emboss.read, TEXT),
+    Format("markdown", markdown.SIGNATURE, markdown.read, (*PAIRS, *FEATURES)),
+    Format("mothur_shared", mothur.SIGNATURE, mothur.read, FEATURES),
+    Format("biom", biom.SIGNATURE, biom.read, FEATURES),
+    Format("plink_pairs", plink.PAIRS, plink.read_pairs, PAIRS),
+    Format("plink_samples", plink.SAMPLES, plink.read_samples, FEATURES),
+    Format("skani", ani.SKANI, ani.read_skani, PAIRS),
+    Format("fastani", ani.FASTANI, ani.read_fastani, PAIRS),
+)
+
+
+def read_announced(text: Text, options: FileOptions) -> FileData | None:
+    """None if the text is in none of the formats."""
+    lines = list(text.raw_lines(OPENING_CHARACTERS))
+    opening = "\n".join(line for _, line in lines)
+    for known in FORMATS:
+        if match := known.signature.search(opening):
+            options.refuse_all_but(known.options, f"a file in the {known.name} format")
+            first = lines[opening.count("\n", 0, match.start())][0]
+            return replace(known.read(text.from_line(first), options), format=known.name)
+    return None

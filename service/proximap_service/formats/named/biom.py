@@ -1,0 +1,28 @@
+"""A BIOM table as `biom convert --to-tsv` writes it: a row for each taxon, and a column for each sample."""
+
+import re
+from dataclasses import replace
+
+from proximap_service.formats.named.declared import headed_sheet
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.result import FileData
+from proximap_service.formats.tables.point_roles import PointRoles
+from proximap_service.formats.tables.points import read_points
+from proximap_service.formats.text.lines import Text
+
+CORNER = r'"?#OTU[ _]?ID"?|# Constructed from biom file\n[^\t,;\n]*+'
+# If the first column and the first row have one name, these are distances between taxa.
+SIGNATURE = re.compile(
+    rf"^(?:{CORNER})(?=[\t,;])(?!.([^\t,;\n]++).*\n\1[\t,;])", re.IGNORECASE | re.MULTILINE
+)
+
+
+def read(text: Text, options: FileOptions) -> FileData:
+    objects_in = options.objects_in or ("rows" if options.label_column or options.group_column else "columns")
+    sheet = headed_sheet(text, options, input="points", objects_in=objects_in, row_labels=True)
+    return compared_as_counts(read_points(PointRoles(sheet), text.budget), options)
+
+
+def compared_as_counts(found: FileData, options: FileOptions) -> FileData:
+    """A caller who asks for distances gets the usual ones between samples; input=points keeps its default."""
+    return found if options.input == "points" else replace(found, implied={"metric": "braycurtis"})

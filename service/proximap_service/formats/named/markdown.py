@@ -1,0 +1,43 @@
+"""A table in Markdown, or drawn with the same bars and rules by psql, MySQL or Org mode."""
+
+import re
+from dataclasses import replace
+
+from proximap_service.formats.general import read_table
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.result import FileData
+from proximap_service.formats.text.lines import Text
+
+RULE = r"(?=.*[|+])(?=.*(?:--|==|:-|-:|^\|-\|(?:-\|)+$))[-=:|+ \t]++$"
+SIGNATURE = re.compile(rf"^[^|\n]*+\|.*\n{RULE}", re.MULTILINE)
+RULE_LINE = re.compile(RULE)
+BAR = re.compile(r"(?<!\\)\|")
+MARKUP = re.compile(r'[*`\\"]|__')
+EMPHASIS = re.compile(r"(\*\*|__|\*|`)(.+)\1")
+ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+
+
+def read(text: Text, options: FileOptions) -> FileData:
+    def edit(number: int, line: str) -> str | None:
+        line = line.strip()
+        if RULE_LINE.match(line):
+            return None
+        if "|" not in line:
+            text.pass_over(number, line)
+            return None
+        line = line.removeprefix("|") if has_outer_bars else line
+        line = line.removesuffix("|") if has_outer_bars and not line.endswith("\\|") else line
+        return "|".join(map(_plain, BAR.split(line))) if MARKUP.search(line) else line
+
+    opening = text.raw_lines()
+    next(opening)
+    has_outer_bars = next(opening)[1].startswith(("|", "+"))
+    header = options.header is not False
+    return read_table(text.edited(edit), replace(options, delimiter="pipe", header=header))
+
+
+def _plain(cell: str) -> str:
+    """The cell's text without emphasis and escapes, quoted as in CSV."""
+    cell = cell.strip()
+    cell = emphasised[2] if (emphasised := EMPHASIS.fullmatch(cell)) else cell
+    return '"{}"'.format(ESCAPE.sub(r"\1", cell).replace('"', '""'))

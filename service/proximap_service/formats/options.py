@@ -1,0 +1,77 @@
+"""How to read a file. Each option settles something that a file can leave open."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from proximap.errors import InputError
+from proximap.options import Declared, option
+from proximap_service.formats.text.encodings import check_encoding
+
+Delimiter = Literal["comma", "semicolon", "tab", "pipe", "space"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions(Declared):
+    """What is left out is found from the file. A column is given by its name, or its number from 1."""
+
+    input: Literal["distances", "points"] = option(
+        "distances", "What a file holds: distances, or a table of features with a row for each object."
+    )
+    objects_in: Literal["rows", "columns"] | None = option(
+        None, "Where a table of features has its objects: in rows, unless its format says otherwise."
+    )
+    layout: Literal["matrix", "phylip", "pairs", "condensed"] | None = option(
+        None, "How a text file sets out its distances. A `matrix` is square or a triangle."
+    )
+    header: bool | None = option(None, "Whether the table's first line names the columns.")
+    row_labels: bool | None = option(None, "Whether the first column holds labels, even if they are numbers.")
+    label_column: str | None = option(None, "For input=points: the column of labels, by name or number.")
+    group_column: str | None = option(None, "For input=points: the column of groups, by name or number.")
+    distance_column: str | None = option(None, "For a pair list: the column of distances, by name or number.")
+    ignore_columns: tuple[str, ...] = option(
+        (), "For input=points or a pair list: columns to leave out, by name or number."
+    )
+    skip_lines: int | None = option(
+        None, "Lines above the table and its header. By default, titles are recognised.", ge=0, le=10_000
+    )
+    delimiter: Delimiter | None = option(None, "What parts the cells. `space` is any run of spaces and tabs.")
+    decimal: Literal["point", "comma"] | None = option(
+        None, "The decimal mark. The other mark may then group thousands."
+    )
+    encoding: str | None = option(
+        None, "A text encoding such as `cp1250`. By default, the `charset` of Content-Type, or else detected."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        points = self.input == "points"
+        for name in ("layout", "distance_column") if points else ("label_column", "group_column"):
+            if getattr(self, name) is not None:
+                wanted = "distances" if points else "points"
+                raise InputError(f"`{name}` applies only to input={wanted}.", field=name)
+        if self.layout not in (None, "pairs") and self.names_columns:
+            raise InputError(f"layout={self.layout} has no columns to choose or ignore.", field="layout")
+        if self.objects_in == "columns" and (self.label_column or self.group_column):
+            raise InputError(
+                "With objects_in=columns the header gives the labels. Leave out `label_column` and "
+                "`group_column`.",
+                field="objects_in",
+            )
+        if self.encoding is not None:
+            check_encoding(self.encoding, "encoding")
+
+    def refuse_all_but(self, allowed: Collection[str], kind: str) -> None:
+        """Refuse the options that mean nothing for this kind of file."""
+        for name, value in vars(self).items():
+            if name not in allowed and value != getattr(FileOptions, name):
+                raise InputError(f"`{name}` does not apply to {kind}. Leave it out.", field=name)
+
+    def check_objects_in(self) -> None:
+        """For a file that does not say itself whether it holds features."""
+        if self.objects_in and self.input != "points":
+            raise InputError("`objects_in` applies only to input=points.", field="objects_in")
+
+    @property
+    def names_columns(self) -> bool:
+        return self.distance_column is not None or bool(self.ignore_columns)

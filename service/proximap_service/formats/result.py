@@ -1,0 +1,46 @@
+"""What reading a file gives."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from proximap.errors import InputError
+from proximap.inputs.data import Data
+
+# An implied option gives way to the caller's choice of one of these, with which it could clash.
+RIVALS = {"symmetrize": ("triangle",), "metric": ("standardize", "p")}
+
+
+@dataclass(frozen=True)
+class FileData:
+    """The data of a file, and how it was understood.
+
+    `place_of` tells where a (row, column) of the data stood in a text file. `implied` holds the options
+    that the format or a header settles, such as `similarity`.
+    """
+
+    data: Data
+    format: str
+    place_of: Callable[[int, int], str] | None = None
+    implied: Mapping[str, Any] = field(default_factory=dict)
+    label_column: str | None = None
+    ignored_columns: list[str] = field(default_factory=list)
+
+    def locate(self, error: InputError) -> InputError:
+        """An error that the core raised about this data, with the line and column of its cell added."""
+        if self.place_of is None or error.cell is None or error.field in ("weights", "initial"):
+            return error
+        try:
+            where = self.place_of(*error.cell)
+        except IndexError:  # The cell is one that the file leaves out, such as a triangle's diagonal.
+            return error
+        return type(error)(f"{error} In the file, see {where}.", field=error.field, cell=error.cell)
+
+
+def with_implied(given: Mapping[str, Any], implied: Mapping[str, Any]) -> dict[str, Any]:
+    """The caller's options, and those that a file implies where the caller left them open."""
+    kept = {name: value for name, value in implied.items() if not any(map(given.get, RIVALS.get(name, ())))}
+    options = kept | dict(given)
+    if options.get("similarity") != "complement" and "similarity_max" not in given:
+        options.pop("similarity_max", None)
+    return options

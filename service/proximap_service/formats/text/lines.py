@@ -1,0 +1,220 @@
+"""A file as numbered lines of text, read a block at a time."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from itertools import count, repeat
+from typing import IO, BinaryIO, NamedTuple
+
+from proximap.errors import InputError, LimitError
+from proximap_service.formats.errors import UnreadableError
+from proximap_service.formats.limits import Budget
+
+BLOCK_CHARACTERS = 1 << 17  # About a millisecond of work, so that other threads get their turn.
+LINE_CHARACTERS = 1 << 23
+LINE_CELLS = 500_000
+SKIPPED_LINES = 2_000_000  # More than the empty rows of a whole spreadsheet.
+CELL_LINES = 100
+MOST_LISTED, LISTED_CHARACTERS = 1000, 200  # Of what was passed over.
+
+EMPTY = ' \t,;|"\xa0\x1a'
+OPEN_QUOTE = re.compile(r'(?:^|[,;\t| ])"(?:[^"]|"")*+$')
+# "#SampleID,a,b" is a header and "#1,0,5" a row, but a comment has a space or no cells.
+COMMENT = re.compile(r"```|#(?:#|\s|[^,;\t| ]*+$)")
+# "# 1,0,5" may be either, which the sheet tells once it knows its rows.
+MAY_BE_ROW = re.compile(r'# ?\d++[,;\t|]*+$|#.*?[,;\t|] *+"?[-+−.]?\d')
+QUOTES_DOUBLED = re.compile(r'(?:(?<![^,;\t| ])"(?:[^"]|"")*+"(?![^,;\t| ])|[^"])*+')
+QUOTES_ESCAPED = re.compile(r'(?:"(?:\\"|[^"])*+"|[^"])*+')
+
+
+class Block(NamedTuple):
+    """Lines that hold something, and their numbers from 1."""
+
+    numbers: list[int]
+    lines: list[str]
+
+
+Filter = Callable[[Iterator[Block]], Iterator[Block]]
+Edit = Callable[[int, str], str | None]  # From a line's number and text to its new text; None drops it.
+
+
+class Text:
+    """A text file that can be gone through more than once.
+
+    `skipped` holds the start of each line that was passed over, by number. Copies share it.
+    """
+
+    def __init__(self, file: BinaryIO, encoding: str, budget: Budget, skip_lines: int = 0):
+        self.size = file.seek(0, io.SEEK_END)
+        self.encoding, self.budget = encoding, budget
+        self.skipped: dict[int, str] = {}
+        self.is_comment: Callable[[int, str], bool] = lambda _, line: not MAY_BE_ROW.match(line)
+        self._file, self._skip = file, skip_lines
+        self._filters: tuple[Filter, ...] = ()
+
+    def pass_over(self, number: int, line: str) -> None:
+        if len(self.skipped) < MOST_LISTED and line.strip(EMPTY):
+            self.skipped[number] = line[:LISTED_CHARACTERS]
+
+    def from_line(self, number: int) -> "Text":
+        text = copy(self)
+        text._skip = max(self._skip, number - 1)
+        return text
+
+    def filtered(self, blocks: Filter) -> "Text":
+        text = copy(self)
+        text._filters += (blocks,)
+        return text
+
+    def edited(self, edit: Edit) -> "Text":
+        def edited_blocks(blocks: Iterator[Block]) -> Iterator[Block]:
+            for numbers, lines in blocks:
+                new = zip(numbers, map(edit, numbers, lines), strict=True)
+                if kept := {number: line for number, line in new if line and line.lstrip(EMPTY)}:
+                    yield Block(list(kept), list(kept.values()))
+
+        return self.filtered(edited_blocks)
+
+    def replaced(self, content: str) -> "Text":
+        """Other content, whose lines are numbered as these are."""
+        text = Text(io.BytesIO(content.encode(errors="replace")), "utf-8", self.budget)
+        text.skipped = self.skipped
+        return text
+
+    def raw_lines(self, length: int | None = None) -> Iterator[tuple[int, str]]:
+        """Each line that is not blank, stripped, for formats with their own comments and quotes.
+
+        With `length`, they end after that many characters.
+        """
+        number = kept = 0
+        left = self.size if length is None else length
+        with self._opened(lambda: number) as stream:
+            for number in count(1):
+                line = stream.readline(
+                    LINE_CHARACTERS if number <= self._skip else min(left, LINE_CHARACTERS)
+                )
+                if not line:
+                    return
+                _check_size(line, number)
+                if number % 4096 == 0:
+                    self.budget.take(0)
+                    _check_skipped(number, kept)
+                if number <= self._skip:
+                    self.pass_over(number, line.rstrip())
+                    continue
+                left -= len(line)
+                if line := line.removeprefix("\ufeff").strip():
+                    kept += 1
+                    yield number, line
+
+    def blocks(self, first: int = 1) -> Iterator[Block]:
+        """From line `first` on, without empty lines and comments."""
+        blocks = self._blocks(first)
+        for apply in self._filters:
+            blocks = apply(blocks)
+        return blocks
+
+    def _blocks(self, first: int) -> Iterator[Block]:
+        first = max(first, self._skip + 1)
+        read = kept = 0
+        with self._opened(lambda: read) as stream:
+            while text := stream.read(BLOCK_CHARACTERS):
+                self.budget.take(0)
+                text += stream.readline(LINE_CHARACTERS)
+                lines = _lines_of(text if read else text.removeprefix("\ufeff"))
+                _check_size(lines[-1], read + len(lines))
+                has_quotes = '"' in text
+                if has_quotes and "\\" in text:
+                    lines = list(map(_with_quotes_doubled, lines))
+                block = Block(list(range(read + 1, read + len(lines) + 1)), lines)
+                if read + 1 < first or not _all_plain(text, lines, has_quotes):
+                    block, read = self._sifted(lines, read, first, stream)
+                else:
+                    read += len(lines)
+                kept += len(block.lines)
+                _check_skipped(read, kept)
+                if block.lines:
+                    yield block
+
+    @contextmanager
+    def _opened(self, lines_read: Callable[[], int]) -> Iterator[IO[str]]:
+        self._file.seek(0)
+        try:
+            yield io.TextIOWrapper(_Borrowed(self._file), self.encoding)
+        except UnicodeError:
+            raise UnreadableError(
+                f"The text from line {max(1, lines_read())} on is not valid {self.encoding}. Save the file "
+                "as UTF-8, or name its `encoding`."
+            ) from None
+
+    def _sifted(self, lines: list[str], number: int, first: int, stream: IO[str]) -> tuple[Block, int]:
+        """The lines that count, each joined with those its quoted cell runs on to, and the last one used."""
+        block, rest = Block([], []), iter(lines)
+        for line in rest:
+            number += 1
+            if self._skip < number < first or not line.lstrip(EMPTY):
+                continue
+            if number <= self._skip or (COMMENT.match(line) and self.is_comment(number, line)):
+                self.pass_over(number, line)
+                continue
+            block.numbers.append(number)
+            is_open = line.count('"') & 1 and OPEN_QUOTE.search(line) is not None
+            while is_open:
+                following = next(rest, None)
+                if following is None:
+                    following = stream.readline(LINE_CHARACTERS) or None
+                if following is None or number - block.numbers[-1] == CELL_LINES:
+                    raise InputError(f"A quotation mark on line {block.numbers[-1]} is never closed.")
+                line += "\n" + following.removesuffix("\n")
+                _check_size(line, block.numbers[-1])
+                number += 1
+                is_open = following.count('"') % 2 == 0
+            block.lines.append(line)
+        return block, number
+
+
+class _Borrowed(io.BytesIO):
+    """A TextIOWrapper closes its file when it is dropped; this one is the caller's."""
+
+    def __init__(self, file: BinaryIO):
+        self._file = file
+
+    def read1(self, size: int | None = -1) -> bytes:
+        return self._file.read(BLOCK_CHARACTERS)
+
+
+def _lines_of(text: str) -> list[str]:
+    if "\n" in text[:1000]:
+        return text.removesuffix("\n").split("\n")
+    lines, start = [], 0
+    while start < len(text):  # For long lines, `find` is ten times as quick as `split`.
+        end = text.find("\n", start) % (len(text) + 1)
+        lines.append(text[start:end])
+        start = end + 1
+    return lines or [""]
+
+
+def _check_size(line: str, number: int) -> None:
+    if len(line) >= LINE_CHARACTERS:
+        raise LimitError(f"Line {number} is longer than the limit of {LINE_CHARACTERS:,} characters.")
+    if len(line) > LINE_CELLS and max(map(line.count, ",;\t| ")) > LINE_CELLS:
+        raise LimitError(f"Line {number} has more cells than the limit of {LINE_CELLS:,}.")
+
+
+def _all_plain(text: str, lines: list[str], has_quotes: bool) -> bool:
+    if "#" in text or "`" in text or not all(map(str.lstrip, lines, repeat(EMPTY))):
+        return False
+    return not has_quotes or not any(count & 1 for count in set(map(str.count, lines, repeat('"'))))
+
+
+def _check_skipped(read: int, kept: int) -> None:
+    if read - 2 * kept > SKIPPED_LINES:
+        raise LimitError(f"The file has more than {SKIPPED_LINES:,} empty lines and comments.")
+
+
+def _with_quotes_doubled(line: str) -> str:
+    """R's `write.table` puts a backslash before a quotation mark in a cell, where CSV doubles the mark."""
+    is_escaped = '\\"' in line and not QUOTES_DOUBLED.fullmatch(line) and QUOTES_ESCAPED.fullmatch(line)
+    return line.replace('\\"', '""') if is_escaped else line

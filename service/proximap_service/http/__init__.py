@@ -1,0 +1,1 @@
+"""Routes, uploads, access, errors and OpenAPI."""

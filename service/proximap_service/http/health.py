@@ -1,0 +1,57 @@
+"""Routes for probes and monitoring."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Depends, Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from pydantic import BaseModel, Field
+
+from proximap_service.http.access import identify
+from proximap_service.pool.admission import pool_of
+from proximap_service.problems import NotReadyError, problem_responses
+
+router = APIRouter(tags=["health"], responses=problem_responses(403))
+
+
+class Health(BaseModel):
+    """The process is alive."""
+
+    status: Literal["ok"]
+
+
+class Readiness(BaseModel):
+    """The service takes requests."""
+
+    status: Literal["ready"]
+    job_store: Literal["starting", "ok", "unavailable"] = Field(
+        description="Only the job routes need the store, so its outage leaves the service ready."
+    )
+
+
+@router.get("/healthz")
+async def get_health() -> Health:
+    """Whether the process is alive."""
+    return Health(status="ok")
+
+
+@router.get("/readyz", responses=problem_responses(503))
+async def get_readiness(request: Request) -> Readiness:
+    """Whether the kernels are compiled and the service is not shutting down."""
+    pool = pool_of(request)
+    if pool.closing.is_set():
+        raise NotReadyError("The service is shutting down.")
+    if not pool.warm.is_set():
+        raise NotReadyError("The service is compiling its kernels, which is slow only the first time.")
+    return Readiness(status="ready", job_store=request.app.state.jobs.store_status)
+
+
+@router.get(
+    "/metrics",
+    response_class=PlainTextResponse,
+    dependencies=[Depends(identify)],
+    responses=problem_responses(401),
+)
+def get_metrics(request: Request) -> PlainTextResponse:
+    """Counts and timings for Prometheus."""
+    return PlainTextResponse(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,0 +1,180 @@
+"""The routes under /v1/jobs."""
+
+import asyncio
+import os
+import re
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+from typing import Annotated, BinaryIO
+
+from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from proximap_service.formats import embedding_csv
+from proximap_service.http.access import Owner
+from proximap_service.http.intake import accept
+from proximap_service.http.replies import wants_csv
+from proximap_service.http.schemas import EMBEDDING_REQUEST, EMBEDDING_RESPONSE
+from proximap_service.jobs.contents import REPLY
+from proximap_service.jobs.errors import NoSuchJobError, StoreUnavailableError
+from proximap_service.jobs.schemas import Job, JobList, JobStatus
+from proximap_service.jobs.service import Jobs
+from proximap_service.pool.admission import pool_of
+from proximap_service.problems import problem_responses
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=problem_responses(503))
+
+LONGEST_WAIT_SECONDS = 60
+KEEP_ALIVE_SECONDS = 15
+BLOCK_BYTES = 2**20
+WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)', re.IGNORECASE)
+LOCATION = {"Location": {"description": "The job's URL.", "schema": {"type": "string"}}}
+
+
+async def jobs_of(request: Request) -> Jobs:
+    jobs: Jobs = request.app.state.jobs
+    return jobs
+
+
+Service = Annotated[Jobs, Depends(jobs_of)]
+JobId = Annotated[str, Path(alias="id", description="The job's id.")]
+
+
+@router.post(
+    "",
+    status_code=202,
+    responses={202: {"headers": LOCATION}, **problem_responses(400, 404, 408, 413, 415, 429, 507)},
+    openapi_extra=EMBEDDING_REQUEST,
+)
+async def submit_job(
+    request: Request,
+    response: Response,
+    jobs: Service,
+    owner: Owner,
+    key: Annotated[
+        str | None,
+        Header(
+            alias="Idempotency-Key",
+            min_length=1,
+            max_length=255,
+            description="The same request with the same key returns the same job, until that is deleted.",
+        ),
+    ] = None,
+) -> Job:
+    """Take the request of `/v1/embeddings` as a job. It is checked in full, and on disk, before the reply."""
+    job = await accept(request, jobs, owner, key)
+    response.headers["Location"] = f"{request.scope['root_path']}{router.prefix}/{job.id}"
+    return job
+
+
+@router.get("")
+async def list_jobs(
+    jobs: Service,
+    owner: Owner,
+    status: Annotated[JobStatus | None, Query(description="Only jobs with this status.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000, description="The most jobs on a page.")] = 50,
+    cursor: Annotated[
+        str | None, Query(pattern="^[0-9]{1,14}$", description="The `next_cursor` of the page before.")
+    ] = None,
+) -> JobList:
+    """The caller's jobs, newest first."""
+    before = None if cursor is None else int(cursor)
+    found = await jobs.call(lambda store: store.engine.page(owner, status, before, limit + 1))
+    next_cursor = str(found[limit - 1].created) if len(found) > limit else None
+    return JobList(jobs=[record.job for record in found[:limit]], next_cursor=next_cursor)
+
+
+@router.get("/{id}", responses=problem_responses(404))
+async def get_job(
+    request: Request,
+    jobs: Service,
+    owner: Owner,
+    job_id: JobId,
+    prefer: Annotated[
+        str | None,
+        Header(alias="Prefer", description="`wait=N` holds the reply until the job ends, for up to 60 s."),
+    ] = None,
+) -> Job:
+    """A job's status and progress."""
+    asked = WAIT.search(prefer or "")
+    began = time.monotonic()
+    deadline = began + (min(float(asked[1]), LONGEST_WAIT_SECONDS) if asked else 0)
+    while True:
+        job = await _find(jobs, owner, job_id)
+        if job.has_ended or time.monotonic() >= deadline or not await _pause(request, began):
+            return job
+
+
+@router.get(
+    "/{id}/events",
+    response_class=StreamingResponse,
+    responses={
+        200: {"content": {"text/event-stream": {}}},
+        **problem_responses(404),
+    },
+)
+async def follow_job(request: Request, jobs: Service, owner: Owner, job_id: JobId) -> StreamingResponse:
+    """Server-sent events, each a whole Job as JSON: one now, then one for every change until the job ends."""
+
+    async def events(job: Job) -> AsyncIterator[str]:
+        began = spoke = time.monotonic()
+        sent = None
+        while True:
+            if job != sent or time.monotonic() > spoke + KEEP_ALIVE_SECONDS:
+                yield ":\n\n" if job == sent else f"data: {job.model_dump_json()}\n\n"
+                sent, spoke = job, time.monotonic()
+            if job.has_ended or not await _pause(request, began):
+                return
+            try:
+                with suppress(StoreUnavailableError):
+                    job = await _find(jobs, owner, job_id)
+            except NoSuchJobError:
+                return
+
+    first = await _find(jobs, owner, job_id)  # Outside the stream, where a 404 is still possible.
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingResponse(events(first), headers=headers, media_type="text/event-stream")
+
+
+@router.get("/{id}/result", responses={200: EMBEDDING_RESPONSE, **problem_responses(404, 409)})
+async def get_job_result(request: Request, jobs: Service, owner: Owner, job_id: JobId) -> Response:
+    """What `/v1/embeddings` returns for the same request. 409 unless the job has succeeded."""
+    headers = {"Vary": "Accept"}
+    if wants_csv(request):
+        embedding = await jobs.call(lambda _: jobs.result(owner, job_id))
+        return StreamingResponse(embedding_csv(embedding), headers=headers, media_type="text/csv")
+    # Opened before the reply starts, so that a delete cannot cut it short.
+    file = await jobs.call(
+        lambda _: jobs.from_result(owner, job_id, lambda folder: (folder / REPLY).open("rb"))
+    )
+    headers["Content-Length"] = str(os.fstat(file.fileno()).st_size)
+    return StreamingResponse(_blocks(file), headers=headers, media_type="application/json")
+
+
+@router.post("/{id}/cancel", responses=problem_responses(404, 507))
+async def cancel_job(jobs: Service, owner: Owner, job_id: JobId) -> Job:
+    """Stop a job. One that has ended is left as it is."""
+    return (await jobs.call(lambda store: store.cancel(owner, job_id))).job
+
+
+@router.delete("/{id}", status_code=204, responses=problem_responses(404, 507))
+async def delete_job(jobs: Service, owner: Owner, job_id: JobId) -> None:
+    """Stop a job if need be, and remove its record and files."""
+    await jobs.call(lambda store: store.delete(owner, job_id))
+
+
+async def _find(jobs: Jobs, owner: str, job_id: str) -> Job:
+    return (await jobs.call(lambda store: store.find(owner, job_id))).job
+
+
+async def _pause(request: Request, began: float) -> bool:
+    """Wait before the next look at a job, longer as the wait grows. False if there should be none."""
+    await asyncio.sleep(min(0.005 + (time.monotonic() - began) / 20, 0.25))
+    return not (pool_of(request).closing.is_set() or await request.is_disconnected())
+
+
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        while block := file.read(BLOCK_BYTES):
+            yield block

@@ -1,0 +1,1 @@
+"""The processes that decode, solve and draw, and who may use them."""

@@ -1,1 +1,0 @@
-"""From the bytes of a request to its data and options, within the limits."""
