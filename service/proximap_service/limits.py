@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from proximap_service.problems import TooLargeError
+from proximap_service.errors import TooLargeError
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 import proximap
 from proximap import Data, Embedding, InputError, Options, Progress
+from proximap_service.errors import ServiceError
 from proximap_service.formats import FileOptions, embedding_csv
 from proximap_service.formats.forms import EMBEDDING
 from proximap_service.formats.query import read_query
@@ -27,7 +28,6 @@ from proximap_service.limits import Limits
 from proximap_service.plots.drawing import draw
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions
 from proximap_service.plots.parts import completed
-from proximap_service.problems import ServiceError
 
 BLOCK_BYTES = 2**20
 BAR = "{percentage:3.0f}% {bar} {elapsed} {desc:<12}"

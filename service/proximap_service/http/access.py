@@ -11,7 +11,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from proximap_service.problems import ForeignOriginError, UnauthorizedError
+from proximap_service.errors import ForeignOriginError, UnauthorizedError
 from proximap_service.settings import Settings
 
 HOST = re.compile(r"([\w.-]+|\[[\da-f:.]+\])(:\d+)?")

@@ -15,10 +15,10 @@ from proximap_service.http.job_routes import router as job_router
 from proximap_service.http.monitoring import Monitor, PoolCollector, registry_of
 from proximap_service.http.openapi import document_of
 from proximap_service.http.plot_routes import router as plot_router
+from proximap_service.http.problems import problem_response, problem_responses
 from proximap_service.jobs.service import Jobs
 from proximap_service.page.routes import router as page_router
 from proximap_service.pool.admission import Pool
-from proximap_service.problems import problem_response, problem_responses
 from proximap_service.settings import Settings
 
 DESCRIPTION = """Multidimensional scaling: distances in, a map out.

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 from proximap import index_pairs
 from proximap.errors import InputError, quoted
 from proximap.options import Declared
+from proximap_service.errors import UnsupportedBodyError
 from proximap_service.formats import (
     FileLimits,
     FileOptions,
@@ -24,7 +25,6 @@ from proximap_service.formats.query import read_query
 from proximap_service.http.uploads import peek, receive_body
 from proximap_service.limits import Limits
 from proximap_service.pool.admission import Turn
-from proximap_service.problems import UnsupportedBodyError
 
 JSON_TYPE = re.compile(r"application/(.+\+)?json")
 # Types that clients send without being asked, so they say nothing about the body.

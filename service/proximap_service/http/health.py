@@ -7,9 +7,10 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel, Field
 
+from proximap_service.errors import NotReadyError
 from proximap_service.http.access import identify
+from proximap_service.http.problems import problem_responses
 from proximap_service.pool.admission import pool_of
-from proximap_service.problems import NotReadyError, problem_responses
 
 router = APIRouter(tags=["health"], responses=problem_responses(403))
 

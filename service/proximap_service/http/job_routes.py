@@ -14,6 +14,7 @@ from fastapi.responses import StreamingResponse
 from proximap_service.formats import embedding_csv
 from proximap_service.http.access import Owner
 from proximap_service.http.intake import accept
+from proximap_service.http.problems import problem_responses
 from proximap_service.http.replies import wants_csv
 from proximap_service.http.schemas import EMBEDDING_REQUEST, EMBEDDING_RESPONSE
 from proximap_service.jobs.contents import REPLY
@@ -21,7 +22,6 @@ from proximap_service.jobs.errors import NoSuchJobError, StoreUnavailableError
 from proximap_service.jobs.schemas import Job, JobList, JobStatus
 from proximap_service.jobs.service import Jobs
 from proximap_service.pool.admission import pool_of
-from proximap_service.problems import problem_responses
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=problem_responses(503))
 

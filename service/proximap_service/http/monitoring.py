@@ -14,9 +14,9 @@ from prometheus_client.registry import Collector
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from proximap_service.http.problems import problem_response
 from proximap_service.logs import request_id
 from proximap_service.pool.admission import Pool
-from proximap_service.problems import problem_response, translated
 
 logger = logging.getLogger(__name__)
 
@@ -61,10 +61,11 @@ class Monitor:
         try:
             await self.app(scope, receive, send_with_id)
         except Exception as error:
-            if translated(error).status == 500:
+            response = problem_response(error)
+            if response.status_code == 500:
                 logger.exception("request failed")
             if not status:
-                await problem_response(error)(scope, receive, send_with_id)
+                await response(scope, receive, send_with_id)
             _release(error)
         finally:
             self._record(scope, status, time.perf_counter() - began)

@@ -7,10 +7,10 @@ from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from proximap_service.errors import ProblemDocument
 from proximap_service.formats.forms import ALIGNMENT, EMBEDDING, EVALUATION, PROJECTION
 from proximap_service.http.schemas import REFERENCE, query_model, request_model
 from proximap_service.plots.options import MapOptions
-from proximap_service.problems import ProblemDocument
 
 TAGS = [
     {"name": "maps", "description": "Answered at once. Nothing is stored."},

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request, Response
 from proximap_service.formats.query import read_query
 from proximap_service.http.access import Owner
 from proximap_service.http.job_routes import JobId, jobs_of
+from proximap_service.http.problems import problem_responses
 from proximap_service.http.schemas import parameters_of
 from proximap_service.jobs.contents import read_request, read_result
 from proximap_service.jobs.errors import NoSuchJobError
@@ -14,7 +15,6 @@ from proximap_service.plots.drawing import draw
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions, PlotOptions
 from proximap_service.plots.parts import completed
 from proximap_service.pool.admission import Turn, pool_of
-from proximap_service.problems import problem_responses
 
 BYTES_PER_OBJECT = 100  # The working arrays of a map.
 # An SVG that is opened by itself is a document of this origin, and it holds the user's text.

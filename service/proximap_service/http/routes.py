@@ -8,13 +8,13 @@ from proximap.projection.still_map import missing_part
 from proximap_service.formats.forms import ALIGNMENT, EVALUATION, PROJECTION, AlignmentOptions
 from proximap_service.http.access import Owner
 from proximap_service.http.bodies import read_body
+from proximap_service.http.problems import problem_responses
 from proximap_service.http.replies import embedding_response, json_response
 from proximap_service.http.schemas import EMBEDDING_REQUEST, EMBEDDING_RESPONSE, model_of, request_of
 from proximap_service.http.submissions import read_embedding, submission_of
 from proximap_service.jobs.service import Jobs
 from proximap_service.limits import Limits
 from proximap_service.pool.admission import pool_of
-from proximap_service.problems import problem_responses
 
 BODY_PROBLEMS = problem_responses(400, 408, 413, 415, 503, 507)
 # Pairs of objects that a projection may visit, and still count as a small request.

@@ -14,9 +14,9 @@ from typing import BinaryIO, cast
 from starlette.requests import Request
 
 from proximap.errors import quoted
+from proximap_service.errors import StalledUploadError, UnreadableBodyError, UnsupportedBodyError
 from proximap_service.limits import Limits
 from proximap_service.pool.admission import Turn
-from proximap_service.problems import StalledUploadError, UnreadableBodyError, UnsupportedBodyError
 from proximap_service.settings import MIB
 
 SMALL_BODY = MIB

@@ -11,11 +11,11 @@ from typing import Any
 
 from proximap import prepare, solve
 from proximap.results import Embedding, Progress
+from proximap_service.errors import DiskFullError, problem_of, translated
 from proximap_service.jobs.contents import read_request, read_result
 from proximap_service.jobs.engine import Record
 from proximap_service.jobs.errors import FilesMissingError, StoreUnavailableError, WorkerDiedError
 from proximap_service.jobs.store import Store
-from proximap_service.problems import DiskFullError, problem_of, translated
 
 logger = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
+from proximap_service.errors import DiskFullError
 from proximap_service.jobs.errors import StoreUnavailableError
 from proximap_service.jobs.folder import Folder
-from proximap_service.problems import DiskFullError
 from proximap_service.settings import Settings
 
 # A server that has gone silent must fail a call, not hang it. The operator's URL overrides these.

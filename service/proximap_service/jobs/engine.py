@@ -15,10 +15,10 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
 from dbos import error as dbos_errors
 
+from proximap_service.errors import problem_of
 from proximap_service.jobs.database import Database, database_errors
 from proximap_service.jobs.errors import NoSuchJobError, StoreUnavailableError
 from proximap_service.jobs.schemas import Job, JobStatus
-from proximap_service.problems import problem_of
 
 # These are stored with every job. A release that changed one would strand the jobs of earlier releases.
 APPLICATION, VERSION, QUEUE, WORKFLOW, STEP = "proximap", "1", "jobs", "embed", "solve"

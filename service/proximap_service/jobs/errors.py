@@ -1,6 +1,6 @@
 """The problem types of jobs."""
 
-from proximap_service.problems import NotFoundError, ServiceError
+from proximap_service.errors import NotFoundError, ServiceError
 
 
 class NoSuchJobError(NotFoundError):

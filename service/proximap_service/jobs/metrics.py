@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from proximap_service.problems import ServiceError
+from proximap_service.errors import ServiceError
 
 if TYPE_CHECKING:
     from proximap_service.jobs.store import Store

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import BaseModel, Field
 
 from proximap import results
+from proximap_service.errors import ProblemDocument
 from proximap_service.http.schemas import model_of
-from proximap_service.problems import ProblemDocument
 
 if TYPE_CHECKING:
     Progress = BaseModel

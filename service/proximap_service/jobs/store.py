@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from proximap.results import Embedding
+from proximap_service.errors import DiskFullError, translated
 from proximap_service.jobs.contents import write_result
 from proximap_service.jobs.database import Database
 from proximap_service.jobs.engine import Engine, Record
@@ -17,7 +18,6 @@ from proximap_service.jobs.folder import Change, Folder
 from proximap_service.jobs.keys import key_prefix
 from proximap_service.jobs.schemas import JobStatus
 from proximap_service.logs import request_id
-from proximap_service.problems import DiskFullError, translated
 from proximap_service.settings import Settings
 
 logger = logging.getLogger(__name__)

@@ -16,12 +16,12 @@ from collections import Counter
 from contextlib import suppress
 
 from proximap import warm_up
+from proximap_service.errors import ServiceError
 from proximap_service.jobs.attempt import Attempt
 from proximap_service.jobs.engine import JobTaken
 from proximap_service.jobs.errors import StoreUnavailableError
 from proximap_service.jobs.store import Store
 from proximap_service.logs import configure_logging, request_id
-from proximap_service.problems import ServiceError
 from proximap_service.settings import Settings
 
 logger = logging.getLogger("proximap_service.jobs.worker")

@@ -6,8 +6,8 @@ from dataclasses import fields, replace
 import proximap
 from proximap import Data, Embedding, InputError, LimitError, Options, Problem, ReadingOptions
 from proximap.runtime.run import Listener
+from proximap_service.errors import ServiceError
 from proximap_service.plots.options import Kind
-from proximap_service.problems import ServiceError
 
 
 class NotApplicableError(ServiceError):

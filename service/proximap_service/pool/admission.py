@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
-from proximap_service.problems import BusyError, NotReadyError, TooLargeError
+from proximap_service.errors import BusyError, NotReadyError, TooLargeError
 from proximap_service.settings import MIB, Settings
 
 Result = TypeVar("Result")

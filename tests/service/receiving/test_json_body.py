@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from proximap.errors import InputError, LimitError
 from proximap.inputs.data import Rows
+from proximap_service.errors import TooLargeError, UnreadableBodyError
 from proximap_service.formats.forms import ALIGNMENT, EMBEDDING
 from proximap_service.formats.json import stream
 from proximap_service.formats.json.body import read_json
 from proximap_service.limits import Limits
-from proximap_service.problems import TooLargeError, UnreadableBodyError
 
 LIMITS = Limits(objects=1000, points=5000, bytes=2**30, label_length=5)
 REFUSALS = (InputError, UnreadableBodyError)

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from proximap.errors import InputError, quoted
+from proximap_service.errors import UnreadableBodyError
 from proximap_service.formats.forms import PROJECTION, SOURCES, Form
 from proximap_service.formats.json.frame import FRAME_FIELDS, read_frame_field, with_frame_unpacked
 from proximap_service.formats.json.numbers import read_table, read_vector
@@ -17,7 +18,6 @@ from proximap_service.formats.json.result import read_result
 from proximap_service.formats.json.stream import NOT_FINITE, STRING, WINDOW, JsonStream
 from proximap_service.formats.unknown import MOST_LISTED, unknown_fields, unknown_name
 from proximap_service.limits import Limits
-from proximap_service.problems import UnreadableBodyError
 
 PAIR_FIELDS = ("from", "to", "distance")
 BARE_NOT_FINITE = re.compile(b"(%s)|%s" % (STRING, NOT_FINITE.pattern))

@@ -14,8 +14,8 @@ import msgspec
 import numpy as np
 
 from proximap.errors import InputError, LimitError, quoted
+from proximap_service.errors import UnreadableBodyError
 from proximap_service.http.uploads import peek
-from proximap_service.problems import UnreadableBodyError
 
 WINDOW = 128 * 1024
 STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'

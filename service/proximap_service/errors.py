@@ -1,34 +1,15 @@
-"""Every error, translated in one place into an RFC 9457 problem document."""
+"""The service's errors, and the translation of any error into an RFC 9457 problem document."""
 
 import errno
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
-from starlette.responses import Response
 
 from proximap.errors import InputError, LimitError
-from proximap_service.formats import UnreadableError, UnsupportedError
+from proximap_service.formats.errors import UnreadableError, UnsupportedError
 
-MEDIA_TYPE = "application/problem+json"
 DETAIL_BYTES = 3_000
-MEANINGS = {
-    400: "The body cannot be read.",
-    401: "No valid key was sent.",
-    403: "A service without keys refuses a foreign `Host` or `Origin`.",
-    404: "The caller has no such job.",
-    408: "The upload stalled.",
-    409: "The job is in the wrong state.",
-    413: "The input is over a size limit.",
-    415: "The body's type or encoding is not supported.",
-    422: "The data or an option is invalid.",
-    429: "The caller's queue is full.",
-    503: "The service is full or unavailable for now.",
-    507: "The disk is full.",
-}
 
 
 class ProblemDocument(BaseModel):
@@ -127,15 +108,6 @@ def translated(error: Exception) -> ServiceError:
             return TooLargeError(str(error))
         case InputError():
             return InvalidInputError(str(error))
-        case RequestValidationError():
-            first = error.errors()[0]
-            return InvalidInputError(f"`{first['loc'][-1]}` in the {first['loc'][0]}: {first['msg']}.")
-        case HTTPException(status_code=404):
-            return NotFoundError("There is no such route. /docs lists them all.")
-        case HTTPException(status_code=405):
-            return WrongMethodError("This route does not take that method. /docs lists them.")
-        case ClientDisconnect():
-            return ClientGoneError("The client closed the connection.")
         case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
             return DiskFullError("The service's disk is full. Delete some jobs, or tell the operator.")
         case MemoryError():
@@ -152,19 +124,3 @@ def problem_of(error: Exception) -> ProblemDocument:
         detail=str(kind).encode(errors="replace")[:DETAIL_BYTES].decode(errors="ignore"),
         field=error.field if isinstance(error, InputError) else None,
     )
-
-
-def problem_response(error: Exception) -> Response:
-    problem = problem_of(error)
-    return Response(problem.model_dump_json(), problem.status, translated(error).headers, MEDIA_TYPE)
-
-
-def problem_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """A route's errors, as its `responses` declares them."""
-    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDocument"}}}
-    retry = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}
-    return {
-        status: {"description": MEANINGS[status], "content": content}
-        | ({"headers": retry} if status in (429, 503) else {})
-        for status in statuses
-    }

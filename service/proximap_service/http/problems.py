@@ -1,0 +1,64 @@
+"""Errors as HTTP responses, and as a route declares them."""
+
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
+
+from proximap_service.errors import (
+    ClientGoneError,
+    InvalidInputError,
+    NotFoundError,
+    WrongMethodError,
+    problem_of,
+    translated,
+)
+
+MEDIA_TYPE = "application/problem+json"
+MEANINGS = {
+    400: "The body cannot be read.",
+    401: "No valid key was sent.",
+    403: "A service without keys refuses a foreign `Host` or `Origin`.",
+    404: "The caller has no such job.",
+    408: "The upload stalled.",
+    409: "The job is in the wrong state.",
+    413: "The input is over a size limit.",
+    415: "The body's type or encoding is not supported.",
+    422: "The data or an option is invalid.",
+    429: "The caller's queue is full.",
+    503: "The service is full or unavailable for now.",
+    507: "The disk is full.",
+}
+
+
+def problem_response(error: Exception) -> Response:
+    error = _from_framework(error)
+    problem = problem_of(error)
+    return Response(problem.model_dump_json(), problem.status, translated(error).headers, MEDIA_TYPE)
+
+
+def problem_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's errors, as its `responses` declares them."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDocument"}}}
+    retry = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}
+    return {
+        status: {"description": MEANINGS[status], "content": content}
+        | ({"headers": retry} if status in (429, 503) else {})
+        for status in statuses
+    }
+
+
+def _from_framework(error: Exception) -> Exception:
+    match error:
+        case RequestValidationError():
+            first = error.errors()[0]
+            return InvalidInputError(f"`{first['loc'][-1]}` in the {first['loc'][0]}: {first['msg']}.")
+        case HTTPException(status_code=404):
+            return NotFoundError("There is no such route. /docs lists them all.")
+        case HTTPException(status_code=405):
+            return WrongMethodError("This route does not take that method. /docs lists them.")
+        case ClientDisconnect():
+            return ClientGoneError("The client closed the connection.")
+    return error
