@@ -28,6 +28,7 @@ Metric = Literal[
     "jaccard",
     "hamming",
 ]
+Transform = Literal["ratio", "interval", "ordinal"]
 Extra = Literal["shepard", "spectrum"]
 
 MAX_DIMENSIONS = 100
@@ -112,7 +113,7 @@ class ReadingOptions(Declared):
 class ModelOptions(ReadingOptions):
     """What a map is scored against: all that an evaluation takes."""
 
-    transform: Literal["ratio", "interval", "ordinal"] = option(
+    transform: Transform = option(
         "ratio",
         "Fit distances to δ (`ratio`), to a + b·δ (`interval`) or to its order (`ordinal`, non-metric).",
         methods=ITERATIVE,

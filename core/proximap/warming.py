@@ -8,11 +8,11 @@ from proximap.kernels.annealing import anneal_edges
 from proximap.kernels.matrix import assist
 from proximap.operations.calls import embed
 from proximap.pairs.dense import Dense
-from proximap.pairs.listed import Listed
+from proximap.pairs.listed import as_listed
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
-from proximap.solvers.auto.solver import SMALL
-from proximap.solvers.classical import Gram
+from proximap.solvers.auto.strategy import SMALL
+from proximap.solvers.gram import Gram
 
 
 def warm_up() -> None:
@@ -31,4 +31,4 @@ def warm_up() -> None:
             axes = by_axis(points[:2], pairs.dtype)
             assist(pairs.work(axes), axes)
             Gram(pairs, run).diagonal()
-        anneal_edges(Listed.listing(precise).work(axes), by_axis(points[:2]), 1.0, 0)
+        anneal_edges(as_listed(precise).work(axes), by_axis(points[:2]), 1.0, 0)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from proximap.diagnostics import ambiguity, degeneracy, outliers, rigidity, saturation, stopping
-from proximap.diagnostics.solved import Solved
+from proximap.analyses.solved import Solved
+from proximap.diagnostics import ambiguity, degeneracy, eigenvalues, outliers, rigidity, saturation, stopping
 from proximap.results import Notice
 
 CHECKS: tuple[Callable[[Solved], Notice | None], ...] = (
+    eigenvalues.check,
     rigidity.check,
     degeneracy.check,
     outliers.check,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from proximap.diagnostics.solved import Solved
+from proximap.analyses.solved import Solved
 from proximap.results import Notice
 from proximap.runtime.layout import by_object
 from proximap.solvers.auto import sparse
@@ -17,18 +17,19 @@ COMPARED = 12
 
 
 def check(solved: Solved) -> Notice | None:
-    if not (solution := solved.found.solution) or not solved.coordinates.any():
-        return None
-    if solved.found.parts["stop_reason"] not in ("tolerance", "exact"):  # Unfinished maps cannot be ranked.
+    solution = solved.solution
+    # Unfinished maps cannot be ranked.
+    if not (solution.rivals and solution.starts and solved.result.converged and solution.coordinates.any()):
         return None
     pairs = solved.problem.pairs
     if pairs and sparse.applies(pairs, solved.options.dimensions):
-        margin, far = max(NEARLY_EQUAL, RESIDUALS / max(pairs.known - solved.coordinates.size, 1)), BENT
+        margin, far = (
+            max(NEARLY_EQUAL, RESIDUALS / max(pairs.known - solved.result.coordinates.size, 1)),
+            BENT,
+        )
     else:
-        margin, far = EQUAL if solution.best.starts >= CERTAIN else NEARLY_EQUAL, DIFFERENT
-    rivals = sorted(
-        (each for each in solution.best.rivals if each.excess <= margin), key=lambda each: each.excess
-    )
+        margin, far = EQUAL if solution.starts.reached_best >= CERTAIN else NEARLY_EQUAL, DIFFERENT
+    rivals = sorted((each for each in solution.rivals if each.excess <= margin), key=lambda each: each.excess)
     if not rivals:
         return None
     rivals = rivals[:: -(len(rivals) // COMPARED + 1)][::-1]
@@ -36,13 +37,13 @@ def check(solved: Solved) -> Notice | None:
     others = np.array([by_object(rival.points, len(objects)) for rival in rivals])
     if pairs and pairs.missing and (held := pairs.degrees[objects] > solved.options.dimensions).any():
         objects, others = objects[held], others[:, held]  # `too_few_pairs` has named the rest.
-    moves = displacements(solved.coordinates[objects] / solved.pairs.length, others)
+    moves = displacements(solved.result.coordinates[objects] / solved.task.scored.length, others)
     if not (different := moves.mean(axis=1) > far).any():
         return None
     excess, moved = rivals[different.argmax()].excess, moves[different.argmax()]
     worst = np.argsort(-moved)[: np.count_nonzero(moved > far)]
     remedy = "measure more pairs of these objects" if pairs and pairs.missing else "raise `dimensions`"
-    if solved.evaluation.stress.stress1 < LOW_STRESS and solved.options.transform != "ratio":
+    if solved.result.stress.stress1 < LOW_STRESS and solved.options.transform != "ratio":
         remedy = "use transform=ratio, which leaves less freedom"
     return Notice(
         "ambiguous_map",

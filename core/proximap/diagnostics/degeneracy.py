@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from proximap.diagnostics.solved import Solved
-from proximap.objectives.model import Model
-from proximap.operations.scoring import shepard_of
+from proximap.analyses import shepard
+from proximap.analyses.solved import Solved
 from proximap.results import Notice
 from proximap.solvers.auto.collapse import LOW_STRESS, is_flat
 
@@ -17,13 +16,13 @@ FLAT = (
 
 
 def check(solved: Solved) -> Notice | None:
-    transform, model = solved.options.transform, solved.model
-    if solved.found.solution and solved.found.solution.collapsed:
+    transform = solved.options.transform
+    if solved.solution.collapsed:
         outcome = "So this is the ratio map, scored under that transform."
         return Notice("degenerate_fit", FLAT.format(transform=transform, outcome=outcome))
-    if transform == "ratio" or solved.evaluation.stress.stress1 > LOW_STRESS:
+    if transform == "ratio" or solved.result.stress.stress1 > LOW_STRESS:
         return None
-    pairs = shepard_of(model.objective if isinstance(model, Model) else model, solved.coordinates, solved.run)
+    pairs = solved.result.shepard or shepard.analyse(solved)
     if is_flat(pairs.dissimilarity, pairs.disparity):
         return Notice("degenerate_fit", FLAT.format(transform=transform, outcome="Its stress means nothing."))
     apart = pairs.dissimilarity > 0
@@ -35,7 +34,9 @@ def check(solved: Solved) -> Notice | None:
         return None
     # The object with the most short pairs is in the largest dot; those far from it make the fit collapse.
     centre = np.bincount(np.concatenate([pairs.i[apart][short], pairs.j[apart][short]])).argmax()
-    away = np.linalg.norm((solved.coordinates - solved.coordinates[centre]) / solved.pairs.length, axis=1)
+    away = np.linalg.norm(
+        (solved.result.coordinates - solved.result.coordinates[centre]) / solved.task.scored.length, axis=1
+    )
     outside = np.argsort(-away)[: np.count_nonzero(away > away.max() / 4)]
     return Notice(
         "degenerate_fit",

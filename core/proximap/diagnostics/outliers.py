@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
-from proximap.diagnostics.solved import Solved
 from proximap.inputs.tables import name_of
 from proximap.pairs.base import PairSet
 from proximap.results import Notice
@@ -30,12 +30,11 @@ class Suspect(NamedTuple):
 
 
 def check(solved: Solved) -> Notice | None:
-    pairs = solved.pairs
-    if solved.problem.cloud or not isinstance(pairs, PairSet) or pairs.size < 4:
+    if solved.problem.cloud or not (model := solved.task.model) or (pairs := model.pairs).size < 4:
         return None
-    if solved.evaluation.stress.stress1 < GOOD_FIT:
+    if solved.result.stress.stress1 < GOOD_FIT:
         return None
-    order = np.argsort(-solved.evaluation.point_stress)
+    order = np.argsort(-solved.result.point_stress)
     objects = np.concatenate([order[:WORST], order[WORST :: pairs.size // OTHERS + 1]])
     rows = pairs.rows(objects)
     if not (rows > 1 / APART).any():  # The largest value, which is 1, stands apart in some other row.
@@ -74,7 +73,7 @@ def _misfits(solved: Solved, pairs: PairSet, objects: Integers, rows: Floats) ->
     """Pairs with a large residual that breach the triangle inequality, where the others do not."""
     if not len(known := np.flatnonzero(rows >= 0)):
         return []
-    scaled, values, step = solved.coordinates / pairs.length, rows.flat[known], len(known) // 500 + 1
+    scaled, values, step = solved.result.coordinates / pairs.length, rows.flat[known], len(known) // 500 + 1
     residuals, typical = values - cdist(scaled[objects], scaled).flat[known], _median(values[::step])
     least = max(RESIDUALS * _median(np.abs(residuals[::step])), typical)
     # A value that is too long makes its neighbours look too short, so those come second.

@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.sparse import csc_array, diags_array, eye_array
 
+from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
-from proximap.diagnostics.solved import Solved
+from proximap.objectives.transforms import TRANSFORMS
 from proximap.pairs import framework
 from proximap.pairs.base import PairSet
-from proximap.pairs.listed import Listed
+from proximap.pairs.listed import as_listed
 from proximap.results import Notice
 from proximap.solvers.auto import sparse
 
@@ -19,10 +20,9 @@ def check(solved: Solved) -> Notice | None:
     known = size * (size - 1) // 2 if pairs is None else pairs.known
     dimensions = min(options.dimensions, size - 1)
     freedom = size * dimensions - dimensions * (dimensions + 1) // 2  # Coordinates, less shifts and turns.
-    # An intercept takes up one pair. An order says less than values do: Kruskal and Wish (1978) ask for
-    # twice as many pairs as parameters.
-    needed = {"ratio": freedom, "interval": freedom + 2, "ordinal": 2 * freedom - 1}[options.transform]
-    if known < needed and size > 2 and solved.coordinates.any():
+    transform = TRANSFORMS[options.transform]
+    needed = transform.pairs_needed(freedom) if transform else freedom
+    if known < needed and size > 2 and solved.result.coordinates.any():
         if pairs is not None and pairs.missing:
             fewest = np.argsort(pairs.degrees, kind="stable")[:3]
             remedy = f"Add pairs, above all for {solved.names(fewest)}, or lower `dimensions`."
@@ -55,7 +55,7 @@ def loose_objects(pairs: PairSet, dimensions: int) -> Integers:
     is_well_linked = pairs.degrees.min() >= min((pairs.size + 3 * dimensions) / 2, pairs.size - 1)
     if is_well_linked or pairs.known > framework.MOST_ENTRIES / 2 or held.sum() <= dimensions + 1:
         return nothing
-    listed, objects, numbers = Listed.listing(pairs), np.flatnonzero(held), np.cumsum(held) - 1
+    listed, objects, numbers = as_listed(pairs), np.flatnonzero(held), np.cumsum(held) - 1
     inside = held[listed.first] & held[listed.second]
     bars = numbers[listed.first[inside]], numbers[listed.second[inside]]
     if not framework.is_affordable(bars, len(objects), dimensions):

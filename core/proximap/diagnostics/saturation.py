@@ -1,9 +1,11 @@
 """`saturated`: many pairs share the largest value, which then says only that they are far apart."""
 
+from typing import cast
+
 import numpy as np
 
-from proximap.diagnostics.solved import Solved
-from proximap.pairs.sampled import Sampled
+from proximap.analyses.solved import Solved
+from proximap.pairs.cloud import Cloud
 from proximap.results import Notice
 
 SHARE, FEWEST = 0.25, 10  # Of the known pairs, and their number.
@@ -12,13 +14,12 @@ ROWS, CELLS = 64, 20_000  # The sample has at most so many rows, and fewer if th
 
 
 def check(solved: Solved) -> Notice | None:
-    options, pairs = solved.options, solved.pairs
-    is_handled = options.transform == "ordinal" and options.ties == "primary"
-    if is_handled or solved.evaluation.stress.stress1 < POOR_FIT:
+    model, cloud = solved.task.model, solved.task.cloud
+    is_handled = model and model.transformed and model.transformed.tied_at_top
+    if is_handled or solved.result.stress.stress1 < POOR_FIT:
         return None
-    objects = np.arange(pairs.size)
-    if isinstance(pairs, Sampled):
-        pairs = pairs.dense(objects := pairs.batches[0][:128], solved.run)
+    objects = np.arange(0, solved.task.size, 1 if model else solved.task.size // 128)
+    pairs = model.pairs if model else cast(Cloud, cloud).dense(objects, solved.run)
     count = min(pairs.size, ROWS, max(CELLS // pairs.size, 16))
     chosen = np.arange(count) * pairs.size // count
     rows = pairs.rows(chosen)

@@ -1,11 +1,11 @@
 """Warnings that a solve did less than all: `sampled` and `not_converged`."""
 
-from proximap.diagnostics.solved import Solved
+from proximap.analyses.solved import Solved
 from proximap.results import Notice
 
 
 def check_sampling(solved: Solved) -> Notice | None:
-    if not (sampled := solved.evaluation.stress.sampled_pairs):
+    if not (sampled := solved.result.stress.sampled_pairs):
         return None
     how = (
         "" if solved.options.method == "classical" else "A sample was mapped and the rest placed against it. "
@@ -14,7 +14,7 @@ def check_sampling(solved: Solved) -> Notice | None:
 
 
 def check_convergence(solved: Solved) -> Notice | None:
-    if (reason := solved.found.parts["stop_reason"]) not in ("max_iterations", "time_limit"):
+    if (reason := solved.result.stop_reason) not in ("max_iterations", "time_limit"):
         return None
     message = f"`{reason}` stopped the solve, so this is the best map so far. Raise it to go on."
     return Notice("not_converged", message)

@@ -12,16 +12,12 @@ from proximap.inputs.shapes import read_rows
 from proximap.inputs.tables import as_flat, as_whole
 from proximap.inputs.unpacking import unpacked
 from proximap.options import ModelOptions, Options, ReadingOptions
+from proximap.pairs.base import is_sparse
 
 MATRIX_FROM_POINTS = 5000  # Above this many points no matrix is built.
 LISTED_PAIRS = 5000 * 4999 // 2  # For features that hold every pair in a list.
 SPECTRUM = 3000  # All eigenvalues come from one call that cannot be interrupted.
 CORRECTION = 5000
-SPARSE_SHARE, SPARSE_FROM = 0.04, 256  # With fewer known pairs and more objects, a list beats a matrix.
-
-
-def is_sparse(size: int, known: int) -> bool:
-    return size > SPARSE_FROM and known < SPARSE_SHARE * size * (size - 1) / 2
 
 
 def is_pca(data: Data, options: ModelOptions) -> bool:

@@ -193,6 +193,12 @@ def atomic_write(context: Any, builder: Any, kinds: Any, array: Any, index: Any,
     builder.store_atomic(value, _address(context, builder, kinds[1], array, index), "release", 8)
 
 
+@_operation(lambda: types.void)
+def yield_core(context: Any, builder: Any, kinds: Any) -> None:
+    """Let another thread run, if one is waiting for this core."""
+    _call(builder, "sched_yield", INDEX)
+
+
 def _define_arithmetic(symbol: Callable[..., Any], in_place: Callable[..., Any], instruction: str) -> None:
     def typer(_: Any) -> Callable[..., Any]:
         return lambda a, b: a if isinstance(a, LanesType) and a == b else None

@@ -14,6 +14,7 @@ from proximap.kernels.lanes import (
     load,
     store,
     width,
+    yield_core,
 )
 
 # Places on the board through which threads share out the parts of a pass, a cache line apart.
@@ -70,7 +71,7 @@ def matrix_slope(work: MatrixWork, points: Reals, slope: Reals) -> float:
     atomic_write(work.board, TAKEN, 0)
     _take_parts(work, points)
     while atomic_read(work.board, DONE) < parts:
-        pass
+        yield_core()
     for at in range(0, slope.size, width(slope)):
         summed = load(work.slopes, at)
         for part in range(1, parts):
@@ -81,7 +82,9 @@ def matrix_slope(work: MatrixWork, points: Reals, slope: Reals) -> float:
 
 @kernel
 def assist(work: MatrixWork, points: Reals) -> None:
-    """Help another thread's passes until the board closes. A pass is too short to sleep between two."""
+    """Help another thread's passes until the board closes. Passes are too short to sleep between."""
     while atomic_read(work.board, OPEN):
         if atomic_read(work.board, TAKEN) < len(work.stresses):
             _take_parts(work, points)
+        else:
+            yield_core()

@@ -4,16 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from proximap.arrays import Floats, Integers, Reals
+from proximap.arrays import Ends, Floats, Integers, Reals
+from proximap.kernels import descent
 from proximap.kernels.descent import Work
 from proximap.kernels.visits import Neighbours
 from proximap.runtime.run import Run
 
 EXACT = 1e-24  # A normalized stress that is only rounding.
+SPARSE_SHARE, SPARSE_FROM = 0.04, 256
 
 
 class Edges(NamedTuple):
@@ -33,8 +35,25 @@ class Sums(NamedTuple):
     norm: float  # Σw·δ̂²
 
 
+class PairSample(NamedTuple):
+    """Some pairs, as parallel arrays in the input's units."""
+
+    first: Integers | Ends
+    second: Integers | Ends
+    values: Floats
+    disparities: Floats
+
+
+def is_sparse(size: int, known: int) -> bool:
+    """Whether the known pairs are so few that work and memory must follow them, not the size squared."""
+    return size > SPARSE_FROM and known < SPARSE_SHARE * size * (size - 1) / 2
+
+
 class PairSet(ABC):
-    """Solvers work in map units, where the largest dissimilarity and the largest weight are 1."""
+    """The known pairs. Their stress, that of a ratio fit, is the plainest `Objective`.
+
+    Solvers work in map units, where the largest dissimilarity and the largest weight are 1.
+    """
 
     size: int
     known: int  # How many pairs are.
@@ -49,6 +68,28 @@ class PairSet(ABC):
     @property
     def missing(self) -> int:
         return self.size * (self.size - 1) // 2 - self.known
+
+    @property
+    def is_sparse(self) -> bool:
+        return is_sparse(self.size, self.known)
+
+    @property
+    def sampled_pairs(self) -> None:
+        return None
+
+    @property
+    def steps_per_fit(self) -> None:
+        return None
+
+    @property
+    @abstractmethod
+    def pass_cost(self) -> float:
+        """Of one evaluation in two dimensions, in visits to a pair of a matrix."""
+
+    @property
+    def moves_at_once(self) -> bool:
+        """Whether each object has so many partners that all may move at the same time, on several threads."""
+        return False
 
     @property
     def stress_unit(self) -> float:
@@ -70,13 +111,13 @@ class PairSet(ABC):
 
     @property
     @abstractmethod
-    def masses(self) -> Floats:
+    def weight_sums(self) -> Floats:
         """Each object's sum of weights."""
 
     @cached_property
     def spread(self) -> float:
         """The root mean square of the dissimilarities."""
-        return float(np.sqrt(self.norm / max(self.masses.sum() / 2, 1e-300)))
+        return float(np.sqrt(self.norm / max(self.weight_sums.sum() / 2, 1e-300)))
 
     @cached_property
     def clustering(self) -> float:
@@ -99,16 +140,28 @@ class PairSet(ABC):
     def work(self, points: Reals) -> Work:
         """What the kernels need to evaluate maps like `points`."""
 
+    def evaluate(self, work: Work, points: Reals, gradient: Reals) -> float:
+        """The map's stress. Half its gradient goes to `gradient`."""
+        return descent.evaluate(work, points, gradient)
+
+    def narrowed(self, run: Run) -> Self:
+        """The form whose passes are fastest, at no less than float32's precision."""
+        return self
+
     def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]:
         """Has idle threads take part in the evaluations of `points`, where they can."""
         return nullcontext()
 
     @abstractmethod
-    def neighbours(self, work: Work | None = None) -> Neighbours:
-        """Each object's pairs, with the disparities of the last evaluation in `work`."""
+    def neighbours(self, points: Reals | None = None, work: Work | None = None) -> Neighbours:
+        """Each object's pairs. A transform takes its disparities from `points`, or from their `work`."""
 
     @abstractmethod
     def measure(self, points: Floats, run: Run) -> Sums: ...
+
+    @abstractmethod
+    def sample(self, points: Floats, count: int, run: Run) -> PairSample:
+        """Up to `count` random pairs, the same each time."""
 
 
 def relative_weights(weights: Floats, lowest: float) -> tuple[Floats | None, float]:

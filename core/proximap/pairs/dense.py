@@ -22,7 +22,7 @@ from proximap.kernels.matrix import (
 )
 from proximap.kernels.sums import measure_rows, narrow_rows, sum_rows
 from proximap.kernels.visits import Neighbours
-from proximap.pairs.base import Edges, PairSet, Sums, relative_weights
+from proximap.pairs.base import Edges, PairSample, PairSet, Sums, relative_weights
 from proximap.runtime.layout import aligned_empty, aligned_zeros, frozen, padded
 from proximap.runtime.run import MAX_THREADS, Run, blocks
 
@@ -63,6 +63,14 @@ class Dense(PairSet):
     def weighted(self) -> bool:
         return self.weights is not None
 
+    @property
+    def pass_cost(self) -> float:
+        return self.size**2 / 2 + 1
+
+    @property
+    def moves_at_once(self) -> bool:
+        return self.size >= SHARED_FROM
+
     @cached_property
     def matrix(self) -> Matrix:
         weights = np.empty((0, 0), self.dtype) if self.weights is None else self.weights
@@ -84,7 +92,7 @@ class Dense(PairSet):
         return self.row_sums[0].astype(np.int64) if self.missing else np.full(self.size, self.size - 1)
 
     @cached_property
-    def masses(self) -> Floats:
+    def weight_sums(self) -> Floats:
         return self.row_sums[1] if self.weighted else self.degrees.astype(np.float64)
 
     def square(self) -> Floats:
@@ -123,9 +131,9 @@ class Dense(PairSet):
 
     def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]:
         assert isinstance(work, MatrixWork)
-        return _assisted(work, points, run) if self.size >= SHARED_FROM else nullcontext()
+        return _assisted(work, points, run) if self.moves_at_once else nullcontext()
 
-    def neighbours(self, work: Work | None = None) -> Neighbours:
+    def neighbours(self, points: Reals | None = None, work: Work | None = None) -> Neighbours:
         rows = rows_as_neighbours(self.matrix.values, self.matrix.weights, self.unit, self.size, on_map=True)
         return rows._replace(saturation=self.saturation)
 
@@ -136,6 +144,15 @@ class Dense(PairSet):
 
         shares, cross, norm = map(sum, zip(*run.map(measure_band, self.bands()), strict=True))
         return Sums(np.asarray(shares)[: self.size], cross, norm)
+
+    def sample(self, points: Floats, count: int, run: Run) -> PairSample:
+        total = self.known + self.missing
+        wanted = math.ceil(1.2 * count * total / max(self.known, 1))
+        places = np.random.default_rng(0).choice(total, min(total, wanted), replace=False)
+        rows = ((1 + np.sqrt(1 + 8 * places)) / 2).astype(np.int64)
+        columns = places - rows * (rows - 1) // 2
+        known = np.flatnonzero(~np.isnan(values := self.values[rows, columns]))[:count]
+        return PairSample(rows[known], columns[known], values[known], values[known])
 
     def bands(self) -> list[tuple[int, int]]:
         """Ranges of rows with equal shares of the lower triangle."""

@@ -8,12 +8,12 @@ from typing import Any, Self
 import numpy as np
 
 from proximap.arrays import Ends, Floats, Integers, Reals
-from proximap.kernels.descent import Work, evaluate
+from proximap.kernels.descent import Work
 from proximap.kernels.edges import EdgeWork
 from proximap.kernels.lists import list_pairs, scatter_pairs, sum_by_object
-from proximap.kernels.transforms import INTERVAL, PRIMARY, RATIO, Fit
+from proximap.kernels.transforms import RATIO, Fit
 from proximap.kernels.visits import Neighbours
-from proximap.pairs.base import Edges, PairSet, Sums, relative_weights
+from proximap.pairs.base import Edges, PairSample, PairSet, Sums, relative_weights
 from proximap.pairs.dense import Dense
 from proximap.runtime.layout import frozen
 from proximap.runtime.run import Run
@@ -28,8 +28,6 @@ class Listed(PairSet):
     weights: Floats | None
     length: float
     weight: float
-    kind: int = RATIO  # The transform that disparities are fitted by.
-    penalties: tuple[float, ...] = ()  # For each axis, the factor of a penalty on the pairs' gaps along it.
 
     @classmethod
     def of(cls, size: int, first: Any, second: Any, values: Floats, weights: Floats | None) -> Self:
@@ -39,17 +37,6 @@ class Listed(PairSet):
             weights, weight = relative_weights(weights, weights.min(initial=np.inf))
         length = float(values.max(initial=0)) or 1.0
         return cls(size, first.astype(np.uint32), second.astype(np.uint32), values, weights, length, weight)
-
-    @classmethod
-    def listing(cls, pairs: PairSet) -> "Listed":
-        if isinstance(pairs, Listed):
-            return pairs
-        assert isinstance(pairs, Dense)
-        first, second = np.empty((2, pairs.known), np.uint32)
-        values, room = np.empty(pairs.known), np.empty(pairs.known * pairs.weighted)
-        list_pairs(pairs.matrix, first, second, values, room)
-        weights = room if pairs.weighted else None
-        return cls(pairs.size, first, second, values, weights, pairs.length, pairs.weight)
 
     def taking(self, chosen: Any) -> Self:
         """Some of the pairs, in the same units."""
@@ -61,14 +48,6 @@ class Listed(PairSet):
             values=self.values[chosen],
             weights=weights,
         )
-
-    def fitted_by(self, kind: int) -> Self:
-        return replace(self if kind == INTERVAL else self.taking(np.argsort(self.values)), kind=kind)
-
-    def as_dense(self) -> Dense:
-        weights = None if self.weights is None else self.as_square(self.weights, 0.0)
-        values = self.as_square(self.values, np.nan)
-        return Dense(values, weights, 1 / self.length, self.size, self.known, self.length, self.weight)
 
     def as_square(self, values: Floats, filler: float) -> Floats:
         square = np.full((self.size, self.size), filler)
@@ -100,7 +79,7 @@ class Listed(PairSet):
         return self.by_object(None).astype(np.int64)
 
     @cached_property
-    def masses(self) -> Floats:
+    def weight_sums(self) -> Floats:
         return self.by_object(self.weights)
 
     def weigh(self, values: Floats) -> Floats:
@@ -124,29 +103,15 @@ class Listed(PairSet):
             rows[places[own[found]], partners[found]] = self.values[found] / self.length
         return rows[repeats]
 
-    @cached_property
-    def _ties(self) -> Integers:
-        if self.kind in (RATIO, INTERVAL):
-            return np.empty(0, np.int64)
-        return np.flatnonzero(np.diff(self.values, prepend=-np.inf, append=np.inf))
-
     @property
-    def tied_at_top(self) -> int:
-        """How many pairs, the last ones, share the largest value and yet may differ on the map."""
-        return int(self.known - self._ties[-2]) if self.kind == PRIMARY else 0
+    def pass_cost(self) -> float:
+        return 50 * (self.known + 1)
 
     def work(self, points: Reals) -> EdgeWork:
-        disparities = self.scaled if self.kind == RATIO else np.empty(self.known)
-        weights = np.empty(0) if self.weights is None else self.weights
-        pools = min(2 * len(self._ties), self.known)
-        room = np.empty((pools, 3)), np.empty((pools, 4), np.int64)
-        fit = Fit(self.kind, self.scaled, weights, np.empty(self.known), disparities, self._ties, *room)
-        return EdgeWork(self.first, self.second, self.norm, fit, np.array(self.penalties, np.float64))
-
-    def fit(self, points: Floats) -> Fit:
-        """The distances of a map, and its disparities."""
-        evaluate(work := self.work(points), points, np.empty_like(points))
-        return work.fit
+        weights, none = np.empty(0) if self.weights is None else self.weights, np.empty(0, np.int64)
+        no_pools = np.empty((0, 3)), none.reshape(0, 4)
+        fit = Fit(RATIO, self.scaled, weights, np.empty(self.known), self.scaled, none, *no_pools)
+        return EdgeWork(self.first, self.second, self.norm, fit, np.empty(0))
 
     @cached_property
     def _adjacency(self) -> tuple[Integers, Integers]:
@@ -166,16 +131,53 @@ class Listed(PairSet):
         """The entries that pair an object with itself, as they do once objects have been merged."""
         return np.flatnonzero((self.first == self.second)[self._adjacency[0]])
 
-    def neighbours(self, work: Work | None = None) -> Neighbours:
+    def neighbours(self, points: Reals | None = None, work: Work | None = None) -> Neighbours:
+        return self.neighbours_with(self.scaled)
+
+    def neighbours_with(self, disparities: Floats) -> Neighbours:
         pairs, partners = self._adjacency
-        values = (work.fit.disparities if isinstance(work, EdgeWork) else self.scaled)[pairs]
+        values = disparities[pairs]
         values[self._loops] = np.nan
         weights = np.empty(0) if self.weights is None else self.weights[pairs]
         starts = np.cumsum(self.degrees) - self.degrees
         return Neighbours(frozen(values), frozen(weights), 1.0, starts, self.degrees, partners, True)
 
     def measure(self, points: Floats, run: Run) -> Sums:
-        fit = self.fit(points)
+        self.evaluate(work := self.work(points), points, np.empty_like(points))
+        return self.sums_of(work.fit)
+
+    def sums_of(self, fit: Fit) -> Sums:
         errors = fit.distances - fit.disparities
         pulls = self.weigh(errors)
         return Sums(self.by_object(pulls * errors), float(pulls @ fit.disparities), self.norm)
+
+    def sample(self, points: Floats, count: int, run: Run) -> PairSample:
+        return self.sample_with(self.values, count)
+
+    def sample_with(self, disparities: Floats, count: int) -> PairSample:
+        chosen = np.random.default_rng(0).choice(self.known, min(self.known, count), replace=False)
+        return PairSample(self.first[chosen], self.second[chosen], self.values[chosen], disparities[chosen])
+
+
+def as_listed(pairs: PairSet) -> Listed:
+    if isinstance(pairs, Listed):
+        return pairs
+    first, second = np.empty((2, pairs.known), np.uint32)
+    values, weights = np.empty(pairs.known), np.empty(pairs.known * pairs.weighted)
+    list_pairs(as_dense(pairs).matrix, first, second, values, weights)
+    return Listed(
+        pairs.size, first, second, values, weights if pairs.weighted else None, pairs.length, pairs.weight
+    )
+
+
+def as_dense(pairs: PairSet) -> Dense:
+    if isinstance(pairs, Dense):
+        return pairs
+    assert isinstance(pairs, Listed)
+    weights = None if pairs.weights is None else pairs.as_square(pairs.weights, 0.0)
+    values = pairs.as_square(pairs.values, np.nan)
+    return Dense(values, weights, 1 / pairs.length, pairs.size, pairs.known, pairs.length, pairs.weight)
+
+
+def in_best_form(pairs: PairSet) -> PairSet:
+    return as_listed(pairs) if pairs.is_sparse else as_dense(pairs)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from proximap.arrays import Floats, Integers
-from proximap.pairs.base import Sums
+from proximap.pairs.base import PairSample, Sums
 from proximap.pairs.cloud import Cloud
 from proximap.pairs.dense import Dense
 from proximap.runtime.layout import by_axis
@@ -39,7 +39,7 @@ class Sampled:
         return np.array_split(np.random.default_rng(0).permutation(self.size), max(self.size // batch, 1))
 
     @property
-    def known(self) -> int:
+    def sampled_pairs(self) -> int:
         return sum(len(batch) * (len(batch) - 1) // 2 for batch in self.batches)
 
     def dense(self, batch: Integers, run: Run) -> Dense:
@@ -57,3 +57,8 @@ class Sampled:
 
         cross, norm = np.sum(run.map(measure_batch, self.batches, counts=True), axis=0)
         return Sums(shares, float(cross), float(norm))
+
+    def sample(self, points: Floats, count: int, run: Run) -> PairSample:
+        batch = np.concatenate(self.batches[:8])[:1000]
+        found = self.dense(batch, run).sample(points, count, run)
+        return found._replace(first=batch[found.first], second=batch[found.second])

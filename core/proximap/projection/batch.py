@@ -8,8 +8,8 @@ from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs import values as rules
 from proximap.inputs.problem import Problem
+from proximap.inputs.tasks import sample_of
 from proximap.objectives.weighting import POWERS
-from proximap.operations.scoring import sample_of
 from proximap.pairs.cloud import Cloud
 from proximap.projection import newcomers, placers
 from proximap.projection.descent import DescentPlacer

@@ -10,10 +10,10 @@ from scipy.spatial.distance import cdist
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.visits import Visit
+from proximap.objectives.transforms import TRANSFORMS
 from proximap.objectives.weighting import weights_by
 from proximap.projection.lookalikes import Lookalikes
 from proximap.projection.placers import SAME_OBJECT, Frame, apart
-from proximap.projection.transform import disparity_range
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
 from proximap.solvers.placement import place
@@ -84,8 +84,8 @@ class DescentPlacer:
     def _wanted(self, rows: Floats, weights: Floats | None) -> Wanted:
         still, length = self.frame.still, self.frame.length
         low, high = rows, rows
-        if still.fitted_transform:
-            low, high = disparity_range(still.fitted_transform, still.options, rows)
+        if still.fitted_transform and (transform := TRANSFORMS[still.options.transform]):
+            low, high = transform.disparity_range(still.fitted_transform, rows)
         if still.options.weighting:
             own = np.where(rows > 0, weights_by(still.options.weighting, rows / length), 0)
             weights = own if weights is None else own * weights

@@ -9,8 +9,6 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.inputs.problem import Problem
 from proximap.options import Options
-from proximap.pairs.dense import Dense
-from proximap.pairs.listed import Listed
 from proximap.runtime.run import Run
 from proximap.solvers.auto.landmarks import against
 from proximap.solvers.placement import gower
@@ -43,10 +41,5 @@ def _row_of(problem: Problem, index: int, run: Run) -> Floats:
     """One object's dissimilarities to all."""
     if problem.cloud:
         return np.concatenate(against(problem.cloud, np.array([index]), lambda block, _: block[:, 0], run))
-    if isinstance(pairs := problem.pairs, Dense):
-        return np.asarray(pairs.values[index, : problem.size], np.float64)
-    assert isinstance(pairs, Listed)
-    row = np.zeros(problem.size)
-    for own, partners in ((pairs.first, pairs.second), (pairs.second, pairs.first)):
-        row[partners[own == index]] = pairs.values[own == index]
-    return row
+    assert problem.pairs is not None
+    return np.nan_to_num(problem.pairs.rows(np.array([index])) * problem.pairs.length).ravel()

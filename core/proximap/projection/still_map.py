@@ -12,11 +12,10 @@ from proximap.inputs.labelled import labelled
 from proximap.inputs.names import read_names
 from proximap.inputs.problem import Problem, read_coordinates
 from proximap.inputs.tables import LARGEST, as_flat, read_map
-from proximap.objectives.model import model_of
-from proximap.operations.scoring import evaluation_of, sample_of
+from proximap.inputs.tasks import model_of, sample_of
+from proximap.objectives.stress import evaluation_of
 from proximap.options import Options
 from proximap.projection.gower import gower_offset
-from proximap.projection.transform import fitted_transform
 from proximap.results import Embedding, FittedTransform
 from proximap.runtime.run import Run
 
@@ -71,12 +70,9 @@ def read_still_map(given: Any, source: Problem | None, constant: float | None, r
     if part == "gower_offset":
         offset = gower_offset(source, coordinates, options, still.additive_constant, run)
         return replace(still, gower_offset=offset)
-    pairs = model_of(source, run).objective
-    curve, stress = (
-        fitted_transform(pairs, coordinates, options),
-        evaluation_of(pairs, coordinates, run).stress,
-    )
-    return replace(still, fitted_transform=curve, normalized_stress=stress.normalized)
+    model = model_of(source, run)
+    stress = evaluation_of(model.objective, coordinates, run).stress
+    return replace(still, fitted_transform=model.curve(coordinates), normalized_stress=stress.normalized)
 
 
 def _is_by_label(given: Mapping[Any, Any]) -> bool:

@@ -1,4 +1,4 @@
-"""One solve's threads, clock and line to its caller."""
+"""One solve's threads, deadline and progress."""
 
 import os
 import threading
@@ -103,17 +103,19 @@ class Run:
         return self.timed_out
 
     @contextmanager
-    def stage(self, phase: str, begin: float, end: float) -> Iterator[None]:
+    def stage(self, phase: str | None, begin: float, end: float) -> Iterator[None]:
         """Name the work inside, which takes the present stage from share `begin` to share `end`."""
         if self._sharing:
             yield
             return
         low, high = outer = self._span
-        self._span, self._phase = (low + begin * (high - low), low + end * (high - low)), phase
+        self._span, self._phase = (low + begin * (high - low), low + end * (high - low)), phase or self._phase
         self.report(0.0)
-        yield
-        self.report(1.0)
-        self._span = outer
+        try:
+            yield
+            self.report(1.0)
+        finally:
+            self._span = outer
 
     def report(
         self, share: float | None = None, iteration: int | None = None, stress: float | None = None
@@ -146,9 +148,14 @@ class Run:
 
         self._sharing = True
         helpers = self._start(drain, len(items) - 1)
-        drain()
-        self._join(helpers)
-        self._sharing = False
+        try:
+            drain()
+            self._join(helpers)
+        except BaseException:
+            self._recall(helpers)
+            raise
+        finally:
+            self._sharing = False
         return results
 
     @contextmanager
@@ -157,6 +164,12 @@ class Run:
         helpers = [] if self._sharing else self._start(task, self._helpers)
         yield
         self._join(helpers)
+
+    def _recall(self, helpers: list[Future[None]]) -> None:
+        """End the helpers' tasks at their next report, so that the run can go on after a failure."""
+        self._abandoned = True
+        wait([helper for helper in helpers if not helper.cancel()])
+        self._abandoned = False
 
     def _advance(self, share: float) -> None:
         low, high = self._span

@@ -1,181 +1,79 @@
 """Classical scaling (Torgerson, 1952): X = U·√Λ over the leading eigenpairs of B = −½·J·Δ²·J."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from proximap.arrays import Floats, Reals
-from proximap.kernels.lanes import MAX_AXES
-from proximap.kernels.sums import multiply_squares
-from proximap.options import Options
-from proximap.pairs.dense import Dense
-from proximap.results import Notice
-from proximap.runtime.layout import by_axis
-from proximap.runtime.run import Run, blocks
-from proximap.solvers import eigen, remote
-
-NEGLIGIBLE = 1e-13  # Of the largest eigenvalue: below this an axis would show only rounding.
-NON_EUCLIDEAN = 0.01  # A negative eigenvalue this large, over the largest, is more than rounded data.
+from proximap.arrays import Floats
+from proximap.pairs.listed import as_dense
+from proximap.results import TraceEntry
+from proximap.runtime.run import Run
+from proximap.solvers.components import all_variances, principal_components
+from proximap.solvers.gram import NEGLIGIBLE, Gram
+from proximap.solvers.orientation import with_signs_fixed
+from proximap.solvers.task import Solution, Task
 
 
-@dataclass(frozen=True)
-class Gram:
-    """B, for squared dissimilarities of (δ + shift)² + lift between distinct objects."""
-
-    pairs: Dense
-    run: Run
-    origin: int | None = None
-    shift: float = 0.0
-    lift: float = 0.0
-
-    def dense(self) -> Floats:
-        squares = (self.pairs.square() + self.shift) ** 2 + self.lift
-        np.fill_diagonal(squares, 0)
-        return -0.5 * self._centred(self._centred(squares).T)
-
-    def times(self, vectors: Floats) -> Floats:
-        vectors = vectors.copy()
-        sums = vectors.sum(axis=1, keepdims=True)
-        if self.origin is None:
-            vectors -= sums / self.pairs.size
-        else:
-            vectors[:, [self.origin]] -= sums
-        return -0.5 * self._centred(self.squares_times(vectors))
-
-    def squares_times(self, vectors: Floats) -> Floats:
-        if len(vectors) > MAX_AXES:  # The kernel has room for no more.
-            return np.vstack([self.squares_times(part) for part in np.array_split(vectors, 2)])
-        padded = by_axis(vectors.T, self.pairs.dtype)
-
-        def multiply(rows: tuple[int, int]) -> Floats:
-            multiply_squares(self.pairs.matrix, self.shift, padded, *rows, out := np.zeros_like(padded))
-            return out
-
-        products = np.array(self.run.map(multiply, self.pairs.bands()), np.float64).sum(axis=0)[
-            :, : self.pairs.size
-        ]
-        return np.asarray(products + self.lift * (vectors.sum(axis=1, keepdims=True) - vectors))
-
-    def diagonal(self) -> Floats:
-        """Each object's squared distance from the origin."""
-        size = self.pairs.size
-        centre = np.full((1, size), 1 / size) if self.origin is None else np.eye(1, size, self.origin)
-        means = self.squares_times(centre)[0]
-        return np.asarray(means - centre[0] @ means / 2)
-
-    def leading(self, count: int, sign: float = 1.0, tolerance: float = eigen.TOLERANCE) -> eigen.Eigenpairs:
-        """The largest eigenpairs of B times `sign`."""
-        return eigen.leading(
-            self.pairs.size,
-            count,
-            lambda: sign * self.dense(),
-            lambda rows: sign * self.times(rows),
-            self.run,
-            tolerance,
-        )
-
-    def principal_axes(self, count: int, tolerance: float = eigen.TOLERANCE) -> tuple[Floats, Floats, float]:
-        """The map, its eigenvalues, and an upper bound on the smallest eigenvalue of all."""
-        values, vectors, floor, _ = self.leading(count, tolerance=tolerance)
-        if values[-1] < remote.HIDDEN * values[0] and not (self.shift or self.lift):
-            centre = int(replace(self, origin=None).diagonal().argmin())
-            times = replace(self, origin=centre).times
-            if found := remote.eigenpairs(self.pairs, centre, self.origin, times, len(values), self.run):
-                return coordinates_of(*found, count, negligible=0.0), found[0], floor
-        return coordinates_of(values, vectors, count), values, floor
-
-    def _centred(self, rows: Floats) -> Floats:
-        return rows - (rows.mean(axis=1, keepdims=True) if self.origin is None else rows[:, [self.origin]])
-
-
-@dataclass(frozen=True)
-class ClassicalMap:
-    """In map units."""
-
-    coordinates: Floats
-    eigenvalues: Floats  # The leading ones, one for each column.
-    trace: float  # The sum of all.
-    floor: float  # The smallest is at most this.
-    spectrum: Floats | None = None
-    shift: float = 0.0
-    lift: float = 0.0
-
-
-def coordinates_of(
-    values: Floats, vectors: Floats, dimensions: int, negligible: float = NEGLIGIBLE
-) -> Floats:
-    """X = U·√Λ, with zeros for the axes that have no positive eigenvalue."""
-    coordinates = np.zeros((vectors.shape[1], dimensions))
-    coordinates[:, : len(values)] = vectors.T * np.sqrt(np.where(values > negligible * values[0], values, 0))
-    return coordinates
-
-
-def solve(pairs: Dense, options: Options, run: Run) -> ClassicalMap:
-    gram = Gram(pairs, run)
-    with run.stage("correction", 0, 0.5 if options.correction else 0):
-        if options.correction == "lingoes":
-            gram = replace(gram, lift=2 * _deficit(gram)[0])
-        elif options.correction == "cailliez":
-            gram = replace(gram, shift=_cailliez(gram))
-    gram = replace(gram, origin=options.origin)
-    with run.stage("classical", 0.5 if options.correction else 0, 1):
-        coordinates, values, floor = gram.principal_axes(options.dimensions)
-        spectrum: Reals | None = None
-        if "spectrum" in options.include:
-            spectrum = np.linalg.eigvalsh(gram.dense())[::-1]
-            floor = spectrum[-1]
-    if options.origin is not None:
-        coordinates[options.origin] = 0
-    values = np.pad(values, (0, options.dimensions - len(values)))
-    return ClassicalMap(coordinates, values, gram.diagonal().sum(), floor, spectrum, gram.shift, gram.lift)
-
-
-def principal_components(centred: Floats, options: Options, run: Run) -> ClassicalMap:
-    """The same map from Euclidean points about their origin, with no matrix of distances."""
-    size, features = centred.shape
-    tall = centred if size >= features else centred.T
-    spectrum = None
-    if "spectrum" in options.include or tall.shape[1] <= 200 + 12 * options.dimensions:
-        products = np.zeros((tall.shape[1], tall.shape[1]))
-        for first, last in blocks(len(tall), products.size, 4e9):
-            run.report(first / len(tall))
-            products += tall[first:last].T @ tall[first:last]
-        if "spectrum" in options.include:
-            spectrum = np.sort(np.pad(np.linalg.eigvalsh(products), (0, size - len(products))))[::-1]
-        values, vectors, *_ = eigen.leading(
-            len(products), options.dimensions, lambda: products, lambda rows: rows @ products, run
-        )
+def solve(task: Task, run: Run) -> Solution:
+    options, length, constant, lowest = task.options, task.scored.length, None, 0.0
+    if (points := _euclidean_points(task)) is not None:
+        coordinates, values = principal_components(points, options.dimensions, run)
+        trace = float(np.vdot(points, points))
     else:
-        values, vectors, *_ = eigen.from_products(
-            lambda rows: rows @ tall.T @ tall, tall.shape[1], options.dimensions, run
-        )
-    if tall is centred:
-        vectors = vectors @ centred.T / np.sqrt(np.maximum(values, 1e-300))[:, None]
-    coordinates = coordinates_of(values, vectors, options.dimensions)
-    clear, trace = int(np.sum(values > remote.HIDDEN * values[0])), float(np.vdot(centred, centred))
-    values = np.pad(values, (0, options.dimensions - len(values)))
-    if 0 < clear < min(options.dimensions, size - 1, features):
-        # Rounding hides the later axes beside these, but not in the points once these are taken off.
-        basis = np.linalg.qr(coordinates[:, :clear])[0]
-        for _ in range(2):
-            centred = centred - basis @ (basis.T @ centred)
-        if np.vdot(centred, centred) > NEGLIGIBLE**2 * trace:
-            fewer = replace(options, dimensions=options.dimensions - clear, include=())
-            rest = principal_components(centred, fewer, run)
-            values[clear:] = rest.eigenvalues
-            coordinates[:, clear:] = rest.coordinates * (rest.eigenvalues > NEGLIGIBLE**2 * trace)
-    return ClassicalMap(coordinates, values, trace, 0.0, spectrum)
-
-
-def notices_of_spectrum(largest: float, floor: float) -> list[Notice]:
-    """`floor` bounds the smallest eigenvalue from above."""
-    if not -floor > NON_EUCLIDEAN * largest > 0:
-        return []
-    message = (
-        f"No Euclidean space holds these distances: a negative eigenvalue is at least {-floor / largest:.1%} "
-        "of the largest in size. Try method=auto, or a `correction`."
+        with run.stage("correction", 0, solving := 0.5 if options.correction else 0):
+            if options.correction == "lingoes":
+                constant = _deficit(_gram(task, run))[0] * length**2
+            elif options.correction == "cailliez":
+                constant = float(_cailliez(_gram(task, run))) * length
+        gram = _corrected_gram(task, constant or 0.0, run)
+        with run.stage("classical", solving, 1):
+            coordinates, values, lowest = gram.principal_axes(options.dimensions)
+        if options.origin is not None:
+            coordinates[options.origin] = 0
+        values, trace = np.pad(values, (0, options.dimensions - len(values))), gram.diagonal().sum()
+    return Solution(
+        coordinates=with_signs_fixed(coordinates) * length,
+        trace=[TraceEntry(0, "classical", 0.0, 0.0)],
+        eigenvalues=values * length**2,
+        trace_share=shares_of(values, trace),
+        additive_constant=constant,
+        lowest_eigenvalue=lowest * length**2,
     )
-    return [Notice("non_euclidean", message)]
+
+
+def all_eigenvalues(task: Task, constant: float, run: Run) -> Floats:
+    """Largest first, in the input's units. `constant` is that of the `correction`."""
+    if (points := _euclidean_points(task)) is not None:
+        values = all_variances(points, run)
+    else:
+        values = np.asarray(np.linalg.eigvalsh(_corrected_gram(task, constant, run).dense()))
+    return values[::-1] * task.scored.length**2
+
+
+def shares_of(values: Floats, total: float) -> Floats:
+    return values / total if total else np.zeros_like(values)
+
+
+def _euclidean_points(task: Task) -> Floats | None:
+    """The points about their origin, in map units, if the map is their principal components."""
+    options = task.options
+    if not task.cloud or options.metric != "euclidean" or options.correction:
+        return None
+    points = task.cloud.about(options.origin, task.cloud.points)
+    points /= task.scored.length
+    return points
+
+
+def _gram(task: Task, run: Run) -> Gram:
+    assert task.model is not None
+    return Gram(as_dense(task.model.pairs), run)
+
+
+def _corrected_gram(task: Task, constant: float, run: Run) -> Gram:
+    gram, length = replace(_gram(task, run), origin=task.options.origin), task.scored.length
+    if task.options.correction == "cailliez":
+        return replace(gram, shift=constant / length)
+    return replace(gram, lift=2 * constant / length**2)
 
 
 def _deficit(gram: Gram) -> tuple[float, Floats]:

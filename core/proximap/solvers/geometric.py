@@ -9,18 +9,31 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.kernels.descent import Work
 from proximap.kernels.visits import Visit
+from proximap.objectives.base import Objective
+from proximap.objectives.model import Model
 from proximap.options import Options
-from proximap.pairs.base import PairSet
 from proximap.runtime.run import Run
+from proximap.solvers import iteration
 from proximap.solvers.iteration import Stepper
+from proximap.solvers.iterative import solve_by
 from proximap.solvers.moves import reach_of, visit
+from proximap.solvers.outcome import Found
+from proximap.solvers.task import Solution, Task
 
 RESTARTS = 4
 
 
-def stepper(pairs: PairSet, options: Options, run: Run) -> Stepper:
-    simultaneous, objects = options.update == "simultaneous", np.arange(pairs.size)
-    reach = reach_of(pairs)
+def solve(task: Task, run: Run) -> Solution:
+    return solve_by(_minimise, task, run)
+
+
+def _minimise(model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
+    return iteration.minimise(model, _stepper(model.objective, options, run), initial, options, run)
+
+
+def _stepper(objective: Objective, options: Options, run: Run) -> Stepper:
+    simultaneous, objects = options.update == "simultaneous", np.arange(objective.size)
+    reach = reach_of(objective)
 
     def sweep(points: Floats, slope: Floats, work: Work, random: np.random.Generator) -> Floats:
         moved, plan = points.copy(), Visit(steps=options.steps)
@@ -28,14 +41,14 @@ def stepper(pairs: PairSet, options: Options, run: Run) -> Stepper:
             if options.steps == 1:
                 moved -= slope * reach
             else:
-                visit(pairs.neighbours(work), points, moved, objects, objects, plan, run)
+                visit(objective.neighbours(points, work), points, moved, objects, objects, plan, run)
             # Restarts take turns even so: a point's new place is better only while the others stay.
             plan = Visit()
         if options.search == "global":
             plan = plan._replace(restarts=RESTARTS)
         if plan != Visit():
-            seeds = random.integers(2**62, size=pairs.size) if plan.restarts else objects
-            visit(pairs.neighbours(work), moved, moved, objects, seeds, plan, run)
+            seeds = random.integers(2**62, size=objective.size) if plan.restarts else objects
+            visit(objective.neighbours(points, work), moved, moved, objects, seeds, plan, run)
         return moved
 
     return Stepper(sweep, overshoots=simultaneous)

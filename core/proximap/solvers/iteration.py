@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.kernels.descent import Work, evaluate
+from proximap.kernels.descent import Work
 from proximap.objectives.model import Model
 from proximap.options import Options
 from proximap.pairs.base import EXACT
@@ -14,7 +14,8 @@ from proximap.results import Starts
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
 from proximap.solvers.moves import descend
-from proximap.solvers.outcome import Outcome, Solution, distinct
+from proximap.solvers.multistart import Multistart
+from proximap.solvers.outcome import MAX_TRACE, Found, Outcome
 from proximap.solvers.starts import ABSURD, classical_start, generator, given_start, parted, random_start
 
 MAX_ITERATIONS, TOLERANCE = 3000, 1e-6
@@ -29,18 +30,18 @@ class Stepper:
     overshoots: bool = False  # Whether it can jump across a minimum to a map that is hardly better.
 
 
-def solve(model: Model, stepper: Stepper, initial: Floats | None, options: Options, run: Run) -> Solution:
-    def attempt(index: int) -> Outcome | None:
-        if index and run.out_of_time():
-            return None
+def minimise(model: Model, stepper: Stepper, initial: Floats | None, options: Options, run: Run) -> Found:
+    def attempt(index: int) -> Outcome:
         random = generator(options.seed, index)
         start = _start(model, initial, index, options, random, run)
         return _iterate(model, stepper, Outcome(start), options, random, run)
 
+    # An entry of a trace takes as much room as some twenty coordinates.
+    values = model.pairs.size * options.dimensions + 20 * min(options.max_iterations or 0, MAX_TRACE)
+    starts = Multistart(attempt, model.objective.norm, values, run)
     with run.stage(options.method, 0, 1):
-        tried = [found for found in run.map(attempt, range(options.starts or 1), counts=True) if found]
-    best = distinct(tried, model.objective.norm)[0]
-    return Solution(best, Starts(len(tried), best.starts))
+        best = starts.extend_to(options.starts or 1)[0]
+    return Found(best, Starts(starts.tried, best.starts))
 
 
 def _start(
@@ -53,9 +54,9 @@ def _start(
         with run.stage("start", 0, 0.1):
             return parted(classical_start(pairs, options.dimensions, run), pairs, options.seed)
     points = by_axis(random_start(pairs, options.dimensions, random))
-    if model.objective is pairs:
+    if not model.transformed:
         return points
-    # A random map says nothing of the transform: a line fitted to it may even fall.
+    # A random map says nothing of the transform: a line fitted to it may be flat.
     return descend(pairs, Outcome(points), run, 1e-3, 20, ("start", "start")).points
 
 
@@ -72,7 +73,7 @@ def _iterate(
     def move_to(proposal: Floats) -> float:
         points[:] = proposal
         with pairs.helped(work, points, run):
-            return evaluate(work, points, slope)
+            return pairs.evaluate(work, points, slope)
 
     outcome.record("start", move_to(points), run)
     while not (tolerance and outcome.stress <= exact):

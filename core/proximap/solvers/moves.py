@@ -8,9 +8,9 @@ from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels import descent, visits
 from proximap.kernels.annealing import anneal_matrix
 from proximap.kernels.visits import Neighbours, Visit
-from proximap.pairs.base import EXACT, PairSet
-from proximap.pairs.dense import SHARED_FROM, Dense
-from proximap.pairs.listed import Listed
+from proximap.objectives.base import Objective
+from proximap.pairs.base import EXACT
+from proximap.pairs.dense import Dense
 from proximap.runtime.layout import aligned_copy, aligned_zeros, padded
 from proximap.runtime.run import Run, blocks
 from proximap.solvers.outcome import Outcome
@@ -19,34 +19,42 @@ PAIRS_PER_CALL = 1e8  # Of a matrix, on two axes: about 20 ms.
 Schedule = tuple[Integers, Floats]
 
 
-def reach_of(pairs: PairSet) -> Reals:
+def reach_of(objective: Objective) -> Reals:
     """One over each object's sum of weights, padded: the Geometric step is the slope times this."""
-    reach = np.zeros(padded(pairs.size))
-    np.divide(1, pairs.masses, out=reach[: pairs.size], where=pairs.masses > 1e8 * np.finfo(pairs.dtype).tiny)
+    reach = np.zeros(padded(objective.size))
+    np.divide(
+        1,
+        objective.weight_sums,
+        out=reach[: objective.size],
+        where=objective.weight_sums > 1e8 * np.finfo(objective.dtype).tiny,
+    )
     return reach
 
 
 def descend(
-    pairs: PairSet, outcome: Outcome, run: Run, tolerance: float, limit: int, phases: tuple[str, str]
+    objective: Objective, outcome: Outcome, run: Run, tolerance: float, limit: int, phases: tuple[str, str]
 ) -> Outcome:
     """L-BFGS until `outcome` has had `limit` iterations. `phases` name what came before, and this."""
     ring = descent.MEMORY + 1
-    room = aligned_zeros((4 + 2 * ring, *outcome.points.shape), pairs.dtype)
-    room[0], room[2] = outcome.points, reach_of(pairs)
+    room = aligned_zeros((4 + 2 * ring, *outcome.points.shape), objective.dtype)
+    room[0], room[2] = outcome.points, reach_of(objective)
     moves, bends, numbers = room[4 : 4 + ring], room[4 + ring :], np.zeros((2, ring))
     state = descent.Descent(room[0], room[1], room[2], room[3], moves, bends, numbers)
-    cost = (pairs.known + 1) * len(state.points) / 2 * (1 if isinstance(pairs, Dense) else 50)
-    per_call, stored = int(np.clip(PAIRS_PER_CALL / cost, 1, 10_000)), 0
-    exact = pairs.norm * (EXACT if pairs.dtype == np.float64 else 1e-13)
-    work = pairs.work(state.points)
-    with pairs.helped(work, state.points, run):
-        outcome.record(phases[0], descent.evaluate(work, state.points, state.slope), run)
+    cost = objective.pass_cost * len(state.points) / 2
+    per_call, stored = int(np.clip(PAIRS_PER_CALL / cost, 1, objective.steps_per_fit or 10_000)), 0
+    exact = objective.norm * (EXACT if objective.dtype == np.float64 else 1e-13)
+    work = objective.work(state.points)
+    with objective.helped(work, state.points, run):
+        outcome.record(phases[0], objective.evaluate(work, state.points, state.slope), run)
         ended = bool(tolerance) and outcome.stress <= exact
         while not ended and outcome.iterations < limit and not run.out_of_time():
             steps = min(per_call, limit - outcome.iterations)
             stress, stored, steps, ended = descent.descend(
                 work, state, outcome.stress, stored, steps, tolerance, exact
             )
+            if objective.steps_per_fit:
+                stress = objective.evaluate(work, state.points, state.slope)
+                ended = bool(tolerance) and (stress <= exact or outcome.stress - stress < tolerance * stress)
             outcome.iterations += steps
             run.report(outcome.iterations / (outcome.iterations + 100))
             outcome.record(phases[1], stress, run)
@@ -58,16 +66,15 @@ def descend(
     return outcome
 
 
-def relocate(pairs: PairSet, outcome: Outcome, plan: Visit, random: np.random.Generator, run: Run) -> None:
+def relocate(
+    objective: Objective, outcome: Outcome, plan: Visit, random: np.random.Generator, run: Run
+) -> None:
     """Let each object try other places, and keep its best."""
-    anchors, work = outcome.points, pairs.work(outcome.points)
-    if isinstance(pairs, Listed):
-        descent.evaluate(work, anchors, np.empty_like(anchors))
-    # Among many partners, it hardly matters to one object that others move at the same time.
-    if isinstance(pairs, Dense) and pairs.size >= SHARED_FROM:
+    anchors = outcome.points
+    if objective.moves_at_once:
         outcome.points = aligned_copy(anchors)
-    objects, seeds = np.arange(pairs.size), random.integers(2**62, size=pairs.size)
-    visit(pairs.neighbours(work), anchors, outcome.points, objects, seeds, plan, run)
+    objects, seeds = np.arange(objective.size), random.integers(2**62, size=objective.size)
+    visit(objective.neighbours(anchors), anchors, outcome.points, objects, seeds, plan, run)
 
 
 def anneal(pairs: Dense, points: Reals, schedule: Schedule, random: np.random.Generator, run: Run) -> None:

@@ -1,4 +1,4 @@
-"""A map in the making."""
+"""The state of a start, and the choice among starts."""
 
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
@@ -11,6 +11,7 @@ from proximap.runtime.layout import aligned_copy, by_axis
 from proximap.runtime.run import Run
 
 SAME_MINIMUM = 1e-6  # In normalized stress.
+MAX_TRACE = 10_000  # Entries. At this length every other one is dropped.
 NEARLY_AS_LOW = 0.02  # Of the lowest stress: maps further above it are forgotten.
 
 
@@ -35,6 +36,8 @@ class Outcome:
 
     def record(self, phase: str, stress: float, run: Run) -> None:
         self.stress = stress
+        if len(self.trace) >= MAX_TRACE:
+            del self.trace[1::2]
         self.trace.append(TraceEntry(self.iterations, phase, stress, run.seconds))
         run.report(None, self.iterations, stress)
 
@@ -43,18 +46,20 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Solution:
+class Found:
+    """The end of a search."""
+
     best: Outcome
     starts: Starts
     searched: Integers | None = None  # If the search left out objects, those that the rivals hold.
     collapsed: bool = False  # Whether the transform went flat, so that `best` is the ratio map.
 
 
-def one_dot(size: int, dimensions: int, run: Run) -> Solution:
+def one_dot(size: int, dimensions: int, run: Run) -> Found:
     """The map of objects that are all alike."""
     best = Outcome(by_axis(np.zeros((size, dimensions))), stop_reason="exact")
     best.record("start", 0.0, run)
-    return Solution(best, Starts(1, 1))
+    return Found(best, Starts(1, 1))
 
 
 def best_of(outcomes: list[Outcome], norm: float) -> Outcome:

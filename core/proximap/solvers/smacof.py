@@ -12,20 +12,34 @@ from scipy.sparse import coo_array, diags_array
 from scipy.sparse.linalg import cg
 
 from proximap.arrays import Floats
+from proximap.objectives.model import Model
+from proximap.options import Options
 from proximap.pairs.base import PairSet
-from proximap.pairs.listed import Listed
+from proximap.pairs.listed import Listed, as_listed
 from proximap.runtime.run import Run
+from proximap.solvers import iteration
 from proximap.solvers.iteration import Stepper
+from proximap.solvers.iterative import solve_by
+from proximap.solvers.outcome import Found
+from proximap.solvers.task import Solution, Task
 
 FACTORED_UP_TO = 2500  # Objects. Above, V is solved by conjugate gradients, in memory that follows the pairs.
 
 
-def stepper(pairs: PairSet, run: Run) -> Stepper:
+def solve(task: Task, run: Run) -> Solution:
+    return solve_by(_minimise, task, run)
+
+
+def _minimise(model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
+    return iteration.minimise(model, _stepper(model.pairs, run), initial, options, run)
+
+
+def _stepper(pairs: PairSet, run: Run) -> Stepper:
     size = pairs.size
     complete = pairs.known == size * (size - 1) // 2 and pairs.degrees.min() == size - 1
     if complete and not pairs.weighted:
         return Stepper(lambda points, slope, *_: points - slope / size)
-    divide = _laplacian_solver(Listed.listing(pairs), run)
+    divide = _laplacian_solver(as_listed(pairs), run)
 
     def step(points: Floats, slope: Floats, *_: object) -> Floats:
         move, moved = divide(slope[:, :size].T).T, points.copy()
@@ -41,7 +55,7 @@ def _laplacian_solver(pairs: Listed, run: Run) -> Callable[[Floats], Floats]:
         (pairs.weigh(np.ones(pairs.known)), (pairs.first, pairs.second)), (pairs.size, pairs.size)
     )
     # Tying one object to the ground makes V regular and, as b sums to zero, changes x by a constant.
-    grounded = pairs.masses * (1 + 1e-13)
+    grounded = pairs.weight_sums * (1 + 1e-13)
     grounded[grounded.argmax()] *= 2
     grounded += 1e-300
     laplacian = (diags_array(grounded) - links - links.T).tocsr()

@@ -10,10 +10,11 @@ from proximap.arrays import Floats, Integers, Reals
 from proximap.pairs.base import PairSet
 from proximap.pairs.dense import Dense
 from proximap.pairs.graph import thinned
+from proximap.pairs.listed import as_dense
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
-from proximap.solvers.classical import Gram, coordinates_of
 from proximap.solvers.eigen import TOLERANCE
+from proximap.solvers.gram import Gram, coordinates_of
 from proximap.solvers.orientation import centred
 from proximap.solvers.placement import gower
 
@@ -47,8 +48,8 @@ def given_start(initial: Floats, pairs: PairSet, slack: float) -> Floats:
 
 def classical_start(pairs: PairSet, dimensions: int, run: Run, tolerance: float = TOLERANCE) -> Floats:
     """The classical map; where pairs are missing, that of the shortest paths to some pivots."""
-    if isinstance(pairs, Dense) and not pairs.missing:
-        return Gram(pairs, run).principal_axes(dimensions, tolerance)[0]
+    if not pairs.missing:
+        return Gram(as_dense(pairs), run).principal_axes(dimensions, tolerance)[0]
     pivots, paths = pivot_paths(pairs, dimensions, run)
     gram = Gram(among(pivots, paths), run)
     coordinates = coordinates_of(*gram.leading(dimensions)[:2], dimensions)

@@ -13,12 +13,12 @@ import numpy as np
 
 from proximap.arrays import Integers
 from proximap.kernels.clusters import seed_clusters, sum_clusters
-from proximap.pairs.base import PairSet
+from proximap.objectives.base import Objective
 from proximap.pairs.dense import Dense
 from proximap.runtime.layout import aligned_zeros, by_axis
 from proximap.solvers import moves
 from proximap.solvers.auto import restarts
-from proximap.solvers.auto.effort import ROUGH, Effort
+from proximap.solvers.auto.search import ROUGH, Effort
 from proximap.solvers.outcome import Outcome, best_of
 
 CLUSTERS = 160
@@ -44,10 +44,13 @@ def search(pairs: Dense, effort: Effort) -> tuple[Outcome, int]:
     run, inner = effort.run, replace(effort, counted=False)
     with run.stage("clusters", 0, 0.1):
         small, labels, blur = _gathered(pairs, effort)
-        folds = inner.repeat(
-            lambda index: restarts.attempt(small, small, index, inner), small.norm * SAME_FOLD, LEAST, MOST
+        folds, tried = inner.repeat(
+            lambda index: restarts.attempt(small, small, index, inner),
+            small,
+            small.norm * SAME_FOLD,
+            LEAST,
+            MOST,
         )
-    tried = sum(fold.starts for fold in folds)
     close, most = (CLOSE, RIVALS) if pairs.size > FEW else (2 * CLOSE, 2 * RIVALS)
     rivals: list[Outcome | None] = [
         Outcome(by_axis(fold.points.T[labels], pairs.dtype), starts=fold.starts)
@@ -79,7 +82,7 @@ def search(pairs: Dense, effort: Effort) -> tuple[Outcome, int]:
     return best_of([best, *finished], pairs.norm), tried
 
 
-def settle(pairs: PairSet, outcome: Outcome, effort: Effort) -> tuple[Outcome, bool]:
+def settle(pairs: Objective, outcome: Outcome, effort: Effort) -> tuple[Outcome, bool]:
     """Relocate for as long as that pays. Also returns whether it paid at all."""
     best = outcome.copy()
     if best.stop_reason != "tolerance":

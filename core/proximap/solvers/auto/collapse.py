@@ -7,8 +7,7 @@ transform fits it perfectly and says nothing.
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.pairs.base import PairSet
-from proximap.pairs.listed import Listed
+from proximap.objectives.transformed import Transformed
 from proximap.solvers.outcome import Outcome
 
 LOW_STRESS = 0.02  # Stress-1, below which a degenerate map passes for a good one.
@@ -27,7 +26,7 @@ def is_flat(dissimilarities: Floats, disparities: Floats) -> bool:
     return bool(spread > 1e-9 and fitted[2] - fitted[0] < FLAT * spread * fitted[1])
 
 
-def has_collapsed(objective: PairSet, outcome: Outcome) -> bool:
-    if not isinstance(objective, Listed) or outcome.stress > LOW_STRESS**2 * objective.norm:
+def has_collapsed(objective: Transformed, outcome: Outcome) -> bool:
+    if outcome.stress > LOW_STRESS**2 * objective.norm:
         return False
-    return is_flat(objective.scaled, objective.fit(outcome.points).disparities)
+    return is_flat(objective.pairs.scaled, objective.fit(outcome.points).disparities)

@@ -12,9 +12,9 @@ from proximap.options import Options
 from proximap.pairs.cloud import Cloud
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run, blocks
-from proximap.solvers.auto import solver
+from proximap.solvers.auto import strategy
 from proximap.solvers.auto.precise import NEARLY_EXACT
-from proximap.solvers.outcome import Solution, one_dot
+from proximap.solvers.outcome import Found, one_dot
 from proximap.solvers.placement import place
 from proximap.solvers.starts import generator
 
@@ -57,7 +57,7 @@ def against(cloud: Cloud, chosen: Integers, use: Callable[[Floats, slice], Float
     return run.map(work, blocks(cloud.size, cost), counts=True)
 
 
-def solve(cloud: Cloud, initial: Floats | None, options: Options, run: Run) -> Solution:
+def minimise(cloud: Cloud, initial: Floats | None, options: Options, run: Run) -> Found:
     """In units of the cloud's extent."""
     with run.stage("landmarks", 0, 0.05):
         chosen, weights = choose(cloud, options.seed, run)
@@ -68,10 +68,8 @@ def solve(cloud: Cloud, initial: Floats | None, options: Options, run: Run) -> S
             return one_dot(cloud.size, options.dimensions, run)
         growth = (cloud.size / len(chosen)) ** 2  # So that the sample's stress estimates the whole's.
         run.stress_unit *= growth
-        solution = solver.solve(
-            Model(pairs, pairs), None if initial is None else initial[chosen], options, run
-        )
-    best = solution.best
+        found = strategy.minimise(Model(pairs), None if initial is None else initial[chosen], options, run)
+    best = found.best
     precise = best.stress < NEARLY_EXACT * pairs.norm
     anchors = by_axis(by_object(best.points, len(chosen)), np.float64 if precise else np.float32)
     plan = Visit(restarts=1, patience=40, tolerance=1e-13 if precise else 1e-5)
@@ -88,4 +86,4 @@ def solve(cloud: Cloud, initial: Floats | None, options: Options, run: Run) -> S
     best.record("placement", best.stress, run)
     best.trace = [replace(entry, stress=entry.stress * growth) for entry in best.trace]
     run.stress_unit /= growth
-    return replace(solution, searched=chosen)
+    return replace(found, searched=chosen)

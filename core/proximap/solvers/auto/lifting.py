@@ -1,10 +1,9 @@
 """Leaving a minimum through extra dimensions, in which parts of a map can turn over or pass each other."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from proximap.arrays import Floats
+from proximap.objectives.penalised import Penalised
 from proximap.pairs.listed import Listed
 from proximap.runtime.layout import aligned_copy, by_axis, by_object
 from proximap.runtime.run import Run
@@ -21,6 +20,6 @@ def lifted(
     added = random.normal(scale=height * pairs.spread, size=(pairs.size, axes))
     outcome = Outcome(by_axis(np.hstack([by_object(points, pairs.size), added])))
     for penalty in PENALTIES:
-        pressed = replace(pairs, penalties=(0.0,) * len(points) + (penalty,) * axes)
+        pressed = Penalised(pairs, np.repeat([0.0, penalty], [len(points), axes]))
         outcome = moves.descend(pressed, Outcome(outcome.points), run, 1e-3, 100, ("lifting", "lifting"))
     return aligned_copy(outcome.points[: len(points)])

@@ -9,11 +9,11 @@ from scipy.sparse import eye_array
 from proximap.arrays import Floats
 from proximap.pairs import framework
 from proximap.pairs.base import EXACT, PairSet
-from proximap.pairs.listed import Listed
+from proximap.pairs.listed import Listed, as_listed
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
-from proximap.solvers.auto.effort import Effort
 from proximap.solvers.auto.precise import NEARLY_EXACT
+from proximap.solvers.auto.search import Effort
 from proximap.solvers.outcome import Outcome
 
 MOST_STEPS, GAIN = 60, 1e-3
@@ -24,7 +24,7 @@ def finish(pairs: PairSet, outcome: Outcome, effort: Effort) -> Outcome:
     is_resting = outcome.stop_reason in ("tolerance", "exact") and outcome.stress > NEARLY_EXACT * pairs.norm
     if is_resting or outcome.stress <= EXACT * pairs.norm or pairs.known > framework.MOST_ENTRIES / 2:
         return outcome
-    return _descend(Listed.listing(pairs), outcome, effort.options.max_iterations or 0, effort.run)
+    return _descend(as_listed(pairs), outcome, effort.options.max_iterations or 0, effort.run)
 
 
 def _descend(pairs: Listed, outcome: Outcome, limit: int, run: Run) -> Outcome:

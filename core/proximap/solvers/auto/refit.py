@@ -7,17 +7,17 @@ import numpy as np
 
 from proximap.arrays import Reals
 from proximap.kernels.lists import scatter_pairs
+from proximap.objectives.transformed import Transformed
 from proximap.pairs.dense import Dense
-from proximap.pairs.listed import Listed
 from proximap.runtime.layout import by_axis, by_object
 from proximap.solvers.auto import coarse
-from proximap.solvers.auto.effort import ROUGH, Effort
+from proximap.solvers.auto.search import ROUGH, Effort
 from proximap.solvers.outcome import Outcome, best_of
 
 ALTERNATIONS, ALTERNATE_TO = 30, 2e-4
 
 
-def stand_in(pairs: Dense, objective: Listed, points: Reals) -> Dense:
+def stand_in(pairs: Dense, objective: Transformed, points: Reals) -> Dense:
     """The ratio problem whose values are this map's disparities. It overwrites `pairs`, the float32 copy.
 
     Pairs that are tied at the largest value may lie as far apart as they like, so they become lower bounds.
@@ -28,11 +28,13 @@ def stand_in(pairs: Dense, objective: Listed, points: Reals) -> Dense:
         saturation = float(disparities[-tied:].min())
         np.minimum(disparities, saturation * (1 - 1e-6), out=disparities)
         disparities[-tied:] = saturation
-    scatter_pairs(objective.first, objective.second, disparities, pairs.values)
+    scatter_pairs(objective.pairs.first, objective.pairs.second, disparities, pairs.values)
     return replace(pairs, saturation=saturation)
 
 
-def in_turns(pairs: Dense, objective: Listed, outcome: Outcome, effort: Effort, *, search: bool) -> Outcome:
+def in_turns(
+    pairs: Dense, objective: Transformed, outcome: Outcome, effort: Effort, *, search: bool
+) -> Outcome:
     """Fit the transform and the map in turns, since a pass over a matrix costs far less than a fit."""
     # `starts` is the first search's, and the result reports only that one's.
     inner, stress = Effort(replace(effort.options, starts=None), effort.run, counted=False), float("inf")

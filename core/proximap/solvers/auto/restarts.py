@@ -3,11 +3,11 @@
 import numpy as np
 
 from proximap.kernels.annealing import anneal_edges
+from proximap.objectives.base import Objective
 from proximap.pairs.base import PairSet
-from proximap.pairs.dense import Dense
-from proximap.pairs.listed import Listed
+from proximap.pairs.listed import Listed, as_dense, as_listed
 from proximap.solvers import moves
-from proximap.solvers.auto.effort import FINE, ROUGH, Effort
+from proximap.solvers.auto.search import FINE, ROUGH, Effort
 from proximap.solvers.outcome import Outcome
 
 # Sweeps, and the first and last rate. Slow cooling finds the same few good minima again and again; quick
@@ -19,7 +19,7 @@ WINDOWS = (4, 8)
 
 
 def attempt(
-    pairs: PairSet, objective: PairSet, index: int, effort: Effort, steps: int | None = None
+    pairs: PairSet, objective: Objective, index: int, effort: Effort, steps: int | None = None
 ) -> Outcome:
     """One start on `pairs`, taken down to a minimum of `objective` by descents of up to `steps`."""
     random = effort.random(index)
@@ -29,14 +29,13 @@ def attempt(
             effort.descend(pairs, outcome, ROUGH, phase, steps=steps)
     else:
         outcome, phase = effort.scattered(pairs, random), "annealing"
-        if isinstance(pairs, Dense):
+        if not pairs.is_sparse:
             coolings = COOLINGS if objective is pairs else FITTED_COOLINGS
             sweeps, rates = coolings[index % len(coolings)]
             schedule = moves.cooling(effort.scaled(sweeps * min(pairs.size, 60) // 60 + 1), WINDOWS, rates)
-            moves.anneal(pairs, outcome.points, schedule, random, effort.run)
+            moves.anneal(as_dense(pairs), outcome.points, schedule, random, effort.run)
             return effort.descend(objective, outcome, FINE, phase, steps=steps)
-        assert isinstance(pairs, Listed)
-        _anneal_list(pairs, outcome, random, effort)
+        _anneal_list(as_listed(pairs), outcome, random, effort)
     effort.descend(objective, outcome, ROUGH, phase, steps=steps)
     return effort.relocate(objective, outcome, 2, FINE, random, steps=steps)
 

@@ -6,12 +6,12 @@ distance, and so curls up; the ordinal map need only keep them apart, and may li
 
 from dataclasses import replace
 
+from proximap.objectives.transformed import Transformed
 from proximap.pairs.dense import Dense
-from proximap.pairs.listed import Listed
 from proximap.runtime.layout import by_axis, by_object
 from proximap.solvers import moves
 from proximap.solvers.auto import refit
-from proximap.solvers.auto.effort import FINE, GOOD_ENOUGH, ROUGH, Effort
+from proximap.solvers.auto.search import FINE, GOOD_ENOUGH, ROUGH, Effort
 from proximap.solvers.orientation import displacements
 from proximap.solvers.outcome import Outcome, best_of
 
@@ -29,11 +29,11 @@ GAIN, PATIENCE = 3e-4, 4  # The search ends after this many rounds in a row that
 BUDGET = 2_000_000  # Rounds times pairs.
 
 
-def applies(objective: Listed) -> bool:
+def applies(objective: Transformed) -> bool:
     return SHARE * objective.known < objective.tied_at_top < objective.known
 
 
-def search(pairs: Dense, objective: Listed, best: Outcome, effort: Effort) -> Outcome:
+def search(pairs: Dense, objective: Transformed, best: Outcome, effort: Effort) -> Outcome:
     """Rounds of annealed starts under the best map's transform. They overwrite `pairs`, the float32 copy."""
 
     def refitted(outcome: Outcome) -> Outcome:

@@ -9,12 +9,13 @@ from functools import cached_property
 
 import numpy as np
 
+from proximap.objectives.base import Objective
 from proximap.pairs.base import Edges, PairSet
 from proximap.pairs.graph import second_neighbours, thinned
 from proximap.pairs.listed import Listed
 from proximap.solvers.auto import lateration, restarts
-from proximap.solvers.auto.effort import FINE, GOOD_ENOUGH, ROUGH, Effort, mostly_agree
 from proximap.solvers.auto.lifting import lifted
+from proximap.solvers.auto.search import FINE, GOOD_ENOUGH, ROUGH, Effort, mostly_agree
 from proximap.solvers.outcome import Outcome, best_of
 
 MOST_DIMENSIONS = 6  # Above, maps have room to unfold by themselves.
@@ -48,7 +49,7 @@ def applies(pairs: PairSet, dimensions: int) -> bool:
     return density * pairs.size <= PARTNERS or pairs.clustering > density + 0.15
 
 
-def search(pairs: PairSet, objective: PairSet, most: int, effort: Effort) -> tuple[Outcome, int]:
+def search(pairs: PairSet, objective: Objective, most: int, effort: Effort) -> tuple[Outcome, int]:
     """The best map that was found, and the number of starts: up to `most`, or those of STARTS."""
     unfolder = Unfolder(pairs, objective, effort)
 
@@ -62,9 +63,9 @@ def search(pairs: PairSet, objective: PairSet, most: int, effort: Effort) -> tup
     with effort.run.stage("search", 0, 0.6):
         affordable = max(most, min(len(STARTS), BUDGET // pairs.known))
         least = 1 if affordable < 8 else 2  # On much data the first start, which is cheaper, may be exact.
-        minima = effort.repeat(unfolder.attempt, pairs.norm, least, affordable, is_sure)
+        minima, tried = effort.repeat(unfolder.attempt, pairs, pairs.norm, least, affordable, is_sure)
     with effort.run.stage("lifting", 0.6, 1):
-        return unfolder.improve(minima[0]), sum(minimum.starts for minimum in minima)
+        return unfolder.improve(minima[0]), tried
 
 
 def challenge(pairs: PairSet, best: Outcome, effort: Effort) -> Outcome:
@@ -82,7 +83,7 @@ def challenge(pairs: PairSet, best: Outcome, effort: Effort) -> Outcome:
 class Unfolder:
     """Starts and lifts for one problem, which share a thinned list of its pairs."""
 
-    def __init__(self, pairs: PairSet, objective: PairSet, effort: Effort):
+    def __init__(self, pairs: PairSet, objective: Objective, effort: Effort):
         self.pairs, self.objective, self.effort = pairs, objective, effort
         self.graph = thinned(pairs, PARTNERS, effort.run)
 

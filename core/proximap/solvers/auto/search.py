@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from proximap.kernels.visits import Visit
+from proximap.objectives.base import Objective
 from proximap.options import Options
 from proximap.pairs.base import PairSet
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
 from proximap.solvers import moves
-from proximap.solvers.outcome import Outcome, distinct
+from proximap.solvers.multistart import Multistart
+from proximap.solvers.outcome import Outcome
 from proximap.solvers.starts import classical_start, generator, parted, random_start
 
 ROUGH = 1e-4  # The tolerance that tells which minimum a map is in.
@@ -47,16 +49,22 @@ class Effort:
         return Outcome(parted(start, pairs, self.options.seed))
 
     def descend(
-        self, pairs: PairSet, outcome: Outcome, tolerance: float, after: str, *, steps: int | None = None
+        self,
+        objective: Objective,
+        outcome: Outcome,
+        tolerance: float,
+        after: str,
+        *,
+        steps: int | None = None,
     ) -> Outcome:
         """L-BFGS, after the phase that is named."""
         limit = (self.counted and self.options.max_iterations) or outcome.iterations + 500
         limit = min(limit, outcome.iterations + (steps or limit))
-        return moves.descend(pairs, outcome, self.run, tolerance, limit, (after, "descent"))
+        return moves.descend(objective, outcome, self.run, tolerance, limit, (after, "descent"))
 
     def relocate(
         self,
-        pairs: PairSet,
+        objective: Objective,
         outcome: Outcome,
         restarts: int,
         tolerance: float,
@@ -69,35 +77,31 @@ class Effort:
         if self.run.out_of_time() or is_spent:
             return outcome
         # A misplaced object has more than its share of stress.
-        plan = Visit(restarts=restarts, content=float(outcome.stress / (pairs.masses.sum() / 2)))
-        moves.relocate(pairs, moved := outcome.copy(), plan, random, self.run)
-        self.descend(pairs, moved, tolerance, "relocation", steps=steps)
+        plan = Visit(restarts=restarts, content=float(outcome.stress / (objective.weight_sums.sum() / 2)))
+        moves.relocate(objective, moved := outcome.copy(), plan, random, self.run)
+        self.descend(objective, moved, tolerance, "relocation", steps=steps)
         return moved if moved.stress <= outcome.stress else outcome
 
     def repeat(
         self,
         attempt: Callable[[int], Outcome],
+        pairs: PairSet,
         norm: float,
         least: int,
         most: int,
         is_sure: Callable[[list[Outcome], int], bool] = mostly_agree,
-    ) -> list[Outcome]:
-        """The distinct minima of many starts, lowest first.
+    ) -> tuple[list[Outcome], int]:
+        """The distinct minima of many starts on `pairs`, lowest first, and the number of starts.
 
         Unless `starts` is given, their number doubles from `least` to `most`, until `is_sure` of
-        the minima and that number.
+        the minima and that number. Minima count as one if their stress is equal to a millionth of `norm`.
         """
-
-        def in_time(index: int) -> Outcome | None:
-            return None if index and self.run.out_of_time() else attempt(index)
-
-        found: list[Outcome] = []
+        starts = Multistart(attempt, norm, pairs.size * self.options.dimensions, self.run)
         most = self.scaled(most)
         goal = self.options.starts or min(least, most)
         while True:
-            found += filter(None, self.run.map(in_time, range(len(found), goal), counts=True))
-            minima = distinct(found, norm)
+            minima = starts.extend_to(goal)
             sure = minima[0].stop_reason == "exact" or is_sure(minima, goal)
             if sure or self.options.starts or self.run.timed_out or goal >= most:
-                return minima
+                return minima, starts.tried
             goal = min(2 * goal, most)

@@ -1,0 +1,48 @@
+"""From a checked problem to what solvers and scores work on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from proximap.inputs import limits
+from proximap.inputs.problem import Problem
+from proximap.objectives.base import Scored
+from proximap.objectives.model import Model
+from proximap.options import Options
+from proximap.pairs.base import PairSet
+from proximap.pairs.listed import as_dense
+from proximap.pairs.sampled import Sampled
+from proximap.runtime.run import Run
+from proximap.solvers.task import Task
+
+
+def task_of(problem: Problem, options: Options, run: Run) -> Task:
+    if sample := sample_of(problem):
+        return Task(problem.size, options, None, sample, problem.cloud, problem.initial)
+    model = Model.of(_pairs_of(problem, run), options)
+    return Task(problem.size, options, model, model.objective, problem.cloud, problem.initial)
+
+
+def scored_of(problem: Problem, run: Run) -> Scored:
+    return sample_of(problem) or model_of(problem, run).objective
+
+
+def model_of(problem: Problem, run: Run) -> Model:
+    return Model.of(_pairs_of(problem, run), problem.options)
+
+
+def sample_of(problem: Problem) -> Sampled | None:
+    """Stands in for the pairs, if they are too many to visit."""
+    return Sampled(problem.cloud) if problem.cloud and problem.size > limits.MATRIX_FROM_POINTS else None
+
+
+def _pairs_of(problem: Problem, run: Run) -> PairSet:
+    if problem.cloud is None:
+        assert problem.pairs is not None
+        return problem.pairs
+    if problem.pairs is None:
+        return problem.cloud.dense(slice(None), run)
+    counted = as_dense(problem.pairs)
+    values = problem.cloud.square(slice(None), run)[0] + counted.values  # Zero, or NaN for a pair left out.
+    length = float(np.nanmax(values)) or 1.0
+    return replace(counted, values=values, unit=1 / length, length=length)

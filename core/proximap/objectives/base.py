@@ -1,0 +1,70 @@
+"""What solvers and scores ask of a stress function. A `PairSet` is one: the stress of a ratio fit."""
+
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+import numpy as np
+
+from proximap.arrays import Floats, Reals
+from proximap.kernels.descent import Work
+from proximap.kernels.visits import Neighbours
+from proximap.pairs.base import PairSample, Sums
+from proximap.runtime.run import Run
+
+
+class Scored(Protocol):
+    """What a finished map is measured against."""
+
+    @property
+    def length(self) -> float:
+        """Of a map unit, in the input's units."""
+
+    @property
+    def stress_unit(self) -> float:
+        """Turns stress in map units into the caller's."""
+
+    @property
+    def sampled_pairs(self) -> int | None:
+        """How many pairs `measure` visits, unless that is all."""
+
+    def measure(self, points: Floats, run: Run) -> Sums: ...
+
+    def sample(self, points: Floats, count: int, run: Run) -> PairSample:
+        """Up to `count` pairs, the same each time, with their disparities on this map."""
+
+
+class Objective(Protocol):
+    """What a solver minimises, in map units. Its members are as those of a `PairSet`."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def known(self) -> int: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    @property
+    def norm(self) -> float: ...
+
+    @property
+    def weight_sums(self) -> Floats: ...
+
+    @property
+    def pass_cost(self) -> float: ...
+
+    @property
+    def moves_at_once(self) -> bool: ...
+
+    @property
+    def steps_per_fit(self) -> int | None:
+        """If the kernels do not refit the disparities, the steps after which `evaluate` must."""
+
+    def work(self, points: Reals) -> Work: ...
+
+    def evaluate(self, work: Work, points: Reals, gradient: Reals) -> float: ...
+
+    def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]: ...
+
+    def neighbours(self, points: Reals, work: Work | None = None) -> Neighbours: ...

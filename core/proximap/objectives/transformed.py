@@ -1,0 +1,114 @@
+"""Stress against disparities: a rising transform of the dissimilarities, fitted to the map's distances."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.kernels import descent
+from proximap.kernels.descent import Work
+from proximap.kernels.edges import EdgeWork
+from proximap.kernels.transforms import RATIO, Fit
+from proximap.objectives import curves
+from proximap.objectives.on_list import OnList
+from proximap.options import ModelOptions
+from proximap.pairs.base import PairSample, Sums
+from proximap.pairs.listed import Listed
+from proximap.results import FittedTransform
+from proximap.runtime.run import Run
+
+
+@dataclass(frozen=True)
+class Transformed(OnList):
+    """The base of the transforms. A subclass needs only `regress`, in numpy.
+
+    One that is fitted inside the kernels instead, which is faster, gives its `kind`.
+    """
+
+    options: ModelOptions
+    needs_order: ClassVar[bool] = True  # Whether `pairs` are sorted by value.
+    parameters: ClassVar[int] = 2
+
+    @classmethod
+    def of(cls, pairs: Listed, options: ModelOptions) -> Self:
+        return cls(pairs.taking(np.argsort(pairs.values)) if cls.needs_order else pairs, options)
+
+    def regress(self, distances: Floats) -> Floats:
+        """The transform of `pairs.scaled` that is nearest the distances, by weighted least squares."""
+        raise NotImplementedError(f"{type(self).__name__} has neither `regress` nor a `kind`.")
+
+    @property
+    def kind(self) -> int:
+        """The kernels' code for the transform. With RATIO they take the disparities as given."""
+        return RATIO
+
+    @classmethod
+    def pairs_needed(cls, freedom: int) -> int:
+        """How many pairs fix a map of so many free coordinates, with one left over to check it."""
+        return freedom + cls.parameters
+
+    @property
+    def tied_at_top(self) -> int:
+        """How many pairs, the last ones, share the largest value and yet may differ on the map."""
+        return 0
+
+    def curve(self, disparities: Floats) -> FittedTransform:
+        """What a result keeps of the transform, from the pairs' disparities in the input's units."""
+        return curves.through(self.pairs.values, disparities)
+
+    @staticmethod
+    def disparity_range(curve: FittedTransform, values: Floats) -> tuple[Floats, Floats]:
+        """The lowest and highest disparity of new values. They are one array unless a value joins a tie."""
+        return curves.interpolated(curve, values)
+
+    @property
+    def steps_per_fit(self) -> int | None:
+        return 10 if self.kind == RATIO else None
+
+    def work(self, points: Reals) -> EdgeWork:
+        work = self.pairs.work(points)
+        return work._replace(fit=work.fit._replace(kind=self.kind, disparities=np.zeros(self.known)))
+
+    def evaluate(self, work: Work, points: Reals, gradient: Reals) -> float:
+        if self.kind == RATIO:
+            assert isinstance(work, EdgeWork)
+            descent.evaluate(work, points, gradient)  # For the distances.
+            fitted = self.regress(work.fit.distances)
+            squares = float(self.pairs.weigh(fitted) @ fitted)
+            work.fit.disparities[:] = (
+                fitted * math.sqrt(self.norm / squares) if squares else self.pairs.scaled
+            )
+        return descent.evaluate(work, points, gradient)
+
+    def fit(self, points: Floats) -> Fit:
+        """The distances of a map, and its disparities, scaled so that Σw·δ̂² = Σw·δ²."""
+        self.evaluate(work := self.work(points), points, np.empty_like(points))
+        return work.fit
+
+    def merged(self, places: Integers) -> Self:
+        """For one object at each place. Every pair stays, as each has its own value."""
+        pairs, ends = self.pairs, places.astype(np.uint32)
+        size = int(places.max()) + 1
+        return replace(
+            self, pairs=replace(pairs, size=size, first=ends[pairs.first], second=ends[pairs.second])
+        )
+
+    @property
+    def length(self) -> float:
+        return self.pairs.length
+
+    @property
+    def stress_unit(self) -> float:
+        return self.pairs.stress_unit
+
+    @property
+    def sampled_pairs(self) -> None:
+        return None
+
+    def measure(self, points: Floats, run: Run) -> Sums:
+        return self.pairs.sums_of(self.fit(points))
+
+    def sample(self, points: Floats, count: int, run: Run) -> PairSample:
+        return self.pairs.sample_with(self.fit(points).disparities * self.length, count)

@@ -1,0 +1,37 @@
+"""δ̂ is any rising function of δ: Kruskal's (1964) non-metric scaling, by monotone regression."""
+
+from functools import cached_property
+
+import numpy as np
+
+from proximap.arrays import Integers, Reals
+from proximap.kernels.edges import EdgeWork
+from proximap.kernels.transforms import PRIMARY, SECONDARY
+from proximap.objectives.transformed import Transformed
+
+
+class Ordinal(Transformed):
+    @property
+    def kind(self) -> int:
+        return PRIMARY if self.options.ties == "primary" else SECONDARY
+
+    @classmethod
+    def pairs_needed(cls, freedom: int) -> int:
+        """An order says less than values do. The usual rule is twice as many pairs as parameters."""
+        return 2 * freedom - 1
+
+    @property
+    def tied_at_top(self) -> int:
+        return int(self.known - self._ties[-2]) if self.kind == PRIMARY else 0
+
+    def work(self, points: Reals) -> EdgeWork:
+        work, count = super().work(points), min(2 * len(self._ties), self.known)
+        pools, spans = np.empty((count, 3)), np.empty((count, 4), np.int64)
+        return work._replace(fit=work.fit._replace(ties=self._ties, pools=pools, spans=spans))
+
+    @cached_property
+    def _ties(self) -> Integers:
+        return np.flatnonzero(np.diff(self.pairs.values, prepend=-np.inf, append=np.inf))
+
+
+TRANSFORM = Ordinal

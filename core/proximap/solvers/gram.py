@@ -1,0 +1,94 @@
+"""The Gram matrix B = −½·J·Δ²·J of classical scaling, known by its products."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.kernels.lanes import MAX_AXES
+from proximap.kernels.sums import multiply_squares
+from proximap.pairs.dense import Dense
+from proximap.runtime.layout import by_axis
+from proximap.runtime.run import Run
+from proximap.solvers import eigen, remote
+
+NEGLIGIBLE = 1e-13  # Of the largest eigenvalue: below this an axis would show only rounding.
+
+
+@dataclass(frozen=True)
+class Gram:
+    """B, for squared dissimilarities of (δ + shift)² + lift between distinct objects."""
+
+    pairs: Dense
+    run: Run
+    origin: int | None = None
+    shift: float = 0.0
+    lift: float = 0.0
+
+    def dense(self) -> Floats:
+        squares = (self.pairs.square() + self.shift) ** 2 + self.lift
+        np.fill_diagonal(squares, 0)
+        return -0.5 * self._centred(self._centred(squares).T)
+
+    def times(self, vectors: Floats) -> Floats:
+        vectors = vectors.copy()
+        sums = vectors.sum(axis=1, keepdims=True)
+        if self.origin is None:
+            vectors -= sums / self.pairs.size
+        else:
+            vectors[:, [self.origin]] -= sums
+        return -0.5 * self._centred(self.squares_times(vectors))
+
+    def squares_times(self, vectors: Floats) -> Floats:
+        if len(vectors) > MAX_AXES:  # The kernel has room for no more.
+            return np.vstack([self.squares_times(part) for part in np.array_split(vectors, 2)])
+        padded = by_axis(vectors.T, self.pairs.dtype)
+
+        def multiply(rows: tuple[int, int]) -> Floats:
+            multiply_squares(self.pairs.matrix, self.shift, padded, *rows, out := np.zeros_like(padded))
+            return out
+
+        products = np.array(self.run.map(multiply, self.pairs.bands()), np.float64).sum(axis=0)[
+            :, : self.pairs.size
+        ]
+        return np.asarray(products + self.lift * (vectors.sum(axis=1, keepdims=True) - vectors))
+
+    def diagonal(self) -> Floats:
+        """Each object's squared distance from the origin."""
+        size = self.pairs.size
+        centre = np.full((1, size), 1 / size) if self.origin is None else np.eye(1, size, self.origin)
+        means = self.squares_times(centre)[0]
+        return np.asarray(means - centre[0] @ means / 2)
+
+    def leading(self, count: int, sign: float = 1.0, tolerance: float = eigen.TOLERANCE) -> eigen.Eigenpairs:
+        """The largest eigenpairs of B times `sign`."""
+        return eigen.leading(
+            self.pairs.size,
+            count,
+            lambda: sign * self.dense(),
+            lambda rows: sign * self.times(rows),
+            self.run,
+            tolerance,
+        )
+
+    def principal_axes(self, count: int, tolerance: float = eigen.TOLERANCE) -> tuple[Floats, Floats, float]:
+        """The map, its eigenvalues, and an upper bound on the smallest eigenvalue of all."""
+        values, vectors, floor, _ = self.leading(count, tolerance=tolerance)
+        if values[-1] < remote.HIDDEN * values[0] and not (self.shift or self.lift):
+            centre = int(replace(self, origin=None).diagonal().argmin())
+            times = replace(self, origin=centre).times
+            if found := remote.eigenpairs(self.pairs, centre, self.origin, times, len(values), self.run):
+                return coordinates_of(*found, count, negligible=0.0), found[0], floor
+        return coordinates_of(values, vectors, count), values, floor
+
+    def _centred(self, rows: Floats) -> Floats:
+        return rows - (rows.mean(axis=1, keepdims=True) if self.origin is None else rows[:, [self.origin]])
+
+
+def coordinates_of(
+    values: Floats, vectors: Floats, dimensions: int, negligible: float = NEGLIGIBLE
+) -> Floats:
+    """X = U·√Λ, with zeros for the axes that have no positive eigenvalue."""
+    coordinates = np.zeros((vectors.shape[1], dimensions))
+    coordinates[:, : len(values)] = vectors.T * np.sqrt(np.where(values > negligible * values[0], values, 0))
+    return coordinates

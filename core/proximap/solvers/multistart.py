@@ -1,0 +1,46 @@
+"""Running many starts, in memory that does not grow with their number."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from proximap.runtime.run import Run
+from proximap.solvers.outcome import Outcome, distinct
+
+HELD_VALUES = 2**20  # Coordinates, and entries of traces, of the starts that are held at one time.
+FEWEST_HELD, MOST_HELD = 8, 256
+
+
+class Multistart:
+    """The starts so far. `values` is about how many numbers the map and the trace of one hold."""
+
+    def __init__(self, attempt: Callable[[int], Outcome], norm: float, values: int, run: Run):
+        self.tried = 0
+        self._attempt, self._norm, self._run = attempt, norm, run
+        self._batch = int(np.clip(HELD_VALUES // values, FEWEST_HELD, MOST_HELD))
+        self._held: list[Outcome] = []
+
+    def extend_to(self, count: int) -> list[Outcome]:
+        """Run starts until there have been `count`, or time is up. Returns their minima, lowest first.
+
+        Batches end at fixed numbers, so the answer is the same in whatever steps the count is reached.
+        """
+        run, first = self._run, self.tried
+        while self.tried < count and not (self.tried and run.out_of_time()):
+            if self.tried and not self.tried % self._batch:
+                self._forget_worst()
+            end = min((self.tried // self._batch + 1) * self._batch, count)
+            with run.stage(None, (self.tried - first) / (count - first), (end - first) / (count - first)):
+                found = list(filter(None, run.map(self._in_time, range(self.tried, end), counts=True)))
+            self._held += found
+            self.tried += len(found)
+        return distinct(self._held, self._norm)
+
+    def _in_time(self, index: int) -> Outcome | None:
+        return None if index and self._run.out_of_time() else self._attempt(index)
+
+    def _forget_worst(self) -> None:
+        best, *others = distinct(self._held, self._norm)[: self._batch]
+        rivals = sorted(best.rivals, key=lambda rival: rival.excess)
+        self._held = [replace(best, rivals=tuple(rivals[:: len(rivals) // self._batch + 1])), *others]

@@ -1,0 +1,40 @@
+"""What every solver is given, and what it returns."""
+
+from dataclasses import dataclass
+
+from proximap.arrays import Floats, Integers
+from proximap.objectives.base import Scored
+from proximap.objectives.model import Model
+from proximap.options import Options
+from proximap.pairs.cloud import Cloud
+from proximap.results import Starts, StopReason, TraceEntry
+from proximap.solvers.outcome import Rival
+
+
+@dataclass(frozen=True)
+class Task:
+    size: int
+    options: Options
+    model: Model | None  # None if the cloud has too many points for a matrix.
+    scored: Scored  # The model's objective, or else a sample of the cloud's pairs.
+    cloud: Cloud | None
+    initial: Floats | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solution:
+    """In the input's units."""
+
+    coordinates: Floats
+    trace: list[TraceEntry]
+    iterations: int = 0
+    stop_reason: StopReason = "exact"
+    starts: Starts | None = None
+    rivals: tuple[Rival, ...] = ()
+    searched: Integers | None = None  # If the search left out objects, those that the rivals hold.
+    collapsed: bool = False  # Whether the transform went flat, so that this is the ratio map.
+    # Classical scaling:
+    eigenvalues: Floats | None = None
+    trace_share: Floats | None = None
+    additive_constant: float | None = None
+    lowest_eigenvalue: float = 0.0  # An upper bound.
