@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from proximap_service.machine import usable_cores
+from proximap.runtime.machine import usable_cores
 from tests.service.jobs import faults
 from tests.service.jobs.postgres import Postgres
 from tests.service.live import Server

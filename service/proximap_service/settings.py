@@ -8,8 +8,8 @@ from platformdirs import user_data_path
 from pydantic import ByteSize, Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from proximap.runtime.machine import usable_cores, usable_memory
 from proximap_service.limits import Limits
-from proximap_service.machine import usable_cores, usable_memory
 
 MIB = 2**20
 POSTGRES_URL = re.compile(

@@ -1,6 +1,5 @@
 """One solve's threads, deadline and progress."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,6 +12,7 @@ import scipy.linalg  # noqa: F401  # Loads scipy's own BLAS, so that it is found
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from proximap.results import Progress
+from proximap.runtime.machine import usable_cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -57,10 +57,6 @@ class _SerialBlas:
 _SERIAL_BLAS = _SerialBlas()
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Run:
     """Shares out work, keeps the deadline and reports progress.
 
@@ -72,7 +68,7 @@ class Run:
     ):
         self.stress_unit = 1.0  # Turns the solvers' stress into the caller's.
         self.timed_out = False
-        self._helpers = max(min(threads or available_cores(), MAX_THREADS), 1) - 1
+        self._helpers = max(min(threads or usable_cores(), MAX_THREADS), 1) - 1
         self._listener = listener
         self._began = time.perf_counter()
         self._time_limit = time_limit or np.inf
