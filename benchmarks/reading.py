@@ -11,9 +11,11 @@ import orjson
 import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
-from proximap_service.formats import FileLimits, FileOptions, read_file
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.reader import read_file
+from proximap_service.limits import Limits
 
-LIMITS = FileLimits(objects=20_000, points=2_000_000, bytes=8 << 30)
+LIMITS = Limits(objects=20_000, points=2_000_000, bytes=8 << 30)
 
 
 def table(values: np.ndarray, *, after: str = "") -> bytes:

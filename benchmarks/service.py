@@ -22,7 +22,7 @@ from scipy.spatial.distance import pdist, squareform
 import proximap
 from benchmarks.plain_route import Matrix
 from benchmarks.timing import print_table, seconds
-from proximap_service.formats.forms import EMBEDDING
+from proximap.operations.embed import EMBED
 from proximap_service.formats.json.body import read_json
 from proximap_service.settings import Settings
 from tests.service.live import Server
@@ -69,7 +69,7 @@ def plain_service() -> Iterator[int]:
 
 def reading(body: bytes) -> Iterator[Row]:
     def ours() -> object:
-        return read_json(io.BytesIO(body), EMBEDDING, Settings().request_limits, lambda _: None)
+        return read_json(io.BytesIO(body), EMBED, Settings().request_limits, lambda _: None)
 
     own, peer = seconds(ours, 5), seconds(lambda: np.array(Matrix(**json.loads(body)).distances), 3)
     yield "Reading the JSON", f"{own:.3f} s ({peer / own:.1f}×)", f"{peer:.2f} s, `json` and pydantic", "4×"

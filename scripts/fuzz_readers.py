@@ -22,12 +22,14 @@ from pathlib import Path
 import numpy as np
 
 from proximap import InputError, ModelOptions, prepare
-from proximap_service.formats import FileLimits, FileOptions, read_file
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.reader import read_file
+from proximap_service.limits import Limits
 
 SAMPLES = Path(__file__).parent.parent / "tests" / "service" / "formats" / "samples"
 CASES = SAMPLES.with_name("cases")
 READERS = ("matrix", "phylip", "pairs", "points", "formats", "numpy")
-LIMITS = FileLimits(objects=200, points=2000, bytes=1 << 24)
+LIMITS = Limits(objects=200, points=2000, bytes=1 << 24)
 SLOW_SECONDS = 1
 PIECES = [
     *(bytes([byte]) for byte in b',;\t |"\n\r#.-01\0\xff'),

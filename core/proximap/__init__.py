@@ -5,12 +5,15 @@ input at little cost, and `solve` or `score` later.
 """
 
 from proximap.errors import InputError, LimitError
-from proximap.inputs.data import Data, Pairs, Rows
+from proximap.inputs.containers import Pairs, Rows
+from proximap.inputs.data import Data
 from proximap.inputs.limits import count_objects, memory_needed
 from proximap.inputs.pair_forms import index_pairs
-from proximap.inputs.problem import Problem, prepare
+from proximap.inputs.preparing import prepare
+from proximap.inputs.problem import Problem
 from proximap.operations.align import align
-from proximap.operations.calls import embed, evaluate
+from proximap.operations.embed import embed
+from proximap.operations.evaluate import evaluate
 from proximap.operations.scoring import score, shepard
 from proximap.operations.solving import solve
 from proximap.options import ModelOptions, Options, ReadingOptions

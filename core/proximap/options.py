@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
 from difflib import get_close_matches
+from functools import cache
 from numbers import Integral, Real
 from types import UnionType
 from typing import Any, Literal, Self, Union, cast, get_args, get_origin
@@ -203,13 +204,36 @@ class Options(ModelOptions):
             raise InputError("include=spectrum needs method=classical.", field="include")
 
 
+@dataclass(frozen=True)
+class OptionType:
+    """An option's annotation, taken apart for those who read, check or describe its values."""
+
+    scalar: type  # bool, int, float or str.
+    choices: tuple[str, ...]  # Empty if any value will do.
+    is_list: bool
+    is_optional: bool
+
+
+@cache
+def option_type(declared: Field[Any]) -> OptionType:
+    kind: Any = declared.type
+    if is_optional := get_origin(kind) in (Union, UnionType):
+        kind = get_args(kind)[0]
+    if is_list := get_origin(kind) is tuple:
+        kind = get_args(kind)[0]
+    choices = get_args(kind)
+    return OptionType(str if choices else kind, choices, is_list, is_optional)
+
+
 def _checked(declared: Field[Any], value: Any) -> Any:
     """`value` as a plain Python value of the option's type, within its bounds."""
-    kind: Any = declared.type
-    if get_origin(kind) in (Union, UnionType):
-        if value is None:
-            return None
-        kind = get_args(kind)[0]
+    kind = option_type(declared)
+    if value is None and kind.is_optional:
+        return None
+    if kind.is_list:
+        value = value.tolist() if isinstance(value, np.ndarray) else value
+        items = value if isinstance(value, list | tuple | set | frozenset) else [value]
+        return tuple(dict.fromkeys(_converted(declared.name, kind, item) for item in items))
     value = _converted(declared.name, kind, value)
     for key, (holds, words) in BOUNDS.items():
         if key in declared.metadata and not holds(value, declared.metadata[key]):
@@ -219,29 +243,19 @@ def _checked(declared: Field[Any], value: Any) -> Any:
     return value
 
 
-def _converted(name: str, kind: Any, value: Any) -> Any:
-    if get_origin(kind) is tuple:
-        value = value.tolist() if isinstance(value, np.ndarray) else value
-        items = value if isinstance(value, list | tuple | set | frozenset) else [value]
-        return tuple(dict.fromkeys(_converted(name, get_args(kind)[0], item) for item in items))
+def _converted(name: str, kind: OptionType, value: Any) -> Any:
     is_bool = isinstance(value, bool | np.bool_)
-    if kind is bool:
+    if kind.choices:
+        fits, wanted = isinstance(value, str) and value in kind.choices, f"one of {', '.join(kind.choices)}"
+    elif kind.scalar is bool:
         fits, wanted = is_bool, "true or false"
-    elif kind is str:
+    elif kind.scalar is str:
         fits, wanted = isinstance(value, str), "text"
-    elif kind is int:
+    elif kind.scalar is int:
         fits, wanted = isinstance(value, Integral) and not is_bool, "a whole number"
-    elif kind is float:
-        fits, wanted = (
-            isinstance(value, Real) and not is_bool and abs(cast(float, value)) <= sys.float_info.max,
-            "a finite number",
-        )
     else:
-        fits, wanted = (
-            isinstance(value, str) and value in get_args(kind),
-            f"one of {', '.join(get_args(kind))}",
-        )
-        kind = str
+        fits = isinstance(value, Real) and not is_bool and abs(cast(float, value)) <= sys.float_info.max
+        wanted = "a finite number"
     if not fits:
         raise InputError(f"`{name}` must be {wanted}, not {quoted(value)}.", field=name)
-    return kind(value)
+    return kind.scalar(value)

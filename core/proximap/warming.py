@@ -6,7 +6,7 @@ import numpy as np
 
 from proximap.kernels.annealing import anneal_edges
 from proximap.kernels.matrix import assist
-from proximap.operations.calls import embed
+from proximap.operations.embed import embed
 from proximap.pairs.dense import Dense
 from proximap.pairs.listed import as_listed
 from proximap.runtime.layout import by_axis

@@ -1,8 +1,18 @@
 """The size limits of a route, and the refusals that name them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from proximap_service.errors import TooLargeError
+from proximap.errors import LimitError
+from proximap.inputs.containers import objects_of
+from proximap.inputs.fields import Limit
+
+# Told of bytes before they are taken. It may raise to stop the work, so long work also calls it with 0.
+Reserve = Callable[[int], None]
+
+
+def reserve_nothing(size: int) -> None:
+    """For callers that keep no account of memory."""
 
 
 @dataclass(frozen=True)
@@ -12,7 +22,7 @@ class Limits:
     objects: int
     points: int
     bytes: int
-    label_length: int
+    label_length: int = 1000
     default_seconds: float | None = None
     max_seconds: float | None = None
     jobs: "Limits | None" = None
@@ -21,7 +31,7 @@ class Limits:
         if size > self.bytes:
             raise self._refusal("bytes", size, "bytes in a body, once gzip is undone", "MAX_BODY_BYTES")
 
-    def check_objects(self, count: int, *, points: bool) -> None:
+    def check_objects(self, count: int, *, points: bool = False) -> None:
         if points and count > self.points:
             raise self._refusal("points", count, "objects from points", "MAX_POINTS")
         if not points and count > self.objects:
@@ -31,12 +41,24 @@ class Limits:
         """For a list with an entry per object, whichever kind the data turns out to be."""
         self.check_objects(count, points=self.points >= self.objects)
 
-    def _refusal(self, name: str, found: int, what: str, setting: str) -> TooLargeError:
+    def check_field(self, limit: Limit | None, rows: int, columns: int = 0) -> None:
+        """For as much of a data field as has been read. A flat list has rows, and no columns."""
+        match limit:
+            case "matrix":
+                self.check_objects(max(rows, columns))
+            case "condensed":
+                self.check_objects(objects_of(rows))
+            case "points":
+                self.check_objects(rows, points=True)
+            case "rows":
+                self.check_rows(rows)
+
+    def _refusal(self, name: str, found: int, what: str, setting: str) -> LimitError:
         remedy = "Send less data."
         if self.jobs and found <= getattr(self.jobs, name):
             remedy = f"/v1/jobs takes up to {getattr(self.jobs, name):,}."
-        prefix = "PROXIMAP_" if self.max_seconds else "PROXIMAP_JOB_"
-        return TooLargeError(
+        prefix = "PROXIMAP_" if self.jobs else "PROXIMAP_JOB_"
+        return LimitError(
             f"The limit is {getattr(self, name):,} {what} ({prefix}{setting}), and this request has at "
             f"least {found:,}. {remedy}"
         )

@@ -93,7 +93,13 @@ def test_rows_may_hold_lists_and_narrow_types():
 
 
 @pytest.mark.parametrize(
-    "change", [{"size": 5}, {"pairs": None}, {"initial": np.ones((2, 2))}, {"options": Options(dimensions=3)}]
+    "change",
+    [
+        {"size": 5},
+        {"pairs": None},
+        {"checked": {"initial": np.ones((2, 2))}},
+        {"options": Options(dimensions=3)},
+    ],
 )
 def test_a_problem_cannot_be_changed_so_that_its_parts_disagree(change):
     problem = prepare(Data(condensed=VALUES, initial=np.eye(3, 2)), Options())

@@ -109,7 +109,7 @@ def test_a_terminal_shows_progress_while_gzip_comes_through_a_pipe():
     assert b"Mapped 8 objects" in shown
 
 
-@pytest.mark.parametrize(("module", "heavy"), [("cli", "numpy"), ("app", "matplotlib")])
+@pytest.mark.parametrize(("module", "heavy"), [("cli", "numpy"), ("http.app", "matplotlib")])
 def test_heavy_libraries_load_only_when_needed(module, heavy):
     script = f"import sys, proximap_service.{module}; sys.exit({heavy!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,49 +1,62 @@
-"""The input as a caller gives it, before any check."""
+"""The table of data fields.
+
+To add one, write its `read` function in a module beside this one, and give it a line in `Data`.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from proximap.arrays import Floats, Integers
+from proximap.inputs.containers import Pairs, Rows
+from proximap.inputs.fields import DataField, data_field, source_field
+from proximap.inputs.groups import read_groups
+from proximap.inputs.initial import read_initial
 from proximap.results import Reading
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Rows of differing lengths, such as those of a triangle, laid end to end in one array."""
-
-    values: Floats
-    lengths: Integers
-
-
-@dataclass(frozen=True)
-class Pairs:
-    """Known pairs by 0-based index: objects `first[p]` and `second[p]` are `distance[p]` apart."""
-
-    first: Integers
-    second: Integers
-    distance: Floats
-
 
 Table = ArrayLike | Rows | Sequence[Sequence[Any]]
 
 
 @dataclass(frozen=True)
 class Data:
-    """Exactly one of `distances`, `condensed`, `pairs` and `points`, with what goes beside it.
+    """The input as a caller gives it: one of `distances`, `condensed`, `pairs` and `points`, and the rest.
 
     NaN or None is a missing value. `pairs` index into `labels`; `index_pairs` builds both from names.
     A field may also be a DataFrame, Series, mapping or DistanceMatrix, and is then matched by its labels.
     """
 
-    distances: Table | None = None
-    condensed: ArrayLike | None = None
-    pairs: Pairs | None = None
-    points: Table | None = None
-    labels: Sequence[str] | None = None
-    groups: Sequence[str] | None = None
-    weights: Table | None = None
-    initial: Table | None = None
-    reading: Reading | None = None  # Set by whoever read the data from a file.
+    distances: Table | None = source_field(
+        "table", "Square rows, or the rows of one triangle. Null is missing; 0 is a distance.", "matrix"
+    )
+    condensed: ArrayLike | None = source_field(
+        "vector", "One triangle, in the order of scipy's `pdist` and R's `dist`.", "condensed"
+    )
+    pairs: Pairs | None = source_field(
+        "pairs", "Known pairs by label. Pairs that are not listed are missing.", None
+    )
+    points: Table | None = source_field(
+        "table", "One row of features per object, compared by `metric`.", "points"
+    )
+    labels: Sequence[str] | None = data_field("strings", "A unique name for each object.", from_job="kept")
+    groups: Sequence[str] | None = data_field(
+        "strings", "A group for each object, for colouring.", read=read_groups
+    )
+    weights: Table | None = data_field(
+        "vector_or_table",
+        "Rows of numbers like `distances`; flat for `condensed` and `pairs`; square for `points`.",
+    )
+    initial: Table | None = data_field(
+        "table",
+        "Coordinates to start from, n × `dimensions`. They override `init`.",
+        from_job="dropped",
+        scored=False,
+        read=read_initial,
+    )
+    reading: Reading | None = None  # No data field: it is set by whoever read the data from a file.
+
+
+DATA_FIELDS: dict[str, DataField] = {
+    line.name: line.metadata["declaration"] for line in fields(Data) if line.name != "reading"
+}
+SOURCES = tuple(name for name, declared in DATA_FIELDS.items() if declared.alternative)

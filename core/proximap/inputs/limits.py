@@ -1,12 +1,12 @@
 """The sizes that costly features take, and the memory that a solve needs."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from proximap.errors import LimitError
-from proximap.inputs.data import Data, Rows
+from proximap.inputs.containers import Rows, objects_of
+from proximap.inputs.data import Data
 from proximap.inputs.pair_forms import CheckedPairs
 from proximap.inputs.shapes import read_rows
 from proximap.inputs.tables import as_flat, as_whole
@@ -38,7 +38,7 @@ def size_of(data: Data, options: ReadingOptions) -> int:
     if data.distances is not None:
         return read_rows(data.distances, None if data.labels is None else len(data.labels), options)[1].size
     if data.condensed is not None:
-        return (1 + math.isqrt(1 + 8 * len(as_flat(data.condensed, "condensed")))) // 2
+        return objects_of(len(as_flat(data.condensed, "condensed")))
     if isinstance(data.pairs, CheckedPairs):
         return data.pairs.size
     return _shape_of(data.points)[0]

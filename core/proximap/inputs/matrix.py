@@ -9,7 +9,7 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.inputs import values as rules
 from proximap.inputs.asymmetry import NOTABLE, asymmetric_share, notice_of_asymmetry
-from proximap.inputs.data import Rows
+from proximap.inputs.containers import Rows
 from proximap.inputs.shapes import Shape, read_alike
 from proximap.inputs.sheet import Sheet, Survey
 from proximap.inputs.tables import find_cell, name_of

@@ -19,12 +19,15 @@ def read_names(given: Sequence[str] | None, field: str) -> list[str] | None:
     return list(map(str, given))
 
 
-def check_names(labels: list[str] | None, groups: list[str] | None, size: int) -> None:
+def check_count(names: list[str] | None, field: str, size: int) -> None:
+    if names is not None and len(names) != size:
+        raise InputError(f"`{field}` has {len(names)} entries for {size} objects.", field=field)
+
+
+def check_labels(labels: list[str] | None, size: int) -> None:
     if not size:
         raise InputError("`pairs` is empty.", field="pairs")
-    for field, names in (("labels", labels), ("groups", groups)):
-        if names is not None and len(names) != size:
-            raise InputError(f"`{field}` has {len(names)} entries for {size} objects.", field=field)
+    check_count(labels, "labels", size)
     if labels is not None and len(set(labels)) < size:
         label, count = Counter(labels).most_common(1)[0]
         raise InputError(

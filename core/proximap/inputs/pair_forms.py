@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from proximap.errors import InputError, quoted
-from proximap.inputs.data import Pairs
+from proximap.inputs.containers import Pairs
 from proximap.inputs.labelled import Keys, cells_of, is_frame, is_mapping, is_sparse_matrix, keys_of, texts_of
 from proximap.inputs.tables import as_flat, as_whole
 

@@ -1,38 +1,19 @@
-"""Data and options, checked against each other."""
+"""Data and options that have been checked against each other."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
 
 from proximap.arrays import Floats
 from proximap.errors import InputError
-from proximap.inputs import limits
-from proximap.inputs.data import Data, Rows
-from proximap.inputs.empty import notices_of_empty_rows
-from proximap.inputs.gaps import check_connected, notices_of_gaps
-from proximap.inputs.listed import read_pairs
 from proximap.inputs.matching import Objects
-from proximap.inputs.matrix import MatrixReader
-from proximap.inputs.names import check_names, read_names
-from proximap.inputs.shapes import Shape, read_condensed, read_rows
-from proximap.inputs.suspicion import question_direction
 from proximap.inputs.tables import read_map
-from proximap.inputs.unpacking import unpacked
-from proximap.objectives.weighting import POWERS
-from proximap.options import ModelOptions, Options
+from proximap.options import ModelOptions
 from proximap.pairs.base import PairSet
 from proximap.pairs.cloud import Cloud
 from proximap.results import Notice, Reading
-from proximap.runtime.run import Run
-
-FORMS = ("distances", "condensed", "pairs", "points")
-NOT_FOR_POINTS = {
-    "similarity": "; choose a `metric`",
-    "triangle": ", whose rows are features",
-    "missing_values": ", which cannot have gaps. Fill them in, or leave out their rows",
-    "negatives": ", whose features may be negative",
-}
 
 
 @dataclass(frozen=True)
@@ -43,12 +24,11 @@ class Problem:
     pairs: PairSet | None  # Beside a cloud, which of its pairs count, if weights were given.
     cloud: Cloud | None
     labels: list[str] | None
-    groups: list[str] | None
-    initial: Floats | None
     options: ModelOptions
     notices: list[Notice]
     reading: Reading | None
     objects: Objects  # What other arguments are matched to, if they carry labels.
+    checked: Mapping[str, Any]  # By name, the given data fields that have a `read` function.
 
     def __post_init__(self) -> None:
         """The kernels do not check their bounds, so a problem that was changed by hand must still add up."""
@@ -58,32 +38,17 @@ class Problem:
             raise InputError("The parts of this problem do not fit each other. Make it with `prepare`.")
 
     @property
+    def groups(self) -> list[str] | None:
+        return self.checked.get("groups")
+
+    @property
+    def initial(self) -> Floats | None:
+        return self.checked.get("initial")
+
+    @property
     def length(self) -> float:
         """Roughly the largest dissimilarity."""
         return self.cloud.extent if self.cloud else cast(PairSet, self.pairs).length
-
-
-def prepare(
-    data: Data, options: ModelOptions, *, threads: int | None = None, overwrite: bool = False
-) -> Problem:
-    """Check everything, at the cost of a pass or two over the data.
-
-    A clean float64 matrix is not copied. With `overwrite`, one that needs mending is mended in place.
-    """
-    _check_form(data, options)
-    data, objects = unpacked(data)
-    with Run(threads) as run:
-        problem = _read(data, objects, options, overwrite, run)
-    known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
-    limits.check_limits(data, problem.size, known, options)
-    _check_magnitude(problem)
-    if isinstance(options, Options):
-        _check_method(data, problem, options)
-        problem = replace(problem, initial=_read_initial(data, problem, options))
-        if problem.pairs is not None and problem.pairs.missing:
-            check_connected(problem.pairs, problem.labels)
-            problem.notices.extend(notices_of_gaps(problem.pairs, problem.labels, options.dimensions))
-    return problem
 
 
 def read_coordinates(given: Any, field: str, problem: Problem) -> Floats:
@@ -93,93 +58,3 @@ def read_coordinates(given: Any, field: str, problem: Problem) -> Floats:
     if np.ptp(coordinates, axis=0).max() > 1e120 * problem.length:
         raise InputError(f"`{field}` is over 1e120 times the size of the data. Use one unit.", field=field)
     return coordinates
-
-
-def _check_form(data: Data, options: ModelOptions) -> None:
-    given = [form for form in FORMS if getattr(data, form) is not None]
-    if len(given) != 1:
-        found = f" This has `{'` and `'.join(given)}`." if given else ""
-        raise InputError(f"Give exactly one of `distances`, `condensed`, `pairs` and `points`.{found}")
-    for name, reason in NOT_FOR_POINTS.items():
-        if data.points is not None and getattr(options, name):
-            raise InputError(f"`{name}` does not apply to `points`{reason}.", field=name)
-    if data.points is None and (options.metric != "euclidean" or options.standardize):
-        name = "standardize" if options.standardize else "metric"
-        raise InputError(f"`{name}` applies only to `points` (for a file, input=points).", field=name)
-
-
-def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
-    labels, cloud = objects.labels, None
-    pairs: PairSet | None = None
-    table: Floats | Rows
-    notices: list[Notice] = []
-    if data.points is not None:
-        cloud = Cloud.read(data.points, labels, options)
-        shape = Shape("square", cloud.size)
-    elif data.pairs is not None:
-        shape = Shape("condensed", limits.size_of(data, options))
-    elif data.condensed is not None:
-        table, shape = read_condensed(data.condensed, options)
-    else:
-        table, shape = read_rows(data.distances, None if labels is None else len(labels), options)
-    groups = read_names(data.groups, "groups")
-    check_names(labels, groups, shape.size)
-
-    reader = MatrixReader(shape, labels, options, overwrite, notices, run)
-    if cloud:
-        notices += notices_of_empty_rows(cloud.points, labels, options.metric)
-        if data.weights is not None:
-            limits.check_limits(data, shape.size, 0, options)
-            pairs = reader.read("points", np.zeros((shape.size, shape.size)), data.weights).pairs
-    else:
-        if data.pairs is not None:
-            found = read_pairs(data.pairs, shape.size, labels, data.weights, options, notices)
-        else:
-            found = reader.read("distances" if data.condensed is None else "condensed", table, data.weights)
-        pairs = found.pairs
-        if options.similarity == "complement":
-            options = replace(options, similarity_max=found.ceiling)
-        if options.similarity is None and not found.has_zero_diagonal:
-            notices += question_direction(found.pairs, shape, data.reading)
-    # A file's reader does not see the options that settle a triangle's size.
-    reading = data.reading and replace(data.reading, objects=shape.size)
-    return Problem(shape.size, pairs, cloud, labels, groups, None, options, notices, reading, objects)
-
-
-def _check_method(data: Data, problem: Problem, options: Options) -> None:
-    if options.method != "classical":
-        return
-    if data.weights is not None:
-        raise InputError("method=classical takes no `weights`. Use method=auto.", field="weights")
-    if problem.pairs is not None and problem.pairs.missing:
-        raise InputError(
-            f"method=classical needs every pair, but {problem.pairs.missing:,} are missing. Use method=auto.",
-            field="method",
-        )
-    if data.initial is not None:
-        raise InputError("method=classical takes no `initial` map. Use method=auto.", field="initial")
-    if options.origin is not None and options.origin >= problem.size:
-        raise InputError(f"`origin` is a 0-based index, and must be below {problem.size}.", field="origin")
-
-
-def _read_initial(data: Data, problem: Problem, options: Options) -> Floats | None:
-    if data.initial is None:
-        return None
-    initial = read_coordinates(data.initial, "initial", problem)
-    if initial.shape[1] != options.dimensions:
-        raise InputError(
-            f"`initial` has {initial.shape[1]} columns, but `dimensions` is {options.dimensions}.",
-            field="initial",
-        )
-    return initial
-
-
-def _check_magnitude(problem: Problem) -> None:
-    length, weight = problem.length, problem.pairs.weight if problem.pairs else 1.0
-    if length < 1e-140:
-        raise InputError("The distances are all below 1e-140, too small to square. Use a smaller unit.")
-    power = POWERS.get(problem.options.weighting, 0)
-    if not (length < 1e145 and weight * length ** (2 - power) * problem.size**2 < 1e300):
-        raise InputError(
-            "The distances or weights are so large that stress would overflow. Use a larger unit."
-        )

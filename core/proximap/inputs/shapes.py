@@ -1,6 +1,5 @@
 """The shapes that a matrix comes in: square, either triangle, or condensed."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,7 +8,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
-from proximap.inputs.data import Rows
+from proximap.inputs.containers import Rows, objects_of
 from proximap.inputs.tables import as_flat, as_table, name_of, ragged
 from proximap.inputs.values import ROUNDING, recoded
 from proximap.kernels.checks import spread_rows
@@ -65,7 +64,7 @@ def read_condensed(given: Any, options: ReadingOptions) -> tuple[Floats, Shape]:
             field="triangle",
         )
     flat = as_flat(given, "condensed")
-    size = (1 + math.isqrt(1 + 8 * len(flat))) // 2
+    size = objects_of(len(flat))
     if (pairs := size * (size - 1) // 2) != len(flat):
         raise InputError(
             f"`condensed` has {len(flat)} values, but {size} objects have {pairs} pairs and {size + 1} have "

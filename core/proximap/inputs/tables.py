@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from proximap.arrays import Floats, Integers
 from proximap.errors import InputError, quoted
-from proximap.inputs.data import Rows
+from proximap.inputs.containers import Rows
 from proximap.options import MAX_DIMENSIONS
 from proximap.runtime.run import blocks
 

@@ -17,12 +17,8 @@ def unpacked(data: Data) -> tuple[Data, Objects]:
     if is_sparse_matrix(data.distances) and data.pairs is None:
         data = replace(data, distances=None, pairs=cast(Any, data.distances))
     plain, objects = _unpack_table(data) if data.pairs is None else _unpack_pairs(data)
-    groups = objects.rows(data.groups, "groups")
-    if groups is not data.groups or hasattr(groups, "to_numpy"):
-        groups = texts_of(groups, "groups")
     weights = _unpack_weights(data.weights, data.pairs, plain, objects)
-    initial = objects.rows(data.initial, "initial")
-    return replace(plain, labels=objects.labels, groups=groups, weights=weights, initial=initial), objects
+    return replace(plain, labels=objects.labels, weights=weights), objects
 
 
 def _unpack_pairs(data: Data) -> tuple[Data, Objects]:

@@ -1,23 +1,37 @@
 """Procrustes analysis: turning a map to match known positions (Schönemann and Carroll, 1970)."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from proximap.arrays import Floats
 from proximap.errors import InputError
+from proximap.inputs.fields import DataField
 from proximap.inputs.labelled import labelled
 from proximap.inputs.matching import Objects
 from proximap.inputs.tables import read_map, read_numbers, refuse_cell
+from proximap.operations.declaration import Arguments, Cost, Operation
+from proximap.options import Declared, option
 from proximap.results import Alignment, Notice
 from proximap.solvers.orientation import spans
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlignmentOptions(Declared):
+    scaling: bool = option(True, "Whether the map may change size.")
+    reflection: bool = option(True, "Whether the map may be mirrored.")
 
 
 def align(coordinates: Any, target: Any, *, scaling: bool = True, reflection: bool = True) -> Alignment:
     """The least-squares fit of scale · coordinates · rotation + translation to `target`.
 
-    A row of `target` is None or all NaN where the true position is not known. If both carry labels, rows
-    are matched by them, and `target` may lack some. The result is in the order of `coordinates`.
+    Args:
+        coordinates: The map to move, or a result. What is returned has its order.
+        target: The true positions. A row is None or all NaN where one is not known. If both arguments carry
+            labels, rows are matched by them, and `target` may lack some.
+        scaling: Whether the map may change size.
+        reflection: Whether the map may be mirrored.
     """
     found = labelled(coordinates, "coordinates")
     points = read_map(found.values if found else coordinates, "coordinates")
@@ -77,3 +91,28 @@ def _about_centre(points: Floats) -> tuple[Floats, float]:
     moved -= moved.mean(axis=0)
     size = float(np.abs(moved).max()) or 1.0
     return moved / size, size
+
+
+def _cost(arguments: Arguments[AlignmentOptions]) -> Cost:
+    coordinates = arguments.values["coordinates"]
+    # Working copies, and the result as JSON.
+    return Cost(memory=10 * getattr(coordinates, "nbytes", 0), work=getattr(coordinates, "size", 0))
+
+
+ALIGN = Operation(
+    name="align",
+    noun="alignment",
+    summary="Turn, move and scale a map onto known positions (Procrustes).",
+    request_summary="A map, and where its objects belong.",
+    fields={
+        "coordinates": DataField("table", "The map to move, one row per object.", required=True),
+        "target": DataField(
+            "partial_table", "The true positions; a row is null if it is not known.", required=True
+        ),
+    },
+    unnamed=("coordinates",),
+    options=AlignmentOptions,
+    result=Alignment,
+    cost=_cost,
+    run=lambda arguments, _threads, _progress: align(**arguments.values, **vars(arguments.options)),
+)

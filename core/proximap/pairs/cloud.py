@@ -1,7 +1,6 @@
 """Rows of features, and the distances between them."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,7 +10,6 @@ from scipy.spatial.distance import cdist
 
 from proximap.arrays import Floats
 from proximap.errors import InputError
-from proximap.inputs.tables import name_of, read_numbers
 from proximap.kernels.checks import euclidean_rows
 from proximap.options import ReadingOptions
 from proximap.pairs.dense import Dense
@@ -31,8 +29,8 @@ class Cloud:
     shrink: float = 1.0  # A power of two, which keeps powers finite and ties exact.
 
     @classmethod
-    def read(cls, given: Any, labels: Sequence[str] | None, options: ReadingOptions) -> Self:
-        cloud = cls(points := read_numbers(given, "points", labels), options)
+    def of(cls, points: Floats, options: ReadingOptions) -> Self:
+        cloud = cls(points, options)
         if options.standardize:
             ranges, centre = np.ptp(points, axis=0), points.mean(axis=0)
             ranges[ranges == 0] = np.inf
@@ -45,45 +43,15 @@ class Cloud:
         elif options.metric in LENGTHS:
             exponent = max(math.frexp(np.ptp(points, axis=0).max())[1], -500)
             cloud = replace(cloud, shrink=2.0 ** (9 - exponent))
-        cloud.check(points, labels)
         return cloud
 
     @property
     def size(self) -> int:
         return len(self.points)
 
-    def check(self, points: Floats, labels: Sequence[str] | None) -> None:
-        """Refuse a row whose distance to another is not defined."""
-        if self.options.metric == "braycurtis" and points.min() < 0:
-            seen = {(row + 0.0).tobytes(): index for index, row in enumerate(points) if row.any()}
-            for index in seen.values():
-                if (opposite := seen.get((0.0 - points[index]).tobytes())) is not None:
-                    raise InputError(
-                        f"`points`[{index}] and `points`[{opposite}] sum to zero, so they have no braycurtis "
-                        "distance. It is meant for counts; choose another metric.",
-                        field="points",
-                        cell=(index, 0),
-                    )
-        if self.options.metric not in ANGLES:
-            return
-        for first, last in blocks(*points.shape):
-            rows = self._standardized(points[first:last])
-            flat = ~rows.any(axis=1) if self.options.metric == "cosine" else np.ptp(rows, axis=1) == 0
-            if flat.any():
-                row, kind = (
-                    first + int(flat.argmax()),
-                    "zero" if self.options.metric == "cosine" else "constant",
-                )
-                raise InputError(
-                    f"`points`[{row}] (row {row}, {name_of(row, labels)}) is {kind}, so it has no "
-                    f"{self.options.metric} distance to any other. Leave it out, or choose another metric.",
-                    field="points",
-                    cell=(row, 0),
-                )
-
     def features(self, points: Floats) -> Floats:
         """Rows as `between` takes them."""
-        rows = self._standardized(points) * self.shrink
+        rows = self.standardized(points) * self.shrink
         if self.options.metric == "jaccard":
             return rows != 0  # type: ignore[no-any-return]
         if self.options.metric in ANGLES:
@@ -131,7 +99,7 @@ class Cloud:
 
     def about(self, origin: int | None, points: Floats) -> Floats:
         """`points` in the Euclidean space of the cloud, about its centroid or one of its objects."""
-        rows = self._standardized(points) - self._standardized(self.points[origin or 0])
+        rows = self.standardized(points) - self.standardized(self.points[origin or 0])
         if origin is None:
             rows -= self._centroid
         return rows
@@ -151,7 +119,7 @@ class Cloud:
         parts = (self.points[top:bottom] for top, bottom in blocks(*self.points.shape))
         return max(float(self.between(self.features(part), first).max()) for part in parts) or 1.0
 
-    def _standardized(self, points: Floats) -> Floats:
+    def standardized(self, points: Floats) -> Floats:
         if self.centre is None or self.deviations is None:
             return points
         return (points - self.centre) / self.deviations

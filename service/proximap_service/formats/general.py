@@ -1,6 +1,6 @@
 """Text that does not name its format. Its layout is found from its content, or else it is refused."""
 
-from proximap_service.formats.limits import Budget
+from proximap_service.formats.budget import Budget
 from proximap_service.formats.margins.notes import without_notes
 from proximap_service.formats.margins.printed import as_one_table, with_numbered_names
 from proximap_service.formats.margins.sides import Sides

@@ -1,22 +1,26 @@
 """The entry point: tells what kind of file it has, and hands it to the reader for that kind."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 import numpy as np
 
 from proximap import Data, Reading, Rows
-from proximap_service.formats.binary.npz import is_numpy, read_numpy
+from proximap.inputs.containers import objects_of
+from proximap_service.formats.binary.npz import NPY, ZIP, read_numpy
+from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnsupportedError
 from proximap_service.formats.general import read_table
-from proximap_service.formats.limits import Budget, FileLimits
-from proximap_service.formats.matrices.condensed import objects_of
 from proximap_service.formats.named import read_announced
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.streams import peek
 from proximap_service.formats.text.encodings import check_encoding, detect_encoding
 from proximap_service.formats.text.lines import LISTED_CHARACTERS, MOST_LISTED, Text
+from proximap_service.limits import Limits, Reserve, reserve_nothing
 
+SIGNATURE_BYTES = 16
 AS_CSV = "Save the table as CSV and send that."
 UNPACK = "Send it plain, or compressed once with gzip."
 UNSUPPORTED = {
@@ -37,18 +41,45 @@ UNSUPPORTED = {
 }
 
 
+@dataclass(frozen=True)
+class InputFormat:
+    """A kind of file that holds data.
+
+    Attributes:
+        signatures: What such a file starts with. Empty bytes stand for any file.
+        media_types: A pattern for the values of Content-Type under which it is sent.
+        read: Reads a seekable file. Its last argument is the text encoding that the sender declared.
+    """
+
+    signatures: tuple[bytes, ...]
+    media_types: str
+    read: Callable[[BinaryIO, FileOptions, Budget, str | None], FileData]
+
+
 def read_file(
-    file: BinaryIO, options: FileOptions, limits: FileLimits, charset: str | None = None
+    file: BinaryIO,
+    options: FileOptions,
+    limits: Limits,
+    charset: str | None = None,
+    reserve: Reserve = reserve_nothing,
 ) -> FileData:
     """Read a seekable file that is not gzipped. It is left open, and the result does not refer to it.
 
     `charset` is the encoding that the file's sender declared.
     """
-    budget = Budget(limits)
-    if is_numpy(file):
-        return _with_reading(read_numpy(file, options, budget), None, [])
     file.seek(0)
-    start = file.read(16)
+    start = peek(file, SIGNATURE_BYTES)
+    known = next(each for each in INPUT_FORMATS if start.startswith(each.signatures))
+    found = known.read(file, options, Budget(limits, reserve), charset)
+    ignored = [name[:LISTED_CHARACTERS] for name in found.ignored_columns[:MOST_LISTED]]
+    reading = Reading(
+        found.format, found.encoding, _objects(found.data), found.label_column, ignored, found.skipped_lines
+    )
+    return replace(found, data=replace(found.data, reading=reading))
+
+
+def _read_text(file: BinaryIO, options: FileOptions, budget: Budget, charset: str | None) -> FileData:
+    start = peek(file, SIGNATURE_BYTES)
     for signature, advice in UNSUPPORTED.items():
         if start.startswith(signature):
             raise UnsupportedError(f"This file is {advice}")
@@ -56,15 +87,14 @@ def read_file(
         check_encoding(charset, "charset")
     text = Text(file, options.encoding or charset or detect_encoding(file), budget, options.skip_lines or 0)
     found = read_announced(text, options) or read_table(text, options)
-    return _with_reading(found, text.encoding, sorted(text.skipped))
+    return replace(found, encoding=text.encoding, skipped_lines=sorted(text.skipped))
 
 
-def _with_reading(found: FileData, encoding: str | None, skipped_lines: list[int]) -> FileData:
-    ignored = [name[:LISTED_CHARACTERS] for name in found.ignored_columns[:MOST_LISTED]]
-    reading = Reading(
-        found.format, encoding, _objects(found.data), found.label_column, ignored, skipped_lines
-    )
-    return replace(found, data=replace(found.data, reading=reading))
+# The first that fits a file reads it. Text formats that name themselves have their own table, in `named`.
+INPUT_FORMATS = (
+    InputFormat((NPY, ZIP), r"application/(x-)?(npy|npz|numpy|zip(-compressed)?)", read_numpy),
+    InputFormat((b"",), r"text/(?!html|xml).+|application/((x-)?[ct]sv|vnd\.ms-excel)", _read_text),
+)
 
 
 def _objects(data: Data) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from proximap.errors import InputError
-from proximap.inputs.data import Data
+from proximap.inputs.data import SOURCES, Data
 
 # An implied option gives way to the caller's choice of one of these, with which it could clash.
 RIVALS = {"symmetrize": ("triangle",), "metric": ("standardize", "p")}
@@ -25,10 +25,12 @@ class FileData:
     implied: Mapping[str, Any] = field(default_factory=dict)
     label_column: str | None = None
     ignored_columns: list[str] = field(default_factory=list)
+    encoding: str | None = None
+    skipped_lines: list[int] = field(default_factory=list)
 
     def locate(self, error: InputError) -> InputError:
         """An error that the core raised about this data, with the line and column of its cell added."""
-        if self.place_of is None or error.cell is None or error.field in ("weights", "initial"):
+        if self.place_of is None or error.cell is None or error.field not in SOURCES:
             return error
         try:
             where = self.place_of(*error.cell)

@@ -1,6 +1,14 @@
-"""The request examples of the OpenAPI document, by form. A test sends each one."""
+"""What the OpenAPI document shows of each operation's bodies. A test sends each example."""
 
 from typing import Any
+
+NPZ = "An .npz whose arrays are named as the JSON's fields"
+FILES = {
+    "embed": "Delimited text, a pair list, a format such as PHYLIP, MEGA or NEXUS, .npy or .npz.",
+    "evaluate": f"{NPZ}, or an .npy of `coordinates` with `from_job`.",
+    "align": f"{NPZ}.",
+    "project": f"{NPZ}, or an .npy of the new objects with `from_job`.",
+}
 
 # The corners of a 3 by 4 rectangle.
 DISTANCES = [[0, 3, 5, 4], [3, 0, 4, 5], [5, 4, 0, 3], [4, 5, 3, 0]]
@@ -8,7 +16,7 @@ CORNERS = [[0, 0], [3, 0], [3, 4], [0, 4]]
 LABELS = ["A", "B", "C", "D"]
 
 EXAMPLES: dict[str, dict[str, Any]] = {
-    "EmbeddingRequest": {
+    "embed": {
         "distances": {"summary": "A distance matrix", "value": {"labels": LABELS, "distances": DISTANCES}},
         "classical": {
             "summary": "Classical scaling of a condensed matrix, with all eigenvalues",
@@ -30,19 +38,19 @@ EXAMPLES: dict[str, dict[str, Any]] = {
             },
         },
     },
-    "EvaluationRequest": {
+    "evaluate": {
         "square": {
             "summary": "How badly a square fits a rectangle's distances",
             "value": {"distances": DISTANCES, "coordinates": [[0, 0], [4, 0], [4, 4], [0, 4]]},
         },
     },
-    "AlignmentRequest": {
+    "align": {
         "three_known": {
             "summary": "Three of four positions are known",
             "value": {"coordinates": CORNERS, "target": [[10, 10], [10, 16], [2, 16], None]},
         },
     },
-    "ProjectionRequest": {
+    "project": {
         "centre": {
             "summary": "A new object, equally far from every corner",
             "value": {"coordinates": CORNERS, "distances": [[2.5, 2.5, 2.5, 2.5]]},

@@ -5,8 +5,9 @@ from functools import partial
 
 from starlette.requests import Request
 
-from proximap.options import Options
-from proximap_service.http.submissions import Submission, read_embedding
+from proximap.operations.embed import EMBED
+from proximap_service.calls import Call
+from proximap_service.http.bodies import admitted, receive_call
 from proximap_service.jobs.contents import fingerprint, write_request
 from proximap_service.jobs.errors import KeyReusedError
 from proximap_service.jobs.folder import Change, Folder
@@ -23,14 +24,20 @@ async def accept(request: Request, jobs: Jobs, owner: str, key: str | None) -> J
     await jobs.call(lambda store: store.admit(owner, key))
     digest = record = None
     async with pool_of(request).turn(request, intake=True) as turn:
-        sent = await read_embedding(turn, jobs.settings.job_limits)
+        sent = await receive_call(turn, EMBED, jobs.settings.job_limits)
         if key is not None:
             # Before `from_job` is looked up, since that job may have been deleted since the first time.
             digest = await turn.run(partial(fingerprint, sent.data, sent.options, sent.from_job))
             record = await jobs.call(lambda store: store.admit(owner, key))
         if record is None:
             staged = await turn.run(
-                partial(_stage, jobs.folder, new_job_id(owner, key), await sent.resolved(owner))
+                partial(
+                    _stage,
+                    jobs.folder,
+                    new_job_id(owner, key),
+                    await admitted(turn, sent, owner),
+                    turn.threads,
+                )
             )
         del sent  # The data must leave this process before a worker loads it.
     if record is None:
@@ -45,12 +52,12 @@ async def accept(request: Request, jobs: Jobs, owner: str, key: str | None) -> J
     return record.job
 
 
-def _stage(folder: Folder, job_id: str, submission: Submission[Options]) -> Change:
+def _stage(folder: Folder, job_id: str, call: Call, threads: int) -> Change:
     change = folder.begin(job_id)
     try:
         # The data is stored as it was sent. The check may then repair it in place, and needs no copy.
-        write_request(change.scratch, submission.data, submission.options)
-        submission.prepare(submission.turn.threads)
+        write_request(change.scratch, call.data, call.options)
+        call.check(threads=threads)
     except BaseException:
         change.close()
         raise

@@ -11,7 +11,7 @@ from typing import Annotated, BinaryIO
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from proximap_service.formats import embedding_csv
+from proximap_service.formats.map_csv import map_csv
 from proximap_service.http.access import Owner
 from proximap_service.http.intake import accept
 from proximap_service.http.problems import problem_responses
@@ -143,7 +143,7 @@ async def get_job_result(request: Request, jobs: Service, owner: Owner, job_id: 
     headers = {"Vary": "Accept"}
     if wants_csv(request):
         embedding = await jobs.call(lambda _: jobs.result(owner, job_id))
-        return StreamingResponse(embedding_csv(embedding), headers=headers, media_type="text/csv")
+        return StreamingResponse(map_csv(embedding), headers=headers, media_type="text/csv")
     # Opened before the reply starts, so that a delete cannot cut it short.
     file = await jobs.call(
         lambda _: jobs.from_result(owner, job_id, lambda folder: (folder / REPLY).open("rb"))

@@ -7,8 +7,9 @@ from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from proximap.operations.table import OPERATIONS
 from proximap_service.errors import ProblemDocument
-from proximap_service.formats.forms import ALIGNMENT, EMBEDDING, EVALUATION, PROJECTION
+from proximap_service.formats.request import file_options_of
 from proximap_service.http.schemas import REFERENCE, query_model, request_model
 from proximap_service.plots.options import MapOptions
 
@@ -30,9 +31,9 @@ def document_of(app: FastAPI) -> dict[str, Any]:
         license_info={"name": "MIT", "identifier": "MIT"},
         separate_input_output_schemas=False,
     )
-    forms = (EMBEDDING, EVALUATION, ALIGNMENT, PROJECTION)
-    queries = [query_model(MapOptions), *(query_model(form.file_options) for form in forms)]
-    models: list[type[BaseModel]] = [ProblemDocument, *map(request_model, forms), *queries]
+    operations = OPERATIONS.values()
+    queries = [query_model(MapOptions), *(query_model(file_options_of(each)) for each in operations)]
+    models: list[type[BaseModel]] = [ProblemDocument, *map(request_model, operations), *queries]
     _, added = models_json_schema([(model, "validation") for model in models], ref_template=REFERENCE)
     schemas = added["$defs"] | document["components"]["schemas"]
     for query in queries:

@@ -64,7 +64,7 @@ async def plot_scree(request: Request, owner: Owner, job_id: JobId) -> Response:
 async def _plot(
     request: Request, owner: str, job_id: str, kind: Kind, declared: type[PlotOptions] = PlotOptions
 ) -> Response:
-    options = declared.parse(*read_query(request.query_params, declared))
+    options = declared.parse(*read_query(request.query_params.multi_items(), declared))
     jobs, pool = await jobs_of(request), pool_of(request)
     # Only the folder is looked up here, so that a request holds no data while it waits.
     folder = await jobs.call(lambda _: jobs.from_result(owner, job_id, lambda folder: folder))

@@ -1,17 +1,11 @@
 """Results as JSON or CSV."""
 
-import numpy as np
-import orjson
 from starlette.requests import Request
 from starlette.responses import Response
 
 from proximap.results import Embedding
-from proximap_service.formats import embedding_csv
-
-
-def to_json(result: object) -> bytes:
-    """Any of the core's results. orjson hands arrays that are not C-ordered to `default`."""
-    return orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY, default=np.ndarray.tolist)
+from proximap_service.formats.map_csv import map_csv
+from proximap_service.formats.writers import to_json
 
 
 def json_response(result: object) -> Response:
@@ -20,7 +14,7 @@ def json_response(result: object) -> Response:
 
 def embedding_response(embedding: Embedding, request: Request) -> Response:
     if wants_csv(request):
-        return Response(b"".join(embedding_csv(embedding)), headers={"Vary": "Accept"}, media_type="text/csv")
+        return Response(b"".join(map_csv(embedding)), headers={"Vary": "Accept"}, media_type="text/csv")
     return Response(to_json(embedding), headers={"Vary": "Accept"}, media_type="application/json")
 
 

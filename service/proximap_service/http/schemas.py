@@ -1,57 +1,53 @@
-"""OpenAPI schemas, derived from the core's dataclasses and the routes' forms. They validate nothing."""
+"""OpenAPI schemas, derived from the operations' declarations. They validate nothing."""
 
-import inspect
 import json
 from dataclasses import Field as Declaration
-from dataclasses import fields, is_dataclass
-from enum import StrEnum
-from functools import cache
-from types import UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from dataclasses import fields
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
-from pydantic.alias_generators import to_pascal
 
 from proximap import Embedding
+from proximap.inputs.fields import Shape
+from proximap.operations.declaration import Operation
+from proximap.operations.embed import EMBED
 from proximap.options import BOUNDS, Declared
-from proximap_service.formats.forms import EMBEDDING, Form, Shape
-from proximap_service.http.examples import EXAMPLES
+from proximap_service.formats.models import json_type, result_model
+from proximap_service.formats.request import file_options_of
+from proximap_service.http.examples import EXAMPLES, FILES
 
 REFERENCE = "#/components/schemas/{model}"
 
 Cells = list[float | None]
 
 
-class Pairs(BaseModel):
-    """Parallel lists: `from[k]` and `to[k]` are `distance[k]` apart."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    first: list[str] = Field(alias="from", description="Each pair's first label.")
-    to: list[str] = Field(description="Its second label.")
-    distance: Cells = Field(description="Its dissimilarity; null is missing.")
-
-
-@cache
-def model_of(declared: type) -> type[BaseModel]:
-    """The model of one of the core's results, in which every field is always present."""
-    parts: dict[str, Any] = {
-        part.name: (_json_type(part.type, part.name), Field(description=part.metadata["description"]))
-        for part in fields(declared)
-    }
-    return create_model(declared.__name__, __doc__=inspect.getdoc(declared), **parts)
+PAIRS_MODEL = create_model(
+    "Pairs",
+    __doc__="Parallel lists: `from[k]` and `to[k]` are `distance[k]` apart.",
+    __config__=ConfigDict(extra="forbid"),
+    first=(list[str], Field(alias="from", description="Each pair's first label.")),
+    to=(list[str], Field(description="Its second label.")),
+    distance=(Cells, Field(description="Its dissimilarity; null is missing.")),
+)
 
 
-def request_model(form: Form) -> type[BaseModel]:
+def request_name(operation: Operation[Any]) -> str:
+    return f"{operation.noun.title()}Request"
+
+
+def request_model(operation: Operation[Any]) -> type[BaseModel]:
     parts: dict[str, Any] = {
         name: (
-            SHAPES[part.shape] if part.required else SHAPES[part.shape] | None,
-            Field(... if part.required else None, description=part.description),
+            JSON_TYPES[declared.shape] if declared.required else JSON_TYPES[declared.shape] | None,
+            Field(... if declared.required else None, description=declared.description),
         )
-        for name, part in form.parts.items()
+        for name, declared in operation.fields.items()
     }
-    parts |= {option.name: _option_field(option) for option in fields(form.options)}
-    return create_model(form.name, __doc__=form.description, __config__=ConfigDict(extra="forbid"), **parts)
+    parts |= {option.name: _option_field(option) for option in fields(operation.options)}
+    config = ConfigDict(extra="forbid")
+    return create_model(
+        request_name(operation), __doc__=operation.request_summary, __config__=config, **parts
+    )
 
 
 def query_model(options: type[Declared]) -> type[BaseModel]:
@@ -59,15 +55,15 @@ def query_model(options: type[Declared]) -> type[BaseModel]:
     return create_model(f"{options.__name__}Query", **parts)
 
 
-def request_of(form: Form) -> dict[str, Any]:
+def request_of(operation: Operation[Any]) -> dict[str, Any]:
     """A route's `openapi_extra`. Routes read their own bodies, since FastAPI would block the event loop."""
-    named = {"$ref": REFERENCE.format(model=form.name)}
-    binary = {"type": "string", "format": "binary", "description": form.files}
+    named = {"$ref": REFERENCE.format(model=request_name(operation))}
+    binary = {"type": "string", "format": "binary", "description": FILES[operation.name]}
     content = {
-        "application/json": {"schema": named, "examples": EXAMPLES[form.name]},
+        "application/json": {"schema": named, "examples": EXAMPLES[operation.name]},
         "application/octet-stream": {"schema": binary},
     }
-    parameters = parameters_of(form.file_options, form.options)
+    parameters = parameters_of(file_options_of(operation), operation.options)
     return {"parameters": parameters, "requestBody": {"required": True, "content": content}}
 
 
@@ -89,40 +85,22 @@ def _option_field(option: Declaration[Any]) -> tuple[Any, Any]:
     if option.default not in (None, ()):
         description += f" Default: `{json.dumps(option.default)}`."
     bounds = {key: option.metadata[key] for key in BOUNDS if key in option.metadata}
-    return _json_type(option.type, option.name) | None, Field(None, description=description, **bounds)
+    return json_type(option) | None, Field(None, description=description, **bounds)
 
 
-def _json_type(kind: Any, name: str) -> Any:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin is Annotated:
-        return arguments[1]
-    if origin is Literal:
-        return _choice(name, arguments)
-    if origin in (Union, UnionType):
-        return _json_type(arguments[0], name) | None
-    if origin in (list, tuple):
-        return list[_json_type(arguments[0], name)]  # type: ignore[misc]
-    return model_of(kind) if isinstance(kind, type) and is_dataclass(kind) else kind
-
-
-@cache
-def _choice(name: str, values: tuple[str, ...]) -> Any:
-    """One named enumeration, so that a generated client has one type for it in the body, query and result."""
-    return StrEnum(f"{to_pascal(name)}Choice", {value: value for value in values})
-
-
-SHAPES: dict[Shape, Any] = {
+JSON_TYPES: dict[Shape, Any] = {
     "table": list[Cells],
-    "partial": list[Cells | None],
-    "flat": Cells,
-    "weights": list[Any],  # A union of two kinds of list makes Go and Java clients that do not compile.
+    "partial_table": list[Cells | None],
+    "vector": Cells,
+    # A union of two kinds of list makes Go and Java clients that do not compile.
+    "vector_or_table": list[Any],
     "strings": list[str],
-    "pairs": Pairs,
-    "id": str,
-    "result": model_of(Embedding),
+    "pairs": PAIRS_MODEL,
+    "job_id": str,
+    "result": result_model(Embedding),
 }
-EMBEDDING_REQUEST = request_of(EMBEDDING)
+EMBEDDING_REQUEST = request_of(EMBED)
 EMBEDDING_RESPONSE: dict[str, Any] = {
-    "model": model_of(Embedding),
+    "model": result_model(Embedding),
     "description": "The map. With `Accept: text/csv`, its labels and coordinates as CSV instead.",
 }

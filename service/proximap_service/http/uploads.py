@@ -1,31 +1,25 @@
-"""A request's body, received within its limits and with gzip undone."""
+"""A request's body, received within its limits."""
 
 import asyncio
-import gzip
 import io
 import tempfile
-import zlib
 from collections.abc import AsyncIterator, Iterable
-from dataclasses import dataclass
-from functools import partial
-from itertools import chain
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 from starlette.requests import Request
 
 from proximap.errors import quoted
-from proximap_service.errors import StalledUploadError, UnreadableBodyError, UnsupportedBodyError
+from proximap_service.errors import StalledUploadError, UnsupportedBodyError
 from proximap_service.limits import Limits
 from proximap_service.pool.admission import Turn
 from proximap_service.settings import MIB
 
 SMALL_BODY = MIB
 PROGRESS_BYTES = 64 * 1024
-GZIP_MAGIC = b"\x1f\x8b"
 
 
-async def receive_body(turn: Turn, limits: Limits) -> BinaryIO:
-    """The body at offset 0: in memory if it is small, else in an unnamed file that ends with the turn."""
+async def receive_body(turn: Turn, limits: Limits) -> tuple[BinaryIO, bool]:
+    """The body, in memory or in an unnamed file that ends with the turn, and whether it is gzipped."""
     headers = turn.request.headers
     encoding = headers.get("content-encoding", "identity").strip().lower()
     if encoding not in ("identity", "gzip", "x-gzip"):
@@ -38,19 +32,7 @@ async def receive_body(turn: Turn, limits: Limits) -> BinaryIO:
     if announced > SMALL_BODY:
         turn.enlarge()
     body = await _spooled(_arriving(turn.request, turn.pool.settings.upload_timeout), turn, limits)
-    if encoding != "identity":
-        body = await _inflated(body, turn, limits)
-    if peek(body, 2) == GZIP_MAGIC:
-        body = await _inflated(body, turn, limits)
-    if not peek(body, 1):
-        raise UnreadableBodyError("The body is empty. Send JSON, or a file with `curl --data-binary @FILE`.")
-    return body
-
-
-def peek(body: BinaryIO, size: int) -> bytes:
-    head = body.read(size)
-    body.seek(0)
-    return head
+    return body, encoding != "identity"
 
 
 async def _arriving(request: Request, timeout: float) -> AsyncIterator[bytes]:
@@ -95,41 +77,6 @@ async def _spooled(chunks: AsyncIterator[bytes], turn: Turn, limits: Limits) -> 
     await asyncio.to_thread(_append, file, held)
     file.seek(0)
     return file
-
-
-async def _inflated(packed: BinaryIO, turn: Turn, limits: Limits) -> BinaryIO:
-    def next_block() -> bytes:
-        block = stream.read(SMALL_BODY + 1)
-        limits.check_bytes(stream.tell())
-        return block
-
-    def inflate_into(file: BinaryIO) -> BinaryIO:
-        _append(file, chain([first], iter(next_block, b"")))
-        file.seek(0)
-        return file
-
-    try:
-        with packed, gzip.GzipFile(fileobj=cast(BinaryIO, _Watched(packed, turn)), mode="rb") as stream:
-            first = await turn.run(next_block)
-            if len(first) <= SMALL_BODY:
-                return io.BytesIO(first)
-            return await turn.run(partial(inflate_into, _spool_file(turn)))
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise UnreadableBodyError(
-            "The body is not whole gzip data. Send the file with `curl --data-binary`: `-d` damages it."
-        ) from None
-
-
-@dataclass(frozen=True)
-class _Watched:
-    """Gzip data may be long and yield nothing, so it is the reads that notice when the client has gone."""
-
-    file: BinaryIO
-    turn: Turn
-
-    def read(self, size: int) -> bytes:
-        self.turn.check()
-        return self.file.read(size)
 
 
 def _append(file: BinaryIO, chunks: Iterable[bytes]) -> None:

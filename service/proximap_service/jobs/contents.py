@@ -1,6 +1,6 @@
 """A job's files: JSON under the names of the HTTP API, and `.npy` arrays that can be mapped.
 
-request.json             options, labels, groups, how a file was read, and the names of the arrays
+request.json             options, the fields of strings, how a file was read, and the names of the arrays
 FIELD.npy                an array; FIELD.values and .lengths if ragged; pairs.first, .second and .distance
 result/embedding.json    the reply, byte for byte
 result/summary.json      the same without `coordinates` and `point_stress`, which are .npy files beside it
@@ -9,7 +9,7 @@ Every later release must read what this one writes: add to the format, and renam
 """
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,22 +19,19 @@ import orjson
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from proximap.inputs.data import Data, Pairs, Rows
+from proximap.inputs.containers import Pairs, Rows
+from proximap.inputs.data import DATA_FIELDS, Data
+from proximap.operations.declaration import StoredRequest
 from proximap.options import Options
 from proximap.results import Embedding, Reading
-from proximap_service.http.replies import to_json
+from proximap_service.formats.writers import to_json
 from proximap_service.jobs.folder import REQUEST, durable
+from proximap_service.limits import Reserve, reserve_nothing
 
-TABLES = ("distances", "condensed", "points", "weights", "initial")
+TEXT_FIELDS = [name for name, declared in DATA_FIELDS.items() if declared.shape == "strings"]
 REPLY = "embedding.json"
-
-
-@dataclass(frozen=True)
-class StoredRequest:
-    """Its arrays are private memory maps: they outlive the job, and a write to them changes no file."""
-
-    data: Data
-    options: Options
+# Bytes held for each byte of JSON that is loaded: the text, the parser's copy, and Python's strings.
+LOADED_BYTES = 4
 
 
 def write_request(folder: Path, data: Data, options: Options) -> None:
@@ -42,32 +39,40 @@ def write_request(folder: Path, data: Data, options: Options) -> None:
     arrays = _arrays(data)
     for name, array in arrays.items():
         _write_array(folder, name, array)
-    request = {"options": options, "labels": data.labels, "groups": data.groups, "arrays": list(arrays)}
+    texts = {name: getattr(data, name) for name in TEXT_FIELDS}
     with durable(folder / REQUEST) as file:
-        file.write(orjson.dumps(request | {"reading": data.reading}))
+        file.write(
+            orjson.dumps({"options": options, **texts, "arrays": list(arrays), "reading": data.reading})
+        )
 
 
-def read_request(folder: Path) -> StoredRequest:
-    request = orjson.loads((folder / REQUEST).read_bytes())
-    fields: dict[str, Any] = {name: _read_array(folder, name) for name in request["arrays"]}
-    for name in TABLES:
-        if f"{name}.values" in fields:
-            fields[name] = Rows(fields.pop(f"{name}.values"), fields.pop(f"{name}.lengths"))
-    if "pairs.first" in fields:
-        fields["pairs"] = Pairs(*(fields.pop(f"pairs.{part}") for part in ("first", "second", "distance")))
+def read_request(folder: Path, reserve: Reserve = reserve_nothing) -> StoredRequest:
+    """Its arrays are private memory maps: they outlive the job, and a write to them changes no file."""
+    request = msgspec.json.decode(_read_json(folder / REQUEST, reserve))
+    values: dict[str, Any] = {name: request.get(name) for name in TEXT_FIELDS}
+    parts: dict[str, dict[str, Any]] = {}
+    for stored in request["arrays"]:
+        name, _, part = stored.partition(".")
+        if part:
+            parts.setdefault(name, {})[part] = _read_array(folder, stored)
+        else:
+            values[name] = _read_array(folder, stored)
+    for name, arrays in parts.items():
+        values[name] = Pairs(**arrays) if DATA_FIELDS[name].shape == "pairs" else Rows(**arrays)
     reading = msgspec.convert(request.get("reading"), Reading | None)
-    data = Data(labels=request["labels"], groups=request["groups"], reading=reading, **fields)
-    return StoredRequest(data, Options.parse(request["options"]))
+    return StoredRequest(Data(**values, reading=reading), Options.parse(request["options"]))
 
 
 def fingerprint(data: Data, options: Options, from_job: str | None) -> str:
     """What a request asks, however its JSON was spaced or ordered or its body compressed."""
     arrays = _arrays(data)
-    # Defaults are left out, so that a release with a new option still knows a repeated request.
+    # What is absent or at its default is left out, so that a later release still knows a repeated request.
     chosen = {name: value for name, value in vars(options).items() if value != getattr(Options, name)}
+    texts = {name: getattr(data, name) for name in TEXT_FIELDS if getattr(data, name) is not None}
+    labels, groups = texts.pop("labels", None), texts.pop("groups", None)
     shapes = {name: array.shape for name, array in arrays.items()}
     digest = hashlib.sha256(
-        orjson.dumps([from_job, chosen, data.labels, data.groups, shapes], option=orjson.OPT_SORT_KEYS)
+        orjson.dumps([from_job, chosen | texts, labels, groups, shapes], option=orjson.OPT_SORT_KEYS)
     )
     for name in sorted(arrays):
         digest.update(arrays[name].data)
@@ -84,9 +89,11 @@ def write_result(folder: Path, embedding: Embedding) -> None:
         file.write(to_json(embedding))
 
 
-def read_result(folder: Path) -> Embedding:
+def read_result(folder: Path, reserve: Reserve = reserve_nothing) -> Embedding:
     summary = msgspec.json.decode(
-        (folder / "summary.json").read_bytes(), type=Embedding, dec_hook=lambda _, values: np.array(values)
+        _read_json(folder / "summary.json", reserve),
+        type=Embedding,
+        dec_hook=lambda _, values: np.array(values),
     )
     return replace(
         summary,
@@ -95,16 +102,18 @@ def read_result(folder: Path) -> Embedding:
     )
 
 
+def _read_json(path: Path, reserve: Reserve) -> bytes:
+    reserve(LOADED_BYTES * path.stat().st_size)
+    return path.read_bytes()
+
+
 def _arrays(data: Data) -> dict[str, NDArray[Any]]:
     arrays: dict[str, Any] = {}
-    for name in TABLES:
-        table = getattr(data, name)
-        if isinstance(table, Rows):
-            arrays |= {f"{name}.values": table.values, f"{name}.lengths": table.lengths}
-        elif table is not None:
-            arrays[name] = table
-    if pairs := data.pairs:
-        arrays |= {"pairs.first": pairs.first, "pairs.second": pairs.second, "pairs.distance": pairs.distance}
+    for name in DATA_FIELDS:
+        if isinstance(value := getattr(data, name), Rows | Pairs):
+            arrays |= {f"{name}.{part}": array for part, array in vars(value).items()}
+        elif value is not None and name not in TEXT_FIELDS:
+            arrays[name] = value
     return {name: np.asarray(array, order="C") for name, array in arrays.items()}
 
 

@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field
 
 from proximap import results
 from proximap_service.errors import ProblemDocument
-from proximap_service.http.schemas import model_of
+from proximap_service.formats.models import result_model
 
 if TYPE_CHECKING:
     Progress = BaseModel
 else:
-    Progress = model_of(results.Progress)
+    Progress = result_model(results.Progress)
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 

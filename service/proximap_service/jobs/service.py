@@ -11,8 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
 
+from proximap.operations.declaration import StoredRequest
 from proximap.results import Embedding
-from proximap_service.jobs.contents import StoredRequest, read_request, read_result
+from proximap_service.jobs.contents import read_request, read_result
 from proximap_service.jobs.errors import (
     JobCancelledError,
     JobFailedError,

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from proximap import embed
-from proximap_service.formats import embedding_csv
+from proximap_service.formats.map_csv import map_csv
 
 
 def rows_of(coordinates, labels):
     embedding = replace(embed([[0, 1], [1, 0]], method="classical"), coordinates=coordinates, labels=labels)
-    return list(csv.reader(io.StringIO(b"".join(embedding_csv(embedding)).decode(), newline="")))
+    return list(csv.reader(io.StringIO(b"".join(map_csv(embedding)).decode(), newline="")))
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (40_000, 3)])

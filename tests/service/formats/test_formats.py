@@ -11,7 +11,9 @@ import scipy.sparse
 from scipy.spatial.distance import squareform
 
 from proximap import InputError, Options, prepare
-from proximap_service.formats import TooManyObjectsError, UnsupportedError, with_implied
+from proximap.errors import LimitError
+from proximap_service.formats.errors import UnsupportedError
+from proximap_service.formats.result import with_implied
 from tests.service.formats.writing import GROVE, TREES, cells_of, random_square, read, square_of
 
 COUNTS = np.array([[10, 0, 3, 1], [8, 1, 4, 0], [0, 9, 1, 6], [1, 7, 0, 8], [4, 4, 4, 4], [0, 0, 12, 2]])
@@ -404,7 +406,7 @@ def test_sequences_are_not_distances(body):
     ],
 )
 def test_a_declared_size_is_held_to_the_limit(body):
-    with pytest.raises(TooManyObjectsError):
+    with pytest.raises(LimitError):
         read(body)
 
 

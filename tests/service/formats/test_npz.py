@@ -2,15 +2,17 @@ import io
 import pickle
 import tracemalloc
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from numpy.lib.format import write_array_header_1_0
 
 from proximap import InputError, LimitError
-from proximap_service.formats import TooManyObjectsError, UnreadableError, UnsupportedError, read_arrays
+from proximap.operations.align import ALIGN
 from proximap_service.formats.binary import npy
+from proximap_service.formats.binary.npz import read_arrays
+from proximap_service.formats.budget import Budget
+from proximap_service.formats.errors import UnreadableError, UnsupportedError
 from tests.service.formats.writing import LIMITS, read
 
 TABLE = np.arange(15).reshape(5, 3)
@@ -67,10 +69,12 @@ def test_pairs():
 
 
 def test_arrays_for_other_routes():
-    arrays = read_arrays(io.BytesIO(saved(np.savez, target=TABLE)), ["coordinates", "target"], LIMITS)
+    arrays = read_arrays(
+        io.BytesIO(saved(np.savez, target=TABLE)), ALIGN.fields, "coordinates", Budget(LIMITS)
+    )
     assert {name: array.tolist() for name, array in arrays.items()} == {"target": TABLE.tolist()}
     with pytest.raises(UnsupportedError):
-        read_arrays(io.BytesIO(b"1,2\n"), ["target"], LIMITS)
+        read_arrays(io.BytesIO(b"1,2\n"), ALIGN.fields, "coordinates", Budget(LIMITS))
 
 
 def test_nothing_is_unpickled(tmp_path):
@@ -94,8 +98,8 @@ def test_nothing_is_unpickled(tmp_path):
         (b"\x93NUMPY\x02\x00\xff\xff\xff\xff{", UnreadableError),
         (zipped({"distances.npy": header((400, 400))}), UnreadableError),
         (saved(np.savez, TABLE)[:-30], UnreadableError),
-        (zipped({"distances.npy": header((3000, 3000), "|u1") + bytes(9_000_000)}), TooManyObjectsError),
-        (zipped({"condensed.npy": header((9_000_000,), "|u1") + bytes(9_000_000)}), TooManyObjectsError),
+        (zipped({"distances.npy": header((3000, 3000), "|u1") + bytes(9_000_000)}), LimitError),
+        (zipped({"condensed.npy": header((9_000_000,), "|u1") + bytes(9_000_000)}), LimitError),
         (zipped({"weights.npy": header((3000, 3000), "|u1") + bytes(9_000_000)}), LimitError),
         (zipped({"labels.npy": header((1,), "<U2000000") + bytes(8_000_000)}), LimitError),
         (zipped({"points.npy": saved(np.save, TABLE)}, zipfile.ZIP_BZIP2), UnsupportedError),
@@ -134,7 +138,7 @@ def test_reserve_can_refuse():
         raise MemoryError(size)
 
     with pytest.raises(MemoryError, match="120"):
-        read(saved(np.save, TABLE), replace(LIMITS, reserve=reserve))
+        read(saved(np.save, TABLE), reserve=reserve)
 
 
 @pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from proximap import Data, InputError, Options, prepare, solve
-from proximap_service.formats import FileOptions, UnreadableError, UnsupportedError, read_file
+from proximap_service.formats.errors import UnreadableError, UnsupportedError
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.reader import read_file
 from scripts import fuzz_readers
 from tests.service.formats.writing import LIMITS, NAMES, Style, random_square, read, square_of
 

@@ -1,6 +1,6 @@
 import pytest
 
-from proximap_service.formats import with_implied
+from proximap_service.formats.result import with_implied
 from tests.service.formats.writing import read
 
 FRACTION = {"similarity": "complement", "similarity_max": 1}

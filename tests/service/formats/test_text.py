@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import encodings
 from proximap import LimitError
-from proximap_service.formats import TooManyObjectsError, UnreadableError
+from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.text import lines
 from proximap_service.formats.text.encodings import CANDIDATES
 from tests.service.formats.writing import LIMITS, read
@@ -71,9 +71,8 @@ def test_blocks_may_end_anywhere(monkeypatch):
     ids=["square", "triangle", "phylip", "pairs", "condensed", "points"],
 )
 def test_too_many_objects(body, options):
-    with pytest.raises(TooManyObjectsError) as raised:
+    with pytest.raises(LimitError, match=f"objects from {options.get('input', 'distances')}"):
         read(body, **options)
-    assert raised.value.points == bool(options)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +89,7 @@ def test_endless_input_is_refused_before_its_end(start, repeated, message):
     calls = []
     body = start + repeated * (20_000_000 // len(repeated))
     with pytest.raises(LimitError, match=message):
-        read(body, replace(LIMITS, reserve=calls.append))
+        read(body, reserve=calls.append)
     assert len(calls) < 20
 
 
@@ -122,7 +121,7 @@ def test_a_matrix_takes_little_more_than_its_array_and_says_so_first():
     reserved = []
     read("0")
     tracemalloc.start()
-    distances = read(body, replace(LIMITS, objects=1000, reserve=reserved.append)).data.distances
+    distances = read(body, replace(LIMITS, objects=1000), reserved.append).data.distances
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert np.array_equal(distances, square)

@@ -8,9 +8,11 @@ import numpy as np
 from scipy.spatial.distance import squareform
 
 from proximap import Rows
-from proximap_service.formats import FileLimits, FileOptions, read_file
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.reader import read_file
+from proximap_service.limits import Limits, reserve_nothing
 
-LIMITS = FileLimits(objects=500, points=50_000, bytes=1 << 26)
+LIMITS = Limits(objects=500, points=50_000, bytes=1 << 26)
 TRICKY = ["Köln", "NA", "007", "New York", "a,b;c", 'the "one"']
 NAMES = {
     "words": lambda size: [f"s{chr(97 + index % 26)}{index}" for index in range(size)],
@@ -21,9 +23,9 @@ NAMES = {
 }
 
 
-def read(body, limits=LIMITS, **options):
+def read(body, limits=LIMITS, reserve=reserve_nothing, **options):
     body = body.encode() if isinstance(body, str) else body
-    return read_file(io.BytesIO(body), FileOptions(**options), limits)
+    return read_file(io.BytesIO(body), FileOptions(**options), limits, reserve=reserve)
 
 
 def square_of(data):

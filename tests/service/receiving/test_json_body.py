@@ -8,15 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from proximap.errors import InputError, LimitError
-from proximap.inputs.data import Rows
-from proximap_service.errors import TooLargeError, UnreadableBodyError
-from proximap_service.formats.forms import ALIGNMENT, EMBEDDING
+from proximap.inputs.containers import Rows
+from proximap.operations.align import ALIGN
+from proximap.operations.embed import EMBED
+from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.json import stream
 from proximap_service.formats.json.body import read_json
 from proximap_service.limits import Limits
 
 LIMITS = Limits(objects=1000, points=5000, bytes=2**30, label_length=5)
-REFUSALS = (InputError, UnreadableBodyError)
 
 cells = st.none() | st.integers(-(10**6), 10**6) | st.floats(allow_nan=False, allow_infinity=False)
 names = st.lists(st.text(max_size=5) | st.sampled_from(['"],', "\\", "}{", '\\"']), max_size=30)
@@ -40,7 +40,7 @@ def window(request):
         yield
 
 
-def read(text, form=EMBEDDING, limits=LIMITS):
+def read(text, form=EMBED, limits=LIMITS):
     return read_json(
         io.BytesIO(text.encode() if isinstance(text, str) else text), form, limits, lambda _: None
     )
@@ -77,7 +77,7 @@ class TestAgainstTheStandardParser:
             text = whole[:at] + rng.choice([*'[]{},":e- 1', "", "],[", "[]"]) + whole[at + rng.integers(3) :]
             try:
                 found = read_plain(text)
-            except REFUSALS:
+            except InputError:
                 outcomes.add("refused")
             else:
                 outcomes.add("read")
@@ -87,7 +87,7 @@ class TestAgainstTheStandardParser:
     def test_text_cut_short_anywhere_is_unreadable(self):
         whole = json.dumps({"labels": ["a", "b"], "points": [[1.5, None] * 9] * 4, "include": ["x"], "p": 2})
         for length in range(1, len(whole)):
-            with pytest.raises(UnreadableBodyError):
+            with pytest.raises(UnreadableError):
                 read(whole[:length])
 
     @pytest.mark.parametrize("cell", ['"1.5"', "true", "NaN", "-Infinity", "1e999", "[1]", "{}"])
@@ -104,7 +104,7 @@ class TestAgainstTheStandardParser:
 
     def test_null_rows_of_a_target_are_unknown_positions(self):
         target = [None] * 30 + [[1, 2]] + [None] * 30
-        found = read(json.dumps({"target": target}), ALIGNMENT)["target"]
+        found = read(json.dumps({"target": target}), ALIGN)["target"]
         assert plain(found) == [row or [None, None] for row in target]
 
 
@@ -151,7 +151,7 @@ def test_deep_nesting_is_refused(name, opener):
 
 @pytest.mark.parametrize("text", [b'{"labels": ["K\xf6ln"]}', b'{"labels": ["\\ud800"]}', b"\xff\xfe{"])
 def test_text_that_is_not_unicode_is_unreadable(text):
-    with pytest.raises(UnreadableBodyError):
+    with pytest.raises(UnreadableError):
         read(text)
 
 
@@ -178,8 +178,8 @@ def test_a_long_label_is_over_the_limit(length):
 )
 def test_too_many_objects_are_refused_before_the_end(body):
     file = io.BytesIO(json.dumps(body).encode())
-    with pytest.raises(TooLargeError):
-        read_json(file, EMBEDDING, LIMITS, lambda _: None)
+    with pytest.raises(LimitError):
+        read_json(file, EMBED, LIMITS, lambda _: None)
     assert file.tell() < len(file.getvalue()) / 3
 
 
@@ -188,7 +188,7 @@ def test_a_matrix_takes_little_more_memory_than_its_array_and_claims_it():
     file = io.BytesIO(json.dumps({"distances": matrix.tolist()}).encode())
     claims = []
     tracemalloc.start()
-    found = read_json(file, EMBEDDING, LIMITS, claims.append)["distances"]
+    found = read_json(file, EMBED, LIMITS, claims.append)["distances"]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     np.testing.assert_array_equal(found, matrix)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from proximap.arrays import Floats
 from proximap.errors import InputError, LimitError
+from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError
-from proximap_service.formats.limits import Budget
 
 HEADER_BYTES = 4096
 BLOCK_BYTES = 1 << 23

@@ -1,40 +1,27 @@
 """NumPy files: one array, or an archive of arrays that are named as the fields of a request."""
 
 import io
-import math
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any, cast
 
 from proximap import index_pairs
-from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
-from proximap.inputs.data import Data, Pairs
+from proximap.inputs.containers import Pairs
+from proximap.inputs.data import DATA_FIELDS, Data
+from proximap.inputs.fields import NUMERIC_SHAPES, DataField
+from proximap.inputs.pair_forms import COLUMNS
 from proximap_service.formats.binary.npy import StoredArray
+from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError, UnsupportedError
-from proximap_service.formats.limits import Budget, FileLimits
-from proximap_service.formats.matrices.condensed import objects_of
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 
 NPY, ZIP = b"\x93NUMPY", b"PK\x03\x04"
 UNNAMED = "arr_0"  # What numpy calls an array that was saved without a name.
-PAIR_ARRAYS = {"from", "to", "distance"}
-ARRAYS = (
-    "distances",
-    "condensed",
-    "points",
-    "from",
-    "to",
-    "distance",
-    "labels",
-    "groups",
-    "weights",
-    "initial",
-)
 DIRECTORY_BYTES = 1 << 20
 DEFLATE_RATIO = 1040  # Deflate cannot do better than about 1,032 to 1.
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError, ValueError, OverflowError)
@@ -45,28 +32,44 @@ def is_numpy(file: IO[bytes]) -> bool:
     return file.read(len(NPY)).startswith((NPY, ZIP))
 
 
-def read_numpy(file: IO[bytes], options: FileOptions, budget: Budget) -> FileData:
+def read_numpy(file: IO[bytes], options: FileOptions, budget: Budget, _charset: str | None) -> FileData:
     options.refuse_all_but(("input", "objects_in"), "a NumPy file")
-    file.seek(0)
     kind = "npy" if file.read(len(NPY)) == NPY else "npz"
-    with _opened(file, ARRAYS, budget) as arrays:
-        if unnamed := arrays.pop(UNNAMED, None):
-            name = "condensed" if options.input == "distances" and len(unnamed.shape) == 1 else options.input
-            if arrays.setdefault(name, unnamed) is not unnamed:
-                raise InputError(f"Beside `{name}`, the .npz has an array without a name. Name or remove it.")
+    with _opened(file, _array_names(DATA_FIELDS), budget) as arrays:
+        is_flat = UNNAMED in arrays and len(arrays[UNNAMED].shape) == 1
+        _name_unnamed(arrays, "condensed" if options.input == "distances" and is_flat else options.input)
         if "points" not in arrays:
             options.check_objects_in()
         elif options.objects_in == "columns":
             arrays["points"].transpose()
-        return FileData(_data(arrays, budget), kind)
+        return FileData(Data(**_values(arrays, DATA_FIELDS, budget)), kind)
 
 
-def read_arrays(file: IO[bytes], names: Sequence[str], limits: FileLimits) -> dict[str, Floats]:
-    """The numeric arrays of an .npz, each named among `names`. An .npy gives the one array `arr_0`."""
+def read_arrays(
+    file: IO[bytes], fields: Mapping[str, DataField], unnamed: str, budget: Budget
+) -> dict[str, Any]:
+    """The values of those `fields` that an .npz holds. An array without a name is the field `unnamed`."""
+    names = _array_names(fields)
     if not is_numpy(file):
         raise UnsupportedError(f"Send JSON, or an .npz whose arrays are named among: {', '.join(names)}.")
-    with _opened(file, names, Budget(limits)) as arrays:
-        return {name: array.numbers() for name, array in arrays.items()}
+    with _opened(file, names, budget) as arrays:
+        _name_unnamed(arrays, unnamed)
+        return _values(arrays, fields, budget)
+
+
+def _array_names(fields: Mapping[str, DataField]) -> list[str]:
+    names: list[str] = []
+    for name, declared in fields.items():
+        if declared.shape == "pairs":
+            names += COLUMNS
+        elif declared.shape in (*NUMERIC_SHAPES, "strings"):
+            names.append(name)
+    return names
+
+
+def _name_unnamed(arrays: dict[str, StoredArray], name: str) -> None:
+    if (unnamed := arrays.pop(UNNAMED, None)) and arrays.setdefault(name, unnamed) is not unnamed:
+        raise InputError(f"Beside `{name}`, the .npz has an array without a name. Name or remove it.")
 
 
 @contextmanager
@@ -132,28 +135,26 @@ def _entries(archive: zipfile.ZipFile, size: int, known: Sequence[str]) -> dict[
     return entries
 
 
-def _data(arrays: dict[str, StoredArray], budget: Budget) -> Data:
-    for name, array in arrays.items():
-        if name == "condensed":
-            budget.check_objects(objects_of(math.prod(array.shape)))
-        elif name not in (*PAIR_ARRAYS, "weights"):
-            budget.check_objects(
-                max(array.shape) if name == "distances" else array.shape[0], points="points" in arrays
-            )
-    fields: dict[str, Any] = {
-        name: array.labels() if name in ("labels", "groups") else array.numbers()
-        for name, array in arrays.items()
-        if name not in PAIR_ARRAYS
+def _values(
+    arrays: dict[str, StoredArray], fields: Mapping[str, DataField], budget: Budget
+) -> dict[str, Any]:
+    whole = {name: array for name, array in arrays.items() if name in fields}
+    for name, array in whole.items():  # All sizes are checked before any array is read.
+        if fields[name].shape != "vector_or_table":
+            budget.limits.check_field(fields[name].limit, *array.shape)
+    values: dict[str, Any] = {
+        name: array.labels() if fields[name].shape == "strings" else array.numbers()
+        for name, array in whole.items()
     }
-    if PAIR_ARRAYS & arrays.keys():
-        fields["pairs"], fields["labels"] = _pairs(arrays, fields.get("labels"), budget)
-    return Data(**fields)
+    if len(whole) < len(arrays):
+        values["pairs"], values["labels"] = _pairs(arrays, values.get("labels"), budget)
+    return values
 
 
 def _pairs(
     arrays: dict[str, StoredArray], labels: list[str] | None, budget: Budget
 ) -> tuple[Pairs, list[str]]:
-    if not arrays.keys() >= PAIR_ARRAYS or len({arrays[name].shape for name in PAIR_ARRAYS}) > 1:
+    if not arrays.keys() >= set(COLUMNS) or len({arrays[name].shape for name in COLUMNS}) > 1:
         raise InputError("Pairs need the arrays `from`, `to` and `distance`, all of one length.")
     first, second = arrays["from"].labels(), arrays["to"].labels()
     pairs, labels = index_pairs(first, second, arrays["distance"].numbers(), labels)

@@ -1,31 +1,32 @@
-"""A JSON body, read field by field as its route's form describes."""
+"""A JSON body, read field by field as its operation declares."""
 
-import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
+from functools import partial
 from typing import Any, BinaryIO
 
 import msgspec
 
-from proximap.errors import InputError, quoted
-from proximap_service.errors import UnreadableBodyError
-from proximap_service.formats.forms import PROJECTION, SOURCES, Form
+from proximap.errors import InputError, LimitError, quoted
+from proximap.inputs.data import SOURCES
+from proximap.inputs.fields import DataField, Shape
+from proximap.inputs.pair_forms import COLUMNS, index_pairs
+from proximap.operations.declaration import Operation
 from proximap_service.formats.json.frame import FRAME_FIELDS, read_frame_field, with_frame_unpacked
 from proximap_service.formats.json.numbers import read_table, read_vector
 from proximap_service.formats.json.result import read_result
 from proximap_service.formats.json.stream import NOT_FINITE, STRING, WINDOW, JsonStream
 from proximap_service.formats.unknown import MOST_LISTED, unknown_fields, unknown_name
-from proximap_service.limits import Limits
+from proximap_service.limits import Limits, Reserve
 
-PAIR_FIELDS = ("from", "to", "distance")
 BARE_NOT_FINITE = re.compile(b"(%s)|%s" % (STRING, NOT_FINITE.pattern))
 TABLE_START = re.compile(rb"\[\s*\[")
 
 
 def read_json(
-    file: BinaryIO, form: Form, limits: Limits, reserve: Callable[[int], None], holds: str = "distances"
+    file: BinaryIO, operation: Operation[Any], limits: Limits, reserve: Reserve, holds: str = "distances"
 ) -> dict[str, Any]:
     """The fields that are not null: data as arrays and lists of strings, options as they were sent.
 
@@ -35,7 +36,7 @@ def read_json(
     if stream.next_byte() == b"[":
         raise InputError('The body must be a JSON object that names its data, as in {"distances": [...]}.')
     try:
-        given = _read_fields(stream, form, limits, holds)
+        given = _read_fields(stream, operation, limits, holds)
     except InputError as error:
         raise _with_labels(error, file) from None
     stream.expect(b"")
@@ -46,25 +47,32 @@ def read_json(
             "`input` is for files and pandas' tables, but the body is JSON that names its data.",
             field="input",
         )
+    if "pairs" in given:  # Only now, since `labels` may follow them.
+        first, second, distance = given["pairs"]
+        given["pairs"], given["labels"] = index_pairs(first, second, distance, given.get("labels"))
     return given
 
 
-def _read_fields(stream: JsonStream, form: Form, limits: Limits, holds: str) -> dict[str, Any]:
-    names = [*form.parts, *(declared.name for declared in fields(form.options))]
+def _read_fields(stream: JsonStream, operation: Operation[Any], limits: Limits, holds: str) -> dict[str, Any]:
+    names = [*operation.fields, *(declared.name for declared in fields(operation.options))]
     given: dict[str, Any] = {}
     unknown: list[str] = []
     try:
         for name in stream.keys():  # noqa: SIM118
-            if name in names:
-                given[name] = _read_field(stream, name, form, limits)
-            elif name in FRAME_FIELDS and "labels" in form.parts and stream.next_byte() == b"[":
+            if declared := operation.fields.get(name):
+                given[name] = READERS[declared.shape](stream, name, declared, limits)
+            elif name in names:
+                given[name] = stream.option(name)
+            elif name in FRAME_FIELDS and "labels" in operation.fields and stream.next_byte() == b"[":
                 given[name] = read_frame_field(stream, name, holds, limits)
             else:
                 unknown.append(name)
                 if len(unknown) > MOST_LISTED:
                     break
                 stream.skip()
-    except (InputError, UnreadableBodyError):
+    except LimitError:
+        raise
+    except InputError:
         if not unknown:  # Else the body is most likely another program's, which is the better thing to say.
             raise
     if unknown:
@@ -72,59 +80,67 @@ def _read_fields(stream: JsonStream, form: Form, limits: Limits, holds: str) -> 
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _read_field(stream: JsonStream, name: str, form: Form, limits: Limits) -> Any:
-    if name not in form.parts:
-        return stream.option(name)
-    shape = form.parts[name].shape
-    if shape == "id":
-        if not isinstance(value := stream.value(name), str | None):
-            raise InputError(f"`{name}` must be a job's id, as a string.", field=name)
-        return value
-    if shape == "result":
-        return read_result(stream, name, limits)
-    if shape == "pairs":
-        return _read_pairs(stream, limits)
+def _read_table(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
     if not stream.opens(name, b"["):
         return None
-    if shape == "strings":
-        return stream.strings(name, limits.check_rows)
-    if shape == "flat":
-        return read_vector(stream, name, lambda count: limits.check_objects(_objects_of(count), points=False))
-    if shape == "weights" and not TABLE_START.match(stream.window()):
-        return read_vector(stream, name, lambda _: None)
-
-    def check_shape(rows: int, width: int) -> None:
-        if name == "distances" and form is not PROJECTION:
-            limits.check_objects(max(rows, width), points=False)
-        elif name == "points":
-            limits.check_objects(rows, points=True)
-        else:
-            limits.check_rows(rows)
-
-    return read_table(stream, name, check_shape, null_rows=shape == "partial")
+    check_shape = partial(limits.check_field, declared.limit)
+    return read_table(stream, name, check_shape, null_rows=declared.shape == "partial_table")
 
 
-def _read_pairs(stream: JsonStream, limits: Limits) -> tuple[Any, ...] | None:
-    if not stream.opens("pairs", b"{", "an object with the lists `from`, `to` and `distance`"):
+def _read_vector(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
+    if not stream.opens(name, b"["):
+        return None
+    return read_vector(stream, name, partial(limits.check_field, declared.limit))
+
+
+def _read_vector_or_table(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
+    """The limit is on a table's rows. A flat list may have an entry for each pair."""
+    if stream.next_byte() == b"[" and TABLE_START.match(stream.window()):
+        return _read_table(stream, name, declared, limits)
+    return _read_vector(stream, name, replace(declared, limit=None), limits)
+
+
+def _read_strings(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
+    if not stream.opens(name, b"["):
+        return None
+    return stream.strings(name, partial(limits.check_field, declared.limit))
+
+
+def _read_job_id(stream: JsonStream, name: str, _declared: DataField, _limits: Limits) -> Any:
+    if not isinstance(value := stream.value(name), str | None):
+        raise InputError(f"`{name}` must be a job's id, as a string.", field=name)
+    return value
+
+
+def _read_pairs(stream: JsonStream, name: str, _declared: DataField, limits: Limits) -> Any:
+    if not stream.opens(name, b"{", "an object with the lists `from`, `to` and `distance`"):
         return None
     columns: dict[str, Any] = {}
     for key in stream.keys():  # noqa: SIM118
-        if key not in PAIR_FIELDS:
-            raise unknown_name("field of `pairs`", key, list(PAIR_FIELDS))
-        name = f"pairs.{key}"
-        if not stream.opens(name, b"["):
+        if key not in COLUMNS:
+            raise unknown_name(f"field of `{name}`", key, list(COLUMNS))
+        if not stream.opens(path := f"{name}.{key}", b"["):
             continue
         if key == "distance":
-            columns[key] = read_vector(stream, name, lambda _: None)
+            columns[key] = read_vector(stream, path, lambda _: None)
         else:
-            columns[key] = stream.strings(name, lambda count: limits.check_objects(count, points=False))
-    if len(columns) < len(PAIR_FIELDS):
-        raise InputError("`pairs` needs the three lists `from`, `to` and `distance`.", field="pairs")
-    return tuple(columns[key] for key in PAIR_FIELDS)
+            columns[key] = stream.strings(path, limits.check_objects)
+    if len(columns) < len(COLUMNS):
+        raise InputError(f"`{name}` needs the three lists `from`, `to` and `distance`.", field=name)
+    return tuple(columns[key] for key in COLUMNS)
 
 
-def _objects_of(pairs: int) -> int:
-    return (1 + math.isqrt(1 + 8 * pairs)) // 2
+# Each reads the value ahead, and gives None for null.
+READERS: dict[Shape, Callable[[JsonStream, str, DataField, Limits], Any]] = {
+    "table": _read_table,
+    "partial_table": _read_table,
+    "vector": _read_vector,
+    "vector_or_table": _read_vector_or_table,
+    "strings": _read_strings,
+    "pairs": _read_pairs,
+    "job_id": _read_job_id,
+    "result": lambda stream, name, _, limits: read_result(stream, name, limits),
+}
 
 
 class _Labelled(msgspec.Struct):

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from proximap.errors import InputError
-from proximap.inputs.data import Data
+from proximap.inputs.data import SOURCES, Data
 from proximap.inputs.labelled import Keys, Labelled, keys_of
 from proximap.inputs.tables import read_numbers
 from proximap.inputs.unpacking import unpacked
-from proximap_service.formats.forms import SOURCES
 from proximap_service.formats.json.numbers import read_table, read_vector
 from proximap_service.formats.json.stream import JsonStream
 from proximap_service.limits import Limits
@@ -44,7 +43,7 @@ def with_frame_unpacked(given: dict[str, Any], holds: str) -> dict[str, Any]:
             'A table as pandas writes it with orient="split" needs `columns` and `data`. Send bare rows of '
             "numbers as `distances` or `points`."
         )
-    if other := next((name for name in SOURCES if name in given), None):
+    if other := next((name for name in (*SOURCES, "from_job") if name in given), None):
         raise InputError(f"The body has both `data` and `{other}`. Keep one.", field=other)
     table = read_numbers(data, "data", gaps=True)
     rows: Keys = range(len(table)) if index is None else index

@@ -11,7 +11,7 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.errors import InputError
-from proximap.inputs.data import Rows
+from proximap.inputs.containers import Rows
 from proximap_service.formats.json.stream import NOT_FINITE, JsonStream
 
 Row = list[float | None]

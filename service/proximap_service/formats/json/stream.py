@@ -14,8 +14,8 @@ import msgspec
 import numpy as np
 
 from proximap.errors import InputError, LimitError, quoted
-from proximap_service.errors import UnreadableBodyError
-from proximap_service.http.uploads import peek
+from proximap_service.formats.errors import UnreadableError
+from proximap_service.formats.streams import peek
 
 WINDOW = 128 * 1024
 STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
@@ -152,10 +152,10 @@ class JsonStream:
             check_count(len(distinct))
         return strings
 
-    def malformed(self, cause: str, shift: int = 0) -> UnreadableBodyError:
+    def malformed(self, cause: str, shift: int = 0) -> UnreadableError:
         if self.ended and self._at + shift >= len(self._buffer):
             cause = "it ends too soon"
-        return UnreadableBodyError(f"The JSON is malformed near byte {self.offset + shift:,}: {cause}.")
+        return UnreadableError(f"The JSON is malformed near byte {self.offset + shift:,}: {cause}.")
 
     def _fill(self) -> None:
         while not self.ended and len(self._buffer) - self._at < self._size:

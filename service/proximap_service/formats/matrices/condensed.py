@@ -1,15 +1,15 @@
 """A flat list of distances in the order of scipy's `pdist`: one column of numbers, or one row."""
 
-import math
 from array import array
 from bisect import bisect_right
 from itertools import accumulate
 
 import numpy as np
 
+from proximap.inputs.containers import objects_of
 from proximap.inputs.data import Data
+from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import place
-from proximap_service.formats.limits import Budget
 from proximap_service.formats.result import FileData
 from proximap_service.formats.similarities import stated_similarity
 from proximap_service.formats.text.cells import is_missing, is_number, rough
@@ -54,7 +54,3 @@ def read_condensed(sheet: Sheet, budget: Budget) -> FileData:
     flat = np.frombuffer(values)
     implied = stated_similarity(header.cells[0] if header else "", sheet.text.skipped.values(), flat)
     return FileData(Data(condensed=flat), "condensed", place_of, implied)
-
-
-def objects_of(pairs: int) -> int:
-    return (1 + math.isqrt(1 + 8 * pairs)) // 2

@@ -8,7 +8,7 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
 from proximap.inputs.data import Data
-from proximap_service.formats.limits import Budget
+from proximap_service.formats.budget import Budget
 from proximap_service.formats.matrices.forms import SQUARE
 from proximap_service.formats.matrices.names import Names, column_names, plain
 from proximap_service.formats.matrices.survey import SAMPLE_ROWS, Layout, Survey

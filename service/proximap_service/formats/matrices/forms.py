@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from proximap.arrays import Floats, Integers
-from proximap.inputs.data import Rows
+from proximap.inputs.containers import Rows
 from proximap_service.formats.text.cells import is_missing, rough
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
 from proximap.inputs.data import Data
+from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import place
-from proximap_service.formats.limits import Budget
 from proximap_service.formats.matrices.forms import SHORTER_TRIANGLES, SQUARE, TRIANGLES, Form
 from proximap_service.formats.result import FileData
 from proximap_service.formats.similarities import stated_similarity

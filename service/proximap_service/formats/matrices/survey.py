@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from proximap_service.formats.limits import Budget
+from proximap_service.formats.budget import Budget
 from proximap_service.formats.matrices.forms import Form, best_form
 from proximap_service.formats.matrices.names import Names, matched
 from proximap_service.formats.text.sheet import Line, Sheet

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from proximap.errors import InputError
-from proximap.inputs.data import Data, Rows
+from proximap.inputs.containers import Rows
+from proximap.inputs.data import Data
 from proximap_service.formats.margins.notes import without_notes
 from proximap_service.formats.matrices.forms import SQUARE, Form
 from proximap_service.formats.options import FileOptions

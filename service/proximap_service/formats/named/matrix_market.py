@@ -7,7 +7,8 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
-from proximap.inputs.data import Data, Pairs
+from proximap.inputs.containers import Pairs
+from proximap.inputs.data import Data
 from proximap_service.formats.matrices.forms import Form
 from proximap_service.formats.named.declared import declared_count, declared_matrix
 from proximap_service.formats.options import FileOptions

@@ -11,7 +11,8 @@ import numpy as np
 
 from proximap.arrays import Integers
 from proximap.errors import InputError, quoted
-from proximap.inputs.data import Data, Rows
+from proximap.inputs.containers import Rows
+from proximap.inputs.data import Data
 from proximap_service.formats.errors import UnsupportedError
 from proximap_service.formats.matrices.forms import SQUARE, Form
 from proximap_service.formats.named.declared import declared_count

@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 
 from proximap.errors import InputError
-from proximap.inputs.data import Data, Pairs
+from proximap.inputs.containers import Pairs
+from proximap.inputs.data import Data
+from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import place
-from proximap_service.formats.limits import Budget
 from proximap_service.formats.result import FileData
 from proximap_service.formats.similarities import stated_similarity
 from proximap_service.formats.tables.columns import Batch, Columns

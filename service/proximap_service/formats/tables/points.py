@@ -8,8 +8,8 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.inputs.data import Data
+from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import place
-from proximap_service.formats.limits import Budget
 from proximap_service.formats.margins.summaries import ADDITIVE, statistic_named, summarises, summary_rows
 from proximap_service.formats.result import FileData
 from proximap_service.formats.tables.columns import Batch

@@ -9,8 +9,8 @@ from itertools import count, repeat
 from typing import IO, BinaryIO, NamedTuple
 
 from proximap.errors import InputError, LimitError
+from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError
-from proximap_service.formats.limits import Budget
 
 BLOCK_CHARACTERS = 1 << 17  # About a millisecond of work, so that other threads get their turn.
 LINE_CHARACTERS = 1 << 23

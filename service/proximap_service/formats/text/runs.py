@@ -7,8 +7,8 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.errors import InputError
+from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import place
-from proximap_service.formats.limits import Budget
 from proximap_service.formats.text.numbers import Numbers
 
 BATCH_CELLS = 20_000

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import orjson
 
-from proximap.results import Embedding
+from proximap.results import Alignment, Embedding, Projection
 
 BLOCK_NUMBERS = 50_000
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
@@ -14,18 +14,19 @@ NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # A spreadsheet may split at semicolo
 NEEDS_CARE = re.compile(r'[",;=+\-@\t\r\n]')
 
 
-def embedding_csv(embedding: Embedding) -> Iterator[bytes]:
+def map_csv(result: Embedding | Alignment | Projection) -> Iterator[bytes]:
     """Blocks of UTF-8: a header, then each object's label (or 0-based index) and its coordinates."""
-    size, dimensions = embedding.coordinates.shape
+    size, dimensions = result.coordinates.shape
     yield (",".join(["label", *(f"x{axis + 1}" for axis in range(dimensions))]) + "\n").encode()
+    names = getattr(result, "labels", None)
     step = BLOCK_NUMBERS // dimensions
     for start in range(0, size, step):
-        block = np.ascontiguousarray(embedding.coordinates[start : start + step])
+        block = np.ascontiguousarray(result.coordinates[start : start + step])
         rows = orjson.dumps(block, option=orjson.OPT_SERIALIZE_NUMPY).decode()[2:-2].split("],[")
-        if embedding.labels is None:
+        if names is None:
             labels = list(map(str, range(start, start + len(rows))))
         else:
-            labels = embedding.labels[start : start + step]
+            labels = names[start : start + step]
         if NEEDS_CARE.search("".join(labels)):
             labels = list(map(_text_cell, labels))
         yield "".join([f"{label},{row}\n" for label, row in zip(labels, rows, strict=True)]).encode()

@@ -1,32 +1,18 @@
 """What reading one file may cost."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from proximap.errors import LimitError
-from proximap_service.formats.errors import TooManyObjectsError
+from proximap_service.limits import Limits, Reserve, reserve_nothing
 
 STRING_BYTES = 64  # A Python string and its place in a list, before its characters.
-
-
-@dataclass(frozen=True)
-class FileLimits:
-    """The most objects from distances and from points, bytes of arrays, and characters in a label.
-
-    `reserve` is told of bytes before they are taken, and may raise to stop the reading.
-    """
-
-    objects: int
-    points: int
-    bytes: int
-    label_length: int = 1000
-    reserve: Callable[[int], None] = lambda size: None
 
 
 class Budget:
     """Holds the reading of one file to its limits."""
 
-    def __init__(self, limits: FileLimits):
+    def __init__(self, limits: Limits, reserve: Reserve = reserve_nothing):
+        self._reserve = reserve
         self.limits = limits
         self._taken = 0
 
@@ -37,12 +23,10 @@ class Budget:
                 f"Unpacked, at 8 bytes a number, the file takes at least {self._taken:,} bytes; "
                 f"the limit is {self.limits.bytes:,}."
             )
-        self.limits.reserve(size)
+        self._reserve(size)
 
     def check_objects(self, count: int, *, points: bool = False) -> None:
-        limit = self.limits.points if points else self.limits.objects
-        if count > limit:
-            raise TooManyObjectsError(count, limit, points=points)
+        self.limits.check_objects(count, points=points)
 
     def take_labels(self, labels: Sequence[str], where: Callable[[int], str]) -> None:
         """Account for labels that are kept. `where` names the place of one, by its index."""

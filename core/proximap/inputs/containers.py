@@ -1,0 +1,28 @@
+"""Arrays that belong together as the value of one data field."""
+
+import math
+from dataclasses import dataclass
+
+from proximap.arrays import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows of differing lengths, such as those of a triangle, laid end to end in one array."""
+
+    values: Floats
+    lengths: Integers
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Known pairs by 0-based index: objects `first[p]` and `second[p]` are `distance[p]` apart."""
+
+    first: Integers
+    second: Integers
+    distance: Floats
+
+
+def objects_of(pairs: int) -> int:
+    """The most objects that have no more than this many pairs."""
+    return (1 + math.isqrt(1 + 8 * pairs)) // 2

@@ -1,0 +1,148 @@
+"""From data and options to a checked problem."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.errors import InputError
+from proximap.inputs import limits
+from proximap.inputs.containers import Rows
+from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
+from proximap.inputs.empty import notices_of_empty_rows
+from proximap.inputs.gaps import check_connected, notices_of_gaps
+from proximap.inputs.listed import read_pairs
+from proximap.inputs.matching import Objects
+from proximap.inputs.matrix import MatrixReader
+from proximap.inputs.names import check_labels
+from proximap.inputs.points import read_cloud
+from proximap.inputs.problem import Problem
+from proximap.inputs.shapes import Shape, read_condensed, read_rows
+from proximap.inputs.suspicion import question_direction
+from proximap.inputs.unpacking import unpacked
+from proximap.objectives.weighting import POWERS
+from proximap.options import ModelOptions, Options
+from proximap.pairs.base import PairSet
+from proximap.results import Notice
+from proximap.runtime.run import Run
+
+READ_HERE = {*SOURCES, "labels", "weights"}  # Every other data field has its own `read` function.
+NOT_FOR_POINTS = {
+    "similarity": "; choose a `metric`",
+    "triangle": ", whose rows are features",
+    "missing_values": ", which cannot have gaps. Fill them in, or leave out their rows",
+    "negatives": ", whose features may be negative",
+}
+
+
+def prepare(
+    data: Data, options: ModelOptions, *, threads: int | None = None, overwrite: bool = False
+) -> Problem:
+    """Check everything, at the cost of a pass or two over the data.
+
+    Args:
+        data: The data. A clean float64 matrix is not copied.
+        options: `Options` for a problem to solve; `ModelOptions` are enough for one to score.
+        threads: The most cores to use.
+        overwrite: Whether a matrix that needs mending, such as symmetrizing, may be changed in place.
+    """
+    _check_form(data, options)
+    data, objects = unpacked(data)
+    with Run(threads) as run:
+        problem = _read(data, objects, options, overwrite, run)
+    known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
+    limits.check_limits(data, problem.size, known, options)
+    _check_magnitude(problem)
+    if isinstance(options, Options):
+        _check_method(data, problem, options)
+    problem = replace(problem, checked=_read_other_fields(data, problem))
+    if isinstance(options, Options) and problem.pairs is not None and problem.pairs.missing:
+        check_connected(problem.pairs, problem.labels)
+        problem.notices.extend(notices_of_gaps(problem.pairs, problem.labels, options.dimensions))
+    return problem
+
+
+def _read_other_fields(data: Data, problem: Problem) -> dict[str, Any]:
+    checked = {}
+    for name, declared in DATA_FIELDS.items():
+        if name not in READ_HERE and (given := getattr(data, name)) is not None:
+            if declared.read is None:
+                raise TypeError(f"The data field `{name}` is declared without a `read` function.")
+            checked[name] = declared.read(given, problem)
+    return checked
+
+
+def _check_form(data: Data, options: ModelOptions) -> None:
+    given = [form for form in SOURCES if getattr(data, form) is not None]
+    if len(given) != 1:
+        found = f" This has `{'` and `'.join(given)}`." if given else ""
+        raise InputError(f"Give exactly one of `distances`, `condensed`, `pairs` and `points`.{found}")
+    for name, reason in NOT_FOR_POINTS.items():
+        if data.points is not None and getattr(options, name):
+            raise InputError(f"`{name}` does not apply to `points`{reason}.", field=name)
+    if data.points is None and (options.metric != "euclidean" or options.standardize):
+        name = "standardize" if options.standardize else "metric"
+        raise InputError(f"`{name}` applies only to `points` (for a file, input=points).", field=name)
+
+
+def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
+    labels, cloud = objects.labels, None
+    pairs: PairSet | None = None
+    table: Floats | Rows
+    notices: list[Notice] = []
+    if data.points is not None:
+        cloud = read_cloud(data.points, labels, options)
+        shape = Shape("square", cloud.size)
+    elif data.pairs is not None:
+        shape = Shape("condensed", limits.size_of(data, options))
+    elif data.condensed is not None:
+        table, shape = read_condensed(data.condensed, options)
+    else:
+        table, shape = read_rows(data.distances, None if labels is None else len(labels), options)
+    check_labels(labels, shape.size)
+
+    reader = MatrixReader(shape, labels, options, overwrite, notices, run)
+    if cloud:
+        notices += notices_of_empty_rows(cloud.points, labels, options.metric)
+        if data.weights is not None:
+            limits.check_limits(data, shape.size, 0, options)
+            pairs = reader.read("points", np.zeros((shape.size, shape.size)), data.weights).pairs
+    else:
+        if data.pairs is not None:
+            found = read_pairs(data.pairs, shape.size, labels, data.weights, options, notices)
+        else:
+            found = reader.read("distances" if data.condensed is None else "condensed", table, data.weights)
+        pairs = found.pairs
+        if options.similarity == "complement":
+            options = replace(options, similarity_max=found.ceiling)
+        if options.similarity is None and not found.has_zero_diagonal:
+            notices += question_direction(found.pairs, shape, data.reading)
+    # A file's reader does not see the options that settle a triangle's size.
+    reading = data.reading and replace(data.reading, objects=shape.size)
+    return Problem(shape.size, pairs, cloud, labels, options, notices, reading, objects, {})
+
+
+def _check_method(data: Data, problem: Problem, options: Options) -> None:
+    if options.method != "classical":
+        return
+    if data.weights is not None:
+        raise InputError("method=classical takes no `weights`. Use method=auto.", field="weights")
+    if problem.pairs is not None and problem.pairs.missing:
+        raise InputError(
+            f"method=classical needs every pair, but {problem.pairs.missing:,} are missing. Use method=auto.",
+            field="method",
+        )
+    if options.origin is not None and options.origin >= problem.size:
+        raise InputError(f"`origin` is a 0-based index, and must be below {problem.size}.", field="origin")
+
+
+def _check_magnitude(problem: Problem) -> None:
+    length, weight = problem.length, problem.pairs.weight if problem.pairs else 1.0
+    if length < 1e-140:
+        raise InputError("The distances are all below 1e-140, too small to square. Use a smaller unit.")
+    power = POWERS.get(problem.options.weighting, 0)
+    if not (length < 1e145 and weight * length ** (2 - power) * problem.size**2 < 1e300):
+        raise InputError(
+            "The distances or weights are so large that stress would overflow. Use a larger unit."
+        )

@@ -1,0 +1,105 @@
+"""What an operation consists of. Routes, commands and OpenAPI are derived from these declarations."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Generic, Protocol, TypeVar
+
+from proximap.errors import InputError
+from proximap.inputs.data import Data
+from proximap.inputs.fields import DataField
+from proximap.options import Declared, Options
+from proximap.results import Embedding
+from proximap.runtime.run import Listener
+
+Chosen = TypeVar("Chosen", bound=Declared)
+
+
+@dataclass(frozen=True)
+class Arguments(Generic[Chosen]):
+    """The data fields that were given, and the options. With `overwrite`, arrays may be changed in place."""
+
+    values: Mapping[str, Any]
+    options: Chosen
+    overwrite: bool = False
+
+    @property
+    def data(self) -> Data:
+        return Data(**{line.name: self.values.get(line.name) for line in fields(Data)})
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What a call will take, estimated before its data is checked.
+
+    Attributes:
+        memory: The most bytes that it holds beside its arguments.
+        work: Visits to a pair of objects on one axis. It is a rough bound, which tells small from large.
+        objects: How many objects it maps or scores from distances.
+        points: How many it maps or scores from points.
+    """
+
+    memory: int
+    work: int
+    objects: int = 0
+    points: int = 0
+
+
+@dataclass(frozen=True)
+class StoredRequest:
+    data: Data
+    options: Options
+
+
+class EarlierJob(Protocol):
+    """The job that `from_job` names. Each part is loaded only if it is needed."""
+
+    def request(self) -> StoredRequest: ...
+
+    def result(self) -> Embedding: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation(Generic[Chosen]):
+    """One thing that a caller can ask for.
+
+    Attributes:
+        name: The Python function and the command, such as `embed`.
+        noun: What it makes, such as `embedding`. Its route and its request's schema are named after this.
+        summary: What it does.
+        request_summary: What a request holds.
+        fields: Its data fields, in the order in which they are documented.
+        unnamed: The fields that a file of one unnamed table can stand for. The first is the default.
+        options: Its options.
+        result: The class of what it returns.
+        cost: Estimates a call.
+        run: Makes the call, given the arguments, the number of threads and a listener for progress.
+        reuse: Fills in the arguments from the job that `from_job` names.
+        reuses_result: Whether that job must have succeeded.
+    """
+
+    name: str
+    noun: str
+    summary: str
+    request_summary: str
+    fields: Mapping[str, DataField]
+    unnamed: tuple[str, ...]
+    options: type[Chosen]
+    result: type
+    cost: Callable[[Arguments[Chosen]], Cost]
+    run: Callable[[Arguments[Chosen], int | None, Listener | None], Any]
+    reuse: Callable[[Arguments[Chosen], EarlierJob], Arguments[Chosen]] | None = None
+    reuses_result: bool = False
+
+    @property
+    def alternatives(self) -> list[str]:
+        return [name for name, declared in self.fields.items() if declared.alternative]
+
+    def check_given(self, values: Mapping[str, Any]) -> None:
+        """Refuse a request that lacks a required field, or has not exactly one of the alternatives."""
+        for name, declared in self.fields.items():
+            if declared.required and name not in values:
+                raise InputError(f"`{name}` is missing. {declared.description}", field=name)
+        sent = [name for name in self.alternatives if name in values]
+        if self.alternatives and len(sent) != 1:
+            found = f"`{'` and `'.join(sent)}`" if sent else "none"
+            raise InputError(f"Send exactly one of `{'`, `'.join(self.alternatives)}`; found {found}.")

@@ -1,0 +1,50 @@
+"""The operation `evaluate`: the stress of any coordinates."""
+
+from dataclasses import replace
+from typing import Any
+
+from proximap.inputs.fields import DataField
+from proximap.operations import from_data
+from proximap.operations.declaration import Arguments, Operation
+from proximap.operations.scoring import score
+from proximap.options import ModelOptions
+from proximap.results import Evaluation
+from proximap.runtime.run import Listener
+
+
+def evaluate(
+    coordinates: Any, distances: Any = None, *, threads: int | None = None, **given: Any
+) -> Evaluation:
+    """Score any coordinates against data.
+
+    Args:
+        coordinates: A row for each object, or a result.
+        distances: A square matrix, or the rows of one triangle. NaN is missing.
+        threads: The most cores to use.
+        given: The other fields of `Data`, as `embed` takes them, and any `ModelOptions`.
+    """
+    arguments = from_data.arguments_of({"distances": distances, **given}, ModelOptions)
+    return _run(replace(arguments, values={**arguments.values, "coordinates": coordinates}), threads, None)
+
+
+def _run(arguments: Arguments[ModelOptions], threads: int | None, progress: Listener | None) -> Evaluation:
+    problem = from_data.problem_of(arguments, threads)
+    return score(problem, arguments.values["coordinates"], threads=threads, progress=progress)
+
+
+EVALUATE = Operation(
+    name="evaluate",
+    noun="evaluation",
+    summary="Score any coordinates against the data.",
+    request_summary="`coordinates`, and the data as an embedding takes it.",
+    fields={
+        "coordinates": DataField("table", "The map to score, one row per object.", required=True),
+        **{name: declared for name, declared in from_data.REQUEST_FIELDS.items() if declared.scored},
+    },
+    unnamed=("coordinates",),
+    options=ModelOptions,
+    result=Evaluation,
+    cost=from_data.cost_of,
+    run=_run,
+    reuse=from_data.reuse_data,
+)

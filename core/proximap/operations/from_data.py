@@ -1,0 +1,69 @@
+"""What the operations that take `Data` share: their fields, their cost, and the reuse of a job's data."""
+
+from dataclasses import fields, replace
+from typing import Any, TypeVar
+
+from proximap.errors import InputError
+from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
+from proximap.inputs.fields import DataField
+from proximap.inputs.limits import count_objects, memory_needed
+from proximap.inputs.preparing import prepare
+from proximap.inputs.problem import Problem
+from proximap.operations.declaration import Arguments, Cost, EarlierJob
+from proximap.options import ModelOptions, ReadingOptions
+
+Chosen = TypeVar("Chosen", bound=ModelOptions)
+
+FROM_JOB = DataField(
+    "job_id", "A job's id: reuse its data, labels, groups, weights and reading options.", alternative=True
+)
+REQUEST_FIELDS = {name: DATA_FIELDS[name] for name in SOURCES} | {"from_job": FROM_JOB} | DATA_FIELDS
+READING_DEFAULTS = {declared.name: declared.default for declared in fields(ReadingOptions)}
+USUAL_PASSES = 300  # Over all pairs, on one axis.
+
+
+def arguments_of(keywords: dict[str, Any], options: type[Chosen]) -> Arguments[Chosen]:
+    """The keywords of a Python call. Those that are no data fields must be options."""
+    values = {line.name: keywords.pop(line.name, None) for line in fields(Data)}
+    return Arguments(values, options.parse(keywords))
+
+
+def problem_of(arguments: Arguments[Chosen], threads: int | None) -> Problem:
+    return prepare(arguments.data, arguments.options, threads=threads, overwrite=arguments.overwrite)
+
+
+def cost_of(arguments: Arguments[Chosen], passes: int = USUAL_PASSES) -> Cost:
+    data, options = arguments.data, arguments.options
+    count, memory = count_objects(data, options), memory_needed(data, options)
+    work = max(count, 16) ** 2 * passes + count * getattr(data.points, "size", 0) // 10
+    return Cost(memory, work, objects=count) if data.points is None else Cost(memory, work, points=count)
+
+
+def reuse_data(arguments: Arguments[Chosen], job: EarlierJob) -> Arguments[Chosen]:
+    stored = job.request()
+    values = {"reading": stored.data.reading, **arguments.values}
+    for name, declared in DATA_FIELDS.items():
+        sent, kept = values.get(name), getattr(stored.data, name)
+        if declared.from_job == "kept" and sent is not None and not _are_equal(sent, kept):
+            raise InputError(f"`from_job` keeps that job's {name}. Leave `{name}` out.", field=name)
+        if declared.from_job != "dropped" and sent is None:
+            values[name] = kept
+    return replace(arguments, values=values, options=_with_reading_of(stored.options, arguments.options))
+
+
+def _are_equal(sent: Any, kept: Any) -> bool:
+    return isinstance(sent, list) and sent == kept
+
+
+def _with_reading_of(stored: ReadingOptions, sent: Chosen) -> Chosen:
+    kept = {name: getattr(stored, name) for name in READING_DEFAULTS}
+    # A result's `options` spell out these two, even where the job's request left them open.
+    kept |= {name: getattr(sent, name) for name in ("p", "similarity_max") if kept[name] is None}
+    if stored.similarity is None and sent.similarity == "none":  # It reads alike, and ends the warning.
+        kept["similarity"] = "none"
+    for name, default in READING_DEFAULTS.items():
+        if getattr(sent, name) not in (default, kept[name]):
+            raise InputError(
+                f"`from_job` keeps that job's `{name}`. Leave it out, or send the data again.", field=name
+            )
+    return replace(sent, **kept)

@@ -1,0 +1,71 @@
+"""Getting at a file's plain bytes: the readers need to seek, so pipes and gzip data are copied first."""
+
+import gzip
+import io
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from proximap_service.formats.errors import UnreadableError
+from proximap_service.limits import Limits, Reserve
+
+GZIP_MAGIC = b"\x1f\x8b"
+BLOCK_BYTES = 2**20  # A copy of no more than this stays in memory.
+
+
+def peek(file: BinaryIO, size: int) -> bytes:
+    head = file.read(size)
+    file.seek(0)
+    return head
+
+
+@contextmanager
+def plain_file(
+    file: BinaryIO, limits: Limits, reserve: Reserve, *, gzipped: bool = False, spool_dir: Path | None = None
+) -> Iterator[BinaryIO]:
+    """`file`, seekable and with gzip undone. `gzipped` says that it was compressed for its transfer."""
+    folder = None if spool_dir is None else str(spool_dir)
+    with ExitStack() as copies:
+
+        def copy_of(source: BinaryIO | gzip.GzipFile) -> BinaryIO:
+            copy = copies.enter_context(tempfile.SpooledTemporaryFile(BLOCK_BYTES, dir=folder))
+            while block := source.read(BLOCK_BYTES):
+                limits.check_bytes(copy.tell() + len(block))
+                copy.write(block)
+            copy.seek(0)
+            return cast(BinaryIO, copy)
+
+        def inflated(packed: BinaryIO) -> BinaryIO:
+            try:
+                return copy_of(gzip.GzipFile(fileobj=cast(BinaryIO, _Watched(packed, reserve)), mode="rb"))
+            except (gzip.BadGzipFile, EOFError, zlib.error):
+                raise UnreadableError(
+                    "The file is not whole gzip data. If curl sent it, use `--data-binary`: `-d` damages it."
+                ) from None
+
+        file = file if file.seekable() else copy_of(file)
+        file = inflated(file) if gzipped else file
+        file = inflated(file) if peek(file, 2) == GZIP_MAGIC else file
+        if not (size := file.seek(0, io.SEEK_END)):
+            raise UnreadableError(
+                "The file or body is empty. Send JSON, or a file with `curl --data-binary @FILE`."
+            )
+        limits.check_bytes(size)
+        file.seek(0)
+        yield file
+
+
+@dataclass(frozen=True)
+class _Watched:
+    """Gzip data may be long and yield nothing, so each read lets `reserve` stop the work."""
+
+    file: BinaryIO
+    reserve: Reserve
+
+    def read(self, size: int) -> bytes:
+        self.reserve(0)
+        return self.file.read(size)
