@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from proximap.errors import LimitError
+from proximap.inputs.arrangements import read_rows
 from proximap.inputs.containers import Rows, objects_of
 from proximap.inputs.data import Data
 from proximap.inputs.pair_forms import CheckedPairs
-from proximap.inputs.shapes import read_rows
 from proximap.inputs.tables import as_flat, as_whole
 from proximap.inputs.unpacking import unpacked
 from proximap.options import ModelOptions, Options, ReadingOptions

@@ -8,6 +8,7 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs import limits
+from proximap.inputs.arrangements import Arrangement, read_condensed, read_rows
 from proximap.inputs.containers import Rows
 from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
 from proximap.inputs.empty import notices_of_empty_rows
@@ -18,7 +19,6 @@ from proximap.inputs.matrix import MatrixReader
 from proximap.inputs.names import check_labels
 from proximap.inputs.points import read_cloud
 from proximap.inputs.problem import Problem
-from proximap.inputs.shapes import Shape, read_condensed, read_rows
 from proximap.inputs.suspicion import question_direction
 from proximap.inputs.unpacking import unpacked
 from proximap.objectives.weighting import POWERS
@@ -93,34 +93,34 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
     notices: list[Notice] = []
     if data.points is not None:
         cloud = read_cloud(data.points, labels, options)
-        shape = Shape("square", cloud.size)
+        arrangement = Arrangement("square", cloud.size)
     elif data.pairs is not None:
-        shape = Shape("condensed", limits.size_of(data, options))
+        arrangement = Arrangement("condensed", limits.size_of(data, options))
     elif data.condensed is not None:
-        table, shape = read_condensed(data.condensed, options)
+        table, arrangement = read_condensed(data.condensed, options)
     else:
-        table, shape = read_rows(data.distances, None if labels is None else len(labels), options)
-    check_labels(labels, shape.size)
+        table, arrangement = read_rows(data.distances, None if labels is None else len(labels), options)
+    check_labels(labels, arrangement.size)
 
-    reader = MatrixReader(shape, labels, options, overwrite, notices, run)
+    reader = MatrixReader(arrangement, labels, options, overwrite, notices, run)
     if cloud:
         notices += notices_of_empty_rows(cloud.points, labels, options.metric)
         if data.weights is not None:
-            limits.check_limits(data, shape.size, 0, options)
-            pairs = reader.read("points", np.zeros((shape.size, shape.size)), data.weights).pairs
+            limits.check_limits(data, arrangement.size, 0, options)
+            pairs = reader.read("points", np.zeros((arrangement.size, arrangement.size)), data.weights).pairs
     else:
         if data.pairs is not None:
-            found = read_pairs(data.pairs, shape.size, labels, data.weights, options, notices)
+            found = read_pairs(data.pairs, arrangement.size, labels, data.weights, options, notices)
         else:
             found = reader.read("distances" if data.condensed is None else "condensed", table, data.weights)
         pairs = found.pairs
         if options.similarity == "complement":
             options = replace(options, similarity_max=found.ceiling)
         if options.similarity is None and not found.has_zero_diagonal:
-            notices += question_direction(found.pairs, shape, data.reading)
+            notices += question_direction(found.pairs, arrangement, data.reading)
     # A file's reader does not see the options that settle a triangle's size.
-    reading = data.reading and replace(data.reading, objects=shape.size)
-    return Problem(shape.size, pairs, cloud, labels, options, notices, reading, objects, {})
+    reading = data.reading and replace(data.reading, objects=arrangement.size)
+    return Problem(arrangement.size, pairs, cloud, labels, options, notices, reading, objects, {})
 
 
 def _check_method(data: Data, problem: Problem, options: Options) -> None:

@@ -4,8 +4,8 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
+from proximap.inputs.arrangements import Arrangement
 from proximap.inputs.direction import edge_is_diagonal, runs_backwards
-from proximap.inputs.shapes import Shape
 from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed
 from proximap.results import Notice, Reading
@@ -19,12 +19,14 @@ EDGE = (
 )
 
 
-def question_direction(pairs: Dense | Listed, shape: Shape, reading: Reading | None) -> list[Notice]:
+def question_direction(
+    pairs: Dense | Listed, arrangement: Arrangement, reading: Reading | None
+) -> list[Notice]:
     """A text file is refused, since its sender may never have seen the numbers. Other data gets a warning."""
-    if shape.diagonal_guessed and edge_is_diagonal(_among(pairs, np.arange(min(pairs.size, SAMPLE)))):
+    if arrangement.diagonal_guessed and edge_is_diagonal(_among(pairs, np.arange(min(pairs.size, SAMPLE)))):
         message = EDGE
     elif runs_backwards(_among(pairs, _sample(pairs))):
-        message = _backwards(pairs.length, shape)
+        message = _backwards(pairs.length, arrangement)
     else:
         return []
     if reading and reading.encoding:
@@ -32,13 +34,13 @@ def question_direction(pairs: Dense | Listed, shape: Shape, reading: Reading | N
     return [Notice("suspected_similarity", message)]
 
 
-def _backwards(largest: float, shape: Shape) -> str:
+def _backwards(largest: float, arrangement: Arrangement) -> str:
     example = ""
     if largest <= 1:
         example = " (`similarity_max=1` for proportions)"
     elif 10 < largest <= 100:
         example = " (`similarity_max=100` for percentages)"
-    diagonal = ", or `diagonal=true` if the rows include that" if shape.diagonal_guessed else ""
+    diagonal = ", or `diagonal=true` if the rows include that" if arrangement.diagonal_guessed else ""
     return (
         "The values look like similarities: they are largest for the objects that are most alike, which as "
         "distances are drawn farthest apart. Set `similarity=complement`, and `similarity_max` to an "

@@ -7,9 +7,9 @@ from proximap_service.formats.margins.sides import Sides
 from proximap_service.formats.margins.size_line import without_size_line
 from proximap_service.formats.matrices.condensed import is_flat, read_condensed
 from proximap_service.formats.matrices.delimited import read_matrix
+from proximap_service.formats.matrices.first_pass import FirstPass
 from proximap_service.formats.matrices.layout import choose_layout
 from proximap_service.formats.matrices.phylip import count_line, read_phylip
-from proximap_service.formats.matrices.survey import Survey
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 from proximap_service.formats.tables.pair_roles import PairRoles
@@ -50,8 +50,8 @@ def _read_matrix_or_pairs(sheet: Sheet, budget: Budget) -> FileData:
     sides = Sides(sheet)
     sheet = sides.sheet
     budget.check_objects(sum(map(bool, sheet.head[sheet.start].cells)) - 1)
-    survey = Survey(sheet, budget)
-    chosen = choose_layout(survey)
+    first_pass = FirstPass(sheet, budget)
+    chosen = choose_layout(first_pass)
     if roles and chosen.diagonal is None and not chosen.names and roles.is_likely():
         return read_pairs(roles, budget)
-    return sides.noted_in(read_matrix(survey, chosen, budget))
+    return sides.noted_in(read_matrix(first_pass, chosen, budget))

@@ -9,29 +9,29 @@ from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
 from proximap.inputs.data import Data
 from proximap_service.formats.budget import Budget
-from proximap_service.formats.matrices.forms import SQUARE
+from proximap_service.formats.matrices.first_pass import SAMPLE_ROWS, FirstPass, Layout
 from proximap_service.formats.matrices.names import Names, column_names, plain
-from proximap_service.formats.matrices.survey import SAMPLE_ROWS, Layout, Survey
+from proximap_service.formats.matrices.outlines import SQUARE
 from proximap_service.formats.result import FileData
 from proximap_service.formats.similarities import stated_similarity
 from proximap_service.formats.text.cells import counts_up, is_mirrored, is_word, rough
 
 
-def read_matrix(survey: Survey, layout: Layout, budget: Budget) -> FileData:
-    sheet, form, rows = survey.sheet, layout.form, len(layout.lines)
+def read_matrix(first_pass: FirstPass, layout: Layout, budget: Budget) -> FileData:
+    sheet, outline, rows = first_pass.sheet, layout.outline, len(layout.lines)
     if 2 * layout.misfits > min(rows, SAMPLE_ROWS):
-        _check_rows_are_whole(survey, layout)
-        raise _shapeless(survey, layout)
+        _check_rows_are_whole(first_pass, layout)
+        raise _shapeless(first_pass, layout)
     budget.check_objects(rows)
     if layout.labelled:
         budget.take_labels(layout.first_cells, lambda row: f"on line {layout.lines[row]}")
-    values = _values(survey, layout, budget)
-    names = layout.names or _unmatched_names(survey, layout)
+    values = _values(first_pass, layout, budget)
+    names = layout.names or _unmatched_names(first_pass, layout)
     if names.labels is not layout.first_cells:
         budget.take_labels(names.labels or [], lambda column: f"number {column + 1} of the header")
-    table = form.table(values, rows)
+    table = outline.table(values, rows)
     if names.order:
-        if form != SQUARE:
+        if outline != SQUARE:
             raise InputError("A triangle's columns must be in the order of its rows, but the header differs.")
         columns = np.argsort(names.order)
         for row in values.reshape(rows, rows):
@@ -39,8 +39,8 @@ def read_matrix(survey: Survey, layout: Layout, budget: Budget) -> FileData:
     order = names.order
 
     def place_of(row: int, column: int) -> str:
-        row = form.written_row(row)
-        column = order.index(column) if order else form.span(row, rows)[column]
+        row = outline.written_row(row)
+        column = order.index(column) if order else outline.span(row, rows)[column]
         return sheet.place(layout.lines[row], layout.labelled + column)
 
     header = names.header
@@ -54,16 +54,16 @@ def read_matrix(survey: Survey, layout: Layout, budget: Budget) -> FileData:
     return FileData(Data(distances=table, labels=names.labels), "matrix", place_of, implied, label_column)
 
 
-def _values(survey: Survey, layout: Layout, budget: Budget) -> Floats:
-    sheet, rows, lead = survey.sheet, len(layout.lines), int(layout.labelled)
-    size = int(layout.form.lengths(rows).sum())
+def _values(first_pass: FirstPass, layout: Layout, budget: Budget) -> Floats:
+    sheet, rows, lead = first_pass.sheet, len(layout.lines), int(layout.labelled)
+    size = int(layout.outline.lengths(rows).sum())
     if size > sheet.text.size:  # Each value takes at least a delimiter.
         raise InputError(f"The table has {rows:,} rows, but most are too short for a matrix of that size.")
     budget.take(8 * size)
     values, filled = np.empty(size), 0
     # The first row alone may hold only numbers such as 1,234, which do not show the decimal mark.
     ahead = [
-        survey.cells(index, layout.labelled)[:50]
+        first_pass.cells(index, layout.labelled)[:50]
         for index in range(layout.first, len(sheet.head))[:SAMPLE_ROWS]
     ]
     places = [
@@ -79,7 +79,7 @@ def _values(survey: Survey, layout: Layout, budget: Budget) -> Floats:
         found = (
             sheet.values(number, rest, lead) if rest else np.full(int(text.endswith(sheet.delimiter)), np.nan)
         )
-        span = layout.form.span(row, rows)
+        span = layout.outline.span(row, rows)
         if len(found) != len(span) or span.start:
             _check_span(found, span, partial(sheet.place, number), layout)
         values[filled : filled + len(span)] = found[span.start : span.stop]
@@ -97,21 +97,21 @@ def _check_span(found: Floats, span: range, place: Callable[[int], str], layout:
         fault = f"A value is lacking at {place(layout.labelled + len(found))}"
     else:
         return
-    shape = "square matrix" if layout.form == SQUARE else f"{layout.form.kind} triangle"
+    shape = "square matrix" if layout.outline == SQUARE else f"{layout.outline.kind} triangle"
     raise InputError(
         f"{fault}: in this {shape} of {len(layout.lines):,} rows, that line should have {len(span):,}. "
         "Write NA for a missing value."
     )
 
 
-def _unmatched_names(survey: Survey, layout: Layout) -> Names:
+def _unmatched_names(first_pass: FirstPass, layout: Layout) -> Names:
     """The names when only one side has them, or when the two sides differ."""
-    rows, sheet = layout.first_cells, survey.sheet
+    rows, sheet = layout.first_cells, first_pass.sheet
     sizes = [len(rows)]
-    if layout.form != SQUARE and not layout.form.shorter and layout.diagonal != 0:
+    if layout.outline != SQUARE and not layout.outline.shorter and layout.diagonal != 0:
         sizes = [len(rows) + 1] + sizes * (layout.labelled or layout.diagonal is not None)
     spaces = sheet.delimiter == " "
-    headers = survey.headers(layout.first)
+    headers = first_pass.headers(layout.first)
     is_title = sheet.options.header is None and bool(headers) and sheet.is_set_apart(layout.first - 1)
     if is_title and (layout.labelled or (spaces and layout.diagonal is not None)):
         headers = []
@@ -134,7 +134,7 @@ def _unmatched_names(survey: Survey, layout: Layout) -> Names:
                 field="header",
             )
         return Names(rows, header=header)
-    _check_rows_are_whole(survey, layout)
+    _check_rows_are_whole(first_pass, layout)
     if headers and (sheet.options.header or (not spaces and not is_title and headers[0].width > 2)):
         raise InputError(
             f"Line {headers[0].number} has {headers[0].width:,} names, which do not fit the "
@@ -144,12 +144,12 @@ def _unmatched_names(survey: Survey, layout: Layout) -> Names:
     return Names(rows if layout.labelled else None)
 
 
-def _check_rows_are_whole(survey: Survey, layout: Layout) -> None:
+def _check_rows_are_whole(first_pass: FirstPass, layout: Layout) -> None:
     """A header that names every row is no title, and its table is not one of features."""
     rows = set(map(plain, layout.first_cells))
-    for header in survey.headers(layout.first)[:1] if layout.labelled and len(rows) > 1 else []:
+    for header in first_pass.headers(layout.first)[:1] if layout.labelled and len(rows) > 1 else []:
         absent = [name for name in column_names(header)[0] if plain(name) not in rows]
-        is_spaced = survey.sheet.delimiter == " "
+        is_spaced = first_pass.sheet.delimiter == " "
         if absent and rows <= set(map(plain, header.cells)) and not is_spaced:
             raise InputError(
                 f"Line {header.number} names {quoted(absent[-1])}, which has no row in lines "
@@ -157,8 +157,10 @@ def _check_rows_are_whole(survey: Survey, layout: Layout) -> None:
             )
 
 
-def _shapeless(survey: Survey, layout: Layout) -> InputError:
-    start = [survey.cells(layout.first + row, layout.labelled) for row in range(min(3, len(layout.lines)))]
+def _shapeless(first_pass: FirstPass, layout: Layout) -> InputError:
+    start = [
+        first_pass.cells(layout.first + row, layout.labelled) for row in range(min(3, len(layout.lines)))
+    ]
     corner = [cells[:3] for cells in start]
     if len(corner[-1]) == len(corner) == 3 and is_mirrored(corner) and len(set(corner[0])) > 1:
         size = len(list(filter(None, start[0][1:]))) + 1
@@ -168,7 +170,7 @@ def _shapeless(survey: Survey, layout: Layout) -> InputError:
             f"The table starts as a square matrix with {size:,} columns, but has {len(layout.lines):,} rows: "
             f"it {fault}. Give each object one row and one column, and remove anything else."
         )
-    cells = list(filter(None, survey.cells(layout.first, layout.labelled)))
+    cells = list(filter(None, first_pass.cells(layout.first, layout.labelled)))
     word = next((f", among them the text {quoted(cell)}" for cell in cells if is_word(cell)), "")
     # Read as features or pairs, a damaged matrix would give a wrong map, so those are not offered for one.
     has_zeros = all([rough(cell) for cell in row].count(0) == 1 for row in start)

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import combinations, pairwise, product
 
 from proximap.errors import InputError, quoted
-from proximap_service.formats.matrices.forms import SQUARE
+from proximap_service.formats.matrices.first_pass import SAMPLE_ROWS, FirstPass, Layout
 from proximap_service.formats.matrices.names import column_names
-from proximap_service.formats.matrices.survey import SAMPLE_ROWS, Layout, Survey
+from proximap_service.formats.matrices.outlines import SQUARE
 from proximap_service.formats.text.cells import (
     counts_up,
     is_missing,
@@ -27,31 +27,33 @@ from proximap_service.formats.text.sheet import HEAD_LINES, Sheet
 SLACK = 1.25  # Real distances break the triangle inequality a little.
 
 
-def choose_layout(survey: Survey) -> Layout:
+def choose_layout(first_pass: FirstPass) -> Layout:
     """The reading that the evidence supports; if there is none, the plain one, to show the fault."""
-    plain = _plain(survey)
+    plain = _plain(first_pass)
     fits = not plain.misfits and (plain.labelled or not any(map(is_word, plain.first_cells[:HEAD_LINES])))
     if fits and plain.diagonal == 0:
         return plain
     is_staggered = plain.names is not None and plain.names.labels != plain.first_cells
-    longer = _with_empty_rows(survey, plain)
+    longer = _with_empty_rows(first_pass, plain)
     if longer and (longer.names or not is_staggered):
         return longer
     if fits and (plain.names or plain.has_diagonal):
         return plain
-    others = list(_others(survey, plain))
+    others = list(_others(first_pass, plain))
     if not others:
         return plain
-    other = max(others, key=lambda other: (_is_sure(survey.sheet, other), other.names is not None))
-    if survey.sheet.options.header and other.first > plain.first:
+    other = max(others, key=lambda other: (_is_sure(first_pass.sheet, other), other.names is not None))
+    if first_pass.sheet.options.header and other.first > plain.first:
         return other
     # In a square, the first row equals the first column, whether they are names or not.
-    is_mirrored = plain.form == SQUARE and not plain.misfits and other.names and not other.names.order
-    if is_mirrored and _starts_with_distances(survey, plain):
+    is_mirrored = plain.outline == SQUARE and not plain.misfits and other.names and not other.names.order
+    if is_mirrored and _starts_with_distances(first_pass, plain):
         corner = plain.first_cells[0]
         if plain.diagonal is not None or (corner and not is_word(corner)):
             return plain
-    elif _is_sure(survey.sheet, other) or not fits or (plain.form == SQUARE and plain.diagonal is None):
+    elif (
+        _is_sure(first_pass.sheet, other) or not fits or (plain.outline == SQUARE and plain.diagonal is None)
+    ):
         return other
     side, option = ("column", "row_labels") if other.first == plain.first else ("line", "header")
     raise InputError(
@@ -61,29 +63,29 @@ def choose_layout(survey: Survey) -> Layout:
     )
 
 
-def _plain(survey: Survey) -> Layout:
-    sheet, options, start = survey.sheet, survey.sheet.options, survey.sheet.start
-    cells = [survey.first_cells[start], *survey.cells(start, labelled=True)[:HEAD_LINES]]
+def _plain(first_pass: FirstPass) -> Layout:
+    sheet, options, start = first_pass.sheet, first_pass.sheet.options, first_pass.sheet.start
+    cells = [first_pass.first_cells[start], *first_pass.cells(start, labelled=True)[:HEAD_LINES]]
     has_names = mostly_words(cells) and not all(map(is_missing, cells[1:]))
     is_header = options.header is not False and (has_names or (options.header and start == 0))
     first = start + bool(is_header and start + 1 < len(sheet.head))
     if options.row_labels is not None:
-        return survey.read(first, options.row_labels)
-    beside = survey.first_cells[first : first + HEAD_LINES]
-    return survey.read(first, mostly_words(beside) or zero_padded(beside))
+        return first_pass.read(first, options.row_labels)
+    beside = first_pass.first_cells[first : first + HEAD_LINES]
+    return first_pass.read(first, mostly_words(beside) or zero_padded(beside))
 
 
-def _with_empty_rows(survey: Survey, plain: Layout) -> Layout | None:
+def _with_empty_rows(first_pass: FirstPass, plain: Layout) -> Layout | None:
     """The first rows of a lower triangle can be names alone, which look like titles."""
-    sheet, beside = survey.sheet, plain.first_cells[:SAMPLE_ROWS]
+    sheet, beside = first_pass.sheet, plain.first_cells[:SAMPLE_ROWS]
     may_be_names = sheet.options.row_labels is None and any(beside) and not any(map(is_quantity, beside))
-    is_complete = not plain.misfits and plain.form.shorter
+    is_complete = not plain.misfits and plain.outline.shorter
     if plain.first > sheet.start or is_complete or not (plain.labelled or may_be_names):
         return None
     for first in reversed(range(plain.first)):
-        if not all(map(is_missing, survey.cells(first, labelled=True))):
+        if not all(map(is_missing, first_pass.cells(first, labelled=True))):
             break
-        layout = survey.read(first, labelled=True)
+        layout = first_pass.read(first, labelled=True)
         if layout.misfits:
             continue
         if plain.diagonal is not None and sheet.is_set_apart(first):
@@ -100,14 +102,14 @@ def _with_empty_rows(survey: Survey, plain: Layout) -> Layout | None:
     return None
 
 
-def _others(survey: Survey, plain: Layout) -> Iterator[Layout]:
+def _others(first_pass: FirstPass, plain: Layout) -> Iterator[Layout]:
     """The readings that take more numbers for names than the plain one, and have some evidence."""
-    sheet = survey.sheet
+    sheet = first_pass.sheet
     firsts = {plain.first} | ({sheet.start + 1} if sheet.options.header is not False else set())
     sides = {plain.labelled} | ({True} if sheet.options.row_labels is None else set())
     for first, labelled in product(sorted(firsts), sorted(sides)):
         if first < len(sheet.head) and (first, labelled) != (plain.first, plain.labelled):
-            other = survey.read(first, labelled)
+            other = first_pass.read(first, labelled)
             if not other.misfits and _is_possible(sheet, other):
                 yield other
 
@@ -129,7 +131,7 @@ def _is_possible(sheet: Sheet, layout: Layout) -> bool:
     if layout.names:
         return rows > 1
     has_number_in_corner = len(runs) == 2 and len(runs[1]) < top.width and is_number(top.cells[0])
-    if has_number_in_corner or any(len(run) not in (rows, rows + (layout.form != SQUARE)) for run in runs):
+    if has_number_in_corner or any(len(run) not in (rows, rows + (layout.outline != SQUARE)) for run in runs):
         return False
     if layout.has_diagonal:
         return layout.diagonal == 0 or all(is_whole(cell) or is_word(cell) for run in runs for cell in run)
@@ -144,10 +146,10 @@ def _is_sure(sheet: Sheet, layout: Layout) -> bool:
     return any(zero_padded(run) or any(map(is_word, run)) for run in _name_runs(sheet, layout))
 
 
-def _starts_with_distances(survey: Survey, plain: Layout) -> bool:
+def _starts_with_distances(first_pass: FirstPass, plain: Layout) -> bool:
     """Whether the first row is unsorted, and has fractions or roughly obeys the triangle inequality."""
-    count = min(SAMPLE_ROWS, len(survey.sheet.head) - plain.first)
-    rows = [list(map(rough, survey.cells(plain.first + row, False)[:count])) for row in range(count)]
+    count = min(SAMPLE_ROWS, len(first_pass.sheet.head) - plain.first)
+    rows = [list(map(rough, first_pass.cells(plain.first + row, False)[:count])) for row in range(count)]
     first, cells = rows[0], plain.first_cells[1:]
     if count > 3:
         is_sorted = all(before < after for before, after in pairwise(first[1:]))

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from itertools import product
 
-from proximap_service.formats.matrices.forms import Form
+from proximap_service.formats.matrices.outlines import Outline
 from proximap_service.formats.text.sheet import Line
 
 
@@ -24,7 +24,9 @@ def column_names(header: Line) -> list[list[str]]:
     return [cells[1:], cells] if cells and cells[0] else [cells[1:]]
 
 
-def matched(header: Line, rows: list[str], form: Form, *, spaces: bool, has_diagonal: bool) -> Names | None:
+def matched(
+    header: Line, rows: list[str], outline: Outline, *, spaces: bool, has_diagonal: bool
+) -> Names | None:
     """The names, if the header and the row labels tell of the same objects."""
     choices = column_names(header)
     for columns in reversed(choices):
@@ -33,10 +35,10 @@ def matched(header: Line, rows: list[str], form: Form, *, spaces: bool, has_diag
         # Without a diagonal, a triangle can leave an object out on one side or on both.
         if (
             not has_diagonal
-            and not form.shorter
+            and not outline.shorter
             and (spaces or columns is choices[0] or len(columns) == len(rows))
         ):
-            labels = _staggered(columns, rows, form, spaces)
+            labels = _staggered(columns, rows, outline, spaces)
             if labels:
                 return Names(labels)
         if len(columns) == len(rows):
@@ -60,14 +62,14 @@ def _order(columns: list[str], rows: list[str]) -> list[int] | None:
     )
 
 
-def _staggered(columns: list[str], rows: list[str], form: Form, spaces: bool) -> list[str] | None:
-    if form.kind == "lower":
+def _staggered(columns: list[str], rows: list[str], outline: Outline, spaces: bool) -> list[str] | None:
+    if outline.kind == "lower":
         for shared, is_split in product((rows[:-1], rows), (False, spaces)):
             words = " ".join(shared).split() if is_split else shared
             first = columns[: len(columns) - len(words)]
             if columns == first + words and (len(first) == 1 or (spaces and first and words)):
                 labels = [" ".join(first), *rows]
                 return labels if labels[0] not in rows else None
-    if form.kind == "upper" and columns and columns[:-1] in (rows[1:], rows) and columns[-1] not in rows:
+    if outline.kind == "upper" and columns and columns[:-1] in (rows[1:], rows) and columns[-1] not in rows:
         return [*rows, columns[-1]]
     return None

@@ -13,7 +13,7 @@ from proximap.errors import InputError, quoted
 from proximap.inputs.data import Data
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import place
-from proximap_service.formats.matrices.forms import SHORTER_TRIANGLES, SQUARE, TRIANGLES, Form
+from proximap_service.formats.matrices.outlines import SHORTER_TRIANGLES, SQUARE, TRIANGLES, Outline
 from proximap_service.formats.result import FileData
 from proximap_service.formats.similarities import stated_similarity
 from proximap_service.formats.text.cells import counts_up, is_number, is_whole, is_word, rough, zero_padded
@@ -23,7 +23,7 @@ from proximap_service.formats.text.sheet import MARKS, NOTE_LINES, Sheet
 # A name is one word; or ends at a tab or two spaces; or, strictly, is ten characters and may touch a number.
 NAMINGS = [re.compile(pattern) for pattern in (r"\s*\S*", r"(?s)\s*.*?(?=\t|  |$)", r"(?s).{0,10}")]
 NAMELESS = re.compile("")
-FORMS = (SQUARE, *TRIANGLES, *SHORTER_TRIANGLES)
+OUTLINES = (SQUARE, *TRIANGLES, *SHORTER_TRIANGLES)
 
 
 def count_line(sheet: Sheet) -> int | None:
@@ -53,7 +53,7 @@ def count_line(sheet: Sheet) -> int | None:
 
 
 def read_phylip(sheet: Sheet, budget: Budget) -> FileData:
-    """Nothing declares the form or how names end, so each is tried; a wrong one fails within a few rows."""
+    """Nothing declares the outline or how names end, so each is tried; a wrong one fails within a few rows."""
     index = count_line(sheet)
     if index is None:
         raise InputError("A PHYLIP file starts with a line that holds only the number of objects.")
@@ -64,10 +64,10 @@ def read_phylip(sheet: Sheet, budget: Budget) -> FileData:
     values = np.empty(size)
     sheet.pass_titles(index)
     first = sheet.head[index + 1]
-    attempts = [_Attempt(sheet, count, form, naming) for form in FORMS for naming in NAMINGS]
+    attempts = [_Attempt(sheet, count, outline, naming) for outline in OUTLINES for naming in NAMINGS]
     corner = "".join(first.text.split()[:1])
     if not is_word(corner) and not zero_padded([corner]):
-        attempts[:0] = [_Attempt(sheet, count, form, NAMELESS) for form in FORMS]
+        attempts[:0] = [_Attempt(sheet, count, outline, NAMELESS) for outline in OUTLINES]
     failures = []
     for attempt in attempts:
         try:
@@ -76,7 +76,7 @@ def read_phylip(sheet: Sheet, budget: Budget) -> FileData:
             if type(error) is not InputError:
                 raise
             # A file that starts with a zero has a diagonal, so other readings would blame the wrong line.
-            is_plausible = not (attempt.form.shorter and rough(corner) == 0)
+            is_plausible = not (attempt.outline.shorter and rough(corner) == 0)
             failures.append((attempt.rows_read if is_plausible else -1, error))
             continue
         return attempt.result(values[:filled])
@@ -87,7 +87,7 @@ def read_phylip(sheet: Sheet, budget: Budget) -> FileData:
 class _Attempt:
     sheet: Sheet
     count: int
-    form: Form
+    outline: Outline
     naming: re.Pattern[str]
     rows_read: int = 0
     labels: list[str] = field(default_factory=list)
@@ -116,39 +116,41 @@ class _Attempt:
         captions = self.sheet.text.skipped.values()
         implied = {} if self.diagonal == 0 else stated_similarity("", captions, values)
         if self.naming is not NAMELESS:
-            data = Data(distances=self.form.table(values, self.count), labels=self.labels)
+            data = Data(distances=self.outline.table(values, self.count), labels=self.labels)
             return FileData(data, "phylip", self.place_of, implied, label_column="1")
         # Without labels to count, the core could not tell whether a triangle has its diagonal.
-        implied |= {} if self.form == SQUARE else {"diagonal": not self.form.shorter}
-        return FileData(Data(distances=self.form.table(values, self.count)), "phylip", self.place_of, implied)
+        implied |= {} if self.outline == SQUARE else {"diagonal": not self.outline.shorter}
+        return FileData(
+            Data(distances=self.outline.table(values, self.count)), "phylip", self.place_of, implied
+        )
 
     def place_of(self, row: int, column: int) -> str:
-        return self._place(self.form.written_row(row), column)
+        return self._place(self.outline.written_row(row), column)
 
     def _check_diagonal(self, row: int, found: Floats) -> None:
-        """A triangle's is all zero, or all the greatest similarity; otherwise the form is another."""
-        column = self.form.diagonal(row, self.count)
+        """A triangle's is all zero, or all the greatest similarity; otherwise the outline is another."""
+        column = self.outline.diagonal(row, self.count)
         if column is None:
             return
         self.diagonal = found[column] if self.diagonal is None else self.diagonal
         is_even = found[column] == self.diagonal and (self.diagonal == 0 or not (found > self.diagonal).any())
-        if self.form != SQUARE and not is_even:
+        if self.outline != SQUARE and not is_even:
             raise InputError(f"Expected {self.diagonal:g} on the diagonal at {self._place(row, column)}.")
 
     def _check_names(self) -> None:
         """The first column of a damaged triangle without names must not pass for names."""
         names = self.labels
-        if self.form.shorter and names and all(map(is_number, names)):
+        if self.outline.shorter and names and all(map(is_number, names)):
             are_ids = all(map(is_whole, names)) and names[0] != "0"
             if not (are_ids or counts_up(names) or zero_padded(names)):
                 raise InputError(f"Expected a name at the start of line {self.starts[0][0][0]}.")
 
     def _check_edge(self, values: Floats) -> None:
         """Without names, a triangle that lost its last row would pass for one that has no diagonal."""
-        if self.naming is NAMELESS and self.form.shorter and self.count > 3:
-            lengths = self.form.lengths(self.count)
+        if self.naming is NAMELESS and self.outline.shorter and self.count > 3:
+            lengths = self.outline.lengths(self.count)
             lengths = lengths[lengths > 0]
-            edge = values[np.cumsum(lengths) - (1 if self.form.kind == "lower" else lengths)]
+            edge = values[np.cumsum(lengths) - (1 if self.outline.kind == "lower" else lengths)]
             if (edge == edge[0]).all() and (edge[0] == 0 or edge[0] == values.max() > values.min()):
                 raise InputError(f"The file announces {self.count:,} objects, but ends after {len(edge):,}.")
 
@@ -169,7 +171,7 @@ class _Attempt:
         return place(wrapped[-1][0], column - wrapped[-1][1]) if wrapped else place(first[0], column + lead)
 
     def _cells(self, row: int, lines: Iterator[tuple[int, str]]) -> list[str]:
-        wanted = len(self.form.span(row, self.count))
+        wanted = len(self.outline.span(row, self.count))
         if not wanted and self.naming is NAMELESS:
             self.starts.append([])
             return []

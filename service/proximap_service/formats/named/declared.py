@@ -1,4 +1,4 @@
-"""What the formats share: a matrix whose form is declared, and a table whose first line is its header."""
+"""What the formats share: a matrix whose outline is declared, and a table whose first line is its header."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,7 +9,7 @@ from proximap.errors import InputError
 from proximap.inputs.containers import Rows
 from proximap.inputs.data import Data
 from proximap_service.formats.margins.notes import without_notes
-from proximap_service.formats.matrices.forms import SQUARE, Form
+from proximap_service.formats.matrices.outlines import SQUARE, Outline
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 from proximap_service.formats.tables.columns import Columns
@@ -27,16 +27,18 @@ def declared_count(cell: str, name: str, line: int) -> int:
     return int(cell)
 
 
-def declared_matrix(run: NumberRun, form: Form, count: int, labels: list[str] | None = None) -> FileData:
+def declared_matrix(
+    run: NumberRun, outline: Outline, count: int, labels: list[str] | None = None
+) -> FileData:
     """The values of `count` objects, which the file gives row after row."""
-    lengths = form.lengths(count)
-    shape = "a square" if form == SQUARE else f"the {form.kind} triangle"
+    lengths = outline.lengths(count)
+    shape = "a square" if outline == SQUARE else f"the {outline.kind} triangle"
     _check_lines(run, lengths[lengths > 0].tolist(), shape)
     values = run.values(int(lengths.sum()), f"{count:,} objects in {shape}")
     starts = np.cumsum(lengths) - lengths
     # A triangle keeps its empty row, which tells the core that it has no diagonal.
-    table = values.reshape(count, count) if form == SQUARE else Rows(values, lengths)
-    implied = {"diagonal": True} if form != SQUARE and not form.shorter else {}
+    table = values.reshape(count, count) if outline == SQUARE else Rows(values, lengths)
+    implied = {"diagonal": True} if outline != SQUARE and not outline.shorter else {}
     data = Data(distances=table, labels=labels)
     return FileData(data, "matrix", lambda row, column: run.place(int(starts[row]) + column), implied)
 

@@ -4,7 +4,7 @@ import re
 from itertools import dropwhile
 
 from proximap.errors import InputError
-from proximap_service.formats.matrices.forms import Form
+from proximap_service.formats.matrices.outlines import Outline
 from proximap_service.formats.named.declared import declared_matrix
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
@@ -32,4 +32,4 @@ def read(text: Text, options: FileOptions) -> FileData:
     if not labels:
         raise InputError("This distmat file ends before its first row.")
     text.budget.take_labels(labels, lambda row: f"on line {numbers[row]}")
-    return declared_matrix(run, Form("upper"), count, labels)
+    return declared_matrix(run, Outline("upper"), count, labels)

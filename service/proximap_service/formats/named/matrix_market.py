@@ -9,7 +9,7 @@ from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
 from proximap.inputs.containers import Pairs
 from proximap.inputs.data import Data
-from proximap_service.formats.matrices.forms import Form
+from proximap_service.formats.matrices.outlines import Outline
 from proximap_service.formats.named.declared import declared_count, declared_matrix
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
@@ -46,7 +46,7 @@ def read(text: Text, options: FileOptions) -> FileData:
     if is_sparse:
         first, second, values = _entries(run, listed[0], rows, columns)
     elif is_symmetric and not is_points:
-        return declared_matrix(run, Form("upper"), rows)  # The lower triangle's columns are its rows.
+        return declared_matrix(run, Outline("upper"), rows)  # The lower triangle's columns are its rows.
     else:
         count = rows * (rows + 1) // 2 if is_symmetric else rows * columns
         values = run.values(count, f"{rows:,} rows and {columns:,} columns")

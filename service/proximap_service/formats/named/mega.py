@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from proximap.errors import InputError
 from proximap_service.formats.errors import UnsupportedError
-from proximap_service.formats.matrices.forms import Form
+from proximap_service.formats.matrices.outlines import Outline
 from proximap_service.formats.named.declared import declared_count, declared_matrix
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
@@ -20,7 +20,7 @@ SETTING = re.compile(r"\b(datatype|dataformat|ntaxa|nseqs|missing)\s*=\s*([^\s;]
 STATEMENT = re.compile(r"\s*+([^;]*+)(;?)")
 BRACKET = re.compile(r"([\[\]])")
 TAXON = re.compile(r"#(.*?)(?:_?\{([^{}]*)\})?")
-FORMS = {"lowerleft": Form("lower", shorter=1), "upperright": Form("upper", shorter=1)}
+OUTLINES = {"lowerleft": Outline("lower", shorter=1), "upperright": Outline("upper", shorter=1)}
 NOT_DISTANCES = "This MEGA file holds sequences. Compute their pairwise distances in MEGA, and export those."
 
 Settings = dict[str, tuple[str, int]]  # Each one's value and line.
@@ -87,12 +87,12 @@ def _check_count(settings: Settings, labels: list[str]) -> None:
             raise InputError(f"Line {line} announces {value} taxa, but the file names {len(labels):,}.")
 
 
-def _form(settings: Settings, run: NumberRun, count: int) -> Form:
+def _form(settings: Settings, run: NumberRun, count: int) -> Outline:
     """Without `DataFormat`, the length of the first row tells which triangle it is."""
     first = run.starts[1] if len(run.starts) > 1 else run.count
     shown = "lowerleft" if first == 1 else "upperright" if first == count - 1 else ""
     name, line = settings.get("dataformat", (shown, 0))
-    if name not in FORMS:
+    if name not in OUTLINES:
         where = f"on line {line}" if line else "in a !Format command"
         raise InputError(f"Name the triangle {where}, with DataFormat=LowerLeft or DataFormat=UpperRight.")
-    return FORMS[name]
+    return OUTLINES[name]

@@ -14,7 +14,7 @@ from proximap.errors import InputError, quoted
 from proximap.inputs.containers import Rows
 from proximap.inputs.data import Data
 from proximap_service.formats.errors import UnsupportedError
-from proximap_service.formats.matrices.forms import SQUARE, Form
+from proximap_service.formats.matrices.outlines import SQUARE, Outline
 from proximap_service.formats.named.declared import declared_count
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
@@ -83,8 +83,8 @@ def _read_matrix(lines: Iterable[Tokens], block: _Block, start: int, text: Text)
         )
     text.budget.check_objects(count)
     shorter = int(not block.has("diagonal", "yes"))
-    form = SQUARE if kind == "both" else Form("lower" if kind == "lower" else "upper", shorter)
-    lengths = form.lengths(count) - shorter * (form == SQUARE)
+    outline = SQUARE if kind == "both" else Outline("lower" if kind == "lower" else "upper", shorter)
+    lengths = outline.lengths(count) - shorter * (outline == SQUARE)
     rows = _Rows(lengths.tolist(), block, NumberRun(text.budget))
     for number, tokens in lines:
         rows.add(number, tokens)
@@ -95,7 +95,7 @@ def _read_matrix(lines: Iterable[Tokens], block: _Block, start: int, text: Text)
     is_named = rows.labels and not (len(block.taxa) == count and counts_up(rows.labels))
     labels = rows.labels if is_named else block.taxa
     text.budget.take_labels(labels, lambda row: f"of taxon {row + 1}")
-    starts, is_hollow = np.cumsum(lengths) - lengths, form == SQUARE and shorter
+    starts, is_hollow = np.cumsum(lengths) - lengths, outline == SQUARE and shorter
     if is_hollow:
         text.budget.take(8 * count * count)
         values = np.insert(values, np.arange(count) * count, np.nan)
@@ -104,9 +104,9 @@ def _read_matrix(lines: Iterable[Tokens], block: _Block, start: int, text: Text)
         index = int(starts[row]) + column - bool(is_hollow and column > row)
         return rows.run.place(index if order is None else int(order[index]))
 
-    table = values.reshape(count, count) if form == SQUARE else Rows(values, lengths)
+    table = values.reshape(count, count) if outline == SQUARE else Rows(values, lengths)
     found = FileData(Data(distances=table, labels=labels or None), "matrix", place_of)
-    return found if form == SQUARE or shorter else replace(found, implied={"diagonal": True})
+    return found if outline == SQUARE or shorter else replace(found, implied={"diagonal": True})
 
 
 class _Rows:

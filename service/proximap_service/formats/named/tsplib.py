@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
 from proximap.inputs.data import Data
-from proximap_service.formats.matrices.forms import SQUARE, Form
+from proximap_service.formats.matrices.outlines import SQUARE, Outline
 from proximap_service.formats.named.declared import declared_count, declared_matrix
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
@@ -20,12 +20,12 @@ SIGNATURE = re.compile(
 )
 KEYWORD = re.compile(r"([A-Z][A-Z_]{2,})\b\s*:?\s*(.*)")
 # A triangle by columns is the other one by rows.
-FORMS = {
+OUTLINES = {
     "FULL_MATRIX": SQUARE,
-    **dict.fromkeys(["UPPER_ROW", "LOWER_COL"], Form("upper", shorter=1)),
-    **dict.fromkeys(["LOWER_ROW", "UPPER_COL"], Form("lower", shorter=1)),
-    **dict.fromkeys(["UPPER_DIAG_ROW", "LOWER_DIAG_COL"], Form("upper")),
-    **dict.fromkeys(["LOWER_DIAG_ROW", "UPPER_DIAG_COL"], Form("lower")),
+    **dict.fromkeys(["UPPER_ROW", "LOWER_COL"], Outline("upper", shorter=1)),
+    **dict.fromkeys(["LOWER_ROW", "UPPER_COL"], Outline("lower", shorter=1)),
+    **dict.fromkeys(["UPPER_DIAG_ROW", "LOWER_DIAG_COL"], Outline("upper")),
+    **dict.fromkeys(["LOWER_DIAG_ROW", "UPPER_DIAG_COL"], Outline("lower")),
 }
 METRICS = {
     "EUC": "euclidean",
@@ -85,10 +85,10 @@ def _setting(settings: Settings, name: str) -> tuple[str, int]:
 
 def _explicit(run: NumberRun, settings: Settings, count: int) -> FileData:
     name, number = _setting(settings, "EDGE_WEIGHT_FORMAT")
-    if name not in FORMS:
-        raise InputError(f"The EDGE_WEIGHT_FORMAT on line {number} must be one of {', '.join(FORMS)}.")
-    found = declared_matrix(run, FORMS[name], count)
-    if FORMS[name] == SQUARE:  # No tour uses the diagonal, so it often holds a large number.
+    if name not in OUTLINES:
+        raise InputError(f"The EDGE_WEIGHT_FORMAT on line {number} must be one of {', '.join(OUTLINES)}.")
+    found = declared_matrix(run, OUTLINES[name], count)
+    if OUTLINES[name] == SQUARE:  # No tour uses the diagonal, so it often holds a large number.
         np.fill_diagonal(np.asarray(found.data.distances), 0)
     return found
 

@@ -1,4 +1,4 @@
-"""The shapes that a matrix comes in: square, either triangle, or condensed."""
+"""How the values of a matrix are arranged: square, either triangle, or condensed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from proximap.runtime.run import Run, blocks
 
 
 @dataclass(frozen=True)
-class Shape:
+class Arrangement:
     """How the pairs of `size` objects lie in what was given."""
 
     form: Literal["square", "lower", "upper", "condensed"]
@@ -56,7 +56,7 @@ class Shape:
         return rows * self.size - rows * (rows + 1) // 2 - (1 - extra) * (rows + 1)
 
 
-def read_condensed(given: Any, options: ReadingOptions) -> tuple[Floats, Shape]:
+def read_condensed(given: Any, options: ReadingOptions) -> tuple[Floats, Arrangement]:
     if options.triangle:
         raise InputError(
             "`triangle` does not apply to `condensed`, which has each pair once, in the order of scipy's "
@@ -71,10 +71,10 @@ def read_condensed(given: Any, options: ReadingOptions) -> tuple[Floats, Shape]:
             f"{pairs + size}.",
             field="condensed",
         )
-    return flat, Shape("condensed", size, diagonal=False)
+    return flat, Arrangement("condensed", size, diagonal=False)
 
 
-def read_rows(given: Any, labelled: int | None, options: ReadingOptions) -> tuple[Floats | Rows, Shape]:
+def read_rows(given: Any, labelled: int | None, options: ReadingOptions) -> tuple[Floats | Rows, Arrangement]:
     table = as_table(given, "distances")
     lengths = _lengths(table)
     count = len(lengths)
@@ -87,7 +87,7 @@ def read_rows(given: Any, labelled: int | None, options: ReadingOptions) -> tupl
                 "triangle. Rows of features are `points` (for a file, input=points).",
                 field="distances",
             )
-        return table, Shape("square", count)
+        return table, Arrangement("square", count)
     rising = np.arange(count)
     patterns = [np.full(count, count), rising + 1, rising, rising[::-1] + 1, rising[::-1]]
     expected = max(patterns, key=lambda pattern: (pattern == lengths).sum())
@@ -101,7 +101,7 @@ def read_rows(given: Any, labelled: int | None, options: ReadingOptions) -> tupl
             field="triangle",
         )
     if not lengths.all():
-        return table, Shape(form, count, diagonal=False)
+        return table, Arrangement(form, count, diagonal=False)
     guessed = False
     if options.diagonal is not None:
         diagonal = options.diagonal
@@ -111,7 +111,7 @@ def read_rows(given: Any, labelled: int | None, options: ReadingOptions) -> tupl
         ends = np.cumsum(lengths)
         diagonal = _is_diagonal(_flat(table), ends - 1 if form == "lower" else ends - lengths, options)
         guessed = not diagonal
-    return table, Shape(
+    return table, Arrangement(
         form, count + (not diagonal), diagonal, int(form == "lower" and not diagonal), guessed
     )
 

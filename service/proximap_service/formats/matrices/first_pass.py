@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, replace
 
 from proximap_service.formats.budget import Budget
-from proximap_service.formats.matrices.forms import Form, best_form
 from proximap_service.formats.matrices.names import Names, matched
+from proximap_service.formats.matrices.outlines import Outline, best_outline
 from proximap_service.formats.text.sheet import Line, Sheet
 
 SAMPLE_ROWS = 12
@@ -19,8 +19,8 @@ class Layout:
     labelled: bool
     lines: list[int]
     first_cells: list[str]
-    form: Form
-    misfits: int  # Sampled rows that the form does not explain.
+    outline: Outline
+    misfits: int  # Sampled rows that the outline does not explain.
     diagonal: float | None  # Its one value, which is NaN if it is blank; None if it is uneven or absent.
     names: Names | None = None  # If a header agrees with the row labels.
 
@@ -29,7 +29,7 @@ class Layout:
         return self.diagonal is not None and not math.isnan(self.diagonal) and len(self.lines) > 1
 
 
-class Survey:
+class FirstPass:
     """The first cell of every line, and a few whole lines."""
 
     def __init__(self, sheet: Sheet, budget: Budget):
@@ -60,9 +60,11 @@ class Survey:
         lines, first_cells = self.lines[first:], self.first_cells[first:]
         indices = {*range(first, min(first + SAMPLE_ROWS, len(self.sheet.head))), len(self.lines) - 1}
         sample = {index - first: self.cells(index, labelled) for index in indices}
-        layout = Layout(first, labelled, lines, first_cells, *best_form(sample, len(lines)))
+        layout = Layout(first, labelled, lines, first_cells, *best_outline(sample, len(lines)))
         spaces, has_diagonal = self.sheet.delimiter == " ", layout.has_diagonal or layout.diagonal == 0
         for header in self.headers(first) if labelled else []:
-            if names := matched(header, first_cells, layout.form, spaces=spaces, has_diagonal=has_diagonal):
+            if names := matched(
+                header, first_cells, layout.outline, spaces=spaces, has_diagonal=has_diagonal
+            ):
                 return replace(layout, names=replace(names, header=header))
         return layout

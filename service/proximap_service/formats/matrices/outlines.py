@@ -1,4 +1,4 @@
-"""The shapes in which a matrix is written out."""
+"""The outlines in which a matrix is written: a square, or a triangle with or without its diagonal."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from proximap_service.formats.text.cells import is_missing, rough
 
 
 @dataclass(frozen=True)
-class Form:
+class Outline:
     """`shorter` is 1 if the shortest row of a triangle is empty; `indent` pads an upper one on the left."""
 
     kind: Literal["square", "lower", "upper"]
@@ -49,26 +49,30 @@ class Form:
         return row + self.shorter if self.kind == "lower" else row
 
 
-SQUARE = Form("square")
-TRIANGLES = (Form("lower"), Form("upper"))
-SHORTER_TRIANGLES = (Form("lower", shorter=1), Form("upper", shorter=1))
-PADDED_TRIANGLES = (Form("upper", shorter=1, indent=1), Form("upper", indent=0), Form("upper", indent=1))
+SQUARE = Outline("square")
+TRIANGLES = (Outline("lower"), Outline("upper"))
+SHORTER_TRIANGLES = (Outline("lower", shorter=1), Outline("upper", shorter=1))
+PADDED_TRIANGLES = (
+    Outline("upper", shorter=1, indent=1),
+    Outline("upper", indent=0),
+    Outline("upper", indent=1),
+)
 
 
-def best_form(sample: dict[int, list[str]], rows: int) -> tuple[Form, int, float | None]:
-    """The form that explains most of the sampled rows, how many it does not, and its even diagonal."""
+def best_outline(sample: dict[int, list[str]], rows: int) -> tuple[Outline, int, float | None]:
+    """The outline that explains most of the sampled rows, how many it does not, and its even diagonal."""
     trimmed = sample
     if all(cells[-1:] == [""] for cells in sample.values()):  # A delimiter may end each line.
         trimmed = {row: cells[:-1] for row, cells in sample.items()}
     tried = []
-    for form in (SQUARE, *SHORTER_TRIANGLES, *TRIANGLES, *PADDED_TRIANGLES):
-        given = sample if form == SQUARE and set(map(len, sample.values())) == {rows} else trimmed
-        misfits = sum(not _fills(cells, form.span(row, rows)) for row, cells in given.items())
-        diagonal = None if misfits else _even_diagonal(given, form, rows)
+    for outline in (SQUARE, *SHORTER_TRIANGLES, *TRIANGLES, *PADDED_TRIANGLES):
+        given = sample if outline == SQUARE and set(map(len, sample.values())) == {rows} else trimmed
+        misfits = sum(not _fills(cells, outline.span(row, rows)) for row, cells in given.items())
+        diagonal = None if misfits else _even_diagonal(given, outline, rows)
         # A padded triangle also fits a square, but is one only if it has a diagonal.
-        if not misfits and (form != SQUARE or diagonal is not None):
-            return form, 0, diagonal
-        tried.append((form, misfits, diagonal))
+        if not misfits and (outline != SQUARE or diagonal is not None):
+            return outline, 0, diagonal
+        tried.append((outline, misfits, diagonal))
     return min(tried, key=lambda attempt: (attempt[1], attempt[0].shorter))
 
 
@@ -78,10 +82,10 @@ def _fills(cells: list[str], span: range) -> bool:
     return (len(cells) >= span.stop or not span) and all(map(is_missing, filter(None, outside)))
 
 
-def _even_diagonal(sample: dict[int, list[str]], form: Form, rows: int) -> float | None:
-    if form.shorter:
+def _even_diagonal(sample: dict[int, list[str]], outline: Outline, rows: int) -> float | None:
+    if outline.shorter:
         return None
-    cells = [cells[form.diagonal(row, rows) or 0] for row, cells in sample.items()]
+    cells = [cells[outline.diagonal(row, rows) or 0] for row, cells in sample.items()]
     if all(map(is_missing, cells)):
         return math.nan
     values = list(map(rough, cells))

@@ -8,7 +8,7 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.inputs import values as rules
-from proximap.inputs.shapes import Shape
+from proximap.inputs.arrangements import Arrangement
 from proximap.inputs.tables import Test, find_cell
 from proximap.inputs.values import ROUNDING
 from proximap.kernels.checks import TILE, average_rows, survey_rows
@@ -17,7 +17,7 @@ from proximap.runtime.layout import aligned_zeros, frozen
 from proximap.runtime.run import Run, blocks
 
 
-class Survey(NamedTuple):
+class Summary(NamedTuple):
     """What lies off the diagonal. Zero counts among the extremes."""
 
     lowest: float
@@ -41,13 +41,13 @@ class Survey(NamedTuple):
 
 
 @dataclass
-class Sheet:
+class SquareMatrix:
     """One field's square of numbers, on its way to being symmetric."""
 
     field: str
     values: Floats
     owned: bool  # Whether `values` may be written to.
-    shape: Shape
+    arrangement: Arrangement
     labels: Sequence[str] | None
     run: Run
     triangle: str | None = None  # The only one that is read.
@@ -59,7 +59,7 @@ class Sheet:
 
     def refuse(self, test: Test, fault: str) -> None:
         """Name the first pair that passes `test`."""
-        for first, last in blocks(self.shape.size, self.shape.size):
+        for first, last in blocks(self.arrangement.size, self.arrangement.size):
             block = self.values[first:last].copy()
             np.fill_diagonal(block[:, first:], np.nan)
             if cell := find_cell(block, test):
@@ -68,15 +68,15 @@ class Sheet:
     def fault(self, i: int, j: int, fault: str) -> Exception:
         if self.triangle:
             i, j = sorted((i, j), reverse=self.triangle == "lower")
-        return self.shape.fault(self.field, i, j, self.labels, fault)
+        return self.arrangement.fault(self.field, i, j, self.labels, fault)
 
     def keep_triangle(self, triangle: str) -> None:
         """Overwrite the other triangle of a square with this one."""
-        if self.shape.form == "square":
+        if self.arrangement.form == "square":
             self.triangle = triangle
             self._average(triangle == "lower", triangle == "upper")
 
-    def survey(self) -> Survey:
+    def summarize(self) -> Summary:
         values = frozen(self.values)
         found = np.array(
             self.run.map(
@@ -84,22 +84,22 @@ class Sheet:
                 self._bands(),
             )
         )
-        survey = Survey(found[:, 0].min(), *found[:, 1:5].max(axis=0), *found[:, 5:].sum(axis=0))
-        if np.isinf([survey.lowest, survey.largest]).any():
+        summary = Summary(found[:, 0].min(), *found[:, 1:5].max(axis=0), *found[:, 5:].sum(axis=0))
+        if np.isinf([summary.lowest, summary.largest]).any():
             self.refuse(np.isinf, rules.INFINITE)
-        return Survey(*map(float, survey))
+        return Summary(*map(float, summary))
 
-    def symmetrize(self, survey: Survey, scale: float, forced: bool, notices: list[Notice]) -> Survey:
+    def symmetrize(self, summary: Summary, scale: float, forced: bool, notices: list[Notice]) -> Summary:
         """Make both triangles hold what either knows."""
-        if side := survey.blank_triangle(self.shape.size):
+        if side := summary.blank_triangle(self.arrangement.size):
             message = f"The {side} triangle of `{self.field}` is all zero, so the other one was used."
             notices.append(Notice("zero_triangle", message))
-        elif survey.asymmetry > ROUNDING * scale and not forced:
-            raise self.fault(*self.worst_pair(survey.asymmetry), rules.ASYMMETRIC)
-        elif not survey.asymmetry and survey.lower_known == survey.upper_known == survey.both_known:
-            return survey
+        elif summary.asymmetry > ROUNDING * scale and not forced:
+            raise self.fault(*self.worst_pair(summary.asymmetry), rules.ASYMMETRIC)
+        elif not summary.asymmetry and summary.lower_known == summary.upper_known == summary.both_known:
+            return summary
         self._average(side != "lower", side != "upper")
-        return self.survey()
+        return self.summarize()
 
     def _average(self, lower: bool, upper: bool) -> None:
         source = frozen(self.values)
@@ -109,12 +109,12 @@ class Sheet:
         self.run.map(lambda rows: average_rows(source, lower, upper, *rows, self.values), self._bands())
 
     def _bands(self) -> list[tuple[int, int]]:
-        return blocks(self.shape.size, 1, 4 * TILE if self.shape.size > 512 else 512)[::-1]
+        return blocks(self.arrangement.size, 1, 4 * TILE if self.arrangement.size > 512 else 512)[::-1]
 
     def worst_pair(self, asymmetry: float) -> tuple[int, int]:
-        for first, last in blocks(self.shape.size, self.shape.size):
+        for first, last in blocks(self.arrangement.size, self.arrangement.size):
             with np.errstate(over="ignore", invalid="ignore"):
                 gaps = np.abs(self.values[first:last] - self.values[:, first:last].T)
             if cell := find_cell(gaps, lambda block: block >= asymmetry):
                 return first + cell[0], cell[1]
-        raise AssertionError("The survey saw this asymmetry.")
+        raise AssertionError("The summary saw this asymmetry.")
