@@ -1,4 +1,4 @@
-"""The `proximap` command. Each subcommand imports what it needs, so that `--help` is instant."""
+"""The `proximap` command. Each subcommand imports only what it needs, so that it starts soon."""
 
 import json
 import logging
@@ -7,8 +7,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from ipaddress import ip_address
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,10 +16,27 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-TARGET = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+class Commands(click.Group):
+    """Beside its own commands, one for each of the core's operations. The core is loaded only for those."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        from proximap.operations.table import OPERATIONS
+
+        return [*OPERATIONS, *super().list_commands(ctx)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if own := super().get_command(ctx, cmd_name):
+            return own
+        from proximap.operations.table import OPERATIONS
+        from proximap_service.cli.operations import command_of
+
+        if cmd_name not in OPERATIONS:
+            return None
+        return command_of(OPERATIONS[cmd_name], lambda: _settings().job_limits)
 
 
-@click.group()
+@click.group(cls=Commands)
 @click.version_option(package_name="proximap")
 def main() -> None:
     """Multidimensional scaling as a service. Settings are PROXIMAP_* environment variables."""
@@ -69,48 +85,6 @@ def worker() -> None:
     settings = _configure()
     with _plain_errors():
         run_workers(settings)
-
-
-class EmbedCommand(click.Command):
-    """Its flags are the core's options, which are loaded only when this command is used."""
-
-    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        from proximap_service.cli.embed_command import FLAGS
-
-        own = super().get_params(ctx)
-        return [*own[: len(self.params)], *FLAGS, *own[len(self.params) :]]
-
-
-@main.command(cls=EmbedCommand)
-@click.argument("file", type=click.File("rb"))
-@click.option("--output", "-o", type=TARGET, help="Write the result here, not to standard output.")
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["json", "csv"]),
-    help="The whole result, or labels and coordinates. By default JSON, unless --output ends in .csv.",
-)
-@click.option("--plot", type=TARGET, help="Also draw a picture, into this .svg or .png file.")
-@click.option(
-    "--plot-kind",
-    type=click.Choice(["map", "shepard", "trace", "scree"]),
-    default="map",
-    show_default=True,
-    help="What --plot draws.",
-)
-def embed(**given: Any) -> None:
-    """Map a file, with no server.
-
-    FILE is whatever /v1/embeddings takes as a body, JSON too, or - for standard input.
-    """
-    from proximap_service.cli.embed_command import embed_file
-
-    try:
-        embed_file(_settings().job_limits, **given)
-    except BrokenPipeError:  # As with `| head`. click ends quietly.
-        raise
-    except OSError as error:
-        raise click.ClickException(str(error)) from None
 
 
 @main.command()

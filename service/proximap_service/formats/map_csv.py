@@ -1,7 +1,7 @@
 """A map as CSV."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import orjson
@@ -14,11 +14,16 @@ NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # A spreadsheet may split at semicolo
 NEEDS_CARE = re.compile(r'[",;=+\-@\t\r\n]')
 
 
-def map_csv(result: Embedding | Alignment | Projection) -> Iterator[bytes]:
-    """Blocks of UTF-8: a header, then each object's label (or 0-based index) and its coordinates."""
+def map_csv(
+    result: Embedding | Alignment | Projection, names: Sequence[str] | None = None
+) -> Iterator[bytes]:
+    """Blocks of UTF-8: a header, then each object's label (or 0-based index) and its coordinates.
+
+    `names` are the labels of a result that has none of its own.
+    """
     size, dimensions = result.coordinates.shape
     yield (",".join(["label", *(f"x{axis + 1}" for axis in range(dimensions))]) + "\n").encode()
-    names = getattr(result, "labels", None)
+    names = getattr(result, "labels", names)
     step = BLOCK_NUMBERS // dimensions
     for start in range(0, size, step):
         block = np.ascontiguousarray(result.coordinates[start : start + step])
@@ -26,7 +31,7 @@ def map_csv(result: Embedding | Alignment | Projection) -> Iterator[bytes]:
         if names is None:
             labels = list(map(str, range(start, start + len(rows))))
         else:
-            labels = names[start : start + step]
+            labels = list(names[start : start + step])
         if NEEDS_CARE.search("".join(labels)):
             labels = list(map(_text_cell, labels))
         yield "".join([f"{label},{row}\n" for label, row in zip(labels, rows, strict=True)]).encode()
@@ -37,3 +42,8 @@ def _text_cell(label: str) -> str:
     if FORMULA.match(label):
         label = f"'{label}"
     return '"' + label.replace('"', '""') + '"' if NEEDS_QUOTES.search(label) else label
+
+
+def label_of_cell(cell: str) -> str:
+    """Takes off the quote that `map_csv` puts before a label that looks like a formula."""
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell, 1) else cell

@@ -67,7 +67,6 @@ def read_file(
 
     `charset` is the encoding that the file's sender declared.
     """
-    file.seek(0)
     start = peek(file, SIGNATURE_BYTES)
     known = next(each for each in INPUT_FORMATS if start.startswith(each.signatures))
     found = known.read(file, options, Budget(limits, reserve), charset)

@@ -25,6 +25,7 @@ class FileData:
     implied: Mapping[str, Any] = field(default_factory=dict)
     label_column: str | None = None
     ignored_columns: list[str] = field(default_factory=list)
+    features: list[str] | None = None  # The names of the columns of `points`.
     encoding: str | None = None
     skipped_lines: list[int] = field(default_factory=list)
 

@@ -18,6 +18,8 @@ BLOCK_BYTES = 2**20  # A copy of no more than this stays in memory.
 
 
 def peek(file: BinaryIO, size: int) -> bytes:
+    """The file's first bytes. It is left at its start."""
+    file.seek(0)
     head = file.read(size)
     file.seek(0)
     return head

@@ -1,8 +1,8 @@
 """The table of result formats. To add one, write its function in a module and give it a line here."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import orjson
@@ -10,12 +10,17 @@ import orjson
 from proximap_service.formats.map_csv import map_csv
 
 
+class Writer(Protocol):
+    def __call__(self, result: Any, names: Sequence[str] | None = None) -> Iterable[bytes]:
+        """The file, in blocks. `names` are the labels of a result that has none of its own."""
+
+
 @dataclass(frozen=True)
 class ResultFormat:
-    """`write` gives the file in blocks. `needs` are the fields that a result must have to be written so."""
+    """`needs` are the fields that a result must have to be written so."""
 
     media_type: str
-    write: Callable[[Any], Iterable[bytes]]
+    write: Writer
     needs: tuple[str, ...] = ()
 
 
@@ -26,7 +31,7 @@ def to_json(result: object) -> bytes:
 
 # The first is the default. A name is also the file's suffix.
 RESULT_FORMATS = {
-    "json": ResultFormat("application/json", lambda result: [to_json(result)]),
+    "json": ResultFormat("application/json", lambda result, names=None: [to_json(result)]),
     "csv": ResultFormat("text/csv", map_csv, needs=("coordinates",)),
 }
 

@@ -53,7 +53,7 @@ def count_line(sheet: Sheet) -> int | None:
 
 
 def read_phylip(sheet: Sheet, budget: Budget) -> FileData:
-    """Nothing declares the outline or how names end, so each is tried; a wrong one fails within a few rows."""
+    """Nothing declares the outline or how names end, so each is tried. A wrong one soon fails."""
     index = count_line(sheet)
     if index is None:
         raise InputError("A PHYLIP file starts with a line that holds only the number of objects.")

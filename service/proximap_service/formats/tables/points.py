@@ -48,6 +48,7 @@ def read_points(roles: PointRoles, budget: Budget) -> FileData:
         ),
         "points",
         lambda row, column: place(lines[row], features[column]),
+        features=[columns.names[column] for column in features] if columns.header else None,
         label_column=None if label is None else columns.name(label),
         ignored_columns=columns.others([*features, *(each for each in (label, group) if each is not None)]),
     )

@@ -1,0 +1,76 @@
+"""An operation's flags, derived from its declaration."""
+
+from dataclasses import Field, fields
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from proximap.operations.declaration import Operation
+from proximap.options import Declared, option_type
+from proximap.results import Embedding
+from proximap_service.formats.attachments import attachable
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.writers import formats_of
+from proximap_service.plots.options import Kind
+
+TARGET = click.Path(dir_okay=False, writable=True, path_type=Path)
+SOURCE = click.File("rb")
+
+
+def parameters_of(operation: Operation[Any]) -> list[click.Parameter]:
+    parameters: list[click.Parameter] = [click.Argument(["file"], type=SOURCE)]
+    for name, declared in attachable(operation).items():
+        parameters.append(click.Option([_flag_name(name)], type=SOURCE, help=declared.description))
+    if operation.reuses_result:
+        description = "The file that --embedding was made from. New objects with --input points need it."
+        parameters.append(click.Option(["--source"], type=SOURCE, help=description))
+    options = [*fields(operation.options), *fields(FileOptions)]
+    return [*parameters, *_output_flags(operation), *map(_option_flag, options)]
+
+
+def query_of(flags: dict[str, Any], options: type[Declared]) -> list[tuple[str, str]]:
+    """The flags that were given for these options, as a query string would hold them."""
+    given = {declared.name: flags[declared.name] for declared in fields(options)}
+    return [
+        (name, str(each))
+        for name, value in given.items()
+        for each in (value if isinstance(value, tuple) else [value])
+        if each is not None
+    ]
+
+
+def _output_flags(operation: Operation[Any]) -> list[click.Option]:
+    flags = [
+        click.Option(["--output", "-o"], type=TARGET, help="Write the result here, not to standard output."),
+        click.Option(
+            ["--format"],
+            type=click.Choice(list(formats_of(operation.result))),
+            help="By default the one that the name of --output ends in, or else JSON: the whole result.",
+        ),
+    ]
+    if operation.result is Embedding:
+        kinds = click.Choice(get_args(Kind))
+        flags += [
+            click.Option(["--plot"], type=TARGET, help="Also draw a picture, into this .svg or .png file."),
+            click.Option(
+                ["--plot-kind"], type=kinds, default="map", show_default=True, help="What --plot draws."
+            ),
+        ]
+    return flags
+
+
+def _option_flag(declared: Field[Any]) -> click.Option:
+    """It takes text, so that the option's own check gives the same message as everywhere else."""
+    name, kind = _flag_name(declared.name), option_type(declared)
+    description = declared.metadata["description"]
+    if kind.scalar is bool:
+        return click.Option([f"{name}/--no-{name[2:]}"], default=None, help=description)
+    if declared.default not in (None, ()):
+        description += f"  [default: {declared.default}]"
+    metavar = f"[{'|'.join(kind.choices)}]" if kind.choices else "TEXT" if kind.scalar is str else "NUMBER"
+    return click.Option([name], metavar=metavar, multiple=kind.is_list, help=description)
+
+
+def _flag_name(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

@@ -1,0 +1,166 @@
+"""A command for each operation: files go through the service's readers and options, with no server."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import click
+from tqdm import tqdm
+
+from proximap import Data, Embedding, InputError, Options, Progress
+from proximap.inputs.labelled import Labelled
+from proximap.operations.declaration import Operation, StoredRequest
+from proximap.operations.embed import EMBED
+from proximap_service.calls import Call, call_of
+from proximap_service.cli.flags import parameters_of, query_of
+from proximap_service.errors import ServiceError
+from proximap_service.formats.attachments import attachable, read_attachment, read_files
+from proximap_service.formats.binary.npz import is_numpy
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.query import Query, read_query
+from proximap_service.formats.request import is_json, takes_data
+from proximap_service.formats.streams import plain_file
+from proximap_service.formats.writers import RESULT_FORMATS, formats_of
+from proximap_service.limits import Limits, reserve_nothing
+from proximap_service.plots.drawing import draw
+from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions
+from proximap_service.plots.parts import completed
+
+BAR = "{percentage:3.0f}% {bar} {elapsed} {desc:<12}"
+
+
+def command_of(operation: Operation[Any], limits: Callable[[], Limits]) -> click.Command:
+    def callback(**flags: Any) -> None:
+        try:
+            _run(operation, flags, limits())
+        except BrokenPipeError:  # As with `| head`. click ends quietly.
+            raise
+        except (InputError, ServiceError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+    holds = "the data" if takes_data(operation) else f"`{'` or `'.join(operation.unnamed)}`"
+    description = (
+        f"{operation.summary.partition('.')[0]}.\n\nFILE holds {holds}, or a whole request as "
+        f"/v1/{operation.noun}s takes it. It may be gzipped, or - for standard input."
+    )
+    return click.Command(operation.name, callback=callback, params=parameters_of(operation), help=description)
+
+
+def _run(operation: Operation[Any], flags: dict[str, Any], limits: Limits) -> None:
+    files = {name: flags[name] for name in ("file", "source", *attachable(operation)) if flags.get(name)}
+    output, plot = flags["output"], flags.get("plot")
+    _check_targets([Path(getattr(file, "name", "-")) for file in files.values()], output, plot)
+    result_format = flags["format"] or _format_of(output, operation)
+    with _progress_bar() as show:
+        call = _read_call(operation, files, flags, limits)
+        call.cost()
+        if plot:  # It may need the data as it was given.
+            call = replace(call, arguments=replace(call.arguments, overwrite=False))
+        result = call.run(progress=show)
+    if isinstance(result, Embedding) and sys.stderr.isatty():
+        size, stress = len(result.coordinates), result.stress.stress1
+        click.echo(f"Mapped {size:,} objects in {result.seconds:.2f} s. Stress-1 is {stress:.4f}.", err=True)
+    with click.open_file(output or "-", "wb") as stream:
+        stream.writelines(RESULT_FORMATS[result_format].write(result, _row_labels(call)))
+        stream.write(b"\n" if result_format == "json" else b"")
+    for notice in getattr(result, "warnings", []):
+        click.echo(f"Warning: {notice.message}", err=True)
+    if plot:
+        _plot(result, call.data, flags["plot_kind"], plot)
+
+
+def _read_call(
+    operation: Operation[Any], given: dict[str, BinaryIO], flags: dict[str, Any], limits: Limits
+) -> Call:
+    [options] = read_query(query_of(flags, operation.options), operation.options)
+    file_query = query_of(flags, FileOptions)
+    with ExitStack() as stack:
+        files = {
+            name: stack.enter_context(plain_file(file, limits, reserve_nothing))
+            for name, file in given.items()
+        }
+        main, source = files.pop("file"), files.pop("source", None)
+        with _naming_absent_flags(operation, files):
+            body = read_files(operation, main, files, file_query, limits)
+        if source:
+            body.values["source"] = _read_source(source, body.values.get("embedding"), file_query, limits)
+        elif operation.reuses_result and "points" in body.values:
+            raise InputError("New `points` need --embedding, and as --source the file that it was made from.")
+    return call_of(operation, replace(body, options=body.options | options), {}, limits).resolved()
+
+
+@contextmanager
+def _naming_absent_flags(operation: Operation[Any], attached: dict[str, BinaryIO]) -> Iterator[None]:
+    """Without a required file, FILE is read as a whole request, which the user may not have meant."""
+    try:
+        yield
+    except InputError as error:
+        for name, declared in attachable(operation).items():
+            if declared.required and name not in attached:
+                raise InputError(f"Give --{name}, unless FILE is a whole request. As one: {error}") from None
+        raise
+
+
+def _read_source(
+    file: BinaryIO, embedding: dict[str, Any] | None, query: Query, limits: Limits
+) -> StoredRequest:
+    """What a job would have kept of the mapped objects. The file options are those of the new ones' file."""
+    if not embedding or not embedding.get("options"):
+        raise InputError("--source needs the whole result as --embedding.")
+    if is_json(file) or is_numpy(file):
+        values = read_files(EMBED, file, {}, [] if is_json(file) else [("input", "points")], limits).values
+    else:  # With the names of its columns, by which the new objects' are matched.
+        options = FileOptions.parse(*read_query(query, FileOptions))
+        values = {"points": read_attachment(file, "points", EMBED.fields["points"], options, limits)}
+    return StoredRequest(Data(**values), Options.parse(embedding["options"]))
+
+
+def _row_labels(call: Call) -> list[str] | None:
+    """Those of FILE, if it was a table with labels. The result has a row for each."""
+    for name in call.operation.unnamed:
+        if isinstance(table := call.arguments.values.get(name), Labelled) and isinstance(table.rows, list):
+            return table.rows
+    return None
+
+
+def _format_of(output: Path | None, operation: Operation[Any]) -> str:
+    suffix = output.suffix[1:].lower() if output else ""
+    if suffix in RESULT_FORMATS and suffix not in formats_of(operation.result):
+        raise click.UsageError(f"The result of {operation.name} cannot be written as .{suffix}. Use .json.")
+    return suffix if suffix in RESULT_FORMATS else "json"
+
+
+def _check_targets(sources: list[Path], output: Path | None, plot: Path | None) -> None:
+    """Before the solve, which may be long."""
+    if plot and plot.suffix[1:].lower() not in MEDIA_TYPES:
+        raise click.UsageError("The name after --plot must end in .svg or .png.")
+    targets = [path.resolve() for path in (output, plot) if path]
+    is_source = any(
+        source.exists() and target.exists() and target.samefile(source)
+        for source in sources
+        for target in targets
+    )
+    if is_source or len(set(targets)) < len(targets):
+        raise click.UsageError("The inputs, --output and --plot must be different files.")
+    for target in targets:
+        if not target.parent.is_dir():
+            raise click.UsageError(f"There is no folder {target.parent}.")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[Progress], None]]:
+    with tqdm(total=1, desc="reading", bar_format=BAR, leave=False, disable=None, miniters=0) as bar:
+
+        def show(progress: Progress) -> None:
+            bar.set_description_str(progress.phase, refresh=False)
+            bar.update(progress.fraction - bar.n)
+
+        yield show
+
+
+def _plot(embedding: Embedding, data: Data, kind: Kind, path: Path) -> None:
+    options = MapOptions.parse({"format": path.suffix[1:].lower()})
+    path.write_bytes(draw(completed(embedding, kind, lambda: data), kind, options))
