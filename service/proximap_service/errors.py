@@ -33,12 +33,21 @@ class ServiceError(Exception):
     name: ClassVar[str] = "internal-error"
     title: ClassVar[str] = "Internal error"
     retry_after: ClassVar[int] = 1
+    field: str | None = None
 
     def __init__(self, detail: str, headers: Mapping[str, str] | None = None):
         super().__init__(detail)
         self.headers = dict(headers or {})
         if self.status in (429, 503):
             self.headers.setdefault("Retry-After", str(self.retry_after))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """For the way between processes. By default a subclass's constructor would be called again."""
+        return _rebuilt, (type(self), str(self)), vars(self)
+
+
+def _rebuilt(kind: type[ServiceError], detail: str) -> ServiceError:
+    return kind.__new__(kind, detail)
 
 
 class UnreadableBodyError(ServiceError):
@@ -69,6 +78,12 @@ class TooLargeError(ServiceError):
     status, name, title = 413, "too-large", "Over a size limit"
 
 
+class OutOfTimeError(ServiceError):
+    """Not a 503, which clients would answer by sending the same request again."""
+
+    status, name, title = 413, "out-of-time", "Over a time limit"
+
+
 class UnsupportedBodyError(ServiceError):
     status, name, title = 415, "unsupported-media-type", "Unsupported media type"
 
@@ -87,6 +102,10 @@ class BusyError(ServiceError):
     status, name, title = 503, "busy", "Service busy"
 
 
+class ProcessDiedError(ServiceError):
+    status, name, title = 503, "process-died", "Process died"
+
+
 class NotReadyError(ServiceError):
     status, name, title = 503, "not-ready", "Service not ready"
 
@@ -95,19 +114,23 @@ class DiskFullError(ServiceError):
     status, name, title = 507, "disk-full", "Disk full"
 
 
+INPUT_PROBLEMS = (
+    (UnsupportedError, UnsupportedBodyError),
+    (UnreadableError, UnreadableBodyError),
+    (LimitError, TooLargeError),
+    (InputError, InvalidInputError),
+)
+
+
 def translated(error: Exception) -> ServiceError:
     """The problem type of any error. An unforeseen one tells nothing, since its text may hold data."""
     match error:
         case ServiceError():
             return error
-        case UnsupportedError():
-            return UnsupportedBodyError(str(error))
-        case UnreadableError():
-            return UnreadableBodyError(str(error))
-        case LimitError():
-            return TooLargeError(str(error))
         case InputError():
-            return InvalidInputError(str(error))
+            problem = next(kind for cause, kind in INPUT_PROBLEMS if isinstance(error, cause))(str(error))
+            problem.field = error.field
+            return problem
         case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
             return DiskFullError("The service's disk is full. Delete some jobs, or tell the operator.")
         case MemoryError():
@@ -122,5 +145,5 @@ def problem_of(error: Exception) -> ProblemDocument:
         title=kind.title,
         status=kind.status,
         detail=str(kind).encode(errors="replace")[:DETAIL_BYTES].decode(errors="ignore"),
-        field=error.field if isinstance(error, InputError) else None,
+        field=kind.field,
     )

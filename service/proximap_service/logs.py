@@ -2,6 +2,7 @@
 
 import logging
 import traceback
+from collections import Counter
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
@@ -11,6 +12,7 @@ from proximap_service.settings import Settings
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
+REPEATS_PER_MINUTE = 10
 STANDARD_ATTRIBUTES = {*vars(logging.makeLogRecord({})), "message", "color_message"}
 
 
@@ -33,9 +35,26 @@ class JsonFormatter(logging.Formatter):
         return orjson.dumps(line, default=str).decode()
 
 
+class RepeatLimit(logging.Filter):
+    """Passes a few lines a minute from each place in a library, since any client can provoke them."""
+
+    def __init__(self) -> None:
+        self._minute = 0.0
+        self._counts: Counter[tuple[str, int]] = Counter()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name.startswith("proximap_service"):
+            return True
+        if record.created // 60 != self._minute:
+            self._minute, self._counts = record.created // 60, Counter()
+        self._counts[record.pathname, record.lineno] += 1
+        return self._counts[record.pathname, record.lineno] <= REPEATS_PER_MINUTE
+
+
 def configure_logging(settings: Settings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
+    handler.addFilter(RepeatLimit())
     level = logging.getLevelNamesMapping()[settings.log_level.upper()]
     # Libraries stay at warnings, since their chatter includes queries and their parameters.
     logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING), force=True)

@@ -52,8 +52,9 @@ class Settings(BaseSettings):
     max_label_length: int = Field(default=1_000, ge=1, description="Characters of a label or group name.")
     default_time_limit: float = Field(default=30, gt=0, description="`time_limit` outside jobs, in seconds.")
     max_time_limit: float = Field(default=120, gt=0, description="The cap on `time_limit` outside jobs.")
+    job_max_time_limit: float = Field(default=3600, gt=0, description="The cap on a job's `time_limit`.")
     upload_timeout: float = Field(
-        default=30, gt=0, description="Seconds within which each further 64 KiB of a body must arrive."
+        default=30, gt=0, description="Seconds within which each further 64 KiB of a body or reply must move."
     )
 
     # Capacity
@@ -66,8 +67,14 @@ class Settings(BaseSettings):
         ge=1,
         description="Memory that requests in progress may take together; by default half of what there is.",
     )
+    job_memory_bytes: ByteSize = Field(
+        default_factory=lambda: ByteSize(usable_memory() * 9 // 10),
+        ge=1,
+        description="Memory that one job may take; by default nine tenths of what there is.",
+    )
+    max_connections: int = Field(default=1_000, ge=1, description="Open connections.")
     spool_dir: Path | None = Field(
-        default=None, description="Where large bodies wait while they are read; by default the data folder."
+        default=None, description="Where large bodies and replies wait; by default the data folder."
     )
     shutdown_grace: float = Field(
         default=5, ge=0, description="Seconds that requests in progress get to finish at a shutdown."
@@ -117,6 +124,11 @@ class Settings(BaseSettings):
                 "write it as postgresql://user:password@host/database, with @ in the password as %40"
             )
         return url
+
+    @property
+    def spool_folder(self) -> Path:
+        """Not the system's temporary folder by default, which is often held in memory."""
+        return (self.spool_dir or self.data_dir).expanduser()
 
     @property
     def job_limits(self) -> Limits:

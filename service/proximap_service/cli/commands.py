@@ -47,6 +47,10 @@ def main() -> None:
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535), help="Its port.")
 def serve(host: str, port: int) -> None:
     """Run the API and its job workers."""
+    from proximap_service.pool.forking import start_fork_server
+
+    start_fork_server()  # First, so that it loads the kernels while this process loads the rest.
+
     from proximap_service.http.app import create_app
     from proximap_service.http.server import Server
 

@@ -40,8 +40,8 @@ def create_app(settings: Settings, *, loopback: bool = True) -> FastAPI:
     )
     app.state.settings = settings
     app.state.loopback = loopback
-    app.state.pool = Pool(settings)
     app.state.jobs = Jobs(settings)
+    app.state.pool = Pool(settings, app.state.jobs.supervisor.cores)
     app.state.registry = registry_of(PoolCollector(app.state.pool), app.state.jobs.collector)
     if not settings.api_keys:
         app.add_middleware(OriginGuard, allowed_hosts=settings.allowed_hosts, loopback=loopback)

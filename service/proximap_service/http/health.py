@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from proximap_service.errors import NotReadyError
 from proximap_service.http.access import identify
 from proximap_service.http.problems import problem_responses
-from proximap_service.pool.admission import pool_of
+from proximap_service.http.state import pool_of
 
 router = APIRouter(tags=["health"], responses=problem_responses(403))
 

@@ -1,43 +1,38 @@
 """The routes under /v1/jobs."""
 
 import asyncio
-import os
 import re
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from proximap_service.formats.map_csv import map_csv
 from proximap_service.http.access import Owner
+from proximap_service.http.delegation import job_result
 from proximap_service.http.intake import accept
 from proximap_service.http.problems import problem_responses
-from proximap_service.http.replies import wants_csv
 from proximap_service.http.schemas import EMBEDDING_REQUEST, EMBEDDING_RESPONSE
-from proximap_service.jobs.contents import REPLY
+from proximap_service.http.state import jobs_of, pool_of
 from proximap_service.jobs.errors import NoSuchJobError, StoreUnavailableError
 from proximap_service.jobs.schemas import Job, JobList, JobStatus
 from proximap_service.jobs.service import Jobs
-from proximap_service.pool.admission import pool_of
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=problem_responses(503))
 
 LONGEST_WAIT_SECONDS = 60
 KEEP_ALIVE_SECONDS = 15
-BLOCK_BYTES = 2**20
 WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)', re.IGNORECASE)
 LOCATION = {"Location": {"description": "The job's URL.", "schema": {"type": "string"}}}
 
 
-async def jobs_of(request: Request) -> Jobs:
-    jobs: Jobs = request.app.state.jobs
-    return jobs
+async def _service(request: Request) -> Jobs:
+    return jobs_of(request)
 
 
-Service = Annotated[Jobs, Depends(jobs_of)]
+Service = Annotated[Jobs, Depends(_service)]
 JobId = Annotated[str, Path(alias="id", description="The job's id.")]
 
 
@@ -50,7 +45,6 @@ JobId = Annotated[str, Path(alias="id", description="The job's id.")]
 async def submit_job(
     request: Request,
     response: Response,
-    jobs: Service,
     owner: Owner,
     key: Annotated[
         str | None,
@@ -63,7 +57,7 @@ async def submit_job(
     ] = None,
 ) -> Job:
     """Take the request of `/v1/embeddings` as a job. It is checked in full, and on disk, before the reply."""
-    job = await accept(request, jobs, owner, key)
+    job = await accept(request, owner, key)
     response.headers["Location"] = f"{request.scope['root_path']}{router.prefix}/{job.id}"
     return job
 
@@ -138,18 +132,9 @@ async def follow_job(request: Request, jobs: Service, owner: Owner, job_id: JobI
 
 
 @router.get("/{id}/result", responses={200: EMBEDDING_RESPONSE, **problem_responses(404, 409)})
-async def get_job_result(request: Request, jobs: Service, owner: Owner, job_id: JobId) -> Response:
+async def get_job_result(request: Request, owner: Owner, job_id: JobId) -> Response:
     """What `/v1/embeddings` returns for the same request. 409 unless the job has succeeded."""
-    headers = {"Vary": "Accept"}
-    if wants_csv(request):
-        embedding = await jobs.call(lambda _: jobs.result(owner, job_id))
-        return StreamingResponse(map_csv(embedding), headers=headers, media_type="text/csv")
-    # Opened before the reply starts, so that a delete cannot cut it short.
-    file = await jobs.call(
-        lambda _: jobs.from_result(owner, job_id, lambda folder: (folder / REPLY).open("rb"))
-    )
-    headers["Content-Length"] = str(os.fstat(file.fileno()).st_size)
-    return StreamingResponse(_blocks(file), headers=headers, media_type="application/json")
+    return await job_result(request, owner, job_id)
 
 
 @router.post("/{id}/cancel", responses=problem_responses(404, 507))
@@ -172,9 +157,3 @@ async def _pause(request: Request, began: float) -> bool:
     """Wait before the next look at a job, longer as the wait grows. False if there should be none."""
     await asyncio.sleep(min(0.005 + (time.monotonic() - began) / 20, 0.25))
     return not (pool_of(request).closing.is_set() or await request.is_disconnected())
-
-
-def _blocks(file: BinaryIO) -> Iterator[bytes]:
-    with file:
-        while block := file.read(BLOCK_BYTES):
-            yield block

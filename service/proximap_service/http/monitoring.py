@@ -4,7 +4,6 @@ import logging
 import re
 import secrets
 import time
-import traceback
 from collections.abc import Iterator
 from http import HTTPMethod
 
@@ -66,7 +65,6 @@ class Monitor:
                 logger.exception("request failed")
             if not status:
                 await response(scope, receive, send_with_id)
-            _release(error)
         finally:
             self._record(scope, status, time.perf_counter() - began)
             request_id.reset(token)
@@ -81,13 +79,6 @@ class Monitor:
         if owner := scope.get("state", {}).get("owner"):
             facts["owner"] = owner
         logger.log(logging.DEBUG if route in PROBES else logging.INFO, "request", extra=facts)
-
-
-def _release(error: BaseException | None) -> None:
-    """An error from a thread is in a cycle with its future, and its frames would keep the data alive."""
-    while error:
-        traceback.clear_frames(error.__traceback__)
-        error = error.__context__
 
 
 class PoolCollector(Collector):

@@ -6,17 +6,13 @@ from fastapi import APIRouter, Request, Response
 
 from proximap_service.formats.query import read_query
 from proximap_service.http.access import Owner
-from proximap_service.http.job_routes import JobId, jobs_of
+from proximap_service.http.delegation import job_plot
+from proximap_service.http.job_routes import JobId
 from proximap_service.http.problems import problem_responses
+from proximap_service.http.replies import content_response
 from proximap_service.http.schemas import parameters_of
-from proximap_service.jobs.contents import read_request, read_result
-from proximap_service.jobs.errors import NoSuchJobError
-from proximap_service.plots.drawing import draw
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions, PlotOptions
-from proximap_service.plots.parts import completed
-from proximap_service.pool.admission import Turn, pool_of
 
-BYTES_PER_OBJECT = 100  # The working arrays of a map.
 # An SVG that is opened by itself is a document of this origin, and it holds the user's text.
 HEADERS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
 # openapi-python-client drops a response that is only an image, so the same bytes are offered under this type.
@@ -65,22 +61,7 @@ async def _plot(
     request: Request, owner: str, job_id: str, kind: Kind, declared: type[PlotOptions] = PlotOptions
 ) -> Response:
     options = declared.parse(*read_query(request.query_params.multi_items(), declared))
-    jobs, pool = await jobs_of(request), pool_of(request)
-    # Only the folder is looked up here, so that a request holds no data while it waits.
-    folder = await jobs.call(lambda _: jobs.from_result(owner, job_id, lambda folder: folder))
-
-    def image() -> bytes:
-        try:
-            result = read_result(folder)
-            turn.reserve(BYTES_PER_OBJECT * len(result.coordinates))
-            result = completed(
-                result, kind, lambda: read_request(jobs.folder.job(job_id)).data, turn.reserve, turn.check
-            )
-        except FileNotFoundError:
-            raise NoSuchJobError from None
-        return draw(result, kind, options)
-
     media_type = BYTES if request.headers.get("accept") == BYTES else MEDIA_TYPES[options.format]
-    async with Turn(pool, request, pool.drawing) as turn:
-        turn.enlarge()
-        return Response(await turn.run(image), headers=HEADERS, media_type=media_type)
+    return content_response(
+        request, await job_plot(request, owner, job_id, kind, options), media_type, HEADERS
+    )

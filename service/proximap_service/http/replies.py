@@ -1,25 +1,24 @@
-"""Results as JSON or CSV."""
+"""The format that a client asks for, and replies that cost little memory however slowly they are read."""
+
+import asyncio
+import io
+from collections.abc import AsyncIterator, Mapping
+from typing import BinaryIO
 
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
-from proximap.results import Embedding
-from proximap_service.formats.map_csv import map_csv
-from proximap_service.formats.writers import to_json
+from proximap_service.formats.writers import formats_of
+from proximap_service.http.state import pool_of
+from proximap_service.pool.messages import Content
+from proximap_service.pool.spool import Spool
 
-
-def json_response(result: object) -> Response:
-    return Response(to_json(result), media_type="application/json")
-
-
-def embedding_response(embedding: Embedding, request: Request) -> Response:
-    if wants_csv(request):
-        return Response(b"".join(map_csv(embedding)), headers={"Vary": "Accept"}, media_type="text/csv")
-    return Response(to_json(embedding), headers={"Vary": "Accept"}, media_type="application/json")
+BLOCK_BYTES = 64 * 1024
 
 
-def wants_csv(request: Request) -> bool:
-    """Whether `Accept` ranks CSV above JSON. A tie, as generated clients send, goes to JSON."""
+def preferred_format(request: Request, result: type) -> str:
+    """The format that `Accept` ranks highest. A tie, as generated clients send, goes to the default."""
     qualities = {}
     for entry in request.headers.get("accept", "").lower().replace(" ", "").split(","):
         media_type, *parameters = entry.split(";")
@@ -27,5 +26,33 @@ def wants_csv(request: Request) -> bool:
             qualities[media_type] = next((float(each[2:]) for each in parameters if each[:2] == "q="), 1.0)
         except ValueError:
             continue
-    csv = qualities.get("text/csv", 0)
-    return csv > qualities.get("application/json", 0) and csv >= qualities.get("*/*", 0)
+    ranks = {name: qualities.get(each.media_type, 0) for name, each in formats_of(result).items()}
+    best = max(ranks, key=ranks.__getitem__)
+    return best if ranks[best] >= qualities.get("*/*", 0) else next(iter(ranks))
+
+
+def content_response(
+    request: Request, content: Content, media_type: str, headers: Mapping[str, str]
+) -> Response:
+    if isinstance(content, bytes) and len(content) <= BLOCK_BYTES:
+        return Response(content, headers=headers, media_type=media_type)
+    return _BlockResponse(content, pool_of(request).spool, media_type, headers)
+
+
+class _BlockResponse(StreamingResponse):
+    """Sent a block at a time, as the client takes it. The file is closed however the reply ends."""
+
+    def __init__(self, content: Content, spool: Spool, media_type: str, headers: Mapping[str, str]):
+        self._file: BinaryIO = io.BytesIO(content) if isinstance(content, bytes) else content
+        self._held = spool.holding(len(content) if isinstance(content, bytes) else 0)
+        length = {"Content-Length": str(self._file.seek(0, io.SEEK_END))}
+        super().__init__(self._blocks(), headers={**headers, **length}, media_type=media_type)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._file, self._held:
+            await super().__call__(scope, receive, send)
+
+    async def _blocks(self) -> AsyncIterator[bytes]:
+        self._file.seek(0)
+        while block := await asyncio.to_thread(self._file.read, BLOCK_BYTES):
+            yield block

@@ -1,26 +1,42 @@
-"""A request's body, received within its limits."""
+"""A request's body, received within its limits. It waits in the spool, and takes no place in the pool."""
 
 import asyncio
-import io
-import tempfile
-from collections.abc import AsyncIterator, Iterable
-from typing import BinaryIO
+from collections.abc import AsyncIterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
 
 from starlette.requests import Request
 
 from proximap.errors import quoted
+from proximap.operations.declaration import Operation
 from proximap_service.errors import StalledUploadError, UnsupportedBodyError
+from proximap_service.formats.request import check_headers
+from proximap_service.http.state import pool_of
 from proximap_service.limits import Limits
-from proximap_service.pool.admission import Turn
-from proximap_service.settings import MIB
+from proximap_service.pool.admission import Lane
+from proximap_service.pool.messages import Content
+from proximap_service.pool.spool import SMALL_BYTES
+from proximap_service.tasks import Sent
 
-SMALL_BODY = MIB
 PROGRESS_BYTES = 64 * 1024
 
 
-async def receive_body(turn: Turn, limits: Limits) -> tuple[BinaryIO, bool]:
-    """The body, in memory or in an unnamed file that ends with the turn, and whether it is gzipped."""
-    headers = turn.request.headers
+@dataclass(frozen=True)
+class Upload:
+    sent: Sent
+    body: Content
+    is_large: bool
+
+
+async def receive(
+    request: Request, operation: Operation[Any], limits: Limits, large_lane: Lane, resources: ExitStack
+) -> Upload:
+    """What the headers rule out is refused before the body is read. That is kept as long as `resources`."""
+    pool = pool_of(request)
+    headers, query = request.headers, request.query_params.multi_items()
+    content_type = headers.get("content-type", "")
+    check_headers(operation, content_type, query)
     encoding = headers.get("content-encoding", "identity").strip().lower()
     if encoding not in ("identity", "gzip", "x-gzip"):
         raise UnsupportedBodyError(
@@ -29,17 +45,18 @@ async def receive_body(turn: Turn, limits: Limits) -> tuple[BinaryIO, bool]:
         )
     announced = int(headers.get("content-length", 0))
     limits.check_bytes(announced)
-    if announced > SMALL_BODY:
-        turn.enlarge()
-    body = await _spooled(_arriving(turn.request, turn.pool.settings.upload_timeout), turn, limits)
-    return body, encoding != "identity"
+    if announced > SMALL_BYTES:
+        large_lane.check_room()
+    body, size = await pool.spool.collect(_arriving(request, limits, pool.settings.upload_timeout), resources)
+    sent = Sent(operation.name, content_type, query, encoding != "identity", limits)
+    return Upload(sent, body, size > SMALL_BYTES)
 
 
-async def _arriving(request: Request, timeout: float) -> AsyncIterator[bytes]:
-    """The chunks as they come. A trickle counts as a stall, or it could hold its place for ever."""
+async def _arriving(request: Request, limits: Limits, timeout: float) -> AsyncIterator[bytes]:
+    """The chunks as they come. A trickle counts as a stall, or it could keep its connection for ever."""
     clock = asyncio.get_running_loop().time
     chunks = request.stream()
-    remaining, received = timeout, 0
+    remaining, size, counted = timeout, 0, 0
     while True:
         began = clock()
         try:
@@ -53,39 +70,8 @@ async def _arriving(request: Request, timeout: float) -> AsyncIterator[bytes]:
             ) from None
         if not chunk:
             return
-        remaining, received = remaining - (clock() - began), received + len(chunk)
-        if received >= PROGRESS_BYTES:
-            remaining, received = timeout, 0
-        yield chunk
-
-
-async def _spooled(chunks: AsyncIterator[bytes], turn: Turn, limits: Limits) -> BinaryIO:
-    file: BinaryIO | None = None
-    held: list[bytes] = []
-    size = written = 0
-    async for chunk in chunks:
-        size += len(chunk)
+        remaining, size = remaining - (clock() - began), size + len(chunk)
         limits.check_bytes(size)
-        turn.check()
-        held.append(chunk)
-        if size - written > SMALL_BODY:
-            file = file or _spool_file(turn)
-            await asyncio.to_thread(_append, file, held)
-            held, written = [], size
-    if file is None:
-        return io.BytesIO(b"".join(held))
-    await asyncio.to_thread(_append, file, held)
-    file.seek(0)
-    return file
-
-
-def _append(file: BinaryIO, chunks: Iterable[bytes]) -> None:
-    file.writelines(chunks)
-    file.flush()
-
-
-def _spool_file(turn: Turn) -> BinaryIO:
-    turn.enlarge()
-    # Not the system's temporary folder by default, which is often held in memory.
-    settings = turn.pool.settings
-    return turn.resources.enter_context(tempfile.TemporaryFile(dir=settings.spool_dir or settings.data_dir))
+        if size - counted >= PROGRESS_BYTES:
+            remaining, counted = timeout, size
+        yield chunk

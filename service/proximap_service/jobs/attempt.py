@@ -1,27 +1,42 @@
-"""One worker's try at one job: the solve runs in a thread, while the calling thread reports on it."""
+"""One worker's try at one job: the solve runs in a thread, while the calling thread guards and reports it."""
 
 import logging
 import os
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from math import isfinite
 from typing import Any
 
-from proximap import prepare, solve
+import psutil
+
+from proximap import memory_needed, prepare, solve
 from proximap.results import Embedding, Progress
-from proximap_service.errors import DiskFullError, problem_of, translated
+from proximap_service.errors import (
+    DiskFullError,
+    OutOfTimeError,
+    ProblemDocument,
+    ServiceError,
+    TooLargeError,
+    problem_of,
+    translated,
+)
 from proximap_service.jobs.contents import read_request, read_result
 from proximap_service.jobs.engine import Record
 from proximap_service.jobs.errors import FilesMissingError, StoreUnavailableError, WorkerDiedError
 from proximap_service.jobs.store import Store
+from proximap_service.pool.guard import CHECK_SECONDS, Deadline, private_memory
+from proximap_service.settings import MIB
 
 logger = logging.getLogger(__name__)
 
 BEAT_SECONDS = 0.25
 STOP_SECONDS = 1.0
+OVERRUN_STOP_SECONDS = 0.1
 DISK_PATIENCE_SECONDS = 30
+# After `time_limit`, a large job still has to place and score its objects. Each such amount earns 1 s.
+BYTES_PER_EXTRA_SECOND = 100 * MIB
 
 
 class StoppedError(Exception):
@@ -37,39 +52,69 @@ class Attempt:
         self._deaths: int = record.attributes.get("deaths", 0)
         self._progress = Progress(0.0, "loading", 0, None)
         self._unwanted = threading.Event()
+        self._deadline: Deadline | None = None
+        self._process = psutil.Process()
+        self._memory_before = private_memory(self._process)
 
     def run(self) -> bool:
         """Whether the job succeeded. Raises `JobTaken` if it was cancelled, deleted or given to another."""
+        if recorded := self._record.attributes.get("error"):  # By a worker that then had to end itself.
+            self._finish(ProblemDocument(**recorded))
+            return False
         started = self._record.attributes.get("started_at") or time.time()
         self._beat_for_sure(started_at=started, deaths=self._deaths + 1)
         logger.info("job started", extra={"job": self._record.id, "deaths": self._deaths, "pid": os.getpid()})
         with ThreadPoolExecutor(1, "solve") as executor:
             work = executor.submit(self._work)
-            self._watch(work)
-        error = work.exception()
+            error = self._watch(work) or work.exception()
         problem = problem_of(error) if isinstance(error, Exception) else None
-        self._beat_for_sure(
-            finished_at=time.time(), deaths=self._deaths, error=problem and problem.model_dump()
-        )
-        if problem:
-            logger.warning("job error", exc_info=error, extra={"job": self._record.id, "type": problem.type})
-        self._store.count_outcome(self._record, "failed" if problem else "succeeded")
+        self._finish(problem, error)
         return problem is None
 
     def excuse(self) -> None:
         """Record that the worker is leaving of its own accord."""
         self._store.engine.update(self._record.id, deaths=self._deaths)
 
-    def _watch(self, work: Future[None]) -> None:
+    def _finish(self, problem: ProblemDocument | None, error: BaseException | None = None) -> None:
+        self._beat_for_sure(
+            finished_at=time.time(), deaths=self._deaths, error=problem and problem.model_dump()
+        )
+        if problem:
+            logger.warning("job error", exc_info=error, extra={"job": self._record.id, "type": problem.type})
+        self._store.count_outcome(self._record, "failed" if problem else "succeeded")
+
+    def _watch(self, work: Future[None]) -> ServiceError | None:
+        """Wait for the work to end. If it has to be stopped at a limit, returns the error that says which."""
+        next_beat = time.monotonic() + BEAT_SECONDS
         try:
-            while not wait([work], BEAT_SECONDS).done:
-                self._beat()
+            while not wait([work], CHECK_SECONDS).done:
+                self._check_limits()
+                if time.monotonic() > next_beat:
+                    self._beat()
+                    next_beat = time.monotonic() + BEAT_SECONDS
+        except (OutOfTimeError, TooLargeError) as error:
+            self._unwanted.set()
+            try:
+                self._beat(error=problem_of(error).model_dump())
+            finally:
+                _end_unless_done(work, OVERRUN_STOP_SECONDS)
+            return error
         except BaseException:
             self._unwanted.set()
             logger.info("job dropped", extra={"job": self._record.id})
-            if not wait([work], STOP_SECONDS).done:
-                os._exit(0)  # Only this stops a long library call. The supervisor starts another worker.
+            _end_unless_done(work, STOP_SECONDS)
             raise
+        return None
+
+    def _check_limits(self) -> None:
+        if deadline := self._deadline:
+            deadline.check()
+        size = private_memory(self._process) - self._memory_before
+        if size > (most := self._store.settings.job_memory_bytes):
+            raise TooLargeError(
+                f"This job needs at least {size // MIB:,} MiB of memory, and a job may take {most // MIB:,} "
+                "MiB (PROXIMAP_JOB_MEMORY_BYTES). Send less data."
+            )
 
     def _beat(self, **attributes: Any) -> bool:
         """Whether the store was reached. The solve goes on through an outage."""
@@ -95,7 +140,10 @@ class Attempt:
     def _work(self) -> None:
         result = self._store.folder.result(self._record.id)
         if not result.exists():  # Else an earlier worker died between storing it and saying so.
-            self._keep(self._solve())
+            embedding = self._solve()
+            self._deadline = None
+            self._keep(embedding)
+            del embedding  # The stored one may be another worker's, and both need not be in memory.
         embedding = read_result(result)
         self._report(Progress(1.0, "done", embedding.iterations, embedding.stress.raw))
 
@@ -112,8 +160,20 @@ class Attempt:
                 "The worker did not find this job's files. The operator must give every process that uses "
                 "the database the same data folder."
             ) from None
-        problem = prepare(request.data, request.options, threads=self._threads, overwrite=True)
-        return solve(problem, threads=self._threads, progress=self._report)
+        cap, asked = self._store.settings.job_max_time_limit, request.options.time_limit
+        self._deadline = Deadline.of_job_cap(self._store.settings)
+        options = request.options
+        if options.method != "classical":
+            options = replace(options, time_limit=min(asked or cap, cap))
+        extra_seconds = memory_needed(request.data, options) / BYTES_PER_EXTRA_SECOND
+        problem = prepare(request.data, options, threads=self._threads, overwrite=True)
+        if options.time_limit:
+            self._deadline = Deadline.of_solve(options.time_limit, extra_seconds)
+        embedding = solve(problem, threads=self._threads, progress=self._report)
+        if asked is None and embedding.stop_reason != "time_limit":
+            # The cap played no part, and these options must repeat the run on a service with another.
+            return replace(embedding, options=replace(embedding.options, time_limit=None))
+        return embedding
 
     def _keep(self, embedding: Embedding) -> None:
         """A full disk is often brief: the upload that filled it is refused and removed."""
@@ -128,3 +188,8 @@ class Attempt:
                     raise
             phase = "waiting for disk space"
             self._unwanted.wait(1)
+
+
+def _end_unless_done(work: Future[None], seconds: float) -> None:
+    if not wait([work], seconds).done:
+        os._exit(0)  # Only this stops a long library call. The supervisor starts another worker.

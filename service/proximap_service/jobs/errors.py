@@ -1,11 +1,23 @@
 """The problem types of jobs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from proximap_service.errors import NotFoundError, ServiceError
 
 
 class NoSuchJobError(NotFoundError):
     def __init__(self) -> None:
         super().__init__("You have no job with this id. It may have been deleted, or have expired.")
+
+
+@contextmanager
+def unless_deleted() -> Iterator[None]:
+    """For reading a job's files, which a delete may remove at any moment."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise NoSuchJobError from None
 
 
 class JobPendingError(ServiceError):

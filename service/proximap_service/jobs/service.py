@@ -5,20 +5,15 @@ import contextvars
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-from proximap.operations.declaration import StoredRequest
-from proximap.results import Embedding
-from proximap_service.jobs.contents import read_request, read_result
 from proximap_service.jobs.errors import (
     JobCancelledError,
     JobFailedError,
     JobPendingError,
-    NoSuchJobError,
     StoreUnavailableError,
 )
 from proximap_service.jobs.folder import Folder
@@ -87,18 +82,11 @@ class Jobs:
         except TimeoutError:
             raise StoreUnavailableError("no answer") from None
 
-    def source(self, owner: str, job_id: str) -> StoredRequest:
-        """A job's data and options, whatever its status."""
-        self.store.find(owner, job_id)
-        with _unless_deleted():
-            return read_request(self.folder.job(job_id))
-
-    def result(self, owner: str, job_id: str) -> Embedding:
-        return self.from_result(owner, job_id, read_result)
-
-    def from_result(self, owner: str, job_id: str, read: Callable[[Path], Result]) -> Result:
-        """What `read` makes of the result's folder."""
-        job = self.store.find(owner, job_id).job
+    async def files_of(self, owner: str, job_id: str, *, result: bool) -> Path:
+        """The folder of a job's request, whatever its status, or of its result."""
+        job = (await self.call(lambda store: store.find(owner, job_id))).job
+        if not result:
+            return self.folder.job(job_id)
         if job.status == "cancelled":
             raise JobCancelledError(
                 "The job was cancelled. To run its data again, send its id as `from_job`."
@@ -107,8 +95,7 @@ class Jobs:
             raise JobFailedError(f"The job failed. {job.error.detail if job.error else ''}")
         if job.status != "succeeded":
             raise JobPendingError(f"The job is {job.status}. Wait for it with the header `Prefer: wait=60`.")
-        with _unless_deleted():
-            return read(self.folder.result(job_id))
+        return self.folder.result(job_id)
 
     def _keep_house(self) -> None:
         while not self._stopping.is_set():
@@ -131,11 +118,3 @@ class Jobs:
             if self._status == "unavailable":
                 logger.info("job store is back")
             self._status, self._checked = "ok", time.monotonic()
-
-
-@contextmanager
-def _unless_deleted() -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError:
-        raise NoSuchJobError from None

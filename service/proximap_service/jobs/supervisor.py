@@ -12,6 +12,7 @@ import time
 from contextlib import suppress
 
 from proximap_service.jobs.folder import Folder
+from proximap_service.pool.cores import API_SLOT, Cores
 from proximap_service.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ LONGEST_PAUSE_SECONDS = 30
 
 class Supervisor:
     def __init__(self, settings: Settings):
+        self.cores = Cores.create(settings.threads, settings.workers)
         self._settings = settings
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._keepers: list[threading.Thread] = []
@@ -36,7 +38,8 @@ class Supervisor:
         # A restarted worker keeps its name, so DBOS gives it back its job at once.
         team = secrets.token_hex(6)
         for place in range(self._settings.workers):
-            self._keepers.append(threading.Thread(target=self._keep, args=(f"{team}-{place}",), daemon=True))
+            name, slot = f"{team}-{place}", API_SLOT + 1 + place
+            self._keepers.append(threading.Thread(target=self._keep, args=(name, slot), daemon=True))
             self._keepers[-1].start()
 
     def wake(self) -> None:
@@ -57,29 +60,36 @@ class Supervisor:
         for process in processes:
             process.kill()
 
-    def _keep(self, name: str) -> None:
+    def _keep(self, name: str, slot: int) -> None:
         # Ctrl-C reaches the whole process group. Workers inherit this mask, and leave when they are told to.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         pause = 0.0
         while not self._stopping.wait(pause):
             try:
-                code = self._run(name)
+                code = self._run(name, slot)
             except OSError:
                 logger.exception("worker could not be started")
                 code = 1
+            self.cores.set_solves(slot, 0)
             if not self._stopping.is_set():
                 logger.warning("worker ended", extra={"worker": name, "code": code})
             # A worker that fails by itself is likely to fail again; one that was killed is not.
             pause = min(2 * pause + 1, LONGEST_PAUSE_SECONDS) if code > 0 else 0
 
-    def _run(self, name: str) -> int:
+    def _run(self, name: str, slot: int) -> int:
         # One at a time, so that the first compiles the kernels and the others load them.
         with self._warming:
             with self._lock:
                 if self._stopping.is_set():
                     return 0
-                process = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
-                _send(process, _orders(self._settings, name))
+                process = subprocess.Popen(
+                    COMMAND,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    bufsize=0,
+                    pass_fds=[self.cores.descriptor],
+                )
+                _send(process, _orders(self._settings, name=name, slot=slot, cores=self.cores.descriptor))
                 self._processes[name] = process
             if process.stdout:
                 process.stdout.read()
@@ -105,10 +115,10 @@ def run_workers(settings: Settings) -> None:
     supervisor.stop()
 
 
-def _orders(settings: Settings, name: str) -> bytes:
+def _orders(settings: Settings, **identity: object) -> bytes:
     url = settings.database_url and settings.database_url.get_secret_value()
     given = settings.model_dump(mode="json", exclude={"api_keys"}) | {"database_url": url}
-    return json.dumps({"name": name, "settings": given}).encode() + b"\n"
+    return json.dumps({**identity, "settings": given}).encode() + b"\n"
 
 
 def _send(process: "subprocess.Popen[bytes]", message: bytes) -> None:

@@ -22,6 +22,8 @@ from proximap_service.jobs.engine import JobTaken
 from proximap_service.jobs.errors import StoreUnavailableError
 from proximap_service.jobs.store import Store
 from proximap_service.logs import configure_logging, request_id
+from proximap_service.pool.cores import Cores
+from proximap_service.pool.guard import NICENESS
 from proximap_service.settings import Settings
 
 logger = logging.getLogger("proximap_service.jobs.worker")
@@ -31,9 +33,10 @@ LEAVE_SECONDS = 3.0
 
 
 class Worker:
-    def __init__(self, settings: Settings, name: str):
+    def __init__(self, settings: Settings, name: str, cores: Cores, slot: int):
         self._settings = settings
         self._name = name
+        self._cores, self._slot = cores, slot
         self._store: Store | None = None
         self._attempt: Attempt | None = None
         self._leaving = threading.Event()
@@ -86,14 +89,13 @@ class Worker:
         if record is None:
             raise JobTaken(job_id)
         request_id.set(record.attributes.get("request_id"))
-        # A solve's threads spin, so the workers of one supervisor divide its cores.
-        team = self._name.rpartition("-")[0]
-        sharing = sum(other.worker.startswith(team) for other in running)
-        self._attempt = Attempt(store, record, max(1, self._settings.threads // max(1, sharing)))
+        self._cores.set_solves(self._slot, 1)
+        self._attempt = Attempt(store, record, self._cores.share())
         try:
             with store.folder.attend(job_id):
                 return self._attempt.run()
         finally:
+            self._cores.set_solves(self._slot, 0)
             self._attempt = None
             threading.Thread(target=self._seek_next).start()
 
@@ -128,7 +130,8 @@ def main() -> None:
     orders = json.loads(sys.stdin.buffer.readline())
     settings = Settings(**orders["settings"])
     configure_logging(settings)
-    worker = Worker(settings, orders["name"])
+    os.nice(NICENESS)
+    worker = Worker(settings, orders["name"], Cores(settings.threads, orders["cores"]), orders["slot"])
 
     def work() -> None:
         try:

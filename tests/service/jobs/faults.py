@@ -82,9 +82,10 @@ def _kill(server, victim):
     if victim == "everything":
         server.kill()
     elif victim == "api":
+        descendants = psutil.Process(server.process.pid).children(recursive=True)
         server.process.kill()
         server.process.wait()
-        wait_until(lambda: all(map(is_gone, workers)))  # No worker outlives its parent.
+        wait_until(lambda: all(map(is_gone, descendants)))
     else:
         busy = [line["pid"] for line in events(server, "job started")[-1:]]
         with suppress(psutil.NoSuchProcess):

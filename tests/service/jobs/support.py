@@ -101,7 +101,11 @@ def starts(server, job_id, count):
 
 
 def workers_of(process):
-    return psutil.Process(process.pid).children()
+    def is_worker(child):
+        with suppress(psutil.NoSuchProcess):
+            return "proximap_service.jobs.worker" in child.cmdline()
+
+    return list(filter(is_worker, psutil.Process(process.pid).children()))
 
 
 def is_gone(process):

@@ -143,9 +143,8 @@ def test_a_large_body_waits_on_disk_and_an_upload_cut_short_leaves_nothing(serve
         for _ in range(200):
             connection.sendall(b" " * MIB)
         assert process.memory_info().rss - before < 60 * MIB
-        assert 'proximap_pool_requests{lane="large"} 1' in server.client.get("/metrics").text
+        assert 'proximap_pool_requests{lane="large"} 0' in server.client.get("/metrics").text
         held = process.num_fds()
-    wait_until(lambda: 'proximap_pool_requests{lane="large"} 0' in server.client.get("/metrics").text)
     wait_until(lambda: process.num_fds() <= held - 2)
 
 

@@ -1,0 +1,109 @@
+"""Limits on connections, which uvicorn lacks: a cap, and an end to those that wait on their client."""
+
+import asyncio
+import math
+import resource
+import time
+from collections.abc import Collection
+from typing import cast
+
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from proximap_service.errors import BusyError
+from proximap_service.http.problems import problem_response
+from proximap_service.http.uploads import PROGRESS_BYTES
+from proximap_service.settings import Settings
+
+HEADER_SECONDS = 10
+# Open files that are left for the pool, the store and connections that were only just accepted.
+OTHER_FILES = 256
+# All connections together read about this much in one round of the event loop, so that a round stays short.
+READ_BYTES = 2**20
+LEAST_READ_BYTES = 16 * 1024
+
+
+def connection_cap(settings: Settings) -> int:
+    """Each connection may need a second open file, for its body or its reply."""
+    files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if files == resource.RLIM_INFINITY:
+        return settings.max_connections
+    return min(settings.max_connections, max(files - OTHER_FILES, files // 4) // 2)
+
+
+class Connection(H11Protocol, asyncio.BufferedProtocol):
+    """uvicorn's HTTP/1.1, which also knows since when its client has made no progress."""
+
+    settings: Settings
+    _buffer = memoryview(bytearray(READ_BYTES))  # One for all, since it is emptied right after each read.
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._note_progress()
+        peers = cast(Collection[Connection], self.connections)
+        if len(peers) > connection_cap(self.settings):
+            # Otherwise idle sockets could lock everyone out. This one is chosen if all others are at work.
+            min(peers, key=Connection._waiting_since)._turn_away()
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._buffer[: max(LEAST_READ_BYTES, READ_BYTES // max(1, len(self.connections)))]
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._received += nbytes
+        if self._received >= PROGRESS_BYTES:
+            self._note_progress()
+        self.data_received(bytes(self._buffer[:nbytes]))
+
+    def resume_writing(self) -> None:
+        self._note_progress()
+        super().resume_writing()
+
+    def on_response_complete(self) -> None:
+        self._note_progress()
+        super().on_response_complete()
+
+    def end_if_stalled(self) -> bool:
+        """Called about once a second. A stalled upload is left to its route, which answers 408."""
+        if self.transport.get_write_buffer_size():
+            patience = self.settings.upload_timeout
+        elif self._is_between_requests():
+            patience = min(self.settings.upload_timeout, HEADER_SECONDS)
+        else:
+            if not self._is_uploading():
+                self._note_progress()
+            return False
+        if is_stalled := time.monotonic() > self._progressed + patience + 1:
+            self.transport.abort()
+        return is_stalled
+
+    def _note_progress(self) -> None:
+        self._progressed, self._received = time.monotonic(), 0
+
+    def _is_between_requests(self) -> bool:
+        return self.cycle is None or self.cycle.response_complete
+
+    def _is_uploading(self) -> bool:
+        return self.cycle.more_body and not self.cycle.response_started
+
+    def _waiting_since(self) -> float:
+        waits = self._is_between_requests() or self._is_uploading() or self.transport.get_write_buffer_size()
+        return self._progressed if waits else math.inf
+
+    def _turn_away(self) -> None:
+        self.connections.discard(self)
+        if self.cycle is None or not self.cycle.response_started:
+            self.transport.write(REFUSAL)
+        self.transport.abort()
+
+
+def _refusal() -> bytes:
+    response = problem_response(
+        BusyError(
+            "The service has too many connections (PROXIMAP_MAX_CONNECTIONS). Try again shortly.",
+            {"Connection": "close"},
+        )
+    )
+    headers = b"".join(b"%s: %s\r\n" % header for header in response.raw_headers)
+    return b"HTTP/1.1 503 Service Unavailable\r\n" + headers + b"\r\n" + response.body
+
+
+REFUSAL = _refusal()

@@ -1,0 +1,76 @@
+"""Hands a request's work to the pool."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from proximap.operations.declaration import Operation
+from proximap.results import Embedding
+from proximap_service import tasks
+from proximap_service.formats.writers import RESULT_FORMATS
+from proximap_service.http.replies import content_response, preferred_format
+from proximap_service.http.state import jobs_of, pool_of
+from proximap_service.http.uploads import Upload, receive
+from proximap_service.jobs.contents import REPLY
+from proximap_service.jobs.errors import unless_deleted
+from proximap_service.plots.options import Kind, PlotOptions
+from proximap_service.pool.admission import Lane
+from proximap_service.pool.child import Context
+from proximap_service.pool.messages import Content
+from proximap_service.pool.turn import Turn
+
+Result = TypeVar("Result")
+
+
+async def run_task(
+    request: Request, owner: str, lane: Lane, task: Callable[[Context], Result], upload: Upload | None = None
+) -> Result:
+    """The task runs in `lane`, unless it has an upload and is small."""
+
+    async def find(files: tasks.JobFiles) -> Path:
+        return await jobs_of(request).files_of(owner, files.job_id, result=files.result)
+
+    turn = Turn(pool_of(request), lane, request.is_disconnected, find)
+    if upload is None:
+        return await turn.run(task, large=True)
+    return await turn.run(task, upload.body, large=upload.is_large)
+
+
+async def answer_call(
+    request: Request, owner: str, operation: Operation[Any], *, negotiate: bool
+) -> Response:
+    """With `negotiate`, the header `Accept` chooses the result's format."""
+    pool = pool_of(request)
+    chosen = preferred_format(request, operation.result) if negotiate else "json"
+    with ExitStack() as resources:
+        upload = await receive(request, operation, pool.settings.request_limits, pool.large, resources)
+        task = partial(tasks.answer_call, upload.sent, chosen)
+        content = await run_task(request, owner, pool.large, task, upload)
+    headers = {"Vary": "Accept"} if negotiate else {}
+    return content_response(request, content, RESULT_FORMATS[chosen].media_type, headers)
+
+
+async def job_result(request: Request, owner: str, job_id: str) -> Response:
+    folder = await jobs_of(request).files_of(owner, job_id, result=True)
+    chosen = preferred_format(request, Embedding)
+    content: Content
+    if chosen == "json":
+        with unless_deleted():  # Opened before the reply starts, so that a delete cannot cut it short.
+            content = await asyncio.to_thread((folder / REPLY).open, "rb")
+    else:
+        task = partial(tasks.convert_result, folder, chosen)
+        content = await run_task(request, owner, pool_of(request).drawing, task)
+    return content_response(request, content, RESULT_FORMATS[chosen].media_type, {"Vary": "Accept"})
+
+
+async def job_plot(request: Request, owner: str, job_id: str, kind: Kind, options: PlotOptions) -> Content:
+    jobs = jobs_of(request)
+    folder = await jobs.files_of(owner, job_id, result=True)
+    task = partial(tasks.draw_result, jobs.folder.job(job_id), folder, kind, options)
+    return await run_task(request, owner, pool_of(request).drawing, task)

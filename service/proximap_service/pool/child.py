@@ -1,0 +1,138 @@
+"""Inside a process of the pool: it runs one task after another, until the API lets go of it."""
+
+import gc
+import io
+import logging
+import multiprocessing
+import os
+import pickle
+import socket
+import tempfile
+import threading
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from itertools import chain
+from multiprocessing.connection import wait
+from typing import Any, BinaryIO
+
+from proximap_service.errors import ServiceError, translated
+from proximap_service.logs import configure_logging, request_id
+from proximap_service.pool.guard import NICENESS, Deadline
+from proximap_service.pool.messages import (
+    LENGTH,
+    Content,
+    Done,
+    Enlarge,
+    Order,
+    Question,
+    Reserve,
+    framed,
+    receive_file,
+    send_file,
+)
+from proximap_service.settings import MIB, Settings
+
+logger = logging.getLogger(__name__)
+
+# Readers reserve memory block by block. The API hears of it in steps of this size.
+RESERVE_STEP = 4 * MIB
+
+
+class Link:
+    """The line to the API."""
+
+    def __init__(self, messages: socket.socket, files: socket.socket):
+        self.files = files
+        self._messages = messages
+        self._incoming = messages.makefile("rb")
+
+    def send(self, message: object) -> None:
+        self._messages.sendall(framed(message))
+
+    def receive(self) -> Any:
+        if not (header := self._incoming.read(LENGTH.size)):
+            os._exit(0)
+        return pickle.loads(self._incoming.read(*LENGTH.unpack(header)))
+
+    def ask(self, message: object) -> Any:
+        self.send(message)
+        if isinstance(answer := self.receive(), ServiceError):
+            raise answer
+        return answer
+
+
+class Context:
+    """What a task has: the request's body, and the means to claim time, memory and cores."""
+
+    def __init__(self, link: Link, settings: Settings, body: BinaryIO, reply_bytes: int):
+        self.settings = settings
+        self.body = body
+        self._link = link
+        self._reply_bytes = reply_bytes
+        self._needed = self._reported = 0
+
+    def reserve(self, size: int) -> None:
+        """Claim memory before allocating it, so that a refusal comes early. Real use is watched as well."""
+        self._needed += size
+        if self._needed > self._reported + RESERVE_STEP:
+            self._link.ask(Reserve(self._needed))
+            self._reported = self._needed
+
+    def enlarge(self) -> int:
+        """Wait for a core among the large requests, and return the number of threads to use."""
+        return int(self._link.ask(Enlarge()))
+
+    def limit_time(self, deadline: Deadline) -> None:
+        """Replace the deadline. Time that the task spends waiting is added to it."""
+        self._link.send(deadline)
+
+    def ask(self, subject: object) -> Any:
+        return self._link.ask(Question(subject))
+
+    def reply(self, blocks: Iterable[bytes]) -> Content:
+        """The blocks as a task's value: joined if they are small, else in a file."""
+        rest, held, size = iter(blocks), [], 0
+        for block in rest:
+            held.append(block)
+            if (size := size + len(block)) > self._reply_bytes:
+                with ExitStack() as on_error:
+                    file = on_error.enter_context(tempfile.TemporaryFile(dir=self.settings.spool_folder))
+                    file.writelines(chain(held, rest))
+                    file.flush()
+                    on_error.pop_all()
+                    return file
+        return b"".join(held)
+
+
+def serve(messages: socket.socket, files: socket.socket, settings: Settings) -> None:
+    gc.freeze()  # A full collection would walk numba's many objects, and copy the pages that hold them.
+    os.nice(NICENESS)
+    configure_logging(settings)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    link = Link(messages, files)
+    with suppress(ConnectionError):
+        while True:
+            _carry_out(link.receive(), link, settings)
+
+
+def _carry_out(order: Order, link: Link, settings: Settings) -> None:
+    request_id.set(order.request_id)
+    with receive_file(link.files) if order.body is None else io.BytesIO(order.body) as body:
+        try:
+            outcome = order.task(Context(link, settings, body, order.reply_bytes))
+        except Exception as error:
+            outcome = translated(error).with_traceback(None)
+            if outcome is not error and outcome.status == 500:
+                logger.exception("task failed")
+    if isinstance(outcome, io.BufferedRandom):
+        with outcome:
+            send_file(link.files, outcome)
+        link.send(Done(None, has_file=True))
+    else:
+        link.send(Done(outcome))
+
+
+def _exit_with_parent() -> None:
+    if api := multiprocessing.parent_process():
+        wait([api.sentinel])
+        os._exit(0)

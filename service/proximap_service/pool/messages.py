@@ -1,0 +1,69 @@
+"""What the API and a process of its pool say to each other.
+
+Messages are pickles on a socket, each after its length. Content that is not small travels beside them as an
+open file without a name, so nothing is copied, and nothing is left behind when either side is killed.
+"""
+
+import os
+import pickle
+import socket
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+LENGTH = struct.Struct("Q")
+
+Content = bytes | BinaryIO
+
+
+@dataclass(frozen=True)
+class Order:
+    """A task, with its body unless that comes as a file. Replies of up to `reply_bytes` need no file."""
+
+    task: Callable[[Any], object]
+    body: bytes | None
+    reply_bytes: int
+    request_id: str | None
+
+
+@dataclass(frozen=True)
+class Reserve:
+    """Asks for memory: the task's whole estimate so far."""
+
+    size: int
+
+
+class Enlarge:
+    """Asks for a core among the large requests. The answer is the number of threads to use."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """Asks the task's caller for something that only the API's process knows."""
+
+    subject: object
+
+
+@dataclass(frozen=True)
+class Done:
+    """The task's value or error, unless the value comes as a file."""
+
+    outcome: object
+    has_file: bool = False
+
+
+def framed(message: object) -> bytes:
+    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(data)) + data
+
+
+def send_file(channel: socket.socket, file: BinaryIO) -> None:
+    """Call it before sending the message that announces the file, so that the receiver never waits."""
+    file.seek(0)
+    socket.send_fds(channel, [b"f"], [file.fileno()])
+
+
+def receive_file(channel: socket.socket) -> BinaryIO:
+    _, (descriptor,), _, _ = socket.recv_fds(channel, 1, 1)
+    return os.fdopen(descriptor, "rb")

@@ -1,0 +1,136 @@
+"""The API's hold on its warm processes: start them, talk to them, reuse them and stop them.
+
+The standard executors cannot stop one task, or let it ask for anything, so this builds on `multiprocessing`.
+"""
+
+import asyncio
+import logging
+import pickle
+import socket
+from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, Self
+
+import psutil
+
+from proximap_service.errors import ProcessDiedError
+from proximap_service.pool import child
+from proximap_service.pool.forking import CONTEXT
+from proximap_service.pool.guard import private_memory
+from proximap_service.pool.messages import LENGTH, framed
+from proximap_service.settings import MIB, Settings
+
+logger = logging.getLogger(__name__)
+
+# An allocator keeps some of what a task has freed. A process that is left with more than this is replaced.
+RETAINED_BYTES = 48 * MIB
+
+
+class Process:
+    def __init__(
+        self, pid: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, files: socket.socket
+    ):
+        self.files = files
+        self._reader, self._writer = reader, writer
+        self._process = psutil.Process(pid)
+        self._memory_at_birth = self._memory_when_idle = private_memory(self._process)
+
+    @classmethod
+    async def start(cls, settings: Settings, forker: ThreadPoolExecutor) -> Self:
+        (messages, their_messages), (files, their_files) = socket.socketpair(), socket.socketpair()
+        process = CONTEXT.Process(target=child.serve, args=(their_messages, their_files, settings))
+        with their_messages, their_files:
+            await asyncio.wrap_future(forker.submit(process.start))
+        return cls(process.pid or 0, *await asyncio.open_unix_connection(sock=messages), files)
+
+    @property
+    def has_ended(self) -> bool:
+        return self._reader.at_eof() or self._writer.is_closing()
+
+    def send(self, message: object) -> None:
+        self._writer.write(framed(message))
+
+    async def receive(self) -> Any:
+        try:
+            header = await self._reader.readexactly(LENGTH.size)
+            return pickle.loads(await self._reader.readexactly(*LENGTH.unpack(header)))
+        except (asyncio.IncompleteReadError, ConnectionError):
+            logger.warning("process died", extra={"pid": self._process.pid})
+            raise ProcessDiedError(
+                "The process that worked on this request died, most likely for lack of memory. "
+                "Try again, or send less data."
+            ) from None
+
+    def task_memory(self) -> int:
+        """The bytes that it has taken since it was last idle."""
+        with suppress(psutil.Error):
+            return private_memory(self._process) - self._memory_when_idle
+        return 0
+
+    def cpu_seconds(self) -> float:
+        with suppress(psutil.Error):
+            return sum(self._process.cpu_times()[:2])
+        return 0
+
+    def become_idle(self) -> bool:
+        """Whether it is fit for another task."""
+        self._memory_when_idle += self.task_memory()
+        return self._memory_when_idle - self._memory_at_birth <= RETAINED_BYTES
+
+    def kill(self) -> None:
+        with suppress(psutil.Error):
+            self._process.kill()
+
+    async def stop(self) -> None:
+        """Returns once it can no longer write to any file."""
+        self.kill()
+        try:
+            with suppress(ConnectionError):
+                await self._reader.read()
+        finally:
+            self._writer.close()
+            self.files.close()
+
+
+class Processes:
+    """There are as many as there are tasks, and a few idle ones. The lanes bound the tasks."""
+
+    def __init__(self, settings: Settings):
+        self._settings = settings
+        self._idle: list[Process] = []
+        self._most_idle = settings.threads + 2
+        self._forker = ThreadPoolExecutor(1, "fork")
+        self._chores: set[asyncio.Task[None]] = set()
+
+    async def add(self) -> None:
+        """The first call waits for the kernels to be compiled."""
+        self._idle.append(await Process.start(self._settings, self._forker))
+
+    async def take(self) -> Process:
+        while True:
+            while self._idle:
+                process = self._idle.pop()  # The last one used has the warmest caches.
+                if not process.has_ended:
+                    return process
+                await process.stop()
+            await asyncio.shield(self.add())
+
+    def give_back(self, process: Process) -> None:
+        if process.become_idle() and len(self._idle) < self._most_idle:
+            self._idle.append(process)
+        else:
+            self._in_background(self.replace(process))
+
+    async def replace(self, process: Process) -> None:
+        await process.stop()
+        if not self._idle:
+            self._in_background(self._add_spare())
+
+    async def _add_spare(self) -> None:
+        with suppress(OSError, EOFError, psutil.Error):  # The next task tries again, and reports it.
+            await self.add()
+
+    def _in_background(self, work: Coroutine[None, None, None]) -> None:
+        self._chores.add(chore := asyncio.create_task(work))
+        chore.add_done_callback(self._chores.discard)

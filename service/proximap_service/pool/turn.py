@@ -1,0 +1,179 @@
+"""One task's way through the pool, under a guard that stops its process when it takes too much."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from proximap_service.errors import ClientGoneError, NotReadyError, ServiceError, TooLargeError
+from proximap_service.logs import request_id
+from proximap_service.pool.admission import Lane, Pool
+from proximap_service.pool.child import Context
+from proximap_service.pool.guard import CHECK_SECONDS, Deadline
+from proximap_service.pool.messages import (
+    Content,
+    Done,
+    Enlarge,
+    Order,
+    Question,
+    Reserve,
+    receive_file,
+    send_file,
+)
+from proximap_service.pool.processes import Process
+from proximap_service.settings import MIB
+
+Result = TypeVar("Result")
+
+# A request's first bytes are not counted, so that large requests cannot crowd out small ones.
+FREE_BYTES = 8 * MIB
+# Processor time, not time on the clock: a busy machine must not make a small request large.
+SMALL_CPU_SECONDS = 0.25
+WAITING_CHECK_SECONDS = 0.2
+
+
+class Turn:
+    """A place, a core, memory and a process, all given back when the task ends.
+
+    `large_lane` is where the task goes if it is not small. `is_abandoned` tells whether its client has gone,
+    and `answer` replies to its questions.
+    """
+
+    def __init__(
+        self,
+        pool: Pool,
+        large_lane: Lane,
+        is_abandoned: Callable[[], Awaitable[bool]],
+        answer: Callable[[Any], Awaitable[object]],
+    ):
+        self._pool = pool
+        self._lane, self._large_lane = pool.small, large_lane
+        self._is_abandoned = is_abandoned
+        self._answer = answer
+        self._place, self._core = ExitStack(), ExitStack()
+        self._memory = 0
+        self._process: Process | None = None
+        self._deadline: Deadline | None = None  # None while the task waits.
+        self._first_cpu_seconds: float | None = None
+
+    async def run(self, task: Callable[[Context], Result], body: Content = b"", *, large: bool) -> Result:
+        """The value of `task`, which must pickle, in a process of the pool."""
+        self._move_to(self._large_lane if large else self._pool.small)
+        work = asyncio.create_task(self._work(task, body))
+        try:
+            pause = CHECK_SECONDS
+            while not (await asyncio.wait([work], timeout=pause))[0]:
+                await self._check()
+                pause = CHECK_SECONDS if self._process else WAITING_CHECK_SECONDS
+            outcome: Result | ServiceError = work.result()
+        finally:
+            await self._end(work)
+        if isinstance(outcome, ServiceError):
+            raise outcome
+        return outcome
+
+    async def _work(self, task: Callable[[Context], object], body: Content) -> Any:
+        await self._pool.warm.wait()
+        await self._take_core()
+        self._process = process = await self._pool.processes.take()
+        self._deadline = Deadline.of_cap(self._pool.settings)
+        if not isinstance(body, bytes):
+            with suppress(ConnectionError):  # The next read reports a process that has just died.
+                send_file(process.files, body)
+        inline = body if isinstance(body, bytes) else None
+        process.send(Order(task, inline, self._pool.spool.memory_limit, request_id.get()))
+        while not isinstance(message := await process.receive(), Done):
+            if isinstance(message, Deadline):
+                self._deadline = message
+            else:
+                process.send(await self._grant(message))
+        outcome = receive_file(process.files) if message.has_file else message.outcome
+        self._process = None
+        self._pool.processes.give_back(process)
+        return outcome
+
+    async def _grant(self, request: Reserve | Enlarge | Question) -> object:
+        """The answer to a task's request. A refusal is raised in the task, which spares its process."""
+        try:
+            match request:
+                case Reserve():
+                    self._claim(request.size)
+                    return None
+                case Enlarge():
+                    if self._lane is not self._large_lane:
+                        self._move_to(self._large_lane)
+                        with self._clock_stopped():
+                            await self._take_core()
+                    return self._pool.cores.share()
+                case Question():
+                    self._core.close()  # A store that hangs must not hold up requests that do not need it.
+                    with self._clock_stopped():
+                        answer = await self._answer(request.subject)
+                        await self._take_core()
+                    return answer
+        except ServiceError as refusal:
+            return refusal
+
+    @contextmanager
+    def _clock_stopped(self) -> Iterator[None]:
+        deadline, self._deadline, began = self._deadline, None, time.monotonic()
+        try:
+            yield
+        finally:
+            self._deadline = deadline and replace(deadline, moment=deadline.moment + time.monotonic() - began)
+
+    async def _check(self) -> None:
+        if await self._is_abandoned():
+            raise ClientGoneError("The client closed the connection.")
+        if time.monotonic() > self._pool.stop_at:
+            raise NotReadyError("The service is shutting down. Send the request again.")
+        if self._process and self._deadline:
+            self._deadline.check()
+            self._claim(self._process.task_memory())
+            if self._lane is self._pool.small and self._cpu_seconds(self._process) > SMALL_CPU_SECONDS:
+                # It cannot be made to wait, since its clock runs. The lane's places bound such tasks.
+                self._move_to(self._large_lane)
+
+    def _cpu_seconds(self, process: Process) -> float:
+        """Counted from the first check, so that a quick task pays for no measurement."""
+        used = process.cpu_seconds()
+        if self._first_cpu_seconds is None:
+            self._first_cpu_seconds = used
+        return used - self._first_cpu_seconds
+
+    def _move_to(self, lane: Lane) -> None:
+        place = ExitStack()
+        place.enter_context(self._pool.place_in(lane))
+        self._core.close()
+        self._place.close()
+        self._lane, self._place = lane, place
+
+    async def _take_core(self) -> None:
+        await self._lane.cores.acquire()
+        self._core.callback(self._lane.cores.release)
+
+    def _claim(self, size: int) -> None:
+        """Hold the most that the task has estimated or been seen to use."""
+        budget = self._pool.settings.memory_bytes
+        if size - FREE_BYTES > budget:
+            raise TooLargeError(
+                f"This request needs at least {size // MIB:,} MiB of memory, and the service has "
+                f"{budget // MIB:,} MiB for requests (PROXIMAP_MEMORY_BYTES). Send less data."
+            )
+        if (more := size - FREE_BYTES - self._memory) > 0:
+            self._pool.take_memory(more)
+            self._memory += more
+
+    async def _end(self, work: asyncio.Task[Any]) -> None:
+        work.cancel()
+        try:
+            if self._process:
+                self._process.kill()
+                await asyncio.wait([work])
+                await self._pool.processes.replace(self._process)
+        finally:
+            self._pool.return_memory(self._memory)
+            self._core.close()
+            self._place.close()

@@ -1,0 +1,116 @@
+"""What the pool's processes do for the routes. Each function takes its `Context` last."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from proximap.operations.declaration import StoredRequest
+from proximap.operations.table import OPERATIONS
+from proximap.results import Embedding
+from proximap_service.calls import Call, read_call
+from proximap_service.formats.query import Query
+from proximap_service.formats.writers import RESULT_FORMATS
+from proximap_service.jobs.contents import fingerprint, read_request, read_result, write_request
+from proximap_service.jobs.errors import unless_deleted
+from proximap_service.limits import Limits
+from proximap_service.plots.drawing import draw
+from proximap_service.plots.options import Kind, PlotOptions
+from proximap_service.plots.parts import completed
+from proximap_service.pool.child import Context
+from proximap_service.pool.guard import Deadline
+from proximap_service.pool.messages import Content
+
+# Work, in visits to a pair on an axis, that still counts as small: 256 objects with default options.
+SMALL_WORK = 256**2 * 640
+PLOT_BYTES_PER_OBJECT = 100
+
+
+@dataclass(frozen=True)
+class Sent:
+    """What is known of a request beside its body."""
+
+    operation: str
+    content_type: str
+    query: Query
+    gzipped: bool
+    limits: Limits
+
+
+@dataclass(frozen=True)
+class JobFiles:
+    """A task's question: where the caller's job has its request, or its result. The answer is a folder."""
+
+    job_id: str
+    result: bool
+
+
+@dataclass(frozen=True)
+class _EarlierJob:
+    job_id: str
+    context: Context
+
+    def request(self) -> StoredRequest:
+        with unless_deleted():
+            return read_request(self.context.ask(JobFiles(self.job_id, result=False)), self.context.reserve)
+
+    def result(self) -> Embedding:
+        with unless_deleted():
+            return read_result(self.context.ask(JobFiles(self.job_id, result=True)), self.context.reserve)
+
+
+def answer_call(sent: Sent, result_format: str, context: Context) -> Content:
+    call, threads = _admitted(_decoded(sent, context), context)
+    time_limit = getattr(call.options, "time_limit", None)
+    context.limit_time(Deadline.of_solve(time_limit) if time_limit else Deadline.of_cap(context.settings))
+    result = call.run(threads=threads)
+    del call  # The data makes room for the reply.
+    context.limit_time(Deadline.of_cap(context.settings))
+    return context.reply(RESULT_FORMATS[result_format].write(result))
+
+
+def stage_job(sent: Sent, has_key: bool, folder: Path | None, context: Context) -> str | None:
+    """Write a job's files into `folder`, if given, and check them. With a key, returns the fingerprint."""
+    context.limit_time(Deadline.of_job_cap(context.settings))
+    call = _decoded(sent, context)
+    digest = fingerprint(call.data, call.options, call.from_job) if has_key else None
+    if folder:
+        call, threads = _admitted(call, context)
+        # The data is stored as it was sent. The check may then repair it in place, and needs no copy.
+        write_request(folder, call.data, call.options)
+        call.check(threads=threads)
+    return digest
+
+
+def convert_result(folder: Path, result_format: str, context: Context) -> Content:
+    with unless_deleted():
+        result = read_result(folder, context.reserve)
+    return context.reply(RESULT_FORMATS[result_format].write(result))
+
+
+def draw_result(job: Path, folder: Path, kind: Kind, options: PlotOptions, context: Context) -> Content:
+    with unless_deleted():
+        result = read_result(folder, context.reserve)
+        context.reserve(PLOT_BYTES_PER_OBJECT * len(result.coordinates))
+        result = completed(result, kind, lambda: read_request(job, context.reserve).data, context.reserve)
+    return context.reply([draw(result, kind, options)])
+
+
+def _decoded(sent: Sent, context: Context) -> Call:
+    return read_call(
+        OPERATIONS[sent.operation],
+        context.body,
+        sent.content_type,
+        sent.query,
+        sent.limits,
+        reserve=context.reserve,
+        gzipped=sent.gzipped,
+        spool_dir=context.settings.spool_folder,
+    )
+
+
+def _admitted(call: Call, context: Context) -> tuple[Call, int]:
+    """The call with the data of `from_job`, once it has a lane and memory, and its number of threads."""
+    call = call.resolved(None if call.from_job is None else _EarlierJob(call.from_job, context))
+    cost = call.cost()
+    threads = context.enlarge() if cost.work > SMALL_WORK else 1
+    context.reserve(cost.memory)
+    return call, threads
