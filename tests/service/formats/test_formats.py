@@ -244,6 +244,21 @@ def test_mothur(names, label):
 
 
 @pytest.mark.parametrize(
+    ("names", "label"), [(TREES, "0.03"), (NUMBERED, "0.03"), (TREES, "1"), (TREES, "ASV")]
+)
+@pytest.mark.parametrize("options", [{}, {"input": "points"}, {"input": "points", "header": False}])
+def test_mothur_without_its_header(names, label, options):
+    data = read(shared_file(names, label), **options).data
+    assert (data.points.tolist(), data.labels, data.groups) == (COUNTS.tolist(), names, None)
+    assert (data.reading.format, data.reading.ignored_columns) == ("mothur_shared", ["1", "3"])
+
+
+@pytest.mark.parametrize("body", ["5\t1\t2\t7\t9\n5\t8\t2\t3\t1\n", "0.5\t1\t3\t7\t9\n0.5\t8\t3\t3\t1\n"])
+def test_plain_counts_are_no_mothur_file(body):
+    assert read(body, input="points").data.points.shape == (2, 5)
+
+
+@pytest.mark.parametrize(
     "start", ["# Constructed from biom file\n#OTU ID", "#OTU ID", "# Constructed from biom file\nTaxon"]
 )
 @pytest.mark.parametrize("names", [TREES, NUMBERED, [f"plot_{name}_id" for name in "abcdef"]])

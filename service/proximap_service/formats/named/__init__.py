@@ -33,12 +33,14 @@ class Format:
     """`signature` is searched for in the file's first lines, stripped and without the blank ones.
 
     `read` gets the text from the line where it matched. Any option that is not in `options` is refused.
+    `confirms` looks closer, where other files may have the signature too.
     """
 
     name: str
     signature: re.Pattern[str]
     read: Callable[[Text, FileOptions], FileData]
     options: tuple[str, ...]
+    confirms: Callable[[Text, FileOptions], bool] = lambda text, options: True
 
 
 FORMATS = (
@@ -49,6 +51,7 @@ FORMATS = (
     Format("emboss", emboss.SIGNATURE, emboss.read, TEXT),
     Format("markdown", markdown.SIGNATURE, markdown.read, (*PAIRS, *FEATURES)),
     Format("mothur_shared", mothur.SIGNATURE, mothur.read, FEATURES),
+    Format("mothur_shared", mothur.HEADLESS, mothur.read_headless, FEATURES, mothur.is_headless),
     Format("biom", biom.SIGNATURE, biom.read, FEATURES),
     Format("plink_pairs", plink.PAIRS, plink.read_pairs, PAIRS),
     Format("plink_samples", plink.SAMPLES, plink.read_samples, FEATURES),
@@ -62,7 +65,7 @@ def read_announced(text: Text, options: FileOptions) -> FileData | None:
     lines = list(text.raw_lines(OPENING_CHARACTERS))
     opening = "\n".join(line for _, line in lines)
     for known in FORMATS:
-        if match := known.signature.search(opening):
+        if (match := known.signature.search(opening)) and known.confirms(text, options):
             options.refuse_all_but(known.options, f"a file in the {known.name} format")
             first = lines[opening.count("\n", 0, match.start())][0]
             return replace(known.read(text.from_line(first), options), format=known.name)

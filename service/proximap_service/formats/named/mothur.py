@@ -2,40 +2,66 @@
 
 import re
 from dataclasses import replace
+from itertools import islice
 
 from proximap.errors import InputError, quoted
+from proximap_service.formats.margins.notes import without_notes
 from proximap_service.formats.named.biom import compared_as_counts
-from proximap_service.formats.named.declared import headed_sheet
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 from proximap_service.formats.tables.point_roles import PointRoles
 from proximap_service.formats.tables.points import read_points
+from proximap_service.formats.text.cells import is_whole
 from proximap_service.formats.text.lines import Text
+from proximap_service.formats.text.sheet import Sheet
 
 OTU_COUNT = r"\bnum[ _]?(?:Otus|ASVs|Phylos)\b"
 SIGNATURE = re.compile(
     rf"^(?=.{{0,99}}\blabel\b)(?=.*\bGroup\b)(?=.*{OTU_COUNT})", re.IGNORECASE | re.MULTILINE
 )
+HEADLESS = re.compile(r"\A[^\t\n]++\t[^\t\n]++\t\d++\t\d")
+SAMPLE_ROWS = 5
 
 
 def read(text: Text, options: FileOptions) -> FileData:
+    count = re.findall(OTU_COUNT, next(text.raw_lines())[1], re.IGNORECASE)[0]
+    return _read_counts(text, replace(options, header=True), "label", "Group", count)
+
+
+def read_headless(text: Text, options: FileOptions) -> FileData:
+    return _read_counts(text, replace(options, header=False), "1", "2", "3")
+
+
+def is_headless(text: Text, options: FileOptions) -> bool:
+    """Whether each first row says how many counts follow, as in rows that `grep` took from a file."""
+    if options.header or options.layout or options.distance_column:
+        return False
+    rows = [line.split("\t") for _, line in islice(text.raw_lines(), SAMPLE_ROWS)]
+    if len(rows) < 2 or not all(
+        row[2:3] == [str(len(row) - 3)] and all(map(is_whole, row[3:])) for row in rows
+    ):
+        return False
+    # Whole numbers throughout are a plain table of counts, whose third column may hold any number.
+    return not all(is_whole(row[0]) and is_whole(row[1]) for row in rows) and rows[0][0] == rows[1][0]
+
+
+def _read_counts(text: Text, options: FileOptions, definition: str, sample: str, count: str) -> FileData:
+    """The last three arguments name the columns that hold no counts."""
     if options.objects_in == "columns":
         raise InputError("A mothur shared file has its samples in rows. Leave `objects_in` out.")
-    count = re.findall(OTU_COUNT, next(text.raw_lines())[1], re.IGNORECASE)[0]
-    sheet = headed_sheet(
-        text,
+    settled = replace(
         options,
         input="points",
         row_labels=False,
-        label_column=options.label_column or "Group",
-        group_column=options.group_column or "label",
-        ignore_columns=("label", "Group", count, *options.ignore_columns),
+        label_column=options.label_column or sample,
+        group_column=options.group_column or definition,
+        ignore_columns=(definition, sample, count, *options.ignore_columns),
     )
-    found = read_points(PointRoles(sheet), text.budget)
+    found = read_points(PointRoles(without_notes(Sheet(text, settled))), text.budget)
     if not options.group_column:
         _check_one_definition(found)
         data = replace(found.data, groups=None)
-        found = replace(found, data=data, ignored_columns=["label", *found.ignored_columns])
+        found = replace(found, data=data, ignored_columns=[definition, *found.ignored_columns])
     return compared_as_counts(found, options)
 
 
