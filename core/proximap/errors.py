@@ -1,5 +1,7 @@
 """What the core raises when it cannot use its input."""
 
+from collections.abc import Sequence
+
 
 class InputError(ValueError):
     """The data or options are invalid. The message names the cause, the place and the remedy.
@@ -22,3 +24,8 @@ def quoted(text: object) -> str:
     """A user's text, made short and safe enough to stand in a message."""
     shown = repr(str(text) if isinstance(text, str) else text)
     return shown if len(shown) <= 60 else f"{shown[:57]}..."
+
+
+def listed(names: Sequence[str]) -> str:
+    """Two or more names of fields, for a message: `a`, `b` and `c`."""
+    return f"`{'`, `'.join(names[:-1])}` and `{names[-1]}`"

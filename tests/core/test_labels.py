@@ -110,7 +110,7 @@ def test_squares_as_they_come(frame, labels):
     assert found.labels == labels
     assert_same(found, embed(SQUARE))
     assert count_objects(Data(frame), Options()) == SIZE
-    assert memory_needed(Data(frame), Options()) == memory_needed(Data(SQUARE), Options())
+    assert memory_needed(Data(frame), Options()) == memory_needed(Data(SQUARE, labels=labels), Options())
 
 
 def test_a_distance_matrix_of_scikit_bio(random):
@@ -246,3 +246,11 @@ def test_what_cannot_be_matched_is_refused(given, message):
 def test_the_core_imports_no_package_for_labels():
     check = "import sys, proximap; sys.exit('pandas' in sys.modules or 'skbio' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_series_that_names_its_pairs_is_not_read_by_position(seed):
+    lower = pd.DataFrame(SQUARE, NAMES, NAMES).where(np.tri(SIZE, k=-1, dtype=bool)).stack().dropna()
+    series = shuffled(lower, np.random.default_rng(seed)) if seed else lower
+    scored = evaluate(pd.DataFrame(MAP, NAMES), condensed=series)
+    assert scored.stress.raw == pytest.approx(evaluate(MAP, SQUARE).stress.raw)

@@ -144,3 +144,11 @@ def test_the_near_pairs_of_a_grid_or_strip_are_left_alone(random, width, error):
         nearest = np.argsort(distances)[: size * partners // 2]
         for kept in (nearest, second - first <= partners // 2):
             assert not is_suspected(pairs=pairs_of(distances, kept), labels=list(map(str, range(size))))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_distances_that_are_read_as_similarities_get_a_warning(seed):
+    distances = pdist(np.random.default_rng(seed).random((15, 3))) / 2
+    options = Options(similarity="complement", similarity_max=1)
+    assert is_suspected(options, condensed=distances, reading=TEXT)
+    assert not is_suspected(options, condensed=1 - distances, reading=TEXT)

@@ -1,6 +1,6 @@
 """The table of data fields.
 
-To add one, write its `read` function in a module beside this one, and give it a line in `Data`.
+To add one, write its `read` or `restate` function in a module beside this one, and give it a line in `Data`.
 """
 
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from proximap.inputs.containers import Pairs, Rows
 from proximap.inputs.fields import DataField, data_field, source_field
 from proximap.inputs.groups import read_groups
 from proximap.inputs.initial import read_initial
+from proximap.inputs.pair_forms import indexed_as_pairs, sparse_as_pairs
 from proximap.results import Reading
 
 Table = ArrayLike | Rows | Sequence[Sequence[Any]]
@@ -27,10 +28,16 @@ class Data:
     """
 
     distances: Table | None = source_field(
-        "table", "Square rows, or the rows of one triangle. Null is missing; 0 is a distance.", "matrix"
+        "table",
+        "Square rows, or the rows of one triangle. Null is missing; 0 is a distance.",
+        "matrix",
+        restate=sparse_as_pairs,
     )
     condensed: ArrayLike | None = source_field(
-        "vector", "One triangle, in the order of scipy's `pdist` and R's `dist`.", "condensed"
+        "vector",
+        "One triangle, in the order of scipy's `pdist` and R's `dist`.",
+        "condensed",
+        restate=indexed_as_pairs,
     )
     pairs: Pairs | None = source_field(
         "pairs", "Known pairs by label. Pairs that are not listed are missing.", None

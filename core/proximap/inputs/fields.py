@@ -1,6 +1,6 @@
 """How a data field is declared. Readers, stored jobs, the command and OpenAPI all follow the declaration."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -40,6 +40,7 @@ class DataField:
         from_job: What a request with `from_job` gets: always that job's value (`kept`), that job's unless it
             sends its own (`default`), or only its own (`dropped`).
         scored: Whether an evaluation takes it too.
+        restate: Gives a value in terms of other fields, such as `pairs`, or None to leave it as it is.
         read: Checks a value against the prepared problem. Its result becomes `problem.checked[name]`.
     """
 
@@ -50,6 +51,7 @@ class DataField:
     alternative: bool = False
     from_job: Literal["kept", "default", "dropped"] = "default"
     scored: bool = True
+    restate: Callable[[Any], Mapping[str, Any] | None] | None = None
     read: Callable[[Any, Problem], Any] | None = None
 
 
@@ -58,6 +60,6 @@ def data_field(shape: Shape, description: str, **declaration: Any) -> Any:
     return field(default=None, metadata={"declaration": DataField(shape, description, **declaration)})
 
 
-def source_field(shape: Shape, description: str, limit: Limit | None) -> Any:
+def source_field(shape: Shape, description: str, limit: Limit | None, **declaration: Any) -> Any:
     """A line of `Data` for a form in which the dissimilarities can be given."""
-    return data_field(shape, description, limit=limit, alternative=True, from_job="kept")
+    return data_field(shape, description, limit=limit, alternative=True, from_job="kept", **declaration)

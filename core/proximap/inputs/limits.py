@@ -7,7 +7,7 @@ import numpy as np
 from proximap.errors import LimitError
 from proximap.inputs.arrangements import read_rows
 from proximap.inputs.containers import Rows, objects_of
-from proximap.inputs.data import Data
+from proximap.inputs.data import DATA_FIELDS, Data
 from proximap.inputs.pair_forms import CheckedPairs
 from proximap.inputs.tables import as_flat, as_whole
 from proximap.inputs.unpacking import unpacked
@@ -29,7 +29,12 @@ def is_pca(data: Data, options: ModelOptions) -> bool:
 
 
 def count_objects(data: Data, options: ReadingOptions) -> int:
-    """The number of objects, at little cost and before most checks."""
+    """The number of objects, at little cost and before most checks.
+
+    Args:
+        data: As `prepare` takes it.
+        options: They settle whether a triangle has its diagonal.
+    """
     return size_of(unpacked(data)[0], options)
 
 
@@ -66,8 +71,32 @@ def check_limits(data: Data, size: int, known: int, options: ModelOptions) -> No
 
 
 def memory_needed(data: Data, options: ModelOptions) -> int:
-    """Roughly the most bytes that `prepare` and `solve` hold beside the data's own."""
-    size = size_of(data := unpacked(data)[0], options)
+    """Roughly the most bytes that `prepare`, `solve` and the result as JSON hold beside the data's own.
+
+    Args:
+        data: As `prepare` takes it.
+        options: `Options` for a solve, or `ModelOptions` for a score.
+    """
+    data = unpacked(data)[0]
+    texts = [getattr(data, name) for name, declared in DATA_FIELDS.items() if declared.shape == "strings"]
+    return _solve_bytes(data, options) + sum(map(_text_bytes, texts))
+
+
+def _text_bytes(names: Any) -> int:
+    """JSON repeats every name, also where equal ones share one string, and its buffer grows by doubling."""
+    if not isinstance(names, list) or set(map(type, names)) != {str}:
+        return 0
+    size = sum(map(len, names))
+    if not (all(map(str.isascii, names)) and all(map(str.isprintable, names))):
+        # A control character is written as six bytes. Python also keeps the UTF-8 form of other text.
+        size = sum(
+            2 * len(name.encode(errors="replace")) if name.isprintable() else 6 * len(name) for name in names
+        )
+    return 2 * size + 100 * len(names)
+
+
+def _solve_bytes(data: Data, options: ModelOptions) -> int:
+    size = size_of(data, options)
     solving = options if isinstance(options, Options) else Options()
     known = size * (size - 1) // 2 if data.pairs is None else len(data.pairs.distance)
     matrices = 1.5 if data.weights is None and not options.weighting else 3

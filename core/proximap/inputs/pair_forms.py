@@ -30,7 +30,14 @@ class CheckedPairs(Pairs):
 def index_pairs(
     first: Sequence[str], second: Sequence[str], distance: ArrayLike, labels: Sequence[str] | None = None
 ) -> tuple[Pairs, list[str]]:
-    """Pairs by index, and the labels that they index: those given, else the names as they first appear."""
+    """Pairs by index, and the labels that they index.
+
+    Args:
+        first: The label of each pair's first object.
+        second: That of its second.
+        distance: Its dissimilarity; NaN or None is missing.
+        labels: All objects, in their order. By default, the names as they first appear.
+    """
     values = as_flat(distance, "pairs.distance")
     _check_lengths({"from": first, "to": second, "distance": values})
     names = list(
@@ -56,6 +63,15 @@ def as_pairs(given: Any, labels: list[str] | None) -> tuple[CheckedPairs, list[s
         first, second = texts_of(columns[0], "pairs.from"), texts_of(columns[1], "pairs.to")
         given, labels = index_pairs(first, second, columns[2], labels)
     return _checked(given, None if labels is None else len(labels)), labels
+
+
+def sparse_as_pairs(given: Any) -> dict[str, Any] | None:
+    return {"pairs": given} if is_sparse_matrix(given) else None
+
+
+def indexed_as_pairs(given: Any) -> dict[str, Any] | None:
+    """A Series with two index levels names its pairs, which need not be in the order of `condensed`."""
+    return {"pairs": given} if getattr(getattr(given, "index", None), "nlevels", 1) == 2 else None
 
 
 def index_of_pairs(given: Any) -> Keys | None:

@@ -10,7 +10,7 @@ from proximap.errors import InputError
 from proximap.inputs import limits
 from proximap.inputs.arrangements import Arrangement, read_condensed, read_rows
 from proximap.inputs.containers import Rows
-from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
+from proximap.inputs.data import DATA_FIELDS, Data
 from proximap.inputs.empty import notices_of_empty_rows
 from proximap.inputs.gaps import check_connected, notices_of_gaps
 from proximap.inputs.listed import read_pairs
@@ -19,7 +19,7 @@ from proximap.inputs.matrix import MatrixReader
 from proximap.inputs.names import check_labels
 from proximap.inputs.points import read_cloud
 from proximap.inputs.problem import Problem
-from proximap.inputs.suspicion import question_direction
+from proximap.inputs.suspicion import question_direction, question_similarities
 from proximap.inputs.unpacking import unpacked
 from proximap.objectives.weighting import POWERS
 from proximap.options import ModelOptions, Options
@@ -27,7 +27,6 @@ from proximap.pairs.base import PairSet
 from proximap.results import Notice
 from proximap.runtime.run import Run
 
-READ_HERE = {*SOURCES, "labels", "weights"}  # Every other data field has its own `read` function.
 NOT_FOR_POINTS = {
     "similarity": "; choose a `metric`",
     "triangle": ", whose rows are features",
@@ -47,8 +46,8 @@ def prepare(
         threads: The most cores to use.
         overwrite: Whether a matrix that needs mending, such as symmetrizing, may be changed in place.
     """
-    _check_form(data, options)
     data, objects = unpacked(data)
+    _check_reading_options(data, options)
     with Run(threads) as run:
         problem = _read(data, objects, options, overwrite, run)
     known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
@@ -64,20 +63,14 @@ def prepare(
 
 
 def _read_other_fields(data: Data, problem: Problem) -> dict[str, Any]:
-    checked = {}
-    for name, declared in DATA_FIELDS.items():
-        if name not in READ_HERE and (given := getattr(data, name)) is not None:
-            if declared.read is None:
-                raise TypeError(f"The data field `{name}` is declared without a `read` function.")
-            checked[name] = declared.read(given, problem)
-    return checked
+    return {
+        name: declared.read(given, problem)
+        for name, declared in DATA_FIELDS.items()
+        if declared.read and (given := getattr(data, name)) is not None
+    }
 
 
-def _check_form(data: Data, options: ModelOptions) -> None:
-    given = [form for form in SOURCES if getattr(data, form) is not None]
-    if len(given) != 1:
-        found = f" This has `{'` and `'.join(given)}`." if given else ""
-        raise InputError(f"Give exactly one of `distances`, `condensed`, `pairs` and `points`.{found}")
+def _check_reading_options(data: Data, options: ModelOptions) -> None:
     for name, reason in NOT_FOR_POINTS.items():
         if data.points is not None and getattr(options, name):
             raise InputError(f"`{name}` does not apply to `points`{reason}.", field=name)
@@ -116,6 +109,8 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
         pairs = found.pairs
         if options.similarity == "complement":
             options = replace(options, similarity_max=found.ceiling)
+        if options.reads_similarities:
+            notices += question_similarities(found.pairs)
         if options.similarity is None and not found.has_zero_diagonal:
             notices += question_direction(found.pairs, arrangement, data.reading)
     # A file's reader does not see the options that settle a triangle's size.

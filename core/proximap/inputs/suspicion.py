@@ -1,4 +1,4 @@
-"""Similarities that were sent as distances, with no diagonal to give them away."""
+"""Similarities that were sent as distances, with no diagonal to give them away, and the reverse."""
 
 import numpy as np
 
@@ -13,6 +13,10 @@ from proximap.results import Notice, Reading
 SAMPLE = 48  # Objects. Their 1,128 pairs settle the matter, however large the data.
 SPARSE_SAMPLE = 128
 RINGS = 6  # Each costs a pass over a list of pairs.
+NO_SIMILARITIES = (
+    "Read as similarities, the values run the wrong way: they are smallest for the objects that are most "
+    "alike. If they are distances, set `similarity=none`."
+)
 EDGE = (
     "The values along the triangle's edge are the largest, like a diagonal of similarities. If they are, set "
     "`similarity=complement` and `diagonal=true`. If all are distances, set `similarity=none`."
@@ -32,6 +36,12 @@ def question_direction(
     if reading and reading.encoding:
         raise InputError(message, field="similarity")
     return [Notice("suspected_similarity", message)]
+
+
+def question_similarities(converted: Dense | Listed) -> list[Notice]:
+    """`similarity` may have come from a file's caption, and the values be distances after all."""
+    is_backwards = runs_backwards(_among(converted, _sample(converted)))
+    return [Notice("suspected_similarity", NO_SIMILARITIES)] if is_backwards else []
 
 
 def _backwards(largest: float, arrangement: Arrangement) -> str:

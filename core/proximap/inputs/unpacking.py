@@ -1,24 +1,43 @@
 """From data as a Python caller holds it to plain arrays and lists, all in the objects' order."""
 
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from proximap.inputs.data import Data
+from proximap.errors import InputError, listed
+from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
 from proximap.inputs.labelled import Keys, Labelled, cells_of, densified, is_sparse_matrix, labelled, texts_of
 from proximap.inputs.matching import Objects, as_square, places_of, taken
 from proximap.inputs.names import read_names
 from proximap.inputs.pair_forms import CheckedPairs, as_pairs, index_of_pairs
 
+# `prepare` reads these itself. Any other field is restated in terms of them, or has a `read` function.
+BASIC_FIELDS = ("distances", "condensed", "pairs", "points", "labels", "weights")
+
 
 def unpacked(data: Data) -> tuple[Data, Objects]:
     """Plain data passes through at no cost, but for the check of a pair list's indices."""
-    if is_sparse_matrix(data.distances) and data.pairs is None:
-        data = replace(data, distances=None, pairs=cast(Any, data.distances))
+    data = _restated(data)
     plain, objects = _unpack_table(data) if data.pairs is None else _unpack_pairs(data)
     weights = _unpack_weights(data.weights, data.pairs, plain, objects)
     return replace(plain, labels=objects.labels, weights=weights), objects
+
+
+def _restated(data: Data) -> Data:
+    given = [name for name in SOURCES if getattr(data, name) is not None]
+    if len(given) != 1:
+        found = f" This has `{'` and `'.join(given)}`." if given else ""
+        raise InputError(f"Give exactly one of {listed(SOURCES)}.{found}")
+    for name, declared in DATA_FIELDS.items():
+        if (value := getattr(data, name)) is None:
+            continue
+        if declared.restate and (others := declared.restate(value)):
+            changes: dict[str, Any] = {name: None, **others}
+            data = replace(data, **changes)
+        elif not (declared.read or name in BASIC_FIELDS):
+            raise TypeError(f"The data field `{name}` is declared without a function that reads it.")
+    return data
 
 
 def _unpack_pairs(data: Data) -> tuple[Data, Objects]:

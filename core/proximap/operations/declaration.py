@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Generic, Protocol, TypeVar
 
-from proximap.errors import InputError
+from proximap.errors import InputError, listed
 from proximap.inputs.data import Data
 from proximap.inputs.fields import DataField
 from proximap.options import Declared, Options
@@ -102,4 +102,4 @@ class Operation(Generic[Chosen]):
         sent = [name for name in self.alternatives if name in values]
         if self.alternatives and len(sent) != 1:
             found = f"`{'` and `'.join(sent)}`" if sent else "none"
-            raise InputError(f"Send exactly one of `{'`, `'.join(self.alternatives)}`; found {found}.")
+            raise InputError(f"Send exactly one of {listed(self.alternatives)}; found {found}.")

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from proximap.errors import listed
+from proximap.inputs.data import SOURCES
 from proximap.operations import from_data
 from proximap.operations.declaration import Arguments, Cost, Operation
 from proximap.operations.solving import solve
@@ -45,9 +47,7 @@ EMBED = Operation(
     summary=(
         "Map the data now, and store nothing. Send JSON, or a file with the options in the query string."
     ),
-    request_summary=(
-        "Exactly one of `distances`, `condensed`, `pairs`, `points` and `from_job`, with any options."
-    ),
+    request_summary=f"Exactly one of {listed([*SOURCES, 'from_job'])}, with any options.",
     fields=from_data.REQUEST_FIELDS,
     unnamed=("distances", "points"),
     options=Options,

@@ -9,6 +9,9 @@ Every later release must read what this one writes: add to the format, and renam
 """
 
 import hashlib
+import mmap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,8 +33,7 @@ from proximap_service.limits import Reserve, reserve_nothing
 
 TEXT_FIELDS = [name for name, declared in DATA_FIELDS.items() if declared.shape == "strings"]
 REPLY = "embedding.json"
-# Bytes held for each byte of JSON that is loaded: the text, the parser's copy, and Python's strings.
-LOADED_BYTES = 4
+BLOCK_BYTES = 2**20
 
 
 def write_request(folder: Path, data: Data, options: Options) -> None:
@@ -48,7 +50,8 @@ def write_request(folder: Path, data: Data, options: Options) -> None:
 
 def read_request(folder: Path, reserve: Reserve = reserve_nothing) -> StoredRequest:
     """Its arrays are private memory maps: they outlive the job, and a write to them changes no file."""
-    request = msgspec.json.decode(_read_json(folder / REQUEST, reserve))
+    with _mapped_json(folder / REQUEST, reserve) as text:
+        request = msgspec.json.decode(text)
     values: dict[str, Any] = {name: request.get(name) for name in TEXT_FIELDS}
     parts: dict[str, dict[str, Any]] = {}
     for stored in request["arrays"]:
@@ -90,11 +93,8 @@ def write_result(folder: Path, embedding: Embedding) -> None:
 
 
 def read_result(folder: Path, reserve: Reserve = reserve_nothing) -> Embedding:
-    summary = msgspec.json.decode(
-        _read_json(folder / "summary.json", reserve),
-        type=Embedding,
-        dec_hook=lambda _, values: np.array(values),
-    )
+    with _mapped_json(folder / "summary.json", reserve) as text:
+        summary = msgspec.json.decode(text, type=Embedding, dec_hook=lambda _, values: np.array(values))
     return replace(
         summary,
         coordinates=_read_array(folder, "coordinates"),
@@ -102,9 +102,15 @@ def read_result(folder: Path, reserve: Reserve = reserve_nothing) -> Embedding:
     )
 
 
-def _read_json(path: Path, reserve: Reserve) -> bytes:
-    reserve(LOADED_BYTES * path.stat().st_size)
-    return path.read_bytes()
+@contextmanager
+def _mapped_json(path: Path, reserve: Reserve) -> Iterator[mmap.mmap]:
+    """The text, once the memory for its strings is reserved. Labels can make it hundreds of megabytes."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        while block := file.read(BLOCK_BYTES):
+            # Python stores a string at the width of its widest character, with a header of about 64 bytes.
+            width = 1 if block.isascii() else 4 if b"\xf0" in block else 2
+            reserve(width * len(block) + 32 * block.count(b'"'))
+        yield text
 
 
 def _arrays(data: Data) -> dict[str, NDArray[Any]]:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Any, cast
 
 from proximap import index_pairs
-from proximap.errors import InputError, quoted
+from proximap.errors import InputError, listed, quoted
 from proximap.inputs.containers import Pairs
 from proximap.inputs.data import DATA_FIELDS, Data
 from proximap.inputs.fields import NUMERIC_SHAPES, DataField
@@ -61,10 +61,15 @@ def _array_names(fields: Mapping[str, DataField]) -> list[str]:
     names: list[str] = []
     for name, declared in fields.items():
         if declared.shape == "pairs":
-            names += COLUMNS
+            names += _pair_arrays(name)
         elif declared.shape in (*NUMERIC_SHAPES, "strings"):
             names.append(name)
     return names
+
+
+def _pair_arrays(name: str) -> list[str]:
+    """Those of `pairs` go by their bare names."""
+    return [column if name == "pairs" else f"{name}.{column}" for column in COLUMNS]
 
 
 def _name_unnamed(arrays: dict[str, StoredArray], name: str) -> None:
@@ -146,17 +151,18 @@ def _values(
         name: array.labels() if fields[name].shape == "strings" else array.numbers()
         for name, array in whole.items()
     }
-    if len(whole) < len(arrays):
-        values["pairs"], values["labels"] = _pairs(arrays, values.get("labels"), budget)
+    for name, declared in fields.items():
+        if declared.shape == "pairs" and not arrays.keys().isdisjoint(names := _pair_arrays(name)):
+            values[name], values["labels"] = _pairs(arrays, names, values.get("labels"), budget)
     return values
 
 
 def _pairs(
-    arrays: dict[str, StoredArray], labels: list[str] | None, budget: Budget
+    arrays: dict[str, StoredArray], names: list[str], labels: list[str] | None, budget: Budget
 ) -> tuple[Pairs, list[str]]:
-    if not arrays.keys() >= set(COLUMNS) or len({arrays[name].shape for name in COLUMNS}) > 1:
-        raise InputError("Pairs need the arrays `from`, `to` and `distance`, all of one length.")
-    first, second = arrays["from"].labels(), arrays["to"].labels()
-    pairs, labels = index_pairs(first, second, arrays["distance"].numbers(), labels)
+    if not arrays.keys() >= set(names) or len({arrays[name].shape for name in names}) > 1:
+        raise InputError(f"Pairs need the arrays {listed(names)}, all of one length.")
+    first, second, distance = (arrays[name] for name in names)
+    pairs, labels = index_pairs(first.labels(), second.labels(), distance.numbers(), labels)
     budget.check_objects(len(labels))
     return pairs, labels

@@ -47,9 +47,10 @@ def read_json(
             "`input` is for files and pandas' tables, but the body is JSON that names its data.",
             field="input",
         )
-    if "pairs" in given:  # Only now, since `labels` may follow them.
-        first, second, distance = given["pairs"]
-        given["pairs"], given["labels"] = index_pairs(first, second, distance, given.get("labels"))
+    for name, declared in operation.fields.items():
+        if declared.shape == "pairs" and name in given:  # Only now, since `labels` may follow them.
+            first, second, distance = given[name]
+            given[name], given["labels"] = index_pairs(first, second, distance, given.get("labels"))
     return given
 
 
