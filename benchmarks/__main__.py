@@ -3,7 +3,19 @@
 import subprocess
 import sys
 
-ALL = ["auto", "methods", "models", "scale", "interfaces", "service", "reading", "jobs", "plots"]
+ALL = [
+    "auto",
+    "methods",
+    "models",
+    "ranges",
+    "scale",
+    "interfaces",
+    "service",
+    "reading",
+    "encodings",
+    "jobs",
+    "plots",
+]
 
 for name in sys.argv[1:] or ALL:
     print(f"\n## {name}", flush=True)

@@ -15,12 +15,13 @@ from benchmarks import datasets
 from benchmarks.auto import scikit_learn
 from benchmarks.timing import duration, geometric_mean, print_table, seconds, stress1, timed
 
-MONO_MDS = """
+VEGAN = """
 file <- commandArgs(TRUE)[1]
 d <- as.dist(as.matrix(read.table(file)))
 start <- cmdscale(d)
-loadNamespace("vegan") -> ignored
-time <- system.time(fit <- vegan::monoMDS(d, start))[["elapsed"]]
+suppressMessages(library(vegan))
+set.seed(1)
+time <- system.time(fit <- CALL)[["elapsed"]]
 cat(time, t(fit$points))
 """
 WEIGHTINGS = {
@@ -30,13 +31,14 @@ WEIGHTINGS = {
 }
 
 
-def mono_mds(square):
-    """vegan's time, without R's start or its classical map; None if it is not installed."""
+def vegan(square, call):
+    """vegan's time, without R's start or its classical map, and its map; None if it is not installed."""
     if not shutil.which("Rscript"):
         return None
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(path := Path(folder, "distances.txt"), square)
-        done = subprocess.run(["Rscript", "-e", MONO_MDS, path], capture_output=True, check=False)
+        script = VEGAN.replace("CALL", call)
+        done = subprocess.run(["Rscript", "-e", script, path], capture_output=True, check=False)
     numbers = np.array(done.stdout.split(), float)
     return None if done.returncode else (numbers[0], numbers[1:].reshape(-1, 2))
 
@@ -47,7 +49,7 @@ def ordinal():
     runs = {
         "proximap": own,
         "scikit-learn": timed(partial(scikit_learn, square, metric_mds=False)),
-        "vegan `monoMDS`": mono_mds(square),
+        "vegan `monoMDS`": vegan(square, "monoMDS(d, start)"),
     }
     for name, run in runs.items():
         if run:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
@@ -74,6 +75,23 @@ def ranges(shape, size, seed, *, partners=None, noise=0.02):
         ):
             lengths = np.linalg.norm(truth[first] - truth[second], axis=1)
             return Scene(truth, Pairs(first, second, np.abs(random.normal(lengths, noise * limit))))
+
+
+def stress_from_truth(scene):
+    """Raw stress after scipy's L-BFGS from the true positions."""
+    first, second, size = scene.pairs.first, scene.pairs.second, len(scene.truth)
+
+    def stress_and_gradient(flat):
+        gaps = flat.reshape(size, -1)[first] - flat.reshape(size, -1)[second]
+        errors = (distances := np.linalg.norm(gaps, axis=1)) - scene.pairs.distance
+        pulls = gaps.T * (2 * errors / distances)
+        gradient = [np.bincount(first, pull, size) - np.bincount(second, pull, size) for pull in pulls]
+        return errors @ errors, np.transpose(gradient).ravel()
+
+    options = {"ftol": 1e-7, "maxiter": 2000}
+    return minimize(
+        stress_and_gradient, scene.truth.ravel(), jac=True, method="L-BFGS-B", options=options
+    ).fun
 
 
 def strip(size, dimensions, seed):

@@ -168,3 +168,7 @@ def test_one_absurd_row_of_initial_spoils_nothing(random, method, row):
     start = (points := random.random((20, 2))).copy()
     start[row] = 1e90
     assert embed(points=points, initial=start, method=method).stress.stress1 < 1e-3
+
+
+def test_tiny_pairs_beside_a_huge_one_are_no_remote_objects():
+    assert embed(condensed=[5e-13, 2e-16, 8e13]).stress.stress1 == pytest.approx(3**-0.5)

@@ -150,3 +150,34 @@ def test_honest_data_has_no_outlying_pairs(random, size):
     for condensed in (plane**2, heavy, pdist(remote), pdist(random.random((size, 30)), "cosine")):
         for gaps in (0, 0.1):
             assert "outlying_pairs" not in codes(embed(with_gaps(random, squareform(condensed), gaps)))
+
+
+def test_an_object_known_only_to_a_line_of_others_is_named(random):
+    square = distances_of(np.vstack([10 * random.random((20, 2)), [[0, 0], [5, 0], [10, 0], [5, -6]]]))
+    square[-1, :20] = square[:20, -1] = np.nan
+    assert "do not fix object 23. " in message_of(embed(square), "undetermined")
+
+
+@pytest.mark.parametrize(("heights", "is_flat"), [(0, True), (30, False)])
+def test_tags_below_a_ceiling_of_beacons_could_be_above_it(random, heights, is_flat):
+    beacons = random.random((7, 3)) * [50, 50, heights] + [0, 0, 10]
+    square = distances_of(np.vstack([beacons, random.random((30, 3)) * [50, 50, 9]]))
+    square[7:, 7:] = np.nan
+    found = embed(np.triu(square * random.normal(1, 0.005, square.shape)), dimensions=3)
+    assert ("undetermined" in codes(found)) == is_flat
+
+
+@pytest.mark.parametrize("transform", ["ratio", "ordinal"])
+@pytest.mark.parametrize("count", [40, 100, 250])
+def test_zeros_that_stand_for_missing_are_outlying(random, transform, count):
+    condensed = pdist(random.random((30, 2)))
+    assert "outlying_pairs" not in codes(embed(condensed=np.floor(4 * condensed), transform=transform))
+    condensed[random.choice(435, count, replace=False)] = 0
+    message = message_of(embed(condensed=condensed, transform=transform), "outlying_pairs")
+    assert "If 0 means missing" in message
+
+
+def test_a_code_among_similarities_is_named_as_it_was_given(random):
+    square = 1 - distances_of(random.random((12, 2))) / 2
+    square[2, 5] = square[5, 2] = -9
+    assert "If -9 means missing" in message_of(embed(square, similarity="complement"), "outlying_pairs")

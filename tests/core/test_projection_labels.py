@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from proximap import Data, InputError, Options, embed, prepare, project, solve
@@ -70,3 +71,10 @@ def test_the_features_of_points_are_matched_by_name(random):
         project(found, points=new.rename(columns={"u": "w"}), source=source)
     placed = project(found, points=new.assign(other=7)[["v", "other", "u"]], source=source)
     np.testing.assert_allclose(cdist(placed.coordinates, found.coordinates), cdist(new, points), atol=1e-6)
+
+
+def test_what_a_sparse_matrix_does_not_store_is_missing(random):
+    square = cdist(points := random.random((30, 2)), points)
+    result = embed(square)
+    placed = project(result, csr_array(np.where(square < 0.6, square, 0)[:5]))
+    np.testing.assert_allclose(placed.coordinates, result.coordinates[:5], atol=1e-6)

@@ -4,27 +4,12 @@ import json
 
 import numpy as np
 import pytest
-from scipy.optimize import least_squares
+from scipy.spatial import KDTree
 
 from benchmarks import scenes
+from benchmarks.scenes import stress_from_truth
 from proximap import Pairs, align, embed
-from tests.core.plain import codes
-
-
-def stress_from_truth(scene):
-    """By scipy's least squares, started at the true positions."""
-    first, second, shape = scene.pairs.first, scene.pairs.second, scene.truth.shape
-    pattern = np.zeros((len(first), *shape), bool)
-    pattern[np.arange(len(first)), first] = pattern[np.arange(len(first)), second] = True
-
-    def residuals(flat):
-        return (
-            np.linalg.norm(flat.reshape(shape)[first] - flat.reshape(shape)[second], axis=1)
-            - scene.pairs.distance
-        )
-
-    pattern = pattern.reshape(len(first), -1)
-    return 2 * least_squares(residuals, scene.truth.ravel(), jac_sparsity=pattern, ftol=1e-4).cost
+from tests.core.plain import codes, distances_of, with_gaps
 
 
 @pytest.mark.parametrize("shape", [*scenes.FLOORS, *scenes.VOLUMES])
@@ -88,3 +73,38 @@ def test_a_star_and_a_path_fit_exactly(dimensions):
     others, lengths = np.arange(1, 400), np.linspace(1, 2, 399)
     for first in (0 * others, others - 1):
         assert embed(pairs=Pairs(first, others, lengths), dimensions=dimensions).stress.stress1 < 1e-6
+
+
+@pytest.mark.parametrize("method", ["auto", "smacof"])
+def test_a_perfect_start_is_kept_however_short_the_pairs(method):
+    scene = scenes.ranges("hall", 1500, seed=15, noise=0)
+    found = embed(pairs=scene.pairs, initial=scene.truth, method=method)
+    np.testing.assert_allclose(found.coordinates, scene.truth - scene.truth.mean(axis=0), atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_narrow_spiral_of_nearest_neighbours(seed):
+    random = np.random.default_rng(seed)
+    angles = 2 + 10 * np.sqrt(random.random(200))
+    truth = (angles + random.uniform(-1.2, 1.2, 200))[:, None] * np.column_stack(
+        [np.cos(angles), np.sin(angles)]
+    )
+    ends = np.column_stack([np.arange(200).repeat(10), KDTree(truth).query(truth, 11)[1][:, 1:].ravel()])
+    first, second = np.unique(np.sort(ends), axis=0).T
+    lengths = np.linalg.norm(truth[first] - truth[second], axis=1) * random.normal(1, 0.01, len(first))
+    scene = scenes.Scene(truth, Pairs(first, second, lengths))
+    assert embed(pairs=scene.pairs).stress.raw <= 1.1 * stress_from_truth(scene)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_plane_with_gaps_converges_in_three_dimensions(seed):
+    random = np.random.default_rng(seed)
+    found = embed(with_gaps(random, distances_of(random.random((40, 2))), 0.3), dimensions=3)
+    assert found.converged
+    assert found.stress.stress1 < 1e-6
+
+
+def test_a_chain_of_vanishing_pairs_under_a_weighting():
+    ends = np.arange(8)
+    found = embed(pairs=Pairs(ends, ends + 1, np.array([1e-25] * 7 + [1])), weighting="elastic")
+    assert found.stress.stress1 < 1e-9

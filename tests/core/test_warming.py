@@ -1,14 +1,25 @@
 import subprocess
 import sys
 
+import pytest
+
 SCRIPT = """
-import numpy as np, proximap
+import gc, sys, numpy as np, proximap
 from numba.core.dispatcher import Dispatcher
-import gc
+from benchmarks import scenes
 
 def compiled():
-    return sum(len(found.signatures) for found in gc.get_objects() if isinstance(found, Dispatcher))
+    kernels = [found for found in gc.get_objects() if isinstance(found, Dispatcher)]
+    kernels = [found for found in kernels if found.py_func.__module__.startswith("proximap")]
+    return {(found.py_func.__name__, str(types)) for found in kernels for types in found.signatures or [None]}
 
+if sys.argv[1] == "True":
+    from proximap.kernels.compiler import kernel
+    def forgotten():
+        return 0
+    forgotten.__module__ = "proximap"
+    forgotten.__code__ = forgotten.__code__.replace(co_filename=proximap.__file__)
+    forgotten = kernel(forgotten)
 proximap.warm_up()
 before = compiled()
 random = np.random.default_rng(0)
@@ -23,14 +34,22 @@ for size in (9, 700):
         for method in ("auto", "smacof", "geometric"):
             for options in ({"dimensions": 5}, {"transform": "interval"}, {"weighting": "sammon"}):
                 found = proximap.embed(**data, **options, method=method, max_iterations=30, starts=2)
-    proximap.project(found.coordinates, square[:3])
+    proximap.project(found, square[:3])
 proximap.embed(points=random.random((5001, 3)))
-print(before, compiled())
+proximap.embed(points=np.vstack([points[:20], [1e9, 0, 0, 0]]))
+proximap.embed(points=scenes.sparse_counts(60, 2, 0.5, 0), metric="braycurtis", transform="ordinal")
+for size in (150, 400):
+    proximap.embed(pairs=scenes.ranges("U", size, 0, partners=20).pairs)
+    proximap.embed(pairs=scenes.strip(size, 2, 0).pairs, initial=scenes.strip(size, 2, 1).truth)
+unused = {name for name, types in before if types == "None"}
+print(*sorted(unused | {name for name, _ in compiled() - before}))
 """
 
 
-def test_nothing_is_left_to_compile_after_warming_up():
-    before, after = subprocess.run(
-        [sys.executable, "-c", SCRIPT], capture_output=True, check=True
-    ).stdout.split()
-    assert int(before) == int(after) > 0
+@pytest.mark.parametrize("is_one_forgotten", [False, True])
+def test_warming_reaches_every_kernel_in_every_form_that_solves_use(is_one_forgotten):
+    done = subprocess.run(
+        [sys.executable, "-c", SCRIPT, str(is_one_forgotten)], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.split() == ["forgotten"] * is_one_forgotten

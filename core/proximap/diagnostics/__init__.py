@@ -3,12 +3,22 @@
 from collections.abc import Callable
 
 from proximap.analyses.solved import Solved
-from proximap.diagnostics import ambiguity, degeneracy, eigenvalues, outliers, rigidity, saturation, stopping
+from proximap.diagnostics import (
+    ambiguity,
+    degeneracy,
+    eigenvalues,
+    mirrors,
+    outliers,
+    rigidity,
+    saturation,
+    stopping,
+)
 from proximap.results import Notice
 
 CHECKS: tuple[Callable[[Solved], Notice | None], ...] = (
     eigenvalues.check,
     rigidity.check,
+    mirrors.check,
     degeneracy.check,
     outliers.check,
     saturation.check,
@@ -19,4 +29,9 @@ CHECKS: tuple[Callable[[Solved], Notice | None], ...] = (
 
 
 def notices_of(solved: Solved) -> list[Notice]:
-    return [notice for check in CHECKS if (notice := check(solved))]
+    """The first of each code."""
+    notices: dict[str, Notice] = {}
+    for check in CHECKS:
+        if notice := check(solved):
+            notices.setdefault(notice.code, notice)
+    return list(notices.values())

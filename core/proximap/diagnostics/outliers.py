@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
 from proximap.inputs.tables import name_of
+from proximap.options import Options
 from proximap.pairs.base import PairSet
 from proximap.results import Notice
 
@@ -19,6 +20,7 @@ GOOD_FIT = 0.005  # Stress-1, below which no pair does harm.
 WORST, OTHERS, TESTED = 6, 10, 12  # Objects of the highest stress, others for comparison, and pairs.
 APART = 2.5  # Times the next value: a code for "missing" stands so far above the data.
 RESIDUALS = 8  # A breach must exceed the median residual so many times, and the median dissimilarity once.
+FEWEST_ZEROS, UNALIKE = 4, 0.7  # The latter is a share of how much any two objects differ.
 BREACH = 1.2  # Times the shortest path: more than noise explains.
 
 
@@ -40,14 +42,14 @@ def check(solved: Solved) -> Notice | None:
     if not (rows > 1 / APART).any():  # The largest value, which is 1, stands apart in some other row.
         objects = np.append(objects, _holder_of_largest(pairs))
         rows = pairs.rows(objects)
-    if suspects := _codes(pairs, objects, rows):
-        code = f"{suspects[0].value * pairs.length:.12g}"
-        remedy = f"If {code} means missing, set `missing_values` to it; otherwise check these values."
+    if suspects := _codes(pairs, objects, rows) or _false_zeros(pairs, objects, rows):
+        code = _as_given(suspects[0].value * pairs.length, solved.options)
+        remedy = f"If {code:.12g} means missing, set `missing_values` to it; otherwise check these values."
     elif solved.options.transform == "ratio" and (suspects := _misfits(solved, pairs, objects, rows)):
         remedy = "Check them, and give a bad one as missing; `missing_values` does so for a code such as 0."
     else:
         return None
-    listed = "; ".join(_describe(suspect, pairs.length, solved.problem.labels) for suspect in suspects[:3])
+    listed = "; ".join(_describe(suspect, pairs.length, solved) for suspect in suspects[:3])
     return Notice("outlying_pairs", f"Some pairs contradict the rest and bend the map: {listed}. {remedy}")
 
 
@@ -67,6 +69,24 @@ def _codes(pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspect]:
     suspects = _tested(pairs, objects, rows, np.flatnonzero(rows == largest)[:TESTED], too_long=True)
     # An object that is far from all others has no shorter path, and a pair without a common partner no bound.
     return [suspect for suspect in suspects if suspect.implied < largest / 1.2 or suspect.implied == np.inf]
+
+
+def _false_zeros(pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspect]:
+    """Pairs at zero whose objects are no more alike, in their other values, than any two objects are."""
+    zeros = np.flatnonzero(rows == 0)
+    if len(zeros) < FEWEST_ZEROS or pairs.size < 2 * FEWEST_ZEROS:
+        return []
+
+    def difference(cells: Integers) -> float:
+        places, seconds = np.divmod(cells, pairs.size)
+        own, other = rows[places], pairs.rows(seconds)
+        both = (own > 0) & (other > 0)
+        return float(np.abs(own - other).sum(where=both) / max(both.sum(), 1))
+
+    zeros, others = (cells[:: len(cells) // (2 * TESTED) + 1] for cells in (zeros, np.flatnonzero(rows > 0)))
+    if not difference(zeros) > UNALIKE * difference(others) > 0:
+        return []
+    return sorted(_tested(pairs, objects, rows, zeros, too_long=False), key=lambda each: -each.implied)
 
 
 def _misfits(solved: Solved, pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspect]:
@@ -102,7 +122,9 @@ def _tested(
         bounds = np.min(own + other, axis=1, where=(own > 0) & (other > 0), initial=np.inf)
     else:
         bounds = np.fmax.reduce(np.abs(own - other), axis=1, initial=0)
-    found = zip(objects[places].tolist(), seconds.tolist(), rows.flat[cells], bounds, strict=True)
+    found = zip(
+        objects[places].tolist(), seconds.tolist(), rows.flat[cells].tolist(), bounds.tolist(), strict=True
+    )
     return list({frozenset(each[:2]): Suspect(*each) for each in found}.values())
 
 
@@ -110,10 +132,17 @@ def _median(values: Floats) -> float:
     return float(np.sort(values)[len(values) // 2])
 
 
-def _describe(suspect: Suspect, length: float, labels: list[str] | None) -> str:
-    first, second = (name_of(index, labels) for index in sorted(suspect[:2]))
-    stated = f"{first} and {second} at {suspect.value * length:.6g}"
+def _as_given(dissimilarity: float, options: Options) -> float:
+    """The value in the data, before any conversion from a similarity."""
+    if options.similarity == "complement":
+        return (options.similarity_max or 0.0) - dissimilarity
+    return 1 - dissimilarity**2 if options.similarity == "correlation" else dissimilarity
+
+
+def _describe(suspect: Suspect, length: float, solved: Solved) -> str:
+    first, second = (name_of(index, solved.problem.labels) for index in sorted(suspect[:2]))
+    value, implied = (_as_given(each * length, solved.options) for each in (suspect.value, suspect.implied))
+    stated = f"{first} and {second} at {value:.6g}"
     if suspect.implied == np.inf:
         return stated
-    side = "most" if suspect.implied < suspect.value else "least"
-    return f"{stated}, where other pairs imply at {side} {suspect.implied * length:.3g}"
+    return f"{stated}, where other pairs imply at {'most' if implied < value else 'least'} {implied:.3g}"

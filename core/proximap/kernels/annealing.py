@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from proximap.arrays import Floats, Integers, Reals
-from proximap.kernels.chance import draw
 from proximap.kernels.compiler import kernel, specialised
 from proximap.kernels.edges import EdgeWork
 from proximap.kernels.forces import force, read
+from proximap.kernels.generator import draw
 from proximap.kernels.lanes import (
     NO_HOLE,
     lanes_by_axis,
@@ -43,15 +43,15 @@ def _anneal(
         for at in range(0, points.size, width(points)):
             store(before, at, load(points, at))
         # A second generator runs some blocks ahead and fetches their cache lines, three times as fast.
-        foresight, ahead = state, (LOOKAHEAD // windows[sweep] + 1) * width(points)
+        future, ahead = state, (LOOKAHEAD // windows[sweep] + 1) * width(points)
         for _ in range(ahead // width(points) * windows[sweep]):
-            foresight = draw(foresight, 1)[0]
+            future = draw(future, 1)[0]
         for first in range(0, matrix.size, width(points)):
-            mass = splat(points, 1e-30)
+            weight_sum = splat(points, 1e-30)
             for axis in range(axes):
                 here[axis], sums[axis] = load(points, axis * stride + first), splat(points, 0)
             for _ in range(windows[sweep]):
-                foresight, partner = draw(foresight, matrix.size)
+                future, partner = draw(future, matrix.size)
                 prefetch(matrix.values, partner * columns + first + ahead)
                 if matrix.weights.size:
                     prefetch(matrix.weights, partner * columns + first + ahead)
@@ -60,10 +60,10 @@ def _anneal(
                     gaps[axis] = here[axis] - splat(points, before[axis, np.uint64(partner)])
                 wanted, weight = read(row_of(matrix, partner, matrix.size, NO_HOLE, False), first)
                 factor = force(points, gaps, axes, wanted, weight, matrix.saturation)[1]
-                mass += weight
+                weight_sum += weight
                 for axis in range(axes):
                     sums[axis] += factor * gaps[axis]
-            length = splat(points, rates[sweep]) / mass
+            length = splat(points, rates[sweep]) / weight_sum
             for axis in range(axes):
                 # Two of a vector that a heavy weight ties would overshoot each other ever further.
                 step = least(most(length * sums[axis], splat(points, -1)), splat(points, 1))

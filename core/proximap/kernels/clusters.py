@@ -10,16 +10,16 @@ from proximap.kernels.matrix import Matrix, row_of
 
 
 @kernel
-def seed_clusters(matrix: Matrix, chances: Floats, gaps: Reals, labels: Integers) -> int:
-    """k-means++ seeding, with one of `chances` for each seed. Returns how many clusters there are.
+def seed_clusters(matrix: Matrix, uniforms: Floats, gaps: Reals, labels: Integers) -> int:
+    """k-means++ seeding, with one of `uniforms` for each seed. Returns how many clusters there are.
 
     Each object gets the label of its nearest seed, so outliers and sets of duplicates get their own.
     """
     gaps.fill(2)  # More than any squared dissimilarity.
     left = 2.0 * len(gaps)
-    for cluster, chance in enumerate(chances):
+    for cluster, uniform in enumerate(uniforms):
         seed, passed = 0, np.float64(gaps[0])
-        while passed <= chance * left and seed < len(gaps) - 1:
+        while passed <= uniform * left and seed < len(gaps) - 1:
             seed += 1
             passed += gaps[seed]
         row, left = matrix.values[seed], 0.0
@@ -30,21 +30,21 @@ def seed_clusters(matrix: Matrix, chances: Floats, gaps: Reals, labels: Integers
             left += gaps[i]
         if not left:
             return cluster + 1
-    return len(chances)
+    return len(uniforms)
 
 
 @kernel
 def sum_clusters(matrix: Matrix, labels: Integers, room: Reals, out: Floats) -> None:
     """Σw and Σw·δ between each two clusters. `room` takes them between each cluster and each object."""
-    masses, moments = room[0], room[1]
+    weight_sums, moments = room[0], room[1]
     for i in range(matrix.size):
         row = row_of(matrix, i, matrix.size, i, True)
-        for offset in range(0, matrix.size, width(masses)):
+        for offset in range(0, matrix.size, width(weight_sums)):
             wanted, weight = read(row, offset)
-            at = labels[i] * masses.shape[1] + offset
-            store(masses, at, load(masses, at) + weight)
+            at = labels[i] * weight_sums.shape[1] + offset
+            store(weight_sums, at, load(weight_sums, at) + weight)
             store(moments, at, load(moments, at) + where_known(wanted, weight * wanted))
-    for cluster in range(len(masses)):
+    for cluster in range(len(weight_sums)):
         for j in range(matrix.size):
-            out[0, cluster, np.uint64(labels[j])] += masses[cluster, j]
+            out[0, cluster, np.uint64(labels[j])] += weight_sums[cluster, j]
             out[1, cluster, np.uint64(labels[j])] += moments[cluster, j]

@@ -7,9 +7,9 @@ from numba.extending import overload
 
 from proximap.arrays import Floats, Reals
 from proximap.kernels.compiler import FLAGS, kernel, routine, spliced
-from proximap.kernels.edges import EdgeWork, edge_slope
+from proximap.kernels.edges import EdgeWork, edge_gradient
 from proximap.kernels.lanes import load, splat, store, total, width
-from proximap.kernels.matrix import MatrixWork, matrix_slope
+from proximap.kernels.matrix import MatrixWork, matrix_gradient
 
 MEMORY = 8
 Work = MatrixWork | EdgeWork
@@ -19,27 +19,27 @@ class Descent(NamedTuple):
     """A descent's state between two calls. All but `numbers` are shaped like the map, or stacks of that."""
 
     points: Reals
-    slope: Reals
-    reach: Reals  # One over each object's sum of weights, so that the first step is the Geometric one.
+    gradient: Reals
+    step_sizes: Reals  # One over each object's sum of weights, so that the first step is the Geometric one.
     direction: Reals
     moves: Reals  # The last MEMORY changes of `points`, in a ring with one spare place.
-    bends: Reals  # Those of `slope`.
-    numbers: Floats  # (2, MEMORY + 1): each move times its bend, and room for the two loops.
+    gradient_changes: Reals  # Those of `gradient`.
+    numbers: Floats  # (2, MEMORY + 1): each move times its change of gradient, and room for the two loops.
 
 
-def _slope(work: Work, points: Reals, slope: Reals) -> float:
+def _stress_and_gradient(work: Work, points: Reals, gradient: Reals) -> float:
     raise NotImplementedError("Only kernels call this.")
 
 
-@overload(_slope, jit_options=FLAGS, strict=False)  # type: ignore[untyped-decorator]
-def _choose_slope(work: Any, points: Any, slope: Any) -> Callable[..., float]:
-    return matrix_slope if work.instance_class is MatrixWork else edge_slope
+@overload(_stress_and_gradient, jit_options=FLAGS, strict=False)  # type: ignore[untyped-decorator]
+def _choose_gradient(work: Any, points: Any, gradient: Any) -> Callable[..., float]:
+    return matrix_gradient if work.instance_class is MatrixWork else edge_gradient
 
 
 @kernel
-def evaluate(work: Work, points: Reals, slope: Reals) -> float:
-    """The map's stress. Its slope goes to `slope`."""
-    return _slope(work, points, slope)
+def evaluate(work: Work, points: Reals, gradient: Reals) -> float:
+    """The map's stress. Its gradient goes to `gradient`."""
+    return _stress_and_gradient(work, points, gradient)
 
 
 @routine
@@ -63,23 +63,23 @@ def _times(out: Reals, factor: float, a: Reals, b: Reals) -> None:
 
 
 @spliced
-def _aim(state: Descent, stored: int) -> None:
-    """Nocedal's two loops: the slope, divided by the curvature that the last moves have shown."""
+def _find_direction(state: Descent, stored: int) -> None:
+    """Nocedal's two loops: the gradient, divided by the curvature that the last moves have shown."""
     direction, curvatures, shares = state.direction, state.numbers[0], state.numbers[1]
     oldest, scale = max(stored - MEMORY, 0), 1.0
     if stored:
         newest = (stored - 1) % (MEMORY + 1)
-        _times(direction, 1.0, state.reach, state.bends[newest])
-        scale = curvatures[newest] / _dot(direction, state.bends[newest])
-    _add(direction, state.slope, 0.0, state.slope)
+        _times(direction, 1.0, state.step_sizes, state.gradient_changes[newest])
+        scale = curvatures[newest] / _dot(direction, state.gradient_changes[newest])
+    _add(direction, state.gradient, 0.0, state.gradient)
     for age in range(stored - 1, oldest - 1, -1):
         slot = age % (MEMORY + 1)
         shares[slot] = _dot(state.moves[slot], direction) / curvatures[slot]
-        _add(direction, direction, -shares[slot], state.bends[slot])
-    _times(direction, scale, state.reach, direction)
+        _add(direction, direction, -shares[slot], state.gradient_changes[slot])
+    _times(direction, scale, state.step_sizes, direction)
     for age in range(oldest, stored):
         slot = age % (MEMORY + 1)
-        surplus = _dot(state.bends[slot], direction) / curvatures[slot]
+        surplus = _dot(state.gradient_changes[slot], direction) / curvatures[slot]
         _add(direction, direction, shares[slot] - surplus, state.moves[slot])
 
 
@@ -92,27 +92,27 @@ def descend(
     Returns the stress, the count of moves stored, the steps taken, and whether the descent has ended: at
     a stress of `exact`, or by a gain below `tolerance`.
     """
-    points, slope = state.points, state.slope
+    points, gradient = state.points, state.gradient
     for iteration in range(1, iterations + 1):
-        _aim(state, stored)
+        _find_direction(state, stored)
         slot = stored % (MEMORY + 1)
-        move, bend = state.moves[slot], state.bends[slot]
+        move, change = state.moves[slot], state.gradient_changes[slot]
         _add(move, points, 0.0, points)
-        length, promised, found = 1.0, _dot(slope, state.direction), stress
+        length, predicted, found = 1.0, _dot(gradient, state.direction), stress
         for _ in range(6):
             _add(points, move, -length, state.direction)
-            found = _slope(work, points, bend)
+            found = _stress_and_gradient(work, points, change)
             if found <= stress:
                 break
             # The low point of the parabola through both stresses.
-            length *= max(0.1, promised * length / (found - stress + 2 * promised * length))
+            length *= max(0.1, predicted * length / (found - stress + 2 * predicted * length))
         if found <= stress:
             _add(move, points, -1.0, move)
-            _add(bend, bend, -1.0, slope)
-            _add(slope, slope, 1.0, bend)
-            state.numbers[0, slot] = _dot(move, bend)
+            _add(change, change, -1.0, gradient)
+            _add(gradient, gradient, 1.0, change)
+            state.numbers[0, slot] = _dot(move, change)
             # The gain of a step that was cut short says little of what is left.
-            trusted = (length == 1.0 or not stored) or promised <= tolerance * stress
+            trusted = (length == 1.0 or not stored) or predicted <= tolerance * stress
             stored = stored + 1 if state.numbers[0, slot] > 0 else 0
             gain, stress = stress - found, found
             if tolerance and (stress <= exact or (gain < tolerance * stress and trusted)):

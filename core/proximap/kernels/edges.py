@@ -28,7 +28,7 @@ def _measure(work: EdgeWork, points: Floats, axes: int) -> None:
 
 
 @specialised
-def _push(work: EdgeWork, points: Floats, slope: Floats, axes: int) -> float:
+def _push(work: EdgeWork, points: Floats, gradient: Floats, axes: int) -> float:
     fit, stress = work.fit, 0.0
     for pair in range(len(work.first)):
         i, j, distance = work.first[pair], work.second[pair], fit.distances[pair]
@@ -36,19 +36,19 @@ def _push(work: EdgeWork, points: Floats, slope: Floats, axes: int) -> float:
         strength = weight_at(fit.weights, pair) * error
         stress += strength * error
         if distance == 0:  # Coincident points part along the first axis.
-            slope[0, i] += min(strength, 0.0)
-            slope[0, j] -= min(strength, 0.0)
+            gradient[0, i] += min(strength, 0.0)
+            gradient[0, j] -= min(strength, 0.0)
             continue
         factor = strength / distance
         for axis in range(axes):
             push = factor * (points[axis, i] - points[axis, j])
-            slope[axis, i] += push
-            slope[axis, j] -= push
+            gradient[axis, i] += push
+            gradient[axis, j] -= push
     return stress
 
 
 @routine
-def _penalise(work: EdgeWork, positions: Floats, slope: Floats, factor: float) -> float:
+def _penalise(work: EdgeWork, positions: Floats, gradient: Floats, factor: float) -> float:
     """The penalty along one axis."""
     penalty = 0.0
     for pair in range(len(work.first)):
@@ -56,13 +56,13 @@ def _penalise(work: EdgeWork, positions: Floats, slope: Floats, factor: float) -
         gap = positions[i] - positions[j]
         push = factor * weight_at(work.fit.weights, pair) * gap
         penalty += push * gap
-        slope[i] += push
-        slope[j] -= push
+        gradient[i] += push
+        gradient[j] -= push
     return penalty
 
 
-def edge_slope(work: EdgeWork, points: Floats, slope: Floats) -> float:
-    """The map's stress and slope, with the disparities that suit it best."""
+def edge_gradient(work: EdgeWork, points: Floats, gradient: Floats) -> float:
+    """The map's stress and gradient, with the disparities that suit it best."""
     fit = work.fit
     _measure(work, points, 2) if len(points) == 2 else _measure(work, points, len(points))
     if fit.kind != RATIO:
@@ -70,9 +70,11 @@ def edge_slope(work: EdgeWork, points: Floats, slope: Floats) -> float:
         scale = math.sqrt(work.norm / squares) if squares > 0 else 0.0
         for pair in range(len(work.first)):
             fit.disparities[pair] = fit.disparities[pair] * scale if scale else fit.values[pair]
-    slope.fill(0)
-    stress = _push(work, points, slope, 2) if len(points) == 2 else _push(work, points, slope, len(points))
+    gradient.fill(0)
+    stress = (
+        _push(work, points, gradient, 2) if len(points) == 2 else _push(work, points, gradient, len(points))
+    )
     for axis, factor in enumerate(work.penalties):
         if factor:
-            stress += _penalise(work, points[axis], slope[axis], factor)
+            stress += _penalise(work, points[axis], gradient[axis], factor)
     return stress

@@ -2,7 +2,7 @@
 
 A map is an array (axes, objects), its rows padded to whole vectors. A dissimilarity of NaN is a pair
 that does not count. With e = d − δ, a pair adds w·e² to stress and w·e·(y_i − y_j)/d to half its
-gradient, which is called the slope here.
+gradient. Throughout the solvers, `gradient` is that half.
 """
 
 import math
@@ -57,7 +57,7 @@ def read(row: Row, offset: int) -> tuple[Lanes, Lanes]:
 def force(
     like: Reals, gaps: Lanes, axes: int, wanted: Lanes, weight: Lanes, saturation: float
 ) -> tuple[Lanes, Lanes]:
-    """Each pair's stress, and the factor that turns its `gaps` (one vector per axis) into its slope."""
+    """Each pair's stress, and the factor that turns its `gaps` (one vector per axis) into its gradient."""
     # A nudge far below rounding gives coincident points a direction to part in.
     nudge = 1e-15 if width(like) == 16 else 1e-145
     gaps[0] += splat(like, nudge)
@@ -73,10 +73,10 @@ def force(
 
 @specialised
 def _pull(
-    row: Row, partners: Reals, position: Reals, slope: Reals, reactions: Reals | None, axes: int
+    row: Row, partners: Reals, position: Reals, gradient: Reals, reactions: Reals | None, axes: int
 ) -> tuple[float, float]:
     here, gaps, sums = lanes_by_axis(partners), lanes_by_axis(partners), lanes_by_axis(partners)
-    stress = mass = splat(partners, 0)
+    stress = weight_sum = splat(partners, 0)
     stride = partners.shape[1]
     for axis in range(axes):
         here[axis], sums[axis] = splat(partners, position[axis]), stress
@@ -84,29 +84,29 @@ def _pull(
         for axis in range(axes):
             gaps[axis] = here[axis] - load(partners, axis * stride + offset)
         wanted, weight = read(row, offset)
-        strain, factor = force(partners, gaps, axes, wanted, weight, row.saturation)
-        stress += strain
-        mass += weight
+        stresses, factor = force(partners, gaps, axes, wanted, weight, row.saturation)
+        stress += stresses
+        weight_sum += weight
         for axis in range(axes):
             sums[axis] += factor * gaps[axis]
             if reactions is not None:
                 at = axis * stride + offset
                 store(reactions, at, load(reactions, at) - factor * gaps[axis])
     for axis in range(axes):
-        slope[axis] += total(sums[axis])
-    return total(stress), total(mass)
+        gradient[axis] += total(sums[axis])
+    return total(stress), total(weight_sum)
 
 
 @spliced
 def pull(
-    row: Row, partners: Reals, position: Reals, slope: Reals, reactions: Reals | None
+    row: Row, partners: Reals, position: Reals, gradient: Reals, reactions: Reals | None
 ) -> tuple[float, float]:
     """An object's stress at `position`, and its sum of weights.
 
-    Its slope is added to `slope`, and that of each partner to `reactions`.
+    Its gradient is added to `gradient`, and that of each partner to `reactions`.
     """
     if len(partners) == 2:
-        return _pull(row, partners, position, slope, reactions, 2)
+        return _pull(row, partners, position, gradient, reactions, 2)
     if len(partners) == 3:
-        return _pull(row, partners, position, slope, reactions, 3)
-    return _pull(row, partners, position, slope, reactions, len(partners))
+        return _pull(row, partners, position, gradient, reactions, 3)
+    return _pull(row, partners, position, gradient, reactions, len(partners))

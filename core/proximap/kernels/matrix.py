@@ -1,4 +1,4 @@
-"""Stress and its slope over a square matrix of dissimilarities, on several threads."""
+"""Stress and its gradient over a square matrix of dissimilarities, on several threads."""
 
 import math
 from typing import NamedTuple
@@ -35,7 +35,7 @@ class MatrixWork(NamedTuple):
     """A matrix, with room for a pass in parts. The parts are fixed, so the sum is too, whoever helps."""
 
     matrix: Matrix
-    slopes: Reals  # (parts, axes, objects)
+    gradients: Reals  # (parts, axes, objects)
     stresses: Floats
     board: Integers
 
@@ -54,29 +54,29 @@ def _take_parts(work: MatrixWork, points: Reals) -> None:
         part = atomic_add(work.board, TAKEN, 1)
         if part >= parts:
             return
-        slope, stress = work.slopes[part], 0.0
-        slope.fill(0)
+        gradient, stress = work.gradients[part], 0.0
+        gradient.fill(0)
         for i in range(int(size * math.sqrt(part / parts)), int(size * math.sqrt((part + 1) / parts))):
             stress += pull(
-                row_of(work.matrix, i, i, NO_HOLE, True), points, points[:, i], slope[:, i], slope
+                row_of(work.matrix, i, i, NO_HOLE, True), points, points[:, i], gradient[:, i], gradient
             )[0]
         work.stresses[part] = stress
         atomic_add(work.board, DONE, 1)
 
 
-def matrix_slope(work: MatrixWork, points: Reals, slope: Reals) -> float:
-    """The map's stress and slope, visiting each pair once. Threads in `assist` take parts of the pass."""
+def matrix_gradient(work: MatrixWork, points: Reals, gradient: Reals) -> float:
+    """The map's stress and gradient, visiting each pair once. Threads in `assist` take parts of the pass."""
     parts = len(work.stresses)
     atomic_write(work.board, DONE, 0)
     atomic_write(work.board, TAKEN, 0)
     _take_parts(work, points)
     while atomic_read(work.board, DONE) < parts:
         yield_core()
-    for at in range(0, slope.size, width(slope)):
-        summed = load(work.slopes, at)
+    for at in range(0, gradient.size, width(gradient)):
+        summed = load(work.gradients, at)
         for part in range(1, parts):
-            summed += load(work.slopes, part * slope.size + at)
-        store(slope, at, summed)
+            summed += load(work.gradients, part * gradient.size + at)
+        store(gradient, at, summed)
     return float(work.stresses.sum())
 
 

@@ -80,11 +80,11 @@ def sum_rows(matrix: Matrix, out: Floats) -> None:
     """Each object's count of known pairs, Σw and Σw·δ², as the rows of `out`."""
     like = matrix.values
     for i in range(matrix.size):
-        count = mass = norm = splat(like, 0)
+        count = weight_sum = norm = splat(like, 0)
         row = row_of(matrix, i, matrix.size, i, True)
         for offset in range(0, matrix.size, width(like)):
             wanted, weight = read(row, offset)
             count += where_known(wanted, splat(like, 1))
-            mass += weight
+            weight_sum += weight
             norm += where_known(wanted, weight * wanted * wanted)
-        out[0, i], out[1, i], out[2, i] = total(count), total(mass), total(norm)
+        out[0, i], out[1, i], out[2, i] = total(count), total(weight_sum), total(norm)

@@ -32,33 +32,33 @@ def weight_at(weights: Floats, pair: int) -> float:
 
 @routine
 def _fit_line(fit: Fit) -> None:
-    mass = mean_value = mean_distance = 0.0
+    weight_sum = mean_value = mean_distance = 0.0
     for pair in range(len(fit.values)):
         weight = weight_at(fit.weights, pair)
-        mass += weight
+        weight_sum += weight
         mean_value += weight * (fit.values[pair] - fit.values[0])
         mean_distance += weight * fit.distances[pair]
-    mean_value, mean_distance = fit.values[0] + mean_value / mass, mean_distance / mass
+    mean_value, mean_distance = fit.values[0] + mean_value / weight_sum, mean_distance / weight_sum
     spread = joint = 0.0
     for pair in range(len(fit.values)):
         offset = fit.values[pair] - mean_value
         spread += weight_at(fit.weights, pair) * offset * offset
         joint += weight_at(fit.weights, pair) * offset * (fit.distances[pair] - mean_distance)
-    incline = max(joint, 0.0) / spread if spread > 1e-24 * mass * mean_value**2 else 0.0
+    slope = max(joint, 0.0) / spread if spread > 1e-24 * weight_sum * mean_value**2 else 0.0
     for pair in range(len(fit.values)):
-        fit.disparities[pair] = mean_distance + incline * (fit.values[pair] - mean_value)
+        fit.disparities[pair] = mean_distance + slope * (fit.values[pair] - mean_value)
 
 
 @inlined
 def _sums_between(fit: Fit, first: int, last: int, low: float, high: float) -> tuple[float, float]:
     """Σw and Σw·d over those of the pairs whose distance d lies in [low, high]."""
-    mass = moment = 0.0
+    weight_sum = moment = 0.0
     for pair in range(np.uint64(first), np.uint64(last)):
         distance, weight = fit.distances[pair], weight_at(fit.weights, pair)
         counted = weight if (distance >= low) & (distance <= high) else 0.0
-        mass += counted
+        weight_sum += counted
         moment += counted * distance
-    return mass, moment
+    return weight_sum, moment
 
 
 @routine
@@ -70,8 +70,8 @@ def _soft_level(fit: Fit, top: int, low: float, high: float, level: float) -> fl
     for _ in range(100):
         head = _sums_between(fit, fit.spans[top, 0], fit.spans[top, 1], level, np.inf)
         tail = _sums_between(fit, fit.spans[top, 2], fit.spans[top, 3], -np.inf, level)
-        mass = head[0] + fit.pools[top, 1] + tail[0]
-        mean = (head[1] + fit.pools[top, 2] + tail[1]) / mass if mass else level
+        weight_sum = head[0] + fit.pools[top, 1] + tail[0]
+        mean = (head[1] + fit.pools[top, 2] + tail[1]) / weight_sum if weight_sum else level
         if abs(mean - level) <= 1e-14 * level or high - low <= 1e-14 * high:
             break
         low, high = (level, high) if mean > level else (low, level)
@@ -80,25 +80,25 @@ def _soft_level(fit: Fit, top: int, low: float, high: float, level: float) -> fl
 
 
 @inlined
-def _add_pool(fit: Fit, top: int, level: float, mass: float, moment: float, span: Span) -> int:
+def _add_pool(fit: Fit, top: int, level: float, weight_sum: float, moment: float, span: Span) -> int:
     """Put a pool on the stack and merge it with all that lie higher. Returns the new top."""
     pools, spans = fit.pools, fit.spans
     head, middle, tail, end = span
     while top >= 0 and pools[top, 0] > level:
         if head < middle:  # Both ends of a run of ties have met: all of it is now level.
             whole = _sums_between(fit, head, middle, -np.inf, np.inf)
-            mass, moment = mass + whole[0], moment + whole[1]
-        guess = pools[top, 0] if pools[top, 1] > mass else level
-        mass, moment = mass + pools[top, 1], moment + pools[top, 2]
+            weight_sum, moment = weight_sum + whole[0], moment + whole[1]
+        guess = pools[top, 0] if pools[top, 1] > weight_sum else level
+        weight_sum, moment = weight_sum + pools[top, 1], moment + pools[top, 2]
         head, middle = spans[top, 0], spans[top, 1]
         if head < middle or tail < end:
-            pools[top, 1], pools[top, 2], spans[top, 2], spans[top, 3] = mass, moment, tail, end
+            pools[top, 1], pools[top, 2], spans[top, 2], spans[top, 3] = weight_sum, moment, tail, end
             level = _soft_level(fit, top, level, pools[top, 0], guess)
         else:
-            level = moment / mass
+            level = moment / weight_sum
         top -= 1
     top += 1
-    pools[top, 0], pools[top, 1], pools[top, 2] = level, mass, moment
+    pools[top, 0], pools[top, 1], pools[top, 2] = level, weight_sum, moment
     spans[top, 0], spans[top, 1], spans[top, 2], spans[top, 3] = head, middle, tail, end
     return top
 
@@ -118,8 +118,8 @@ def _fit_order(fit: Fit) -> None:
             weight, distance = weight_at(fit.weights, first), fit.distances[first]
             top = _add_pool(fit, top, distance, weight, weight * distance, (first, first, last, last))
         elif fit.kind == SECONDARY:
-            mass, moment = _sums_between(fit, first, last, -np.inf, np.inf)
-            top = _add_pool(fit, top, moment / mass, mass, moment, (first, first, last, last))
+            weight_sum, moment = _sums_between(fit, first, last, -np.inf, np.inf)
+            top = _add_pool(fit, top, moment / weight_sum, weight_sum, moment, (first, first, last, last))
         else:
             floor, ceiling = np.inf, 0.0
             for pair in range(np.uint64(first), np.uint64(last)):

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from proximap.arrays import Floats, Integers, Reals
-from proximap.kernels.chance import draw
 from proximap.kernels.compiler import kernel, routine
 from proximap.kernels.forces import Row, pull
+from proximap.kernels.generator import draw
 from proximap.kernels.lanes import NO_HOLE
 
 # Rows of a visit's scratch array.
-BEST, TRIAL, SLOPE, LAST, LAST_SLOPE, SCRATCH_ROWS = range(6)
+BEST, TRIAL, GRADIENT, LAST, LAST_GRADIENT, SCRATCH_ROWS = range(6)
 
 
 class Neighbours(NamedTuple):
@@ -34,16 +34,16 @@ class Visit(NamedTuple):
     steps: int = 0  # Plain Geometric steps.
     settles: bool = False  # Whether it then runs down into its minimum.
     restarts: int = 0  # Runs from other places, of which it keeps the best.
-    content: float = 0.0  # An object whose stress per weight is below this does not restart.
+    good_enough: float = 0.0  # An object whose stress per weight is below this does not restart.
     patience: int = 12  # The most steps of a run.
     tolerance: float = 1e-5  # A run ends when a step gains less than this share of the object's stress.
 
 
 @routine
-def _feel(row: Row, partners: Reals, position: Reals, slope: Reals) -> tuple[float, float]:
-    slope.fill(0)
-    stress, mass = pull(row, partners, position, slope, None)
-    return stress, max(mass, 1e-300)
+def _local_stress(row: Row, partners: Reals, position: Reals, gradient: Reals) -> tuple[float, float]:
+    gradient.fill(0)
+    stress, weight_sum = pull(row, partners, position, gradient, None)
+    return stress, max(weight_sum, 1e-300)
 
 
 @routine
@@ -61,36 +61,40 @@ def _settle(row: Row, partners: Reals, scratch: Reals, plan: Visit, to_beat: flo
     Geometric steps are lengthened by the Barzilai-Borwein rule, which is fast because it lets stress rise
     a little at times. A step that rises more is shortened.
     """
-    best, trial, slope = scratch[BEST], scratch[TRIAL], scratch[SLOPE]
-    last, last_slope = scratch[LAST], scratch[LAST_SLOPE]
-    home = _squared_gap(trial, best) / 16  # A run that comes this near is heading for the known minimum.
+    best, trial, gradient = scratch[BEST], scratch[TRIAL], scratch[GRADIENT]
+    last, last_gradient = scratch[LAST], scratch[LAST_GRADIENT]
+    basin = _squared_gap(trial, best) / 16  # A run that comes this near is heading for the known minimum.
     stress, ceiling, length = np.inf, np.inf, 0.0
     for step in range(plan.patience):
-        found, mass = _feel(row, partners, trial, slope)
+        found, weight_sum = _local_stress(row, partners, trial, gradient)
         if found < to_beat:
-            to_beat, home = found, 0.0
+            to_beat, basin = found, 0.0
             for axis in range(len(best)):
                 best[axis] = trial[axis]
         if (
             abs(stress - found) <= plan.tolerance * found
-            or found < 1e-30 * mass
-            or _squared_gap(trial, best) < home
+            or found < 1e-30 * weight_sum
+            or _squared_gap(trial, best) < basin
         ):
             break
         if found < ceiling:
-            moved = bent = 0.0
+            moved = curvature = 0.0
             for axis in range(len(trial)):
                 moved += (trial[axis] - last[axis]) ** 2
-                bent += (trial[axis] - last[axis]) * (slope[axis] - last_slope[axis])
-                last[axis], last_slope[axis] = trial[axis], slope[axis]
+                curvature += (trial[axis] - last[axis]) * (gradient[axis] - last_gradient[axis])
+                last[axis], last_gradient[axis] = trial[axis], gradient[axis]
             stress, ceiling = found, (ceiling + found) / 2 if step else found
-            length = 1.8 / mass if step == 0 else max(moved / bent if bent > 0 else 8 * length, 1 / mass)
-        elif length <= 1 / mass:
+            length = (
+                1.8 / weight_sum
+                if step == 0
+                else max(moved / curvature if curvature > 0 else 8 * length, 1 / weight_sum)
+            )
+        elif length <= 1 / weight_sum:
             break
         else:
-            length = max(length / 4, 1 / mass)
+            length = max(length / 4, 1 / weight_sum)
         for axis in range(len(trial)):
-            trial[axis] = last[axis] - length * last_slope[axis]
+            trial[axis] = last[axis] - length * last_gradient[axis]
     return to_beat
 
 
@@ -110,16 +114,16 @@ def _restart(row: Row, partners: Reals, position: Reals, looks: int, state: np.u
         state, turn = draw(state, 2**20)
         position[axis] = turn + 0.5 - 2**19
         squares += position[axis] ** 2
-    reach = wanted * row.unit / math.sqrt(squares) if wanted < np.inf else 0.0
+    scale = wanted * row.unit / math.sqrt(squares) if wanted < np.inf else 0.0
     for axis in range(len(position)):
-        position[axis] = partners[axis, nearest] + reach * position[axis]
+        position[axis] = partners[axis, nearest] + scale * position[axis]
     return state
 
 
 @kernel
 def visit(
     neighbours: Neighbours,
-    anchors: Reals,
+    references: Reals,
     movers: Reals,
     objects: Integers,
     seeds: Integers,
@@ -128,19 +132,19 @@ def visit(
     gathered: Reals,
     stresses: Floats,
 ) -> None:
-    """Move each of `objects` in `movers`, against `anchors`: the same array if they are to feel each other.
+    """Move each of `objects` in `movers`, against `references`: the same array if they are to move in turn.
 
     The stress of an object that settles or restarts goes to `stresses`.
     """
-    best, trial, slope = scratch[BEST], scratch[TRIAL], scratch[SLOPE]
+    best, trial, gradient = scratch[BEST], scratch[TRIAL], scratch[GRADIENT]
     for turn, i in enumerate(objects):
-        start, count, partners = neighbours.starts[i], neighbours.counts[i], anchors
+        start, count, partners = neighbours.starts[i], neighbours.counts[i], references
         hole = i if neighbours.on_map else NO_HOLE
         if len(neighbours.partners):
             partners, hole = gathered, NO_HOLE
-            for axis in range(len(anchors)):
+            for axis in range(len(references)):
                 for entry in range(count):
-                    gathered[axis, entry] = anchors[axis, neighbours.partners[start + entry]]
+                    gathered[axis, entry] = references[axis, neighbours.partners[start + entry]]
         row = Row(
             neighbours.values,
             neighbours.weights,
@@ -154,15 +158,15 @@ def visit(
         for axis in range(len(best)):
             best[axis] = trial[axis] = movers[axis, i]
         for _ in range(plan.steps):
-            mass = _feel(row, partners, best, slope)[1]
+            weight_sum = _local_stress(row, partners, best, gradient)[1]
             for axis in range(len(best)):
-                best[axis] = trial[axis] = best[axis] - slope[axis] / mass
+                best[axis] = trial[axis] = best[axis] - gradient[axis] / weight_sum
         stress, state, restarts = np.inf, np.uint64(seeds[turn]), plan.restarts
         if plan.settles:
             stress = _settle(row, partners, scratch, plan, stress)
         elif plan.restarts:
-            stress, mass = _feel(row, partners, best, slope)
-            restarts *= stress >= plan.content * mass
+            stress, weight_sum = _local_stress(row, partners, best, gradient)
+            restarts *= stress >= plan.good_enough * weight_sum
         for restart in range(restarts):
             state = _restart(row, partners, trial, 64 if restart % 2 else 1, state)
             stress = _settle(row, partners, scratch, plan, stress)

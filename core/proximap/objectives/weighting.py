@@ -12,13 +12,14 @@ from proximap.pairs.listed import Listed
 
 POWERS: dict[str | None, int] = {"sammon": 1, "elastic": 2}
 SMALLEST = 1e-40  # In map units: below this, weights would overflow.
+RESOLUTION = 1e-15  # Of the largest value: coordinates cannot tell a shorter pair from zero.
 
 
 def touching(pairs: Listed) -> NDArray[np.bool_]:
     """Which pairs are at zero. Beside the typical value, so is what a subtraction leaves of two equals."""
     sample = pairs.values[:: pairs.known // 1000 + 1]
     typical = np.median(sample[sample > 0]) if sample.any() else 0.0
-    return np.asarray(pairs.values <= max(1e-12 * typical, SMALLEST * pairs.length))
+    return np.asarray(pairs.values <= max(1e-12 * typical, RESOLUTION * pairs.length))
 
 
 def weights_by(weighting: str, scaled: Floats) -> Floats:

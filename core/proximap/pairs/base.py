@@ -141,7 +141,7 @@ class PairSet(ABC):
         """What the kernels need to evaluate maps like `points`."""
 
     def evaluate(self, work: Work, points: Reals, gradient: Reals) -> float:
-        """The map's stress. Half its gradient goes to `gradient`."""
+        """The map's stress. Its gradient, halved as everywhere, goes to `gradient`."""
         return descent.evaluate(work, points, gradient)
 
     def narrowed(self, run: Run) -> Self:

@@ -49,6 +49,11 @@ class Cloud:
     def size(self) -> int:
         return len(self.points)
 
+    @property
+    def pair_cost(self) -> int:
+        """Of one distance, in multiplications. A power takes about thirty."""
+        return int(self.points.shape[1]) * (30 if self.options.metric == "minkowski" else 1)
+
     def features(self, points: Floats) -> Floats:
         """Rows as `between` takes them."""
         rows = self.standardized(points) * self.shrink
@@ -82,10 +87,11 @@ class Cloud:
     def square(self, chosen: Any, run: Run) -> tuple[Floats, float]:
         """The distances among the chosen objects, and the largest of them."""
         rows = self.features(self.points[chosen])
-        bands = blocks(len(rows), 1, np.clip(math.sqrt(1e8 / rows.shape[1]), 16, 256))
+        bands = blocks(len(rows), 1, np.clip(math.sqrt(1e8 / self.pair_cost), 8, 256))
         values = np.empty((len(rows), len(rows)))
 
         def fill(corner: tuple[slice, slice]) -> float:
+            run.require_time()
             values[corner] = tile = self.between(rows[corner[0]], rows[corner[1]])
             values[corner[::-1]] = tile.T
             return float(tile.max())

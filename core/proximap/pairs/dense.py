@@ -126,8 +126,8 @@ class Dense(PairSet):
 
     def work(self, points: Reals) -> MatrixWork:
         parts = MAX_THREADS if self.size >= SHARED_FROM else 1
-        slopes = aligned_zeros((parts, *points.shape), self.dtype)
-        return MatrixWork(self.matrix, slopes, np.empty(parts), aligned_zeros((BOARD_SIZE,), np.int64))
+        gradients = aligned_zeros((parts, *points.shape), self.dtype)
+        return MatrixWork(self.matrix, gradients, np.empty(parts), aligned_zeros((BOARD_SIZE,), np.int64))
 
     def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]:
         assert isinstance(work, MatrixWork)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from proximap.arrays import Ends, Integers
+from proximap.arrays import Ends, Floats, Integers
 from proximap.kernels.visits import Neighbours
 from proximap.pairs.base import Edges, PairSet
 from proximap.pairs.listed import Listed
@@ -32,14 +32,24 @@ def entries_of(neighbours: Neighbours, objects: Integers) -> Integers:
     return np.asarray(shifts.repeat(counts) + np.arange(counts.sum()))
 
 
+def scatters_of(positions: Floats, counts: Integers) -> tuple[Floats, Floats, Floats]:
+    """For runs of `counts` rows: each run's centre, the rows about it, and each run's scatter matrix."""
+    starts = np.cumsum(counts) - counts
+    centres = np.add.reduceat(positions, starts) / counts[:, None]
+    offsets = positions - centres.repeat(counts, axis=0)
+    return centres, offsets, np.add.reduceat(offsets[:, :, None] * offsets[:, None], starts)
+
+
 def thinned(pairs: PairSet, partners: int, run: Run, whole: Integers | None = None) -> Listed:
     """Random pairs that leave each object about `partners` or more, and all pairs of the objects `whole`."""
-    chances, random, kept = partners / np.maximum(pairs.degrees, 1), np.random.default_rng(0), []
+    probabilities, random, kept = partners / np.maximum(pairs.degrees, 1), np.random.default_rng(0), []
     if whole is not None:
-        chances[whole] = 1
+        probabilities[whole] = 1
     for block in pairs.edges():
         run.report()
-        keep = random.random(len(block.values)) < np.maximum(chances[block.first], chances[block.second])
+        keep = random.random(len(block.values)) < np.maximum(
+            probabilities[block.first], probabilities[block.second]
+        )
         kept.append([part[keep] for part in block if part is not None])
     first, second, values, *weights = map(np.concatenate, zip(*kept, strict=True))
     return Listed(

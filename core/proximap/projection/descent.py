@@ -98,7 +98,7 @@ class DescentPlacer:
         """The best of several starts. `dots` are the places of the nearest mapped objects."""
         targets = wanted.low if wanted.high is wanted.low else wanted.nearest_to(self._distances(dots))
         starts = dots if self.frame.still.options.weighting else self._laterate(targets, dots)
-        positions, stresses = place(targets, wanted.weights, self._anchors, SEARCH, self.run, starts)
+        positions, stresses = place(targets, wanted.weights, self._references, SEARCH, self.run, starts)
         return (positions, stresses) if wanted.high is wanted.low else self._settle(wanted, positions)
 
     def _laterate(self, targets: Floats, otherwise: Floats) -> Floats:
@@ -111,12 +111,12 @@ class DescentPlacer:
     def _settle(self, wanted: Wanted, starts: Floats) -> tuple[Floats, Floats]:
         """The minimum below each start. Tied pairs' disparities and the position are fitted in turns."""
         if wanted.high is wanted.low:
-            return place(wanted.low, wanted.weights, self._anchors, SETTLE, self.run, starts)
+            return place(wanted.low, wanted.weights, self._references, SETTLE, self.run, starts)
         positions, moving = starts.copy(), np.arange(len(starts))
         for _ in range(TIE_ROUNDS):
             own, before = wanted.taking(moving), positions[moving]
             targets = own.nearest_to(self._distances(before))
-            positions[moving] = place(targets, own.weights, self._anchors, SETTLE, self.run, before)[0]
+            positions[moving] = place(targets, own.weights, self._references, SETTLE, self.run, before)[0]
             moving = moving[apart(positions[moving], before) > TIE_TOLERANCE * self._radius]
             if not len(moving):
                 break
@@ -139,11 +139,11 @@ class DescentPlacer:
         settled, stress = self._settle(own, dots)
         # Where the twin itself lies on a slope, descent drifts away from it, so its very place is tried.
         drifts, at_dot = apart(settled, dots), self._stress_at(own, dots)
-        drifted, masses = drifts > beside[strays], own.sums(np.isfinite(own.low))
+        drifted, weight_sums = drifts > beside[strays], own.sums(np.isfinite(own.low))
         # A solver leaves only gentle slopes. A steep one means no twin, but a value that is small by error.
-        steep = at_dot - stress > GENTLE * masses * drifts**2 / dots.shape[1]
+        steep = at_dot - stress > GENTLE * weight_sums * drifts**2 / dots.shape[1]
         settled[drifted], stress[drifted] = dots[drifted], at_dot[drifted]
-        kept = stress <= OTHER_MINIMUM * lowest + masses * (BESIDE * self._radius) ** 2
+        kept = stress <= OTHER_MINIMUM * lowest + weight_sums * (BESIDE * self._radius) ** 2
         kept &= ~(drifted & steep & self.frame.still.settled)
         positions[strays[kept]], stresses[strays[kept]] = settled[kept], stress[kept]
 
@@ -155,7 +155,7 @@ class DescentPlacer:
         return wanted.sums(np.square(distances - wanted.nearest_to(distances)))
 
     @cached_property
-    def _anchors(self) -> Reals:
+    def _references(self) -> Reals:
         return by_axis(self.frame.coordinates)
 
     @cached_property

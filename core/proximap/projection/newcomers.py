@@ -8,7 +8,7 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs import values as rules
-from proximap.inputs.labelled import Keys, densified, labelled
+from proximap.inputs.labelled import Keys, densified, is_sparse_matrix, labelled
 from proximap.inputs.matching import Objects, places_of, taken
 from proximap.inputs.points import check_points
 from proximap.inputs.tables import as_flat, read_numbers, refuse_cell
@@ -85,6 +85,9 @@ def read_points(
 def _read_columns(given: Any, field: str, still: StillMap) -> tuple[Floats, bool]:
     """A table with a column for each mapped object, and whether it was given as one flat row."""
     size = len(still.coordinates)
+    if is_sparse_matrix(given):  # As in a list of pairs, what is not stored is missing, or weighs nothing.
+        stored, given = given.tocoo(), np.full(given.shape, np.nan if field == "distances" else 0.0)
+        given[stored.coords] = stored.data
     given = Objects(still.labels).columns(given, field, size)
     is_list = isinstance(given, list | tuple)
     flat = not any(map(np.iterable, given[:1])) if is_list else getattr(given, "ndim", None) == 1

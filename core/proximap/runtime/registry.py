@@ -5,5 +5,5 @@ from typing import Any, get_args
 
 
 def registry(package: str, names: Any, attribute: str) -> dict[str, Any]:
-    """`attribute` of the module in `package` for each name of the `Literal` type. One that is lacking fails."""
+    """`attribute` of the module in `package` for each name of the `Literal` type."""
     return {name: getattr(import_module(f"{package}.{name}"), attribute) for name in get_args(names)}

@@ -11,6 +11,7 @@ import numpy as np
 import scipy.linalg  # noqa: F401  # Loads scipy's own BLAS, so that it is found below.
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
+from proximap.errors import InputError
 from proximap.results import Progress
 from proximap.runtime.machine import usable_cores
 
@@ -19,7 +20,7 @@ Result = TypeVar("Result")
 Listener = Callable[[Progress], None]
 
 MAX_THREADS = 8  # No pass has more parts.
-REPORT_SECONDS = 0.01
+REPORT_SECONDS, GRACE_SECONDS = 0.01, 1.0
 
 
 class _Abandoned(Exception):
@@ -97,6 +98,15 @@ class Run:
         """Ask only before work that a yes will skip: the result then says that time ran out."""
         self.timed_out = self.timed_out or self.seconds > self._time_limit
         return self.timed_out
+
+    def require_time(self) -> None:
+        """For work before there is any map to return. It may overrun a little, as small data always does."""
+        if self.seconds > self._time_limit + GRACE_SECONDS:
+            raise InputError(
+                f"`time_limit` ran out after {self._time_limit:g} s, while distances were still being "
+                "computed. Raise it, send a job, or use fewer features or a cheaper `metric`.",
+                field="time_limit",
+            )
 
     @contextmanager
     def stage(self, phase: str | None, begin: float, end: float) -> Iterator[None]:

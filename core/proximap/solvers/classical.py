@@ -93,8 +93,8 @@ def _cailliez(gram: Gram) -> float:
         if not deficit:
             break
         further = float(np.vdot(vector, replace(gram, shift=gram.shift + 1).times(vector)))
-        incline = further + deficit - 0.5
-        step = 2 * deficit / (incline + np.sqrt(incline**2 + 2 * deficit))
+        slope = further + deficit - 0.5
+        step = 2 * deficit / (slope + np.sqrt(slope**2 + 2 * deficit))
         gram = replace(gram, shift=gram.shift + step)
         if step <= 1e-12 * gram.shift:
             break

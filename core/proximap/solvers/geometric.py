@@ -1,7 +1,7 @@
 """Geometric MDS (Dzemyda and Sabaliauskas, 2021).
 
 Each other point i proposes the place A_ij = Y_i + δ_ij·(Y_j − Y_i)/‖Y_j − Y_i‖, and Y_j moves to the
-weighted mean of the proposals. That is its slope over its sum of weights, and never raises stress.
+weighted mean of the proposals. That is its gradient over its sum of weights, and never raises stress.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ from proximap.runtime.run import Run
 from proximap.solvers import iteration
 from proximap.solvers.iteration import Stepper
 from proximap.solvers.iterative import solve_by
-from proximap.solvers.moves import reach_of, visit
+from proximap.solvers.moves import step_sizes_of, visit
 from proximap.solvers.outcome import Found
 from proximap.solvers.task import Solution, Task
 
@@ -33,13 +33,13 @@ def _minimise(model: Model, initial: Floats | None, options: Options, run: Run) 
 
 def _stepper(objective: Objective, options: Options, run: Run) -> Stepper:
     simultaneous, objects = options.update == "simultaneous", np.arange(objective.size)
-    reach = reach_of(objective)
+    step_sizes = step_sizes_of(objective)
 
-    def sweep(points: Floats, slope: Floats, work: Work, random: np.random.Generator) -> Floats:
+    def sweep(points: Floats, gradient: Floats, work: Work, random: np.random.Generator) -> Floats:
         moved, plan = points.copy(), Visit(steps=options.steps)
         if simultaneous:
             if options.steps == 1:
-                moved -= slope * reach
+                moved -= gradient * step_sizes
             else:
                 visit(objective.neighbours(points, work), points, moved, objects, objects, plan, run)
             # Restarts take turns even so: a point's new place is better only while the others stay.

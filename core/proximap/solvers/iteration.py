@@ -24,7 +24,7 @@ ROUNDING = 1e-13
 
 @dataclass(frozen=True)
 class Stepper:
-    """A method's iteration: the next map, from this one, its slope, its evaluation and random numbers."""
+    """A method's iteration: the next map, from this one, its gradient, its evaluation and random numbers."""
 
     step: Callable[[Floats, Floats, Work, np.random.Generator], Floats]
     overshoots: bool = False  # Whether it can jump across a minimum to a map that is hardly better.
@@ -49,7 +49,7 @@ def _start(
 ) -> Floats:
     pairs = model.pairs
     if initial is not None:
-        return parted(given_start(initial, pairs, ABSURD), pairs, options.seed)
+        return parted(given_start(initial, pairs, ABSURD, run), pairs, options.seed)
     if index == 0 and options.init == "classical":
         with run.stage("start", 0, 0.1):
             return parted(classical_start(pairs, options.dimensions, run), pairs, options.seed)
@@ -66,14 +66,14 @@ def _iterate(
     pairs, points, tolerance = model.objective, outcome.points, options.tolerance or 0.0
     limit, exact = options.max_iterations or MAX_ITERATIONS, EXACT * pairs.norm
     points[:, : pairs.size] -= points[:, : pairs.size].mean(axis=1, keepdims=True)
-    slope = by_axis(np.zeros((pairs.size, len(points))))
+    gradient = by_axis(np.zeros((pairs.size, len(points))))
     margin = max(tolerance, ROUNDING) if stepper.overshoots else -ROUNDING
     work = pairs.work(points)
 
     def move_to(proposal: Floats) -> float:
         points[:] = proposal
         with pairs.helped(work, points, run):
-            return pairs.evaluate(work, points, slope)
+            return pairs.evaluate(work, points, gradient)
 
     outcome.record("start", move_to(points), run)
     while not (tolerance and outcome.stress <= exact):
@@ -83,7 +83,7 @@ def _iterate(
         if run.out_of_time():
             return outcome
         before, stress = points.copy(), outcome.stress
-        found = move_to(stepper.step(points, slope, work, random))
+        found = move_to(stepper.step(points, gradient, work, random))
         if not found <= stress * (1 - margin):
             found = _shortened(before, points.copy(), stress, found, move_to)
         outcome.iterations += 1

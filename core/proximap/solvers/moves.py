@@ -16,19 +16,21 @@ from proximap.runtime.run import Run, blocks
 from proximap.solvers.outcome import Outcome
 
 PAIRS_PER_CALL = 1e8  # Of a matrix, on two axes: about 20 ms.
+MOST_STEPS = 250  # Of a call.
+UNSEEN = 1e-12  # A normalized stress that no picture shows.
 Schedule = tuple[Integers, Floats]
 
 
-def reach_of(objective: Objective) -> Reals:
-    """One over each object's sum of weights, padded: the Geometric step is the slope times this."""
-    reach = np.zeros(padded(objective.size))
+def step_sizes_of(objective: Objective) -> Reals:
+    """One over each object's sum of weights, padded: the Geometric step is the gradient times this."""
+    step_sizes = np.zeros(padded(objective.size))
     np.divide(
         1,
         objective.weight_sums,
-        out=reach[: objective.size],
+        out=step_sizes[: objective.size],
         where=objective.weight_sums > 1e8 * np.finfo(objective.dtype).tiny,
     )
-    return reach
+    return step_sizes
 
 
 def descend(
@@ -37,15 +39,15 @@ def descend(
     """L-BFGS until `outcome` has had `limit` iterations. `phases` name what came before, and this."""
     ring = descent.MEMORY + 1
     room = aligned_zeros((4 + 2 * ring, *outcome.points.shape), objective.dtype)
-    room[0], room[2] = outcome.points, reach_of(objective)
-    moves, bends, numbers = room[4 : 4 + ring], room[4 + ring :], np.zeros((2, ring))
-    state = descent.Descent(room[0], room[1], room[2], room[3], moves, bends, numbers)
+    room[0], room[2] = outcome.points, step_sizes_of(objective)
+    moves, gradient_changes, numbers = room[4 : 4 + ring], room[4 + ring :], np.zeros((2, ring))
+    state = descent.Descent(room[0], room[1], room[2], room[3], moves, gradient_changes, numbers)
     cost = objective.pass_cost * len(state.points) / 2
-    per_call, stored = int(np.clip(PAIRS_PER_CALL / cost, 1, objective.steps_per_fit or 10_000)), 0
+    per_call, stored = int(np.clip(PAIRS_PER_CALL / cost, 1, objective.steps_per_fit or MOST_STEPS)), 0
     exact = objective.norm * (EXACT if objective.dtype == np.float64 else 1e-13)
     work = objective.work(state.points)
     with objective.helped(work, state.points, run):
-        outcome.record(phases[0], objective.evaluate(work, state.points, state.slope), run)
+        outcome.record(phases[0], objective.evaluate(work, state.points, state.gradient), run)
         ended = bool(tolerance) and outcome.stress <= exact
         while not ended and outcome.iterations < limit and not run.out_of_time():
             steps = min(per_call, limit - outcome.iterations)
@@ -53,8 +55,11 @@ def descend(
                 work, state, outcome.stress, stored, steps, tolerance, exact
             )
             if objective.steps_per_fit:
-                stress = objective.evaluate(work, state.points, state.slope)
+                stress = objective.evaluate(work, state.points, state.gradient)
                 ended = bool(tolerance) and (stress <= exact or outcome.stress - stress < tolerance * stress)
+            # Flat data on a spare axis, or a long strip, creeps towards zero for thousands of steps.
+            if tolerance and steps == MOST_STEPS and outcome.stress / 10 < stress < UNSEEN * objective.norm:
+                ended = True
             outcome.iterations += steps
             run.report(outcome.iterations / (outcome.iterations + 100))
             outcome.record(phases[1], stress, run)
@@ -70,11 +75,11 @@ def relocate(
     objective: Objective, outcome: Outcome, plan: Visit, random: np.random.Generator, run: Run
 ) -> None:
     """Let each object try other places, and keep its best."""
-    anchors = outcome.points
+    references = outcome.points
     if objective.moves_at_once:
-        outcome.points = aligned_copy(anchors)
+        outcome.points = aligned_copy(references)
     objects, seeds = np.arange(objective.size), random.integers(2**62, size=objective.size)
-    visit(objective.neighbours(anchors), anchors, outcome.points, objects, seeds, plan, run)
+    visit(objective.neighbours(references), references, outcome.points, objects, seeds, plan, run)
 
 
 def anneal(pairs: Dense, points: Reals, schedule: Schedule, random: np.random.Generator, run: Run) -> None:
@@ -100,7 +105,7 @@ def cooling(sweeps: int, windows: tuple[float, float], rates: tuple[float, float
 
 def visit(
     neighbours: Neighbours,
-    anchors: Reals,
+    references: Reals,
     movers: Reals,
     objects: Integers,
     seeds: Integers,
@@ -109,25 +114,35 @@ def visit(
 ) -> Floats:
     """Move `objects`, and return the stress of each where it is known.
 
-    If `movers` is `anchors` they move in turn. Otherwise none sees another move, and threads share them.
+    If `movers` is `references` they move in turn. Otherwise none sees another move, and threads share them.
     """
     stresses, widest = np.empty(len(objects)), int(neighbours.counts.max())
 
     def move(block: tuple[int, int]) -> None:
         part = slice(*block)
-        scratch = np.zeros((visits.SCRATCH_ROWS, len(anchors)), anchors.dtype)
-        gathered = np.zeros((len(anchors), padded(widest) if len(neighbours.partners) else 0), anchors.dtype)
+        scratch = np.zeros((visits.SCRATCH_ROWS, len(references)), references.dtype)
+        gathered = np.zeros(
+            (len(references), padded(widest) if len(neighbours.partners) else 0), references.dtype
+        )
         visits.visit(
-            neighbours, anchors, movers, objects[part], seeds[part], plan, scratch, gathered, stresses[part]
+            neighbours,
+            references,
+            movers,
+            objects[part],
+            seeds[part],
+            plan,
+            scratch,
+            gathered,
+            stresses[part],
         )
 
     cost = (
         (neighbours.counts.mean() + 100)
         * (plan.steps + 4 * (plan.settles + plan.restarts))
-        * len(anchors)
+        * len(references)
         / 2
     )
-    if movers is anchors:
+    if movers is references:
         for block in blocks(len(objects), cost, PAIRS_PER_CALL):
             run.report()
             move(block)

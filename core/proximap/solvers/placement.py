@@ -11,22 +11,29 @@ from proximap.solvers.moves import visit
 
 
 def place(
-    wanted: Reals, weights: Reals | None, anchors: Reals, plan: Visit, run: Run, starts: Reals | None = None
+    wanted: Reals,
+    weights: Reals | None,
+    references: Reals,
+    plan: Visit,
+    run: Run,
+    starts: Reals | None = None,
 ) -> tuple[Floats, Floats]:
-    """A position and its stress for each row of dissimilarities to `anchors`, all in map units.
+    """A position and its stress for each row of dissimilarities to `references`, all in map units.
 
     Without `starts`, an object starts at its nearest anchor. All draw the same random
     numbers for their restarts, so the place of one does not depend on the others.
     """
     count, columns = wanted.shape
-    rows = np.ascontiguousarray(wanted, anchors.dtype)
+    rows = np.ascontiguousarray(wanted, references.dtype)
     if starts is None:
-        starts = anchors[:, nearest_of(rows)].T
-    movers = by_axis(starts, anchors.dtype)
-    weights = None if weights is None else np.broadcast_to(weights, rows.shape).astype(anchors.dtype, "C")
+        starts = references[:, nearest_of(rows)].T
+    movers = by_axis(starts, references.dtype)
+    weights = None if weights is None else np.broadcast_to(weights, rows.shape).astype(references.dtype, "C")
     neighbours = rows_as_neighbours(rows, weights, 1.0, columns, on_map=False)
     seeds = np.ones(count, np.int64)
-    stresses = visit(neighbours, anchors, movers, np.arange(count), seeds, plan._replace(settles=True), run)
+    stresses = visit(
+        neighbours, references, movers, np.arange(count), seeds, plan._replace(settles=True), run
+    )
     return by_object(movers, count), stresses
 
 

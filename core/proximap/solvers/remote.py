@@ -27,7 +27,8 @@ def eigenpairs(
     radii = np.nan_to_num(pairs.rows(np.array([centre]))[0])
     near = float(np.sort(radii)[(pairs.size - 1) // 2])
     remote = np.flatnonzero(radii > REMOTE * near)
-    if not near or not 0 < len(remote) <= MOST_REMOTE:
+    # In map units the largest value is 1, and it must be that of a remote object.
+    if not near or not 0 < len(remote) <= MOST_REMOTE or radii.max() < 0.4:
         return None
     if (axes := _remote_axes(pairs, radii, remote, near)) is None:
         return None
@@ -59,7 +60,9 @@ def _remote_axes(pairs: Dense, radii: Floats, remote: Integers, near: float) -> 
         axes.append(axis := products[pivot] / np.sqrt(products[pivot, remote[pivot]]))
         products = products - np.outer(axis[remote], axis)
     is_euclidean = np.abs(products[:, remote]).max() <= rounding.max()
-    return np.array(axes) if is_euclidean else None
+    return (
+        np.array(axes) if is_euclidean and (np.abs(axes) <= REMOTE * np.maximum(radii, near)).all() else None
+    )
 
 
 def _product_of_rest(

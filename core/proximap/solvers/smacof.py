@@ -1,6 +1,6 @@
 """SMACOF (de Leeuw, 1977): the Guttman transform X ← V⁺·B(X)·X.
 
-Since V·X − B(X)·X is half the gradient of stress, on a centred map that is X − V⁺·slope. Without weights
+Since V·X − B(X)·X is G, half the gradient of stress, on a centred map that is X − V⁺·G. Without weights
 V⁺ only divides by n, and no matrix is formed.
 """
 
@@ -38,11 +38,11 @@ def _stepper(pairs: PairSet, run: Run) -> Stepper:
     size = pairs.size
     complete = pairs.known == size * (size - 1) // 2 and pairs.degrees.min() == size - 1
     if complete and not pairs.weighted:
-        return Stepper(lambda points, slope, *_: points - slope / size)
+        return Stepper(lambda points, gradient, *_: points - gradient / size)
     divide = _laplacian_solver(as_listed(pairs), run)
 
-    def step(points: Floats, slope: Floats, *_: object) -> Floats:
-        move, moved = divide(slope[:, :size].T).T, points.copy()
+    def step(points: Floats, gradient: Floats, *_: object) -> Floats:
+        move, moved = divide(gradient[:, :size].T).T, points.copy()
         moved[:, :size] -= move - move.mean(axis=1, keepdims=True)
         return moved
 
@@ -54,7 +54,7 @@ def _laplacian_solver(pairs: Listed, run: Run) -> Callable[[Floats], Floats]:
     links = coo_array(
         (pairs.weigh(np.ones(pairs.known)), (pairs.first, pairs.second)), (pairs.size, pairs.size)
     )
-    # Tying one object to the ground makes V regular and, as b sums to zero, changes x by a constant.
+    # Doubling one diagonal entry makes V regular and, as b sums to zero, changes x by a constant.
     grounded = pairs.weight_sums * (1 + 1e-13)
     grounded[grounded.argmax()] *= 2
     grounded += 1e-300

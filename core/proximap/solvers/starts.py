@@ -33,17 +33,23 @@ def random_start(pairs: PairSet, dimensions: int, random: np.random.Generator) -
     return random.standard_normal((pairs.size, dimensions)) * (pairs.spread / math.sqrt(2 * dimensions))
 
 
-def given_start(initial: Floats, pairs: PairSet, slack: float) -> Floats:
-    """The caller's map, centred. One that is over `slack` times too large or small is in another unit."""
+def given_start(initial: Floats, pairs: PairSet, slack: float, run: Run) -> Floats:
+    """The caller's map, centred. If its known pairs are `slack` times too long or short, it is resized."""
     initial = initial - np.median(initial, axis=0)
     if not (radii := np.abs(initial).max(axis=1)).any():
         return initial
     # A few absurd rows are drawn in. Resized along with them, the others would fall on one dot.
-    typical = np.median(radii[radii > 0])
-    moved = centred(initial * np.minimum(1, ABSURD * max(typical, 1) / np.maximum(radii, typical))[:, None])
-    extent = np.abs(moved).max()
-    size = extent * np.sqrt(2 * np.square(moved / extent).sum(axis=1).mean())
-    return moved if pairs.spread / slack < size < pairs.spread * slack else moved / size * pairs.spread
+    bound = ABSURD * max(float(np.median(radii[radii > 0])), 1)
+    moved = centred(initial * (bound / np.maximum(radii, bound))[:, None])
+    unit = moved / (extent := np.abs(moved).max())
+    first, second, values, _ = pairs.sample(by_axis(unit), 1000, run)
+    found, wanted = (
+        np.linalg.norm(unit[first] - unit[second]),
+        np.linalg.norm(values * np.float64(pairs.unit)),
+    )
+    if not (found and wanted) or wanted / slack < found * extent < wanted * slack:
+        return moved
+    return np.asarray(unit * (wanted / found))
 
 
 def classical_start(pairs: PairSet, dimensions: int, run: Run, tolerance: float = TOLERANCE) -> Floats:

@@ -9,9 +9,17 @@ from proximap.inputs.values import largest_of
 
 MEASURE = r"similarit(?:y|ies)|identit(?:y|ies)|correlations?|ani|aai"
 IN_NAME = re.compile(rf"\b(?:{MEASURE}|sim|corr?|ibs|pident|tanimoto)\b|^(?:pearson|spearman)(?: r| rho)?$")
+MENTION = "from|on|of|in|by|to|for|with|using|see|cf|not|than|versus|vs|derived|based"
 # A caption may only mention what the values were made from, so it has to name the table itself.
-IN_CAPTION = re.compile(rf"\b(?:{MEASURE}) (?:matrix|table|ratings|scores)\b|^(?:\w+ )?(?:{MEASURE})$")
-OPPOSITE = re.compile(r"dist|dissim|diverg|differ|minus|\b1(?:00)? ?[-−–]|p.?val", re.IGNORECASE)
+IN_CAPTION = re.compile(
+    rf"^(?:(?!(?:{MENTION})\b)\w+ ){{0,5}}(?:{MEASURE}) (?:matrix|table|ratings|scores)\b"
+    rf"(?! (?:is|was|are|were)\b)|^(?:\w+ )?(?:{MEASURE})$"
+)
+OPPOSITE = re.compile(
+    r"dist|dis[\W_]?sim|non[\W_]?(?:sim|ident)|diverg|differ|minus|inver|complement|recipro|turnover|negat"
+    r"|\b1(?:00)? ?[-−–]|p.?val",
+    re.IGNORECASE,
+)
 CORRELATION = re.compile(r"\b(?:correlations?|corr?|pearson|spearman)\b")
 IDENTITY = re.compile(r"\b(?:identit(?:y|ies)|ani|aai|pident)\b")
 PERCENT = re.compile(r"\b(?:percent|percentage|pct)\b")

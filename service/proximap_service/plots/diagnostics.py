@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from proximap import Embedding
-from proximap_service.plots.paper import BLUE, COLOURS, FAINT, RED, counted, entitle, sheet
+from proximap_service.plots.style import BLUE, COLOURS, FAINT, RED, add_title, counted, figure_with_axes
 
 WIDTH, HEIGHT = 310, 210
 FITS = {"ratio": "d = δ", "interval": "d = a + b·δ", "ordinal": "d rises with δ"}
@@ -16,7 +16,7 @@ ROUNDING = 1e-10  # Of the largest eigenvalue: a negative one this small is zero
 def shepard_figure(embedding: Embedding) -> Figure:
     pairs, transform = embedding.shepard, embedding.options.transform
     assert pairs is not None
-    figure, axes = sheet(WIDTH, HEIGHT)
+    figure, axes = figure_with_axes(WIDTH, HEIGHT)
     count = len(pairs.distance)
     axes.plot(
         pairs.dissimilarity,
@@ -42,7 +42,7 @@ def shepard_figure(embedding: Embedding) -> Figure:
         assert handle is not None
         handle.set(alpha=1, rasterized=False)
     size = len(embedding.coordinates)
-    entitle(
+    add_title(
         figure,
         "Shepard diagram",
         f"Stress-1 {embedding.stress.stress1:.4f}",
@@ -52,7 +52,7 @@ def shepard_figure(embedding: Embedding) -> Figure:
 
 
 def trace_figure(embedding: Embedding) -> Figure:
-    figure, axes = sheet(WIDTH, HEIGHT)
+    figure, axes = figure_with_axes(WIDTH, HEIGHT)
     iterations, stress = np.array([(entry.iteration, entry.stress) for entry in embedding.trace]).T
     phases = np.array([entry.phase for entry in embedding.trace])
     for phase, colour in zip(dict.fromkeys(phases), COLOURS, strict=False):
@@ -75,7 +75,7 @@ def trace_figure(embedding: Embedding) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     axes.set(xlabel="Iteration", ylabel="Raw stress")
     axes.legend(loc="upper right")
-    entitle(
+    add_title(
         figure,
         "Stress during the solve",
         counted(embedding.iterations, "iteration"),
@@ -87,7 +87,7 @@ def trace_figure(embedding: Embedding) -> Figure:
 def scree_figure(embedding: Embedding) -> Figure:
     values = embedding.spectrum.eigenvalues if embedding.spectrum else embedding.eigenvalues
     assert values is not None
-    figure, axes = sheet(WIDTH, HEIGHT)
+    figure, axes = figure_with_axes(WIDTH, HEIGHT)
     ranks = np.arange(1, len(values) + 1)
     negative = values < -ROUNDING * values[0]
     # Rounding aside, a table of features has no more eigenvalues than columns.
@@ -125,7 +125,7 @@ def scree_figure(embedding: Embedding) -> Figure:
     else:
         fact = f"None of {len(values):,} is negative: the data is Euclidean"
     correction = embedding.options.correction
-    entitle(figure, "Eigenvalues of classical scaling" + f", after {correction}" * bool(correction), fact)
+    add_title(figure, "Eigenvalues of classical scaling" + f", after {correction}" * bool(correction), fact)
     return figure
 
 

@@ -17,9 +17,9 @@ def draw(embedding: Embedding, kind: Kind, options: PlotOptions) -> bytes:
     with _drawing:
         import matplotlib.style
 
-        from proximap_service.plots import diagnostics, map, paper
+        from proximap_service.plots import diagnostics, map, style
 
-        with matplotlib.style.context(["default", paper.STYLE]):
+        with matplotlib.style.context(["default", style.STYLE]):
             if kind == "map":
                 assert isinstance(options, MapOptions)
                 figure = map.map_figure(embedding, options)

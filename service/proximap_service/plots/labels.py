@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import binary_dilation, uniform_filter
 
 from proximap.arrays import Floats
-from proximap_service.plots.lettering import font_for, shown, width_of
-from proximap_service.plots.paper import FAINT, INK
+from proximap_service.plots.fonts import font_for, shown, width_of
+from proximap_service.plots.style import FAINT, INK
 
 FEW = 100  # Up to here a name may move far from its dot, on a line, so that all find room.
 MOST_TRIED, MOST_SHOWN = 300, 40  # Of more.

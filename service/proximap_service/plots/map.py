@@ -12,10 +12,10 @@ from matplotlib.lines import Line2D
 
 from proximap import Embedding
 from proximap.arrays import Floats, Integers
+from proximap_service.plots.fonts import font_for, shown, width_of
 from proximap_service.plots.labels import add_labels
-from proximap_service.plots.lettering import font_for, shown, width_of
 from proximap_service.plots.options import MapOptions
-from proximap_service.plots.paper import COLOURS, FAINT, counted, entitle, sheet
+from proximap_service.plots.style import COLOURS, FAINT, add_title, counted, figure_with_axes
 
 WIDTH, LOWEST, TALLEST = 500, 300, 460
 MARGIN = 0.1  # Of the axes on each side, as room for names.
@@ -34,7 +34,9 @@ def map_figure(embedding: Embedding, options: MapOptions) -> Figure:
     font = font_for(legend, 9)
 
     corner, unit, height = _window(points)
-    figure, axes = sheet(WIDTH, height, max((width_of(name, font) + 36 for name in legend), default=0))
+    figure, axes = figure_with_axes(
+        WIDTH, height, max((width_of(name, font) + 36 for name in legend), default=0)
+    )
     places = (points.T - corner) / unit
     # In random order, so that no group hides the others by coming last.
     order = np.random.default_rng(0).permutation(size)
@@ -65,7 +67,7 @@ def map_figure(embedding: Embedding, options: MapOptions) -> Figure:
     named = (
         add_labels(axes, places, embedding.labels, radius) if embedding.labels and options.labels else size
     )
-    entitle(
+    add_title(
         figure,
         f"Map of {counted(size, 'object')}",
         f"Stress-1 {embedding.stress.stress1:.4f}" + f" in {dimensions} dimensions" * (dimensions > 2),

@@ -118,3 +118,27 @@ def test_a_real_ambiguity_names_the_option_that_settles_it(body, option, shapes)
 def test_faults_are_named(body, options, message):
     with pytest.raises(InputError, match=message):
         points(body, **options)
+
+
+def table_with_first(name, numbers):
+    return "\n".join([f"{name},x,y", *(f"{number},{at}.5,{at * at}" for at, number in enumerate(numbers))])
+
+
+@pytest.mark.parametrize(
+    "name", ["Sample No", "No.", "Nr", "Sample Number", "Plot", "Site", "Station", "Code"]
+)
+def test_numbers_of_samples_are_labels(name):
+    data = points(table_with_first(name, [101, 102, 105, 210, 310]))
+    assert data.labels == ["101", "102", "105", "210", "310"]
+    assert data.points.shape == (5, 2)
+
+
+def test_a_first_column_that_counts_from_anywhere_is_asked_about():
+    with pytest.raises(InputError, match="row_labels"):
+        points(table_with_first("quadrat", range(101, 107)))
+    assert points(table_with_first("depth", [3, 8, 9, 14, 30])).points.shape == (5, 3)
+
+
+@pytest.mark.parametrize(("total", "labels"), [("10,12.5", ABC), ("1,2", ["Total", *ABC])])
+def test_a_total_above_the_rows_is_passed_over_if_it_adds_up(total, labels):
+    assert points(f"name,x,y\nTotal,{total}\na,1.5,2\nb,3,4.5\nc,5.5,6\n").labels == labels

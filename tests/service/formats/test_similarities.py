@@ -21,6 +21,10 @@ PERCENT = {"similarity": "complement", "similarity_max": 100}
         ("1-similarity", 0.9, {}),
         ("ANI distance", 0.9, {}),
         ("animals", 3, {}),
+        *[
+            (name, 0.9, {})
+            for name in ("dis_similarity", "Dis-similarity", "non-similarity", "inverse similarity")
+        ],
     ],
 )
 def test_the_name_of_the_values(name, value, implied):
@@ -38,6 +42,9 @@ def test_the_name_of_the_values(name, value, implied):
         ("Similarity matrix\n\nx,0,.9\ny,.9,0\n", {}),
         ("a,b,similarity\nx,x,0\nx,y,.9\n", {}),
         ("# distances from a similarity matrix\nx\ny,.9\nz,.1,.2\n", {}),
+        ("Beta, derived from the Jaccard similarity matrix\nx\ny,.9\nz,.1,.2\n", {}),
+        ("x\ny,.9\nz,.1,.2\nNote: the similarity matrix is in Table 3.\n", {}),
+        ("Table 2. Jaccard similarity matrix of three sites\nx\ny,.9\nz,.1,.2\n", FRACTION),
         ("# made from ANI by a script\nx\ny,.9\nz,.1,.2\n", {}),
     ],
 )

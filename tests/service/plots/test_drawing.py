@@ -10,12 +10,12 @@ from PIL import Image
 from scipy.spatial.distance import pdist, squareform
 
 import proximap
-from proximap_service.plots import diagnostics, lettering
+from proximap_service.plots import diagnostics, fonts
 from proximap_service.plots.drawing import draw
 from proximap_service.plots.map import map_figure
 from proximap_service.plots.options import MapOptions
-from proximap_service.plots.paper import COLOURS, RED
 from proximap_service.plots.parts import completed
+from proximap_service.plots.style import COLOURS, RED
 from tests.service.plots.pictures import dots, texts
 from tests.service.tools import lacking
 
@@ -79,7 +79,7 @@ def test_a_png_has_each_script_s_own_letters(names):
     # Without a font, all letters of a script would be the same box.
     first, second = (picture(mapped(1, labels=[name]), format="png") for name in names)
     assert first != second
-    assert lettering.LAST_FONT not in lettering.font_for(names, 9).get_family()
+    assert fonts.LAST_FONT not in fonts.font_for(names, 9).get_family()
 
 
 @pytest.mark.parametrize(("size", "least"), [(8, 8), (100, 100), (700, 20), (30_000, 20)])
@@ -120,23 +120,64 @@ def test_a_million_objects_make_a_small_picture_in_which_one_outlier_shows():
     assert up.max() < 300 < 900 < across.min()
 
 
-@pytest.mark.parametrize("kind", ["map", "shepard", "trace", "scree"])
-@pytest.mark.parametrize(
-    "given",
-    [
-        {"distances": [[0]]},
-        {"condensed": [2], "method": "classical"},
-        {"condensed": [0, 0, 0], "transform": "ordinal"},
-        {"condensed": [3, 4, 5], "dimensions": 1, "transform": "interval"},
-        {"condensed": [3e100, 4e100, 9e100], "method": "geometric", "dimensions": 5},
-        {"condensed": [3e-100, 4e-100, 9e-100], "method": "smacof", "init": "random"},
-    ],
-)
-def test_edge_cases_are_drawn(kind, given):
+EDGE_CASES = [
+    {"distances": [[0]]},
+    {"condensed": [2], "method": "classical"},
+    {"condensed": [0, 0, 0], "transform": "ordinal"},
+    {"condensed": [3, 4, 5], "dimensions": 1, "transform": "interval"},
+    {"condensed": [3e100, 4e100, 9e100], "method": "geometric", "dimensions": 5},
+    {"condensed": [3e-100, 4e-100, 9e-100], "method": "smacof", "init": "random"},
+]
+
+
+def drawn(given, kind):
+    """The result, and the axes of its plot, which must also make an SVG without a NaN in it."""
     data = proximap.Data(given.get("distances"), given.get("condensed"))
-    svg = picture(completed(proximap.embed(**given), kind, lambda: data), kind)
-    assert len(texts(svg)) >= 4
-    assert b"nan" not in svg
+    embedding = completed(proximap.embed(**given), kind, lambda: data)
+    assert b"nan" not in picture(embedding, kind)
+    figure = map_figure(embedding, MapOptions()) if kind == "map" else diagnostics.FIGURES[kind](embedding)
+    return embedding, figure.axes[0]
+
+
+def assert_in_view(axes, points):
+    for values, (low, high) in zip(np.transpose(points), (axes.get_xlim(), axes.get_ylim()), strict=True):
+        assert ((low <= values) & (values <= high)).all()
+
+
+@pytest.mark.parametrize("given", EDGE_CASES)
+def test_an_edge_case_s_map_has_each_object_in_its_place(given):
+    embedding, axes = drawn(given, "map")
+    expected = np.pad(embedding.coordinates, ((0, 0), (0, 1)))[:, :2]
+    assert sorted(axes.collections[0].get_offsets().tolist()) == sorted(expected.tolist())
+    assert_in_view(axes, expected)
+    assert len(dots(picture(embedding))[0]) == len(expected)
+
+
+@pytest.mark.parametrize("given", EDGE_CASES)
+def test_an_edge_case_s_shepard_diagram_has_each_pair(given):
+    embedding, axes = drawn(given, "shepard")
+    expected = sorted(zip(given.get("condensed", []), pdist(embedding.coordinates), strict=True))
+    np.testing.assert_allclose(axes.lines[0].get_xydata(), np.reshape(expected, (-1, 2)), rtol=1e-12)
+    assert_in_view(axes, axes.lines[0].get_xydata())
+
+
+@pytest.mark.parametrize("given", EDGE_CASES)
+def test_an_edge_case_s_trace_has_each_entry(given):
+    embedding, axes = drawn(given, "trace")
+    shown = {tuple(point) for line in axes.lines for point in line.get_xydata() if not np.isnan(point[1])}
+    assert shown == {(entry.iteration, entry.stress) for entry in embedding.trace}
+    assert_in_view(axes, list(shown))
+
+
+@pytest.mark.parametrize("given", EDGE_CASES)
+def test_an_edge_case_s_scree_has_each_eigenvalue(given):
+    _, axes = drawn(given, "scree")
+    squares = squareform(np.square(given.get("condensed", [])))
+    centring = np.eye(len(squares)) - 1 / len(squares)
+    expected = np.linalg.eigvalsh(-0.5 * centring @ squares @ centring)[::-1]
+    bars = [(bar.get_center()[0], bar.get_height()) for bar in axes.patches]
+    np.testing.assert_allclose([height for _, height in sorted(bars)], expected, atol=1e-9 * expected[0])
+    assert_in_view(axes, bars)
 
 
 def test_a_shepard_diagram_shows_the_pairs_and_the_fit(cities):

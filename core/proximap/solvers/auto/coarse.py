@@ -1,8 +1,8 @@
-"""The search of a large matrix, through a small stand-in.
+"""The search of a large matrix, through its clusters.
 
-Which way a map folds is decided by where whole groups of objects go. So the objects are gathered into
+Which minimum a map ends in is decided by where whole groups of objects go. So the objects are gathered into
 clusters, weighted by their size, and the many starts are spent on those. A random sample would do worse:
-its own noise favours other folds than the whole data's.
+its own noise favours other minima than the whole data's.
 """
 
 from collections.abc import Callable
@@ -18,94 +18,97 @@ from proximap.pairs.dense import Dense
 from proximap.runtime.layout import aligned_zeros, by_axis
 from proximap.solvers import moves
 from proximap.solvers.auto import restarts
-from proximap.solvers.auto.search import ROUGH, Effort
+from proximap.solvers.auto.searcher import ROUGH, Searcher
 from proximap.solvers.outcome import Outcome, best_of
 
 CLUSTERS = 160
 LEAST, MOST = 8, 32  # Starts on the clusters.
-SAME_FOLD = 30  # Times the gap between two minima that count as one.
-CLOSE, RIVALS = 0.012, 4  # The clusters cannot rank folds this close in stress, so some are tried in full.
-FEW = 800  # Objects. Up to here chance decides more and passes are cheap, so both are doubled.
-BLURRED = 0.2  # Objects this far from their cluster's seed, in mean squares, are not told by their cluster.
-RUGGED = 1e-3  # A gain by relocation that shows many minima, and so earns more rounds and the rivals' too.
-SWEEPS, SLOW = 2000, ((4, 8), (1.2, 0.15))
+SAME_MINIMUM = 30  # Times the usual gap in stress below which two minima count as one.
+# Clusters cannot rank minima this close in stress, so some are tried on all objects.
+CLOSE, RIVALS = 0.012, 4
+FEW = 800  # Objects. Up to here clusters rank less reliably and passes are cheap, so both are doubled.
+LOOSE = 0.2  # The mean squared distance to a cluster's seed, over the data's, above which clusters fit badly.
+NOTABLE_GAIN = 1e-3  # Of stress, by relocation. It shows many minima, so the rivals are relocated too.
+SWEEPS, SLOW = 2000, ((4, 8), (1.2, 0.15))  # The first and last window, and the first and last rate.
 WIDE = (4, 48), (1.2, 0.6)  # Only a wide window meets enough of the heavy pairs.
-GLANCE = 5  # Iterations that rank the rivals.
+RANKING_STEPS = 5  # Iterations after which the rivals are compared.
 
 
 class Clusters(NamedTuple):
     pairs: Dense  # Their mean dissimilarities and summed weights.
     labels: Integers
-    blur: float
+    looseness: float
 
 
-def search(pairs: Dense, effort: Effort) -> tuple[Outcome, int]:
+def search(pairs: Dense, searcher: Searcher) -> tuple[Outcome, int]:
     """The best map that was found, and the number of starts."""
-    run, inner = effort.run, replace(effort, counted=False)
+    run, inner = searcher.run, replace(searcher, counted=False)
     with run.stage("clusters", 0, 0.1):
-        small, labels, blur = _gathered(pairs, effort)
-        folds, tried = inner.repeat(
+        small, labels, looseness = _clustered(pairs, searcher)
+        minima, tried = inner.repeat(
             lambda index: restarts.attempt(small, small, index, inner),
             small,
-            small.norm * SAME_FOLD,
+            small.norm * SAME_MINIMUM,
             LEAST,
             MOST,
         )
     close, most = (CLOSE, RIVALS) if pairs.size > FEW else (2 * CLOSE, 2 * RIVALS)
     rivals: list[Outcome | None] = [
-        Outcome(by_axis(fold.points.T[labels], pairs.dtype), starts=fold.starts)
-        for fold in folds[: effort.scaled(most)]
+        Outcome(by_axis(minimum.points.T[labels], pairs.dtype), starts=minimum.starts)
+        for minimum in minima[: searcher.scaled(most)]
         # Clusters tell little of weights, which need not follow the dissimilarities.
-        if pairs.weighted or fold.stress <= folds[0].stress * (1 + close)
+        if pairs.weighted or minimum.stress <= minima[0].stress * (1 + close)
     ]
-    if (blur > BLURRED or pairs.missing) and effort.options.init == "classical":
+    if (looseness > LOOSE or pairs.missing) and searcher.options.init == "classical":
         rivals = [None, *rivals[: most - 1]]
 
-    sweeps = SWEEPS // 2 if folds[0].starts == tried else SWEEPS  # Smooth data needs less heat.
+    sweeps = SWEEPS // 2 if minima[0].starts == tried else SWEEPS  # If all agree, less annealing will do.
 
-    def unfold(index: int) -> Outcome:
-        # Heat would melt the faint order of blurred data, which the leading eigenvectors hold.
-        outcome = rivals[index] or effort.classical(pairs)
+    def expand(index: int) -> Outcome:
+        # The classical map is not annealed: noise would erase the weak structure that it has found.
+        outcome = rivals[index] or searcher.classical(pairs)
         if rivals[index]:
-            schedule = moves.cooling(effort.scaled(sweeps), *(WIDE if pairs.weighted else SLOW))
-            moves.anneal(pairs, outcome.points, schedule, effort.random(tried, index), run)
-        phase, steps = ("annealing", GLANCE) if rivals[index] else ("start", 4 * GLANCE)
-        return effort.descend(pairs, outcome, ROUGH, phase, steps=steps if len(rivals) > 1 else None)
+            schedule = moves.cooling(searcher.scaled(sweeps), *(WIDE if pairs.weighted else SLOW))
+            moves.anneal(pairs, outcome.points, schedule, searcher.random(tried, index), run)
+        phase, steps = ("annealing", RANKING_STEPS) if rivals[index] else ("start", 4 * RANKING_STEPS)
+        return searcher.descend(pairs, outcome, ROUGH, phase, steps=steps if len(rivals) > 1 else None)
 
     with run.stage("annealing", 0.1, 0.5):
-        ranked = sorted(run.map(unfold, range(len(rivals)), counts=True), key=lambda outcome: outcome.stress)
+        ranked = sorted(run.map(expand, range(len(rivals)), counts=True), key=lambda outcome: outcome.stress)
     with run.stage("relocation", 0.5, 0.7):
-        best, rugged = settle(pairs, best_of(ranked, pairs.norm), effort)
+        best, has_many_minima = settle(pairs, best_of(ranked, pairs.norm), searcher)
     with run.stage("relocation", 0.7, 1):
-        others = [other for other in ranked[1:] if rugged and other.stress < ranked[0].stress * (1 + close)]
-        finished = run.map(lambda other: settle(pairs, other, effort)[0], others, counts=True)
+        others = [
+            other for other in ranked[1:] if has_many_minima and other.stress < ranked[0].stress * (1 + close)
+        ]
+        finished = run.map(lambda other: settle(pairs, other, searcher)[0], others, counts=True)
     return best_of([best, *finished], pairs.norm), tried
 
 
-def settle(pairs: Objective, outcome: Outcome, effort: Effort) -> tuple[Outcome, bool]:
-    """Relocate for as long as that pays. Also returns whether it paid at all."""
+def settle(pairs: Objective, outcome: Outcome, searcher: Searcher) -> tuple[Outcome, bool]:
+    """Relocate for as long as that lowers stress notably. Also returns whether it ever did."""
     best = outcome.copy()
     if best.stop_reason != "tolerance":
-        effort.descend(pairs, best, ROUGH, "descent" if best.trace else "start")
+        searcher.descend(pairs, best, ROUGH, "descent" if best.trace else "start")
     for attempt in range(6):
         before = best.stress
-        best = effort.relocate(pairs, best, 2 + 2 * bool(attempt), ROUGH, effort.random(0, 0, attempt))
-        if not before - best.stress > RUGGED * before:
+        best = searcher.relocate(pairs, best, 2 + 2 * bool(attempt), ROUGH, searcher.random(0, 0, attempt))
+        if not before - best.stress > NOTABLE_GAIN * before:
             break
     return best, attempt > 0
 
 
-def _gathered(pairs: Dense, effort: Effort) -> Clusters:
+def _clustered(pairs: Dense, searcher: Searcher) -> Clusters:
     labels, gaps = np.zeros(pairs.size, np.int64), np.empty(pairs.size, pairs.dtype)
-    count = seed_clusters(pairs.matrix, effort.random().random(CLUSTERS), gaps, labels)
+    count = seed_clusters(pairs.matrix, searcher.random().random(CLUSTERS), gaps, labels)
     room, sums = aligned_zeros((2, count, pairs.values.shape[1]), pairs.dtype), np.zeros((2, count, count))
     passes: list[Callable[[], object]] = [
         lambda: sum_clusters(pairs.matrix, labels, room, sums),
         lambda: pairs.norm,
     ]
-    effort.run.map(lambda task: task(), passes)
-    masses, moments = sums + sums.transpose(0, 2, 1)
-    np.fill_diagonal(masses, 0)
-    means = np.divide(moments, masses, out=np.full_like(masses, np.nan), where=masses > 0)
-    small = Dense.of(means, 1.0, int(np.count_nonzero(masses)) // 2, masses).narrowed(effort.run)
+    searcher.run.map(lambda task: task(), passes)
+    weight_sums, moments = sums + sums.transpose(0, 2, 1)
+    np.fill_diagonal(weight_sums, 0)
+    means = np.divide(moments, weight_sums, out=np.full_like(weight_sums, np.nan), where=weight_sums > 0)
+    small = Dense.of(means, 1.0, int(np.count_nonzero(weight_sums)) // 2, weight_sums).narrowed(searcher.run)
     return Clusters(small, labels, float(gaps.mean()) / max(pairs.spread**2, 1e-300))

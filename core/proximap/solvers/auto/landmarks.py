@@ -53,7 +53,7 @@ def against(cloud: Cloud, chosen: Integers, use: Callable[[Floats, slice], Float
     def work(block: tuple[int, int]) -> Floats:
         return use(cloud.between(cloud.features(cloud.points[slice(*block)]), columns), slice(*block))
 
-    cost = len(chosen) * max(columns.shape[1] / 100, 1) + columns.shape[1]
+    cost = len(chosen) * max(cloud.pair_cost / 100, 1) + columns.shape[1]
     return run.map(work, blocks(cloud.size, cost), counts=True)
 
 
@@ -71,13 +71,13 @@ def minimise(cloud: Cloud, initial: Floats | None, options: Options, run: Run) -
         found = strategy.minimise(Model(pairs), None if initial is None else initial[chosen], options, run)
     best = found.best
     precise = best.stress < NEARLY_EXACT * pairs.norm
-    anchors = by_axis(by_object(best.points, len(chosen)), np.float64 if precise else np.float32)
+    references = by_axis(by_object(best.points, len(chosen)), np.float64 if precise else np.float32)
     plan = Visit(restarts=1, patience=40, tolerance=1e-13 if precise else 1e-5)
 
     def place_block(distances: Floats, _: slice) -> Floats:
         used = slice(HURRIED if run.out_of_time() else None)
         return place(
-            distances[:, used] * pairs.unit, None if weights is None else weights[used], anchors, plan, run
+            distances[:, used] * pairs.unit, None if weights is None else weights[used], references, plan, run
         )[0]
 
     with run.stage("placement", 0.15, 1):

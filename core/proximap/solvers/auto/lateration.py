@@ -8,7 +8,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.kernels.visits import Neighbours, Visit
-from proximap.pairs.graph import entries_of
+from proximap.pairs.graph import entries_of, scatters_of
 from proximap.pairs.listed import Listed
 from proximap.runtime.layout import by_axis, frozen
 from proximap.runtime.run import Run
@@ -66,10 +66,7 @@ def _surest(
     waiting, support = waiting[support >= needed], support[support >= needed]
     entries = entries_of(pairs, waiting)
     entries = entries[placed[pairs.partners[entries]]]
-    starts, positions = np.cumsum(support) - support, points[:, pairs.partners[entries]].T
-    centres = np.add.reduceat(positions, starts) / support[:, None]
-    positions -= centres.repeat(support, axis=0)
-    scatters = np.add.reduceat(positions[:, :, None] * positions[:, None], starts)
+    centres, positions, scatters = scatters_of(points[:, pairs.partners[entries]].T, support)
     widths = np.linalg.eigvalsh(scatters)[:, -max(needed - 1, 1)]
     order = np.lexsort((random.random(len(waiting)), -widths))
     # Two guessed objects may disagree on a side, so they go one at a time, unless very many are waiting.
@@ -77,7 +74,7 @@ def _surest(
     chosen = order[: max(sure, len(waiting) // 50 + 1)]
     # Differences of the squared distances are linear in the position.
     excess = np.square(positions).sum(axis=1) - np.square(pairs.values[entries])
-    moments = np.add.reduceat(positions * excess[:, None], starts)[chosen, :, None] / 2
+    moments = np.add.reduceat(positions * excess[:, None], np.cumsum(support) - support)[chosen, :, None] / 2
     ridges = 1e-10 * np.trace(scatters[chosen], axis1=1, axis2=2) + 1e-30
     offsets = np.linalg.solve(scatters[chosen] + ridges[:, None, None] * np.eye(dimensions), moments)
     return waiting[chosen], centres[chosen] + offsets[:, :, 0].clip(-1, 1)

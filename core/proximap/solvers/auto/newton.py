@@ -13,18 +13,18 @@ from proximap.pairs.listed import Listed, as_listed
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
 from proximap.solvers.auto.precise import NEARLY_EXACT
-from proximap.solvers.auto.search import Effort
+from proximap.solvers.auto.searcher import Searcher
 from proximap.solvers.outcome import Outcome
 
 MOST_STEPS, GAIN = 60, 1e-3
 
 
-def finish(pairs: PairSet, outcome: Outcome, effort: Effort) -> Outcome:
+def finish(pairs: PairSet, outcome: Outcome, searcher: Searcher) -> Outcome:
     """Take a map that L-BFGS has not brought to rest further down, where the steps are affordable."""
     is_resting = outcome.stop_reason in ("tolerance", "exact") and outcome.stress > NEARLY_EXACT * pairs.norm
     if is_resting or outcome.stress <= EXACT * pairs.norm or pairs.known > framework.MOST_ENTRIES / 2:
         return outcome
-    return _descend(as_listed(pairs), outcome, effort.options.max_iterations or 0, effort.run)
+    return _descend(as_listed(pairs), outcome, searcher.options.max_iterations or 0, searcher.run)
 
 
 def _descend(pairs: Listed, outcome: Outcome, limit: int, run: Run) -> Outcome:

@@ -8,7 +8,7 @@ import numpy as np
 from proximap.objectives.model import Model
 from proximap.runtime.layout import by_axis, by_object
 from proximap.solvers.auto import coarse
-from proximap.solvers.auto.search import Effort
+from proximap.solvers.auto.searcher import Searcher
 from proximap.solvers.outcome import Outcome, best_of
 
 NEARLY_EXACT = 1e-7  # A normalized stress below which float32 would show.
@@ -16,10 +16,10 @@ SMALL_SCALE, MISFIT = 1e-2, 1e-5  # Of the largest dissimilarity; and of the sma
 MOST_STARTS, BUDGET = 24, 8_000_000  # The latter is starts times pairs.
 
 
-def search(model: Model, best: Outcome, effort: Effort) -> Outcome:
+def search(model: Model, best: Outcome, searcher: Searcher) -> Outcome:
     """`best`, unless it fits only on the large scale. Then the best of some starts in float64."""
     pairs = model.pairs
-    if best.stop_reason == "exact" or best.stress > NEARLY_EXACT * pairs.norm or effort.run.out_of_time():
+    if best.stop_reason == "exact" or best.stress > NEARLY_EXACT * pairs.norm or searcher.run.out_of_time():
         return best
     rows = pairs.rows(np.arange(0, pairs.size, pairs.size // 8 + 1))
     values = np.sort(rows[rows > 1e-13])
@@ -29,9 +29,11 @@ def search(model: Model, best: Outcome, effort: Effort) -> Outcome:
     coordinates = by_object(best.points, pairs.size)
 
     def attempt(index: int) -> Outcome:
-        shaken = coordinates + scale * effort.random(0, 0, 0, 0, 0, index).standard_normal(coordinates.shape)
-        start = Outcome(by_axis(shaken)) if index else effort.classical(pairs)
-        return coarse.settle(model.objective, start, effort)[0]
+        shaken = coordinates + scale * searcher.random(0, 0, 0, 0, 0, index).standard_normal(
+            coordinates.shape
+        )
+        start = Outcome(by_axis(shaken)) if index else searcher.classical(pairs)
+        return coarse.settle(model.objective, start, searcher)[0]
 
     starts = range(int(np.clip(BUDGET // pairs.known, 2, MOST_STARTS)))
-    return best_of([best, *effort.run.map(attempt, starts)], pairs.norm)
+    return best_of([best, *searcher.run.map(attempt, starts)], pairs.norm)

@@ -11,7 +11,7 @@ from proximap.objectives.transformed import Transformed
 from proximap.pairs.dense import Dense
 from proximap.runtime.layout import by_axis, by_object
 from proximap.solvers.auto import coarse
-from proximap.solvers.auto.search import ROUGH, Effort
+from proximap.solvers.auto.searcher import ROUGH, Searcher
 from proximap.solvers.outcome import Outcome, best_of
 
 ALTERNATIONS, ALTERNATE_TO = 30, 2e-4
@@ -33,23 +33,26 @@ def stand_in(pairs: Dense, objective: Transformed, points: Reals) -> Dense:
 
 
 def in_turns(
-    pairs: Dense, objective: Transformed, outcome: Outcome, effort: Effort, *, search: bool
+    pairs: Dense, objective: Transformed, outcome: Outcome, searcher: Searcher, *, search: bool
 ) -> Outcome:
     """Fit the transform and the map in turns, since a pass over a matrix costs far less than a fit."""
     # `starts` is the first search's, and the result reports only that one's.
-    inner, stress = Effort(replace(effort.options, starts=None), effort.run, counted=False), float("inf")
+    inner, stress = (
+        Searcher(replace(searcher.options, starts=None), searcher.run, counted=False),
+        float("inf"),
+    )
     for turn in range(ALTERNATIONS):
-        if effort.run.out_of_time():
+        if searcher.run.out_of_time():
             break
-        effort.run.report(turn / (turn + 5))
+        searcher.run.report(turn / (turn + 5))
         pairs = stand_in(pairs, objective, outcome.points)
         moved = inner.descend(pairs, Outcome(outcome.points), ROUGH / 10, "transform", steps=20)
-        if turn == 1 and search:  # The transform may favour another fold.
-            with effort.run.stage("transform", 0.2, 0.3):
+        if turn == 1 and search:  # The transform may favour another minimum.
+            with searcher.run.stage("transform", 0.2, 0.3):
                 moved = best_of([moved, coarse.search(pairs, inner)[0]], pairs.norm)
             outcome.rivals = moved.rivals
         outcome.points = moved.points
-        outcome.record("transform", moved.stress, effort.run)
+        outcome.record("transform", moved.stress, searcher.run)
         if moved.stress > stress * (1 - ALTERNATE_TO):
             break
         stress = moved.stress

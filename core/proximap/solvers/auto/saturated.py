@@ -11,7 +11,7 @@ from proximap.pairs.dense import Dense
 from proximap.runtime.layout import by_axis, by_object
 from proximap.solvers import moves
 from proximap.solvers.auto import refit
-from proximap.solvers.auto.search import FINE, GOOD_ENOUGH, ROUGH, Effort
+from proximap.solvers.auto.searcher import FINE, GOOD_ENOUGH, ROUGH, Searcher
 from proximap.solvers.orientation import displacements
 from proximap.solvers.outcome import Outcome, best_of
 
@@ -33,40 +33,40 @@ def applies(objective: Transformed) -> bool:
     return SHARE * objective.known < objective.tied_at_top < objective.known
 
 
-def search(pairs: Dense, objective: Transformed, best: Outcome, effort: Effort) -> Outcome:
+def search(pairs: Dense, objective: Transformed, best: Outcome, searcher: Searcher) -> Outcome:
     """Rounds of annealed starts under the best map's transform. They overwrite `pairs`, the float32 copy."""
 
     def refitted(outcome: Outcome) -> Outcome:
-        return effort.descend(objective, outcome, 10 * FINE, "transform")
+        return searcher.descend(objective, outcome, 10 * FINE, "transform")
 
-    run, best, failures = effort.run, refitted(best), 0
+    run, best, failures = searcher.run, refitted(best), 0
     for turn in range(min(BUDGET // objective.known + 1, 12)):
         if failures == PATIENCE or best.stress < GOOD_ENOUGH * objective.norm or run.out_of_time():
             break
         run.report(turn / (turn + 3))
         before, stand_in = best.stress, refit.stand_in(pairs, objective, best.points)
-        proposals = _proposals(stand_in, best, turn, replace(effort, counted=False))
+        proposals = _proposals(stand_in, best, turn, replace(searcher, counted=False))
         best = best_of([best, *run.map(refitted, proposals)], objective.norm)
         failures = 0 if best.stress < before * (1 - GAIN) else failures + 1
     return best
 
 
-def _proposals(pairs: Dense, best: Outcome, turn: int, effort: Effort) -> list[Outcome]:
+def _proposals(pairs: Dense, best: Outcome, turn: int, searcher: Searcher) -> list[Outcome]:
     """The lowest map found, and those unlike `best`, since a stand-in favours the map that it came from."""
     current, schedules = by_object(best.points, pairs.size), REHEATINGS + COOLINGS
 
     def attempt(index: int) -> Outcome:
-        random, (sweeps, windows, rates) = effort.random(0, 0, 0, turn, index), schedules[index]
+        random, (sweeps, windows, rates) = searcher.random(0, 0, 0, turn, index), schedules[index]
         reheats = index < len(REHEATINGS)
-        outcome = Outcome(by_axis(current, pairs.dtype)) if reheats else effort.scattered(pairs, random)
-        schedule = moves.cooling(effort.scaled(sweeps), windows, rates)
-        moves.anneal(pairs, outcome.points, schedule, random, effort.run)
-        effort.descend(pairs, outcome, ROUGH, "annealing")
+        outcome = Outcome(by_axis(current, pairs.dtype)) if reheats else searcher.scattered(pairs, random)
+        schedule = moves.cooling(searcher.scaled(sweeps), windows, rates)
+        moves.anneal(pairs, outcome.points, schedule, random, searcher.run)
+        searcher.descend(pairs, outcome, ROUGH, "annealing")
         for _ in range(2):
-            outcome = effort.relocate(pairs, outcome, 6, ROUGH / 10, random)
+            outcome = searcher.relocate(pairs, outcome, 6, ROUGH / 10, random)
         return outcome
 
-    lowest, *others = sorted(effort.run.map(attempt, range(len(schedules))), key=lambda found: found.stress)
+    lowest, *others = sorted(searcher.run.map(attempt, range(len(schedules))), key=lambda found: found.stress)
     unlike = [
         found
         for found in others

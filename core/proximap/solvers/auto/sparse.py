@@ -13,9 +13,11 @@ from proximap.objectives.base import Objective
 from proximap.pairs.base import Edges, PairSet
 from proximap.pairs.graph import second_neighbours, thinned
 from proximap.pairs.listed import Listed
+from proximap.runtime.layout import by_axis, by_object
 from proximap.solvers.auto import lateration, restarts
+from proximap.solvers.auto.flipping import flipped
 from proximap.solvers.auto.lifting import lifted
-from proximap.solvers.auto.search import FINE, GOOD_ENOUGH, ROUGH, Effort, mostly_agree
+from proximap.solvers.auto.searcher import FINE, GOOD_ENOUGH, ROUGH, Searcher, mostly_agree
 from proximap.solvers.outcome import Outcome, best_of
 
 MOST_DIMENSIONS = 6  # Above, maps have room to unfold by themselves.
@@ -36,6 +38,8 @@ STARTS = 4 * (
     ("lateration", 1.0),
 )
 STEPS = 200  # Of a descent. What is left by then is slight bending, and no change of fold.
+FLIPS, PROMISING = 10, 1.5  # A round has so many, and goes on with those under so many times the best stress.
+UNEVEN = 12  # Times the median: an object with so much stress may lie on a fold.
 LIFTS = ((2, 0.7), (1, 2.0), (3, 1.0), (2, 0.3))  # Added axes, and their height.
 
 
@@ -49,84 +53,109 @@ def applies(pairs: PairSet, dimensions: int) -> bool:
     return density * pairs.size <= PARTNERS or pairs.clustering > density + 0.15
 
 
-def search(pairs: PairSet, objective: Objective, most: int, effort: Effort) -> tuple[Outcome, int]:
+def search(pairs: PairSet, objective: Objective, most: int, searcher: Searcher) -> tuple[Outcome, int]:
     """The best map that was found, and the number of starts: up to `most`, or those of STARTS."""
-    unfolder = Unfolder(pairs, objective, effort)
+    sparse = SparseSearch(pairs, objective, searcher)
 
     def is_sure(minima: list[Outcome], tried: int) -> bool:
-        lowest = minima[0].stress / pairs.norm
-        if lowest > NEARLY_METRIC:
+        if minima[0].stress > NEARLY_METRIC * pairs.norm:
             return tried >= 8 and (tried >= most or mostly_agree(minima, tried))
-        confirmed = _confirmations(minima[0]) >= (2 if tried < 16 else 1)
-        return lowest < GOOD_ENOUGH or confirmed or tried >= len(STARTS)
+        confirmed = sparse.is_confirmed(minima[0], 2 if tried < 16 else 1)
+        return minima[0].stress < GOOD_ENOUGH * pairs.norm or confirmed or tried >= len(STARTS)
 
-    with effort.run.stage("search", 0, 0.6):
+    with searcher.run.stage("search", 0, 0.6):
         affordable = max(most, min(len(STARTS), BUDGET // pairs.known))
         least = 1 if affordable < 8 else 2  # On much data the first start, which is cheaper, may be exact.
-        minima, tried = effort.repeat(unfolder.attempt, pairs, pairs.norm, least, affordable, is_sure)
-    with effort.run.stage("lifting", 0.6, 1):
-        return unfolder.improve(minima[0]), tried
+        minima, tried = searcher.repeat(sparse.attempt, pairs, pairs.norm, least, affordable, is_sure)
+    with searcher.run.stage("lifting", 0.6, 1):
+        return sparse.improve(minima[0]), tried
 
 
-def challenge(pairs: PairSet, best: Outcome, effort: Effort) -> Outcome:
+def challenge(pairs: PairSet, best: Outcome, searcher: Searcher) -> Outcome:
     """For a large matrix: the best of its clusters' map and a few braced starts."""
-    if not GOOD_ENOUGH < best.stress / pairs.norm < 5 * NEARLY_METRIC or effort.run.out_of_time():
+    if (
+        not GOOD_ENOUGH * pairs.norm < best.stress < 5 * NEARLY_METRIC * pairs.norm
+        or searcher.run.out_of_time()
+    ):
         return best
-    unfolder = Unfolder(pairs, pairs, effort)
+    sparse = SparseSearch(pairs, pairs, searcher)
     for indices in ((1, 2), (3, 4), (5, 6)):
-        best = best_of([best, *effort.run.map(unfolder.attempt, indices)], pairs.norm)
-        if _confirmations(best) >= 2 or best.stress > NEARLY_METRIC * pairs.norm:
+        best = best_of([best, *searcher.run.map(sparse.attempt, indices)], pairs.norm)
+        if sparse.is_confirmed(best) or best.stress > NEARLY_METRIC * pairs.norm:
             return best
-    return unfolder.improve(best)
+    return sparse.improve(best)
 
 
-class Unfolder:
+class SparseSearch:
     """Starts and lifts for one problem, which share a thinned list of its pairs."""
 
-    def __init__(self, pairs: PairSet, objective: Objective, effort: Effort):
-        self.pairs, self.objective, self.effort = pairs, objective, effort
-        self.graph = thinned(pairs, PARTNERS, effort.run)
+    def __init__(self, pairs: PairSet, objective: Objective, searcher: Searcher):
+        self.pairs, self.objective, self.searcher = pairs, objective, searcher
+        self.graph = thinned(pairs, PARTNERS, searcher.run)
 
     def attempt(self, index: int) -> Outcome:
-        effort, random = self.effort, self.effort.random(index)
+        searcher, random = self.searcher, self.searcher.random(index)
         kind, weight = STARTS[index if index < len(STARTS) else 0]
         if kind == "usual":
             steps = STEPS if index else 5 * STEPS  # The first must show whether the data fits exactly.
-            return restarts.attempt(self.pairs, self.objective, index, effort, steps)
+            return restarts.attempt(self.pairs, self.objective, index, searcher, steps)
         if kind == "lateration":
-            points = lateration.start(self._braced(weight), effort.options.dimensions, random, effort.run)
+            points = lateration.start(self._braced(weight), searcher.options.dimensions, random, searcher.run)
         else:
-            start = effort.classical(self.graph).points
-            points = lifted(self._braced(weight), start, *LIFTS[0], random, effort.run)
+            start = searcher.classical(self.graph).points
+            points = lifted(self._braced(weight), start, *LIFTS[0], random, searcher.run)
         return self._settled(Outcome(points), kind, random)
 
     def improve(self, best: Outcome) -> Outcome:
-        """Lift the best map, for as long as that pays."""
-        run, norm, failures = self.effort.run, self.objective.norm, 0
+        """Lift the best map and flip parts of it, for as long as that lowers stress."""
+        run, norm, failures = self.searcher.run, self.objective.norm, 0
 
-        def lift(number: int) -> Outcome:
-            random, graph = self.effort.random(0, 0, 0, number), self._braced(0.1 * (number % 2))
-            points = lifted(graph, best.points, *LIFTS[number // 2 % len(LIFTS)], random, run)
-            return self._settled(Outcome(points), "lifting", random)
+        def vary(number: int) -> Outcome:
+            random, (turn, kind) = self.searcher.random(0, 0, 0, number), divmod(number, 2 + FLIPS)
+            if kind < 2:
+                points = lifted(self._braced(0.1 * kind), best.points, *LIFTS[turn % len(LIFTS)], random, run)
+                return self._settled(Outcome(points), "lifting", random)
+            tried = self._settled(
+                Outcome(flipped(self.graph, best.points, random, run)), "flipping", random, 20
+            )
+            return (
+                self._settled(tried, "flipping", random) if tried.stress < PROMISING * best.stress else tried
+            )
 
-        for turn in range(min(BUDGET // self.pairs.known // 2, 20)):
-            may_be_folded = _confirmations(best) < 2 and best.stress < 3 * NEARLY_METRIC * norm
+        is_confirmed = self.is_confirmed(best)
+        for turn in range(min(BUDGET // self.pairs.known // 3, 20)):
+            may_be_folded = not is_confirmed and best.stress < 3 * NEARLY_METRIC * norm
             patience = 6 if may_be_folded else 2 if self.pairs.size <= 500 else 1
             if failures >= patience or best.stress < GOOD_ENOUGH * norm or run.out_of_time():
                 break
             run.report(turn / (turn + 3))
-            before = best.stress
-            best = best_of([best, *run.map(lift, [2 * turn, 2 * turn + 1])], norm)
-            failures = 0 if best.stress < before * (1 - AGREEMENT) else failures + 1
+            before, first = best.stress, turn * (2 + FLIPS)
+            best = best_of([best, *run.map(vary, range(first, first + 2 + FLIPS * may_be_folded))], norm)
+            if best.stress < before * (1 - AGREEMENT):
+                failures, is_confirmed = 0, False
+            else:
+                failures += 1
         return best
 
-    def _settled(self, outcome: Outcome, phase: str, random: np.random.Generator) -> Outcome:
-        effort, objective = self.effort, self.objective
+    def is_confirmed(self, best: Outcome, times: int = 2) -> bool:
+        """Whether other starts agree with it, and no stress stands out: they may all share a fold."""
+        if sum(rival.excess < AGREEMENT for rival in best.rivals) < times:
+            return False
+        shares = self.graph.measure(
+            by_axis(by_object(best.points, self.graph.size)), self.searcher.run
+        ).shares
+        shares /= np.maximum(self.graph.weight_sums, 1e-300)
+        return bool(shares.max() < UNEVEN * np.median(shares))
+
+    def _settled(
+        self, outcome: Outcome, phase: str, random: np.random.Generator, steps: int = STEPS
+    ) -> Outcome:
+        searcher, objective = self.searcher, self.objective
         if objective is not self.pairs:
-            effort.descend(self.pairs, outcome, ROUGH, phase, steps=STEPS)
-        effort.descend(objective, outcome, ROUGH, phase, steps=STEPS)
+            searcher.descend(self.pairs, outcome, ROUGH, phase, steps=steps)
+        searcher.descend(objective, outcome, ROUGH, phase, steps=steps)
         for _ in range(2):
-            outcome = effort.relocate(objective, outcome, 6, FINE, random, steps=STEPS)
+            outcome = searcher.relocate(objective, outcome, 6, FINE, random, steps=steps)
         return outcome
 
     @cached_property
@@ -146,7 +175,3 @@ class Unfolder:
             values=np.concatenate([graph.values, paths.values]),
             weights=np.concatenate([weights, np.full(len(paths.values), weight * np.median(weights))]),
         )
-
-
-def _confirmations(best: Outcome) -> int:
-    return sum(rival.excess < AGREEMENT for rival in best.rivals)

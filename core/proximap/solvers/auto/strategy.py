@@ -17,7 +17,7 @@ from proximap.solvers import moves
 from proximap.solvers.auto import coarse, newton, precise, refit, restarts, saturated, sparse
 from proximap.solvers.auto.collapse import has_collapsed
 from proximap.solvers.auto.precise import NEARLY_EXACT
-from proximap.solvers.auto.search import FINE, GOOD_ENOUGH, ROUGH, Effort
+from proximap.solvers.auto.searcher import FINE, GOOD_ENOUGH, ROUGH, Searcher
 from proximap.solvers.gram import Gram
 from proximap.solvers.outcome import Found, Outcome
 from proximap.solvers.starts import classical_start, given_start, parted
@@ -32,92 +32,96 @@ def default_tolerance(size: int) -> float:
 
 
 def minimise(model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
-    effort = Effort(options, run)
-    found = _solve(model, initial, effort)
+    searcher = Searcher(options, run)
+    found = _solve(model, initial, searcher)
     if not (transformed := model.transformed) or not has_collapsed(transformed, found.best):
         return found
     # The transform gets one more try, from the ratio map. If it collapses again, that map is the answer.
-    ratio = _solve(Model(model.pairs), initial, Effort(replace(options, starts=None), run)).best
-    refitted = _polish(transformed, replace(ratio.copy(), rivals=()), effort)
+    ratio = _solve(Model(model.pairs), initial, Searcher(replace(options, starts=None), run)).best
+    refitted = _polish(transformed, replace(ratio.copy(), rivals=()), searcher)
     collapsed = has_collapsed(transformed, refitted)
     return Found(ratio if collapsed else refitted, found.starts, collapsed=collapsed)
 
 
-def _solve(model: Model, initial: Floats | None, effort: Effort) -> Found:
-    exact = _exact_map(model, effort) if initial is None else None
-    best, tried = (exact, 1) if exact else _search(model, initial, effort)
-    if initial is None and (finer := precise.search(model, best, effort)) is not best:
-        best = _polish(model.objective, finer, effort)
+def _solve(model: Model, initial: Floats | None, searcher: Searcher) -> Found:
+    exact = _exact_map(model, searcher) if initial is None else None
+    best, tried = (exact, 1) if exact else _search(model, initial, searcher)
+    if initial is None and (finer := precise.search(model, best, searcher)) is not best:
+        best = _polish(model.objective, finer, searcher)
     return Found(best, Starts(tried, best.starts))
 
 
-def _search(model: Model, initial: Floats | None, effort: Effort) -> tuple[Outcome, int]:
-    options, run, transformed = effort.options, effort.run, model.transformed
+def _search(model: Model, initial: Floats | None, searcher: Searcher) -> tuple[Outcome, int]:
+    options, run, transformed = searcher.options, searcher.run, model.transformed
     pairs = model.pairs.narrowed(run)
     large = not pairs.is_sparse and pairs.size > (SMALL_FITTED if transformed else SMALL)
     with run.stage("search", 0, 0.5 if transformed and large else 0.8):
         if initial is not None:
-            best, tried = _refine(pairs, transformed, initial, effort), 1
+            best, tried = _refine(pairs, transformed, initial, searcher), 1
         elif large:
-            best, tried = coarse.search(as_dense(pairs), effort)
+            best, tried = coarse.search(as_dense(pairs), searcher)
             if sparse.applies(pairs, options.dimensions):
-                best = sparse.challenge(pairs, best, effort)
+                best = sparse.challenge(pairs, best, searcher)
         else:
-            best, tried = _search_small(pairs, transformed, effort)
+            best, tried = _search_small(pairs, transformed, searcher)
     if transformed and large:
         with run.stage("transform", 0.5, 0.8):
-            best = refit.in_turns(as_dense(pairs), transformed, best, effort, search=initial is None)
+            best = refit.in_turns(as_dense(pairs), transformed, best, searcher, search=initial is None)
     if transformed and initial is None and not pairs.is_sparse and saturated.applies(transformed):
         with run.stage("transform", 0.8, 0.9):
-            best = saturated.search(as_dense(pairs), transformed, best, effort)
+            best = saturated.search(as_dense(pairs), transformed, best, searcher)
     with run.stage("polish", 0.8, 1):
         if not transformed and sparse.applies(pairs, options.dimensions):
-            best = newton.finish(model.pairs, best, effort)
+            best = newton.finish(model.pairs, best, searcher)
         float32_will_do = (options.tolerance or 0) >= FINE and not (transformed or options.weighting)
         if float32_will_do and best.stress > NEARLY_EXACT * pairs.norm:
-            _polish(pairs, best, effort)
+            _polish(pairs, best, searcher)
         if not float32_will_do or best.stress <= NEARLY_EXACT * pairs.norm:
-            _polish(model.objective, best, effort)
+            _polish(model.objective, best, searcher)
     return best, tried
 
 
-def _polish(objective: Objective, outcome: Outcome, effort: Effort) -> Outcome:
-    tolerance, limit = effort.options.tolerance or 0.0, effort.options.max_iterations or 0
-    return moves.descend(objective, outcome, effort.run, tolerance, limit, ("polish", "polish"))
+def _polish(objective: Objective, outcome: Outcome, searcher: Searcher) -> Outcome:
+    tolerance, limit = searcher.options.tolerance or 0.0, searcher.options.max_iterations or 0
+    return moves.descend(objective, outcome, searcher.run, tolerance, limit, ("polish", "polish"))
 
 
-def _exact_map(model: Model, effort: Effort) -> Outcome | None:
+def _exact_map(model: Model, searcher: Searcher) -> Outcome | None:
     """The classical map, if the data fits in the dimensions, so that no search is needed."""
-    options = effort.options
+    options = searcher.options
     if options.init != "classical" or (options.starts or 1) > 1 or model.pairs.missing:
         return None
     pairs = as_dense(model.pairs)
     step = max(pairs.size // (options.dimensions + 12), 1)
     sample = np.ascontiguousarray(pairs.values[::step, ::step])
-    values = np.linalg.eigvalsh(Gram(replace(pairs, values=sample, size=len(sample)), effort.run).dense())
+    values = np.linalg.eigvalsh(Gram(replace(pairs, values=sample, size=len(sample)), searcher.run).dense())
     if max(-values[0], values[: -options.dimensions].max(initial=0)) > 1e-5 * values[-1]:
         return None
-    outcome = Outcome(parted(classical_start(pairs, options.dimensions, effort.run), pairs, options.seed))
-    if effort.descend(pairs, outcome, ROUGH, "start", steps=3).stress > GOOD_ENOUGH * pairs.norm:
+    outcome = Outcome(parted(classical_start(pairs, options.dimensions, searcher.run), pairs, options.seed))
+    if searcher.descend(pairs, outcome, ROUGH, "start", steps=3).stress > GOOD_ENOUGH * pairs.norm:
         return None
-    return _polish(model.objective, outcome, effort)
+    return _polish(model.objective, outcome, searcher)
 
 
-def _refine(pairs: PairSet, transformed: Transformed | None, initial: Floats, effort: Effort) -> Outcome:
+def _refine(pairs: PairSet, transformed: Transformed | None, initial: Floats, searcher: Searcher) -> Outcome:
     """One start, from the caller's map."""
-    initial = given_start(initial, pairs, 10)
-    outcome = Outcome(parted(initial, pairs, effort.options.seed))
+    initial = given_start(initial, pairs, 10, searcher.run)
+    outcome = Outcome(parted(initial, pairs, searcher.options.seed))
     if transformed and initial.any():
         return outcome
-    return coarse.settle(pairs, outcome, effort)[0]
+    return coarse.settle(pairs, outcome, searcher)[0]
 
 
-def _search_small(pairs: PairSet, transformed: Transformed | None, effort: Effort) -> tuple[Outcome, int]:
+def _search_small(pairs: PairSet, transformed: Transformed | None, searcher: Searcher) -> tuple[Outcome, int]:
     budget, least = (LIST_BUDGET, 2) if transformed or pairs.is_sparse else (MATRIX_BUDGET, 24)
     most = int(np.clip(budget // pairs.known, least, MOST_STARTS))
-    if sparse.applies(pairs, effort.options.dimensions):
-        return sparse.search(pairs, transformed or pairs, most, effort)
-    minima, tried = effort.repeat(
-        lambda index: restarts.attempt(pairs, transformed or pairs, index, effort), pairs, pairs.norm, 8, most
+    if sparse.applies(pairs, searcher.options.dimensions):
+        return sparse.search(pairs, transformed or pairs, most, searcher)
+    minima, tried = searcher.repeat(
+        lambda index: restarts.attempt(pairs, transformed or pairs, index, searcher),
+        pairs,
+        pairs.norm,
+        8,
+        most,
     )
     return minima[0], tried

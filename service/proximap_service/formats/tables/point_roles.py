@@ -20,6 +20,12 @@ SAMPLE_ROWS = 20
 CORNER_NAME = re.compile(r"#?(sample|row|subject|patient)?.?id|index|name|sample|subject", re.IGNORECASE)
 ID_NAME = re.compile(rf"(?i:{CORNER_NAME.pattern}|.*[ _.-]id|unnamed: 0|row.?names?)|.*[a-z]I[Dd]")
 COUNTER_NAME = re.compile(r"(s\.? ?)?(no|nr|num|number)\.?|#|n°|№|row|serial", re.IGNORECASE)
+# Under these names, whole numbers that all differ are ids.
+UNIT_NAME = re.compile(
+    rf"(.*[ _.-])?({COUNTER_NAME.pattern}|code)|sample(no|nr|num|number)"
+    r"|plot|site|station|case|specimen|participant|respondent|patient|individual|item|object|record|key",
+    re.IGNORECASE,
+)
 # Text that was probably meant as a feature: 5%, $3, 12 km, (4), TRUE.
 DRESSED_NUMBER = re.compile(r"[$€£(<>~]? ?[-+]?\d[\d.,]*+([%€$)-]| \S{1,4}|[ckm]?[gm])?|(?i:true|false)")
 
@@ -93,7 +99,11 @@ class PointRoles:
         if column and COUNTER_NAME.fullmatch(name) and len(cells) > 2 and counts_up(cells):
             return True
         may_be_ids = column == 0 and columns.width > 1 and self._label is None and name.lower() != "x"
-        if may_be_ids and len(cells) > 4 and counts_up(cells):
+        if not may_be_ids or not all(map(is_whole, cells)) or len(set(cells)) < len(cells):
+            return False
+        if UNIT_NAME.fullmatch(name) and not (len(cells) > 4 and counts_up(cells)):
+            return True
+        if len(cells) > 4 and all(rough(after) - rough(before) == 1 for before, after in pairwise(cells)):
             raise InputError(
                 f"Column {columns.title(0)} counts the rows, so it could be their ids or a feature. "
                 "Say which with row_labels=true or row_labels=false.",

@@ -27,7 +27,11 @@ def read_points(roles: PointRoles, budget: Budget) -> FileData:
         columns.sheet.text.pass_over(lines[row], " ".join(cells[row] for cells in texts.values()) or "sum")
     for cells in texts.values():
         del cells[rows:]
-    points, features = _without_summary_columns(points[:rows], roles)
+    top = _total_above(points[:rows], texts)
+    if top:
+        columns.sheet.text.pass_over(lines[0], " ".join(cells.pop(0) for cells in texts.values()))
+        lines = lines[1:]
+    points, features = _without_summary_columns(points[top:rows], roles)
     if roles.is_turned:
         labels = [columns.names[column] for column in features] if columns.header else None
         budget.check_objects(len(features), points=True)
@@ -77,6 +81,14 @@ def _last_names(texts: dict[int, list[str]]) -> list[str]:
     """The first text in each of the last rows."""
     rows = zip(*(texts[column][-SUMMARY_ROWS:] for column in sorted(texts)), strict=True)
     return [next(filter(None, row), "") for row in rows] or [""]
+
+
+def _total_above(points: Floats, texts: dict[int, list[str]]) -> int:
+    """1 if the first row is named as the total or mean of the others, and is; else 0."""
+    name = next((texts[column][0] for column in sorted(texts) if texts[column] and texts[column][0]), "")
+    return int(
+        len(points) > 3 and statistic_named(name) in ADDITIVE and summarises(name, points[0], points[1:])
+    )
 
 
 def _without_summary_columns(points: Floats, roles: PointRoles) -> tuple[Floats, list[int]]:

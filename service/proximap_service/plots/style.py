@@ -35,7 +35,7 @@ STYLE: dict[str, Any] = {
 }
 
 
-def sheet(width: float, height: float, beside: float = 0) -> tuple[Figure, Axes]:
+def figure_with_axes(width: float, height: float, beside: float = 0) -> tuple[Figure, Axes]:
     """A figure with axes of this size, and room `beside` them. One of its pixels is one point."""
     across, up = LEFT + width + RIGHT + beside, BOTTOM + height + TOP
     figure = Figure(figsize=(across / 72, up / 72), dpi=72)
@@ -43,7 +43,7 @@ def sheet(width: float, height: float, beside: float = 0) -> tuple[Figure, Axes]
     return figure, figure.add_axes((LEFT / across, BOTTOM / up, width / across, height / up))
 
 
-def entitle(figure: Figure, title: str, *facts: str) -> None:
+def add_title(figure: Figure, title: str, *facts: str) -> None:
     left, height = LEFT / figure.bbox.width, figure.bbox.height
     figure.text(left, 1 - 18 / height, title, size=11, weight="bold")
     figure.text(left, 1 - 32 / height, " · ".join(filter(None, facts)), color=MUTED)

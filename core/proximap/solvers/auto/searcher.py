@@ -29,7 +29,7 @@ def mostly_agree(minima: list[Outcome], tried: int) -> bool:
 
 
 @dataclass(frozen=True)
-class Effort:
+class Searcher:
     options: Options
     run: Run
     counted: bool = True  # Whether iterations count against `max_iterations`; not so on a stand-in problem.
@@ -77,7 +77,7 @@ class Effort:
         if self.run.out_of_time() or is_spent:
             return outcome
         # A misplaced object has more than its share of stress.
-        plan = Visit(restarts=restarts, content=float(outcome.stress / (objective.weight_sums.sum() / 2)))
+        plan = Visit(restarts=restarts, good_enough=float(outcome.stress / (objective.weight_sums.sum() / 2)))
         moves.relocate(objective, moved := outcome.copy(), plan, random, self.run)
         self.descend(objective, moved, tolerance, "relocation", steps=steps)
         return moved if moved.stress <= outcome.stress else outcome

@@ -1,0 +1,50 @@
+"""`undetermined`: an object's partners lie in a line or plane, so it fits as well on the other side."""
+
+import numpy as np
+
+from proximap.analyses.solved import Solved
+from proximap.kernels.visits import Visit
+from proximap.objectives.stress import in_map_units
+from proximap.pairs.graph import entries_of, scatters_of
+from proximap.pairs.listed import as_listed
+from proximap.results import Notice
+from proximap.solvers import moves
+
+MOST_PARTNERS, MOST_DIMENSIONS, MOST_PAIRS = 64, 3, 1_000_000
+RESIDUALS = 4  # Noise alone can favour one side by so many squared residuals.
+FAR = 0.25  # Of the map's radius: the two places of an object must be so far apart to matter.
+
+
+def check(solved: Solved) -> Notice | None:
+    model, result, dimensions = solved.task.model, solved.result, solved.options.dimensions
+    if not model or not model.pairs.missing or not result.converged:
+        return None
+    pairs, degrees = model.pairs, model.pairs.degrees
+    # `too_few_pairs` names those with fewer.
+    objects = np.flatnonzero((degrees > dimensions) & (degrees <= min(pairs.size / 2, MOST_PARTNERS)))
+    if not len(objects) or dimensions > MOST_DIMENSIONS or pairs.known > MOST_PAIRS:
+        return None
+    points = in_map_units(result.coordinates, pairs.length)
+    neighbours = (model.transformed or as_listed(pairs)).neighbours(points)
+    partners = neighbours.partners[entries_of(neighbours, objects)]
+    centres, _, scatters = scatters_of(points[:, partners].T, neighbours.counts[objects])
+    normals, here = np.linalg.eigh(scatters)[1][:, :, 0], points[:, objects].T
+    mirrored = points.copy()
+    mirrored[:, objects] = (here - 2 * normals * ((here - centres) * normals).sum(axis=1, keepdims=True)).T
+    plan = Visit(settles=True, patience=50, tolerance=1e-8)
+    stresses = moves.visit(neighbours, points, mirrored, objects, objects, plan, solved.run)
+
+    stress = result.stress.raw / pairs.stress_unit
+    noise = stress / max(pairs.known - result.coordinates.size, 1) + 1e-14 * pairs.norm / pairs.known
+    fits = stresses <= result.point_stress[objects] * stress / 50 + RESIDUALS * noise
+    radius = np.sqrt(points[:, : pairs.size].var(axis=1).sum())
+    if not len(
+        loose := objects[fits & (np.linalg.norm(mirrored[:, objects].T - here, axis=1) > FAR * radius)]
+    ):
+        return None
+    return Notice(
+        "undetermined",
+        f"The known pairs do not fix {solved.names(loose)}. The partners of each lie about in one "
+        f"{('place', 'line', 'plane')[dimensions - 1]}, so it fits as well on their other side. Add a pair "
+        "with an object that lies well apart from those.",
+    )
