@@ -8,7 +8,7 @@ from proximap.diagnostics import notices_of
 from proximap.inputs.problem import Problem
 from proximap.inputs.tasks import task_of
 from proximap.objectives.stress import evaluation_of
-from proximap.options import Options
+from proximap.options import ITERATIVE, Options
 from proximap.projection.gower import gower_offset
 from proximap.results import Embedding
 from proximap.runtime.run import Listener, Run
@@ -73,7 +73,7 @@ def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embed
 def _with_defaults(options: Options, problem: Problem) -> Options:
     if options.metric == "minkowski" and options.p is None:
         options = replace(options, p=2.0)
-    if options.method == "classical":
+    if options.method not in ITERATIVE:
         return options
     tolerance = strategy.default_tolerance(problem.size) if options.method == "auto" else iteration.TOLERANCE
     return replace(

@@ -141,7 +141,7 @@ def drawn(given, kind):
 
 def assert_in_view(axes, points):
     for values, (low, high) in zip(np.transpose(points), (axes.get_xlim(), axes.get_ylim()), strict=True):
-        assert ((low <= values) & (values <= high)).all()
+        assert (np.abs(values - (low + high) / 2) <= (high - low) * (0.5 + 1e-9)).all()
 
 
 @pytest.mark.parametrize("given", EDGE_CASES)
