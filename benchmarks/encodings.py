@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from proximap import InputError
-from proximap_service.formats.text.encodings import CANDIDATES, UNICODE, detect_encoding
+from proximap_service.formats.encodings import CANDIDATES, UNICODE, detect_encoding
 
 # Each language's Windows code page, and large towns as they come, with or without accents.
 NAMES = {

@@ -6,7 +6,7 @@ from typing import Literal
 
 from proximap.errors import InputError
 from proximap.options import Declared, option
-from proximap_service.formats.text.encodings import check_encoding
+from proximap_service.formats.encodings import check_encoding
 
 Delimiter = Literal["comma", "semicolon", "tab", "pipe", "space"]
 

@@ -10,13 +10,13 @@ from proximap import Data, Reading, Rows
 from proximap.inputs.containers import objects_of
 from proximap_service.formats.binary.npz import NPY, ZIP, read_numpy
 from proximap_service.formats.budget import Budget
+from proximap_service.formats.encodings import check_encoding, detect_encoding
 from proximap_service.formats.errors import UnsupportedError
 from proximap_service.formats.general import read_table
 from proximap_service.formats.named import read_announced
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 from proximap_service.formats.streams import peek
-from proximap_service.formats.text.encodings import check_encoding, detect_encoding
 from proximap_service.formats.text.lines import LISTED_CHARACTERS, MOST_LISTED, Text
 from proximap_service.limits import Limits, Reserve, reserve_nothing
 

@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks import encodings
 from proximap import LimitError
+from proximap_service.formats.encodings import CANDIDATES
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.text import lines
-from proximap_service.formats.text.encodings import CANDIDATES
 from tests.service.formats.writing import LIMITS, read
 
 

@@ -9,8 +9,7 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from proximap_service.formats.margins.summaries import statistic_named, summarises
-from proximap_service.formats.matrices.names import plain
-from proximap_service.formats.text.cells import is_missing, is_number, is_word, rough
+from proximap_service.formats.text.cells import is_missing, is_number, is_word, plain, rough
 from proximap_service.formats.text.lines import EMPTY, Block
 from proximap_service.formats.text.sheet import NOTE_LINES, PATTERN_CELLS, Line, Sheet
 

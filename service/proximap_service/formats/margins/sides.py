@@ -11,8 +11,7 @@ import numpy as np
 from proximap_service.formats.margins.notes import without_notes
 from proximap_service.formats.margins.summaries import ADDITIVE, statistic_named, summarises
 from proximap_service.formats.result import FileData
-from proximap_service.formats.tables.columns import REMARKS
-from proximap_service.formats.text.cells import counts_up, is_number, is_word, mostly_words, rough
+from proximap_service.formats.text.cells import REMARKS, counts_up, is_number, is_word, mostly_words, rough
 from proximap_service.formats.text.sheet import PATTERN_CELLS, Line, Sheet
 
 SAMPLE_ROWS = 12

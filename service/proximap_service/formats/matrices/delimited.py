@@ -10,11 +10,11 @@ from proximap.errors import InputError, quoted
 from proximap.inputs.data import Data
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.matrices.first_pass import SAMPLE_ROWS, FirstPass, Layout
-from proximap_service.formats.matrices.names import Names, column_names, plain
+from proximap_service.formats.matrices.names import Names, column_names
 from proximap_service.formats.matrices.outlines import SQUARE
 from proximap_service.formats.result import FileData
 from proximap_service.formats.similarities import stated_similarity
-from proximap_service.formats.text.cells import counts_up, is_mirrored, is_word, rough
+from proximap_service.formats.text.cells import counts_up, is_mirrored, is_word, plain, rough
 
 
 def read_matrix(first_pass: FirstPass, layout: Layout, budget: Budget) -> FileData:

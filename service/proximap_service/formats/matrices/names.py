@@ -1,11 +1,10 @@
 """Matching the names above a matrix with those beside it."""
 
-import re
-import unicodedata
 from dataclasses import dataclass
 from itertools import product
 
 from proximap_service.formats.matrices.outlines import Outline
+from proximap_service.formats.text.cells import plain
 from proximap_service.formats.text.sheet import Line
 
 
@@ -46,11 +45,6 @@ def matched(
             if order:
                 return Names(rows, None if order == sorted(order) else order)
     return None
-
-
-def plain(name: str) -> str:
-    """A name without what R's `make.names`, or a typist, changes in a header."""
-    return re.sub(r"^x(?=[\W\d_])|[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _order(columns: list[str], rows: list[str]) -> list[int] | None:

@@ -1,6 +1,5 @@
 """A long table whose columns each hold one kind of thing: a pair list, or a table of features."""
 
-import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import repeat
@@ -8,15 +7,9 @@ from itertools import repeat
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
 from proximap_service.formats.errors import place
-from proximap_service.formats.text.cells import is_number, is_whole
+from proximap_service.formats.text.cells import REMARKS, is_number, is_whole
 from proximap_service.formats.text.lines import Block
 from proximap_service.formats.text.sheet import Line, Sheet
-
-REMARKS = re.compile(
-    r"(?:remark|comment|note|footnote|annotation|remarque|commentaire|nota|comentario)s?"
-    r"|(?:bemerkung|anmerkung)(?:en)?|kommentare?|observaciones",
-    re.IGNORECASE,
-)
 
 Cells = Callable[[int], list[str]]  # Those of a column.
 

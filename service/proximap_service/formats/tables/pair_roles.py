@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from proximap.errors import InputError
-from proximap_service.formats.matrices.names import plain
 from proximap_service.formats.similarities import names_similarity
 from proximap_service.formats.tables.columns import Columns
 from proximap_service.formats.text.cells import (
@@ -16,6 +15,7 @@ from proximap_service.formats.text.cells import (
     is_whole,
     is_word,
     mostly_words,
+    plain,
 )
 from proximap_service.formats.text.sheet import Sheet
 

@@ -1,6 +1,7 @@
 """What a cell, or a run of cells, looks like."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "-", "–", "—", ".", "?"])
@@ -9,6 +10,12 @@ NUMBER = re.compile(
     rf"[-+−]?(?:(?:\d++[.,]?\d*+|[.,]\d++)(?:e[-+]?\d++)?"
     rf"|[1-9]\d{{0,2}}([.,{GROUPING}])\d{{3}}(?:\1\d{{3}})*+(?:(?!\1)[.,]\d*+)?|inf|infinity)",
     re.ASCII | re.IGNORECASE,
+)
+# The names of a column of remarks.
+REMARKS = re.compile(
+    r"(?:remark|comment|note|footnote|annotation|remarque|commentaire|nota|comentario)s?"
+    r"|(?:bemerkung|anmerkung)(?:en)?|kommentare?|observaciones",
+    re.IGNORECASE,
 )
 
 
@@ -62,3 +69,8 @@ def is_mirrored(corner: list[list[str]]) -> bool:
     """Whether the rows are their own columns, with an even diagonal, as a distance matrix starts."""
     is_symmetric = corner == list(map(list, zip(*corner, strict=False)))
     return is_symmetric and len({cells[row] for row, cells in enumerate(corner)}) == 1
+
+
+def plain(name: str) -> str:
+    """A name without what R's `make.names`, or a typist, changes in a header."""
+    return re.sub(r"^x(?=[\W\d_])|[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
