@@ -15,7 +15,7 @@ from proximap_service.cli.commands import main
 from tests.service.live import COMMAND, environment
 from tests.service.plots.pictures import texts
 
-CITIES = Path(__file__).parents[2] / "examples" / "cities.json"
+CITIES = Path(__file__).parents[3] / "examples" / "cities.json"
 TABLE = "name;kind;note;a;b\nw;x;?;1,5;2\nv;x;?;4;0\nu;y;?;9;3,5\nt;y;?;2;8\n"
 
 

@@ -7,10 +7,10 @@ import pytest
 
 from proximap import Data, Options
 from proximap_service.jobs.contents import fingerprint
-from tests.core.test_suspicion import DISTANCES
+from tests.core.inputs.test_suspicion import DISTANCES
+from tests.service.cli.test_embed import embed
 from tests.service.live import problem
-from tests.service.receiving.test_submissions import finished_job
-from tests.service.test_embed_command import embed
+from tests.service.test_calls import finished_job
 
 SENT = [
     [0, 7, 7, 7, 7],

@@ -8,8 +8,8 @@ from scipy.spatial.distance import squareform
 
 from proximap import Data, InputError, ModelOptions, Options, count_objects, embed
 from proximap.inputs.values import as_dissimilarities
+from tests.core.inputs.test_reading import listed, read
 from tests.core.plain import codes, noisy
-from tests.core.test_reading import listed, read
 
 
 def melted(square):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from proximap.errors import InputError
-from tests.service.receiving.test_json_body import read, window  # noqa: F401
+from tests.service.formats.json.test_body import read, window  # noqa: F401
 
 texts = st.text('"\\,:[]{}aé', max_size=90)
 values = st.recursive(

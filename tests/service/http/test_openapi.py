@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from proximap import Options
 from proximap_service.cli.commands import main
 
-TEXT = (Path(__file__).parents[2] / "openapi" / "openapi.json").read_text()
+TEXT = (Path(__file__).parents[3] / "openapi" / "openapi.json").read_text()
 DOCUMENT = json.loads(TEXT)
 SCHEMAS = DOCUMENT["components"]["schemas"]
 OPERATIONS = [(path, operation) for path, item in DOCUMENT["paths"].items() for operation in item.values()]
