@@ -25,7 +25,7 @@ class Arrangement:
     size: int
     diagonal: bool = True
     rows_left_out: int = 0  # A lower triangle without its diagonal may start at the second object.
-    diagonal_guessed: bool = False  # Only the values of the triangle's edge said that it is no diagonal.
+    diagonal_guessed: bool = False  # Whether the lack of a diagonal was inferred from the values alone.
 
     def square(self, given: Floats | Rows, run: Run) -> Floats:
         """The values as a square, which is `given` itself if that is one. An absent diagonal is NaN."""

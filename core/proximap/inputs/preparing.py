@@ -113,7 +113,7 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
             notices += question_similarities(found.pairs)
         if options.similarity is None and not found.has_zero_diagonal:
             notices += question_direction(found.pairs, arrangement, data.reading)
-    # A file's reader does not see the options that settle a triangle's size.
+    # A triangle's size may depend on options, so the file's reader may have miscounted it.
     reading = data.reading and replace(data.reading, objects=arrangement.size)
     return Problem(arrangement.size, pairs, cloud, labels, options, notices, reading, objects, {})
 

@@ -21,7 +21,7 @@ class Problem:
     """What `solve` and `score` take."""
 
     size: int
-    pairs: PairSet | None  # Beside a cloud, which of its pairs count, if weights were given.
+    pairs: PairSet | None  # For points it is None, or holds only their `weights`.
     cloud: Cloud | None
     labels: list[str] | None
     options: ModelOptions

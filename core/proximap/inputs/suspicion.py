@@ -10,7 +10,7 @@ from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed
 from proximap.results import Notice, Reading
 
-SAMPLE = 48  # Objects. Their 1,128 pairs settle the matter, however large the data.
+SAMPLE = 48  # Objects. Their 1,128 pairs are enough for the test, however large the data.
 SPARSE_SAMPLE = 128
 RINGS = 6  # Each costs a pass over a list of pairs.
 NO_SIMILARITIES = (

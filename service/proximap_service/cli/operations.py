@@ -78,10 +78,12 @@ def _read_call(
     [options] = read_query(query_of(flags, operation.options), operation.options)
     file_query = query_of(flags, FileOptions)
     with ExitStack() as stack:
-        files = {
-            name: stack.enter_context(plain_file(file, limits, reserve_nothing))
-            for name, file in given.items()
-        }
+        files = {}
+        for name, file in given.items():
+            try:
+                files[name] = stack.enter_context(plain_file(file, limits, reserve_nothing))
+            except InputError as error:
+                raise InputError(f"{getattr(file, 'name', '-')}: {error}") from None
         main, source = files.pop("file"), files.pop("source", None)
         with _naming_absent_flags(operation, files):
             body = read_files(operation, main, files, file_query, limits)

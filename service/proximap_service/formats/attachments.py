@@ -6,6 +6,9 @@ from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any, BinaryIO
 
+import numpy as np
+
+from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs.data import SOURCES
 from proximap.inputs.fields import NUMERIC_SHAPES, DataField
@@ -26,7 +29,11 @@ from proximap_service.formats.unknown import unknown_name
 from proximap_service.limits import Limits, reserve_nothing
 
 MAP_FIELDS = [part.name for result in (Embedding, Alignment, Projection) for part in fields(result)]
-LABELS_FIRST = re.compile(rb'(\xef\xbb\xbf)?"?label"?[,;\t]', re.IGNORECASE)
+FIRST_NAME = re.compile(rb'(?:\xef\xbb\xbf)?"?(?:(?P<label>label)|x1)"?[,;\t]', re.IGNORECASE)
+NUMBERS_FIRST = (
+    "The first column has a whole number for each row, so it could hold labels or values. Name it `label` or "
+    "`x1` in a header."
+)
 
 
 def attachable(operation: Operation[Any]) -> dict[str, DataField]:
@@ -108,16 +115,30 @@ def _read_map(stream: JsonStream, name: str, declared: DataField, limits: Limits
 
 
 def _read_text(file: BinaryIO, declared: DataField, options: FileOptions, limits: Limits) -> Labelled:
-    if options.row_labels is None and LABELS_FIRST.match(peek(file, 16)):
-        options = replace(options, row_labels=True)  # As in a map's own CSV, where they may be numbers.
-    found = read_file(file, replace(options, input="points"), limits)
+    # Features are read exactly as they are for an embedding. In other tables, a header can settle more.
+    is_open = options.row_labels is None and declared.limit != "points"
+    if is_open and (first := FIRST_NAME.match(peek(file, 16))):
+        options = replace(options, row_labels=first["label"] is not None)
+        is_open = False
+    try:
+        found = read_file(file, replace(options, input="points"), limits)
+    except InputError as error:
+        raise InputError(NUMBERS_FIRST) if is_open and error.field == "row_labels" else error from None
     table: Any = found.data.points
     if table is None:
         raise InputError(f"This must be a plain table, not a file in the {found.format} format.")
+    if is_open and found.features and found.data.labels is None and _may_start_with_labels(table):
+        raise InputError(NUMBERS_FIRST)
     rows = _keys(found.data.labels, len(table))
     if declared.shape in ("vector", "vector_or_table") and table.shape[1] == 1:
         return Labelled(table[:, 0], rows)
     return Labelled(table, rows, _keys(found.features, table.shape[1]))
+
+
+def _may_start_with_labels(table: Floats) -> bool:
+    """Whether only the first column holds whole numbers, and no two the same."""
+    is_whole = (np.isnan(table) | (table == np.round(table))).all(axis=0)
+    return bool(is_whole[0] and not is_whole.all() and 2 < len(np.unique(table[:, 0])) == len(table))
 
 
 def _keys(labels: Any, count: int) -> Keys:

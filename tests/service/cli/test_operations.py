@@ -65,6 +65,18 @@ def test_labels_that_are_numbers_are_no_axis(labels):
     assert answer("evaluate small.json --coordinates small.csv")["stress"]["raw"] < 1e-12
 
 
+@pytest.mark.parametrize("numbers", [range(1, 8), [11, 5, 70, 2, 9, 30, 4]])
+def test_a_first_column_of_whole_numbers_must_say_what_it_is(numbers):
+    numbered = PLACES.set_axis(numbers)
+    DISTANCES.set_axis(numbers).set_axis(numbers, axis=1).to_csv("data.csv")
+    for name in ("beacon", "label", "x1"):
+        numbered.to_csv(f"{name}.csv", index_label=name)
+    assert "`label` or `x1`" in run("evaluate data.csv --coordinates beacon.csv", 1).stderr
+    assert answer("evaluate data.csv --coordinates label.csv")["stress"]["raw"] < 1e-20
+    misfit = ((pdist(numbered.reset_index()) - pdist(PLACES)) ** 2).sum()
+    assert answer("evaluate data.csv --coordinates x1.csv")["stress"]["raw"] == pytest.approx(misfit)
+
+
 def test_coordinates_in_other_files():
     np.save("places.npy", PLACES.to_numpy())
     np.savetxt("places.txt", PLACES)
@@ -106,14 +118,16 @@ def test_new_objects_columns_are_matched_by_label(given):
     np.testing.assert_allclose(cdist(placed, mapped), cdist(NEW, PLACES), atol=1e-4)
 
 
-def test_new_points_are_placed_with_the_source_and_its_options():
-    PLACES.to_csv("points.csv")
-    NEW[["north", "east"]].to_csv("new.csv")
-    run("embed points.csv --input points --metric manhattan --standardize -o map.json")
+@pytest.mark.parametrize("objects_in", ["rows", "columns"])
+def test_new_points_are_placed_with_the_source_and_its_options(objects_in):
+    for name, points in (("points.csv", PLACES), ("new.csv", NEW[["north", "east"]])):
+        (points if objects_in == "rows" else points.T).to_csv(name)
+    reading = f"--input points --objects-in {objects_in}"
+    run(f"embed points.csv {reading} --metric manhattan --standardize -o map.json")
     options = proximap.Options(metric="manhattan", standardize=True)
     problem = proximap.prepare(proximap.Data(points=PLACES.to_numpy()), options)
     wanted = proximap.project(proximap.solve(problem), points=NEW.to_numpy(), source=problem)
-    placed = table("project new.csv --input points --embedding map.json --source points.csv")
+    placed = table(f"project new.csv {reading} --embedding map.json --source points.csv")
     np.testing.assert_allclose(placed, wanted.coordinates, atol=1e-6)
 
 

@@ -74,7 +74,7 @@ def _read_fields(stream: JsonStream, operation: Operation[Any], limits: Limits, 
     except LimitError:
         raise
     except InputError:
-        if not unknown:  # Else the body is most likely another program's, which is the better thing to say.
+        if not unknown:  # Unknown names are told first, since the body may be another program's.
             raise
     if unknown:
         raise unknown_fields(unknown, names, [name for name in SOURCES if name in given])

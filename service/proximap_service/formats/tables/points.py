@@ -41,6 +41,7 @@ def read_points(roles: PointRoles, budget: Budget) -> FileData:
             Data(points=np.ascontiguousarray(points.T), labels=labels),
             "points",
             lambda row, column: place(lines[column], features[row]),
+            features=texts[roles.textual[0]] if roles.textual else None,
             ignored_columns=columns.others(features),
         )
     label, group = roles.label_and_group(texts)
