@@ -142,10 +142,7 @@ def _may_start_with_labels(table: Floats) -> bool:
 
 
 def _keys(labels: Any, count: int) -> Keys:
-    """Labels that count from 0 stand for positions, as in the CSV of a map without labels."""
-    if labels is None or all(label == str(place) for place, label in enumerate(labels)):
-        return range(count)
-    return list(map(label_of_cell, labels))
+    return range(count) if labels is None else list(map(label_of_cell, labels))
 
 
 @contextmanager

@@ -53,9 +53,7 @@ def plain_file(
         file = inflated(file) if gzipped else file
         file = inflated(file) if peek(file, 2) == GZIP_MAGIC else file
         if not (size := file.seek(0, io.SEEK_END)):
-            raise UnreadableError(
-                "The file or body is empty. If curl sent it, use `--data-binary @FILE`."
-            )
+            raise UnreadableError("The file or body is empty. If curl sent it, use `--data-binary @FILE`.")
         limits.check_bytes(size)
         file.seek(0)
         yield file

@@ -65,6 +65,12 @@ def test_labels_that_are_numbers_are_no_axis(labels):
     assert answer("evaluate small.json --coordinates small.csv")["stress"]["raw"] < 1e-12
 
 
+def test_labels_that_count_from_zero_are_still_labels():
+    Path("pairs.csv").write_text("from,to,distance\n2,0,4\n2,1,5\n0,1,3\n")
+    Path("corners.csv").write_text("label,x1,x2\n0,0,0\n1,3,0\n2,0,4\n")
+    assert answer("evaluate pairs.csv --coordinates corners.csv")["stress"]["raw"] < 1e-20
+
+
 @pytest.mark.parametrize("numbers", [range(1, 8), [11, 5, 70, 2, 9, 30, 4]])
 def test_a_first_column_of_whole_numbers_must_say_what_it_is(numbers):
     numbered = PLACES.set_axis(numbers)
