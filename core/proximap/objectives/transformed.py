@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels import descent
 from proximap.kernels.descent import Work
 from proximap.kernels.edges import EdgeWork
-from proximap.kernels.transforms import RATIO, Fit
+from proximap.kernels.transforms import RATIO
 from proximap.objectives import curves
 from proximap.objectives.on_list import OnList
 from proximap.options import ModelOptions
@@ -18,6 +19,13 @@ from proximap.pairs.base import PairSample, Sums
 from proximap.pairs.listed import Listed
 from proximap.results import FittedTransform
 from proximap.runtime.run import Run
+
+
+class Fitted(NamedTuple):
+    """By pair, in map units."""
+
+    distances: Floats
+    disparities: Floats
 
 
 @dataclass(frozen=True)
@@ -82,10 +90,18 @@ class Transformed(OnList):
             )
         return descent.evaluate(work, points, gradient)
 
-    def fit(self, points: Floats) -> Fit:
+    def fit(self, points: Floats) -> Fitted:
         """The distances of a map, and its disparities, scaled so that Σw·δ̂² = Σw·δ²."""
-        self.evaluate(work := self.work(points), points, np.empty_like(points))
-        return work.fit
+        # A finished map is measured several times over, so the last fit is kept. Callers must not change it.
+        if (found := self._last_fit.get(key := points.tobytes())) is None:
+            self._last_fit.clear()
+            self.evaluate(work := self.work(points), points, np.empty_like(points))
+            found = self._last_fit[key] = Fitted(work.fit.distances, work.fit.disparities)
+        return found
+
+    @cached_property
+    def _last_fit(self) -> dict[bytes, Fitted]:
+        return {}
 
     def merged(self, places: Integers) -> Self:
         """For one object at each place. Every pair stays, as each has its own value."""
@@ -108,7 +124,7 @@ class Transformed(OnList):
         return None
 
     def measure(self, points: Floats, run: Run) -> Sums:
-        return self.pairs.sums_of(self.fit(points))
+        return self.pairs.sums_of(*self.fit(points))
 
     def sample(self, points: Floats, count: int, run: Run) -> PairSample:
         return self.pairs.sample_with(self.fit(points).disparities * self.length, count)

@@ -144,12 +144,12 @@ class Listed(PairSet):
 
     def measure(self, points: Floats, run: Run) -> Sums:
         self.evaluate(work := self.work(points), points, np.empty_like(points))
-        return self.sums_of(work.fit)
+        return self.sums_of(work.fit.distances, self.scaled)
 
-    def sums_of(self, fit: Fit) -> Sums:
-        errors = fit.distances - fit.disparities
+    def sums_of(self, distances: Floats, disparities: Floats) -> Sums:
+        errors = distances - disparities
         pulls = self.weigh(errors)
-        return Sums(self.by_object(pulls * errors), float(pulls @ fit.disparities), self.norm)
+        return Sums(self.by_object(pulls * errors), float(pulls @ disparities), self.norm)
 
     def sample(self, points: Floats, count: int, run: Run) -> PairSample:
         return self.sample_with(self.values, count)

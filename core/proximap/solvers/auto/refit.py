@@ -26,7 +26,7 @@ def stand_in(pairs: Dense, objective: Transformed, points: Reals) -> Dense:
     saturation = math.inf
     if (tied := objective.tied_at_top) > 1:
         saturation = float(disparities[-tied:].min())
-        np.minimum(disparities, saturation * (1 - 1e-6), out=disparities)
+        disparities = np.minimum(disparities, saturation * (1 - 1e-6))
         disparities[-tied:] = saturation
     scatter_pairs(objective.pairs.first, objective.pairs.second, disparities, pairs.values)
     return replace(pairs, saturation=saturation)

@@ -39,6 +39,8 @@ def search(pairs: Dense, objective: Transformed, best: Outcome, searcher: Search
     def refitted(outcome: Outcome) -> Outcome:
         return searcher.descend(objective, outcome, 10 * FINE, "transform")
 
+    if searcher.run.out_of_time():
+        return best
     run, best, failures = searcher.run, refitted(best), 0
     for turn in range(min(BUDGET // objective.known + 1, 12)):
         if failures == PATIENCE or best.stress < GOOD_ENOUGH * objective.norm or run.out_of_time():
