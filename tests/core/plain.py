@@ -55,7 +55,12 @@ def stress_of(coordinates, square, weights=None, transform="ratio", ties="primar
     errors = np.zeros(len(known))
     errors[known] = weights * (found - disparities) ** 2
     stress1 = np.sqrt((weights * (found - fitted) ** 2).sum() / (weights * found**2).sum())
-    return errors.sum(), errors.sum() / norm, stress1, squareform(errors).sum(axis=1) * 50 / errors.sum()
+    return (
+        errors.sum(),
+        errors.sum() / norm,
+        stress1,
+        squareform(errors).sum(axis=1) * 50 / (errors.sum() or 1),
+    )
 
 
 def assert_same_shape(found, expected, tolerance):
