@@ -7,6 +7,7 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.objectives.base import Objective
 from proximap.objectives.model import Model
+from proximap.objectives.stress import evaluation_of
 from proximap.objectives.transformed import Transformed
 from proximap.options import Options
 from proximap.pairs.base import PairSet
@@ -23,6 +24,7 @@ from proximap.solvers.outcome import Found, Outcome
 from proximap.solvers.starts import classical_start, given_start, parted
 
 SMALL, SMALL_FITTED = 300, 160  # Objects. Up to here the starts run on the data itself.
+UNINFORMED = 0.4  # About the Stress-1 of a random map under a transform.
 MOST_STARTS = 256
 MATRIX_BUDGET, LIST_BUDGET = 500_000, 150_000  # Starts times pairs.
 
@@ -107,7 +109,11 @@ def _refine(pairs: PairSet, transformed: Transformed | None, initial: Floats, se
     """One start, from the caller's map."""
     initial = given_start(initial, pairs, 10, searcher.run)
     outcome = Outcome(parted(initial, pairs, searcher.options.seed))
-    if transformed and initial.any():
+    # A start that says nothing of the data first gets a ratio fit, as a random one does.
+    if (
+        transformed
+        and evaluation_of(transformed, initial * pairs.length, searcher.run).stress.stress1 < UNINFORMED
+    ):
         return outcome
     return coarse.settle(pairs, outcome, searcher)[0]
 

@@ -172,3 +172,10 @@ def test_one_absurd_row_of_initial_spoils_nothing(random, method, row):
 
 def test_tiny_pairs_beside_a_huge_one_are_no_remote_objects():
     assert embed(condensed=[5e-13, 2e-16, 8e13]).stress.stress1 == pytest.approx(3**-0.5)
+
+
+@pytest.mark.parametrize("transform", ["interval", "ordinal"])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_random_initial_map_does_not_trap_a_transform(transform, seed):
+    points, start = np.random.default_rng(seed).normal(size=(2, 40, 2))
+    assert embed(points=points, initial=1e50 * start, transform=transform).stress.stress1 < 1e-4
