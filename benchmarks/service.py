@@ -17,6 +17,7 @@ from functools import partial
 from unittest.mock import patch
 
 import numpy as np
+import psutil
 from scipy.spatial.distance import pdist, squareform
 
 import proximap
@@ -25,12 +26,12 @@ from benchmarks.timing import print_table, seconds
 from proximap.operations.embed import EMBED
 from proximap_service.formats.json.body import read_json
 from proximap_service.settings import Settings
-from tests.service.live import Server
+from tests.service.live import Server, wait_until
 
 Row = tuple[str, str, str, str]
 
 OBJECTS = 2000
-LOAD_SECONDS = 15
+LOAD_SECONDS = IDLE_SECONDS = 15
 SMALL = {"distances": squareform(pdist(np.random.default_rng(0).random((8, 3)))), "method": "classical"}
 
 
@@ -117,7 +118,7 @@ def under_load(port: int, body: bytes) -> Iterator[Row]:
         health = clients.submit(repeat, 0.02, None, "/healthz")
         small = clients.submit(repeat, 0.05, encoded({"distances": SMALL["distances"]}))
     load = f"{sum(len(each.result()) for each in large)} large requests from 6 clients"
-    for name, times, target in (("`/healthz`", health, "100 ms"), ("8 objects", small, "")):
+    for name, times, target in (("`/healthz`", health, "50 ms"), ("8 objects", small, "")):
         median, high, worst = np.percentile(times.result(), [50, 99, 100])
         yield (
             f"{name} under load: median, 99%, worst",
@@ -135,6 +136,22 @@ def starts() -> Iterator[Row]:
                 yield name, f"{time.perf_counter() - began:.1f} s", "", target
 
 
+def idle() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder, Server(folder, workers=Settings().workers) as server:
+        wait_until(lambda: server.log().count("worker ready") == Settings().workers)
+        time.sleep(2)
+        processes = [api := psutil.Process(server.process.pid), *api.children(recursive=True)]
+        before = sum(sum(each.cpu_times()[:2]) for each in processes)
+        time.sleep(IDLE_SECONDS)
+        share = (sum(sum(each.cpu_times()[:2]) for each in processes) - before) / IDLE_SECONDS
+        # Pages that processes share are counted once, where the system can tell.
+        sizes = [each.memory_full_info() for each in processes]
+        mebibytes = sum(getattr(size, "pss", size.rss) for size in sizes) / 2**20
+    beside = f"{len(processes)} processes, with two workers"
+    yield "Idle: processor", f"{share:.1%} of a core", beside, "3%"
+    yield "Idle: memory", f"{mebibytes:.0f} MiB", beside, ""
+
+
 def rows() -> Iterator[Row]:
     rng = np.random.default_rng(0)
     clusters = rng.normal(size=(OBJECTS, 30)) + 2 * rng.normal(size=(10, 30))[rng.integers(10, size=OBJECTS)]
@@ -148,6 +165,7 @@ def rows() -> Iterator[Row]:
         yield from whole_requests(server.port, matrices)
         yield from small_request(server.port)
         yield from under_load(server.port, body)
+    yield from idle()
     yield from starts()
 
 

@@ -12,12 +12,13 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from proximap.runtime.machine import usable_cores
+from proximap_service.pool.guard import NICENESS
 from tests.service.jobs import faults
 from tests.service.jobs.postgres import Postgres
 from tests.service.live import Server
 
 # It ends with this script, however that ends.
-SPIN = "import os, sys\nos.nice(4)\nwhile os.getppid() == int(sys.argv[1]): sum(range(10**6))"
+SPIN = f"import os, sys\nos.nice({NICENESS + 4})\nwhile os.getppid() == int(sys.argv[1]): sum(range(10**6))"
 
 
 @contextmanager

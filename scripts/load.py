@@ -8,10 +8,11 @@ import json
 import random
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from http.client import HTTPConnection
 
 import httpx
@@ -40,8 +41,8 @@ def matrix(size):
 
 class Load:
     def __init__(self, server):
-        limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
-        self.client = httpx.Client(base_url=server.url, timeout=300, trust_env=False, limits=limits)
+        self.client = server.client
+        self._own = threading.local()
         np.save(binary := io.BytesIO(), matrix(2000))
         self.binary = binary.getvalue()
         self.small, self.large = (
@@ -55,10 +56,16 @@ class Load:
         ]
         self.statuses, self.times, self.jobs = defaultdict(Counter), defaultdict(list), {}
 
-    def send(self, kind, path, body=None, **options):
+    def send(self, kind, path, body, **options):
+        # One client for each thread: a shared pool may close a connection that another thread has just taken.
+        if not hasattr(self._own, "client"):
+            limits = httpx.Limits(max_keepalive_connections=0)
+            self._own.client = httpx.Client(
+                base_url=self.client.base_url, timeout=300, trust_env=False, limits=limits
+            )
         began = time.perf_counter()
         try:
-            response = self.client.request("GET" if body is None else "POST", path, content=body, **options)
+            response = self._own.client.post(path, content=body, **options)
         except httpx.TransportError as error:
             self.statuses[kind]["gave up" if kind == "dropped" else type(error).__name__] += 1
             return None
@@ -110,10 +117,11 @@ def capacity(load):
 
 
 def resources(server):
-    processes = [parent := psutil.Process(server.process.pid), *parent.children(recursive=True)]
-    return np.sum(
-        [(each.memory_info().rss / 2**20, each.num_threads(), each.num_fds()) for each in processes], axis=0
-    )
+    total = np.zeros(4)
+    for each in [api := psutil.Process(server.process.pid), *api.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):  # The pool's processes come and go.
+            total += each.memory_info().rss / 2**20, each.num_threads(), each.num_fds(), 1
+    return total
 
 
 def probe(port, seconds, path, body=None):
@@ -173,13 +181,15 @@ def main(seconds=600.0):
         median, high = 1e3 * np.percentile(load.times[kind] or [np.nan], [50, 99])
         print(f"{kind:14} median {median:7.0f} ms, 99% {high:7.0f} ms  {dict(statuses)}")
     early, late = (np.median(part, axis=0) for part in np.array_split(samples, 3)[::2])
-    for name, before, after in zip(("MiB", "threads", "file handles"), early, late, strict=True):
+    for name, before, after in zip(("MiB", "threads", "file handles", "processes"), early, late, strict=True):
         print(f"{name:14} {before:.0f} early, {after:.0f} late")
     expected = {200, 202, 400, 415, 422, 429, 503, "gave up"}
     checks = {
-        "an unexpected reply": any(set(statuses) - expected for statuses in load.statuses.values()),
+        "an unexpected reply or a lost connection": any(
+            set(statuses) - expected for statuses in load.statuses.values()
+        ),
         "a lost job": lost,
-        "a slow /healthz": np.percentile(load.times["/healthz"], 99) > 0.1,
+        "a slow /healthz": np.percentile(load.times["/healthz"], 99) > 0.05,
         "starved small requests": set(load.statuses["small"]) != {200}
         or np.percentile(load.times["small, apart"], 99) > 1,
         "growing resources": (late > 1.2 * early).any(),

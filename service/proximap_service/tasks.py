@@ -9,7 +9,7 @@ from proximap.results import Embedding
 from proximap_service.calls import Call, read_call
 from proximap_service.formats.query import Query
 from proximap_service.formats.writers import RESULT_FORMATS
-from proximap_service.jobs.contents import fingerprint, read_request, read_result, write_request
+from proximap_service.jobs.contents import fingerprint, read_request, read_result, view_result, write_request
 from proximap_service.jobs.errors import unless_deleted
 from proximap_service.limits import Limits
 from proximap_service.plots.drawing import draw
@@ -82,13 +82,13 @@ def stage_job(sent: Sent, has_key: bool, folder: Path | None, context: Context) 
 
 def convert_result(folder: Path, result_format: str, context: Context) -> Content:
     with unless_deleted():
-        result = read_result(folder, context.reserve)
+        result = view_result(folder)
     return context.reply(RESULT_FORMATS[result_format].write(result))
 
 
 def draw_result(job: Path, folder: Path, kind: Kind, options: PlotOptions, context: Context) -> Content:
     with unless_deleted():
-        result = read_result(folder, context.reserve)
+        result = view_result(folder)
         context.reserve(PLOT_BYTES_PER_OBJECT * len(result.coordinates))
         result = completed(result, kind, lambda: read_request(job, context.reserve).data, context.reserve)
     return context.reply([draw(result, kind, options)])

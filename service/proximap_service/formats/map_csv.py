@@ -9,6 +9,7 @@ import orjson
 from proximap.results import Alignment, Embedding, Projection
 
 BLOCK_NUMBERS = 50_000
+BLOCK_ROWS = 1_000  # Labels may be long.
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # A spreadsheet may split at semicolons or tabs, too.
 NEEDS_CARE = re.compile(r'[",;=+\-@\t\r\n]')
@@ -24,7 +25,7 @@ def map_csv(
     size, dimensions = result.coordinates.shape
     yield (",".join(["label", *(f"x{axis + 1}" for axis in range(dimensions))]) + "\n").encode()
     names = getattr(result, "labels", names)
-    step = BLOCK_NUMBERS // dimensions
+    step = min(BLOCK_NUMBERS // dimensions, BLOCK_ROWS)
     for start in range(0, size, step):
         block = np.ascontiguousarray(result.coordinates[start : start + step])
         rows = orjson.dumps(block, option=orjson.OPT_SERIALIZE_NUMPY).decode()[2:-2].split("],[")

@@ -13,6 +13,7 @@ from starlette.responses import Response
 from proximap.operations.declaration import Operation
 from proximap.results import Embedding
 from proximap_service import tasks
+from proximap_service.errors import BusyError, OutOfTimeError, TooLargeError
 from proximap_service.formats.writers import RESULT_FORMATS
 from proximap_service.http.replies import content_response, preferred_format
 from proximap_service.http.state import jobs_of, pool_of
@@ -23,6 +24,7 @@ from proximap_service.plots.options import Kind, PlotOptions
 from proximap_service.pool.admission import Lane
 from proximap_service.pool.child import Context
 from proximap_service.pool.messages import Content
+from proximap_service.pool.spool import SMALL_BYTES
 from proximap_service.pool.turn import Turn
 
 Result = TypeVar("Result")
@@ -39,7 +41,7 @@ async def run_task(
     turn = Turn(pool_of(request), lane, request.is_disconnected, find)
     if upload is None:
         return await turn.run(task, large=True)
-    return await turn.run(task, upload.body, large=upload.is_large)
+    return await turn.run(task, upload.body.content, large=upload.body.size > SMALL_BYTES)
 
 
 async def answer_call(
@@ -65,7 +67,12 @@ async def job_result(request: Request, owner: str, job_id: str) -> Response:
             content = await asyncio.to_thread((folder / REPLY).open, "rb")
     else:
         task = partial(tasks.convert_result, folder, chosen)
-        content = await run_task(request, owner, pool_of(request).drawing, task)
+        try:
+            content = await run_task(request, owner, pool_of(request).drawing, task)
+        except (OutOfTimeError, TooLargeError) as error:  # The caller sent nothing that could be smaller.
+            raise BusyError(
+                f"The service lacks the time or memory to write this result as {chosen}. Ask for JSON."
+            ) from error
     return content_response(request, content, RESULT_FORMATS[chosen].media_type, {"Vary": "Accept"})
 
 

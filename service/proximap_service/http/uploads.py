@@ -1,12 +1,11 @@
 """A request's body, received within its limits. It waits in the spool, and takes no place in the pool."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 
 from proximap.errors import quoted
 from proximap.operations.declaration import Operation
@@ -15,8 +14,7 @@ from proximap_service.formats.request import check_headers
 from proximap_service.http.state import pool_of
 from proximap_service.limits import Limits
 from proximap_service.pool.admission import Lane
-from proximap_service.pool.messages import Content
-from proximap_service.pool.spool import SMALL_BYTES
+from proximap_service.pool.spool import SMALL_BYTES, SpooledBody
 from proximap_service.tasks import Sent
 
 PROGRESS_BYTES = 64 * 1024
@@ -25,8 +23,7 @@ PROGRESS_BYTES = 64 * 1024
 @dataclass(frozen=True)
 class Upload:
     sent: Sent
-    body: Content
-    is_large: bool
+    body: SpooledBody
 
 
 async def receive(
@@ -47,31 +44,32 @@ async def receive(
     limits.check_bytes(announced)
     if announced > SMALL_BYTES:
         large_lane.check_room()
-    body, size = await pool.spool.collect(_arriving(request, limits, pool.settings.upload_timeout), resources)
+    body = resources.enter_context(closing(SpooledBody(pool.spool)))
+    await _fill(body, request, limits, pool.settings.upload_timeout)
     sent = Sent(operation.name, content_type, query, encoding != "identity", limits)
-    return Upload(sent, body, size > SMALL_BYTES)
+    return Upload(sent, body)
 
 
-async def _arriving(request: Request, limits: Limits, timeout: float) -> AsyncIterator[bytes]:
-    """The chunks as they come. A trickle counts as a stall, or it could keep its connection for ever."""
+async def _fill(body: SpooledBody, request: Request, limits: Limits, timeout: float) -> None:
+    """A trickle counts as a stall, or it could keep its connection for ever."""
     clock = asyncio.get_running_loop().time
-    chunks = request.stream()
-    remaining, size, counted = timeout, 0, 0
-    while True:
+    remaining, counted, has_more = timeout, 0, True
+    while has_more:
         began = clock()
         try:
             async with asyncio.timeout(remaining):
-                chunk = await anext(chunks, b"")
+                message = await request.receive()
         except TimeoutError:
             raise StalledUploadError(
                 f"Less than 64 KiB of the body arrived in {timeout:g} s (PROXIMAP_UPLOAD_TIMEOUT). "
                 "Check Content-Length and the connection, and send it again.",
                 {"Connection": "close"},
             ) from None
-        if not chunk:
-            return
-        remaining, size = remaining - (clock() - began), size + len(chunk)
-        limits.check_bytes(size)
-        if size - counted >= PROGRESS_BYTES:
-            remaining, counted = timeout, size
-        yield chunk
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        remaining, has_more = remaining - (clock() - began), message["more_body"]
+        limits.check_bytes(body.size + len(message["body"]))
+        # Not `request.stream()`, which keeps each chunk in memory until the next has come.
+        await body.append(message.pop("body"))
+        if body.size - counted >= PROGRESS_BYTES:
+            remaining, counted = timeout, body.size

@@ -22,7 +22,7 @@ from proximap_service.errors import (
     problem_of,
     translated,
 )
-from proximap_service.jobs.contents import read_request, read_result
+from proximap_service.jobs.contents import read_request, view_result
 from proximap_service.jobs.engine import Record
 from proximap_service.jobs.errors import FilesMissingError, StoreUnavailableError, WorkerDiedError
 from proximap_service.jobs.store import Store
@@ -140,11 +140,8 @@ class Attempt:
     def _work(self) -> None:
         result = self._store.folder.result(self._record.id)
         if not result.exists():  # Else an earlier worker died between storing it and saying so.
-            embedding = self._solve()
-            self._deadline = None
-            self._keep(embedding)
-            del embedding  # The stored one may be another worker's, and both need not be in memory.
-        embedding = read_result(result)
+            self._keep(self._solve())
+        embedding = view_result(result)
         self._report(Progress(1.0, "done", embedding.iterations, embedding.stress.raw))
 
     def _solve(self) -> Embedding:
@@ -177,6 +174,7 @@ class Attempt:
 
     def _keep(self, embedding: Embedding) -> None:
         """A full disk is often brief: the upload that filled it is refused and removed."""
+        self._deadline = None
         deadline = time.monotonic() + DISK_PATIENCE_SECONDS
         phase = "storing"
         while True:

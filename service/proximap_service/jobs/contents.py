@@ -29,6 +29,7 @@ from proximap.options import Options
 from proximap.results import Embedding, Reading
 from proximap_service.formats.writers import to_json
 from proximap_service.jobs.folder import REQUEST, durable
+from proximap_service.jobs.mapped_strings import MappedStrings
 from proximap_service.limits import Reserve, reserve_nothing
 
 TEXT_FIELDS = [name for name, declared in DATA_FIELDS.items() if declared.shape == "strings"]
@@ -94,7 +95,23 @@ def write_result(folder: Path, embedding: Embedding) -> None:
 
 def read_result(folder: Path, reserve: Reserve = reserve_nothing) -> Embedding:
     with _mapped_json(folder / "summary.json", reserve) as text:
-        summary = msgspec.json.decode(text, type=Embedding, dec_hook=lambda _, values: np.array(values))
+        return _result_of(text, folder)
+
+
+def view_result(folder: Path) -> Embedding:
+    """For showing a result. Its labels and groups stay in the file, and are sequences but not lists."""
+    with (folder / "summary.json").open("rb") as file:
+        text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    parts = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+    strings: dict[str, Any] = {}
+    for name in parts.keys() & TEXT_FIELDS:
+        encoded = msgspec.json.decode(parts[name], type=list[msgspec.Raw] | None)
+        strings[name], parts[name] = encoded and MappedStrings(encoded), msgspec.Raw(b"null")
+    return replace(_result_of(msgspec.json.encode(parts), folder), **strings)
+
+
+def _result_of(text: bytes | mmap.mmap, folder: Path) -> Embedding:
+    summary = msgspec.json.decode(text, type=Embedding, dec_hook=lambda _, values: np.array(values))
     return replace(
         summary,
         coordinates=_read_array(folder, "coordinates"),

@@ -23,8 +23,9 @@ from proximap_service.settings import MIB, Settings
 
 logger = logging.getLogger(__name__)
 
-# An allocator keeps some of what a task has freed. A process that is left with more than this is replaced.
-RETAINED_BYTES = 48 * MIB
+# An allocator keeps some of what a task has freed, which speeds up the next. A process that is left with
+# more than its share of the budget, held within these bounds, is replaced.
+LEAST_RETAINED_BYTES, MOST_RETAINED_BYTES = 16 * MIB, 128 * MIB
 
 
 class Process:
@@ -73,10 +74,10 @@ class Process:
             return sum(self._process.cpu_times()[:2])
         return 0
 
-    def become_idle(self) -> bool:
-        """Whether it is fit for another task."""
+    def become_idle(self) -> int:
+        """Returns the bytes that it has kept from all its tasks."""
         self._memory_when_idle += self.task_memory()
-        return self._memory_when_idle - self._memory_at_birth <= RETAINED_BYTES
+        return self._memory_when_idle - self._memory_at_birth
 
     def kill(self) -> None:
         with suppress(psutil.Error):
@@ -100,6 +101,8 @@ class Processes:
         self._settings = settings
         self._idle: list[Process] = []
         self._most_idle = settings.threads + 2
+        share = settings.memory_bytes // 8 // self._most_idle
+        self._retained_bytes = min(max(share, LEAST_RETAINED_BYTES), MOST_RETAINED_BYTES)
         self._forker = ThreadPoolExecutor(1, "fork")
         self._chores: set[asyncio.Task[None]] = set()
 
@@ -117,7 +120,7 @@ class Processes:
             await asyncio.shield(self.add())
 
     def give_back(self, process: Process) -> None:
-        if process.become_idle() and len(self._idle) < self._most_idle:
+        if process.become_idle() <= self._retained_bytes and len(self._idle) < self._most_idle:
             self._idle.append(process)
         else:
             self._in_background(self.replace(process))

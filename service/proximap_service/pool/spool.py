@@ -2,8 +2,8 @@
 
 import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from proximap_service.errors import BusyError
@@ -11,72 +11,85 @@ from proximap_service.pool.messages import Content
 from proximap_service.settings import MIB, Settings
 
 SMALL_BYTES = MIB
-MEMORY_BYTES = 16 * MIB
+MEMORY_BYTES = 8 * MIB
 # Always in memory, so that tiny requests need no disk. The cap on connections bounds their sum.
 TINY_BYTES = 8 * 1024
 # A write of up to this size costs less than handing it to a thread.
-DIRECT_BYTES = 64 * 1024
+DIRECT_BYTES = 128 * 1024
 
 
 class Spool:
     """Small contents stay in memory while their sum is modest. All others are in files without a name."""
 
     def __init__(self, settings: Settings):
-        self._folder = settings.spool_folder
-        largest = max(settings.max_body_bytes, settings.job_max_body_bytes)
-        self._disk_bytes = 2 * (settings.threads + settings.max_waiting) * largest
-        self._in_memory = self._on_disk = 0
+        self.folder = settings.spool_folder
+        self.in_memory = self.on_disk = 0
+        # What the large lane and the jobs' lane could use together.
+        places = settings.threads + settings.max_waiting
+        self.disk_bytes = places * (settings.max_body_bytes + settings.job_max_body_bytes)
 
     @property
     def memory_limit(self) -> int:
         """The largest content that may now be kept in memory."""
-        return SMALL_BYTES if self._in_memory < MEMORY_BYTES else TINY_BYTES
+        return SMALL_BYTES if self.in_memory < MEMORY_BYTES else TINY_BYTES
 
     @contextmanager
     def holding(self, size: int) -> Iterator[None]:
-        """Count bytes that are kept in memory."""
-        self._in_memory += size
+        """Count a reply that is kept in memory."""
+        self.in_memory += size
         try:
             yield
         finally:
-            self._in_memory -= size
-
-    async def collect(self, chunks: AsyncIterator[bytes], resources: ExitStack) -> tuple[Content, int]:
-        """A body and its size. It is kept until `resources` is closed."""
-        held = bytearray()
-        with ExitStack() as memory:
-            async for chunk in chunks:
-                held += chunk
-                if len(held) > self.memory_limit:
-                    break
-                memory.enter_context(self.holding(len(chunk)))
-            else:
-                resources.push(memory.pop_all())
-                return bytes(held), len(held)
-        file = resources.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
-        size = 0
-
-        def release() -> None:
-            self._on_disk -= size
-
-        resources.callback(release)
-        chunk = bytes(held)
-        del held
-        while chunk:
-            if self._on_disk + len(chunk) > self._disk_bytes:
-                raise BusyError("Other uploads are using the service's disk. Try again shortly.")
-            size, self._on_disk = size + len(chunk), self._on_disk + len(chunk)
-            await _append(file, chunk)
-            chunk = await anext(chunks, b"")
-        return file, size
+            self.in_memory -= size
 
 
-async def _append(file: BinaryIO, chunk: bytes) -> None:
-    def write() -> None:
-        file.write(chunk)
-        file.flush()
+class SpooledBody:
+    """A request's body, while it arrives and until it is closed."""
 
-    if len(chunk) <= DIRECT_BYTES:
-        write()
-    else:
-        await asyncio.to_thread(write)
+    def __init__(self, spool: Spool):
+        self.size = 0
+        self._spool = spool
+        self._held = bytearray()
+        self._file: BinaryIO | None = None
+
+    @property
+    def content(self) -> Content:
+        return self._file or bytes(self._held)
+
+    async def append(self, chunk: bytes) -> None:
+        spool = self._spool
+        if self._file is None:
+            if self.size + len(chunk) <= spool.memory_limit:
+                self._held += chunk
+                self.size += len(chunk)
+                spool.in_memory += len(chunk)
+                return
+            self._file = tempfile.TemporaryFile(dir=spool.folder)  # noqa: SIM115
+            spool.in_memory -= self.size
+            chunk, self._held, self.size = b"".join([self._held, chunk]), bytearray(), 0
+        if spool.on_disk + len(chunk) > spool.disk_bytes:
+            raise BusyError("Other uploads are using the service's disk. Try again shortly.")
+        self.size += len(chunk)
+        spool.on_disk += len(chunk)
+        if len(chunk) <= DIRECT_BYTES:
+            _write(self._file, chunk)
+        else:
+            await asyncio.to_thread(_write, self._file, chunk)
+
+    def close(self) -> None:
+        if self._file is None:
+            self._spool.in_memory -= self.size
+        else:
+            self._spool.on_disk -= self.size
+            # The system takes milliseconds to free a large file, which the event loop must not wait for.
+            asyncio.get_running_loop().run_in_executor(None, _discard, self._file)
+
+
+def _write(file: BinaryIO, chunk: bytes) -> None:
+    file.write(chunk)
+    file.flush()
+
+
+def _discard(file: BinaryIO) -> None:
+    with suppress(OSError):  # Closing repeats a write that failed.
+        file.close()

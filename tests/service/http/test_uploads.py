@@ -1,7 +1,5 @@
 import gzip
-import http.client
 import json
-import socket
 import time
 
 import httpx
@@ -11,8 +9,8 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from tests.service.live import Server, problem, wait_until
+from tests.service.watching import MIB, begin_upload, reply
 
-MIB = 2**20
 BODY = json.dumps({"condensed": [3, 5, 4]}).encode()
 
 
@@ -22,20 +20,6 @@ def strict(tmp_path_factory):
     limits |= {"max_points": 8, "max_label_length": 10, "upload_timeout": 0.5}
     with Server(tmp_path_factory.mktemp("strict"), **limits) as server:
         yield server
-
-
-def begin_upload(server, length):
-    connection = socket.create_connection(("127.0.0.1", server.port), timeout=20)
-    connection.sendall(
-        b"POST /v1/embeddings HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % length
-    )
-    return connection
-
-
-def reply(connection):
-    with http.client.HTTPResponse(connection) as response:
-        response.begin()
-        return httpx.Response(response.status, headers=response.getheaders(), content=response.read())
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,7 @@ from tests.service.jobs.support import (
     workers_of,
 )
 from tests.service.live import problem, wait_until
+from tests.service.watching import pool_processes
 
 
 def undisturbed(client, request):
@@ -37,15 +38,22 @@ def undisturbed(client, request):
 
 
 def kill_at_random(server, rounds, seed):
-    """Kill a worker, the API or everything while jobs are submitted, solved and stored."""
+    """Kill a worker, the pool, the API or everything while jobs are submitted, solved and stored."""
     chance, client = random.Random(seed), server.client
     requests = [cloud(30), cloud(600, seed=1), slow(300, seed=2)]
     expected = [undisturbed(client, request) for request in requests]
-    victims = itertools.cycle(chance.sample(["worker", "api", "everything"], 3))
+    victims = itertools.cycle(chance.sample(["worker", "pool", "api", "everything"], 4))
     accepted, tally = {}, Counter()
 
     def send(key, index):
-        accepted[submit(client, requests[index], **{"Idempotency-Key": key})] = index
+        def attempt():
+            response = client.post("/v1/jobs", json=requests[index], headers={"Idempotency-Key": key})
+            if response.status_code == 202:
+                return response.json()["id"]
+            assert problem(response, 503)["type"].endswith(":process-died")
+            return None
+
+        accepted[wait_until(attempt)] = index
 
     def send_until(moment, number, sent):
         with suppress(httpx.TransportError):
@@ -63,7 +71,7 @@ def kill_at_random(server, rounds, seed):
             time.sleep(delay)
             _kill(server, victim)
             sending.result()
-        if victim != "worker":
+        if victim in ("api", "everything"):
             server.start()
         for key, index in sent[-1:]:  # As a client does whose reply may have been lost.
             send(key, index)
@@ -81,6 +89,10 @@ def _kill(server, victim):
     workers = wait_until(lambda: workers_of(server.process))
     if victim == "everything":
         server.kill()
+    elif victim == "pool":
+        for process in pool_processes(server):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
     elif victim == "api":
         descendants = psutil.Process(server.process.pid).children(recursive=True)
         server.process.kill()

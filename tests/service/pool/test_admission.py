@@ -1,47 +1,28 @@
-import http.client
-import io
+import gzip
 import json
-import re
-from contextlib import closing
+import os
+import signal
+from contextlib import ExitStack
 
-import numpy as np
-import psutil
 import pytest
 
-from tests.service.live import Server, problem, wait_until
-
-POINTS = np.random.default_rng(0).random((400, 8)).tolist()
-ENDLESS = {"points": POINTS, "method": "smacof", "tolerance": 0, "max_iterations": 10**6, "time_limit": 100}
-SMALL = {"condensed": [3, 5, 4]}
-
-
-@pytest.fixture(scope="module")
-def narrow(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("narrow"), threads=1, max_waiting=1, memory_bytes="64MiB") as server:
-        yield server
-
-
-def gauge(server, name):
-    return float(re.search(rf"^{re.escape(name)} (\S+)$", server.client.get("/metrics").text, re.M)[1])
-
-
-def wait_for_large(server, count):
-    wait_until(lambda: gauge(server, 'proximap_pool_requests{lane="large"}') == count)
-
-
-def begin(server, body, query=""):
-    """A request whose reply is not awaited."""
-    connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)
-    connection.request(
-        "POST", f"/v1/embeddings{query}", body if isinstance(body, bytes) else json.dumps(body)
-    )
-    return closing(connection)
-
-
-def npy(rows, columns):
-    file = io.BytesIO()
-    np.save(file, np.random.default_rng(0).random((rows, columns)))
-    return file.getvalue()
+from tests.service.live import problem, wait_until
+from tests.service.watching import (
+    ENDLESS,
+    MIB,
+    POINTS,
+    SMALL,
+    begin,
+    begin_upload,
+    gauge,
+    memory_growth,
+    memory_in_use,
+    npy,
+    places,
+    reply,
+    solving_process,
+    wait_for_large,
+)
 
 
 def test_a_full_pool_refuses_large_requests_and_serves_all_else(narrow):
@@ -86,13 +67,12 @@ def test_requests_that_fit_only_one_at_a_time_are_admitted_so(server, start_serv
 
 
 def test_refused_requests_leave_no_data_in_memory(server):
-    process, body = psutil.Process(server.process.pid), npy(2500, 2500)
-    sizes = []
+    body, sizes = npy(2500, 2500), []
     for _ in range(6):
         problem(server.client.post("/v1/embeddings", content=body), 422)
         server.client.get("/healthz")
-        sizes.append(process.memory_info().rss)
-    assert max(sizes) - min(sizes) < len(body)
+        sizes.append(memory_in_use(server))
+    assert sizes[-1] - sizes[0] < len(body)
 
 
 def test_a_shutdown_ends_a_long_solve_with_a_503(start_server):
@@ -102,3 +82,43 @@ def test_a_shutdown_ends_a_long_solve_with_a_503(start_server):
         assert server.stop() == 0
         with connection.getresponse() as response:
             assert (response.status, response.getheader("Retry-After")) == (503, "1")
+
+
+def test_a_signal_to_the_whole_group_still_lets_a_solve_finish(start_server):
+    server = start_server(shutdown_grace=30)
+    with begin(server, ENDLESS | {"time_limit": 1}) as connection:
+        solving_process(server)
+        os.killpg(server.process.pid, signal.SIGTERM)
+        assert reply(connection.sock).json()["stop_reason"] == "time_limit"
+    assert server.process.wait(30) == 0
+
+
+@pytest.mark.parametrize("sent", [0, 2 * MIB])
+def test_unfinished_uploads_take_no_place(narrow, sent):
+    with ExitStack() as connections:
+        for _ in range(10):
+            connections.enter_context(begin_upload(narrow, 100 * MIB)).sendall(b" " * sent)
+        assert narrow.client.post("/v1/embeddings", json={"points": POINTS}).status_code == 200
+        assert places(narrow, "large") == places(narrow, "small") == 0
+
+
+def test_a_request_that_turns_out_not_to_be_small_leaves_the_small_lane(narrow):
+    # Its headers and size say nothing: it unpacks to 480 MiB, most of them blanks.
+    body = gzip.compress(json.dumps(SMALL).encode()) + gzip.compress(b" " * 16 * MIB) * 30
+    assert len(body) < MIB
+    with begin(narrow, body):
+        wait_for_large(narrow, 1)
+        assert places(narrow, "small") == 0
+        assert narrow.client.post("/v1/embeddings", json=SMALL).status_code == 200
+    wait_for_large(narrow, 0)
+
+
+def test_many_unfinished_bodies_stay_within_the_budget(narrow):
+    with memory_growth(narrow) as samples, ExitStack() as connections:
+        opened = [connections.enter_context(begin_upload(narrow, 10**6)) for _ in range(600)]
+        for connection in opened:
+            connection.sendall(json.dumps(SMALL).encode().ljust(10**6 - 100))
+        assert narrow.client.post("/v1/embeddings", json=SMALL).status_code == 200
+        opened[-1].sendall(b" " * 100)
+        assert reply(opened[-1]).status_code == 200
+    assert max(samples) < 64
