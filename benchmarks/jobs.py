@@ -42,7 +42,7 @@ def run_job(client: httpx.Client, **request: object) -> None:
 
 def processes(server: Server) -> list[psutil.Process]:
     api = psutil.Process(server.process.pid)
-    return [api, *api.children()]
+    return [api, *api.children(recursive=True)]
 
 
 def npy(array: np.ndarray) -> bytes:

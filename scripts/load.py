@@ -6,6 +6,7 @@ python -m scripts.load [SECONDS]
 import io
 import json
 import random
+import ssl
 import sys
 import tempfile
 import threading
@@ -43,6 +44,7 @@ class Load:
     def __init__(self, server):
         self.client = server.client
         self._own = threading.local()
+        self._tls = ssl.create_default_context()  # Unused, but each client would take long to make its own.
         np.save(binary := io.BytesIO(), matrix(2000))
         self.binary = binary.getvalue()
         self.small, self.large = (
@@ -61,7 +63,7 @@ class Load:
         if not hasattr(self._own, "client"):
             limits = httpx.Limits(max_keepalive_connections=0)
             self._own.client = httpx.Client(
-                base_url=self.client.base_url, timeout=300, trust_env=False, limits=limits
+                base_url=self.client.base_url, timeout=300, trust_env=False, limits=limits, verify=self._tls
             )
         began = time.perf_counter()
         try:
@@ -185,9 +187,7 @@ def main(seconds=600.0):
         print(f"{name:14} {before:.0f} early, {after:.0f} late")
     expected = {200, 202, 400, 415, 422, 429, 503, "gave up"}
     checks = {
-        "an unexpected reply or a lost connection": any(
-            set(statuses) - expected for statuses in load.statuses.values()
-        ),
+        "a wrong or lost reply": any(set(statuses) - expected for statuses in load.statuses.values()),
         "a lost job": lost,
         "a slow /healthz": np.percentile(load.times["/healthz"], 99) > 0.05,
         "starved small requests": set(load.statuses["small"]) != {200}

@@ -5,8 +5,10 @@ import math
 import resource
 import time
 from collections.abc import Collection
-from typing import cast
+from contextlib import suppress
+from typing import Any, cast
 
+import h11
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from proximap_service.errors import BusyError
@@ -17,9 +19,10 @@ from proximap_service.settings import Settings
 HEADER_SECONDS = 10
 # Open files that are left for the pool, the store and connections that were only just accepted.
 OTHER_FILES = 256
-# All connections together read about this much in one round of the event loop, so that a round stays short.
-READ_BYTES = 2**20
-LEAST_READ_BYTES = 16 * 1024
+# All connections together read about this much at a time, which bounds the memory that waits in buffers.
+ALL_READ_BYTES = 8 * 2**20
+# Larger reads are slower, since their copies no longer fit in the processor's cache.
+LEAST_READ_BYTES, MOST_READ_BYTES = 16 * 1024, 256 * 1024
 
 
 def connection_cap(settings: Settings) -> int:
@@ -30,14 +33,36 @@ def connection_cap(settings: Settings) -> int:
     return min(settings.max_connections, max(files - OTHER_FILES, files // 4) // 2)
 
 
+class _LingeringTransport:
+    """Closing a socket while a body still arrives resets it, and the client would lose its refusal.
+
+    So the first `close` then only ends the output. The client's own close or a timeout does the rest.
+    """
+
+    def __init__(self, transport: asyncio.Transport, parser: h11.Connection):
+        self.is_lingering = False
+        self._transport, self._parser = transport, parser
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def close(self) -> None:
+        if self._parser.their_state is h11.SEND_BODY and not self.is_lingering:
+            self.is_lingering = True
+            with suppress(OSError):
+                return self._transport.write_eof()
+        self._transport.close()
+
+
 class Connection(H11Protocol, asyncio.BufferedProtocol):
     """uvicorn's HTTP/1.1, which also knows since when its client has made no progress."""
 
     settings: Settings
-    _buffer = memoryview(bytearray(READ_BYTES))  # One for all, since it is emptied right after each read.
+    _buffer = memoryview(bytearray(MOST_READ_BYTES))  # One for all: h11 copies each read at once.
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
+        self._lingering = _LingeringTransport(transport, self.conn)
+        super().connection_made(cast(asyncio.Transport, self._lingering))
         self._note_progress()
         peers = cast(Collection[Connection], self.connections)
         if len(peers) > connection_cap(self.settings):
@@ -45,13 +70,15 @@ class Connection(H11Protocol, asyncio.BufferedProtocol):
             min(peers, key=Connection._waiting_since)._turn_away()
 
     def get_buffer(self, sizehint: int) -> memoryview:
-        return self._buffer[: max(LEAST_READ_BYTES, READ_BYTES // max(1, len(self.connections)))]
+        return self._buffer[: max(LEAST_READ_BYTES, ALL_READ_BYTES // max(1, len(self.connections)))]
 
     def buffer_updated(self, nbytes: int) -> None:
+        if self._lingering.is_lingering:
+            return
         self._received += nbytes
         if self._received >= PROGRESS_BYTES:
             self._note_progress()
-        self.data_received(bytes(self._buffer[:nbytes]))
+        self.data_received(cast(bytes, self._buffer[:nbytes]))
 
     def resume_writing(self) -> None:
         self._note_progress()

@@ -12,6 +12,7 @@ import psutil
 import uvicorn
 from fastapi import FastAPI
 
+from proximap_service.errors import BusyError
 from proximap_service.http.connections import OTHER_FILES, Connection
 from proximap_service.jobs.service import Jobs
 from proximap_service.pool.admission import Pool
@@ -54,6 +55,12 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
 
+    def run(self, sockets: list[socket.socket] | None = None) -> None:
+        try:
+            super().run(sockets)
+        finally:
+            _end_children()
+
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         # The event loop gives up the GIL at each system call, and by default waits 5 ms to get it back.
         sys.setswitchinterval(0.0005)
@@ -79,14 +86,12 @@ class Server(uvicorn.Server):
             await super().shutdown(sockets)
         finally:
             self.jobs.stop()
-            _end_children()
 
     async def _warm_up(self) -> None:
         logger.info("loading the kernels; the first start compiles them")
         try:
             await self.pool.processes.add()
-        except Exception:
-            logger.exception("the pool failed to start")
+        except BusyError:  # The fork server has said why.
             self.failed = self.should_exit = True
             return
         gc.freeze()  # A full collection would walk every module's objects, and stall all requests.

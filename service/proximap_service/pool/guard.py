@@ -52,5 +52,8 @@ class Deadline:
 
 def private_memory(process: psutil.Process) -> int:
     """Resident bytes, on Linux without those of mapped files, which the system can drop."""
-    memory = process.memory_info()
+    try:
+        memory = process.memory_info()
+    except psutil.NoSuchProcess:
+        return 0
     return int(memory.rss - getattr(memory, "shared", 0))

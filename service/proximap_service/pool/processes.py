@@ -9,12 +9,12 @@ import pickle
 import socket
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, Self
 
 import psutil
 
-from proximap_service.errors import ProcessDiedError
+from proximap_service.errors import BusyError, ProcessDiedError
 from proximap_service.pool import child
 from proximap_service.pool.forking import CONTEXT
 from proximap_service.pool.guard import private_memory
@@ -30,20 +30,33 @@ LEAST_RETAINED_BYTES, MOST_RETAINED_BYTES = 16 * MIB, 128 * MIB
 
 class Process:
     def __init__(
-        self, pid: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, files: socket.socket
+        self,
+        process: psutil.Process,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+        files: socket.socket,
     ):
         self.files = files
         self._reader, self._writer = reader, writer
-        self._process = psutil.Process(pid)
-        self._memory_at_birth = self._memory_when_idle = private_memory(self._process)
+        self._process = process
+        self._memory_at_birth = self._memory_when_idle = private_memory(process)
 
     @classmethod
     async def start(cls, settings: Settings, forker: ThreadPoolExecutor) -> Self:
         (messages, their_messages), (files, their_files) = socket.socketpair(), socket.socketpair()
         process = CONTEXT.Process(target=child.serve, args=(their_messages, their_files, settings))
-        with their_messages, their_files:
-            await asyncio.wrap_future(forker.submit(process.start))
-        return cls(process.pid or 0, *await asyncio.open_unix_connection(sock=messages), files)
+        with their_messages, their_files, ExitStack() as on_error:
+            on_error.enter_context(messages)
+            on_error.enter_context(files)
+            try:
+                await asyncio.wrap_future(forker.submit(process.start))
+                started = psutil.Process(process.pid)
+            except (OSError, EOFError, psutil.Error) as error:
+                logger.exception("process could not be started")
+                raise BusyError("The service could not start a process. Try again shortly.") from error
+            streams = await asyncio.open_unix_connection(sock=messages)
+            on_error.pop_all()
+        return cls(started, *streams, files)
 
     @property
     def has_ended(self) -> bool:
@@ -65,9 +78,7 @@ class Process:
 
     def task_memory(self) -> int:
         """The bytes that it has taken since it was last idle."""
-        with suppress(psutil.Error):
-            return private_memory(self._process) - self._memory_when_idle
-        return 0
+        return private_memory(self._process) - self._memory_when_idle
 
     def cpu_seconds(self) -> float:
         with suppress(psutil.Error):
@@ -131,7 +142,7 @@ class Processes:
             self._in_background(self._add_spare())
 
     async def _add_spare(self) -> None:
-        with suppress(OSError, EOFError, psutil.Error):  # The next task tries again, and reports it.
+        with suppress(BusyError):  # The next task tries again.
             await self.add()
 
     def _in_background(self, work: Coroutine[None, None, None]) -> None:

@@ -14,8 +14,9 @@ SMALL_BYTES = MIB
 MEMORY_BYTES = 8 * MIB
 # Always in memory, so that tiny requests need no disk. The cap on connections bounds their sum.
 TINY_BYTES = 8 * 1024
-# A write of up to this size costs less than handing it to a thread.
-DIRECT_BYTES = 128 * 1024
+# Up to this size, a body goes into the system's cache faster than a thread could be asked. Beyond it, a write
+# may have to wait for the disk.
+DIRECT_BYTES = 128 * MIB
 
 
 class Spool:
@@ -24,6 +25,7 @@ class Spool:
     def __init__(self, settings: Settings):
         self.folder = settings.spool_folder
         self.in_memory = self.on_disk = 0
+        self._pacing = asyncio.Lock()
         # What the large lane and the jobs' lane could use together.
         places = settings.threads + settings.max_waiting
         self.disk_bytes = places * (settings.max_body_bytes + settings.job_max_body_bytes)
@@ -32,6 +34,11 @@ class Spool:
     def memory_limit(self) -> int:
         """The largest content that may now be kept in memory."""
         return SMALL_BYTES if self.in_memory < MEMORY_BYTES else TINY_BYTES
+
+    async def pace(self) -> None:
+        """Let one large upload go on in each round of the event loop, so that the rounds stay short."""
+        async with self._pacing:
+            await asyncio.sleep(0)
 
     @contextmanager
     def holding(self, size: int) -> Iterator[None]:
@@ -71,10 +78,13 @@ class SpooledBody:
             raise BusyError("Other uploads are using the service's disk. Try again shortly.")
         self.size += len(chunk)
         spool.on_disk += len(chunk)
-        if len(chunk) <= DIRECT_BYTES:
+        if self.size <= DIRECT_BYTES:
             _write(self._file, chunk)
         else:
             await asyncio.to_thread(_write, self._file, chunk)
+        del chunk  # It need not stay in memory during the wait.
+        if self.size > SMALL_BYTES:
+            await spool.pace()
 
     def close(self) -> None:
         if self._file is None:

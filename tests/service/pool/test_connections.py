@@ -5,7 +5,7 @@ import json
 import resource
 import select
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 import psutil
 import pytest
@@ -104,3 +104,11 @@ def test_connections_at_work_are_kept_at_the_cap(start_server):
                 problem(reply(third), 503)
             assert reply(second.sock).status_code == 200
         assert not select.select([first.sock], [], [], 0)[0]
+
+
+def test_an_early_refusal_reaches_a_client_that_asked_to_close(narrow):
+    # As urllib and nginx do. They send the whole body before they look for a reply.
+    with closing(http.client.HTTPConnection("127.0.0.1", narrow.port, timeout=20)) as connection:
+        headers = {"Connection": "close", "Content-Type": "image/png"}
+        connection.request("POST", "/v1/embeddings", bytes(50 * MIB), headers)
+        problem(reply(connection.sock), 415)
