@@ -49,9 +49,10 @@ class _LingeringTransport:
     def close(self) -> None:
         if self._parser.their_state is h11.SEND_BODY and not self.is_lingering:
             self.is_lingering = True
-            with suppress(OSError):
-                return self._transport.write_eof()
-        self._transport.close()
+            with suppress(OSError):  # The client has gone already.
+                self._transport.write_eof()
+        else:
+            self._transport.close()
 
 
 class Connection(H11Protocol, asyncio.BufferedProtocol):

@@ -129,7 +129,8 @@ def test_the_pool_recovers_from_the_loss_of_all_its_idle_processes_and_their_for
     processes = pool_processes(narrow)
     for process in [processes[0].parent(), *processes]:
         process.kill()
-    wait_until(lambda: all(map(is_gone, processes)))
+    # A request that meets a process in the act of dying is told to try again.
+    wait_until(lambda: narrow.client.post("/v1/embeddings", json=SMALL).status_code != 503)
     assert_still_serves(narrow)
 
 
