@@ -92,7 +92,7 @@ def read_call(
         content_type: The header of that name; empty if there was none.
         query: The names and values of the query string.
         limits: The most that the body may hold.
-        reserve: Told of bytes before they are taken. It may raise to stop the reading.
+        reserve: Called with a number of bytes before they are allocated. It may raise to stop the reading.
         gzipped: Whether Content-Encoding said gzip. A file that is itself gzipped is recognised anyway.
         spool_dir: Where large gzip data is unpacked; by default in the system's temporary folder.
     """

@@ -7,7 +7,8 @@ from proximap.errors import LimitError
 from proximap.inputs.containers import objects_of
 from proximap.inputs.fields import Limit
 
-# Told of bytes before they are taken. It may raise to stop the work, so long work also calls it with 0.
+# Called with a number of bytes before they are allocated. It may raise to stop the work, so long work also
+# calls it with 0 now and then.
 Reserve = Callable[[int], None]
 
 
@@ -17,7 +18,17 @@ def reserve_nothing(size: int) -> None:
 
 @dataclass(frozen=True)
 class Limits:
-    """The most that a route takes. `jobs` has the limits of `/v1/jobs`, unless these are they."""
+    """The most that a route accepts.
+
+    Attributes:
+        objects: Objects from distances.
+        points: Objects from points.
+        bytes: The size of a body, once gzip is undone.
+        label_length: Characters of a label or group.
+        default_seconds: The `time_limit` of a request that names none.
+        max_seconds: The cap on `time_limit`.
+        jobs: The higher limits of `/v1/jobs`, which a refusal points to. None for that route itself.
+    """
 
     objects: int
     points: int

@@ -5,7 +5,8 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.results import Notice
 
-NOTABLE = 0.01  # Of the sum of squares. The two ways round then typically differ by a fifth of their mean.
+# The skew-symmetric share of the sum of squares that gets a warning. δij and δji then differ by about 20%.
+NOTABLE = 0.01
 
 
 def asymmetric_share(one_way: Floats, other_way: Floats) -> float:

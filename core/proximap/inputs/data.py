@@ -25,6 +25,7 @@ class Data:
 
     NaN or None is a missing value. `pairs` index into `labels`; `index_pairs` builds both from names.
     A field may also be a DataFrame, Series, mapping or DistanceMatrix, and is then matched by its labels.
+    Each field is described where it is declared, below.
     """
 
     distances: Table | None = source_field(
@@ -60,7 +61,7 @@ class Data:
         scored=False,
         read=read_initial,
     )
-    reading: Reading | None = None  # No data field: it is set by whoever read the data from a file.
+    reading: Reading | None = None  # Not a data field: a file's reader sets it.
 
 
 DATA_FIELDS: dict[str, DataField] = {

@@ -7,20 +7,26 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.inputs.values import ROUNDING
 
-FEWEST_PAIRS = 10  # Those of five objects. Fewer look like anything by chance.
-# The triangle score that counts, by the number of pairs. Under 1% of noise reaches it with the row score.
+FEWEST_PAIRS = 10  # Five objects have this many. With fewer, any pattern can arise by chance.
+# By the number of pairs, how far below zero the triangle score must be. Under 1% of random data sets pass
+# both this and the test of the row score.
 NEEDED = {10: 1.7, 15: 2.0, 28: 2.6, 66: 3.0, 300: 4.0}
-FEWEST_SHARED, AMPLY_SHARED = 2.25, 8  # The partners that the two of a pair have in common, on average.
-PLANAR_SIZES = range(6, 10)  # Five objects fit a plane by chance, and ten need no such test.
+# The mean number of triangles that a known pair is in. Below the first, the pairs may be those of a lattice;
+# from the second on, they are not.
+FEWEST_SHARED, AMPLY_SHARED = 2.25, 8
+# Sizes for which we also test whether the complement fits a plane. Five objects fit one by chance, and from
+# ten on the scores suffice.
+PLANAR_SIZES = range(6, 10)
 PLANAR = 3e-4  # The misfit of points on a plane whose distances have an error of about 1%.
-OFFSETS = np.geomspace(0.01, 2, 40)  # Tried as the smallest dissimilarity, in ranges of the values.
+OFFSETS = np.geomspace(0.01, 2, 40)  # Additive constants to try, as multiples of the values' range.
 
 
 def runs_backwards(square: Floats) -> bool:
-    """`square` is small and symmetric, with NaN on the diagonal and for missing pairs.
+    """Whether the values look like similarities. `square` is small and symmetric, with NaN where unknown.
 
-    Both scores are about standard normal for noise, positive for distances and negative for similarities.
-    Neither is enough alone: the first is negative around a hub, and the second beside an outlier.
+    The row and triangle scores are about standard normal for noise, positive for distances and negative for
+    similarities. Neither is enough alone: distances around a hub have a negative row score, and distances
+    with an outlier a negative triangle score.
     """
     known = ~np.isnan(square)
     pairs, largest = known.sum() / 2, np.fmax.reduce(square, axis=None, initial=0)
@@ -45,7 +51,7 @@ def runs_backwards(square: Floats) -> bool:
 
 
 def edge_is_diagonal(square: Floats) -> bool:
-    """Whether the pairs of successive objects top all others, as a triangle's diagonal read as pairs does."""
+    """Whether the pairs (i, i + 1) are the largest, as when a diagonal of similarities was read as pairs."""
     edge, rest = square.diagonal(1), square[np.triu_indices(len(square), 2)]
     rest = rest[~np.isnan(rest)]
     if len(edge) < 3 or not len(rest) or not edge.min() >= rest.max():
@@ -56,13 +62,13 @@ def edge_is_diagonal(square: Floats) -> bool:
 
 
 def _row_score(centred: Floats, known: Floats) -> float:
-    """Objects that are close have like rows: this correlates each value with the gap between its two rows."""
+    """Close objects have similar rows, so this correlates each value with the distance between its rows."""
     shared, squares = known @ known, centred**2 @ known
     usable = (known > 0) & (shared >= 2)
     if usable.sum() / 2 < FEWEST_PAIRS:
         return 0.0
     gaps = np.sqrt((squares + squares.T - 2 * centred @ centred)[usable].clip(0) / shared[usable])
-    return _correlation_score(centred[usable], gaps) / 1.55  # The divisor is measured on noise.
+    return _correlation_score(centred[usable], gaps) / 1.55  # 1.55 is its deviation on random data.
 
 
 def _may_be_a_lattice(centred: Floats, known: Floats) -> bool:

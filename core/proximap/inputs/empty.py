@@ -1,4 +1,4 @@
-"""The warning about rows of counts that count nothing."""
+"""The warning about rows of counts that are all zero."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What missing pairs leave undecided."""
+"""Checks on missing pairs: the known ones must connect all objects, and should fix each one's position."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from proximap.results import Notice
 
 
 def check_connected(pairs: PairSet, labels: list[str] | None) -> None:
-    if isinstance(pairs, Dense) and pairs.degrees.min() >= pairs.size / 2:  # Any two share a partner.
+    if isinstance(pairs, Dense) and pairs.degrees.min() >= pairs.size / 2:  # Any two have a common neighbour.
         return
     groups = components(pairs.size, (block[:2] for block in pairs.edges()))
     if groups.any():

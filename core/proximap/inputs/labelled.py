@@ -26,7 +26,7 @@ class Labelled:
     values: NDArray[Any]
     rows: Keys
     columns: Keys | None = None
-    is_ordered: bool = True  # A mapping's order means nothing.
+    is_ordered: bool = True  # False for a mapping, which cannot be read by position.
 
 
 def labelled(given: Any, field: str) -> Labelled | None:

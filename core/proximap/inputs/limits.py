@@ -1,4 +1,4 @@
-"""The sizes that costly features take, and the memory that a solve needs."""
+"""The size limits of costly features, and the memory that a solve needs."""
 
 from typing import Any
 

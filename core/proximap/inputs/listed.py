@@ -73,7 +73,7 @@ def read_pairs(
     keys = np.maximum(pairs.first, pairs.second) * size + np.minimum(pairs.first, pairs.second)
     zeros = itself & (values == 0)
     rules.recode(values, options)
-    values[zeros] = 0  # A zero diagonal stands, even where 0 marks a missing pair.
+    values[zeros] = 0  # Keep a zero diagonal, even if 0 is in `missing_values`.
     if options.triangle:
         values[_other_triangle(pairs, keys, options.triangle)] = np.nan
     weights = None if given_weights is None else _read_weights(given_weights, column, itself)

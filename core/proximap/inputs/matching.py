@@ -86,7 +86,7 @@ def places_of(
     known = {str(key): place for place, key in enumerate(own)}
     places = np.array([known.get(str(key), ABSENT) for key in wanted], np.int64)
     matched = np.count_nonzero(places != ABSENT)
-    # A default index counts as labels only where that leaves nothing over.
+    # pandas' default index is matched as labels only if every entry matches. Otherwise positions count.
     is_whole = matched == len(wanted) or (gaps and isinstance(wanted, range) and matched == len(own))
     if not is_whole and (isinstance(own, range) or isinstance(wanted, range)):
         return None

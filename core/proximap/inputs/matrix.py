@@ -60,7 +60,7 @@ class MatrixReader:
         return rules.Dissimilarities(pairs, ceiling, rules.is_zero(diagonal, scale))
 
     def read_weights(self, given: Any, model: Floats | Rows) -> SquareMatrix:
-        """Weights of our own, symmetric, with NaN where none was given and zero on the diagonal."""
+        """A symmetric copy of the weights, with NaN where none was given and zero on the diagonal."""
         matrix = self._matrix("weights", read_alike(given, "weights", model))
         summary = matrix.summarize()
         if summary.lowest < 0:
@@ -84,7 +84,7 @@ class MatrixReader:
                 lambda rows: rules.recode(values[slice(*rows)], self.options),
                 blocks(len(values), len(values)),
             )
-            values[zeros, zeros] = 0  # A zero diagonal stands, even where 0 marks a missing pair.
+            values[zeros, zeros] = 0  # Keep a zero diagonal, even if 0 is in `missing_values`.
 
     def _check_distances(
         self, matrix: SquareMatrix, summary: Summary, diagonal: Floats, scale: float
@@ -112,7 +112,7 @@ class MatrixReader:
             self.notices.append(notice_of_asymmetry(share, names, matrix.values[i, j], matrix.values[j, i]))
 
     def _leave_out_weightless(self, matrix: SquareMatrix, weights: SquareMatrix) -> None:
-        """Before any check, so that the value of such a pair plays no part at all."""
+        """Make pairs of weight 0 missing. This comes before any check, so that their values are ignored."""
         for first, last in blocks(self.arrangement.size, self.arrangement.size):
             weightless = ~(weights.values[first:last] > 0)
             np.fill_diagonal(weightless[:, first:], False)

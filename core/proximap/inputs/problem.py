@@ -31,7 +31,7 @@ class Problem:
     checked: Mapping[str, Any]  # By name, the given data fields that have a `read` function.
 
     def __post_init__(self) -> None:
-        """The kernels do not check their bounds, so a problem that was changed by hand must still add up."""
+        """The kernels do not check their bounds, so sizes must agree even in a hand-made problem."""
         sizes = {part.size for part in (self.pairs, self.cloud) if part is not None}
         shape = (self.size, getattr(self.options, "dimensions", None))
         if sizes != {self.size} or (self.initial is not None and np.shape(self.initial) != shape):

@@ -18,7 +18,7 @@ from proximap.runtime.run import Run, blocks
 
 
 class Summary(NamedTuple):
-    """What lies off the diagonal. Zero counts among the extremes."""
+    """Statistics of the cells off the diagonal. `lowest` is at most 0, and `largest` at least 0."""
 
     lowest: float
     largest: float
@@ -30,7 +30,7 @@ class Summary(NamedTuple):
     both_known: float
 
     def blank_triangle(self, size: int) -> str | None:
-        """Zero only stands for a blank when it fills a whole triangle, and the other one says more."""
+        """The triangle that is all zero while the other is not, and so stands for blank cells."""
         if self.both_known != min(self.lower_known, self.upper_known, size * (size - 1) / 2):
             return None
         if self.lower_known >= self.upper_known and self.upper_size > self.lower_size == 0:

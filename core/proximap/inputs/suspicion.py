@@ -1,4 +1,4 @@
-"""Similarities that were sent as distances, with no diagonal to give them away, and the reverse."""
+"""Noticing similarities that were sent as distances without a diagonal, and the reverse."""
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed
 from proximap.results import Notice, Reading
 
-SAMPLE = 48  # Objects. Their 1,128 pairs are enough for the test, however large the data.
+SAMPLE = 48  # The 1,128 pairs of this many objects are enough for the test, however large the data.
 SPARSE_SAMPLE = 128
-RINGS = 6  # Each costs a pass over a list of pairs.
+RINGS = 6  # The depth of the breadth-first search that samples sparse data. Each level costs a pass.
 NO_SIMILARITIES = (
     "Read as similarities, the values run the wrong way: they are smallest for the objects that are most "
     "alike. If they are distances, set `similarity=none`."

@@ -13,7 +13,7 @@ from proximap.inputs.containers import Rows
 from proximap.options import MAX_DIMENSIONS
 from proximap.runtime.run import blocks
 
-LARGEST = 1e140  # Of a feature or a coordinate, so that sums of squares stay finite.
+LARGEST = 1e140  # Features and coordinates are at most this large, so that sums of squares stay finite.
 MOST_ROWS = 2**31 - 1  # Lists of pairs hold objects in 32 bits.
 Test = Callable[[Floats], NDArray[np.bool_]]
 

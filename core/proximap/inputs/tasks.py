@@ -32,7 +32,7 @@ def model_of(problem: Problem, run: Run) -> Model:
 
 
 def sample_of(problem: Problem) -> Sampled | None:
-    """Stands in for the pairs, if they are too many to visit."""
+    """A sample of the pairs of `points`, if they are too many for a matrix."""
     return Sampled(problem.cloud) if problem.cloud and problem.size > limits.MATRIX_FROM_POINTS else None
 
 

@@ -12,7 +12,7 @@ from proximap.options import ReadingOptions
 from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed
 
-ROUNDING = 1e-6  # Of the largest value: float32 and six printed digits stay within it.
+ROUNDING = 1e-6  # The share of the largest value that float32, or six printed digits, may be off by.
 
 INFINITE = "is infinite. Give a finite number, or null if it is not known."
 NEGATIVE = (
@@ -44,7 +44,7 @@ class Dissimilarities(NamedTuple):
 
 
 def is_zero(diagonal: Floats, scale: float) -> bool:
-    """Whether some of it is known, and all of that is zero but for rounding."""
+    """Whether the diagonal has known values, and all of them are zero but for rounding."""
     return 0 <= largest_of(np.abs(diagonal)) <= ROUNDING * scale
 
 
@@ -82,7 +82,7 @@ def check_triangle(largest: float, options: ReadingOptions) -> None:
 
 
 def diagonal_must_be_zero(diagonal: Floats, largest: float, options: ReadingOptions) -> bool:
-    """Beside one `triangle` it may hold another measure, unless it tops the values as a similarity does."""
+    """With `triangle` it may hold another measure, unless it is the largest value, as for similarities."""
     if options.triangle and options.similarity is None:
         return not (diagonal < largest).any()
     return not (options.triangle or options.reads_similarities)

@@ -33,7 +33,7 @@ class Cost:
 
     Attributes:
         memory: The most bytes that it holds beside its arguments.
-        work: Visits to a pair of objects on one axis. It is a rough bound, which tells small from large.
+        work: Roughly pairs × dimensions × iterations. It only has to tell small calls from large ones.
         objects: How many objects it maps or scores from distances.
         points: How many it maps or scores from points.
     """

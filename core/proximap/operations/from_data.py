@@ -19,11 +19,11 @@ FROM_JOB = DataField(
 )
 REQUEST_FIELDS = {name: DATA_FIELDS[name] for name in SOURCES} | {"from_job": FROM_JOB} | DATA_FIELDS
 READING_DEFAULTS = {declared.name: declared.default for declared in fields(ReadingOptions)}
-USUAL_PASSES = 300  # Over all pairs, on one axis.
+USUAL_PASSES = 300  # Iterations × dimensions of a solve with default options.
 
 
 def arguments_of(keywords: dict[str, Any], options: type[Chosen]) -> Arguments[Chosen]:
-    """The keywords of a Python call. Those that are no data fields must be options."""
+    """Split the keywords of a Python call into data fields and options."""
     values = {line.name: keywords.pop(line.name, None) for line in fields(Data)}
     return Arguments(values, options.parse(keywords))
 
@@ -59,7 +59,7 @@ def _with_reading_of(stored: ReadingOptions, sent: Chosen) -> Chosen:
     kept = {name: getattr(stored, name) for name in READING_DEFAULTS}
     # A result's `options` spell out these two, even where the job's request left them open.
     kept |= {name: getattr(sent, name) for name in ("p", "similarity_max") if kept[name] is None}
-    if stored.similarity is None and sent.similarity == "none":  # It reads alike, and ends the warning.
+    if stored.similarity is None and sent.similarity == "none":  # This only silences a warning.
         kept["similarity"] = "none"
     for name, default in READING_DEFAULTS.items():
         if getattr(sent, name) not in (default, kept[name]):

@@ -9,12 +9,12 @@ from proximap.inputs.preparing import prepare
 from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operation
 from proximap.options import Declared
 from proximap.projection.batch import project
-from proximap.projection.newcomers import ValueOptions
-from proximap.projection.still_map import missing_part
+from proximap.projection.fixed_map import missing_part
+from proximap.projection.new_objects import ValueOptions
 from proximap.results import Projection
 from proximap.runtime.run import Listener
 
-PASSES = 420  # Visits to each pair of a new and a mapped object, counted by axis.
+PASSES = 420  # Iterations × dimensions that placing a new object usually takes.
 
 
 def _run(arguments: Arguments[Declared], threads: int | None, progress: Listener | None) -> Projection:

@@ -1,1 +1,1 @@
-"""Placing new objects on a map that stays still. `batch.project` is the entry."""
+"""Placing new objects on a map that stays fixed. `batch.project` is the entry."""

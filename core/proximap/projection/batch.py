@@ -11,10 +11,10 @@ from proximap.inputs.problem import Problem
 from proximap.inputs.tasks import sample_of
 from proximap.objectives.weighting import POWERS
 from proximap.pairs.cloud import Cloud
-from proximap.projection import newcomers, placers
+from proximap.projection import new_objects, placers
 from proximap.projection.descent import DescentPlacer
-from proximap.projection.lookalikes import Lookalikes
-from proximap.projection.still_map import StillMap, read_still_map
+from proximap.projection.fixed_map import FixedMap, read_fixed_map
+from proximap.projection.near_copies import NearCopies
 from proximap.results import Notice, Projection
 from proximap.runtime.run import Listener, Run, blocks
 from proximap.solvers.auto import landmarks
@@ -22,9 +22,10 @@ from proximap.solvers.orientation import spans
 
 MIRRORED = "The map does not span all its dimensions, so a mirror image of a new position fits as well."
 NO_POINTS = (
-    "`points` can be placed only on a map that was made from points, and a result does not hold those. Name "
-    "its job as `from_job` (in Python, give its problem as `source`), or send `distances`."
+    "New `points` need the mapped objects' points, and a result does not hold those. If the map was made "
+    "from points, name its job as `from_job` (in Python, give its problem as `source`). Or send `distances`."
 )
+NOT_FROM_POINTS = "`points` can be placed only on a map that was made from points. Send `distances`."
 
 
 def project(
@@ -40,7 +41,7 @@ def project(
     progress: Listener | None = None,
     **reading: Any,
 ) -> Projection:
-    """Place new objects on a map that stays still, each independently of the rest of the batch.
+    """Place new objects on a map that stays fixed, each independently of the rest of the batch.
 
     Args:
         embedding: A result, or its JSON as a dict. New objects are read and placed as its own were: by
@@ -50,7 +51,10 @@ def project(
         weights: A table like `distances`, or one number for each mapped object. 0 leaves a pair out.
         source: The problem that the map was solved from.
         coordinates: In place of `embedding`, bare positions. Without `source` they count as a ratio map.
-        additive_constant: That of a corrected classical map which is given as `coordinates` and `source`.
+        additive_constant: The result's field of that name, if a corrected classical map is given as
+            `coordinates` and `source`.
+        threads: The most cores to use; by default all, up to 8. The answer is the same for any number.
+        progress: Called often with a `Progress`. It cancels the call by raising.
         reading: `missing_values`, `negatives`, `similarity` and `similarity_max`, where the new `distances`
             are to be read otherwise than the map's were.
     """
@@ -60,33 +64,33 @@ def project(
         raise InputError("Give exactly one of `distances` and `points` for the new objects.")
     cloud = source.cloud if source and points is not None else None
     if points is not None and cloud is None:
-        raise InputError(NO_POINTS, field="points")
-    if (chosen := newcomers.chosen_options(reading)) and cloud:
+        raise InputError(NOT_FROM_POINTS if source else NO_POINTS, field="points")
+    if (chosen := new_objects.chosen_options(reading)) and cloud:
         raise InputError(f"`{min(chosen)}` applies only to `distances`.", field=min(chosen))
     given = coordinates if embedding is None else embedding
     with Run(threads, progress) as run:
-        still = read_still_map(given, source, additive_constant, run)
+        fixed = read_fixed_map(given, source, additive_constant, run)
         if not (source and cloud):
-            return _place(still, newcomers.read_distances(distances, weights, chosen, still), None, run)
-        new = newcomers.read_points(points, weights, cloud, source.objects.features, still)
-        return _place(still, new, cloud, run, by_landmarks=bool(sample_of(source)) and weights is None)
+            return _place(fixed, new_objects.read_distances(distances, weights, chosen, fixed), None, run)
+        new = new_objects.read_points(points, weights, cloud, source.objects.features, fixed)
+        return _place(fixed, new, cloud, run, by_landmarks=bool(sample_of(source)) and weights is None)
 
 
 def _place(
-    still: StillMap, new: newcomers.Newcomers, cloud: Cloud | None, run: Run, *, by_landmarks: bool = False
+    fixed: FixedMap, new: new_objects.NewObjects, cloud: Cloud | None, run: Run, *, by_landmarks: bool = False
 ) -> Projection:
     """`cloud` holds the mapped points, if the new objects are points too."""
-    size, notices = len(still.coordinates), list(new.notices)
-    if not spans(still.coordinates):
+    size, notices = len(fixed.coordinates), list(new.notices)
+    if not spans(fixed.coordinates):
         notices.append(Notice("mirror_ambiguous", MIRRORED))
     used, landmark_weights = np.arange(size), None
     if cloud and by_landmarks:
-        used, landmark_weights = landmarks.choose(cloud, still.options.seed, run)
+        used, landmark_weights = landmarks.choose(cloud, fixed.options.seed, run)
         notices.append(Notice("sampled", f"`local_stress` is estimated from {len(used)} mapped objects."))
-    frame = placers.Frame(still, used)
+    frame = placers.Frame(fixed, used)
     placer = _placer_for(frame, cloud if by_landmarks else None, new.table, run)
-    columns = cloud.features(cloud.points[used]) if cloud else still.coordinates
-    unit = frame.length ** (2 - POWERS.get(still.options.weighting, 0)) * size / len(used)
+    columns = cloud.features(cloud.points[used]) if cloud else fixed.coordinates
+    unit = frame.length ** (2 - POWERS.get(fixed.options.weighting, 0)) * size / len(used)
 
     def place_block(block: tuple[int, int]) -> tuple[Floats, Floats]:
         part = slice(*block)
@@ -112,6 +116,6 @@ def _place(
 
 def _placer_for(frame: placers.Frame, sampled: Cloud | None, new: Floats, run: Run) -> placers.Placer:
     """`sampled` are the mapped points, if the new ones are compared only with their landmarks."""
-    if frame.still.options.method == "classical":
+    if frame.fixed.options.method == "classical":
         return placers.linear_placer(frame, sampled, new) if sampled else placers.gower_placer(frame)
-    return DescentPlacer(frame, run, Lookalikes(sampled, new, run) if sampled else None)
+    return DescentPlacer(frame, run, NearCopies(sampled, new, run) if sampled else None)

@@ -17,7 +17,7 @@ from proximap.solvers.placement import gower
 def gower_offset(
     problem: Problem, coordinates: Floats, options: Options, constant: float | None, run: Run
 ) -> Floats | None:
-    """The formula gives a mapped object its own place, so one row of the data is enough to find the term."""
+    """The formula reproduces a mapped object's position, so one row of the data determines the term."""
     if options.method != "classical":
         return None
     length = problem.length

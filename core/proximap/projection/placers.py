@@ -1,4 +1,4 @@
-"""The map as the placers see it, and the placers for a classical map. `descent` has the other one."""
+"""The map in map units, and the placing of new objects on a classical map. `descent` serves the others."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,38 +9,39 @@ from scipy.spatial.distance import cdist
 
 from proximap.arrays import Floats, Integers
 from proximap.pairs.cloud import Cloud
+from proximap.projection.fixed_map import FixedMap
 from proximap.projection.gower import corrected_squares
-from proximap.projection.still_map import StillMap
 from proximap.solvers.placement import gower, nearest_of
 
-# Of a typical δ. Nearer than this to a mapped object, a new one counts more and more as that same object.
+# Within this share of a typical δ from a mapped object, a new one is gradually treated as that same object.
 SAME_OBJECT = 1e-3
-MOST_CANDIDATES, SAME_PLACE = 32, 1e-4  # The latter is in map units.
+MOST_CANDIDATES = 32  # The most mapped objects at δ = 0 that are compared for one new object.
+SAME_PLACE = 1e-4  # Positions this close, in map units, count as one.
 
 
 @dataclass(frozen=True)
 class Frame:
-    """A map in map units, about an origin where precision is kept."""
+    """A map scaled to a width of 1, and shifted so that a large offset costs no precision."""
 
-    still: StillMap
+    fixed: FixedMap
     used: Integers  # The mapped objects that new ones are compared with.
 
     @cached_property
     def length(self) -> float:
-        length = float(np.ptp(self.still.coordinates, axis=0).max())
+        length = float(np.ptp(self.fixed.coordinates, axis=0).max())
         return length if length > 1e-140 else 1.0
 
     @cached_property
     def origin(self) -> Floats:
-        """A classical map's own matters. Any other map may lie far from zero."""
-        return np.asarray(self.still.coordinates[0] * (self.still.options.method != "classical"))
+        """Zero for a classical map, as Gower's formula needs its origin. Otherwise the first object."""
+        return np.asarray(self.fixed.coordinates[0] * (self.fixed.options.method != "classical"))
 
     @cached_property
     def coordinates(self) -> Floats:
         return self.places_of(self.used)
 
     def places_of(self, objects: Integers) -> Floats:
-        return np.asarray((self.still.coordinates[objects] - self.origin) / self.length)
+        return np.asarray((self.fixed.coordinates[objects] - self.origin) / self.length)
 
     def nearest(self, rows: Floats, misfit: Callable[[int, Integers], Floats]) -> Integers:
         """Each row's nearest object. Of several at zero, it is the one with the lowest `misfit` to the row.
@@ -56,30 +57,31 @@ class Frame:
         return nearest
 
 
-# Positions and their stress in map units, from a block's dissimilarities as given, its weights and its range.
+# Takes a block of new objects: their dissimilarities in the input's units, their weights, and their slice of
+# the batch. Returns their positions and stresses, in map units.
 Placer = Callable[[Floats, Floats | None, slice], tuple[Floats, Floats]]
 
 
 def gower_placer(frame: Frame) -> Placer:
-    still, length = frame.still, frame.length
-    assert still.gower_offset is not None
-    offset = still.gower_offset / length
+    fixed, length = frame.fixed, frame.length
+    assert fixed.gower_offset is not None
+    offset = fixed.gower_offset / length
 
     def positions_of(rows: Floats, selves: Integers | None) -> Floats:
-        squares = corrected_squares(rows, still.options, still.additive_constant or 0.0, length)
+        squares = corrected_squares(rows, fixed.options, fixed.additive_constant or 0.0, length)
         if selves is not None:  # An object is not corrected against itself, though it is against a duplicate.
             cells = np.arange(len(rows)), selves
             squares[cells] *= (
                 np.minimum(rows[cells] / np.maximum(SAME_OBJECT * rows.mean(axis=1), 1e-300), 1) ** 2
             )
-        return offset + gower(squares, frame.coordinates, 0.0, still.options.origin)
+        return offset + gower(squares, frame.coordinates, 0.0, fixed.options.origin)
 
     def placer(rows: Floats, _: Floats | None, __: slice) -> tuple[Floats, Floats]:
         def misfit(row: int, selves: Integers) -> Floats:
-            return apart(positions_of(rows[[row] * len(selves)], selves), frame.coordinates[selves])
+            return row_distances(positions_of(rows[[row] * len(selves)], selves), frame.coordinates[selves])
 
         rows = rows / length
-        positions = positions_of(rows, frame.nearest(rows, misfit) if still.options.correction else None)
+        positions = positions_of(rows, frame.nearest(rows, misfit) if fixed.options.correction else None)
         return positions, _stress_at(positions, frame, rows)
 
     return placer
@@ -87,7 +89,7 @@ def gower_placer(frame: Frame) -> Placer:
 
 def linear_placer(frame: Frame, cloud: Cloud, points: Floats) -> Placer:
     """Gower's formula for Euclidean points is a projection on the principal axes."""
-    origin, mapped = frame.still.options.origin, frame.still.coordinates / frame.length
+    origin, mapped = frame.fixed.options.origin, frame.fixed.coordinates / frame.length
     squares = np.square(mapped).sum(axis=0)
     axes = mapped.T @ (cloud.about(origin, cloud.points) / frame.length)
     axes /= np.where(squares, squares, np.inf)[:, None]
@@ -99,8 +101,8 @@ def linear_placer(frame: Frame, cloud: Cloud, points: Floats) -> Placer:
     return placer
 
 
-def apart(first: Floats, second: Floats) -> Floats:
-    """The distance between each two rows of the same number."""
+def row_distances(first: Floats, second: Floats) -> Floats:
+    """The distance from each row of `first` to the same row of `second`."""
     return np.asarray(np.linalg.norm(first - second, axis=1))
 
 

@@ -61,7 +61,7 @@ def _output_flags(operation: Operation[Any]) -> list[click.Option]:
 
 
 def _option_flag(declared: Field[Any]) -> click.Option:
-    """It takes text, so that the option's own check gives the same message as everywhere else."""
+    """The flag's value stays text, so that the option's own check gives the same message as over HTTP."""
     name, kind = _flag_name(declared.name), option_type(declared)
     description = declared.metadata["description"]
     if kind.scalar is bool:

@@ -22,7 +22,7 @@ from proximap_service.formats.streams import peek
 from proximap_service.limits import Limits, Reserve
 
 JSON_TYPE = re.compile(r"application/(.+\+)?json")
-# Types that clients send without being asked, so they say nothing about the body.
+# Types that clients send by default, so they say nothing about the body.
 VAGUE_TYPE = re.compile(r"|text/plain|application/(octet-stream|x-www-form-urlencoded|(x-)?gzip)")
 JSON_START = re.compile(r"""\s*(\{\s*(["'}]|\w+\s*:|$)|\[\s*\[|$)""")
 
@@ -33,7 +33,7 @@ class JobReference(Declared):
 
 
 @dataclass(frozen=True, kw_only=True)
-class NewObjects(JobReference):
+class ArrayRole(JobReference):
     input: Literal["distances", "points"] = option("distances", "What an .npy body holds.")
 
 
@@ -69,9 +69,9 @@ def file_options_of(operation: Operation[Any]) -> type[Declared]:
     """The query options that describe a body which is not JSON."""
     if takes_data(operation) and not any(declared.required for declared in operation.fields.values()):
         return FileOptions
-    # A request needs several tables, and of the files only NumPy's can name them.
+    # The other operations need several tables, so the only files that they take are NumPy's.
     if len(operation.unnamed) > 1:
-        return NewObjects
+        return ArrayRole
     return JobReference if "from_job" in operation.fields else Declared
 
 

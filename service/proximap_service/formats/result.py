@@ -7,7 +7,7 @@ from typing import Any
 from proximap.errors import InputError
 from proximap.inputs.data import SOURCES, Data
 
-# An implied option gives way to the caller's choice of one of these, with which it could clash.
+# For an option that a file may imply: the caller's options that could clash with it, and so cancel it.
 RIVALS = {"symmetrize": ("triangle",), "metric": ("standardize", "p")}
 
 

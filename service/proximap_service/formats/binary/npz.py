@@ -68,7 +68,7 @@ def _array_names(fields: Mapping[str, DataField]) -> list[str]:
 
 
 def _pair_arrays(name: str) -> list[str]:
-    """Those of `pairs` go by their bare names."""
+    """The three arrays of `pairs` are named `from`, `to` and `distance`."""
     return [column if name == "pairs" else f"{name}.{column}" for column in COLUMNS]
 
 
@@ -101,7 +101,7 @@ def _opened(file: IO[bytes], names: Sequence[str], budget: Budget) -> Iterator[d
 
 
 class _GuardedFile:
-    """zipfile believes an archive about the size of its directory and the offsets of its entries."""
+    """Bounds reads and seeks, since zipfile trusts the sizes and offsets that an archive states."""
 
     def __init__(self, file: IO[bytes]):
         self._file = file

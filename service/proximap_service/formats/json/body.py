@@ -74,7 +74,7 @@ def _read_fields(stream: JsonStream, operation: Operation[Any], limits: Limits, 
     except LimitError:
         raise
     except InputError:
-        if not unknown:  # Unknown names are told first, since the body may be another program's.
+        if not unknown:  # Report unknown names first: the body may be another program's output.
             raise
     if unknown:
         raise unknown_fields(unknown, names, [name for name in SOURCES if name in given])

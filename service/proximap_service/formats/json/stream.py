@@ -22,7 +22,7 @@ STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 KEY = re.compile(STRING)
 STRINGS = re.compile(rb"%s(?:\s*+,\s*+%s)*+" % (STRING, STRING))
 PLAIN_VALUE = re.compile(rb'%s|[-+.\w]+|\[(?:%s|[^][{}"])*+\]' % (STRING, STRING))
-# Python writes these, though JSON does not have them. They are told as what they are: numbers out of range.
+# Python writes these, though JSON does not have them. They are reported as numbers out of range.
 NOT_FINITE = re.compile(rb"-?(?:NaN|Infinity)")
 BLANKS = re.compile(rb"[ \t\r\n]*")
 ESCAPE = re.compile(rb"\\.", re.DOTALL)

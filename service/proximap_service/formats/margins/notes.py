@@ -139,7 +139,7 @@ def _adds_up_a_square(sheet: Sheet, line: Line) -> bool:
         return False
     claimed = np.array(list(map(rough, line.cells[lead + offset : lead + offset + 3])))
     if any(rough(cell) > claimed[0] for cell in rows[0].cells[lead:PATTERN_CELLS]):
-        return False  # It is too small, which spares the work of the sums.
+        return False  # Too small to be a sum; skip the adding.
     table = np.array([list(map(rough, row.cells[lead : row.width])) for row in rows[: len(claimed)]])
     return summarises("", claimed, table.T)
 
@@ -159,7 +159,7 @@ def _is_prose(sheet: Sheet, line: Line) -> bool:
 
 
 def _is_letters(word: str) -> bool:
-    """A spoilt number such as 1.2.3 or 5x is no word of a note."""
+    """A malformed number, such as 1.2.3 or 5x, does not count as a word."""
     return LETTERS.fullmatch(word) is not None and not is_missing(word)
 
 

@@ -103,7 +103,7 @@ class Sides:
         return next((at for at, cell in enumerate(cells) if is_word(cell) and at > 0), last)
 
     def _cut_remarks(self) -> None:
-        """Between spaces, only the header can show that words at the end of a row are no slip."""
+        """Between spaces, words at the end of a row count as remarks only if the header names them so."""
         header = self._header
         if header and self._heads_remarks(name := header.cells[header.width - 1]):
 
@@ -163,7 +163,7 @@ class Sides:
         return [last] * any(summarises(name, claimed, parts) for parts in (table, without_zeros))
 
     def _header_lacks_corner(self) -> bool:
-        """As R writes it."""
+        """Whether the header has no cell above the row labels, as R writes it."""
         header, first = self._header, self._rows[0]
         return header is not None and header.cells[0] == first.cells[0] and is_word(first.cells[0])
 

@@ -15,7 +15,7 @@ def without_size_line(sheet: Sheet) -> Sheet:
         return sheet
     sizes = list(map(int, cells))
     if sizes[0] < 2 or (len(rows) < 4 and len(set(sizes)) > 1 and sheet.options.input == "distances"):
-        return sheet  # The second is a header of numbers.
+        return sheet  # Above so few rows, differing numbers are more likely a header.
     if _stands_out(first, rows):
         is_size = _could_count(sizes, _lines_below(sheet, first))
         if not is_size and len(first.cells) < len(rows[0].cells) + (rows[0].width == 1):

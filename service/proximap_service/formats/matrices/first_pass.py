@@ -21,7 +21,7 @@ class Layout:
     first_cells: list[str]
     outline: Outline
     misfits: int  # Sampled rows that the outline does not explain.
-    diagonal: float | None  # Its one value, which is NaN if it is blank; None if it is uneven or absent.
+    diagonal: float | None  # The diagonal's constant value: NaN if blank, None if it varies or is absent.
     names: Names | None = None  # If a header agrees with the row labels.
 
     @property
@@ -56,7 +56,7 @@ class FirstPass:
         return [self.sheet.head[first - 1]] if first > self.sheet.start else self.sheet.head[:first][::-1][:3]
 
     def read(self, first: int, labelled: bool) -> Layout:
-        """The best that can be made of the lines from `head[first]` on."""
+        """The layout that best fits the lines from `head[first]` on."""
         lines, first_cells = self.lines[first:], self.first_cells[first:]
         indices = {*range(first, min(first + SAMPLE_ROWS, len(self.sheet.head))), len(self.lines) - 1}
         sample = {index - first: self.cells(index, labelled) for index in indices}

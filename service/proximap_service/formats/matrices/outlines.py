@@ -60,7 +60,7 @@ PADDED_TRIANGLES = (
 
 
 def best_outline(sample: dict[int, list[str]], rows: int) -> tuple[Outline, int, float | None]:
-    """The outline that explains most of the sampled rows, how many it does not, and its even diagonal."""
+    """The outline that explains most of the sampled rows, how many it does not, and the diagonal's value."""
     trimmed = sample
     if all(cells[-1:] == [""] for cells in sample.values()):  # A delimiter may end each line.
         trimmed = {row: cells[:-1] for row, cells in sample.items()}

@@ -128,7 +128,7 @@ class _Attempt:
         return self._place(self.outline.written_row(row), column)
 
     def _check_diagonal(self, row: int, found: Floats) -> None:
-        """A triangle's is all zero, or all the greatest similarity; otherwise the outline is another."""
+        """A triangle's diagonal is all zero or all the greatest similarity, or else the outline is wrong."""
         column = self.outline.diagonal(row, self.count)
         if column is None:
             return
@@ -179,7 +179,7 @@ class _Attempt:
         if not number:
             raise InputError(f"The file announces {self.count:,} objects, but ends after {row:,}.")
         name = self.naming.match(text)
-        assert name is not None  # Every naming can match nothing.
+        assert name is not None  # Each pattern for a name also matches the empty string.
         label, cells = name[0].strip(), text[name.end() :].split()
         self.labels += [label] * bool(label)
         self.starts.append([(number, 0)])

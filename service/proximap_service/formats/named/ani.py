@@ -20,7 +20,7 @@ FASTANI_CELLS = (FILE, FILE, r'"?(?:[7-9]\d(?:\.\d+)?|100(?:\.0+)?)"?', r'"?\d+"
 FASTANI = re.compile(r"\A(?:{}\n){{2,}}+.*\Z".format(r"[\t,;]".join(FASTANI_CELLS)))
 # The identity of A to B is estimated apart from that of B to A, and differs a little.
 IMPLIED = {"similarity": "complement", "similarity_max": 100, "symmetrize": True}
-IDENTITY, NAMES = 2, 5  # Columns
+IDENTITY, NAMES = 2, 5  # The 0-based column of the identity, and that of the first sequence's name.
 
 
 def read_skani(text: Text, options: FileOptions) -> FileData:

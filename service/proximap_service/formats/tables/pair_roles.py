@@ -22,7 +22,7 @@ from proximap_service.formats.text.sheet import Sheet
 DISTANCE_NAMES = {"distance", "distances", "dist", "dissimilarity", "value"}
 ROW_NAMES = {"id", "index", "no", "n", "row", "pair", "edge", "pairid", "edgeid"}
 END_NAMES = (("from", "to"), ("source", "target"))
-SPOILT_NUMBER = re.compile(r"^#|(^|\s)\d(?!\d* ?-)")  # "#DIV/0!", "about 5"
+MALFORMED_NUMBER = re.compile(r"^#|(^|\s)\d(?!\d* ?-)")  # "#DIV/0!", "about 5"
 SHARED_HASHES = re.compile(r"\d+/\d+")  # Mash's fifth column
 
 
@@ -102,7 +102,7 @@ class PairRoles:
         self._check_ends()
         labels = {label for column in self.ends for label in columns.sample(column)}
         is_pair = any(columns.names[column] in labels - {""} for column in self.ends)
-        is_pair = is_pair or SPOILT_NUMBER.search(columns.names[self.distances[0]]) is not None
+        is_pair = is_pair or MALFORMED_NUMBER.search(columns.names[self.distances[0]]) is not None
         if columns.header and is_pair and not (self._is_named or columns.sheet.options.header):
             raise InputError(
                 f"Line {columns.header.number} looks like a pair, but has no number in column "

@@ -122,7 +122,7 @@ class PointRoles:
 def _are_labels(cells: list[str], column: int) -> bool:
     """A first column with a few repeats is still meant as labels, and the core will name them."""
     seen: set[str] = set()
-    for start in range(0, len(cells), 20_000):  # In one call, a million would hold up every other thread.
+    for start in range(0, len(cells), 20_000):  # In blocks, since one long call would hold the GIL.
         seen.update(cells[start : start + 20_000])
     return len(seen) == len(cells) or (column == 0 and 2 * len(seen) > len(cells))
 

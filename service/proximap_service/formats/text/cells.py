@@ -41,7 +41,7 @@ def is_quantity(cell: str) -> bool:
 
 
 def mostly_words(cells: Sequence[str]) -> bool:
-    """Whether they are names, some of which may look like numbers, and not numbers with a slip."""
+    """Whether they are names, some of which may look like numbers, and not numbers with a typo."""
     return sum(map(is_word, cells)) > sum(map(is_quantity, cells))
 
 
@@ -66,7 +66,7 @@ def rough(cell: str) -> float:
 
 
 def is_mirrored(corner: list[list[str]]) -> bool:
-    """Whether the rows are their own columns, with an even diagonal, as a distance matrix starts."""
+    """Whether the rows are symmetric with a constant diagonal, as the start of a distance matrix is."""
     is_symmetric = corner == list(map(list, zip(*corner, strict=False)))
     return is_symmetric and len({cells[row] for row, cells in enumerate(corner)}) == 1
 

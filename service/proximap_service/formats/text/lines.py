@@ -17,7 +17,8 @@ LINE_CHARACTERS = 1 << 23
 LINE_CELLS = 500_000
 SKIPPED_LINES = 2_000_000  # More than the empty rows of a whole spreadsheet.
 CELL_LINES = 100
-MOST_LISTED, LISTED_CHARACTERS = 1000, 200  # Of what was passed over.
+MOST_LISTED = 1000  # The most skipped lines, or ignored columns, that a result's `reading` lists.
+LISTED_CHARACTERS = 200  # How much of each one's text is kept.
 
 EMPTY = ' \t,;|"\xa0\x1a'
 OPEN_QUOTE = re.compile(r'(?:^|[,;\t| ])"(?:[^"]|"")*+$')
@@ -150,7 +151,7 @@ class Text:
             ) from None
 
     def _sifted(self, lines: list[str], number: int, first: int, stream: IO[str]) -> tuple[Block, int]:
-        """The lines that count, each joined with those its quoted cell runs on to, and the last one used."""
+        """The lines with content, joined where a quoted cell spans several, and the last line's number."""
         block, rest = Block([], []), iter(lines)
         for line in rest:
             number += 1

@@ -21,7 +21,7 @@ DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space":
 MARKS = {"point": ".", "comma": ",", None: None}
 HEAD_LINES, HEAD_CHARACTERS, FEWEST_HEAD_LINES = 60, 100_000, 6
 PATTERN_CELLS = 50
-NOTE_LINES = 30  # The most that are looked for below a table.
+NOTE_LINES = 30  # The most lines of notes below a table.
 EXCEL_DELIMITER = re.compile(r'"?sep=([\t;|, ])"?[\t;, ]*', re.IGNORECASE)
 DIGIT = re.compile(r"\d")
 UNSPLIT_NUMBERS = re.compile(r"[\d.,]++[;|\s]++[\d.,;|\s]++")
@@ -80,7 +80,8 @@ class Sheet:
     def typical(self) -> Line:
         """A row with the most common pattern of numbers and text; of several, with the most numbers."""
         lines = [line for line in self.head if not COMMENT.match(line.text)] or self.head
-        counts = Counter(line.numeric for line in lines)  # Two alike may be a triangle's tip and a note.
+        # A pattern needs three lines to count as common: a triangle's last row and a note may share one.
+        counts = Counter(line.numeric for line in lines)
         return max(
             lines, key=lambda line: (any(line.numeric), max(2, counts[line.numeric]), sum(line.numeric))
         )

@@ -14,7 +14,7 @@ from proximap.inputs.points import check_points
 from proximap.inputs.tables import as_flat, read_numbers, refuse_cell
 from proximap.options import Declared, ReadingOptions
 from proximap.pairs.cloud import Cloud
-from proximap.projection.still_map import StillMap
+from proximap.projection.fixed_map import FixedMap
 from proximap.results import Notice
 from proximap.solvers.orientation import spans
 
@@ -32,7 +32,7 @@ ValueOptions: type[Declared] = dataclasses.make_dataclass(
 )
 
 
-class Newcomers(NamedTuple):
+class NewObjects(NamedTuple):
     table: Floats  # A row of dissimilarities or of features for each.
     weights: Floats | None  # A row for each, and a column for each mapped object. Zero for a pair left out.
     notices: list[Notice]
@@ -43,27 +43,27 @@ def chosen_options(given: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in vars(ValueOptions.parse(given)).items() if value not in (None, ())}
 
 
-def read_distances(given: Any, given_weights: Any, chosen: dict[str, Any], still: StillMap) -> Newcomers:
+def read_distances(given: Any, given_weights: Any, chosen: dict[str, Any], fixed: FixedMap) -> NewObjects:
     if chosen.get("similarity", "complement") != "complement":
         chosen = {"similarity_max": None} | chosen
-    table, _ = _read_columns(given, "distances", still)
-    weights = _read_weights(given_weights, given, len(table), still)
-    if weights is not None:  # Before any check, so that the value of a weightless pair plays no part.
+    table, _ = _read_columns(given, "distances", fixed)
+    weights = _read_weights(given_weights, given, len(table), fixed)
+    if weights is not None:  # Before any check, so that the value of a pair with weight 0 is ignored.
         table = np.where(weights == 0, np.nan, table)
-    table = rules.as_dissimilarities(table, "distances", dataclasses.replace(still.options, **chosen))
+    table = rules.as_dissimilarities(table, "distances", dataclasses.replace(fixed.options, **chosen))
     if not np.isnan(table.min()):
-        return Newcomers(table, _weights_of_known(weights, None), [])
+        return NewObjects(table, _weights_of_known(weights, None), [])
     known = ~np.isnan(table)
-    if still.options.method == "classical":
+    if fixed.options.method == "classical":
         fault = "is missing, but a classical map needs every distance of a new object."
         refuse_cell(table, np.isnan, "distances", fault)
     weights = _weights_of_known(weights, known)
-    return Newcomers(table, weights, _check_gaps(known, "distances", still.coordinates))
+    return NewObjects(table, weights, _check_gaps(known, "distances", fixed.coordinates))
 
 
 def read_points(
-    given: Any, given_weights: Any, cloud: Cloud, features: Keys | None, still: StillMap
-) -> Newcomers:
+    given: Any, given_weights: Any, cloud: Cloud, features: Keys | None, fixed: FixedMap
+) -> NewObjects:
     """`features` name the columns of the mapped points, if those were a DataFrame."""
     found = labelled(given, "points")
     table = densified(given) if found is None else found.values
@@ -76,19 +76,19 @@ def read_points(
             field="points",
         )
     check_points(cloud, points, None)
-    weights = _weights_of_known(_read_weights(given_weights, given, len(points), still), None)
+    weights = _weights_of_known(_read_weights(given_weights, given, len(points), fixed), None)
     if weights is None or weights.all():
-        return Newcomers(points, weights, [])
-    return Newcomers(points, weights, _check_gaps(weights > 0, "weights", still.coordinates))
+        return NewObjects(points, weights, [])
+    return NewObjects(points, weights, _check_gaps(weights > 0, "weights", fixed.coordinates))
 
 
-def _read_columns(given: Any, field: str, still: StillMap) -> tuple[Floats, bool]:
+def _read_columns(given: Any, field: str, fixed: FixedMap) -> tuple[Floats, bool]:
     """A table with a column for each mapped object, and whether it was given as one flat row."""
-    size = len(still.coordinates)
+    size = len(fixed.coordinates)
     if is_sparse_matrix(given):  # As in a list of pairs, what is not stored is missing, or weighs nothing.
         stored, given = given.tocoo(), np.full(given.shape, np.nan if field == "distances" else 0.0)
         given[stored.coords] = stored.data
-    given = Objects(still.labels).columns(given, field, size)
+    given = Objects(fixed.labels).columns(given, field, size)
     is_list = isinstance(given, list | tuple)
     flat = not any(map(np.iterable, given[:1])) if is_list else getattr(given, "ndim", None) == 1
     table = read_numbers(as_flat(given, field)[None] if flat else given, field, gaps=True)
@@ -100,15 +100,15 @@ def _read_columns(given: Any, field: str, still: StillMap) -> tuple[Floats, bool
     return table, flat
 
 
-def _read_weights(given: Any, new: Any, count: int, still: StillMap) -> Floats | None:
+def _read_weights(given: Any, new: Any, count: int, fixed: FixedMap) -> Floats | None:
     if given is None:
         return None
-    if still.options.method == "classical":
+    if fixed.options.method == "classical":
         raise InputError("A classical map takes no `weights`. Leave them out.", field="weights")
     found, named = labelled(given, "weights"), labelled(new, "distances")
     if found and named and found.columns and named.columns:  # Both name the new objects too.
         given = dataclasses.replace(found, values=Objects(index=named.rows).rows(found, "weights"))
-    weights, flat = _read_columns(given, "weights", still)
+    weights, flat = _read_columns(given, "weights", fixed)
     if not flat and len(weights) != count:
         raise InputError(
             f"`weights` has {len(weights)} rows for {count} new objects. Give one each, or a flat list.",
@@ -136,7 +136,7 @@ def _check_gaps(known: Any, field: str, mapped: Floats) -> list[Notice]:
         )
     message = f"{known.size - counts.sum()} distances are missing or have weight zero, and were left out."
     notices = [Notice("missing_pairs", message)]
-    # A few known objects that span the map settle the matter for most rows.
+    # The first few known objects usually span the map already, and are cheaper to test than all.
     loose = [
         row
         for row in np.flatnonzero(counts < len(mapped))

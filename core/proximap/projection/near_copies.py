@@ -10,7 +10,7 @@ from proximap.runtime.run import Run, blocks
 DIRECTIONS = 8
 
 
-class Lookalikes:
+class NearCopies:
     """Near copies stay near along a few random directions, and those are few enough for a k-d tree."""
 
     def __init__(self, cloud: Cloud, new: Floats, run: Run):

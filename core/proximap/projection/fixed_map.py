@@ -23,7 +23,7 @@ WHOLE = "Send the whole result as it was returned, or its job as `from_job`."
 
 
 @dataclass(frozen=True)
-class StillMap:
+class FixedMap:
     """The fields of an `Embedding` that a projection reads."""
 
     coordinates: Floats
@@ -33,11 +33,11 @@ class StillMap:
     gower_offset: Floats | None = None
     fitted_transform: FittedTransform | None = None
     normalized_stress: float = 0.0
-    settled: bool = True  # Whether each object is at a minimum of its stress: not after a stop or a sample.
+    at_minimum: bool = True  # False if the solve did not converge, or mapped only a sample.
 
 
-def missing_part(mapped: Embedding | StillMap) -> str | None:
-    """A field that the map's model needs and lacks, as those of jobs in format version 1 do."""
+def missing_part(mapped: Embedding | FixedMap) -> str | None:
+    """The field that a projection needs and this result lacks, as one stored by release 0.1.0 may."""
     if mapped.options.method == "classical" and mapped.gower_offset is None:
         return "gower_offset"
     if mapped.options.transform != "ratio" and mapped.fitted_transform is None:
@@ -45,51 +45,51 @@ def missing_part(mapped: Embedding | StillMap) -> str | None:
     return None
 
 
-def read_still_map(given: Any, source: Problem | None, constant: float | None, run: Run) -> StillMap:
+def read_fixed_map(given: Any, source: Problem | None, constant: float | None, run: Run) -> FixedMap:
     """What `given` lacks is worked out from its `source`. Bare coordinates without one are a ratio map."""
     if isinstance(given, Embedding) or (isinstance(given, Mapping) and not _is_by_label(given)):
-        still = _read_result(_fields_of(given))
+        fixed = _read_result(_fields_of(given))
     elif source:
         coordinates, options = read_coordinates(given, "coordinates", source), Options(**vars(source.options))
-        still = StillMap(coordinates, options, source.labels, constant, settled=not sample_of(source))
+        fixed = FixedMap(coordinates, options, source.labels, constant, at_minimum=not sample_of(source))
     else:
         found = labelled(given, "coordinates")
         labels = found.rows if found and isinstance(found.rows, list) else None
-        still = StillMap(read_map(found.values if found else given, "coordinates"), Options(), labels)
-    if still.options.correction and still.additive_constant is None:
+        fixed = FixedMap(read_map(found.values if found else given, "coordinates"), Options(), labels)
+    if fixed.options.correction and fixed.additive_constant is None:
         raise InputError(f"A corrected map needs its `additive_constant`. {WHOLE}", field="embedding")
     if source:
-        _check_source(still, source)
-    if not (part := missing_part(still)):
-        return still
+        _check_source(fixed, source)
+    if not (part := missing_part(fixed)):
+        return fixed
     if not source:
         raise InputError(
             f"`embedding` lacks `{part}`, which its options call for. {WHOLE}", field="embedding"
         )
-    coordinates, options = still.coordinates, still.options
+    coordinates, options = fixed.coordinates, fixed.options
     if part == "gower_offset":
-        offset = gower_offset(source, coordinates, options, still.additive_constant, run)
-        return replace(still, gower_offset=offset)
+        offset = gower_offset(source, coordinates, options, fixed.additive_constant, run)
+        return replace(fixed, gower_offset=offset)
     model = model_of(source, run)
     stress = evaluation_of(model.objective, coordinates, run).stress
-    return replace(still, fitted_transform=model.curve(coordinates), normalized_stress=stress.normalized)
+    return replace(fixed, fitted_transform=model.curve(coordinates), normalized_stress=stress.normalized)
 
 
 def _is_by_label(given: Mapping[Any, Any]) -> bool:
-    """Whether a mapping is from labels to positions, and no result."""
+    """Whether a mapping goes from labels to positions, rather than being a result's JSON."""
     return bool(given) and not {"coordinates", "options"}.intersection(given)
 
 
-def _check_source(still: StillMap, source: Problem) -> None:
-    read_coordinates(still.coordinates, "coordinates", source)
-    if still.labels and source.labels and still.labels != source.labels:
+def _check_source(fixed: FixedMap, source: Problem) -> None:
+    read_coordinates(fixed.coordinates, "coordinates", source)
+    if fixed.labels and source.labels and fixed.labels != source.labels:
         raise InputError("`source` has other objects than the map, or another order.", field="source")
     for name in ("metric", "standardize", "transform", "ties", "weighting"):
-        if getattr(source.options, name) != getattr(still.options, name):
+        if getattr(source.options, name) != getattr(fixed.options, name):
             raise InputError(f"`source` has another `{name}` than the map was made with.", field="source")
 
 
-def _read_result(result: Mapping[str, Any]) -> StillMap:
+def _read_result(result: Mapping[str, Any]) -> FixedMap:
     if result.get("coordinates") is None or not isinstance(given := result.get("options"), Mapping | Options):
         raise InputError(f"`embedding` needs `coordinates` and `options`. {WHOLE}", field="embedding")
     try:
@@ -105,7 +105,7 @@ def _read_result(result: Mapping[str, Any]) -> StillMap:
         raise _damaged("options.origin", f"below {size}, the number of objects")
     constant, offset, curve = map(result.get, ("additive_constant", "gower_offset", "fitted_transform"))
     stress = _fields_of(result.get("stress"))
-    return StillMap(
+    return FixedMap(
         coordinates,
         options,
         labels,
@@ -118,7 +118,7 @@ def _read_result(result: Mapping[str, Any]) -> StillMap:
 
 
 def _fields_of(given: Any) -> Mapping[str, Any]:
-    """Of a result or one of its parts, or of the same as JSON."""
+    """The fields of a result or of one of its parts, whether it is a dataclass or JSON."""
     return given if isinstance(given, Mapping) else getattr(given, "__dict__", {})
 
 
