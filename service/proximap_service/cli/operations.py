@@ -57,7 +57,7 @@ def _run(operation: Operation[Any], flags: dict[str, Any], limits: Limits) -> No
     with _progress_bar() as show:
         call = _read_call(operation, files, flags, limits)
         call.cost()
-        if plot:  # It may need the data as it was given.
+        if plot:  # A plot may need the data unchanged.
             call = replace(call, arguments=replace(call.arguments, overwrite=False))
         result = call.run(progress=show)
     if isinstance(result, Embedding) and sys.stderr.isatty():
@@ -86,12 +86,31 @@ def _read_call(
                 raise InputError(f"{getattr(file, 'name', '-')}: {error}") from None
         main, source = files.pop("file"), files.pop("source", None)
         with _naming_absent_flags(operation, files):
-            body = read_files(operation, main, files, file_query, limits)
+            try:
+                body = read_files(operation, main, files, file_query, limits)
+            except InputError as error:
+                if not (source and error.field == "group_column"):
+                    raise
+                # The mapped objects' groups may be just what is not known of the new ones.
+                ungrouped = [pair for pair in file_query if pair[0] != "group_column"]
+                body = read_files(operation, main, files, ungrouped, limits)
+        _check_flags_given(operation, body.values)
         if source:
             body.values["source"] = _read_source(source, body.values.get("embedding"), file_query, limits)
         elif operation.reuses_result and "points" in body.values:
             raise InputError("New `points` need --embedding, and as --source the file that it was made from.")
     return call_of(operation, replace(body, options=body.options | options), {}, limits).resolved()
+
+
+def _check_flags_given(operation: Operation[Any], values: dict[str, Any]) -> None:
+    """The operation would refuse these too, but in the words of a route, not by their flags."""
+    tables = attachable(operation)
+    for name, declared in tables.items():
+        if declared.required and name not in values:
+            raise InputError(f"`{name}` is missing. Give its file as --{name}.")
+    flags = [f"--{name}" for name in operation.alternatives if name in tables]
+    if flags and sum(name in values for name in operation.alternatives) != 1:
+        raise InputError(f"Give exactly one of {' and '.join(flags)}.")
 
 
 @contextmanager
@@ -109,7 +128,7 @@ def _naming_absent_flags(operation: Operation[Any], attached: dict[str, BinaryIO
 def _read_source(
     file: BinaryIO, embedding: dict[str, Any] | None, query: Query, limits: Limits
 ) -> StoredRequest:
-    """What a job would have kept of the mapped objects. The file options are those of the new ones' file."""
+    """The mapped objects' points and options, in the form in which a job stores them."""
     if not embedding or not embedding.get("options"):
         raise InputError("--source needs the whole result as --embedding.")
     if is_json(file) or is_numpy(file):
@@ -121,7 +140,7 @@ def _read_source(
 
 
 def _row_labels(call: Call) -> list[str] | None:
-    """Those of FILE, if it was a table with labels. The result has a row for each."""
+    """The row labels of FILE, if it has any. The result has a row for each."""
     for name in call.operation.unnamed:
         if isinstance(table := call.arguments.values.get(name), Labelled) and isinstance(table.rows, list):
             return table.rows
@@ -136,7 +155,7 @@ def _format_of(output: Path | None, operation: Operation[Any]) -> str:
 
 
 def _check_targets(sources: list[Path], output: Path | None, plot: Path | None) -> None:
-    """Before the solve, which may be long."""
+    """Refuse output files that cannot be written, before a long solve is spent on them."""
     if plot and plot.suffix[1:].lower() not in MEDIA_TYPES:
         raise click.UsageError("The name after --plot must end in .svg or .png.")
     targets = [path.resolve() for path in (output, plot) if path]

@@ -65,8 +65,8 @@ def read_attachment(
 ) -> Any:
     """One field's value, from JSON, an .npy or delimited text. It keeps its labels, to be matched by them."""
     if is_json(file):
+        is_map = declared.shape != "result" and _is_json_object(file, limits)
         stream = JsonStream(file, limits.label_length, reserve_nothing)
-        is_map = declared.shape != "result" and stream.next_byte() == b"{"
         value = (_read_map if is_map else READERS[declared.shape])(stream, name, declared, limits)
         stream.expect(b"")
         return value
@@ -90,10 +90,16 @@ def _read_main(
     options = FileOptions.parse(*read_query(query, FileOptions))
     name = options.input if options.input in operation.unnamed else operation.unnamed[0]
     declared = operation.fields[name]
-    # Beside an attachment, JSON is a result if a map is needed here, and else the rest of the request.
-    if is_whole or is_numpy(file) or (is_json(file) and not declared.required):
+    # Beside an attachment, a JSON object is a result if a map is needed here, and else the rest of a request.
+    if is_whole or is_numpy(file) or (_is_json_object(file, limits) and not declared.required):
         return as_request(file_options_of(operation))
     return Body({name: read_attachment(file, name, declared, options, limits)})
+
+
+def _is_json_object(file: BinaryIO, limits: Limits) -> bool:
+    found = is_json(file) and JsonStream(file, limits.label_length, reserve_nothing).next_byte() == b"{"
+    file.seek(0)
+    return found
 
 
 def _read_map(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
@@ -115,19 +121,20 @@ def _read_map(stream: JsonStream, name: str, declared: DataField, limits: Limits
 
 
 def _read_text(file: BinaryIO, declared: DataField, options: FileOptions, limits: Limits) -> Labelled:
-    # Features are read exactly as they are for an embedding. In other tables, a header can settle more.
-    is_open = options.row_labels is None and declared.limit != "points"
-    if is_open and (first := FIRST_NAME.match(peek(file, 16))):
+    # Features are read as for an embedding. In other tables, a first column named `label` or `x1` tells
+    # whether there are row labels.
+    is_unsettled = options.row_labels is None and declared.limit != "points"
+    if is_unsettled and (first := FIRST_NAME.match(peek(file, 16))):
         options = replace(options, row_labels=first["label"] is not None)
-        is_open = False
+        is_unsettled = False
     try:
         found = read_file(file, replace(options, input="points"), limits)
     except InputError as error:
-        raise InputError(NUMBERS_FIRST) if is_open and error.field == "row_labels" else error from None
+        raise InputError(NUMBERS_FIRST) if is_unsettled and error.field == "row_labels" else error from None
     table: Any = found.data.points
     if table is None:
         raise InputError(f"This must be a plain table, not a file in the {found.format} format.")
-    if is_open and found.features and found.data.labels is None and _may_start_with_labels(table):
+    if is_unsettled and found.features and found.data.labels is None and _may_start_with_labels(table):
         raise InputError(NUMBERS_FIRST)
     rows = _keys(found.data.labels, len(table))
     if declared.shape in ("vector", "vector_or_table") and table.shape[1] == 1:

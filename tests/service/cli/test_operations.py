@@ -137,6 +137,22 @@ def test_new_points_are_placed_with_the_source_and_its_options(objects_in):
     np.testing.assert_allclose(placed, wanted.coordinates, atol=1e-6)
 
 
+def test_new_objects_may_be_a_json_list_of_rows():
+    Path("new.json").write_text(json.dumps(cdist(NEW, PLACES).tolist()))
+    placed, mapped = table("project new.json --embedding map.json"), pd.read_csv("map.csv", index_col=0)
+    np.testing.assert_allclose(cdist(placed, mapped), cdist(NEW, PLACES), atol=1e-4)
+
+
+def test_new_points_need_not_have_the_group_column_of_the_source():
+    PLACES.assign(kind=[1, 2, 1, 2, 1, 2, 1]).to_csv("points.csv")
+    NEW.to_csv("new.csv")
+    run("embed points.csv --input points --group-column kind -o map.json")
+    line = "project new.csv --input points --embedding map.json --source points.csv --group-column"
+    mapped = json.loads(Path("map.json").read_text())["coordinates"]
+    np.testing.assert_allclose(cdist(table(f"{line} kind"), mapped), cdist(NEW, PLACES), atol=1e-4)
+    assert "names 'knid'" in run(f"{line} knid", 1).stderr
+
+
 @pytest.mark.parametrize(
     ("command", "route", "arrays"),
     [
@@ -155,10 +171,10 @@ def test_a_whole_request_gives_what_the_service_gives(client, command, route, ar
 @pytest.mark.parametrize(
     ("line", "status", "told"),
     [
-        ("evaluate data.csv", 1, "`coordinates` is missing"),
+        ("evaluate data.csv", 1, "`coordinates` is missing. Give its file as --coordinates"),
         ("align map.csv", 1, "`target` is missing"),
         ("align map.json", 1, "Give --target"),
-        ("project data.csv", 1, "exactly one of `embedding`"),
+        ("project data.csv", 1, "exactly one of --embedding and --coordinates"),
         (
             "project data.csv --embedding map.csv",
             1,
