@@ -103,12 +103,12 @@ def many_jobs(server: Server) -> Iterator[Row]:
 
 def measured_job(server: Server, path: Path, query: str = "") -> tuple[float, float]:
     """Seconds from the first byte sent to the last received, and the peak of the summed resident sizes."""
-    done, sizes, watched = threading.Event(), [], processes(server)
+    done, sizes = threading.Event(), []
 
     def watch() -> None:
         while not done.wait(0.02):
             with suppress(psutil.NoSuchProcess):
-                sizes.append(sum(process.memory_info().rss for process in watched))
+                sizes.append(sum(process.memory_info().rss for process in processes(server)))
 
     threading.Thread(target=watch, daemon=True).start()
     with path.open("rb") as file:

@@ -55,6 +55,7 @@ class Turn:
         self._place, self._core = ExitStack(), ExitStack()
         self._memory = 0
         self._process: Process | None = None
+        self._started: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._deadline: Deadline | None = None  # None while the task waits.
         self._first_cpu_seconds: float | None = None
 
@@ -63,10 +64,17 @@ class Turn:
         self._move_to(self._large_lane if large else self._pool.small)
         work = asyncio.create_task(self._work(task, body))
         try:
-            pause = CHECK_SECONDS
-            while not (await asyncio.wait([work], timeout=pause))[0]:
+            await asyncio.wait([work], timeout=CHECK_SECONDS)
+            while not work.done():
                 await self._check()
-                pause = CHECK_SECONDS if self._process else WAITING_CHECK_SECONDS
+                if self._started.done():
+                    await asyncio.wait([work], timeout=CHECK_SECONDS)
+                else:  # Hundreds may be waiting, so they are checked less often.
+                    await asyncio.wait(
+                        [work, self._started],
+                        timeout=WAITING_CHECK_SECONDS,
+                        return_when=asyncio.FIRST_COMPLETED,
+                    )
             outcome: Result | ServiceError = work.result()
         finally:
             await self._end(work)
@@ -78,6 +86,7 @@ class Turn:
         await self._pool.warm.wait()
         await self._take_core()
         self._process = process = await self._pool.processes.take()
+        self._started.set_result(None)
         self._deadline = Deadline.of_cap(self._pool.settings)
         if not isinstance(body, bytes):
             with suppress(ConnectionError):  # The next read reports a process that has just died.
