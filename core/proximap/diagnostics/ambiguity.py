@@ -9,10 +9,11 @@ from proximap.solvers.auto import sparse
 from proximap.solvers.auto.collapse import LOW_STRESS
 from proximap.solvers.orientation import displacements
 
-NEARLY_EQUAL, EQUAL = 0.006, 1e-5  # Of raw stress, which is half as much of Stress-1.
+NEARLY_EQUAL, EQUAL = 0.006, 1e-5  # Relative gaps in raw stress. Those in Stress-1 are half as large.
 CERTAIN = 5  # If so many starts reached the best stress, any seed will, and only an equal one is a rival.
 RESIDUALS = 10  # Among few pairs, noise alone can favour one of two maps by so many squared residuals.
-DIFFERENT, BENT = 0.25, 0.15  # The objects' mean displacement over the map's radius; for few pairs, BENT.
+DIFFERENT = 0.25  # Two maps differ if their mean displacement exceeds this share of the radius.
+BENT = 0.15  # The same for near pairs only, where one arm of the map may swing.
 COMPARED = 12
 
 

@@ -7,7 +7,8 @@ from proximap.analyses.solved import Solved
 from proximap.results import Notice
 from proximap.solvers.auto.collapse import LOW_STRESS, is_flat
 
-DOT, DOTTED = 0.05, 0.1  # Of the root mean square distance; and the share of the pairs that are as short.
+DOT = 0.05  # A pair has collapsed below this share of the root mean square distance.
+DOTTED = 0.1  # The fit is degenerate if more than this share of the pairs has collapsed.
 FLAT = (
     "The {transform} fit collapses: it makes the known pairs about equally long, whatever their values. "
     "{outcome} That happens when pairs are few, or known only between two sets such as raters and objects. "

@@ -12,7 +12,7 @@ from proximap.solvers import moves
 
 MOST_PARTNERS, MOST_DIMENSIONS, MOST_PAIRS = 64, 3, 1_000_000
 RESIDUALS = 4  # Noise alone can favour one side by so many squared residuals.
-FAR = 0.25  # Of the map's radius: the two places of an object must be so far apart to matter.
+FAR = 0.25  # The two places of an object matter if they are this share of the radius apart.
 
 
 def check(solved: Solved) -> Notice | None:

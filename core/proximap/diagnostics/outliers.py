@@ -17,11 +17,13 @@ from proximap.pairs.base import PairSet
 from proximap.results import Notice
 
 GOOD_FIT = 0.005  # Stress-1, below which no pair does harm.
-WORST, OTHERS, TESTED = 6, 10, 12  # Objects of the highest stress, others for comparison, and pairs.
-APART = 2.5  # Times the next value: a code for "missing" stands so far above the data.
-RESIDUALS = 8  # A breach must exceed the median residual so many times, and the median dissimilarity once.
-FEWEST_ZEROS, UNALIKE = 4, 0.7  # The latter is a share of how much any two objects differ.
-BREACH = 1.2  # Times the shortest path: more than noise explains.
+WORST, OTHERS = 6, 10  # The rows examined: those of the objects of highest stress, and others to compare.
+TESTED = 12  # The most pairs that are tested against the triangle inequality.
+APART = 2.5  # A largest value that is so many times the next may be a code for "missing".
+RESIDUALS = 8  # A violation must exceed the median residual so many times, and the median dissimilarity once.
+FEWEST_ZEROS = 4
+UNALIKE = 0.7  # Zeros are false if their rows differ by this share of what any two rows do.
+VIOLATION = 1.2  # A pair so many times longer than a path violates the inequality by more than noise.
 
 
 class Suspect(NamedTuple):
@@ -39,7 +41,7 @@ def check(solved: Solved) -> Notice | None:
     order = np.argsort(-solved.result.point_stress)
     objects = np.concatenate([order[:WORST], order[WORST :: pairs.size // OTHERS + 1]])
     rows = pairs.rows(objects)
-    if not (rows > 1 / APART).any():  # The largest value, which is 1, stands apart in some other row.
+    if not (rows > 1 / APART).any():  # In map units the largest value is 1, so these rows have missed a code.
         objects = np.append(objects, _holder_of_largest(pairs))
         rows = pairs.rows(objects)
     if suspects := _codes(pairs, objects, rows) or _false_zeros(pairs, objects, rows):
@@ -90,7 +92,7 @@ def _false_zeros(pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspec
 
 
 def _misfits(solved: Solved, pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspect]:
-    """Pairs with a large residual that breach the triangle inequality, where the others do not."""
+    """Pairs with a large residual that violate the triangle inequality, where the others do not."""
     if not len(known := np.flatnonzero(rows >= 0)):
         return []
     scaled, values, step = solved.result.coordinates / pairs.length, rows.flat[known], len(known) // 500 + 1
@@ -102,11 +104,11 @@ def _misfits(solved: Solved, pairs: PairSet, objects: Integers, rows: Floats) ->
         worst = known[large[np.argsort(-sign * residuals[large])[:TESTED]]]
         suspects = _tested(pairs, objects, rows, worst, too_long=sign > 0)
         if suspects := [each for each in suspects if least < sign * (each.value - each.implied) < np.inf]:
-            # Squared or very noisy distances breach it everywhere, and then no pair is to blame.
+            # Squared or very noisy distances violate it everywhere, and then no pair is to blame.
             longer = known[values >= typical]
             others = _tested(pairs, objects, rows, longer[:: len(longer) // (2 * TESTED) + 1], too_long=True)
-            breaches = sum(each.value > BREACH * each.implied for each in others)
-            return suspects if breaches <= len(others) / 3 else []
+            violations = sum(each.value > VIOLATION * each.implied for each in others)
+            return suspects if violations <= len(others) / 3 else []
     return []
 
 

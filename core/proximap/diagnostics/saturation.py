@@ -8,7 +8,7 @@ from proximap.analyses.solved import Solved
 from proximap.pairs.cloud import Cloud
 from proximap.results import Notice
 
-SHARE, FEWEST = 0.25, 10  # Of the known pairs, and their number.
+SHARE, FEWEST = 0.25, 10  # At least this share of the known pairs, and so many, must tie at the top.
 POOR_FIT = 0.02  # Stress-1. A map that fits better shows that the equal values are true distances.
 ROWS, CELLS = 64, 20_000  # The sample has at most so many rows, and fewer if they are long.
 

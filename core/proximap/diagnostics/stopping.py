@@ -1,4 +1,4 @@
-"""Warnings that a solve did less than all: `sampled` and `not_converged`."""
+"""Warnings that a solve used a sample or stopped early: `sampled` and `not_converged`."""
 
 from proximap.analyses.solved import Solved
 from proximap.results import Notice

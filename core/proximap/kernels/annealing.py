@@ -23,7 +23,7 @@ from proximap.kernels.lanes import (
 from proximap.kernels.matrix import Matrix, row_of
 from proximap.kernels.transforms import weight_at
 
-LOOKAHEAD = 24  # Cache lines.
+LOOKAHEAD = 24  # Cache lines to prefetch.
 
 
 @specialised
@@ -65,7 +65,7 @@ def _anneal(
                     sums[axis] += factor * gaps[axis]
             length = splat(points, rates[sweep]) / weight_sum
             for axis in range(axes):
-                # Two of a vector that a heavy weight ties would overshoot each other ever further.
+                # Objects of one vector move at once; with a heavy weight between them they would diverge.
                 step = least(most(length * sums[axis], splat(points, -1)), splat(points, 1))
                 store(points, axis * stride + first, here[axis] - step)
 

@@ -44,7 +44,7 @@ def inlined(function: Function) -> Function:
 
 
 def spliced(function: Function) -> Function:
-    """A routine that numba splices into its caller. Any other optimises all below it once more."""
+    """A routine that numba itself inlines. LLVM would optimise its callees again, and compile longer."""
     return cast(Function, register_jitable(inline="always", **FLAGS)(function))
 
 

@@ -28,7 +28,7 @@ from proximap.kernels.lanes import (
 
 
 class Row(NamedTuple):
-    """One object's pairs: `count` flat entries from `start` on, but for the one at `hole`."""
+    """One object's pairs: `count` flat entries from `start` on, but for the diagonal one at `hole`."""
 
     values: Reals
     weights: Reals  # Empty for all ones.
@@ -37,7 +37,7 @@ class Row(NamedTuple):
     start: int
     count: int  # type: ignore[assignment]
     hole: int
-    stride: int  # To the next object's entries, to fetch them meanwhile; 0 for none.
+    stride: int  # The offset of the next row, for prefetching; 0 for none.
 
 
 @inlined

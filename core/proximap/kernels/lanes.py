@@ -16,9 +16,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from proximap.options import MAX_DIMENSIONS
 
-Lanes = Any  # To mypy. Compiled code sees a LanesType.
+Lanes = Any  # For type checking only. Compiled code sees a LanesType.
 BYTES = 64
-MAX_AXES = MAX_DIMENSIONS + 4  # With the spare vector of an eigenvalue search, or the axes of a lifting.
+MAX_AXES = MAX_DIMENSIONS + 4  # Lanczos' spare vector and a lifting's axes need the extra room.
 NO_HOLE = -1
 FUSED = ("contract",)
 INDEX = ir.IntType(32)

@@ -17,7 +17,7 @@ from proximap.kernels.lanes import (
     yield_core,
 )
 
-# Places on the board through which threads share out the parts of a pass, a cache line apart.
+# The board is an array of counters, a cache line apart, through which threads claim parts of a pass.
 OPEN, TAKEN, DONE, BOARD_SIZE = 0, 8, 16, 24
 
 

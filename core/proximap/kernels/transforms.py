@@ -1,4 +1,9 @@
-"""Least-squares transforms of the dissimilarities onto a map's distances."""
+"""Least-squares transforms of the dissimilarities onto a map's distances.
+
+A pool is a block of the pool-adjacent-violators algorithm: consecutive pairs with one level. Its middle lies
+at that level. Under primary ties it may also have a head and a tail, runs of ties that it only clips from
+above and from below.
+"""
 
 from typing import NamedTuple
 

@@ -7,12 +7,13 @@ from proximap.results import FittedTransform
 
 LEVELS = 128  # A curve is within 1/LEVELS of the disparities' range at every known value.
 SMALL_VALUES = 32  # Further knots, crowded towards the smallest values, which a weighting stresses.
-FEW_TIES, NARROW = 32, 0.02  # The latter is a share of the largest disparity.
+FEW_TIES = 32  # With more ties than this, the narrow ones get a single disparity.
+NARROW = 0.02  # A tie is narrow if its range is below this share of the largest disparity.
 
 
 def through(values: Floats, disparities: Floats) -> FittedTransform:
     """From the pairs in order of value."""
-    knots = np.unique(values[_telling_pairs(disparities)])
+    knots = np.unique(values[_knot_pairs(disparities)])
     # Each knot's ties lie between two of these.
     edges = np.stack([values.searchsorted(knots, side) for side in ("left", "right")], axis=1).ravel()
     edges = edges[edges < len(values)]
@@ -24,7 +25,7 @@ def through(values: Floats, disparities: Floats) -> FittedTransform:
     return FittedTransform(*np.ascontiguousarray(curve))
 
 
-def _telling_pairs(disparities: Floats) -> Integers:
+def _knot_pairs(disparities: Floats) -> Integers:
     """The pairs on both sides of each of a number of evenly spaced levels, or all if they are few."""
     count = len(disparities)
     if count <= 2 * LEVELS:

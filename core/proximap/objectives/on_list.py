@@ -17,7 +17,7 @@ from proximap.runtime.run import Run
 
 @dataclass(frozen=True)
 class OnList:
-    """An `Objective` that is the list's own stress, until a subclass changes its `work`."""
+    """An `Objective` over a list of pairs: their ratio stress, unless a subclass changes its `work`."""
 
     pairs: Listed
 

@@ -36,7 +36,7 @@ def evaluation_of(scored: Scored, coordinates: Floats, run: Run) -> Evaluation:
 
 
 def _stress1(scored: Scored, points: Floats, sums: Sums, run: Run) -> float:
-    """The best transform is the disparities times one factor, whatever the kind of fit."""
+    """For every transform, Kruskal's f(δ) is a multiple of the disparities."""
     raw, extent = float(sums.shares.sum() / 2), float(np.abs(points).max())
     if not raw:
         return 0.0

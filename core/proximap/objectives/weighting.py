@@ -12,11 +12,11 @@ from proximap.pairs.listed import Listed
 
 POWERS: dict[str | None, int] = {"sammon": 1, "elastic": 2}
 SMALLEST = 1e-40  # In map units: below this, weights would overflow.
-RESOLUTION = 1e-15  # Of the largest value: coordinates cannot tell a shorter pair from zero.
+RESOLUTION = 1e-15  # Coordinates cannot tell a pair below this share of the largest from zero.
 
 
-def touching(pairs: Listed) -> NDArray[np.bool_]:
-    """Which pairs are at zero. Beside the typical value, so is what a subtraction leaves of two equals."""
+def _at_zero(pairs: Listed) -> NDArray[np.bool_]:
+    """Which pairs are zero, or so small beside the typical value that they are rounding errors."""
     sample = pairs.values[:: pairs.known // 1000 + 1]
     typical = np.median(sample[sample > 0]) if sample.any() else 0.0
     return np.asarray(pairs.values <= max(1e-12 * typical, RESOLUTION * pairs.length))
@@ -34,7 +34,7 @@ def weighted(pairs: Listed, weighting: str) -> tuple[Listed, Integers | None]:
     But zeros can link objects that are known to be apart. Those of such a group weigh as its shortest pair.
     """
     scaled, places = pairs.scaled, None
-    if (at_zero := touching(pairs)).any():
+    if (at_zero := _at_zero(pairs)).any():
         groups = components(pairs.size, (block[:2] for block in pairs.taking(at_zero).edges()))
         own = groups[pairs.first]
         apart, shortest = ~at_zero & (own == groups[pairs.second]), np.full(pairs.size, np.inf)

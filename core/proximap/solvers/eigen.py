@@ -63,7 +63,7 @@ def from_products(
         block = mixes[:width] @ images[:used] - values[:width, None] * vectors
         scale = max(values[0], -floor)
         unsettled = np.linalg.norm(block[:count], axis=1) > tolerance * scale
-        if steps > DENSE_UP_TO // 10:  # By now, what is still next to nothing lies in the cluster at zero.
+        if steps > DENSE_UP_TO // 10:  # Eigenvalues that are still near zero need not converge.
             unsettled &= values[:count] > 1e-7 * scale
         if not unsettled.any() or steps >= patience or (steps > 10 and run.out_of_time()):
             return Eigenpairs(values[:count], vectors[:count], floor, not unsettled.any())

@@ -17,7 +17,10 @@ NEGLIGIBLE = 1e-13  # Of the largest eigenvalue: below this an axis would show o
 
 @dataclass(frozen=True)
 class Gram:
-    """B, for squared dissimilarities of (δ + shift)² + lift between distinct objects."""
+    """B, for squared dissimilarities of (δ + shift)² + lift between distinct objects.
+
+    `shift` is the correction of Cailliez, and `lift` twice that of Lingoes.
+    """
 
     pairs: Dense
     run: Run
@@ -40,7 +43,7 @@ class Gram:
         return -0.5 * self._centred(self.squares_times(vectors))
 
     def squares_times(self, vectors: Floats) -> Floats:
-        if len(vectors) > MAX_AXES:  # The kernel has room for no more.
+        if len(vectors) > MAX_AXES:  # The kernel takes no more vectors at once.
             return np.vstack([self.squares_times(part) for part in np.array_split(vectors, 2)])
         padded = by_axis(vectors.T, self.pairs.dtype)
 

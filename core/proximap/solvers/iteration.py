@@ -16,7 +16,7 @@ from proximap.runtime.run import Run
 from proximap.solvers.moves import descend
 from proximap.solvers.multistart import Multistart
 from proximap.solvers.outcome import MAX_TRACE, Found, Outcome
-from proximap.solvers.starts import ABSURD, classical_start, generator, given_start, parted, random_start
+from proximap.solvers.starts import ABSURD, classical_start, generator, given_start, jittered, random_start
 
 MAX_ITERATIONS, TOLERANCE = 3000, 1e-6
 ROUNDING = 1e-13
@@ -27,7 +27,7 @@ class Stepper:
     """A method's iteration: the next map, from this one, its gradient, its evaluation and random numbers."""
 
     step: Callable[[Floats, Floats, Work, np.random.Generator], Floats]
-    overshoots: bool = False  # Whether it can jump across a minimum to a map that is hardly better.
+    overshoots: bool = False  # Whether a step can overshoot, so that a small gain is no convergence.
 
 
 def minimise(model: Model, stepper: Stepper, initial: Floats | None, options: Options, run: Run) -> Found:
@@ -49,10 +49,10 @@ def _start(
 ) -> Floats:
     pairs = model.pairs
     if initial is not None:
-        return parted(given_start(initial, pairs, ABSURD, run), pairs, options.seed)
+        return jittered(given_start(initial, pairs, ABSURD, run), pairs, options.seed)
     if index == 0 and options.init == "classical":
         with run.stage("start", 0, 0.1):
-            return parted(classical_start(pairs, options.dimensions, run), pairs, options.seed)
+            return jittered(classical_start(pairs, options.dimensions, run), pairs, options.seed)
     points = by_axis(random_start(pairs, options.dimensions, random))
     if not model.transformed:
         return points

@@ -15,9 +15,9 @@ from proximap.runtime.layout import aligned_copy, aligned_zeros, padded
 from proximap.runtime.run import Run, blocks
 from proximap.solvers.outcome import Outcome
 
-PAIRS_PER_CALL = 1e8  # Of a matrix, on two axes: about 20 ms.
-MOST_STEPS = 250  # Of a call.
-UNSEEN = 1e-12  # A normalized stress that no picture shows.
+PAIRS_PER_CALL = 1e8  # Visits to pairs in one call of a kernel: about 20 ms in two dimensions.
+MOST_STEPS = 250  # The most iterations in one call.
+NEGLIGIBLE_STRESS = 1e-12  # Below this normalized stress, no search could do visibly better.
 Schedule = tuple[Integers, Floats]
 
 
@@ -58,7 +58,11 @@ def descend(
                 stress = objective.evaluate(work, state.points, state.gradient)
                 ended = bool(tolerance) and (stress <= exact or outcome.stress - stress < tolerance * stress)
             # Flat data on a spare axis, or a long strip, creeps towards zero for thousands of steps.
-            if tolerance and steps == MOST_STEPS and outcome.stress / 10 < stress < UNSEEN * objective.norm:
+            if (
+                tolerance
+                and steps == MOST_STEPS
+                and outcome.stress / 10 < stress < NEGLIGIBLE_STRESS * objective.norm
+            ):
                 ended = True
             outcome.iterations += steps
             run.report(outcome.iterations / (outcome.iterations + 100))
@@ -99,7 +103,11 @@ def anneal(pairs: Dense, points: Reals, schedule: Schedule, random: np.random.Ge
 
 @cache
 def cooling(sweeps: int, windows: tuple[float, float], rates: tuple[float, float]) -> Schedule:
-    """Each sweep's window and rate, from the first to the last given. Noise goes as rate over window."""
+    """Each sweep's window and rate, from the first to the last given.
+
+    The window is the number of random partners that a step averages over, and the rate is its length as a
+    multiple of the Geometric step. The noise of annealing grows with the rate and falls with the window.
+    """
     return np.geomspace(*windows, sweeps).round().astype(np.int64), np.geomspace(*rates, sweeps)
 
 

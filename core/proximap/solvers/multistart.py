@@ -8,7 +8,7 @@ import numpy as np
 from proximap.runtime.run import Run
 from proximap.solvers.outcome import Outcome, distinct
 
-HELD_VALUES = 2**20  # Coordinates, and entries of traces, of the starts that are held at one time.
+HELD_VALUES = 2**20  # About how many numbers the maps and traces of one batch may hold.
 FEWEST_HELD, MOST_HELD = 8, 256
 
 

@@ -1,10 +1,10 @@
-"""One pose for a map, since stress is the same in all."""
+"""A standard rotation and reflection for a map, since stress does not depend on them."""
 
 import numpy as np
 
 from proximap.arrays import Floats
 
-FLAT = 1e-13  # Of the longest axis: a shorter one holds only rounding.
+FLAT = 1e-13  # An axis shorter than this share of the longest holds only rounding.
 TIE = 1e-12
 
 

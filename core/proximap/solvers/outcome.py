@@ -12,7 +12,7 @@ from proximap.runtime.run import Run
 
 SAME_MINIMUM = 1e-6  # In normalized stress.
 MAX_TRACE = 10_000  # Entries. At this length every other one is dropped.
-NEARLY_AS_LOW = 0.02  # Of the lowest stress: maps further above it are forgotten.
+NEARLY_AS_LOW = 0.02  # A map whose stress exceeds the lowest by more than this share is no rival.
 
 
 class Rival(NamedTuple):
@@ -51,7 +51,7 @@ class Found:
 
     best: Outcome
     starts: Starts
-    searched: Integers | None = None  # If the search left out objects, those that the rivals hold.
+    searched: Integers | None = None  # If the search used only some objects, those of the rivals' maps.
     collapsed: bool = False  # Whether the transform went flat, so that `best` is the ratio map.
 
 
@@ -73,7 +73,7 @@ def best_of(outcomes: list[Outcome], norm: float) -> Outcome:
 
 
 def distinct(outcomes: list[Outcome], norm: float) -> list[Outcome]:
-    """One outcome for each minimum that was found, lowest first. It counts the starts of its equals."""
+    """One outcome for each minimum that was found, lowest first. Each counts the starts that reached it."""
     kept = [best_of(outcomes, norm)]
     for outcome in sorted(outcomes, key=lambda outcome: outcome.stress)[1:]:
         if outcome.stress - kept[-1].stress <= SAME_MINIMUM * norm:

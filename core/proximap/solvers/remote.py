@@ -13,8 +13,9 @@ from proximap.pairs.dense import Dense
 from proximap.runtime.run import Run
 from proximap.solvers import eigen
 
-HIDDEN = 1e-9  # Of the largest eigenvalue: rounding shows in a smaller one.
-REMOTE, MOST_REMOTE = 1e3, 32  # Times the median distance from a central object; and how many.
+HIDDEN = 1e-9  # Eigenvalues below this share of the largest are spoilt by rounding.
+REMOTE = 1e3  # An object is remote beyond so many median distances from a central one.
+MOST_REMOTE = 32
 
 
 def eigenpairs(
@@ -22,7 +23,7 @@ def eigenpairs(
 ) -> tuple[Floats, Floats] | None:
     """The leading eigenvalues and vectors, with zeros for rounding; None if no few objects are remote.
 
-    `times` multiplies by the Gram matrix about the object `centre`, which is one of the crowd.
+    `times` multiplies by the Gram matrix about the object `centre`, which is not remote.
     """
     radii = np.nan_to_num(pairs.rows(np.array([centre]))[0])
     near = float(np.sort(radii)[(pairs.size - 1) // 2])

@@ -19,8 +19,8 @@ from proximap.solvers.orientation import centred
 from proximap.solvers.placement import gower
 
 PIVOTS = 64
-ABSURD = 100  # Times the size of the data.
-PATH_PAIRS = 32  # An object, on average: with more, shortest paths gain little and cost much.
+ABSURD = 100  # A start, or one of its rows, that is so many times too large is taken for a mistake.
+PATH_PAIRS = 32  # Shortest paths use about so many pairs of each object; more gain little and cost much.
 
 
 def generator(seed: int, *stream: int) -> np.random.Generator:
@@ -86,8 +86,8 @@ def among(pivots: Integers, paths: Floats) -> Dense:
     return Dense(square, None, 1.0, len(pivots), len(pivots) * (len(pivots) - 1) // 2, 1.0)
 
 
-def parted(coordinates: Floats, pairs: PairSet, seed: int) -> Reals:
-    """A start as the kernels take it. Points that coincide are shaken, so as not to part along one line."""
+def jittered(coordinates: Floats, pairs: PairSet, seed: int) -> Reals:
+    """A start as the kernels take it. Coincident points are moved apart, or they would part along one axis."""
     order = np.lexsort(coordinates.T)
     repeats = order[1:][(coordinates[order[1:]] == coordinates[order[:-1]]).all(axis=1)]
     points = by_axis(coordinates, pairs.dtype)

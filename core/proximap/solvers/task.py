@@ -31,7 +31,7 @@ class Solution:
     stop_reason: StopReason = "exact"
     starts: Starts | None = None
     rivals: tuple[Rival, ...] = ()
-    searched: Integers | None = None  # If the search left out objects, those that the rivals hold.
+    searched: Integers | None = None  # If the search used only some objects, those of the rivals' maps.
     collapsed: bool = False  # Whether the transform went flat, so that this is the ratio map.
     # Classical scaling:
     eigenvalues: Floats | None = None

@@ -23,12 +23,12 @@ from proximap.solvers.outcome import Outcome, best_of
 
 CLUSTERS = 160
 LEAST, MOST = 8, 32  # Starts on the clusters.
-SAME_MINIMUM = 30  # Times the usual gap in stress below which two minima count as one.
+SAME_MINIMUM = 30  # On clusters, two minima count as one within this multiple of the usual tolerance.
 # Clusters cannot rank minima this close in stress, so some are tried on all objects.
 CLOSE, RIVALS = 0.012, 4
-FEW = 800  # Objects. Up to here clusters rank less reliably and passes are cheap, so both are doubled.
+FEW = 800  # Up to so many objects, passes are cheap, and CLOSE and RIVALS are doubled.
 LOOSE = 0.2  # The mean squared distance to a cluster's seed, over the data's, above which clusters fit badly.
-NOTABLE_GAIN = 1e-3  # Of stress, by relocation. It shows many minima, so the rivals are relocated too.
+NOTABLE_GAIN = 1e-3  # If relocation gains this share of stress, the rivals are relocated too.
 SWEEPS, SLOW = 2000, ((4, 8), (1.2, 0.15))  # The first and last window, and the first and last rate.
 WIDE = (4, 48), (1.2, 0.6)  # Only a wide window meets enough of the heavy pairs.
 RANKING_STEPS = 5  # Iterations after which the rivals are compared.

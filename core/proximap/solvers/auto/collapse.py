@@ -1,7 +1,7 @@
 """Fits whose transform goes flat.
 
-If some map makes all known pairs equally long, as when raters share a dot in a ring of objects, a constant
-transform fits it perfectly and says nothing.
+If some map makes all known pairs equally long, as with all raters at the centre of a circle of objects, a
+constant transform fits it perfectly and says nothing.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from proximap.objectives.transformed import Transformed
 from proximap.solvers.outcome import Outcome
 
 LOW_STRESS = 0.02  # Stress-1, below which a degenerate map passes for a good one.
-FLAT = 0.15  # Of the dissimilarities' relative spread.
+FLAT = 0.15  # Disparities are flat if their relative spread is below this share of the data's.
 
 
 def is_flat(dissimilarities: Floats, disparities: Floats) -> bool:

@@ -10,7 +10,7 @@ from proximap.pairs.listed import Listed
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
 
-WALK = 3  # Steps from the chosen object to each of the two that the sides gather around.
+WALK = 3  # The sides of the cut grow from two objects, each so many pairs away from the chosen one.
 
 
 def flipped(pairs: Listed, points: Floats, random: np.random.Generator, run: Run) -> Floats:

@@ -18,17 +18,19 @@ from proximap.solvers.outcome import Found, one_dot
 from proximap.solvers.placement import place
 from proximap.solvers.starts import generator
 
-LANDMARKS, REMOTE, SCOUTS = 2048, 96, 24
-REMOTE_WEIGHT = 0.1  # They are far more common among the landmarks than in the data.
+LANDMARKS = 2048
+REMOTE = 96  # The most further landmarks, from rare and far-off groups.
+PROBES = 24  # Objects are remote by their distance from so many random ones.
+REMOTE_WEIGHT = 0.1  # Remote objects are far more common among the landmarks than in the data.
 HURRIED = 64  # Landmarks that an object is placed against once time is up.
 
 
 def choose(cloud: Cloud, seed: int, run: Run) -> tuple[Integers, Floats | None]:
     """A random sample, then the rare far-off groups that it would miss; and the weight of each."""
     sample = generator(seed).choice(cloud.size, LANDMARKS, replace=False)
-    # The third nearest, since a scout or two may belong to the rare group itself.
+    # The third nearest, since a probe or two may belong to the rare group itself.
     parts = against(
-        cloud, sample[:SCOUTS], lambda distances, _: np.partition(distances, 2, axis=1)[:, 2], run
+        cloud, sample[:PROBES], lambda distances, _: np.partition(distances, 2, axis=1)[:, 2], run
     )
     remoteness = np.concatenate(parts)
     usual = np.quantile(remoteness, 0.9)

@@ -46,7 +46,7 @@ def _descend(pairs: Listed, outcome: Outcome, limit: int, run: Run) -> Outcome:
         jacobian = framework.rigidity_matrix(directions, bars, pairs.size)
         normal = framework.factor(jacobian.T @ jacobian + damping * eye_array(coordinates.size))
         moved = coordinates - normal.solve(jacobian.T @ residuals).reshape(coordinates.shape)
-        # A straight step stretches a map that should have bent, and a second solve takes that back.
+        # A second-order correction, since a straight step stretches a map that should bend.
         moved -= normal.solve(jacobian.T @ residuals_of(moved)[0]).reshape(coordinates.shape)
         trial = residuals_of(moved)
         if not (found := float(trial[0] @ trial[0])) < stress:

@@ -11,9 +11,11 @@ from proximap.solvers.auto import coarse
 from proximap.solvers.auto.searcher import Searcher
 from proximap.solvers.outcome import Outcome, best_of
 
-NEARLY_EXACT = 1e-7  # A normalized stress below which float32 would show.
-SMALL_SCALE, MISFIT = 1e-2, 1e-5  # Of the largest dissimilarity; and of the small scale.
-MOST_STARTS, BUDGET = 24, 8_000_000  # The latter is starts times pairs.
+NEARLY_EXACT = 1e-7  # Below this normalized stress, float32's rounding matters.
+SMALL_SCALE = 1e-2  # Data has two scales if a tenth of its values are below this share of the largest.
+MISFIT = 1e-5  # Those values fit if the typical residual is below this share of them.
+MOST_STARTS = 24
+BUDGET = 8_000_000  # The most starts times pairs.
 
 
 def search(model: Model, best: Outcome, searcher: Searcher) -> Outcome:

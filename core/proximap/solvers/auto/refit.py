@@ -17,7 +17,7 @@ from proximap.solvers.outcome import Outcome, best_of
 ALTERNATIONS, ALTERNATE_TO = 30, 2e-4
 
 
-def stand_in(pairs: Dense, objective: Transformed, points: Reals) -> Dense:
+def surrogate(pairs: Dense, objective: Transformed, points: Reals) -> Dense:
     """The ratio problem whose values are this map's disparities. It overwrites `pairs`, the float32 copy.
 
     Pairs that are tied at the largest value may lie as far apart as they like, so they become lower bounds.
@@ -45,7 +45,7 @@ def in_turns(
         if searcher.run.out_of_time():
             break
         searcher.run.report(turn / (turn + 5))
-        pairs = stand_in(pairs, objective, outcome.points)
+        pairs = surrogate(pairs, objective, outcome.points)
         moved = inner.descend(pairs, Outcome(outcome.points), ROUGH / 10, "transform", steps=20)
         if turn == 1 and search:  # The transform may favour another minimum.
             with searcher.run.stage("transform", 0.2, 0.3):

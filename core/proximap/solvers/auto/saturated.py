@@ -11,11 +11,12 @@ from proximap.pairs.dense import Dense
 from proximap.runtime.layout import by_axis, by_object
 from proximap.solvers import moves
 from proximap.solvers.auto import refit
-from proximap.solvers.auto.searcher import FINE, GOOD_ENOUGH, ROUGH, Searcher
+from proximap.solvers.auto.searcher import FINE, ROUGH, Searcher
+from proximap.solvers.moves import NEGLIGIBLE_STRESS
 from proximap.solvers.orientation import displacements
 from proximap.solvers.outcome import Outcome, best_of
 
-SHARE = 0.15  # Of the pairs, tied at the largest value.
+SHARE = 0.15  # The search applies if more than this share of the pairs is tied at the largest value.
 # Sweeps, and the first and last window and rate: to reheat the best map, and to anneal random starts.
 REHEATINGS = ((2000, (4, 8), (1.2, 0.15)), (200, (32, 64), (0.3, 0.05)))
 COOLINGS = (
@@ -24,9 +25,10 @@ COOLINGS = (
     (300, (4, 8), (1.9, 0.3)),
     (60, (8, 32), (1.9, 1.0)),
 )
-DIFFERENT = 0.2  # A mean displacement, over the map's radius.
-GAIN, PATIENCE = 3e-4, 4  # The search ends after this many rounds in a row that gain less of the stress.
-BUDGET = 2_000_000  # Rounds times pairs.
+DIFFERENT = 0.2  # Two maps are unlike if their mean displacement exceeds this share of the radius.
+GAIN = 3e-4  # A round fails if it lowers stress by less than this share.
+PATIENCE = 4  # The search ends after so many failures in a row.
+BUDGET = 2_000_000  # The most rounds times pairs.
 
 
 def applies(objective: Transformed) -> bool:
@@ -43,18 +45,18 @@ def search(pairs: Dense, objective: Transformed, best: Outcome, searcher: Search
         return best
     run, best, failures = searcher.run, refitted(best), 0
     for turn in range(min(BUDGET // objective.known + 1, 12)):
-        if failures == PATIENCE or best.stress < GOOD_ENOUGH * objective.norm or run.out_of_time():
+        if failures == PATIENCE or best.stress < NEGLIGIBLE_STRESS * objective.norm or run.out_of_time():
             break
         run.report(turn / (turn + 3))
-        before, stand_in = best.stress, refit.stand_in(pairs, objective, best.points)
-        proposals = _proposals(stand_in, best, turn, replace(searcher, counted=False))
+        before, surrogate = best.stress, refit.surrogate(pairs, objective, best.points)
+        proposals = _proposals(surrogate, best, turn, replace(searcher, counted=False))
         best = best_of([best, *run.map(refitted, proposals)], objective.norm)
         failures = 0 if best.stress < before * (1 - GAIN) else failures + 1
     return best
 
 
 def _proposals(pairs: Dense, best: Outcome, turn: int, searcher: Searcher) -> list[Outcome]:
-    """The lowest map found, and those unlike `best`, since a stand-in favours the map that it came from."""
+    """The lowest map found, and those unlike `best`, since a surrogate favours the map that it came from."""
     current, schedules = by_object(best.points, pairs.size), REHEATINGS + COOLINGS
 
     def attempt(index: int) -> Outcome:

@@ -15,11 +15,10 @@ from proximap.runtime.run import Run
 from proximap.solvers import moves
 from proximap.solvers.multistart import Multistart
 from proximap.solvers.outcome import Outcome
-from proximap.solvers.starts import classical_start, generator, parted, random_start
+from proximap.solvers.starts import classical_start, generator, jittered, random_start
 
-ROUGH = 1e-4  # The tolerance that tells which minimum a map is in.
-FINE = 1e-6  # The one that ranks minima. Float32 allows no less.
-GOOD_ENOUGH = 1e-12  # A normalized stress below which no search could do visibly better.
+ROUGH = 1e-4  # A tolerance that is enough to tell which minimum a start reaches.
+FINE = 1e-6  # The tolerance for ranking minima, and the smallest that float32 allows.
 SURE = 24  # Starts that must agree on the lowest minimum, unless nearly all do.
 
 
@@ -32,13 +31,13 @@ def mostly_agree(minima: list[Outcome], tried: int) -> bool:
 class Searcher:
     options: Options
     run: Run
-    counted: bool = True  # Whether iterations count against `max_iterations`; not so on a stand-in problem.
+    counted: bool = True  # Whether iterations count against `max_iterations`; not so on a surrogate problem.
 
     def random(self, *stream: int) -> np.random.Generator:
         return generator(self.options.seed, len(stream), *stream)
 
     def scaled(self, amount: int) -> int:
-        """An amount of search that suits three dimensions. More leave room to pass, and have fewer minima."""
+        """Less of it above three dimensions, where local minima are fewer."""
         return math.ceil(amount * min(1, (3 / self.options.dimensions) ** 2))
 
     def scattered(self, pairs: PairSet, random: np.random.Generator) -> Outcome:
@@ -46,7 +45,7 @@ class Searcher:
 
     def classical(self, pairs: PairSet) -> Outcome:
         start = classical_start(pairs, self.options.dimensions, self.run, tolerance=1e-2)
-        return Outcome(parted(start, pairs, self.options.seed))
+        return Outcome(jittered(start, pairs, self.options.seed))
 
     def descend(
         self,

@@ -17,14 +17,15 @@ from proximap.runtime.layout import by_axis, by_object
 from proximap.solvers.auto import lateration, restarts
 from proximap.solvers.auto.flipping import flipped
 from proximap.solvers.auto.lifting import lifted
-from proximap.solvers.auto.searcher import FINE, GOOD_ENOUGH, ROUGH, Searcher, mostly_agree
+from proximap.solvers.auto.searcher import FINE, ROUGH, Searcher, mostly_agree
+from proximap.solvers.moves import NEGLIGIBLE_STRESS
 from proximap.solvers.outcome import Outcome, best_of
 
 MOST_DIMENSIONS = 6  # Above, maps have room to unfold by themselves.
 PARTNERS = 24  # An object needs no more of its pairs for a start.
 NEARLY_METRIC = 0.02  # Above this normalized stress the minima are no folds, and annealing does better.
-AGREEMENT = 0.01  # Of stress: maps this close differ in a few loosely held objects.
-BUDGET = 800_000  # Starts, or lifts, times pairs.
+AGREEMENT = 0.01  # Two starts agree if their stress differs by less than this share.
+BUDGET = 800_000  # The most starts times pairs.
 # The kind of each start, and the weight of its braces. Lateration is best in corridors, and without braces
 # on exact data. The map of the shortest paths is best where corridors close into loops.
 STARTS = 4 * (
@@ -37,9 +38,10 @@ STARTS = 4 * (
     ("lateration", 0.03),
     ("lateration", 1.0),
 )
-STEPS = 200  # Of a descent. What is left by then is slight bending, and no change of fold.
-FLIPS, PROMISING = 10, 1.5  # A round has so many, and goes on with those under so many times the best stress.
-UNEVEN = 12  # Times the median: an object with so much stress may lie on a fold.
+STEPS = 200  # The most iterations of a descent. By then a map only bends slightly.
+FLIPS = 10  # Flips that are tried in a round.
+PROMISING = 1.5  # A flip is pursued if its stress is under this multiple of the best.
+UNEVEN = 12  # An object with this multiple of the median stress may lie on a fold.
 LIFTS = ((2, 0.7), (1, 2.0), (3, 1.0), (2, 0.3))  # Added axes, and their height.
 
 
@@ -61,7 +63,7 @@ def search(pairs: PairSet, objective: Objective, most: int, searcher: Searcher) 
         if minima[0].stress > NEARLY_METRIC * pairs.norm:
             return tried >= 8 and (tried >= most or mostly_agree(minima, tried))
         confirmed = sparse.is_confirmed(minima[0], 2 if tried < 16 else 1)
-        return minima[0].stress < GOOD_ENOUGH * pairs.norm or confirmed or tried >= len(STARTS)
+        return minima[0].stress < NEGLIGIBLE_STRESS * pairs.norm or confirmed or tried >= len(STARTS)
 
     with searcher.run.stage("search", 0, 0.6):
         affordable = max(most, min(len(STARTS), BUDGET // pairs.known))
@@ -74,7 +76,7 @@ def search(pairs: PairSet, objective: Objective, most: int, searcher: Searcher) 
 def challenge(pairs: PairSet, best: Outcome, searcher: Searcher) -> Outcome:
     """For a large matrix: the best of its clusters' map and a few braced starts."""
     if (
-        not GOOD_ENOUGH * pairs.norm < best.stress < 5 * NEARLY_METRIC * pairs.norm
+        not NEGLIGIBLE_STRESS * pairs.norm < best.stress < 5 * NEARLY_METRIC * pairs.norm
         or searcher.run.out_of_time()
     ):
         return best
@@ -126,7 +128,7 @@ class SparseSearch:
         for turn in range(min(BUDGET // self.pairs.known // 3, 20)):
             may_be_folded = not is_confirmed and best.stress < 3 * NEARLY_METRIC * norm
             patience = 6 if may_be_folded else 2 if self.pairs.size <= 500 else 1
-            if failures >= patience or best.stress < GOOD_ENOUGH * norm or run.out_of_time():
+            if failures >= patience or best.stress < NEGLIGIBLE_STRESS * norm or run.out_of_time():
                 break
             run.report(turn / (turn + 3))
             before, first = best.stress, turn * (2 + FLIPS)

@@ -18,15 +18,16 @@ from proximap.solvers import moves
 from proximap.solvers.auto import coarse, newton, precise, refit, restarts, saturated, sparse
 from proximap.solvers.auto.collapse import has_collapsed
 from proximap.solvers.auto.precise import NEARLY_EXACT
-from proximap.solvers.auto.searcher import FINE, GOOD_ENOUGH, ROUGH, Searcher
+from proximap.solvers.auto.searcher import FINE, ROUGH, Searcher
 from proximap.solvers.gram import Gram
+from proximap.solvers.moves import NEGLIGIBLE_STRESS
 from proximap.solvers.outcome import Found, Outcome
-from proximap.solvers.starts import classical_start, given_start, parted
+from proximap.solvers.starts import classical_start, given_start, jittered
 
 SMALL, SMALL_FITTED = 300, 160  # Objects. Up to here the starts run on the data itself.
 UNINFORMED = 0.4  # About the Stress-1 of a random map under a transform.
 MOST_STARTS = 256
-MATRIX_BUDGET, LIST_BUDGET = 500_000, 150_000  # Starts times pairs.
+MATRIX_BUDGET, LIST_BUDGET = 500_000, 150_000  # The most starts times pairs.
 
 
 def default_tolerance(size: int) -> float:
@@ -99,8 +100,8 @@ def _exact_map(model: Model, searcher: Searcher) -> Outcome | None:
     values = np.linalg.eigvalsh(Gram(replace(pairs, values=sample, size=len(sample)), searcher.run).dense())
     if max(-values[0], values[: -options.dimensions].max(initial=0)) > 1e-5 * values[-1]:
         return None
-    outcome = Outcome(parted(classical_start(pairs, options.dimensions, searcher.run), pairs, options.seed))
-    if searcher.descend(pairs, outcome, ROUGH, "start", steps=3).stress > GOOD_ENOUGH * pairs.norm:
+    outcome = Outcome(jittered(classical_start(pairs, options.dimensions, searcher.run), pairs, options.seed))
+    if searcher.descend(pairs, outcome, ROUGH, "start", steps=3).stress > NEGLIGIBLE_STRESS * pairs.norm:
         return None
     return _polish(model.objective, outcome, searcher)
 
@@ -108,7 +109,7 @@ def _exact_map(model: Model, searcher: Searcher) -> Outcome | None:
 def _refine(pairs: PairSet, transformed: Transformed | None, initial: Floats, searcher: Searcher) -> Outcome:
     """One start, from the caller's map."""
     initial = given_start(initial, pairs, 10, searcher.run)
-    outcome = Outcome(parted(initial, pairs, searcher.options.seed))
+    outcome = Outcome(jittered(initial, pairs, searcher.options.seed))
     # A start that says nothing of the data first gets a ratio fit, as a random one does.
     if (
         transformed
