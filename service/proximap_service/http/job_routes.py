@@ -1,10 +1,7 @@
 """The routes under /v1/jobs."""
 
-import asyncio
 import re
-import time
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
@@ -16,14 +13,13 @@ from proximap_service.http.intake import accept
 from proximap_service.http.problems import problem_responses
 from proximap_service.http.schemas import EMBEDDING_REQUEST, EMBEDDING_RESPONSE
 from proximap_service.http.state import jobs_of, pool_of
-from proximap_service.jobs.errors import NoSuchJobError, StoreUnavailableError
+from proximap_service.jobs.following import changes, wait_for_end
 from proximap_service.jobs.schemas import Job, JobList, JobStatus
 from proximap_service.jobs.service import Jobs
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=problem_responses(503))
 
 LONGEST_WAIT_SECONDS = 60
-KEEP_ALIVE_SECONDS = 15
 WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)', re.IGNORECASE)
 LOCATION = {"Location": {"description": "The job's URL.", "schema": {"type": "string"}}}
 
@@ -73,10 +69,7 @@ async def list_jobs(
     ] = None,
 ) -> JobList:
     """The caller's jobs, newest first."""
-    before = None if cursor is None else int(cursor)
-    found = await jobs.call(lambda store: store.engine.page(owner, status, before, limit + 1))
-    next_cursor = str(found[limit - 1].created) if len(found) > limit else None
-    return JobList(jobs=[record.job for record in found[:limit]], next_cursor=next_cursor)
+    return await jobs.page(owner, status, limit, cursor)
 
 
 @router.get("/{id}", responses=problem_responses(404))
@@ -92,12 +85,8 @@ async def get_job(
 ) -> Job:
     """A job's status and progress."""
     asked = WAIT.search(prefer or "")
-    began = time.monotonic()
-    deadline = began + (min(float(asked[1]), LONGEST_WAIT_SECONDS) if asked else 0)
-    while True:
-        job = await _find(jobs, owner, job_id)
-        if job.has_ended or time.monotonic() >= deadline or not await _pause(request, began):
-            return job
+    seconds = min(float(asked[1]), LONGEST_WAIT_SECONDS) if asked else 0
+    return await wait_for_end(jobs, owner, job_id, seconds, partial(_is_wanted, request))
 
 
 @router.get(
@@ -110,25 +99,11 @@ async def get_job(
 )
 async def follow_job(request: Request, jobs: Service, owner: Owner, job_id: JobId) -> StreamingResponse:
     """Server-sent events, each a whole Job as JSON: one now, then one for every change until the job ends."""
-
-    async def events(job: Job) -> AsyncIterator[str]:
-        began = spoke = time.monotonic()
-        sent = None
-        while True:
-            if job != sent or time.monotonic() > spoke + KEEP_ALIVE_SECONDS:
-                yield ":\n\n" if job == sent else f"data: {job.model_dump_json()}\n\n"
-                sent, spoke = job, time.monotonic()
-            if job.has_ended or not await _pause(request, began):
-                return
-            try:
-                with suppress(StoreUnavailableError):
-                    job = await _find(jobs, owner, job_id)
-            except NoSuchJobError:
-                return
-
-    first = await _find(jobs, owner, job_id)  # Outside the stream, where a 404 is still possible.
+    first = await jobs.find(owner, job_id)  # Outside the stream, where a 404 is still possible.
+    states = changes(jobs, owner, first, partial(_is_wanted, request))
+    events = (f"data: {job.model_dump_json()}\n\n" if job else ":\n\n" async for job in states)
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return StreamingResponse(events(first), headers=headers, media_type="text/event-stream")
+    return StreamingResponse(events, headers=headers, media_type="text/event-stream")
 
 
 @router.get("/{id}/result", responses={200: EMBEDDING_RESPONSE, **problem_responses(404, 409)})
@@ -149,11 +124,5 @@ async def delete_job(jobs: Service, owner: Owner, job_id: JobId) -> None:
     await jobs.call(lambda store: store.delete(owner, job_id))
 
 
-async def _find(jobs: Jobs, owner: str, job_id: str) -> Job:
-    return (await jobs.call(lambda store: store.find(owner, job_id))).job
-
-
-async def _pause(request: Request, began: float) -> bool:
-    """Wait before the next look at a job, longer as the wait grows. False if there should be none."""
-    await asyncio.sleep(min(0.005 + (time.monotonic() - began) / 20, 0.25))
+async def _is_wanted(request: Request) -> bool:
     return not (pool_of(request).closing.is_set() or await request.is_disconnected())

@@ -18,6 +18,7 @@ from proximap_service.jobs.errors import (
 )
 from proximap_service.jobs.folder import Folder
 from proximap_service.jobs.metrics import JobCollector
+from proximap_service.jobs.schemas import Job, JobList, JobStatus
 from proximap_service.jobs.supervisor import Supervisor
 from proximap_service.settings import Settings
 
@@ -82,9 +83,18 @@ class Jobs:
         except TimeoutError:
             raise StoreUnavailableError("no answer") from None
 
+    async def find(self, owner: str, job_id: str) -> Job:
+        return (await self.call(lambda store: store.find(owner, job_id))).job
+
+    async def page(self, owner: str, status: JobStatus | None, limit: int, cursor: str | None) -> JobList:
+        before = None if cursor is None else int(cursor)
+        found = await self.call(lambda store: store.engine.page(owner, status, before, limit + 1))
+        next_cursor = str(found[limit - 1].created) if len(found) > limit else None
+        return JobList(jobs=[record.job for record in found[:limit]], next_cursor=next_cursor)
+
     async def files_of(self, owner: str, job_id: str, *, result: bool) -> Path:
         """The folder of a job's request, whatever its status, or of its result."""
-        job = (await self.call(lambda store: store.find(owner, job_id))).job
+        job = await self.find(owner, job_id)
         if not result:
             return self.folder.job(job_id)
         if job.status == "cancelled":

@@ -2,6 +2,8 @@
 
 import io
 import json
+import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -17,7 +19,7 @@ from tests.service.jobs.support import (
     result,
     submit,
 )
-from tests.service.live import problem, wait_until
+from tests.service.live import COMMAND, environment, problem, wait_until
 from tests.service.tools import run
 from tests.service.watching import (
     ENDLESS,
@@ -172,3 +174,15 @@ def test_a_job_that_outgrows_its_memory_fails_once_and_the_next_one_runs(hasty):
     assert "PROXIMAP_JOB_MEMORY_BYTES" in failed["error"]["detail"]
     assert len(events(hasty, "job started", job=failed["id"])) == 1
     result(hasty.client, submit(hasty.client, TRIANGLE))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
+def test_no_process_outlives_an_api_that_is_stopped_while_the_kernels_compile(tmp_path, stop):
+    variables = environment(data_dir=tmp_path) | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+    command = [COMMAND, "serve", "--port", "0"]
+    with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as api:
+        assert any("loading the kernels" in line for line in api.stderr)
+        descendants = psutil.Process(api.pid).children(recursive=True)
+        api.send_signal(stop)
+        wait_until(lambda: api.poll() is not None and all(map(is_gone, descendants)), STOP_SECONDS)
+        assert "Traceback" not in api.stderr.read()
