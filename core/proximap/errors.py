@@ -20,6 +20,10 @@ class LimitError(InputError):
     """The data is valid, but larger than the chosen feature takes."""
 
 
+class TimeLimitError(InputError):
+    """`time_limit` ran out before there was any map to return."""
+
+
 def quoted(text: object) -> str:
     """A user's text, made short and safe enough to stand in a message."""
     shown = repr(str(text) if isinstance(text, str) else text)

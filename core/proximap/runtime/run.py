@@ -11,7 +11,7 @@ import numpy as np
 import scipy.linalg  # noqa: F401  # Loads scipy's own BLAS, so that it is found below.
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
-from proximap.errors import InputError
+from proximap.errors import TimeLimitError
 from proximap.results import Progress
 from proximap.runtime.machine import usable_cores
 
@@ -102,7 +102,7 @@ class Run:
     def require_time(self) -> None:
         """For work before there is any map to return. It may overrun a little, as small data always does."""
         if self.seconds > self._time_limit + GRACE_SECONDS:
-            raise InputError(
+            raise TimeLimitError(
                 f"`time_limit` ran out after {self._time_limit:g} s, while distances were still being "
                 "computed. Raise it, send a job, or use fewer features or a cheaper `metric`.",
                 field="time_limit",

@@ -87,7 +87,7 @@ def among(pivots: Integers, paths: Floats) -> Dense:
 
 
 def jittered(coordinates: Floats, pairs: PairSet, seed: int) -> Reals:
-    """A start as the kernels take it. Coincident points are moved apart, or they would part along one axis."""
+    """A start as the kernels take it. Coincident points are moved apart, or would part along one axis."""
     order = np.lexsort(coordinates.T)
     repeats = order[1:][(coordinates[order[1:]] == coordinates[order[:-1]]).all(axis=1)]
     points = by_axis(coordinates, pairs.dtype)

@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from proximap_service.page.routes import FILES
-from proximap_service.plots.paper import COLOURS, FAINT
+from proximap_service.plots.style import COLOURS, FAINT
 from tests.service.live import problem, wait_until
 from tests.service.plots.pictures import texts
 from tests.service.tools import program, run
