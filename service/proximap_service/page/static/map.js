@@ -31,8 +31,9 @@ export function showMap(embedding) {
 export function mark(at) {
   marked = pinned = at;
   if (at !== null) {
-    const [x, y] = [scene.xs[at], scene.ys[at]];
-    if (x < 0 || x > canvas.clientWidth || y < 0 || y > canvas.clientHeight) {
+    // From the view, not the scene, which is a frame behind when keys come quickly.
+    const [across, up] = [columns[0][at] - view.x, columns[1][at] - view.y].map((gap) => Math.abs(gap) / unit());
+    if (across > canvas.clientWidth / 2 || up > canvas.clientHeight / 2) {
       [view.x, view.y] = [columns[0][at], columns[1][at]];
     }
   }
