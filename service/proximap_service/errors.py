@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, Field
 
-from proximap.errors import InputError, LimitError
+from proximap.errors import InputError, LimitError, TimeLimitError
 from proximap_service.formats.errors import UnreadableError, UnsupportedError
 
 DETAIL_BYTES = 3_000
@@ -117,6 +117,7 @@ class DiskFullError(ServiceError):
 INPUT_PROBLEMS = (
     (UnsupportedError, UnsupportedBodyError),
     (UnreadableError, UnreadableBodyError),
+    (TimeLimitError, OutOfTimeError),
     (LimitError, TooLargeError),
     (InputError, InvalidInputError),
 )

@@ -56,7 +56,7 @@ def test_slow_distances_end_soon_after_the_time_limit(hasty):
         f"/v1/embeddings{WIDE}&time_limit=1", content=npy(5000, 2000), timeout=STOP_SECONDS
     )
     assert "time_limit" in response.text
-    assert response.status_code in (200, 413, 422)
+    assert response.status_code == 200 or problem(response, 413)["type"].endswith("out-of-time")
     assert_still_serves(hasty)
 
 
