@@ -56,7 +56,8 @@ class Load:
             b"\x1f\x8b\x08junk",
             self.large[:-9],
         ]
-        self.statuses, self.times, self.jobs = defaultdict(Counter), defaultdict(list), {}
+        self.statuses, self.times, self.jobs = defaultdict(Counter), defaultdict(list), []
+        self.checked, self.lost = 0, []
 
     def send(self, kind, path, body, **options):
         # One client for each thread: a shared pool may close a connection that another thread has just taken.
@@ -81,28 +82,28 @@ class Load:
         if kind.endswith("job"):
             response = self.send(kind, "/v1/jobs", self.binary)
             if response is not None and response.status_code == 202:
-                self.jobs[location := response.headers["location"]] = kind
+                location = response.headers["location"]
                 if kind == "cancelled job":
                     time.sleep(random.random())
                     self.send("cancel", f"{location}/cancel", b"")
+                self.jobs.append((location, kind))
         elif kind == "dropped":
             self.send(kind, "/v1/embeddings?tolerance=0&max_iterations=100000", self.binary, timeout=0.5)
         else:
             bodies = {"small": self.small, "large JSON": self.large, "large .npy": self.binary}
             self.send(kind, "/v1/embeddings", bodies.get(kind) or random.choice(self.bad))
 
-    def unfinished(self):
-        return any(
-            self.client.get(f"/v1/jobs?status={status}").json()["jobs"] for status in ("queued", "running")
-        )
-
-    def lost(self):
+    def check_jobs(self):
+        """Check and delete the jobs that have ended, before they fill the disk. True if all have."""
         allowed = {"job": ["succeeded"], "cancelled job": ["succeeded", "cancelled"]}
-        return [
-            path
-            for path, kind in self.jobs.items()
-            if self.client.get(path).json()["status"] not in allowed[kind]
-        ]
+        for path, kind in self.jobs[self.checked :]:
+            if (status := self.client.get(path).json()["status"]) in ("queued", "running"):
+                return False
+            if status not in allowed[kind]:
+                self.lost.append(path)
+            self.client.delete(path)
+            self.checked += 1
+        return True
 
 
 def choose():
@@ -147,6 +148,7 @@ def offer(load, server, rate, seconds):
     def watch():
         while time.monotonic() < deadline:
             samples.append(resources(server))
+            load.check_jobs()
             time.sleep(1)
 
     with ProcessPoolExecutor(2) as prober, ThreadPoolExecutor(CLIENTS + 1) as clients:
@@ -159,8 +161,10 @@ def offer(load, server, rate, seconds):
         while (due := due + random.expovariate(rate)) < deadline:
             time.sleep(max(due - time.monotonic(), 0))
             tasks.append(clients.submit(load.act, choose()))
+        clients.shutdown(cancel_futures=True)  # Arrivals for which no client was free in time.
     for task in tasks:
-        task.result()
+        if not task.cancelled():
+            task.result()
     for name, times in probes.items():
         load.times[name], load.statuses[name][200] = times.result(), len(times.result())
     return np.array(samples[int(len(samples) * WARM_UP_SHARE) :])
@@ -174,8 +178,8 @@ def main(seconds=600.0):
         load.statuses.clear()
         load.times.clear()
         samples = offer(load, server, rate, seconds)
-        wait_until(lambda: not load.unfinished(), 600)
-        lost = load.lost()
+        wait_until(load.check_jobs, 600)
+    lost = load.lost
     print(
         f"{rate:.1f} actions a second for {seconds:.0f} s; {len(load.jobs)} jobs accepted, {len(lost)} lost"
     )
