@@ -115,7 +115,7 @@ def capacity(load):
     began = time.monotonic()
     with ThreadPoolExecutor(4) as clients:
         done = len(list(clients.map(load.act, [choose() for _ in range(200)])))
-    wait_until(lambda: not load.unfinished(), 300)
+    wait_until(load.check_jobs, 300)
     return done / (time.monotonic() - began)
 
 
