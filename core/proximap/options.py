@@ -29,17 +29,23 @@ Metric = Literal[
     "jaccard",
     "hamming",
 ]
+Step = Literal["relative", "sqrt", "log1p", "presence", "hellinger", "wisconsin", "clr"]
 Transform = Literal["ratio", "interval", "ordinal"]
 Extra = Literal["shepard", "spectrum"]
 
 MAX_DIMENSIONS = 100
+MAX_STEPS = 8
+COUNT_METRICS = ("braycurtis", "jaccard")
 ITERATIVE = ("auto", "geometric", "smacof")
 BOUNDS = {"ge": (operator.ge, "at least"), "gt": (operator.gt, "above"), "le": (operator.le, "at most")}
 
 
-def option(default: Any, description: str, *, methods: tuple[str, ...] = (), **bounds: float) -> Any:
-    """An option that applies to `methods`, or to all if none is named."""
-    return field(default=default, metadata={"description": description, "methods": methods, **bounds})
+def option(
+    default: Any, description: str, *, methods: tuple[str, ...] = (), ordered: bool = False, **bounds: float
+) -> Any:
+    """An option that applies to `methods`, or to all if none is named. A list is a set unless `ordered`."""
+    metadata = {"description": description, "methods": methods, "ordered": ordered, **bounds}
+    return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +91,12 @@ class ReadingOptions(Declared):
     )
     metric: Metric = option("euclidean", "The distance between rows of `points`, as in scipy's `pdist`.")
     p: float | None = option(None, "The exponent of the `minkowski` metric; 2 by default.", ge=0.1, le=100)
+    preprocess: tuple[Step, ...] = option(
+        (),
+        "Steps for counts in `points`, applied in order and before `standardize`: `relative` (rows sum "
+        "to 1), `sqrt`, `log1p`, `presence`, `hellinger`, `wisconsin`, `clr` (of x + 1).",
+        ordered=True,
+    )
     standardize: bool = option(False, "Give each column of `points` mean 0 and standard deviation 1.")
 
     def __post_init__(self) -> None:
@@ -95,7 +107,7 @@ class ReadingOptions(Declared):
             raise InputError(
                 "`similarity_max` applies only to similarity=complement.", field="similarity_max"
             )
-        if self.standardize and self.metric in ("braycurtis", "jaccard"):
+        if self.standardize and self.metric in COUNT_METRICS:
             raise InputError(
                 f"`standardize` would destroy the counts that metric={self.metric} compares. Leave it out.",
                 field="standardize",
@@ -103,6 +115,20 @@ class ReadingOptions(Declared):
         if self.triangle and self.symmetrize:
             raise InputError(
                 "`triangle` reads one triangle, and `symmetrize` averages both. Keep one.", field="triangle"
+            )
+        self._check_steps()
+
+    def _check_steps(self) -> None:
+        if len(self.preprocess) > MAX_STEPS:
+            raise InputError(f"`preprocess` takes at most {MAX_STEPS} steps.", field="preprocess")
+        if "clr" in self.preprocess[:-1]:
+            message = "`clr` gives negative values, which no other step takes. Put it last in `preprocess`."
+            raise InputError(message, field="preprocess")
+        if "clr" in self.preprocess and self.metric in COUNT_METRICS:
+            raise InputError(
+                f"`clr` would destroy the counts that metric={self.metric} compares. With metric=euclidean "
+                "it gives Aitchison's distance.",
+                field="preprocess",
             )
 
     @property
@@ -232,8 +258,10 @@ def _checked(declared: Field[Any], value: Any) -> Any:
         return None
     if kind.is_list:
         value = value.tolist() if isinstance(value, np.ndarray) else value
-        items = value if isinstance(value, list | tuple | set | frozenset) else [value]
-        return tuple(dict.fromkeys(_converted(declared.name, kind, item) for item in items))
+        ordered = declared.metadata["ordered"]
+        is_many = isinstance(value, list | tuple) or (isinstance(value, set | frozenset) and not ordered)
+        items = [_converted(declared.name, kind, item) for item in (value if is_many else [value])]
+        return tuple(items if ordered else dict.fromkeys(items))
     value = _converted(declared.name, kind, value)
     for key, (holds, words) in BOUNDS.items():
         if key in declared.metadata and not holds(value, declared.metadata[key]):

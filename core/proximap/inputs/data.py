@@ -61,6 +61,12 @@ class Data:
         scored=False,
         read=read_initial,
     )
+    features: Sequence[str] | None = data_field(
+        "strings",
+        "A unique name for each column of `points`. Projections match columns by it.",
+        limit=None,
+        from_job="kept",
+    )
     reading: Reading | None = None  # Not a data field: a file's reader sets it.
 
 

@@ -1,24 +1,31 @@
-"""The warning about rows of counts that are all zero."""
+"""Rows of counts that are all zero."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Integers
 from proximap.inputs.tables import name_of
 from proximap.results import Notice
 
 NAMED = 10
 
 
+def empty_rows(points: Floats) -> Integers:
+    return np.flatnonzero(~points.any(axis=1))
+
+
+def names_of(rows: Integers, labels: Sequence[str] | None) -> str:
+    others = f" and {len(rows) - NAMED:,} more" if len(rows) > NAMED else ""
+    return ", ".join(name_of(row, labels) for row in rows[:NAMED]) + others
+
+
 def notices_of_empty_rows(points: Floats, labels: Sequence[str] | None, metric: str) -> list[Notice]:
-    if metric not in ("braycurtis", "jaccard") or not len(empty := np.flatnonzero(~points.any(axis=1))):
+    if metric not in ("braycurtis", "jaccard") or not len(empty := empty_rows(points)):
         return []
-    names = ", ".join(name_of(row, labels) for row in empty[:NAMED])
-    others = f" and {len(empty) - NAMED:,} more" if len(empty) > NAMED else ""
     message = (
-        f"All counts are zero for {names}{others}. Under metric={metric} an empty row is at distance 1 from "
-        "every row with counts, so its position means nothing, and it distorts the others. Leave out empty "
-        "rows, or add a column of ones if emptiness is a likeness."
+        f"All counts are zero for {names_of(empty, labels)}. Under metric={metric} an empty row is at "
+        "distance 1 from every row with counts, so its position means nothing, and it distorts the others. "
+        "Leave out empty rows, or add a column of ones if emptiness is a likeness."
     )
     return [Notice("empty_objects", message)]

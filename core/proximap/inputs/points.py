@@ -7,16 +7,40 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.errors import InputError
-from proximap.inputs.tables import name_of, read_numbers
+from proximap.inputs.empty import empty_rows, names_of
+from proximap.inputs.features import check_features
+from proximap.inputs.matching import Objects
+from proximap.inputs.tables import name_of, read_numbers, refuse_cell
 from proximap.options import ReadingOptions
 from proximap.pairs.cloud import ANGLES, Cloud
+from proximap.pairs.preprocessing import BY_TOTAL
 from proximap.runtime.run import blocks
 
 
-def read_cloud(given: Any, labels: Sequence[str] | None, options: ReadingOptions) -> Cloud:
-    cloud = Cloud.of(read_numbers(given, "points", labels), options)
-    check_points(cloud, cloud.points, labels)
+def read_cloud(given: Any, objects: Objects, options: ReadingOptions) -> Cloud:
+    points = read_numbers(given, "points", objects.labels)
+    check_features(objects.features, points.shape[1])
+    check_counts(points, objects.labels, options)
+    cloud = Cloud.of(points, options)
+    check_points(cloud, points, objects.labels)
     return cloud
+
+
+def check_counts(points: Floats, labels: Sequence[str] | None, options: ReadingOptions) -> None:
+    """Refuse a row that `preprocess` cannot take."""
+    if not options.preprocess:
+        return
+    if points.min() < 0:
+        fault = f"is negative, but preprocess={options.preprocess[0]} is for counts and other amounts."
+        refuse_cell(points, lambda block: block < 0, "points", fault, labels)
+    dividing = [step for step in options.preprocess if step in BY_TOTAL]
+    if dividing and len(empty := empty_rows(points)):
+        raise InputError(
+            f"All of `points` is zero for {names_of(empty, labels)}, and preprocess={dividing[0]} divides "
+            "each row by its sum. Leave out empty rows.",
+            field="points",
+            cell=(int(empty[0]), 0),
+        )
 
 
 def check_points(cloud: Cloud, points: Floats, labels: Sequence[str] | None) -> None:
@@ -42,7 +66,7 @@ def _refuse_opposite_rows(points: Floats) -> None:
 def _refuse_rows_without_direction(cloud: Cloud, points: Floats, labels: Sequence[str] | None) -> None:
     metric = cloud.options.metric
     for first, last in blocks(*points.shape):
-        rows = cloud.standardized(points[first:last])
+        rows = cloud.transformed(points[first:last])
         flat = ~rows.any(axis=1) if metric == "cosine" else np.ptp(rows, axis=1) == 0
         if flat.any():
             row, kind = first + int(flat.argmax()), "zero" if metric == "cosine" else "constant"

@@ -27,6 +27,7 @@ from proximap.pairs.base import PairSet
 from proximap.results import Notice
 from proximap.runtime.run import Run
 
+ONLY_FOR_POINTS = ("preprocess", "standardize", "metric")
 NOT_FOR_POINTS = {
     "similarity": "; choose a `metric`",
     "triangle": ", whose rows are features",
@@ -74,9 +75,9 @@ def _check_reading_options(data: Data, options: ModelOptions) -> None:
     for name, reason in NOT_FOR_POINTS.items():
         if data.points is not None and getattr(options, name):
             raise InputError(f"`{name}` does not apply to `points`{reason}.", field=name)
-    if data.points is None and (options.metric != "euclidean" or options.standardize):
-        name = "standardize" if options.standardize else "metric"
-        raise InputError(f"`{name}` applies only to `points` (for a file, input=points).", field=name)
+    for name in ONLY_FOR_POINTS:
+        if data.points is None and getattr(options, name) != getattr(ModelOptions, name):
+            raise InputError(f"`{name}` applies only to `points` (for a file, input=points).", field=name)
 
 
 def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
@@ -85,7 +86,7 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
     table: Floats | Rows
     notices: list[Notice] = []
     if data.points is not None:
-        cloud = read_cloud(data.points, labels, options)
+        cloud = read_cloud(data.points, objects, options)
         arrangement = Arrangement("square", cloud.size)
     elif data.pairs is not None:
         arrangement = Arrangement("condensed", limits.size_of(data, options))

@@ -38,6 +38,11 @@ class Problem:
             raise InputError("The parts of this problem do not fit each other. Make it with `prepare`.")
 
     @property
+    def features(self) -> list[str] | None:
+        """The names of the columns of `cloud.points`, which is the table as it was given."""
+        return self.objects.features if isinstance(self.objects.features, list) else None
+
+    @property
     def groups(self) -> list[str] | None:
         return self.checked.get("groups")
 

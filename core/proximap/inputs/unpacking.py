@@ -7,19 +7,25 @@ import numpy as np
 
 from proximap.errors import InputError, listed
 from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
+from proximap.inputs.features import named_columns
 from proximap.inputs.labelled import Keys, Labelled, cells_of, densified, is_sparse_matrix, labelled, texts_of
 from proximap.inputs.matching import Objects, as_square, places_of, taken
 from proximap.inputs.names import read_names
 from proximap.inputs.pair_forms import CheckedPairs, as_pairs, index_of_pairs
 
 # `prepare` reads these itself. Any other field is restated in terms of them, or has a `read` function.
-BASIC_FIELDS = ("distances", "condensed", "pairs", "points", "labels", "weights")
+BASIC_FIELDS = ("distances", "condensed", "pairs", "points", "labels", "features", "weights")
 
 
 def unpacked(data: Data) -> tuple[Data, Objects]:
     """Plain data passes through at no cost, but for the check of a pair list's indices."""
     data = _restated(data)
     plain, objects = _unpack_table(data) if data.pairs is None else _unpack_pairs(data)
+    if data.points is not None:
+        points, features = named_columns(plain.points, objects.features, data.features)
+        plain, objects = replace(plain, points=points), replace(objects, features=features)
+    elif data.features is not None:
+        raise InputError("`features` names the columns of `points`, and this has none.", field="features")
     weights = _unpack_weights(data.weights, data.pairs, plain, objects)
     return replace(plain, labels=objects.labels, weights=weights), objects
 

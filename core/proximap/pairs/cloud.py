@@ -1,6 +1,7 @@
 """Rows of features, and the distances between them."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -13,6 +14,7 @@ from proximap.errors import InputError
 from proximap.kernels.checks import euclidean_rows
 from proximap.options import ReadingOptions
 from proximap.pairs.dense import Dense
+from proximap.pairs.preprocessing import Preprocessing
 from proximap.runtime.layout import by_axis, frozen
 from proximap.runtime.run import Run, blocks
 
@@ -22,28 +24,34 @@ LENGTHS = ("euclidean", "manhattan", "chebyshev", "minkowski")
 
 @dataclass(frozen=True)
 class Cloud:
-    points: Floats  # As given.
+    points: Floats  # As given, before `preprocess`.
     options: ReadingOptions
+    preprocessing: Preprocessing
     centre: Floats | None = None  # With `deviations`, standardizes the columns.
     deviations: Floats | None = None
     shrink: float = 1.0  # A power of two, which keeps powers finite and ties exact.
 
     @classmethod
     def of(cls, points: Floats, options: ReadingOptions) -> Self:
-        cloud = cls(points, options)
+        cloud = cls(points, options, Preprocessing.fitted(points, options.preprocess))
         if options.standardize:
-            ranges, centre = np.ptp(points, axis=0), points.mean(axis=0)
+            ranges = cloud._column_ranges()
             ranges[ranges == 0] = np.inf
-            squares = sum(
-                (((points[first:last] - centre) / ranges) ** 2).sum(axis=0)
-                for first, last in blocks(*points.shape)
-            )
+            centre = np.sum([rows.sum(axis=0) for rows in cloud._in_blocks()], axis=0) / cloud.size
+            squares = sum((((rows - centre) / ranges) ** 2).sum(axis=0) for rows in cloud._in_blocks())
             deviations = ranges * np.sqrt(np.where(squares, squares, 1) / max(len(points) - 1, 1))
             cloud = replace(cloud, centre=centre, deviations=deviations)
         elif options.metric in LENGTHS:
-            exponent = max(math.frexp(np.ptp(points, axis=0).max())[1], -500)
+            exponent = max(math.frexp(cloud._column_ranges().max())[1], -500)
             cloud = replace(cloud, shrink=2.0 ** (9 - exponent))
         return cloud
+
+    def _in_blocks(self) -> Iterator[Floats]:
+        return (self.transformed(self.points[first:last]) for first, last in blocks(*self.points.shape))
+
+    def _column_ranges(self) -> Floats:
+        ends = [end for rows in self._in_blocks() for end in (rows.min(axis=0), rows.max(axis=0))]
+        return np.asarray(np.ptp(ends, axis=0))
 
     @property
     def size(self) -> int:
@@ -56,7 +64,7 @@ class Cloud:
 
     def features(self, points: Floats) -> Floats:
         """Rows as `between` takes them."""
-        rows = self.standardized(points) * self.shrink
+        rows = self.transformed(points) * self.shrink
         if self.options.metric == "jaccard":
             return rows != 0  # type: ignore[no-any-return]
         if self.options.metric in ANGLES:
@@ -105,7 +113,7 @@ class Cloud:
 
     def about(self, origin: int | None, points: Floats) -> Floats:
         """`points` in the Euclidean space of the cloud, about its centroid or one of its objects."""
-        rows = self.standardized(points) - self.standardized(self.points[origin or 0])
+        rows = self.transformed(points) - self.transformed(self.points[origin or 0])
         if origin is None:
             rows -= self._centroid
         return rows
@@ -125,7 +133,9 @@ class Cloud:
         parts = (self.points[top:bottom] for top, bottom in blocks(*self.points.shape))
         return max(float(self.between(self.features(part), first).max()) for part in parts) or 1.0
 
-    def standardized(self, points: Floats) -> Floats:
+    def transformed(self, points: Floats) -> Floats:
+        """Rows after `preprocess` and then `standardize`, both by the statistics of the cloud's own."""
+        points = self.preprocessing(points)
         if self.centre is None or self.deviations is None:
             return points
         return (points - self.centre) / self.deviations

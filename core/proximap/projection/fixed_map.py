@@ -84,7 +84,7 @@ def _check_source(fixed: FixedMap, source: Problem) -> None:
     read_coordinates(fixed.coordinates, "coordinates", source)
     if fixed.labels and source.labels and fixed.labels != source.labels:
         raise InputError("`source` has other objects than the map, or another order.", field="source")
-    for name in ("metric", "standardize", "transform", "ties", "weighting"):
+    for name in ("metric", "preprocess", "standardize", "transform", "ties", "weighting"):
         if getattr(source.options, name) != getattr(fixed.options, name):
             raise InputError(f"`source` has another `{name}` than the map was made with.", field="source")
 

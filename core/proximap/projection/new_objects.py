@@ -10,7 +10,7 @@ from proximap.errors import InputError
 from proximap.inputs import values as rules
 from proximap.inputs.labelled import Keys, densified, is_sparse_matrix, labelled
 from proximap.inputs.matching import Objects, places_of, taken
-from proximap.inputs.points import check_points
+from proximap.inputs.points import check_counts, check_points
 from proximap.inputs.tables import as_flat, read_numbers, refuse_cell
 from proximap.options import Declared, ReadingOptions
 from proximap.pairs.cloud import Cloud
@@ -75,6 +75,7 @@ def read_points(
             f"`points` has {points.shape[1]} features, but the mapped objects have {cloud.points.shape[1]}.",
             field="points",
         )
+    check_counts(points, None, cloud.options)
     check_points(cloud, points, None)
     weights = _weights_of_known(_read_weights(given_weights, given, len(points), fixed), None)
     if weights is None or weights.all():

@@ -1,0 +1,32 @@
+"""The data field `features`: the names of the columns of `points`."""
+
+from collections import Counter
+from typing import Any
+
+from proximap.errors import InputError, quoted
+from proximap.inputs.labelled import Keys, texts_of
+from proximap.inputs.matching import places_of, taken
+from proximap.inputs.names import read_names
+
+
+def named_columns(points: Any, own: Keys | None, given: Any) -> tuple[Any, Keys | None]:
+    """`points` and the names of its columns. `own` are those that it came with, as a DataFrame does.
+
+    Like `labels`, the `given` names choose and order the table's own, or replace them if none is among those.
+    """
+    if given is None:
+        return points, own
+    names = (texts_of if hasattr(given, "to_numpy") else read_names)(given, "features") or []
+    if len(set(names)) < len(names):
+        name, count = Counter(names).most_common(1)[0]
+        message = f"`features` must be unique, but {quoted(name)} occurs {count} times."
+        raise InputError(message, field="features")
+    if isinstance(own, list) and not set(own).isdisjoint(names):
+        points = taken(points, places_of(own, names, "points", part="column"), 1)
+    return points, names
+
+
+def check_features(features: Keys | None, columns: int) -> None:
+    if features is not None and len(features) != columns:
+        message = f"`features` has {len(features)} names for the {columns} columns of `points`."
+        raise InputError(message, field="features")
