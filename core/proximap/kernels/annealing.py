@@ -58,8 +58,9 @@ def _anneal(
                 state, partner = draw(state, matrix.size)
                 for axis in range(axes):
                     gaps[axis] = here[axis] - splat(points, before[axis, np.uint64(partner)])
-                wanted, weight = read(row_of(matrix, partner, matrix.size, NO_HOLE, False), first)
-                factor = force(points, gaps, axes, wanted, weight, matrix.saturation)[1]
+                row = row_of(matrix, partner, matrix.size, NO_HOLE, False)
+                wanted, weight = read(row, first)
+                factor = force(row, gaps, axes, wanted, weight)[1]
                 weight_sum += weight
                 for axis in range(axes):
                     sums[axis] += factor * gaps[axis]

@@ -16,6 +16,8 @@ class EdgeWork(NamedTuple):
     norm: float  # Σw·δ²
     fit: Fit
     penalties: Floats  # Empty, or for each axis the factor of a penalty on Σw·gap² along it.
+    loss_scale: float  # As in a `Row`.
+    resizes: bool = False  # Whether the map is scored at the size that suits it best.
 
 
 @specialised
@@ -27,14 +29,28 @@ def _measure(work: EdgeWork, points: Floats, axes: int) -> None:
         work.fit.distances[pair] = math.sqrt(squares)
 
 
+@routine
+def _best_size(fit: Fit) -> float:
+    cross = squares = 0.0
+    for pair, distance in enumerate(fit.distances):
+        cross += weight_at(fit.weights, pair) * distance * fit.disparities[pair]
+        squares += weight_at(fit.weights, pair) * distance * distance
+    return cross / squares if cross > 0 else 1.0
+
+
 @specialised
-def _push(work: EdgeWork, points: Floats, gradient: Floats, axes: int) -> float:
+def _push(work: EdgeWork, points: Floats, gradient: Floats, size: float, axes: int) -> float:
     fit, stress = work.fit, 0.0
     for pair in range(len(work.first)):
         i, j, distance = work.first[pair], work.second[pair], fit.distances[pair]
-        error = distance - fit.disparities[pair]
-        strength = weight_at(fit.weights, pair) * error
-        stress += strength * error
+        weight, error = weight_at(fit.weights, pair), size * distance - fit.disparities[pair]
+        strength = size * weight * error
+        if work.loss_scale < math.inf:
+            excess = (error / work.loss_scale) ** 2
+            stress += weight * work.loss_scale**2 * math.log1p(excess)
+            strength /= 1 + excess
+        else:
+            stress += weight * error * error
         if distance == 0:  # Coincident points part along the first axis.
             gradient[0, i] += min(strength, 0.0)
             gradient[0, j] -= min(strength, 0.0)
@@ -71,9 +87,11 @@ def edge_gradient(work: EdgeWork, points: Floats, gradient: Floats) -> float:
         for pair in range(len(work.first)):
             fit.disparities[pair] = fit.disparities[pair] * scale if scale else fit.values[pair]
     gradient.fill(0)
-    stress = (
-        _push(work, points, gradient, 2) if len(points) == 2 else _push(work, points, gradient, len(points))
-    )
+    size = _best_size(fit) if work.resizes else 1.0
+    if len(points) == 2:
+        stress = _push(work, points, gradient, size, 2)
+    else:
+        stress = _push(work, points, gradient, size, len(points))
     for axis, factor in enumerate(work.penalties):
         if factor:
             stress += _penalise(work, points[axis], gradient[axis], factor)

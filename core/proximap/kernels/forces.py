@@ -2,7 +2,8 @@
 
 A map is an array (axes, objects), its rows padded to whole vectors. A dissimilarity of NaN is a pair
 that does not count. With e = d − δ, a pair adds w·e² to stress and w·e·(y_i − y_j)/d to half its
-gradient. Throughout the solvers, `gradient` is that half.
+gradient. Throughout the solvers, `gradient` is that half. Under the robust loss it adds
+w·c²·log(1 + (e/c)²), and its gradient is divided by 1 + (e/c)².
 """
 
 import math
@@ -12,11 +13,13 @@ from proximap.arrays import Reals
 from proximap.kernels.compiler import inlined, specialised, spliced
 from proximap.kernels.lanes import (
     Lanes,
+    exponent,
     inverse_root,
     lanes_by_axis,
     least,
     load,
     load_some,
+    mantissa,
     prefetch,
     splat,
     store,
@@ -34,6 +37,7 @@ class Row(NamedTuple):
     weights: Reals  # Empty for all ones.
     unit: float  # Turns values into map units.
     saturation: float  # A dissimilarity from here on is only a lower bound; infinite for none.
+    loss_scale: float  # The c of the robust loss, in map units; infinite for the squared loss.
     start: int
     count: int  # type: ignore[assignment]
     hole: int
@@ -53,11 +57,22 @@ def read(row: Row, offset: int) -> tuple[Lanes, Lanes]:
     return wanted, where_known(wanted, weight)
 
 
+@inlined
+def _log1p(like: Reals, values: Lanes) -> Lanes:
+    """By the series of 2·atanh(f / (2 + f)). LLVM's own logarithm would take one lane at a time."""
+    one, two = splat(like, 1), splat(like, 2)
+    shifted = (one + values) * splat(like, math.sqrt(2))
+    reduced = where_below(shifted, two, values, mantissa(shifted) * splat(like, math.sqrt(0.5)) - one)
+    ratio, series = reduced / (two + reduced), splat(like, 0)
+    for power in range(9 if width(like) == 16 else 19, 0, -2):
+        series = series * (ratio * ratio) + splat(like, 2 / power)
+    return exponent(shifted) * splat(like, math.log(2)) + ratio * series
+
+
 @specialised
-def force(
-    like: Reals, gaps: Lanes, axes: int, wanted: Lanes, weight: Lanes, saturation: float
-) -> tuple[Lanes, Lanes]:
+def force(row: Row, gaps: Lanes, axes: int, wanted: Lanes, weight: Lanes) -> tuple[Lanes, Lanes]:
     """Each pair's stress, and the factor that turns its `gaps` (one vector per axis) into its gradient."""
+    like = row.values
     # A nudge far below rounding gives coincident points a direction to part in.
     nudge = 1e-15 if width(like) == 16 else 1e-145
     gaps[0] += splat(like, nudge)
@@ -66,8 +81,12 @@ def force(
         squares += gaps[axis] * gaps[axis]
     inverse = inverse_root(squares)
     error = where_known(wanted, squares * inverse - wanted)
-    if saturation < math.inf:
-        error = where_below(wanted, splat(like, saturation), error, least(error, splat(like, 0)))
+    if row.saturation < math.inf:
+        error = where_below(wanted, splat(like, row.saturation), error, least(error, splat(like, 0)))
+    if row.loss_scale < math.inf:
+        excess = error * error * splat(like, row.loss_scale**-2)
+        loss = splat(like, row.loss_scale**2) * _log1p(like, excess)
+        return weight * loss, weight * error * inverse / (splat(like, 1) + excess)
     return weight * error * error, weight * error * inverse
 
 
@@ -84,7 +103,7 @@ def _pull(
         for axis in range(axes):
             gaps[axis] = here[axis] - load(partners, axis * stride + offset)
         wanted, weight = read(row, offset)
-        stresses, factor = force(partners, gaps, axes, wanted, weight, row.saturation)
+        stresses, factor = force(row, gaps, axes, wanted, weight)
         stress += stresses
         weight_sum += weight
         for axis in range(axes):

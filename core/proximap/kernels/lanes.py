@@ -161,6 +161,28 @@ def inverse_root(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
     return builder.fdiv(lanes.type([1.0] * kinds[0].count), roots, flags=flags)
 
 
+def _float_bits(builder: Any, kind: LanesType, lanes: Any) -> tuple[Any, int, int]:
+    """The lanes as integers, the length of their mantissa, and the bias of their exponent."""
+    bits = builder.bitcast(lanes, ir.VectorType(ir.IntType(kind.dtype.bitwidth), kind.count))
+    return (bits, 23, 127) if kind.dtype == types.float32 else (bits, 52, 1023)
+
+
+@_operation(lambda lanes: lanes)
+def exponent(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
+    """⌊log₂ x⌋ for finite x ≥ 1."""
+    bits, length, bias = _float_bits(builder, kinds[0], lanes)
+    biased = builder.lshr(bits, bits.type([length] * kinds[0].count))
+    return builder.sitofp(builder.sub(biased, bits.type([bias] * kinds[0].count)), lanes.type)
+
+
+@_operation(lambda lanes: lanes)
+def mantissa(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
+    """x over 2 to its `exponent`."""
+    bits, length, bias = _float_bits(builder, kinds[0], lanes)
+    fraction = builder.and_(bits, bits.type([2**length - 1] * kinds[0].count))
+    return builder.bitcast(builder.or_(fraction, bits.type([bias << length] * kinds[0].count)), lanes.type)
+
+
 @_operation(lambda lanes: lanes.dtype)
 def total(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
     element, name = lanes.type.element, f"llvm.vector.reduce.fadd.{_suffix(kinds[1])}"

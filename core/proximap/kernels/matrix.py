@@ -28,6 +28,7 @@ class Matrix(NamedTuple):
     weights: Reals  # Empty for all ones.
     unit: float  # Turns values into map units.
     saturation: float  # As in a `Row`.
+    loss_scale: float  # Likewise.
     size: int
 
 
@@ -43,8 +44,8 @@ class MatrixWork(NamedTuple):
 @inlined
 def row_of(matrix: Matrix, index: int, count: int, hole: int, in_turn: bool) -> Row:
     stride = matrix.values.shape[1]
-    values, weights, unit, saturation = matrix.values, matrix.weights, matrix.unit, matrix.saturation
-    return Row(values, weights, unit, saturation, index * stride, count, hole, stride * in_turn)
+    values, weights, unit, saturation, loss_scale, _ = matrix
+    return Row(values, weights, unit, saturation, loss_scale, index * stride, count, hole, stride * in_turn)
 
 
 @routine

@@ -26,6 +26,7 @@ class Neighbours(NamedTuple):
     partners: Integers  # The partner of each entry. Empty if the entries of every object are 0, 1, 2, …
     on_map: bool  # Whether object i is also partner i, so that it must not pull on itself.
     saturation: float = math.inf  # As in a `Row`.
+    loss_scale: float = math.inf  # Likewise.
 
 
 class Visit(NamedTuple):
@@ -150,6 +151,7 @@ def visit(
             neighbours.weights,
             neighbours.unit,
             neighbours.saturation,
+            neighbours.loss_scale,
             start,
             count,
             hole,

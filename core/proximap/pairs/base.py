@@ -60,6 +60,9 @@ class PairSet(ABC):
     length: float  # Of a map unit, in the input's units.
     weight: float  # The input's largest.
     unit: float  # Turns the values, as they are held, into map units.
+    loss_scale: (
+        float  # If finite, solvers minimise the robust loss with this c, in map units. `measure` does not.
+    )
 
     @property
     def dtype(self) -> np.dtype[Any]:

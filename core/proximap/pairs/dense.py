@@ -41,6 +41,7 @@ class Dense(PairSet):
     length: float
     weight: float = 1.0
     saturation: float = math.inf  # In map units. To the solvers, a value from here on is only a lower bound.
+    loss_scale: float = math.inf
 
     @classmethod
     def of(cls, values: Floats, largest: float, known: int, weights: Floats | None = None) -> Self:
@@ -74,7 +75,8 @@ class Dense(PairSet):
     @cached_property
     def matrix(self) -> Matrix:
         weights = np.empty((0, 0), self.dtype) if self.weights is None else self.weights
-        return Matrix(frozen(self.values), frozen(weights), self.unit, self.saturation, self.size)
+        values = frozen(self.values)
+        return Matrix(values, frozen(weights), self.unit, self.saturation, self.loss_scale, self.size)
 
     @cached_property
     def row_sums(self) -> Floats:
@@ -135,7 +137,7 @@ class Dense(PairSet):
 
     def neighbours(self, points: Reals | None = None, work: Work | None = None) -> Neighbours:
         rows = rows_as_neighbours(self.matrix.values, self.matrix.weights, self.unit, self.size, on_map=True)
-        return rows._replace(saturation=self.saturation)
+        return rows._replace(saturation=self.saturation, loss_scale=self.loss_scale)
 
     def measure(self, points: Floats, run: Run) -> Sums:
         def measure_band(rows: tuple[int, int]) -> Sums:

@@ -1,5 +1,6 @@
 """Pairs as a list: for data with few known pairs, and for fits of a transform."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -28,6 +29,7 @@ class Listed(PairSet):
     weights: Floats | None
     length: float
     weight: float
+    loss_scale: float = math.inf
 
     @classmethod
     def of(cls, size: int, first: Any, second: Any, values: Floats, weights: Floats | None) -> Self:
@@ -111,7 +113,7 @@ class Listed(PairSet):
         weights, none = np.empty(0) if self.weights is None else self.weights, np.empty(0, np.int64)
         no_pools = np.empty((0, 3)), none.reshape(0, 4)
         fit = Fit(RATIO, self.scaled, weights, np.empty(self.known), self.scaled, none, *no_pools)
-        return EdgeWork(self.first, self.second, self.norm, fit, np.empty(0))
+        return EdgeWork(self.first, self.second, self.norm, fit, np.empty(0), self.loss_scale)
 
     @cached_property
     def _adjacency(self) -> tuple[Integers, Integers]:
@@ -140,7 +142,8 @@ class Listed(PairSet):
         values[self._loops] = np.nan
         weights = np.empty(0) if self.weights is None else self.weights[pairs]
         starts = np.cumsum(self.degrees) - self.degrees
-        return Neighbours(frozen(values), frozen(weights), 1.0, starts, self.degrees, partners, True)
+        found = Neighbours(frozen(values), frozen(weights), 1.0, starts, self.degrees, partners, True)
+        return found._replace(loss_scale=self.loss_scale)
 
     def measure(self, points: Floats, run: Run) -> Sums:
         self.evaluate(work := self.work(points), points, np.empty_like(points))
@@ -165,9 +168,8 @@ def as_listed(pairs: PairSet) -> Listed:
     first, second = np.empty((2, pairs.known), np.uint32)
     values, weights = np.empty(pairs.known), np.empty(pairs.known * pairs.weighted)
     list_pairs(as_dense(pairs).matrix, first, second, values, weights)
-    return Listed(
-        pairs.size, first, second, values, weights if pairs.weighted else None, pairs.length, pairs.weight
-    )
+    kept = weights if pairs.weighted else None
+    return Listed(pairs.size, first, second, values, kept, pairs.length, pairs.weight, pairs.loss_scale)
 
 
 def as_dense(pairs: PairSet) -> Dense:
@@ -176,7 +178,8 @@ def as_dense(pairs: PairSet) -> Dense:
     assert isinstance(pairs, Listed)
     weights = None if pairs.weights is None else pairs.as_square(pairs.weights, 0.0)
     values = pairs.as_square(pairs.values, np.nan)
-    return Dense(values, weights, 1 / pairs.length, pairs.size, pairs.known, pairs.length, pairs.weight)
+    dense = Dense(values, weights, 1 / pairs.length, pairs.size, pairs.known, pairs.length, pairs.weight)
+    return replace(dense, loss_scale=pairs.loss_scale)
 
 
 def in_best_form(pairs: PairSet) -> PairSet:
