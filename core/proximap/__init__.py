@@ -5,7 +5,7 @@ input at little cost, and `solve` or `score` later.
 """
 
 from proximap.errors import InputError, LimitError
-from proximap.inputs.containers import Pairs, Rows
+from proximap.inputs.containers import Pairs, Rows, Variable, VariableTable
 from proximap.inputs.data import Data
 from proximap.inputs.limits import count_objects, memory_needed
 from proximap.inputs.pair_forms import index_pairs
@@ -58,6 +58,8 @@ __all__ = [
     "Starts",
     "Stress",
     "TraceEntry",
+    "Variable",
+    "VariableTable",
     "align",
     "count_objects",
     "embed",

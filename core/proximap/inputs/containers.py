@@ -23,6 +23,23 @@ class Pairs:
     distance: Floats
 
 
+@dataclass(frozen=True)
+class Variable:
+    """A value for each object: either `numbers`, where NaN is missing, or `categories`, where None is."""
+
+    name: str
+    numbers: Floats | None = None
+    categories: list[str | None] | None = None
+
+
+@dataclass(frozen=True)
+class VariableTable:
+    """Variables whose rows are matched to the objects by `labels`."""
+
+    labels: list[str]
+    columns: list[Variable]
+
+
 def objects_of(pairs: int) -> int:
     """The most objects that have no more than this many pairs."""
     return (1 + math.isqrt(1 + 8 * pairs)) // 2

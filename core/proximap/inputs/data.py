@@ -14,6 +14,7 @@ from proximap.inputs.fields import DataField, data_field, source_field
 from proximap.inputs.groups import read_groups
 from proximap.inputs.initial import read_initial
 from proximap.inputs.pair_forms import indexed_as_pairs, sparse_as_pairs
+from proximap.inputs.variables import read_variables
 from proximap.results import Reading
 
 Table = ArrayLike | Rows | Sequence[Sequence[Any]]
@@ -66,6 +67,11 @@ class Data:
         "A unique name for each column of `points`. Projections match columns by it.",
         limit=None,
         from_job="kept",
+    )
+    variables: Any = data_field(
+        "variables",
+        "What else is known of the objects, such as pH or site, in their order. Null is missing.",
+        read=read_variables,
     )
     reading: Reading | None = None  # Not a data field: a file's reader sets it.
 

@@ -13,6 +13,7 @@ Shape = Literal[
     "vector_or_table",
     "strings",
     "pairs",
+    "variables",  # Named columns of numbers or categories.
     "job_id",
     "result",
 ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.errors import InputError
+from proximap.inputs.containers import Variable
 from proximap.inputs.matching import Objects
 from proximap.inputs.tables import read_map
 from proximap.options import ModelOptions
@@ -45,6 +46,14 @@ class Problem:
     @property
     def groups(self) -> list[str] | None:
         return self.checked.get("groups")
+
+    @property
+    def variables(self) -> list[Variable]:
+        """Those that were given, and `groups` unless one of them has that name."""
+        variables: list[Variable] = self.checked.get("variables", [])
+        if self.groups is None or any(variable.name == "groups" for variable in variables):
+            return variables
+        return [*variables, Variable("groups", categories=[group or None for group in self.groups])]
 
     @property
     def initial(self) -> Floats | None:

@@ -15,7 +15,9 @@ from proximap.options import ModelOptions, ReadingOptions
 Chosen = TypeVar("Chosen", bound=ModelOptions)
 
 FROM_JOB = DataField(
-    "job_id", "A job's id: reuse its data, labels, groups, weights and reading options.", alternative=True
+    "job_id",
+    "A job's id: reuse its data, labels, groups, variables, weights and reading options.",
+    alternative=True,
 )
 REQUEST_FIELDS = {name: DATA_FIELDS[name] for name in SOURCES} | {"from_job": FROM_JOB} | DATA_FIELDS
 READING_DEFAULTS = {declared.name: declared.default for declared in fields(ReadingOptions)}

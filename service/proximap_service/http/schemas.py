@@ -29,6 +29,14 @@ PAIRS_MODEL = create_model(
     to=(list[str], Field(description="Its second label.")),
     distance=(Cells, Field(description="Its dissimilarity; null is missing.")),
 )
+VARIABLE_MODEL = create_model(
+    "Variable",
+    __doc__="A value for each object: either `numbers` or `categories`.",
+    __config__=ConfigDict(extra="forbid"),
+    name=(str, Field(description="A unique name.")),
+    numbers=(Cells | None, Field(None, description="Measurements; null is missing.")),
+    categories=(list[str | None] | None, Field(None, description="Names of classes; null is missing.")),
+)
 
 
 def request_name(operation: Operation[Any]) -> str:
@@ -96,6 +104,7 @@ JSON_TYPES: dict[Shape, Any] = {
     "vector_or_table": list[Any],
     "strings": list[str],
     "pairs": PAIRS_MODEL,
+    "variables": list[VARIABLE_MODEL],
     "job_id": str,
     "result": result_model(Embedding),
 }

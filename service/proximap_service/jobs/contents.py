@@ -2,6 +2,7 @@
 
 request.json             options, the fields of strings, how a file was read, and the names of the arrays
 FIELD.npy                an array; FIELD.values and .lengths if ragged; pairs.first, .second and .distance
+variables.json           the variables, if there are any, in the objects' order
 result/embedding.json    the reply, byte for byte
 result/summary.json      the same without `coordinates` and `point_stress`, which are .npy files beside it
 
@@ -22,8 +23,9 @@ import orjson
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from proximap.inputs.containers import Pairs, Rows
+from proximap.inputs.containers import Pairs, Rows, Variable
 from proximap.inputs.data import DATA_FIELDS, Data
+from proximap.inputs.metadata import variables_of
 from proximap.operations.declaration import StoredRequest
 from proximap.options import Options
 from proximap.results import Embedding, Reading
@@ -33,7 +35,7 @@ from proximap_service.jobs.mapped_strings import MappedStrings
 from proximap_service.limits import Reserve, reserve_nothing
 
 TEXT_FIELDS = [name for name, declared in DATA_FIELDS.items() if declared.shape == "strings"]
-REPLY = "embedding.json"
+REPLY, VARIABLES = "embedding.json", "variables.json"
 BLOCK_BYTES = 2**20
 
 
@@ -42,6 +44,9 @@ def write_request(folder: Path, data: Data, options: Options) -> None:
     arrays = _arrays(data)
     for name, array in arrays.items():
         _write_array(folder, name, array)
+    if variables := variables_of(data, options):
+        with durable(folder / VARIABLES) as file:
+            file.write(to_json(variables))
     texts = {name: getattr(data, name) for name in TEXT_FIELDS}
     with durable(folder / REQUEST) as file:
         file.write(
@@ -63,8 +68,19 @@ def read_request(folder: Path, reserve: Reserve = reserve_nothing) -> StoredRequ
             values[name] = _read_array(folder, stored)
     for name, arrays in parts.items():
         values[name] = Pairs(**arrays) if DATA_FIELDS[name].shape == "pairs" else Rows(**arrays)
+    values["variables"] = read_stored_variables(folder, reserve) or None
     reading = msgspec.convert(request.get("reading"), Reading | None)
     return StoredRequest(Data(**values, reading=reading), Options.parse(request["options"]))
+
+
+def read_stored_variables(folder: Path, reserve: Reserve = reserve_nothing) -> list[Variable]:
+    """A job's variables, without the rest of its data."""
+    if not (folder / VARIABLES).exists():
+        return []
+    with _mapped_json(folder / VARIABLES, reserve) as text:
+        return msgspec.json.decode(
+            text, type=list[Variable], dec_hook=lambda _, cells: np.array(cells, float)
+        )
 
 
 def fingerprint(data: Data, options: Options, from_job: str | None) -> str:
@@ -80,6 +96,8 @@ def fingerprint(data: Data, options: Options, from_job: str | None) -> str:
     )
     for name in sorted(arrays):
         digest.update(arrays[name].data)
+    if data.variables is not None:
+        digest.update(to_json(data.variables))
     return digest.hexdigest()
 
 
@@ -135,7 +153,7 @@ def _arrays(data: Data) -> dict[str, NDArray[Any]]:
     for name in DATA_FIELDS:
         if isinstance(value := getattr(data, name), Rows | Pairs):
             arrays |= {f"{name}.{part}": array for part, array in vars(value).items()}
-        elif value is not None and name not in TEXT_FIELDS:
+        elif value is not None and name not in (*TEXT_FIELDS, "variables"):
             arrays[name] = value
     return {name: np.asarray(array, order="C") for name, array in arrays.items()}
 

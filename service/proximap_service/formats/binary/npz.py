@@ -9,11 +9,12 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Any, cast
 
 from proximap import index_pairs
-from proximap.errors import InputError, listed, quoted
-from proximap.inputs.containers import Pairs
+from proximap.errors import InputError, LimitError, listed, quoted
+from proximap.inputs.containers import Pairs, Variable
 from proximap.inputs.data import DATA_FIELDS, Data
 from proximap.inputs.fields import NUMERIC_SHAPES, DataField
 from proximap.inputs.pair_forms import COLUMNS
+from proximap.inputs.variables import check_variable_count
 from proximap_service.formats.binary.npy import StoredArray
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError, UnsupportedError
@@ -22,6 +23,7 @@ from proximap_service.formats.result import FileData
 
 NPY, ZIP = b"\x93NUMPY", b"PK\x03\x04"
 UNNAMED = "arr_0"  # What numpy calls an array that was saved without a name.
+ANY_NAME = "NAME"  # Each variable is an array of its own, such as `variables.pH`.
 DIRECTORY_BYTES = 1 << 20
 DEFLATE_RATIO = 1040  # Deflate cannot do better than about 1,032 to 1.
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError, ValueError, OverflowError)
@@ -62,6 +64,8 @@ def _array_names(fields: Mapping[str, DataField]) -> list[str]:
     for name, declared in fields.items():
         if declared.shape == "pairs":
             names += _pair_arrays(name)
+        elif declared.shape == "variables":
+            names.append(f"{name}.{ANY_NAME}")
         elif declared.shape in (*NUMERIC_SHAPES, "strings"):
             names.append(name)
     return names
@@ -130,7 +134,7 @@ def _entries(archive: zipfile.ZipFile, size: int, known: Sequence[str]) -> dict[
         raise UnsupportedError("This ZIP archive is not an .npz. Send the file inside it, plain or gzipped.")
     entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
     for name, entry in entries.items():
-        if name not in (*known, UNNAMED):
+        if name not in (*known, UNNAMED) and f"{name.partition('.')[0]}.{ANY_NAME}" not in known:
             raise InputError(f"Unknown array {quoted(name)}. Name the arrays among: {', '.join(known)}.")
         # zipfile unpacks the other methods without a bound on their output.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -154,7 +158,24 @@ def _values(
     for name, declared in fields.items():
         if declared.shape == "pairs" and not arrays.keys().isdisjoint(names := _pair_arrays(name)):
             values[name], values["labels"] = _pairs(arrays, names, values.get("labels"), budget)
+        elif declared.shape == "variables" and (variables := _variables(arrays, name, budget)):
+            values[name] = variables
     return values
+
+
+def _variables(arrays: dict[str, StoredArray], field: str, budget: Budget) -> list[Variable]:
+    variables = []
+    for key, array in arrays.items():
+        if (name := key.removeprefix(f"{field}.")) != key:
+            budget.limits.check_rows(array.shape[0])
+            try:
+                variables.append(Variable(name, numbers=array.numbers()))
+            except (LimitError, UnreadableError):
+                raise
+            except InputError:
+                variables.append(Variable(name, categories=list(array.labels())))
+            check_variable_count(len(variables))
+    return variables
 
 
 def _pairs(

@@ -18,6 +18,7 @@ from proximap_service.formats.json.frame import FRAME_FIELDS, read_frame_field, 
 from proximap_service.formats.json.numbers import read_table, read_vector
 from proximap_service.formats.json.result import read_result
 from proximap_service.formats.json.stream import NOT_FINITE, STRING, WINDOW, JsonStream
+from proximap_service.formats.json.variables import read_variables
 from proximap_service.formats.unknown import MOST_LISTED, unknown_fields, unknown_name
 from proximap_service.limits import Limits, Reserve
 
@@ -139,6 +140,7 @@ READERS: dict[Shape, Callable[[JsonStream, str, DataField, Limits], Any]] = {
     "vector_or_table": _read_vector_or_table,
     "strings": _read_strings,
     "pairs": _read_pairs,
+    "variables": lambda stream, name, _, limits: read_variables(stream, name, limits),
     "job_id": _read_job_id,
     "result": lambda stream, name, _, limits: read_result(stream, name, limits),
 }

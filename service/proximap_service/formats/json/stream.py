@@ -21,6 +21,7 @@ WINDOW = 128 * 1024
 STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 KEY = re.compile(STRING)
 STRINGS = re.compile(rb"%s(?:\s*+,\s*+%s)*+" % (STRING, STRING))
+STRINGS_OR_NULLS = re.compile(rb"(?:%s|null)(?:\s*+,\s*+(?:%s|null))*+" % (STRING, STRING))
 PLAIN_VALUE = re.compile(rb'%s|[-+.\w]+|\[(?:%s|[^][{}"])*+\]' % (STRING, STRING))
 # Python writes these, though JSON does not have them. They are reported as numbers out of range.
 NOT_FINITE = re.compile(rb"-?(?:NaN|Infinity)")
@@ -133,17 +134,22 @@ class JsonStream:
         # JSON has one kind of number, and some writers add ".0" to every one.
         return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
 
-    def strings(self, name: str, check_count: Callable[[int], None]) -> list[str]:
-        """A list of names. Equal ones share one object, since pairs and groups repeat a few many times."""
+    def strings(self, name: str, check_count: Callable[[int], None], *, nulls: bool = False) -> list[str]:
+        """A list of names. Equal ones share one object, since pairs and groups repeat a few many times.
+
+        With `nulls`, null is read as the empty string.
+        """
         self.expect(b"[")
         strings: list[str] = []
         distinct: dict[str, str] = {}
         while not self.take(b"]"):
             if strings:
                 self.expect(b",")
-            batch = self._decoded(STRINGS, brackets=True)
+            batch = self._decoded(STRINGS_OR_NULLS if nulls else STRINGS, brackets=True)
             if batch is msgspec.UNSET:
                 raise self._not_a_string(name, len(strings))
+            if nulls:
+                batch = [text or "" for text in batch]
             if len(longest := max(batch, key=len)) > self._longest_string:
                 raise self._too_long(name, len(strings) + batch.index(longest))
             fresh = set(batch).difference(distinct)

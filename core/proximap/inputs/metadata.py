@@ -1,0 +1,28 @@
+"""The variables of data that has not been prepared, for those who store it or colour by it."""
+
+from proximap.errors import InputError, quoted
+from proximap.inputs.containers import Variable
+from proximap.inputs.data import Data
+from proximap.inputs.limits import size_of
+from proximap.inputs.unpacking import unpacked
+from proximap.inputs.variables import category_of, matched_variables
+from proximap.options import ReadingOptions
+
+
+def variables_of(data: Data, options: ReadingOptions) -> list[Variable]:
+    """In the objects' order."""
+    if data.variables is None:
+        return []
+    plain, objects = unpacked(data)
+    return matched_variables(data.variables, objects, size_of(plain, options))
+
+
+def groups_from(data: Data, options: ReadingOptions, name: str) -> list[str]:
+    """The variable that `group_column` names, as `groups`. An object that lacks it has the empty name."""
+    for variable in variables_of(data, options):
+        if variable.name == name:
+            cells = variable.categories if variable.numbers is None else map(category_of, variable.numbers)
+            return [cell or "" for cell in cells or ()]
+    raise InputError(
+        f"`group_column` is {quoted(name)}, but no variable has that name.", field="group_column"
+    )
