@@ -17,7 +17,7 @@ class EdgeWork(NamedTuple):
     fit: Fit
     penalties: Floats  # Empty, or for each axis the factor of a penalty on Σw·gap² along it.
     loss_scale: float  # As in a `Row`.
-    resizes: bool = False  # Whether the map is scored at the size that suits it best.
+    resized: Floats  # Empty, or room for one factor: the map is then scored at the size that suits it best.
 
 
 @specialised
@@ -87,7 +87,9 @@ def edge_gradient(work: EdgeWork, points: Floats, gradient: Floats) -> float:
         for pair in range(len(work.first)):
             fit.disparities[pair] = fit.disparities[pair] * scale if scale else fit.values[pair]
     gradient.fill(0)
-    size = _best_size(fit) if work.resizes else 1.0
+    size = 1.0
+    if len(work.resized):
+        size = work.resized[0] = _best_size(fit)
     if len(points) == 2:
         stress = _push(work, points, gradient, size, 2)
     else:

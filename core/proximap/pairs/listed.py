@@ -113,7 +113,7 @@ class Listed(PairSet):
         weights, none = np.empty(0) if self.weights is None else self.weights, np.empty(0, np.int64)
         no_pools = np.empty((0, 3)), none.reshape(0, 4)
         fit = Fit(RATIO, self.scaled, weights, np.empty(self.known), self.scaled, none, *no_pools)
-        return EdgeWork(self.first, self.second, self.norm, fit, np.empty(0), self.loss_scale)
+        return EdgeWork(self.first, self.second, self.norm, fit, np.empty(0), self.loss_scale, np.empty(0))
 
     @cached_property
     def _adjacency(self) -> tuple[Integers, Integers]:
