@@ -20,6 +20,7 @@ from proximap.kernels.lanes import (
     load,
     load_some,
     mantissa,
+    most,
     prefetch,
     splat,
     store,
@@ -30,6 +31,13 @@ from proximap.kernels.lanes import (
 )
 
 
+class Falloff(NamedTuple):
+    """A factor of (floor / δ)^power on each weight, at most 1. It is worked out, which saves a matrix."""
+
+    power: int = 0  # 0, 1 or 2.
+    floor: float = 1.0  # In map units.
+
+
 class Row(NamedTuple):
     """One object's pairs: `count` flat entries from `start` on, but for the diagonal one at `hole`."""
 
@@ -38,6 +46,7 @@ class Row(NamedTuple):
     unit: float  # Turns values into map units.
     saturation: float  # A dissimilarity from here on is only a lower bound; infinite for none.
     loss_scale: float  # The c of the robust loss, in map units; infinite for the squared loss.
+    falloff: Falloff
     start: int
     count: int  # type: ignore[assignment]
     hole: int
@@ -54,6 +63,10 @@ def read(row: Row, offset: int) -> tuple[Lanes, Lanes]:
             prefetch(row.weights, at + row.stride)
     wanted = load_some(row.values, at, left, hole) * splat(row.values, row.unit)
     weight = load_some(row.weights, at, left, hole) if row.weights.size else splat(row.values, 1)
+    if row.falloff.power:
+        floor = splat(row.values, row.falloff.floor)
+        nearness = floor / most(wanted, floor)
+        weight *= nearness * nearness if row.falloff.power == 2 else nearness
     return wanted, where_known(wanted, weight)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.compiler import inlined, kernel, routine
-from proximap.kernels.forces import Row, pull
+from proximap.kernels.forces import Falloff, Row, pull
 from proximap.kernels.lanes import (
     NO_HOLE,
     atomic_add,
@@ -30,6 +30,7 @@ class Matrix(NamedTuple):
     saturation: float  # As in a `Row`.
     loss_scale: float  # Likewise.
     size: int
+    falloff: Falloff = Falloff()
 
 
 class MatrixWork(NamedTuple):
@@ -44,8 +45,9 @@ class MatrixWork(NamedTuple):
 @inlined
 def row_of(matrix: Matrix, index: int, count: int, hole: int, in_turn: bool) -> Row:
     stride = matrix.values.shape[1]
-    values, weights, unit, saturation, loss_scale, _ = matrix
-    return Row(values, weights, unit, saturation, loss_scale, index * stride, count, hole, stride * in_turn)
+    values, weights, unit, saturation, loss_scale, _, falloff = matrix
+    start = index * stride
+    return Row(values, weights, unit, saturation, loss_scale, falloff, start, count, hole, stride * in_turn)
 
 
 @routine

@@ -7,7 +7,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.compiler import kernel, routine
-from proximap.kernels.forces import Row, pull
+from proximap.kernels.forces import Falloff, Row, pull
 from proximap.kernels.generator import draw
 from proximap.kernels.lanes import NO_HOLE
 
@@ -27,6 +27,7 @@ class Neighbours(NamedTuple):
     on_map: bool  # Whether object i is also partner i, so that it must not pull on itself.
     saturation: float = math.inf  # As in a `Row`.
     loss_scale: float = math.inf  # Likewise.
+    falloff: Falloff = Falloff()
 
 
 class Visit(NamedTuple):
@@ -152,6 +153,7 @@ def visit(
             neighbours.unit,
             neighbours.saturation,
             neighbours.loss_scale,
+            neighbours.falloff,
             start,
             count,
             hole,

@@ -12,6 +12,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.descent import Work
+from proximap.kernels.forces import Falloff
 from proximap.kernels.matrix import (
     BOARD_SIZE,
     OPEN,
@@ -27,6 +28,7 @@ from proximap.runtime.layout import aligned_empty, aligned_zeros, frozen, padded
 from proximap.runtime.run import MAX_THREADS, Run, blocks
 
 SHARED_FROM = 600  # Objects. A smaller pass is over before a second thread has begun.
+NO_FALLOFF = Falloff()
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Dense(PairSet):
     weight: float = 1.0
     saturation: float = math.inf  # In map units. To the solvers, a value from here on is only a lower bound.
     loss_scale: float = math.inf
+    falloff: Falloff = NO_FALLOFF  # A factor on `weights` that follows from `values`.
 
     @classmethod
     def of(cls, values: Floats, largest: float, known: int, weights: Floats | None = None) -> Self:
@@ -62,7 +65,7 @@ class Dense(PairSet):
 
     @property
     def weighted(self) -> bool:
-        return self.weights is not None
+        return self.weights is not None or bool(self.falloff.power)
 
     @property
     def pass_cost(self) -> float:
@@ -75,8 +78,8 @@ class Dense(PairSet):
     @cached_property
     def matrix(self) -> Matrix:
         weights = np.empty((0, 0), self.dtype) if self.weights is None else self.weights
-        values = frozen(self.values)
-        return Matrix(values, frozen(weights), self.unit, self.saturation, self.loss_scale, self.size)
+        arrays = frozen(self.values), frozen(weights)
+        return Matrix(*arrays, self.unit, self.saturation, self.loss_scale, self.size, self.falloff)
 
     @cached_property
     def row_sums(self) -> Floats:
@@ -107,8 +110,26 @@ class Dense(PairSet):
         for top, bottom in blocks(self.size, self.size):
             known = np.tri(bottom - top, bottom, top - 1, bool) & ~np.isnan(self.values[top:bottom, :bottom])
             rows, columns = np.nonzero(known)
+            values = self.values[top:bottom, :bottom][known]
             weights = None if self.weights is None else self.weights[top:bottom, :bottom][known]
-            yield Edges(rows + top, columns, self.values[top:bottom, :bottom][known], weights)
+            yield Edges(rows + top, columns, values, self.with_falloff(weights, values))
+
+    def with_falloff(self, weights: Reals | None, values: Reals) -> Reals | None:
+        """The full weights of some pairs, from their entries of `weights` and `values`."""
+        power, floor = self.falloff
+        if not power:
+            return weights
+        factors: Reals = (floor / np.maximum(values * np.float64(self.unit), floor)) ** power
+        return factors if weights is None else factors * weights
+
+    def smallest(self) -> float:
+        """The least known value, as it is held."""
+        least = math.inf
+        for top, bottom in blocks(self.size, 1, 128):
+            corner = self.values[top:bottom, top:bottom][np.tri(bottom - top, k=-1, dtype=bool)]
+            for part in (self.values[top:bottom, :top], corner):
+                least = np.fmin.reduce(part, axis=None, initial=least)
+        return float(least)
 
     def rows(self, objects: Integers) -> Floats:
         rows = self.values[objects, : self.size] * np.float64(self.unit)
@@ -123,7 +144,7 @@ class Dense(PairSet):
             run.map(lambda rows: narrow_rows(source, factor, *rows, out), blocks(self.size, self.size))
             return out
 
-        weights = narrow(self.matrix.weights, 1.0) if self.weighted else None
+        weights = None if self.weights is None else narrow(self.matrix.weights, 1.0)
         return replace(self, values=narrow(self.matrix.values, self.unit), weights=weights, unit=1.0)
 
     def work(self, points: Reals) -> MatrixWork:
@@ -137,7 +158,7 @@ class Dense(PairSet):
 
     def neighbours(self, points: Reals | None = None, work: Work | None = None) -> Neighbours:
         rows = rows_as_neighbours(self.matrix.values, self.matrix.weights, self.unit, self.size, on_map=True)
-        return rows._replace(saturation=self.saturation, loss_scale=self.loss_scale)
+        return rows._replace(saturation=self.saturation, loss_scale=self.loss_scale, falloff=self.falloff)
 
     def measure(self, points: Floats, run: Run) -> Sums:
         def measure_band(rows: tuple[int, int]) -> Sums:

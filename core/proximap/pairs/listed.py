@@ -165,11 +165,11 @@ class Listed(PairSet):
 def as_listed(pairs: PairSet) -> Listed:
     if isinstance(pairs, Listed):
         return pairs
-    first, second = np.empty((2, pairs.known), np.uint32)
-    values, weights = np.empty(pairs.known), np.empty(pairs.known * pairs.weighted)
-    list_pairs(as_dense(pairs).matrix, first, second, values, weights)
-    kept = weights if pairs.weighted else None
-    return Listed(pairs.size, first, second, values, kept, pairs.length, pairs.weight, pairs.loss_scale)
+    dense, (first, second) = as_dense(pairs), np.empty((2, pairs.known), np.uint32)
+    values, stored = np.empty(pairs.known), np.empty(0 if dense.weights is None else pairs.known)
+    list_pairs(dense.matrix, first, second, values, stored)
+    weights = dense.with_falloff(None if dense.weights is None else stored, values)
+    return Listed(pairs.size, first, second, values, weights, pairs.length, pairs.weight, pairs.loss_scale)
 
 
 def as_dense(pairs: PairSet) -> Dense:
