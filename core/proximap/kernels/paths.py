@@ -57,7 +57,7 @@ def count_hops(
                 before = reached[partner]
                 reached[partner], following[found] = before | bits, partner
                 found += np.uint64((before == expanded[partner]) & (before | bits != before))
-        frontier, following, count, hops = following, frontier, np.int64(found), hops + 1
+        frontier, following, count, hops = following, frontier, int(np.int64(found)), hops + 1
 
 
 @kernel

@@ -136,7 +136,7 @@ def _merged_matrix(pairs: Dense, places: Integers, size: int) -> Dense:
         is_unknown = np.isnan(values) | (places[own.indices, None] == places)
         full = np.where(is_unknown, 0, np.asarray(pairs.with_falloff(stored, values)))
         by_place = own[:, own.indices]
-        weights[top:bottom] = by_place @ full @ members.T
+        weights[top:bottom] = np.asarray(by_place @ full @ members.T)
         with np.errstate(invalid="ignore"):  # A pair without weight is missing.
             sums = np.asarray(by_place @ np.where(is_unknown, 0, full * values) @ members.T)
             means[top:bottom] = sums / weights[top:bottom]
