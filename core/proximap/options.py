@@ -28,6 +28,7 @@ Metric = Literal[
     "braycurtis",
     "jaccard",
     "hamming",
+    "haversine",
 ]
 Step = Literal["relative", "sqrt", "log1p", "presence", "hellinger", "wisconsin", "clr"]
 Transform = Literal["ratio", "interval", "ordinal"]
@@ -89,7 +90,11 @@ class ReadingOptions(Declared):
     similarity_max: float | None = option(
         None, "For `complement`: by default the largest value. Required when no diagonal is given."
     )
-    metric: Metric = option("euclidean", "The distance between rows of `points`, as in scipy's `pdist`.")
+    metric: Metric = option(
+        "euclidean",
+        "The distance between rows of `points`, as in scipy's `pdist`. `haversine` gives kilometres between "
+        "rows of latitude and longitude in degrees.",
+    )
     p: float | None = option(None, "The exponent of the `minkowski` metric; 2 by default.", ge=0.1, le=100)
     preprocess: tuple[Step, ...] = option(
         (),
@@ -116,6 +121,9 @@ class ReadingOptions(Declared):
             raise InputError(
                 "`triangle` reads one triangle, and `symmetrize` averages both. Keep one.", field="triangle"
             )
+        if self.metric == "haversine" and (self.preprocess or self.standardize):
+            name = "preprocess" if self.preprocess else "standardize"
+            raise InputError(f"`{name}` would destroy the degrees that metric=haversine takes.", field=name)
         self._check_steps()
 
     def _check_steps(self) -> None:

@@ -6,9 +6,11 @@ import numpy as np
 
 from proximap.kernels.annealing import anneal_edges
 from proximap.kernels.matrix import assist
+from proximap.kernels.overlaps import STRIP
 from proximap.operations.embed import embed
 from proximap.pairs.dense import Dense
 from proximap.pairs.listed import as_listed
+from proximap.pairs.metrics import WIDE
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
 from proximap.solvers.auto.strategy import SMALL
@@ -23,6 +25,7 @@ def warm_up() -> None:
     embed(**few, starts=2, transform="ordinal")
     embed(**few, method="geometric", weighting="sammon")
     embed(**few)
+    embed(points=np.tile(points[:STRIP], WIDE), metric="braycurtis", method="classical", threads=1)
     embed([[0, 1], [None, 0]], threads=1)
     embed(condensed=[3, 4, 5], method="classical", threads=1)
     with Run(1) as run:

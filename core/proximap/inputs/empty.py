@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from proximap.arrays import Floats, Integers
+from proximap.arrays import Integers, Reals
 from proximap.inputs.tables import name_of
 from proximap.results import Notice
 
 NAMED = 10
 
 
-def empty_rows(points: Floats) -> Integers:
+def empty_rows(points: Reals) -> Integers:
     return np.flatnonzero(~points.any(axis=1))
 
 
@@ -20,7 +20,7 @@ def names_of(rows: Integers, labels: Sequence[str] | None) -> str:
     return ", ".join(name_of(row, labels) for row in rows[:NAMED]) + others
 
 
-def notices_of_empty_rows(points: Floats, labels: Sequence[str] | None, metric: str) -> list[Notice]:
+def notices_of_empty_rows(points: Reals, labels: Sequence[str] | None, metric: str) -> list[Notice]:
     if metric not in ("braycurtis", "jaccard") or not len(empty := empty_rows(points)):
         return []
     message = (

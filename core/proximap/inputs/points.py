@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from proximap.arrays import Floats
+from proximap.arrays import Reals
 from proximap.errors import InputError
 from proximap.inputs.empty import empty_rows, names_of
 from proximap.inputs.features import check_features
+from proximap.inputs.geography import check_degrees, latitude_column
 from proximap.inputs.matching import Objects
-from proximap.inputs.tables import name_of, read_numbers, refuse_cell
+from proximap.inputs.tables import checked_numbers, name_of, read_numbers, refuse_cell
 from proximap.options import ReadingOptions
 from proximap.pairs.cloud import ANGLES, Cloud
 from proximap.pairs.preprocessing import BY_TOTAL
@@ -18,15 +19,23 @@ from proximap.runtime.run import blocks
 
 
 def read_cloud(given: Any, objects: Objects, options: ReadingOptions) -> Cloud:
-    points = read_numbers(given, "points", objects.labels)
+    points = _read_table(given, objects.labels)
     check_features(objects.features, points.shape[1])
     check_counts(points, objects.labels, options)
-    cloud = Cloud.of(points, options)
+    cloud = Cloud.of(points, options, latitude_column(objects.features))
     check_points(cloud, points, objects.labels)
     return cloud
 
 
-def check_counts(points: Floats, labels: Sequence[str] | None, options: ReadingOptions) -> None:
+def _read_table(given: Any, labels: Sequence[str] | None) -> Reals:
+    """An array of float32 stays one: embeddings come so, and may fill most of the memory."""
+    is_table = isinstance(given, np.ndarray) and given.ndim == 2 and not np.ma.isMaskedArray(given)
+    if is_table and given.dtype in (np.float16, np.float32):
+        return checked_numbers(np.require(given, np.float32, ["C", "A", "E"]), "points", labels)
+    return read_numbers(given, "points", labels)
+
+
+def check_counts(points: Reals, labels: Sequence[str] | None, options: ReadingOptions) -> None:
     """Refuse a row that `preprocess` cannot take."""
     if not options.preprocess:
         return
@@ -43,15 +52,17 @@ def check_counts(points: Floats, labels: Sequence[str] | None, options: ReadingO
         )
 
 
-def check_points(cloud: Cloud, points: Floats, labels: Sequence[str] | None) -> None:
+def check_points(cloud: Cloud, points: Reals, labels: Sequence[str] | None) -> None:
     """Refuse a row whose distance to another is not defined under the cloud's metric."""
     if cloud.options.metric == "braycurtis" and points.min() < 0:
         _refuse_opposite_rows(points)
+    if cloud.options.metric == "haversine":
+        check_degrees(points, cloud.latitude, labels)
     if cloud.options.metric in ANGLES:
         _refuse_rows_without_direction(cloud, points, labels)
 
 
-def _refuse_opposite_rows(points: Floats) -> None:
+def _refuse_opposite_rows(points: Reals) -> None:
     seen = {(row + 0.0).tobytes(): index for index, row in enumerate(points) if row.any()}
     for index in seen.values():
         if (opposite := seen.get((0.0 - points[index]).tobytes())) is not None:
@@ -63,11 +74,11 @@ def _refuse_opposite_rows(points: Floats) -> None:
             )
 
 
-def _refuse_rows_without_direction(cloud: Cloud, points: Floats, labels: Sequence[str] | None) -> None:
+def _refuse_rows_without_direction(cloud: Cloud, points: Reals, labels: Sequence[str] | None) -> None:
     metric = cloud.options.metric
     for first, last in blocks(*points.shape):
-        rows = cloud.transformed(points[first:last])
-        flat = ~rows.any(axis=1) if metric == "cosine" else np.ptp(rows, axis=1) == 0
+        rows = points[first:last] if cloud.in_float32 else cloud.transformed(points[first:last])
+        flat = (rows == (0 if metric == "cosine" else rows[:, :1])).all(axis=1)
         if flat.any():
             row, kind = first + int(flat.argmax()), "zero" if metric == "cosine" else "constant"
             raise InputError(

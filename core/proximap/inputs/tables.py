@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from proximap.arrays import Floats, Integers
+from proximap.arrays import Floats, Integers, Reals
 from proximap.errors import InputError, quoted
 from proximap.inputs.containers import Rows
 from proximap.options import MAX_DIMENSIONS
 from proximap.runtime.run import blocks
 
-LARGEST = 1e140  # Features and coordinates are at most this large, so that sums of squares stay finite.
+# Features and coordinates are at most this large, so that sums of squares stay finite. As a plain float it
+# would overflow in a comparison with float32.
+LARGEST = np.float64(1e140)
 MOST_ROWS = 2**31 - 1  # Lists of pairs hold objects in 32 bits.
 Test = Callable[[Floats], NDArray[np.bool_]]
 
@@ -75,6 +77,10 @@ def read_numbers(
     table = as_table(given, field)
     if isinstance(table, Rows):
         raise ragged(table, np.full(len(table.lengths), np.bincount(table.lengths).argmax()), field)
+    return checked_numbers(table, field, labels, gaps=gaps)
+
+
+def checked_numbers(table: Reals, field: str, labels: Sequence[str] | None, *, gaps: bool = False) -> Reals:
     if not table.size:
         raise InputError(f"`{field}` is empty.", field=field)
     if not -LARGEST <= table.min() <= table.max() <= LARGEST:

@@ -1,119 +1,162 @@
 """Rows of features, and the distances between them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from scipy.special import cosdg, sindg
 
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Integers, Reals
 from proximap.errors import InputError
-from proximap.kernels.checks import euclidean_rows
 from proximap.options import ReadingOptions
 from proximap.pairs.dense import Dense
+from proximap.pairs.metrics import METRICS, WIDE, Block
 from proximap.pairs.preprocessing import Preprocessing
-from proximap.runtime.layout import by_axis, frozen
 from proximap.runtime.run import Run, blocks
 
 ANGLES = ("cosine", "correlation")
 LENGTHS = ("euclidean", "manhattan", "chebyshev", "minkowski")
+# Over so many wide rows of float32 are compared in float32. Their map rests on a sample, whose error is far
+# larger than that rounding.
+FLOAT32_FROM = 5000
+PRODUCT_SPEED = 16  # How many multiplications of a matrix product take as long as one of a plain loop.
 
 
 @dataclass(frozen=True)
 class Cloud:
-    points: Floats  # As given, before `preprocess`.
+    points: Reals  # As given, before `preprocess`.
     options: ReadingOptions
     preprocessing: Preprocessing
     centre: Floats | None = None  # With `deviations`, standardizes the columns.
     deviations: Floats | None = None
     shrink: float = 1.0  # A power of two, which keeps powers finite and ties exact.
+    latitude: int = 0  # For `haversine`: its column.
+    in_float32: bool = False
 
     @classmethod
-    def of(cls, points: Floats, options: ReadingOptions) -> Self:
-        cloud = cls(points, options, Preprocessing.fitted(points, options.preprocess))
+    def of(cls, points: Reals, options: ReadingOptions, latitude: int = 0) -> Self:
+        cloud = cls(points, options, Preprocessing.fitted(points, options.preprocess), latitude=latitude)
         if options.standardize:
-            ranges = cloud._column_ranges()
-            ranges[ranges == 0] = np.inf
-            centre = np.sum([rows.sum(axis=0) for rows in cloud._in_blocks()], axis=0) / cloud.size
-            squares = sum((((rows - centre) / ranges) ** 2).sum(axis=0) for rows in cloud._in_blocks())
-            deviations = ranges * np.sqrt(np.where(squares, squares, 1) / max(len(points) - 1, 1))
-            cloud = replace(cloud, centre=centre, deviations=deviations)
-        elif options.metric in LENGTHS:
-            exponent = max(math.frexp(cloud._column_ranges().max())[1], -500)
-            cloud = replace(cloud, shrink=2.0 ** (9 - exponent))
-        return cloud
+            return cloud._standardizing()
+        is_large = cloud._by_products and points.dtype == np.float32 and len(points) > FLOAT32_FROM
+        cloud = replace(cloud, in_float32=is_large and not options.preprocess)
+        if options.metric not in LENGTHS:
+            return cloud
+        ends = cloud._column_ends()
+        width = np.ptp(ends, axis=0).max()
+        # Squares must stay within float32's range, and keep digits beside the points' offset.
+        fits = 1e-20 < width < 1e20 and np.abs(ends).max() < 100 * width
+        shrink = 2.0 ** (9 - max(math.frexp(width)[1], -500))
+        return replace(cloud, shrink=shrink, in_float32=cloud.in_float32 and bool(fits))
+
+    def _standardizing(self) -> Self:
+        ranges = np.ptp(self._column_ends(), axis=0)
+        ranges[ranges == 0] = np.inf
+        centre = sum(rows.sum(axis=0) for rows in self._in_blocks()) / self.size
+        squares = sum((((rows - centre) / ranges) ** 2).sum(axis=0) for rows in self._in_blocks())
+        deviations = ranges * np.sqrt(np.where(squares, squares, 1) / max(self.size - 1, 1))
+        return replace(self, centre=np.asarray(centre), deviations=deviations)
 
     def _in_blocks(self) -> Iterator[Floats]:
         return (self.transformed(self.points[first:last]) for first, last in blocks(*self.points.shape))
 
-    def _column_ranges(self) -> Floats:
-        ends = [end for rows in self._in_blocks() for end in (rows.min(axis=0), rows.max(axis=0))]
-        return np.asarray(np.ptp(ends, axis=0))
+    def _column_ends(self) -> Floats:
+        """Two rows: the least and the largest value of each column, after `preprocess`."""
+        parts = self._in_blocks() if self.options.preprocess else [self.points]
+        ends = np.array([end for rows in parts for end in (rows.min(axis=0), rows.max(axis=0))], np.float64)
+        return np.array([ends.min(axis=0), ends.max(axis=0)])
 
     @property
     def size(self) -> int:
         return len(self.points)
 
     @property
-    def pair_cost(self) -> int:
+    def _by_products(self) -> bool:
+        return self.options.metric in ("euclidean", *ANGLES) and self.points.shape[1] >= WIDE
+
+    @property
+    def pair_cost(self) -> float:
         """Of one distance, in multiplications. A power takes about thirty."""
-        return int(self.points.shape[1]) * (30 if self.options.metric == "minkowski" else 1)
+        each = 30 if self.options.metric == "minkowski" else 1 / PRODUCT_SPEED if self._by_products else 1
+        return int(self.points.shape[1]) * each
 
-    def features(self, points: Floats) -> Floats:
+    def transformed(self, points: Reals) -> Floats:
+        """Rows after `preprocess` and then `standardize`, both by the statistics of the cloud's own."""
+        rows = self.preprocessing(points)
+        if self.centre is None or self.deviations is None:
+            return rows
+        return (rows - self.centre) / self.deviations
+
+    def features(self, points: Reals) -> Reals:
         """Rows as `between` takes them."""
-        rows = self.transformed(points) * self.shrink
-        if self.options.metric == "jaccard":
-            return rows != 0  # type: ignore[no-any-return]
-        if self.options.metric in ANGLES:
-            rows /= np.abs(rows).max(axis=1, keepdims=True)
-            if self.options.metric == "correlation":
-                rows -= rows.mean(axis=1, keepdims=True)
-            rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-        return rows
+        rows, metric = points if self.in_float32 else self.transformed(points), self.options.metric
+        if metric == "jaccard":
+            return np.asarray(rows != 0)
+        if metric == "haversine":
+            return _on_sphere(rows[:, self.latitude], rows[:, 1 - self.latitude])
+        if metric in ANGLES:
+            return _directions(rows, centred=metric == "correlation")
+        return rows if self.shrink == 1 else rows * self.shrink
 
-    def between(self, rows: Floats, columns: Floats) -> Floats:
-        """Distances from each row of features to each of `columns`, in the input's units."""
-        metric = self.options.metric
-        if metric in ("euclidean", *ANGLES):
-            transposed = by_axis(columns)
-            euclidean_rows(frozen(rows), transposed, out := np.empty((len(rows), transposed.shape[1])))
-            distances = out[:, : len(columns)]
-            return distances / self.shrink if metric == "euclidean" else distances * distances / 2
-        named: dict[str, Any] = {"metric": "cityblock" if metric == "manhattan" else metric}
-        if metric == "minkowski":
-            named["p"] = self.options.p or 2
-        distances = cdist(rows, columns, **named)
-        if metric == "braycurtis":
-            np.putmask(distances, np.isnan(distances), 0)  # Two empty samples are alike.
-        if not np.isfinite(distances.max()):
+    def between(self, rows: Reals | Block, columns: Reals | Block) -> Floats:
+        """Distances from each row of features to each of `columns`, in the input's units.
+
+        Rows that are used again are faster as a `Block`.
+        """
+        block, others = (each if isinstance(each, Block) else Block(each) for each in (rows, columns))
+        if (metric := self.options.metric) in METRICS:
+            found = METRICS[metric](block, others)
+        else:
+            named: dict[str, Any] = {"metric": metric} | ({"p": self.options.p} if self.options.p else {})
+            found = cdist(block.rows, others.rows, **named)
+        if metric in ("minkowski", "braycurtis") and not np.isfinite(found.max()):
             raise InputError(f"Two rows of `points` have no finite {metric} distance.", field="points")
-        return np.asarray(distances / self.shrink)
+        return np.asarray(np.divide(found, self.shrink, dtype=np.float64))
+
+    def against(self, chosen: Integers, use: Callable[[Floats, slice], Floats], run: Run) -> list[Floats]:
+        """`use` of each block of all objects' distances to the chosen ones."""
+        columns = Block(self.features(self.points[chosen]))
+
+        def work(block: tuple[int, int]) -> Floats:
+            return use(self.between(self.features(self.points[slice(*block)]), columns), slice(*block))
+
+        cost = len(chosen) * max(self.pair_cost / 100, 1) + self.points.shape[1]
+        # A product repacks the chosen rows for each block, so it wants large ones.
+        per_block = 2e6 if self._by_products and len(chosen) >= WIDE else 5e5
+        return run.map(work, blocks(self.size, cost, per_block), counts=True)
 
     def square(self, chosen: Any, run: Run) -> tuple[Floats, float]:
         """The distances among the chosen objects, and the largest of them."""
-        rows = self.features(self.points[chosen])
-        bands = blocks(len(rows), 1, np.clip(math.sqrt(1e8 / self.pair_cost), 8, 256))
-        values = np.empty((len(rows), len(rows)))
+        points = self.points[chosen]
+        height = np.clip(math.sqrt(4e8 / self.pair_cost), 8, 256)
+        bands = [slice(*band) for band in blocks(len(points), 1, height)]
+        parts = run.map(lambda band: Block(self.features(points[band])), bands)
+        values = np.empty((len(points), len(points)))
 
-        def fill(corner: tuple[slice, slice]) -> float:
+        def fill(corner: tuple[int, int]) -> float:
             run.require_time()
-            values[corner] = tile = self.between(rows[corner[0]], rows[corner[1]])
-            values[corner[::-1]] = tile.T
+            row, column = corner
+            tile = self.between(parts[row], parts[column])
+            if row == column:  # Its two triangles may have been rounded differently.
+                tile = np.minimum(tile, tile.T)
+            values[bands[row], bands[column]], values[bands[column], bands[row]] = tile, tile.T
             return float(tile.max())
 
-        corners = [(slice(*a), slice(*b)) for index, a in enumerate(bands) for b in bands[: index + 1]]
+        # Band by band from the diagonal, so that threads seldom prepare the same block.
+        corners = [(row, row - gap) for gap in range(len(bands)) for row in range(gap, len(bands))]
         return values, max(run.map(fill, corners, counts=True))
 
     def dense(self, chosen: Any, run: Run, weights: Floats | None = None) -> Dense:
         values, largest = self.square(chosen, run)
         return Dense.of(values, largest, len(values) * (len(values) - 1) // 2, weights)
 
-    def about(self, origin: int | None, points: Floats) -> Floats:
+    def about(self, origin: int | None, points: Reals) -> Floats:
         """`points` in the Euclidean space of the cloud, about its centroid or one of its objects."""
-        rows = self.transformed(points) - self.transformed(self.points[origin or 0])
+        rows = self.transformed(points) - self.transformed(self.points[[origin or 0]])
         if origin is None:
             rows -= self._centroid
         return rows
@@ -129,13 +172,22 @@ class Cloud:
     @cached_property
     def extent(self) -> float:
         """Roughly the largest distance: that of the farthest object from the first."""
-        first = self.features(self.points[:1])
-        parts = (self.points[top:bottom] for top, bottom in blocks(*self.points.shape))
-        return max(float(self.between(self.features(part), first).max()) for part in parts) or 1.0
+        first = Block(self.features(self.points[:1]))
+        spans = blocks(self.size, self.points.shape[1], 1e5)  # Small enough to stay in the cache.
+        parts = (self.features(self.points[top:bottom]) for top, bottom in spans)
+        return max(float(self.between(Block(part, separate=True), first).max()) for part in parts) or 1.0
 
-    def transformed(self, points: Floats) -> Floats:
-        """Rows after `preprocess` and then `standardize`, both by the statistics of the cloud's own."""
-        points = self.preprocessing(points)
-        if self.centre is None or self.deviations is None:
-            return points
-        return (points - self.centre) / self.deviations
+
+def _directions(rows: Reals, *, centred: bool) -> Reals:
+    """Rows of length 1. Dividing by the largest value first keeps the squares finite."""
+    rows = rows / np.maximum(rows.max(axis=1), -rows.min(axis=1))[:, None]
+    if centred:
+        rows -= rows.mean(axis=1, keepdims=True)
+    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    return np.asarray(rows)
+
+
+def _on_sphere(latitudes: Floats, longitudes: Floats) -> Floats:
+    """Unit vectors. One place gets one vector, also at a pole or with longitudes a turn apart."""
+    cosines = cosdg(latitudes)
+    return np.column_stack([cosines * cosdg(longitudes), cosines * sindg(longitudes), sindg(latitudes)])

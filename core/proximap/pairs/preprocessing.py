@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Reals
 from proximap.options import Step
 from proximap.runtime.run import blocks
 
@@ -42,20 +42,20 @@ class Preprocessing:
     maxima: tuple[Floats, ...] = ()  # Of the columns, as each `wisconsin` step finds them.
 
     @classmethod
-    def fitted(cls, points: Floats, steps: Sequence[Step]) -> Self:
+    def fitted(cls, points: Reals, steps: Sequence[Step]) -> Self:
         fitted = cls()
         for step in steps:
             maxima = (fitted._column_maxima(points),) if step == "wisconsin" else ()
             fitted = cls((*fitted.steps, step), fitted.maxima + maxima)
         return fitted
 
-    def __call__(self, rows: Floats) -> Floats:
-        maxima = iter(self.maxima)
+    def __call__(self, rows: Reals) -> Floats:
+        rows, maxima = rows.astype(np.float64, copy=False), iter(self.maxima)
         for step in self.steps:
             rows = _relative(rows / next(maxima)) if step == "wisconsin" else BY_ROW[step](rows)
         return rows
 
-    def _column_maxima(self, points: Floats) -> Floats:
+    def _column_maxima(self, points: Reals) -> Floats:
         """Infinite for an empty column, which gives no scale, and so counts as empty in new rows too."""
         parts = [self(points[first:last]).max(axis=0) for first, last in blocks(*points.shape)]
         maxima = np.max(parts, axis=0)

@@ -1,0 +1,179 @@
+"""Distances between two blocks of rows, as `Cloud.features` gives them.
+
+Wide rows are compared by what they share, which is much faster than by their differences:
+‖a − b‖² = ‖a‖² + ‖b‖² − 2·a·b is a matrix product, and Σ|a − b| = Σa + Σb − 2·Σmin(a, b) skips the zeros of
+counts. Both lose digits for rows that are nearly equal, so those pairs are computed again from differences.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.kernels.checks import euclidean_rows
+from proximap.kernels.overlaps import STRIP, sum_minima
+from proximap.runtime.layout import aligned_empty, by_axis, frozen
+
+EARTH_RADIUS = 6371.0088  # The mean, in kilometres.
+WIDE = 48  # Features from which rows are compared by what they share.
+CLOSE = 1e-3  # A difference below this share of its terms has lost three digits.
+CROWDED = 1 / 32  # A row with over this share of close pairs is computed again whole.
+
+
+@dataclass(frozen=True)
+class Block:
+    """Rows of features, with the forms of them that the metrics need, each made at most once.
+
+    With `separate`, a row's distances do not depend on the other rows of its block, even in the last digit.
+    """
+
+    rows: Reals
+    separate: bool = False
+
+    @property
+    def is_wide(self) -> bool:
+        return bool(self.rows.shape[1] >= WIDE)
+
+    @cached_property
+    def is_amounts(self) -> bool:
+        return bool(self.rows.min() >= 0)
+
+    @cached_property
+    def squares(self) -> Reals:
+        return np.asarray(np.vecdot(self.rows, self.rows))
+
+    @cached_property
+    def totals(self) -> Floats:
+        return np.asarray(self.rows.sum(axis=1, dtype=np.float64))
+
+    @cached_property
+    def transposed(self) -> Floats:
+        return by_axis(self.rows)
+
+    @cached_property
+    def nonzero(self) -> tuple[Integers, Floats, Integers]:
+        """The cells that are not zero, their values, and where each row's begin."""
+        cells = np.flatnonzero(self.rows != 0)
+        starts = np.searchsorted(cells, np.arange(len(self.rows) + 1) * self.rows.shape[1])
+        return cells, self.rows.ravel()[cells].astype(np.float64, copy=False), starts
+
+    @cached_property
+    def strips(self) -> Floats:
+        strips = aligned_empty((-(-len(self.rows) // STRIP), self.rows.shape[1], STRIP), np.float64)
+        strips[-1] = 0
+        for strip, first in zip(strips, range(0, len(self.rows), STRIP), strict=True):
+            part = self.rows[first : first + STRIP]
+            strip[:, : len(part)] = part.T
+        return strips
+
+
+def euclidean(block: Block, others: Block) -> Reals:
+    if not block.is_wide:
+        return _by_differences(block.rows, others)
+    return np.asarray(np.sqrt(squares := _squared_euclidean(block, others), out=squares))
+
+
+def cosine(block: Block, others: Block) -> Reals:
+    """Between rows of length 1, this is half the squared distance."""
+    squares = _squared_euclidean(block, others) if block.is_wide else _by_differences(block.rows, others) ** 2
+    squares /= 2
+    return squares
+
+
+def haversine(block: Block, others: Block) -> Floats:
+    """The arc over the chord between unit vectors. Half the chord is the root of the haversine."""
+    return np.asarray(2 * EARTH_RADIUS * np.arcsin(np.minimum(_by_differences(block.rows, others) / 2, 1)))
+
+
+def manhattan(block: Block, others: Block) -> Floats:
+    if not _gains_from_minima(block, others):
+        return np.asarray(cdist(block.rows, others.rows, "cityblock"))
+    shared = np.empty((len(block.rows), len(others.strips) * STRIP))
+    sum_minima(*block.nonzero, others.strips, shared)
+    return _unshared(
+        block.totals[:, None] + others.totals,
+        shared[:, : len(others.rows)],
+        lambda rows: cdist(block.rows[rows], others.rows, "cityblock"),
+        lambda row, close: cdist(block.rows[[row]], others.rows[close], "cityblock")[0],
+    )
+
+
+def braycurtis(block: Block, others: Block) -> Floats:
+    """Two empty samples are alike."""
+    if not _gains_from_minima(block, others):
+        distances = np.asarray(cdist(block.rows, others.rows, "braycurtis"))
+        np.putmask(distances, np.isnan(distances), 0)
+        return distances
+    sums = block.totals[:, None] + others.totals
+    return np.asarray(manhattan(block, others) / np.where(sums, sums, 1))
+
+
+def jaccard(block: Block, others: Block) -> Floats:
+    """Between rows of booleans."""
+    if not _gains_from_minima(block, others):
+        return np.asarray(cdist(block.rows, others.rows, "jaccard"))
+    unshared = manhattan(block, others)
+    return np.asarray(2 * unshared / np.maximum(block.totals[:, None] + others.totals + unshared, 1))
+
+
+# The metrics that are not left to scipy.
+METRICS: dict[str, Callable[[Block, Block], Reals]] = {
+    "euclidean": euclidean,
+    "cosine": cosine,
+    "correlation": cosine,
+    "haversine": haversine,
+    "manhattan": manhattan,
+    "braycurtis": braycurtis,
+    "jaccard": jaccard,
+}
+
+
+def _gains_from_minima(block: Block, others: Block) -> bool:
+    return block.is_wide and len(others.rows) >= STRIP and others.is_amounts and block.is_amounts
+
+
+def _by_differences(rows: Reals, others: Block) -> Floats:
+    out = np.empty((len(rows), others.transposed.shape[1]))
+    euclidean_rows(frozen(np.ascontiguousarray(rows, np.float64)), others.transposed, out)
+    return out[:, : len(others.rows)]
+
+
+def _squared_euclidean(block: Block, others: Block) -> Reals:
+    """In the precision of `others`."""
+    with np.errstate(over="ignore", invalid="ignore"):  # A pair that overflows counts as close.
+        rows = block.rows.astype(others.rows.dtype, copy=False)
+        # One matrix product is faster, but how it rounds a row depends on the size of the block.
+        products = (others.rows @ rows[:, :, None])[:, :, 0] if block.separate else rows @ others.rows.T
+        return _unshared(
+            np.add.outer(block.squares, others.squares, dtype=np.result_type(block.rows, others.rows)),
+            products,
+            lambda rows: _by_differences(block.rows[rows], others) ** 2,
+            lambda row, close: cdist(block.rows[[row]], others.rows[close], "sqeuclidean")[0],
+        )
+
+
+def _unshared(
+    sums: Reals,
+    shared: Reals,
+    exact_rows: Callable[[Integers], Any],
+    exact_pairs: Callable[[int, Integers], Any],
+) -> Reals:
+    """sums − 2·shared, with exact values where that cancels. Both arrays are overwritten."""
+    shared *= 2
+    differences = np.subtract(sums, shared, out=shared if shared.dtype == sums.dtype else None)
+    sums *= CLOSE
+    is_far = differences > sums
+    crowded = []
+    for row in np.flatnonzero(~is_far.all(axis=1)).tolist():
+        close = np.flatnonzero(~is_far[row])
+        if len(close) > 4 + CROWDED * is_far.shape[1]:
+            crowded.append(row)
+        else:
+            differences[row, close] = exact_pairs(row, close)
+    if crowded:
+        differences[crowded] = exact_rows(np.array(crowded))
+    return np.asarray(differences)
