@@ -1,6 +1,7 @@
 """What reading one file may cost."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from proximap.errors import LimitError
 from proximap_service.limits import Limits, Reserve, reserve_nothing
@@ -9,21 +10,29 @@ STRING_BYTES = 64  # A Python string and its place in a list, before its charact
 
 
 class Budget:
-    """Holds the reading of one file to its limits."""
+    """Holds the reading of one file to its limits. `spool_dir` is where it may unpack a large part."""
 
-    def __init__(self, limits: Limits, reserve: Reserve = reserve_nothing):
-        self._reserve = reserve
-        self.limits = limits
+    def __init__(self, limits: Limits, reserve: Reserve = reserve_nothing, spool_dir: Path | None = None):
+        self.limits, self.reserve, self.spool_dir = limits, reserve, spool_dir
         self._taken = 0
 
     def take(self, size: int) -> None:
+        """Account for bytes of the data. Together they must stay within the limit."""
         self._taken += size
-        if self._taken > self.limits.bytes:
+        self.check(self._taken)
+        self.reserve(size)
+
+    def hold(self, size: int) -> None:
+        """Account for a form in which the whole data is held on the way, so it counts on its own."""
+        self.check(size)
+        self.reserve(size)
+
+    def check(self, size: int, what: str = "the file") -> None:
+        if size > self.limits.bytes:
             raise LimitError(
-                f"Unpacked, at 8 bytes a number, the file takes at least {self._taken:,} bytes; "
+                f"Unpacked, at 8 bytes a number, {what} takes at least {size:,} bytes; "
                 f"the limit is {self.limits.bytes:,}."
             )
-        self._reserve(size)
 
     def check_objects(self, count: int, *, points: bool = False) -> None:
         self.limits.check_objects(count, points=points)

@@ -1,6 +1,6 @@
 """How to read a file. Each option settles something that a file can leave open."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -32,6 +32,7 @@ class FileOptions(Declared):
     ignore_columns: tuple[str, ...] = option(
         (), "For input=points or a pair list: columns to leave out, by name or number."
     )
+    sheet: str | None = option(None, "For a workbook with several sheets: one, by name or number.")
     skip_lines: int | None = option(
         None, "Lines above the table and its header. By default, titles are recognised.", ge=0, le=10_000
     )
@@ -61,11 +62,14 @@ class FileOptions(Declared):
         if self.encoding is not None:
             check_encoding(self.encoding, "encoding")
 
-    def refuse_all_but(self, allowed: Collection[str], kind: str) -> None:
+    def refuse(self, names: Iterable[str], kind: str) -> None:
         """Refuse the options that mean nothing for this kind of file."""
-        for name, value in vars(self).items():
-            if name not in allowed and value != getattr(FileOptions, name):
+        for name in names:
+            if getattr(self, name) != getattr(FileOptions, name):
                 raise InputError(f"`{name}` does not apply to {kind}. Leave it out.", field=name)
+
+    def refuse_all_but(self, allowed: Collection[str], kind: str) -> None:
+        self.refuse((name for name in vars(self) if name not in allowed), kind)
 
     def check_objects_in(self) -> None:
         """For a file that does not say itself whether it holds features."""

@@ -1,44 +1,32 @@
 """The entry point: tells what kind of file it has, and hands it to the reader for that kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
 from proximap import Data, Reading, Rows
 from proximap.inputs.containers import objects_of
-from proximap_service.formats.binary.npz import NPY, ZIP, read_numpy
+from proximap_service.formats.binary.archives import ZIP, archive_kind
+from proximap_service.formats.binary.biom import HDF5, is_json_biom, read_hdf5_biom, read_json_biom
+from proximap_service.formats.binary.npz import NPY, is_numpy, read_numpy
+from proximap_service.formats.binary.qiime import read_artifact
 from proximap_service.formats.budget import Budget
-from proximap_service.formats.encodings import check_encoding, detect_encoding
-from proximap_service.formats.errors import UnsupportedError
 from proximap_service.formats.general import read_table
 from proximap_service.formats.named import read_announced
+from proximap_service.formats.opening import SIGNATURE_BYTES, open_table
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 from proximap_service.formats.streams import peek
-from proximap_service.formats.text.lines import LISTED_CHARACTERS, MOST_LISTED, Text
+from proximap_service.formats.text.lines import LISTED_CHARACTERS, MOST_LISTED
 from proximap_service.limits import Limits, Reserve, reserve_nothing
 
-SIGNATURE_BYTES = 16
-AS_CSV = "Save the table as CSV and send that."
-UNPACK = "Send it plain, or compressed once with gzip."
-UNSUPPORTED = {
-    b"\xd0\xcf\x11\xe0": f"an Excel .xls workbook. {AS_CSV}",
-    b"%PDF-": f"a PDF document. {AS_CSV}",
-    b"PAR1\x15": f"a Parquet file. {AS_CSV}",
-    b"ARROW1\0": f"an Arrow or Feather file. {AS_CSV}",
-    b"\x89HDF": f"an HDF5 file. {AS_CSV}",
-    b"MATLAB 5.0 MAT": f"a MATLAB file. {AS_CSV}",
-    b"X\n\0\0": "an R .rds file. Write it with write.csv(as.matrix(d)) and send that.",
-    b"RDX3\n": "an R workspace. Write the table with write.csv(as.matrix(d)) and send that.",
-    b"\x80\x04": "a pickle, and those are never loaded. Save it with numpy.save, or as CSV.",
-    b"\x80\x05": "a pickle, and those are never loaded. Save it with numpy.save, or as CSV.",
-    b"\x1f\x8b": f"still compressed. {UNPACK}",
-    b"BZh91AY": f"compressed with bzip2. {UNPACK}",
-    b"\xfd7zXZ": f"compressed with xz. {UNPACK}",
-    b"\x28\xb5\x2f\xfd": f"compressed with zstd. {UNPACK}",
-}
+TABLE_TYPES = (
+    r"text/(?!html|xml).+|application/((x-)?([ct]sv|parquet|feather)|vnd\.ms-excel.*"
+    r"|vnd\.openxmlformats-officedocument\.spreadsheetml\.sheet|vnd\.apache\.(parquet|arrow\.(file|stream)))"
+)
 
 
 @dataclass(frozen=True)
@@ -49,11 +37,13 @@ class InputFormat:
         signatures: What such a file starts with. Empty bytes stand for any file.
         media_types: A pattern for the values of Content-Type under which it is sent.
         read: Reads a seekable file. Its last argument is the text encoding that the sender declared.
+        confirms: Looks closer, where other files may start so too.
     """
 
     signatures: tuple[bytes, ...]
     media_types: str
     read: Callable[[BinaryIO, FileOptions, Budget, str | None], FileData]
+    confirms: Callable[[BinaryIO], bool] = lambda file: True
 
 
 def read_file(
@@ -62,38 +52,47 @@ def read_file(
     limits: Limits,
     charset: str | None = None,
     reserve: Reserve = reserve_nothing,
+    spool_dir: Path | None = None,
 ) -> FileData:
     """Read a seekable file that is not gzipped. It is left open, and the result does not refer to it.
 
     `charset` is the encoding that the file's sender declared.
     """
     start = peek(file, SIGNATURE_BYTES)
-    known = next(each for each in INPUT_FORMATS if start.startswith(each.signatures))
-    found = known.read(file, options, Budget(limits, reserve), charset)
+    known = next(each for each in INPUT_FORMATS if start.startswith(each.signatures) and each.confirms(file))
+    file.seek(0)
+    found = known.read(file, options, Budget(limits, reserve, spool_dir), charset)
     ignored = [name[:LISTED_CHARACTERS] for name in found.ignored_columns[:MOST_LISTED]]
     reading = Reading(
         found.format, found.encoding, _objects(found.data), found.label_column, ignored, found.skipped_lines
     )
-    return replace(found, data=replace(found.data, reading=reading))
+    return replace(found, data=replace(found.data, reading=reading, features=_features(found)))
 
 
-def _read_text(file: BinaryIO, options: FileOptions, budget: Budget, charset: str | None) -> FileData:
-    start = peek(file, SIGNATURE_BYTES)
-    for signature, advice in UNSUPPORTED.items():
-        if start.startswith(signature):
-            raise UnsupportedError(f"This file is {advice}")
-    if charset and not options.encoding:
-        check_encoding(charset, "charset")
-    text = Text(file, options.encoding or charset or detect_encoding(file), budget, options.skip_lines or 0)
+def _read_table(file: BinaryIO, options: FileOptions, budget: Budget, charset: str | None) -> FileData:
+    text = open_table(file, options, budget, charset)
+    options = replace(options, sheet=None)
     found = read_announced(text, options) or read_table(text, options)
-    return replace(found, encoding=text.encoding, skipped_lines=sorted(text.skipped))
+    encoding = None if text.kind else text.encoding
+    return replace(
+        found, format=text.kind or found.format, encoding=encoding, skipped_lines=sorted(text.skipped)
+    )
 
 
 # The first that fits a file reads it. Text formats that name themselves have their own table, in `named`.
 INPUT_FORMATS = (
-    InputFormat((NPY, ZIP), r"application/(x-)?(npy|npz|numpy|zip(-compressed)?)", read_numpy),
-    InputFormat((b"",), r"text/(?!html|xml).+|application/((x-)?[ct]sv|vnd\.ms-excel)", _read_text),
+    InputFormat((NPY, ZIP), r"application/(x-)?(npy|npz|numpy|zip(-compressed)?)", read_numpy, is_numpy),
+    InputFormat((ZIP,), r"application/(x-)?qza", read_artifact, lambda file: archive_kind(file) == "qza"),
+    InputFormat((HDF5,), r"application/(x-)?hdf5?", read_hdf5_biom),
+    InputFormat((b"",), r"application/(x-)?biom", read_json_biom, is_json_biom),
+    InputFormat((b"",), TABLE_TYPES, _read_table),
 )
+
+
+def _features(found: FileData) -> Sequence[str] | None:
+    """Names that repeat or are lacking cannot match columns, and are no reason to refuse a table."""
+    names = found.features
+    return names if names and all(names) and len(set(names)) == len(names) else found.data.features
 
 
 def _objects(data: Data) -> int:

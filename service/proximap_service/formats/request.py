@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, Literal
 from proximap.errors import InputError, quoted
 from proximap.operations.declaration import Operation
 from proximap.options import Declared, option
+from proximap_service.formats.binary.biom import is_json_biom
 from proximap_service.formats.binary.npz import read_arrays
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnsupportedError
@@ -62,7 +63,7 @@ class Body:
 
 def takes_data(operation: Operation[Any]) -> bool:
     """Whether the operation takes the data that a matrix file, a pair list or a table of features holds."""
-    return "labels" in operation.fields
+    return "condensed" in operation.fields
 
 
 def file_options_of(operation: Operation[Any]) -> type[Declared]:
@@ -118,6 +119,9 @@ def read_body(
 
 
 def is_json(file: BinaryIO, content_type: str = "") -> bool:
+    """Whether the file is a request, or a field's value, as JSON."""
+    if is_json_biom(file):
+        return False
     if not VAGUE_TYPE.fullmatch(media_type := _media_type(content_type)):
         return bool(JSON_TYPE.fullmatch(media_type))
     head = peek(file, 1024)

@@ -25,31 +25,43 @@ def peek(file: BinaryIO, size: int) -> bytes:
     return head
 
 
+def spooled_file(spool_dir: Path | None) -> BinaryIO:
+    folder = None if spool_dir is None else str(spool_dir)
+    return cast(BinaryIO, tempfile.SpooledTemporaryFile(BLOCK_BYTES, dir=folder))
+
+
+def copy_of(source: BinaryIO, limits: Limits, spool_dir: Path | None) -> BinaryIO:
+    """A seekable copy, which the caller closes."""
+    with ExitStack() as on_error:
+        copy = on_error.enter_context(spooled_file(spool_dir))
+        while block := source.read(BLOCK_BYTES):
+            limits.check_bytes(copy.tell() + len(block))
+            copy.write(block)
+        copy.seek(0)
+        on_error.pop_all()
+    return copy
+
+
 @contextmanager
 def plain_file(
     file: BinaryIO, limits: Limits, reserve: Reserve, *, gzipped: bool = False, spool_dir: Path | None = None
 ) -> Iterator[BinaryIO]:
     """`file`, seekable and with gzip undone. `gzipped` says that it was compressed for its transfer."""
-    folder = None if spool_dir is None else str(spool_dir)
     with ExitStack() as copies:
 
-        def copy_of(source: BinaryIO | gzip.GzipFile) -> BinaryIO:
-            copy = copies.enter_context(tempfile.SpooledTemporaryFile(BLOCK_BYTES, dir=folder))
-            while block := source.read(BLOCK_BYTES):
-                limits.check_bytes(copy.tell() + len(block))
-                copy.write(block)
-            copy.seek(0)
-            return cast(BinaryIO, copy)
+        def copied(source: BinaryIO) -> BinaryIO:
+            return copies.enter_context(copy_of(source, limits, spool_dir))
 
         def inflated(packed: BinaryIO) -> BinaryIO:
             try:
-                return copy_of(gzip.GzipFile(fileobj=cast(BinaryIO, _Watched(packed, reserve)), mode="rb"))
+                watched = cast(BinaryIO, _Watched(packed, reserve))
+                return copied(cast(BinaryIO, gzip.GzipFile(fileobj=watched, mode="rb")))
             except (gzip.BadGzipFile, EOFError, zlib.error):
                 raise UnreadableError(
                     "The file is not whole gzip data. If curl sent it, use `--data-binary`: `-d` damages it."
                 ) from None
 
-        file = file if file.seekable() else copy_of(file)
+        file = file if file.seekable() else copied(file)
         file = inflated(file) if gzipped else file
         file = inflated(file) if peek(file, 2) == GZIP_MAGIC else file
         if not (size := file.seek(0, io.SEEK_END)):

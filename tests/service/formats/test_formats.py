@@ -437,7 +437,7 @@ def test_objects_in_columns():
     assert (data.points.tolist(), data.labels, data.reading.ignored_columns) == (
         COUNTS.tolist(),
         TREES,
-        ["1", "kind"],
+        ["kind"],
     )
     np.save(file := io.BytesIO(), COUNTS.T)
     assert read(file.getvalue(), input="points", objects_in="columns").data.points.tolist() == COUNTS.tolist()

@@ -124,7 +124,7 @@ def test_lies_and_bombs_are_refused_before_memory_is_taken(body, kind):
         (saved(np.savez, matrix=TABLE), {}, "Unknown array 'matrix'"),
         (saved(np.savez, distance=[1]), {}, "`from`, `to` and `distance`"),
         (saved(np.save, TABLE), {"header": False}, "does not apply to a NumPy file"),
-        (zipped({"[Content_Types].xml": b"", "xl/workbook.xml": b""}), {}, "Save the sheet as CSV"),
+        (zipped({"[Content_Types].xml": b"", "word/document.xml": b""}), {}, "not an .xlsx workbook"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

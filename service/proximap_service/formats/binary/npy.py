@@ -9,7 +9,6 @@ import numpy as np
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
-from proximap.arrays import Floats
 from proximap.errors import InputError, LimitError
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError
@@ -59,14 +58,21 @@ class StoredArray:
             raise InputError(f"Expected a list or a table of values in {name}, with one or two axes.")
         stream.seek(start.tell())
 
+    @property
+    def is_text(self) -> bool:
+        return self._dtype.kind in "US"
+
     def transpose(self) -> None:
         self.shape, self._fortran = self.shape[::-1], not self._fortran
 
-    def numbers(self) -> Floats:
+    def numbers(self, *, narrow: bool = False) -> Any:
+        """As float64. With `narrow`, floats of up to four bytes become float32."""
         if self._dtype.kind not in "biuf":
             raise InputError(f"Expected real numbers in {self._name}, not the type {self._dtype.name}.")
-        self._budget.take(8 * math.prod(self.shape))
-        values = np.empty(self.shape)
+        is_narrow = narrow and self._dtype.kind == "f" and self._dtype.itemsize <= 4
+        dtype = np.dtype(np.float32 if is_narrow else np.float64)
+        self._budget.take(dtype.itemsize * math.prod(self.shape))
+        values = np.empty(self.shape, dtype)
         stored = (values.T if self._fortran else values).reshape(self.shape[-1 if self._fortran else 0], -1)
         rows, width = stored.shape
         step = BLOCK_BYTES // self._dtype.itemsize

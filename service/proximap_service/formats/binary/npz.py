@@ -1,12 +1,10 @@
 """NumPy files: one array, or an archive of arrays that are named as the fields of a request."""
 
 import io
-import struct
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from proximap import index_pairs
 from proximap.errors import InputError, LimitError, listed, quoted
@@ -15,23 +13,21 @@ from proximap.inputs.data import DATA_FIELDS, Data
 from proximap.inputs.fields import NUMERIC_SHAPES, DataField
 from proximap.inputs.pair_forms import COLUMNS
 from proximap.inputs.variables import check_variable_count
+from proximap_service.formats.binary.archives import archive_kind, opened_archive
 from proximap_service.formats.binary.npy import StoredArray
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError, UnsupportedError
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 
-NPY, ZIP = b"\x93NUMPY", b"PK\x03\x04"
+NPY = b"\x93NUMPY"
 UNNAMED = "arr_0"  # What numpy calls an array that was saved without a name.
 ANY_NAME = "NAME"  # Each variable is an array of its own, such as `variables.pH`.
-DIRECTORY_BYTES = 1 << 20
-DEFLATE_RATIO = 1040  # Deflate cannot do better than about 1,032 to 1.
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError, ValueError, OverflowError)
 
 
 def is_numpy(file: IO[bytes]) -> bool:
     file.seek(0)
-    return file.read(len(NPY)).startswith((NPY, ZIP))
+    return file.read(len(NPY)) == NPY or archive_kind(file) == "npz"
 
 
 def read_numpy(file: IO[bytes], options: FileOptions, budget: Budget, _charset: str | None) -> FileData:
@@ -83,64 +79,31 @@ def _name_unnamed(arrays: dict[str, StoredArray], name: str) -> None:
 
 @contextmanager
 def _opened(file: IO[bytes], names: Sequence[str], budget: Budget) -> Iterator[dict[str, StoredArray]]:
-    guarded = _GuardedFile(file)
+    size = file.seek(0, io.SEEK_END)
     file.seek(0)
     if file.read(len(NPY)) == NPY:
         file.seek(0)
-        yield {UNNAMED: StoredArray(file, guarded.size, "the .npy file", budget)}
+        yield {UNNAMED: StoredArray(file, size, "the .npy file", budget)}
         return
-    try:
-        with zipfile.ZipFile(cast(IO[bytes], guarded)) as archive, ExitStack() as streams:
-            guarded.listing = False
-            yield {
-                name: StoredArray(
-                    streams.enter_context(archive.open(entry)), entry.file_size, f"`{name}`", budget
-                )
-                for name, entry in _entries(archive, guarded.size, names).items()
-            }
-    except InputError:
-        raise
-    except ZIP_ERRORS:
-        raise UnreadableError("The .npz file is damaged, cut short or encrypted.") from None
+    with opened_archive(file, ".npz file") as archive, ExitStack() as streams:
+        yield {
+            name: StoredArray(
+                streams.enter_context(archive.open(entry)), entry.file_size, f"`{name}`", budget
+            )
+            for name, entry in _entries(archive, names).items()
+        }
 
 
-class _GuardedFile:
-    """Bounds reads and seeks, since zipfile trusts the sizes and offsets that an archive states."""
-
-    def __init__(self, file: IO[bytes]):
-        self._file = file
-        self.size = file.seek(0, io.SEEK_END)
-        self.tell, self.seekable = file.tell, file.seekable
-        self.listing = True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if whence == io.SEEK_SET and not 0 <= offset <= self.size:
-            raise zipfile.BadZipFile
-        return self._file.seek(offset, whence)
-
-    def read(self, size: int = -1) -> bytes:
-        if self.listing and size > DIRECTORY_BYTES:
-            raise UnsupportedError("This ZIP archive lists far too many files to be an .npz.")
-        return self._file.read(size)
-
-
-def _entries(archive: zipfile.ZipFile, size: int, known: Sequence[str]) -> dict[str, zipfile.ZipInfo]:
+def _entries(archive: zipfile.ZipFile, known: Sequence[str]) -> dict[str, zipfile.ZipInfo]:
     names = archive.namelist()
     if "[Content_Types].xml" in names or "mimetype" in names:
-        raise UnsupportedError(
-            "This is an Office file, such as an .xlsx. Save the sheet as CSV and send that."
-        )
+        raise UnsupportedError("This Office file is not an .xlsx workbook. Save the sheet as one, or as CSV.")
     if not all(name.endswith(".npy") for name in names):
         raise UnsupportedError("This ZIP archive is not an .npz. Send the file inside it, plain or gzipped.")
     entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
-    for name, entry in entries.items():
+    for name in entries:
         if name not in (*known, UNNAMED) and f"{name.partition('.')[0]}.{ANY_NAME}" not in known:
             raise InputError(f"Unknown array {quoted(name)}. Name the arrays among: {', '.join(known)}.")
-        # zipfile unpacks the other methods without a bound on their output.
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise UnsupportedError("Save the .npz with numpy.savez or numpy.savez_compressed.")
-        if entry.file_size > DEFLATE_RATIO * size:
-            raise zipfile.BadZipFile
     return entries
 
 

@@ -21,6 +21,8 @@ MARKER = re.compile(r"[*†‡©(\[]|[a-z]\.\s|[^\d:=]{1,40}(?::(?:\s|$)|\s?=)",
 
 
 def without_notes(sheet: Sheet) -> Sheet:
+    if sheet.text.stored:  # Typed columns have no room for notes.
+        return sheet
     text = sheet.text.filtered(partial(_cut_notes, sheet))
     if sheet.is_whole:
         return sheet.with_text(text) if _count_notes(sheet, sheet.head) else sheet

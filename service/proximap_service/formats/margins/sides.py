@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import takewhile
+from operator import not_
 
 import numpy as np
 
@@ -31,6 +32,7 @@ class Sides:
         self._find_rows()
         if len(self._rows) < 2:
             return
+        self._drop_margin()
         has_labels = mostly_words([row.cells[0] for row in self._rows]) or sheet.options.row_labels
         if not self._move_diagonal_labels() and not has_labels:
             self._move_right_labels()
@@ -58,6 +60,14 @@ class Sides:
         fullest = max(reversed(range(first)), key=filled.__getitem__, default=None)
         has_header = fullest is not None and filled[fullest] > 1 and self.sheet.options.header is not False
         self._header = head[fullest or 0] if has_header else None
+
+    def _drop_margin(self) -> None:
+        """Empty columns at the left. In text without labels they may be a triangle's diagonal, and stay."""
+        lines = [*self._rows, *filter(None, [self._header])]
+        width = min(len(list(takewhile(not_, line.cells))) for line in lines)
+        first = [cell for row in self._rows for cell in row.cells[width : width + 1]]
+        if width and (self.sheet.text.kind == "xlsx" or mostly_words(first)):
+            self._change(lambda cells: cells[width:], lambda column: column + width, first=1)
 
     def _move_diagonal_labels(self) -> bool:
         """A square or an upper triangle with the names in place of its zeros."""

@@ -1,6 +1,6 @@
 """A square matrix or a triangle in delimited text, read row by row into one array."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -15,6 +15,7 @@ from proximap_service.formats.matrices.outlines import SQUARE
 from proximap_service.formats.result import FileData
 from proximap_service.formats.similarities import stated_similarity
 from proximap_service.formats.text.cells import counts_up, is_mirrored, is_word, plain, rough
+from proximap_service.formats.text.sheet import Line, Sheet
 
 
 def read_matrix(first_pass: FirstPass, layout: Layout, budget: Budget) -> FileData:
@@ -74,11 +75,7 @@ def _values(first_pass: FirstPass, layout: Layout, budget: Budget) -> Floats:
     sheet.numbers.learn(
         [cell for cells in ahead for cell in cells], lambda index: sheet.place(*places[index])
     )
-    for row, (number, text) in enumerate(sheet.lines(sheet.head[layout.first])):
-        rest = sheet.label_and_rest(number, text)[1] if lead else text
-        found = (
-            sheet.values(number, rest, lead) if rest else np.full(int(text.endswith(sheet.delimiter)), np.nan)
-        )
+    for row, (number, found) in enumerate(_rows(sheet, sheet.head[layout.first], lead)):
         span = layout.outline.span(row, rows)
         if len(found) != len(span) or span.start:
             _check_span(found, span, partial(sheet.place, number), layout)
@@ -86,6 +83,19 @@ def _values(first_pass: FirstPass, layout: Layout, budget: Budget) -> Floats:
         filled += len(span)
     sheet.numbers.finish()
     return values
+
+
+def _rows(sheet: Sheet, first: Line, lead: int) -> Iterator[tuple[int, Floats]]:
+    """Each line's number and values. `lead` is 1 if a label stands before them."""
+    if (stored := sheet.text.stored) and stored.has_numbers(
+        columns := range(lead, len(stored.names)), first.number
+    ):
+        yield from enumerate(stored.values(columns, first.number), first.number)
+        return
+    for number, text in sheet.lines(first):
+        rest = sheet.label_and_rest(number, text)[1] if lead else text
+        empty_cells = int(text.endswith(sheet.delimiter))
+        yield number, sheet.values(number, rest, lead) if rest else np.full(empty_cells, np.nan)
 
 
 def _check_span(found: Floats, span: range, place: Callable[[int], str], layout: Layout) -> None:

@@ -36,11 +36,11 @@ class FirstPass:
         self.sheet = sheet
         self.lines: list[int] = []
         self.first_cells: list[str] = []
-        for number, text in sheet.lines(sheet.head[0]):
+        for number, cell in sheet.first_cells():
             self.lines.append(number)
-            self.first_cells.append(sheet.label_and_rest(number, text)[0][: 2 * budget.limits.label_length])
+            self.first_cells.append(cell[: 2 * budget.limits.label_length])
             budget.check_objects(len(self.lines) - sheet.start - 1)
-        self._last = sheet.head[-1] if sheet.is_whole else sheet.line(number, text)
+        self._last = sheet.last_line
 
     def cells(self, index: int, labelled: bool) -> list[str]:
         """The cells of a line of the head, or of the last line, without its label."""

@@ -7,9 +7,12 @@ from itertools import repeat
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
 from proximap_service.formats.errors import place
-from proximap_service.formats.text.cells import REMARKS, is_number, is_whole
+from proximap_service.formats.text.cells import REMARKS, is_number, is_whole, mostly_words
 from proximap_service.formats.text.lines import Block
 from proximap_service.formats.text.sheet import Line, Sheet
+from proximap_service.formats.text.stored import StoredTable
+
+STORED_BATCH_CELLS = 1 << 16
 
 Cells = Callable[[int], list[str]]  # Those of a column.
 
@@ -60,6 +63,11 @@ class Columns:
     def sample(self, column: int) -> list[str]:
         return [line.cells[column] for line in self.rows if column < len(line.cells)]
 
+    def holds_text(self, column: int, rows: int) -> bool:
+        """By the type that it is stored as, or else by its first `rows` cells."""
+        stored, cells = self.sheet.text.stored, self.sample(column)[:rows]
+        return (stored is not None and stored.holds_text(column)) or mostly_words(cells)
+
     def used(self) -> list[int]:
         """The columns that are neither ignored nor blank."""
         kept = (column for column in range(self.width) if column not in self.ignored)
@@ -98,6 +106,10 @@ class Columns:
                 field="header",
             )
         self.sheet.pass_titles(self._first, self.header.number if self.header else None)
+        stored = self.sheet.text.stored
+        if stored and stored.has_numbers(numeric, self.rows[0].number):
+            yield from _stored_batches(stored, self.rows[0].number, numeric, textual)
+            return
         unused = sorted(set(range(self._length)) - {*numeric, *textual, *self.ignored})
         blank = [column for column in unused if column >= self.width or not any(self.sample(column))]
         for block in self.sheet.blocks(self.rows[0]):
@@ -174,6 +186,17 @@ class Columns:
                 f"{self.width:,} columns. Quote any cell that holds the delimiter."
             )
         return (row + [""] * (self._length - len(row)))[: self._length]
+
+
+def _stored_batches(
+    table: StoredTable, first: int, numeric: list[int], textual: list[int]
+) -> Iterator[Batch]:
+    values, lines = table.values(numeric, first), range(first, len(table) + 1)
+    step = max(1, STORED_BATCH_CELLS // (len(numeric) + len(textual)))
+    for start in range(0, len(lines), step):
+        part = lines[start : start + step]
+        texts = [table.cells(column, part) for column in textual]
+        yield Batch(list(part), values[start : start + step].ravel(), texts)
 
 
 def _check_blank(lines: list[int], cells: list[str], column: int) -> None:

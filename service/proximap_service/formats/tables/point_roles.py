@@ -10,7 +10,6 @@ from proximap_service.formats.text.cells import (
     is_number,
     is_whole,
     is_word,
-    mostly_words,
     rough,
     zero_padded,
 )
@@ -24,6 +23,12 @@ COUNTER_NAME = re.compile(r"(s\.? ?)?(no|nr|num|number)\.?|#|n°|№|row|serial"
 UNIT_NAME = re.compile(
     rf"(.*[ _.-])?({COUNTER_NAME.pattern}|code)|sample(no|nr|num|number)"
     r"|plot|site|station|case|specimen|participant|respondent|patient|individual|item|object|record|key",
+    re.IGNORECASE,
+)
+# What describes the taxa beside the samples' columns, also if it is empty or a number.
+TAXONOMY = re.compile(
+    r"taxonomy|(consensus ?)?lineage|confidence|consensus"
+    r"|domain|kingdom|phylum|class|order|family|genus|species",
     re.IGNORECASE,
 )
 # Text that was probably meant as a feature: 5%, $3, 12 km, (4), TRUE.
@@ -45,13 +50,14 @@ class PointRoles:
             self._group = columns.find(options.group_column, "group_column")
         named = [column for column in (self._label, self._group) if column is not None]
         free = [column for column in columns.used() if column not in named]
-        self._words = [column for column in free if mostly_words(columns.sample(column)[:SAMPLE_ROWS])]
+        if self.is_turned:
+            free = [column for column in free if not self._describes_taxa(column)]
+        self._words = [column for column in free if columns.holds_text(column, SAMPLE_ROWS)]
         self._ids = [column for column in free if column not in self._words and self._is_id(column)]
         self.features = sorted(set(free) - {*self._words, *self._ids})
         for index, column in enumerate(self._words):
-            is_dressed = column and all(
-                map(DRESSED_NUMBER.fullmatch, filter(is_word, columns.sample(column)))
-            )
+            words = list(filter(is_word, columns.sample(column)))
+            is_dressed = column and words and all(map(DRESSED_NUMBER.fullmatch, words))
             is_spare = index + len(named) >= 2 and not self.is_turned
             if is_dressed or (is_spare and not self._is_prose(column)):
                 raise self._stray_text(column)
@@ -79,6 +85,13 @@ class PointRoles:
             elif column != label and not self._is_prose(column):
                 raise self._stray_text(column)
         return label, group
+
+    def feature_names(self, texts: dict[int, list[str]]) -> int | None:
+        """With objects in columns: the first column whose cells all differ. A taxonomy's need not."""
+        return next((column for column in sorted(texts) if _are_labels(texts[column], column)), None)
+
+    def _describes_taxa(self, column: int) -> bool:
+        return column > 0 and TAXONOMY.fullmatch(self.columns.names[column]) is not None
 
     def _is_prose(self, column: int) -> bool:
         """Whether its text is remarks, and not a class that may have been meant as a feature."""

@@ -36,13 +36,14 @@ def read_points(roles: PointRoles, budget: Budget) -> FileData:
         labels = [columns.names[column] for column in features] if columns.header else None
         budget.check_objects(len(features), points=True)
         budget.take_labels(labels or [], lambda at: f"of column {features[at] + 1}")
-        budget.take(points.nbytes)
+        budget.reserve(points.nbytes)
+        names = roles.feature_names(texts)
         return FileData(
             Data(points=np.ascontiguousarray(points.T), labels=labels),
             "points",
             lambda row, column: place(lines[column], features[row]),
-            features=texts[roles.textual[0]] if roles.textual else None,
-            ignored_columns=columns.others(features),
+            features=None if names is None else texts[names],
+            ignored_columns=columns.others(features if names is None else [*features, names]),
         )
     label, group = roles.label_and_group(texts)
     return FileData(

@@ -11,6 +11,8 @@ from typing import IO, BinaryIO, NamedTuple
 from proximap.errors import InputError, LimitError
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.text.stored import StoredTable
 
 BLOCK_CHARACTERS = 1 << 17  # About a millisecond of work, so that other threads get their turn.
 LINE_CHARACTERS = 1 << 23
@@ -47,6 +49,9 @@ class Text:
     `skipped` holds the start of each line that was passed over, by number. Copies share it.
     """
 
+    kind: str | None = None  # The format, such as `xlsx`, of a file that is only shown as text.
+    stored: StoredTable | None = None  # The cells behind the lines, as long as those are unchanged.
+
     def __init__(self, file: BinaryIO, encoding: str, budget: Budget, skip_lines: int = 0):
         self.size = file.seek(0, io.SEEK_END)
         self.encoding, self.budget = encoding, budget
@@ -54,6 +59,10 @@ class Text:
         self.is_comment: Callable[[int, str], bool] = lambda _, line: not MAY_BE_ROW.match(line)
         self._file, self._skip = file, skip_lines
         self._filters: tuple[Filter, ...] = ()
+
+    def settle(self, options: FileOptions) -> FileOptions:
+        """The options, with those filled in that this kind of file leaves no doubt about."""
+        return options
 
     def pass_over(self, number: int, line: str) -> None:
         if len(self.skipped) < MOST_LISTED and line.strip(EMPTY):
@@ -67,6 +76,7 @@ class Text:
     def filtered(self, blocks: Filter) -> "Text":
         text = copy(self)
         text._filters += (blocks,)
+        text.stored = None
         return text
 
     def edited(self, edit: Edit) -> "Text":

@@ -53,7 +53,7 @@ class Sheet:
     """`head` is the first lines, and `head[start]` the first of them that holds data."""
 
     def __init__(self, text: Text, options: FileOptions):
-        self.options = options
+        self.options = options = text.settle(options)
         self.source_column: Callable[[int], int] = lambda column: column
         lines, self.is_whole = _first_lines(text)
         declared = EXCEL_DELIMITER.fullmatch(lines[0][1]) if lines else None
@@ -68,6 +68,7 @@ class Sheet:
         self.head = [self.line(*line) for line in lines]
         self._drop_comments()
         self.start = self._first_data()
+        self.last_line = self.head[-1]  # Of a long file, only once `first_cells` has reached it.
 
     def with_text(self, text: Text) -> "Sheet":
         """The same table after a change to its lines."""
@@ -162,6 +163,20 @@ class Sheet:
 
     def lines(self, first: Line) -> Iterator[tuple[int, str]]:
         return chain.from_iterable(zip(*block, strict=True) for block in self.blocks(first))
+
+    def first_cells(self) -> Iterator[tuple[int, str]]:
+        """Each line's number and first cell."""
+        first = self.head[0]
+        if (stored := self.text.stored) and not self.is_whole:
+            lines = range(first.number + 1, len(stored) + 1)
+            yield first.number, first.cells[0]
+            yield from zip(lines, stored.cells(0, lines), strict=True)
+            number, text = len(stored), stored[len(stored) - 1]
+        else:
+            for number, text in self.lines(first):
+                yield number, self.label_and_rest(number, text)[0]
+        if not self.is_whole:
+            self.last_line = self.line(number, text)
 
     def is_set_apart(self, index: int) -> bool:
         """Whether an empty line follows `head[index]`, in a file that is not double-spaced."""

@@ -1,0 +1,224 @@
+"""Parquet files, and Arrow's files (Feather 2) and streams, read by pyarrow."""
+
+import io
+import struct
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.errors import InputError, LimitError, quoted
+from proximap_service.formats.binary.arrow_sizes import FILE_MAGIC, unpacked_sizes
+from proximap_service.formats.budget import STRING_BYTES, Budget
+from proximap_service.formats.errors import UnreadableError
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.text.grid import StoredGrid
+from proximap_service.formats.text.lines import LINE_CELLS
+from proximap_service.formats.text.stored import StoredTable
+
+PARQUET = b"PAR1\x15"
+ARROW = (FILE_MAGIC + b"\0", b"\xff\xff\xff\xff")  # A file, and a stream.
+UNNAMED_INDEX = "__index_level_"
+
+
+def open_parquet(file: BinaryIO, options: FileOptions, budget: Budget) -> StoredGrid:
+    return _open("parquet", _load_parquet, file, options, budget)
+
+
+def open_arrow(file: BinaryIO, options: FileOptions, budget: Budget) -> StoredGrid:
+    return _open("arrow", _load_arrow, file, options, budget)
+
+
+def _open(
+    kind: str, load: Callable[[bytes, Budget], Any], file: BinaryIO, options: FileOptions, budget: Budget
+) -> StoredGrid:
+    import pyarrow as pa
+
+    options.refuse(("encoding", "delimiter", "decimal", "skip_lines", "sheet"), "Parquet or Arrow")
+    budget.reserve(file.seek(0, io.SEEK_END))
+    file.seek(0)
+    try:
+        table = _stored(load(file.read(), budget), options, budget)
+    except InputError:
+        raise
+    except (
+        pa.ArrowException,
+        OSError,
+        struct.error,
+        ValueError,
+        LookupError,
+        TypeError,
+        OverflowError,
+        EOFError,
+    ):
+        raise UnreadableError(f"The {kind.title()} file is damaged, cut short or encrypted.") from None
+    pa.default_memory_pool().release_unused()
+    return StoredGrid(kind, table, budget, options)
+
+
+def _load_parquet(content: bytes, budget: Budget) -> Any:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    metadata = pq.read_metadata(pa.BufferReader(content))
+    _check_shape(metadata.num_rows, metadata.num_columns, budget)
+    values = unpacked = 0
+    encodings: dict[int, set[str]] = {}
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        for index, chunk in enumerate(map(group.column, range(metadata.num_columns))):
+            values += chunk.num_values
+            unpacked += chunk.total_uncompressed_size
+            if chunk.physical_type == "BYTE_ARRAY":
+                encodings.setdefault(index, set()).update(chunk.encodings)
+    budget.hold(max(8 * values, unpacked))
+    # Kept in a dictionary, a string that many rows share is not copied for each.
+    shared = [
+        index
+        for index, used in encodings.items()
+        if any("DICTIONARY" in name for name in used) and not any("DELTA" in name for name in used)
+    ]
+    parquet = pq.ParquetFile(pa.BufferReader(content), metadata=metadata, read_dictionary=shared)
+    return parquet.read(use_threads=False)
+
+
+def _load_arrow(content: bytes, budget: Budget) -> Any:
+    import pyarrow as pa
+
+    budget.hold(sum(unpacked_sizes(content)))
+    reader = pa.ipc.open_file if content.startswith(FILE_MAGIC) else pa.ipc.open_stream
+    table = reader(content, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
+    _check_shape(table.num_rows, table.num_columns, budget)
+    table.validate(full=True)  # The reader trusts a file's offsets and indices.
+    return table
+
+
+def _check_shape(rows: int, columns: int, budget: Budget) -> None:
+    if not rows or not columns:
+        raise UnreadableError("The table is empty.")
+    if columns > LINE_CELLS:
+        raise LimitError(f"The table has more columns than the limit of {LINE_CELLS:,}.")
+    budget.check(8 * rows * columns)
+
+
+def _stored(table: Any, options: FileOptions, budget: Budget) -> StoredTable:
+    import pyarrow as pa
+
+    names: list[str] = []
+    numbers: list[Floats] = []
+    texts: dict[int, list[str]] = {}
+    rows = table.num_rows
+    for name, column, is_label in _columns(table):
+        kind = column.type
+        is_flag = pa.types.is_boolean(kind) and options.input == "points"
+        if pa.types.is_nested(kind) and name in options.ignore_columns:
+            texts[len(names)] = [""] * rows
+        elif pa.types.is_nested(kind):
+            vectors = _vectors(name, column, budget)
+            numbers.append(vectors)
+            names += (f"{name}[{place}]" for place in range(vectors.shape[1]))
+            continue
+        elif not is_label and (is_flag or _is_number(kind)) and (found := _numbers(column)) is not None:
+            numbers.append(found)
+        else:
+            texts[len(names)] = _texts(name, column, budget)
+        names.append(name)
+    _check_shape(rows, len(names), budget)
+    budget.reserve(8 * rows * len(names))
+    return StoredTable(names, _side_by_side(numbers, rows), texts)
+
+
+def _columns(table: Any) -> Iterator[tuple[str, Any, bool]]:
+    """Each one's name and values, and whether it is a named index. pandas' index comes first."""
+    import pyarrow as pa
+
+    columns = list(zip(table.column_names, table.columns, strict=True))
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    for level in index:
+        if isinstance(level, dict):  # A range is described, and not stored.
+            labels = range(level["start"], level["stop"], level["step"])
+            if len(labels) == table.num_rows and (level["name"] or labels != range(len(labels))):
+                yield str(level["name"] or ""), pa.chunked_array([labels]), True
+        elif level in table.column_names:
+            is_named = not level.startswith(UNNAMED_INDEX)
+            yield level if is_named else "", table[level], is_named
+    yield from ((name, column, False) for name, column in columns if name not in index)
+
+
+def _is_number(kind: Any) -> bool:
+    from pyarrow import types
+
+    return any(test(kind) for test in (types.is_floating, types.is_integer, types.is_decimal, types.is_null))
+
+
+def _numbers(column: Any) -> Floats | None:
+    """None for whole numbers that a float would round, as long ids are. Null becomes NaN."""
+    import pyarrow as pa
+
+    try:
+        floats = column if column.type == pa.float64() else column.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    return np.asarray(_as_numpy(floats, np.float64, np.nan))
+
+
+def _as_numpy(column: Any, dtype: type, null: float) -> Any:
+    """Not by `to_numpy`, which imports pandas if that is installed."""
+    parts = []
+    for chunk in column.chunks:
+        mask, data = chunk.buffers()
+        rows = slice(chunk.offset, chunk.offset + len(chunk))
+        part: Any = np.frombuffer(data or b"", dtype, rows.stop)[rows]
+        if chunk.null_count:
+            part = np.where(np.unpackbits(np.frombuffer(mask, np.uint8), bitorder="little")[rows], part, null)
+        parts.append(part)
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _vectors(name: str, column: Any, budget: Budget) -> Floats:
+    """A column of lists of numbers, such as embeddings, as one column for each of their places."""
+    import pyarrow.compute as pc
+
+    if _is_number(getattr(column.type, "value_type", column.type)) and not column.null_count:
+        shortest, longest = pc.min_max(pc.list_value_length(column)).as_py().values()
+        budget.hold(8 * len(column) * longest)
+        if shortest == longest > 0 and (values := _numbers(pc.list_flatten(column))) is not None:
+            return values.reshape(len(column), longest)
+    raise InputError(
+        f"The column {quoted(name)} holds neither numbers, text, nor lists of numbers of one length. Remove "
+        "it, or name it in `ignore_columns`."
+    )
+
+
+def _texts(name: str, column: Any, budget: Budget) -> list[str]:
+    """Null becomes an empty cell. Rows with the same text share one string."""
+    import pyarrow as pa
+
+    if not pa.types.is_dictionary(column.type):
+        column = column.dictionary_encode()
+    texts: list[str] = []
+    size = 0
+    for chunk in column.chunks:
+        try:
+            words = [(word or "").strip() for word in chunk.dictionary.cast(pa.large_string()).to_pylist()]
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            raise InputError(
+                f"The column {quoted(name)} holds neither numbers nor text. Remove it."
+            ) from None
+        budget.reserve(STRING_BYTES * len(words) + chunk.nbytes)
+        places = _as_numpy(pa.chunked_array([chunk.indices.cast(pa.int64())]), np.int64, len(words))
+        words.append("")
+        size += int(np.fromiter(map(len, words), np.int64)[places].sum())
+        budget.check(size)
+        texts += np.array(words, object)[places].tolist()
+    return texts
+
+
+def _side_by_side(columns: list[Floats], rows: int) -> Floats:
+    """In bands of rows that stay in the cache, which is several times as quick as `np.column_stack`."""
+    parts = [column.reshape(rows, -1).T for column in columns]
+    table = np.empty((rows, sum(map(len, parts))))
+    step = max(512, (1 << 17) // max(1, table.shape[1]))
+    for start in range(0, rows if parts else 0, step):
+        table[start : start + step] = np.concatenate([part[:, start : start + step] for part in parts]).T
+    return table

@@ -1,0 +1,50 @@
+"""QIIME 2's artifacts (.qza): an archive with a type in `metadata.yaml`, and the table under `data/`."""
+
+import re
+from dataclasses import replace
+from typing import BinaryIO, cast
+
+from proximap.errors import quoted
+from proximap_service.formats.binary.archives import ARTIFACT_METADATA, opened_archive
+from proximap_service.formats.binary.biom import is_json_biom, read_hdf5_biom, read_json_biom
+from proximap_service.formats.budget import Budget
+from proximap_service.formats.errors import UnreadableError, UnsupportedError
+from proximap_service.formats.general import read_table
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.result import FileData
+from proximap_service.formats.streams import copy_of
+from proximap_service.formats.text.lines import Text
+
+TYPE = re.compile(r"""^type:\s*["']?((\w+)[^"'\r\n]*)""", re.MULTILINE)
+METADATA_BYTES = 1 << 16
+TABLES = {"FeatureTable": "data/feature-table.biom", "DistanceMatrix": "data/distance-matrix.tsv"}
+
+
+def read_artifact(file: BinaryIO, options: FileOptions, budget: Budget, _charset: str | None) -> FileData:
+    options.refuse_all_but(("input", "objects_in"), "a QIIME 2 artifact")
+    with opened_archive(file, "QIIME 2 artifact") as archive:
+        metadata = next(filter(ARTIFACT_METADATA.fullmatch, archive.namelist()))
+        with archive.open(metadata) as stream:
+            declared = TYPE.search(stream.read(METADATA_BYTES).decode())
+        if declared is None:
+            raise UnreadableError("The QIIME 2 artifact is damaged: its metadata.yaml names no type.")
+        if declared[2] not in TABLES:
+            raise UnsupportedError(
+                f"This QIIME 2 file holds {quoted(declared[1])}. Send a FeatureTable or a DistanceMatrix."
+            )
+        path = metadata.removesuffix("metadata.yaml") + TABLES[declared[2]]
+        if path not in archive.namelist():
+            raise UnreadableError(f"The QIIME 2 artifact is damaged: it has no {TABLES[declared[2]]}.")
+        budget.check(archive.getinfo(path).file_size)
+        with archive.open(path) as stream:
+            table = copy_of(cast(BinaryIO, stream), budget.limits, budget.spool_dir)
+    with table:
+        if declared[2] == "FeatureTable":
+            found = (read_json_biom if is_json_biom(table) else read_hdf5_biom)(table, options, budget, None)
+        else:
+            layout = "matrix" if options.input == "distances" else None
+            settled = replace(options, layout=layout, header=True, row_labels=True)  # type: ignore[arg-type]
+            found = read_table(
+                Text(table, "utf-8", budget), replace(settled, delimiter="tab", decimal="point")
+            )
+    return replace(found, format="qza")

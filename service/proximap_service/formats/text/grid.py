@@ -1,0 +1,78 @@
+"""Tables that are stored cell by cell, shown as lines of tab-separated text.
+
+So one set of rules finds the layout of a CSV file, a workbook and a Parquet file. A line is a row.
+"""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from proximap_service.formats.budget import Budget
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.text.lines import BLOCK_CHARACTERS, COMMENT, EMPTY, Block, Text
+from proximap_service.formats.text.stored import StoredTable
+
+
+class Grid(Text):
+    """`lines` has one for each row, from the first, and `size` is roughly their total length.
+
+    `decimal` is the mark with which numbers were written, if any has one.
+    """
+
+    def __init__(
+        self, kind: str, lines: Sequence[str], size: int, budget: Budget, skip_lines: int, decimal: str | None
+    ):
+        super().__init__(io.BytesIO(), "utf-8", budget, skip_lines)
+        self.kind, self.size = kind, size
+        self._lines, self._decimal = lines, decimal
+
+    def settle(self, options: FileOptions) -> FileOptions:
+        settled = {"delimiter": "tab", "decimal": options.decimal or self._decimal}
+        return replace(options, **settled)  # type: ignore[arg-type]
+
+    def raw_lines(self, length: int | None = None) -> Iterator[tuple[int, str]]:
+        left = self.size if length is None else length
+        for number, line in self._numbered(1):
+            if left <= 0:
+                return
+            if line := line[:left].strip():
+                left -= len(line)
+                yield number, line
+
+    def _blocks(self, first: int) -> Iterator[Block]:
+        block, size = Block([], []), 0
+        for number, line in self._numbered(first):
+            if COMMENT.match(line) and self.is_comment(number, line):
+                self.pass_over(number, line)
+            elif line.lstrip(EMPTY):
+                block.numbers.append(number)
+                block.lines.append(line)
+                size += len(line)
+            # The first block is short, as it is often the only one that is looked at.
+            if size > BLOCK_CHARACTERS or (number == first + 64 and block.lines):
+                self.budget.take(0)
+                yield block
+                block, size = Block([], []), 0
+        if block.lines:
+            yield block
+
+    def _numbered(self, first: int) -> Iterable[tuple[int, str]]:
+        for number, line in enumerate(islice(self._lines, self._skip), 1):
+            self.pass_over(number, line.rstrip())
+        rows = range(max(first - 1, self._skip), len(self._lines))
+        return ((row + 1, self._lines[row]) for row in rows)
+
+
+class StoredGrid(Grid):
+    def __init__(self, kind: str, table: StoredTable, budget: Budget, options: FileOptions):
+        size = 25 * len(table) * len(table.names) + sum(map(len, table.names))
+        skipped = int(options.header is False)
+        super().__init__(kind, table, size, budget, skipped, "point" if table.numbers.size else None)
+        self.stored = table
+        self._starts_with_labels = list(table.texts) == [0] and table.holds_text(0)
+
+    def settle(self, options: FileOptions) -> FileOptions:
+        options = replace(super().settle(options), header=options.header is not False)
+        is_open = options.row_labels is None and options.input == "distances"
+        return replace(options, row_labels=True) if is_open and self._starts_with_labels else options
