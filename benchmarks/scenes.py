@@ -79,19 +79,21 @@ def ranges(shape, size, seed, *, partners=None, noise=0.02):
 
 def stress_from_truth(scene):
     """Raw stress after scipy's L-BFGS from the true positions."""
-    first, second, size = scene.pairs.first, scene.pairs.second, len(scene.truth)
+    return _descended(scene.truth, scene.pairs, np.ones_like(scene.truth)).fun
+
+
+def _descended(start, pairs, is_free):
+    first, second, size = pairs.first, pairs.second, len(start)
 
     def stress_and_gradient(flat):
         gaps = flat.reshape(size, -1)[first] - flat.reshape(size, -1)[second]
-        errors = (distances := np.linalg.norm(gaps, axis=1)) - scene.pairs.distance
+        errors = (distances := np.linalg.norm(gaps, axis=1)) - pairs.distance
         pulls = gaps.T * (2 * errors / distances)
         gradient = [np.bincount(first, pull, size) - np.bincount(second, pull, size) for pull in pulls]
-        return errors @ errors, np.transpose(gradient).ravel()
+        return errors @ errors, (np.transpose(gradient) * is_free).ravel()
 
     options = {"ftol": 1e-7, "maxiter": 2000}
-    return minimize(
-        stress_and_gradient, scene.truth.ravel(), jac=True, method="L-BFGS-B", options=options
-    ).fun
+    return minimize(stress_and_gradient, start.ravel(), jac=True, method="L-BFGS-B", options=options)
 
 
 def strip(size, dimensions, seed):
@@ -125,3 +127,28 @@ def sparse_counts(size, gradients, ties, seed):
         counts[np.arange(size), nearness.argmin(axis=1)] += 1
         low, high = (width, high) if np.mean(counts @ counts.T == 0) > ties else (low, width)
     return counts
+
+
+class Survey(NamedTuple):
+    truth: np.ndarray
+    pairs: Pairs
+    fixed: np.ndarray
+    is_bad: np.ndarray
+
+
+def survey(shape, seed, *, size=200, bad=0.04, fixed=6, noise=0.2):
+    """Devices in metres, with ranges of up to 11 m. The share `bad` are 5 to 25 m too long."""
+    truth, pairs = ranges(shape, size, seed, noise=0)
+    random, scale = np.random.default_rng([seed, size]), 11 / pairs.distance.max()
+    is_bad = random.random(len(pairs.distance)) < bad
+    lengths = np.abs(random.normal(scale * pairs.distance, noise)) + is_bad * random.uniform(
+        5, 25, len(is_bad)
+    )
+    known = np.where(random.permutation(size)[:, None] < fixed, scale * truth, np.nan)
+    return Survey(scale * truth, Pairs(pairs.first, pairs.second, lengths), known, is_bad)
+
+
+def fit_from_truth(scene):
+    """The least-squares positions for the good pairs alone, by scipy's L-BFGS from the true ones."""
+    good = Pairs(*(column[~scene.is_bad] for column in vars(scene.pairs).values()))
+    return _descended(scene.truth, good, np.isnan(scene.fixed)).x.reshape(scene.truth.shape)

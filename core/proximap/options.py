@@ -221,6 +221,14 @@ class Options(ModelOptions):
     correction: Literal["lingoes", "cailliez"] | None = option(
         None, "Add the constant that makes the data Euclidean.", methods=("classical",)
     )
+    loss: Literal["squared", "robust"] = option(
+        "squared",
+        "`robust` minimises Σw·c²·log(1 + (e/c)²), so that a few bad values cannot bend the map.",
+        methods=ITERATIVE,
+    )
+    loss_scale: float | None = option(
+        None, "The c of loss=robust, in the data's unit. By default it is estimated.", methods=ITERATIVE, gt=0
+    )
     include: tuple[Extra, ...] = option((), "Extra parts of the result; `spectrum` is for `classical`.")
 
     def __post_init__(self) -> None:
@@ -234,6 +242,8 @@ class Options(ModelOptions):
                     f"method={' or '.join(methods)}.",
                     field=name,
                 )
+        if self.loss_scale and self.loss != "robust":
+            raise InputError("`loss_scale` applies only to loss=robust.", field="loss_scale")
         if "spectrum" in self.include and self.method != "classical":
             raise InputError("include=spectrum needs method=classical.", field="include")
 

@@ -28,6 +28,8 @@ WarningCode = Literal[
     "outlying_pairs",
     "asymmetric",
     "suspected_similarity",
+    "fixed_conflict",
+    "repeats_differ",
 ]
 
 
@@ -100,6 +102,16 @@ class FittedTransform:
 
 
 @dataclass(frozen=True)
+class Outliers:
+    """The pairs that a robust fit set aside, as parallel arrays: those off by over 2c, worst first."""
+
+    scale: float = part("The loss's c, in the data's unit.")
+    i: Indices = part("The pair's first object, 0-based. At most 5,000 pairs are listed.")
+    j: Indices = part("Its second object.")
+    residual: Vector = part("d − δ̂, which is negative if the value was too long.")
+
+
+@dataclass(frozen=True)
 class Reading:
     """How a file was understood."""
 
@@ -134,6 +146,7 @@ class Embedding:
     fitted_transform: FittedTransform | None = part(
         "Null for transform=ratio. Projections follow it.", default=None
     )
+    outliers: Outliers | None = part("With loss=robust.", default=None)
     spectrum: Spectrum | None = part("With include=spectrum.", default=None)
     shepard: Shepard | None = part("With include=shepard.", default=None)
     reading: Reading | None = part("For a file: how it was understood.", default=None)

@@ -7,16 +7,20 @@ from proximap.diagnostics import (
     ambiguity,
     degeneracy,
     eigenvalues,
+    fixed_points,
     mirrors,
     outliers,
     rigidity,
     saturation,
     stopping,
 )
+from proximap.diagnostics.evidence import with_links, without_outliers
 from proximap.results import Notice
 
 CHECKS: tuple[Callable[[Solved], Notice | None], ...] = (
     eigenvalues.check,
+    fixed_points.check_mirror,
+    fixed_points.check_conflict,
     rigidity.check,
     mirrors.check,
     degeneracy.check,
@@ -31,6 +35,7 @@ CHECKS: tuple[Callable[[Solved], Notice | None], ...] = (
 def notices_of(solved: Solved) -> list[Notice]:
     """The first of each code."""
     notices: dict[str, Notice] = {}
+    solved = with_links(without_outliers(solved))
     for check in CHECKS:
         if notice := check(solved):
             notices.setdefault(notice.code, notice)

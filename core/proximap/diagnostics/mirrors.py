@@ -22,17 +22,20 @@ def check(solved: Solved) -> Notice | None:
     pairs, degrees = model.pairs, model.pairs.degrees
     # `too_few_pairs` names those with fewer.
     objects = np.flatnonzero((degrees > dimensions) & (degrees <= min(pairs.size / 2, MOST_PARTNERS)))
+    if fixed := solved.problem.fixed:
+        objects = objects[~fixed.mask[objects]]
     if not len(objects) or dimensions > MOST_DIMENSIONS or pairs.known > MOST_PAIRS:
         return None
     points = in_map_units(result.coordinates, pairs.length)
     neighbours = (model.transformed or as_listed(pairs)).neighbours(points)
+    size = model.transformed.fit(points).size if model.transformed else 1.0
     partners = neighbours.partners[entries_of(neighbours, objects)]
     centres, _, scatters = scatters_of(points[:, partners].T, neighbours.counts[objects])
     normals, here = np.linalg.eigh(scatters)[1][:, :, 0], points[:, objects].T
     mirrored = points.copy()
     mirrored[:, objects] = (here - 2 * normals * ((here - centres) * normals).sum(axis=1, keepdims=True)).T
     plan = Visit(settles=True, patience=50, tolerance=1e-8)
-    stresses = moves.visit(neighbours, points, mirrored, objects, objects, plan, solved.run)
+    stresses = size**2 * moves.visit(neighbours, points, mirrored, objects, objects, plan, solved.run)
 
     stress = result.stress.raw / pairs.stress_unit
     noise = stress / max(pairs.known - result.coordinates.size, 1) + 1e-14 * pairs.norm / pairs.known

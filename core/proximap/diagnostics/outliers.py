@@ -36,7 +36,7 @@ class Suspect(NamedTuple):
 def check(solved: Solved) -> Notice | None:
     if solved.problem.cloud or not (model := solved.task.model) or (pairs := model.pairs).size < 4:
         return None
-    if solved.result.stress.stress1 < GOOD_FIT:
+    if solved.result.stress.stress1 < GOOD_FIT or solved.options.loss == "robust":
         return None
     order = np.argsort(-solved.result.point_stress)
     objects = np.concatenate([order[:WORST], order[WORST :: pairs.size // OTHERS + 1]])
@@ -46,9 +46,11 @@ def check(solved: Solved) -> Notice | None:
         rows = pairs.rows(objects)
     if suspects := _codes(pairs, objects, rows) or _false_zeros(pairs, objects, rows):
         code = _as_given(suspects[0].value * pairs.length, solved.options)
-        remedy = f"If {code:.12g} means missing, set `missing_values` to it; otherwise check these values."
+        remedy = f"If {code:.12g} means missing, set `missing_values` to it; else check, or use loss=robust."
     elif solved.options.transform == "ratio" and (suspects := _misfits(solved, pairs, objects, rows)):
-        remedy = "Check them, and give a bad one as missing; `missing_values` does so for a code such as 0."
+        remedy = (
+            "Use loss=robust, which sets such pairs aside; or give them as missing, as `missing_values` can."
+        )
     else:
         return None
     listed = "; ".join(_describe(suspect, pairs.length, solved) for suspect in suspects[:3])
@@ -70,7 +72,9 @@ def _codes(pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspect]:
         return []
     suspects = _tested(pairs, objects, rows, np.flatnonzero(rows == largest)[:TESTED], too_long=True)
     # An object that is far from all others has no shorter path, and a pair without a common partner no bound.
-    return [suspect for suspect in suspects if suspect.implied < largest / 1.2 or suspect.implied == np.inf]
+    return [
+        suspect for suspect in suspects if suspect.implied < largest / VIOLATION or suspect.implied == np.inf
+    ]
 
 
 def _false_zeros(pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspect]:

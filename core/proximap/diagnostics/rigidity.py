@@ -13,6 +13,7 @@ from proximap.results import Notice
 from proximap.solvers.auto import sparse
 
 MANY = 30_000  # So many pairs fix a map, unless they are only near ones or few for each object.
+GRAPH = "If the pairs are the edges of a graph, send them as `edges` (for a file, input=edges)."
 
 
 def check(solved: Solved) -> Notice | None:
@@ -25,7 +26,7 @@ def check(solved: Solved) -> Notice | None:
     if known < needed and size > 2 and solved.result.coordinates.any():
         if pairs is not None and pairs.missing:
             fewest = np.argsort(pairs.degrees, kind="stable")[:3]
-            remedy = f"Add pairs, above all for {solved.names(fewest)}, or lower `dimensions`."
+            remedy = f"Add pairs, above all for {solved.names(fewest)}, or lower `dimensions`. {GRAPH}"
         else:
             remedy = "Add objects, lower `dimensions`, or use transform=ratio."
         message = (
@@ -40,7 +41,7 @@ def check(solved: Solved) -> Notice | None:
     return Notice(
         "undetermined",
         f"The known pairs do not fix the map: {solved.names(loose)} can swing or be mirrored against the "
-        "rest with no change in stress. Add pairs between these objects and the rest.",
+        f"rest with no change in stress. Add pairs between these objects and the rest. {GRAPH}",
     )
 
 

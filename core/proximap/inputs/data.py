@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from proximap.inputs.containers import Pairs, Rows
 from proximap.inputs.fields import DataField, data_field, source_field
+from proximap.inputs.fixed import read_fixed
 from proximap.inputs.groups import read_groups
 from proximap.inputs.initial import read_initial
 from proximap.inputs.pair_forms import indexed_as_pairs, sparse_as_pairs
@@ -61,6 +62,11 @@ class Data:
         from_job="dropped",
         scored=False,
         read=read_initial,
+    )
+    fixed: Table | None = data_field(
+        "partial_table",
+        "A position for each object that must stay there, and null for each that is free.",
+        read=read_fixed,
     )
     features: Sequence[str] | None = data_field(
         "strings",

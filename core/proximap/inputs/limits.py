@@ -59,6 +59,8 @@ def check_limits(data: Data, size: int, known: int, options: ModelOptions) -> No
         advice = " Only `auto`, unweighted, and `classical` on Euclidean points need no matrix of distances."
         if solving.method != "auto":
             refuse(f"method={solving.method} with these options", MATRIX_FROM_POINTS, size, "points", advice)
+        if solving.loss == "robust":
+            refuse("loss=robust", MATRIX_FROM_POINTS, size, "points", advice)
         if data.weights is not None:
             refuse("`weights`", MATRIX_FROM_POINTS, size, "points", advice)
     if feature := _listing_feature(data, size, known, options):

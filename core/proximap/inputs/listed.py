@@ -13,11 +13,14 @@ from proximap.inputs import values as rules
 from proximap.inputs.arrangements import read_alike
 from proximap.inputs.asymmetry import NOTABLE, asymmetric_share, notice_of_asymmetry
 from proximap.inputs.containers import Pairs
+from proximap.inputs.repeats import Repeats
 from proximap.inputs.tables import Test, name_of
 from proximap.inputs.values import ROUNDING
 from proximap.options import ReadingOptions
 from proximap.pairs.listed import Listed
 from proximap.results import Notice
+
+MEASUREMENT_ERROR = 0.15  # The two ways round may typically differ by this share, and count as repeats.
 
 
 @dataclass(frozen=True)
@@ -39,24 +42,6 @@ class _Column:
             entry = int(hits.argmax())
             message = f"`{self.field}`[{entry}] ({self.names(entry)}) {fault}"
             raise InputError(message, field=self.field.partition(".")[0], cell=(entry, 2))
-
-    def extremes(self, entries: Integers, starts: Integers) -> tuple[Floats, Floats]:
-        """The lowest and highest value of each run of `entries`, which list the same pair."""
-        values = self.values[entries]
-        return np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
-
-    def averaged(self, entries: Integers, starts: Integers, scale: float, forced: bool) -> Floats:
-        """One value for each run of `entries`."""
-        values = self.values[entries]
-        if len(starts) == len(entries):
-            return values
-        low, high = self.extremes(entries, starts)
-        gaps = high / 2 - low / 2
-        if gaps.max() > ROUNDING * scale / 2 and not forced:
-            worst = entries[starts[gaps.argmax()]]
-            self.refuse(lambda column: np.arange(len(column)) == worst, rules.ASYMMETRIC)
-        counts = np.diff(starts, append=len(values))
-        return np.where(gaps > 0, np.add.reduceat(values / counts.repeat(counts), starts), low)
 
 
 def read_pairs(
@@ -91,16 +76,17 @@ def read_pairs(
     entries = np.flatnonzero(~itself & ~np.isnan(values))
     entries = entries[np.argsort(keys[entries], kind="stable")]
     starts = np.flatnonzero(np.diff(keys := keys[entries], prepend=-1))
-    means, ceiling = column.averaged(entries, starts, scale, options.symmetrize), None
+    repeats, ceiling = Repeats(entries, starts), None
+    shares = None
+    if repeats.exist and not options.symmetrize:
+        shares = repeats.agreeing(values) * (1.0 if weights is None else weights.values)
+        _check_both_ways(column, repeats, shares, ROUNDING * scale)
+    means = repeats.means(values, shares)
     if options.reads_similarities:
         ceiling = rules.convert_similarities(means, diagonal, options, column.refuse)
-    if options.symmetrize and len(starts) < len(entries):
-        notices.extend(_notices_of_asymmetry(column, entries, starts, ceiling, options))
-    mean_weights = (
-        None
-        if weights is None
-        else weights.averaged(entries, starts, rules.largest_of(weights.values[entries]), options.symmetrize)
-    )
+    if repeats.exist:
+        notices.extend(_notices_of_differences(column, repeats, ceiling, options))
+    mean_weights = None if weights is None else repeats.means(weights.values)
     first, second = np.divmod(keys[starts], size)
     listed = Listed.of(size, first, second, means, mean_weights)
     return rules.Dissimilarities(listed, ceiling, rules.is_zero(diagonal, scale))
@@ -128,14 +114,34 @@ def _read_weights(given: Any, column: _Column, itself: NDArray[np.bool_]) -> _Co
     return weights
 
 
-def _notices_of_asymmetry(
-    column: _Column, entries: Integers, starts: Integers, ceiling: float | None, options: ReadingOptions
+def _check_both_ways(column: _Column, repeats: Repeats, shares: Floats, rounding: float) -> None:
+    """Refuse a list whose two ways round differ by so much that they seem to be different measures."""
+    is_lower = column.pairs.first > column.pairs.second
+    one, other = (repeats.means(column.values, shares * way) for way in (is_lower, ~is_lower))
+    gaps = np.nan_to_num(np.abs(one / 2 - other / 2))
+    if not (differs := gaps > rounding / 2).any():
+        return
+    sizes = np.abs(one[differs] / 4) + np.abs(other[differs] / 4)
+    if np.median(gaps[differs] / sizes) > MEASUREMENT_ERROR:
+        worst = repeats.entries[repeats.starts[gaps.argmax()]]
+        column.refuse(lambda values: np.arange(len(values)) == worst, rules.ASYMMETRIC)
+
+
+def _notices_of_differences(
+    column: _Column, repeats: Repeats, ceiling: float | None, options: ReadingOptions
 ) -> list[Notice]:
-    low, high = column.extremes(entries, starts)
+    low, high = repeats.extremes(column.values)
     ways = np.stack([low, high])
     if ceiling is not None:
         rules.to_dissimilarities(ways, ceiling, options)
     if (share := asymmetric_share(*ways)) < NOTABLE:
         return []
     worst = (high / 2 - low / 2).argmax()
-    return [notice_of_asymmetry(share, column.names(entries[starts[worst]]), low[worst], high[worst])]
+    names = column.names(repeats.entries[repeats.starts[worst]])
+    if options.symmetrize:
+        return [notice_of_asymmetry(share, names, low[worst], high[worst])]
+    message = (
+        f"Repeated measurements were combined, and some differ much. Those of {names} run from "
+        f"{low[worst]:g} to {high[worst]:g}. If they are of different measures or times, map each by itself."
+    )
+    return [Notice("repeats_differ", message)]

@@ -58,8 +58,10 @@ def prepare(
         _check_method(data, problem, options)
     problem = replace(problem, checked=_read_other_fields(data, problem))
     if isinstance(options, Options) and problem.pairs is not None and problem.pairs.missing:
-        check_connected(problem.pairs, problem.labels)
-        problem.notices.extend(notices_of_gaps(problem.pairs, problem.labels, options.dimensions))
+        check_connected(problem.pairs, problem.labels, problem.fixed)
+        problem.notices.extend(
+            notices_of_gaps(problem.pairs, problem.labels, options.dimensions, problem.fixed)
+        )
     return problem
 
 

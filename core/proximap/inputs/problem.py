@@ -11,6 +11,7 @@ from proximap.errors import InputError
 from proximap.inputs.containers import Variable
 from proximap.inputs.matching import Objects
 from proximap.inputs.tables import read_map
+from proximap.objectives.fixed import Fixed
 from proximap.options import ModelOptions
 from proximap.pairs.base import PairSet
 from proximap.pairs.cloud import Cloud
@@ -58,6 +59,10 @@ class Problem:
     @property
     def initial(self) -> Floats | None:
         return self.checked.get("initial")
+
+    @property
+    def fixed(self) -> Fixed | None:
+        return self.checked.get("fixed")
 
     @property
     def length(self) -> float:

@@ -18,9 +18,9 @@ from proximap.solvers.task import Task
 
 def task_of(problem: Problem, options: Options, run: Run) -> Task:
     if sample := sample_of(problem):
-        return Task(problem.size, options, None, sample, problem.cloud, problem.initial)
-    model = Model.of(_pairs_of(problem, run), options)
-    return Task(problem.size, options, model, model.objective, problem.cloud, problem.initial)
+        return Task(problem.size, options, None, sample, problem.cloud, problem.initial, problem.fixed)
+    model = model_of(problem, run)
+    return Task(problem.size, options, model, model.objective, problem.cloud, problem.initial, problem.fixed)
 
 
 def scored_of(problem: Problem, run: Run) -> Scored:
@@ -28,7 +28,7 @@ def scored_of(problem: Problem, run: Run) -> Scored:
 
 
 def model_of(problem: Problem, run: Run) -> Model:
-    return Model.of(_pairs_of(problem, run), problem.options)
+    return Model.of(_pairs_of(problem, run), problem.options, bool(problem.fixed and problem.fixed.sets_unit))
 
 
 def sample_of(problem: Problem) -> Sampled | None:

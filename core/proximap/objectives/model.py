@@ -1,19 +1,20 @@
 """The stress that a problem's options define: its weighting and its transform."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from proximap.arrays import Floats, Integers
+from proximap.objectives.fixed import Fixed
 from proximap.objectives.stress import in_map_units
 from proximap.objectives.transformed import Transformed
 from proximap.objectives.transforms import TRANSFORMS
-from proximap.objectives.weighting import weighted
+from proximap.objectives.weighting import merged_pairs, weighted
 from proximap.options import ModelOptions
 from proximap.pairs.base import PairSet
-from proximap.pairs.listed import as_listed, in_best_form
+from proximap.pairs.listed import Listed, as_listed, in_best_form
 from proximap.results import FittedTransform
 
 
@@ -22,18 +23,35 @@ class Model:
     pairs: PairSet  # With their weights. Their stress is that of a ratio fit.
     transformed: Transformed | None = None
     places: Integers | None = None  # Where objects must share a position, each one's.
+    fixed: Fixed | None = None  # In map units.
 
     @classmethod
-    def of(cls, pairs: PairSet, options: ModelOptions) -> Self:
+    def of(cls, pairs: PairSet, options: ModelOptions, resizes: bool = False) -> Self:
+        """With `resizes`, a transform takes its unit from the map."""
         places, transform = None, TRANSFORMS[options.transform]
         if options.weighting:
-            pairs, places = weighted(as_listed(pairs), options.weighting)
+            pairs, places = weighted(as_listed(pairs) if transform else pairs, options.weighting)
         transformed = transform.of(as_listed(pairs), options) if transform and pairs.known else None
-        return cls(in_best_form(pairs), transformed, places)
+        return cls(in_best_form(pairs), transformed and replace(transformed, resizes=resizes), places)
+
+    @property
+    def resizes(self) -> bool:
+        return bool(self.transformed and self.transformed.resizes)
 
     @property
     def objective(self) -> PairSet | Transformed:
         return self.transformed or self.pairs
+
+    @cached_property
+    def listed(self) -> Listed:
+        """The pairs, in the transform's order."""
+        return self.transformed.pairs if self.transformed else as_listed(self.pairs)
+
+    def with_pairs(self, pairs: PairSet) -> Self:
+        """For other pairs of the same objects, already weighted and in the same map units."""
+        if transformed := self.transformed:
+            transformed = replace(transformed.of(as_listed(pairs), transformed.options), resizes=self.resizes)
+        return replace(self, pairs=in_best_form(pairs), transformed=transformed)
 
     def curve(self, coordinates: Floats) -> FittedTransform:
         """The transform that suits `coordinates` best."""
@@ -48,14 +66,6 @@ class Model:
         """The model with one object for each place. Its stress is lower by a constant."""
         if self.places is None:
             return self
-        listed, size = as_listed(self.pairs), int(self.places.max()) + 1
-        listed = listed.taking(self.places[listed.first] != self.places[listed.second])
-        ends = np.sort([self.places[listed.first], self.places[listed.second]], axis=0)[::-1]
-        weights = listed.weigh(np.ones(listed.known))
-        # One complex matrix sums both w and w·δ over the pairs that fall together.
-        sums = coo_array((weights + 1j * weights * listed.values, tuple(ends)), shape=(size, size))
-        sums = sums.tocsr().tocoo()
-        first, second = (side.astype(np.uint32) for side in sums.coords)
-        merged = replace(listed, size=size, first=first, second=second, weights=sums.data.real.copy())
-        merged = replace(merged, values=sums.data.imag / sums.data.real)
-        return Model(in_best_form(merged), self.transformed and self.transformed.merged(self.places))
+        fixed = self.fixed and self.fixed.merged(self.places)
+        transformed = self.transformed and self.transformed.merged(self.places)
+        return Model(merged_pairs(self.pairs, self.places), transformed, fixed=fixed)

@@ -66,4 +66,14 @@ class OnList:
         if work is None:
             self.evaluate(work := self.work(points), points, np.empty_like(points))
         assert isinstance(work, EdgeWork)
-        return self.pairs.neighbours_with(work.fit.disparities)
+        return self.pairs.neighbours_with(disparities_in(work))
+
+
+def size_in(work: Work) -> float:
+    """The factor by which the last map was resized to be scored."""
+    return float(work.resized[0]) if isinstance(work, EdgeWork) and len(work.resized) else 1.0
+
+
+def disparities_in(work: EdgeWork) -> Floats:
+    """Those of the last map, at that map's own size."""
+    return work.fit.disparities / size_in(work) if len(work.resized) else work.fit.disparities

@@ -13,7 +13,7 @@ from proximap.kernels.descent import Work
 from proximap.kernels.edges import EdgeWork
 from proximap.kernels.transforms import RATIO
 from proximap.objectives import curves
-from proximap.objectives.on_list import OnList
+from proximap.objectives.on_list import OnList, disparities_in, size_in
 from proximap.options import ModelOptions
 from proximap.pairs.base import PairSample, Sums
 from proximap.pairs.listed import Listed
@@ -26,6 +26,7 @@ class Fitted(NamedTuple):
 
     distances: Floats
     disparities: Floats
+    size: float = 1.0  # Times this, both are in the unit of the dissimilarities.
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Transformed(OnList):
     """
 
     options: ModelOptions
+    resizes: bool = False  # Whether the map may have any size, as when fixed points give it their unit.
     needs_order: ClassVar[bool] = True  # Whether `pairs` are sorted by value.
     parameters: ClassVar[int] = 2
 
@@ -76,7 +78,7 @@ class Transformed(OnList):
         return 10 if self.kind == RATIO else None
 
     def work(self, points: Reals) -> EdgeWork:
-        work = self.pairs.work(points)
+        work = self.pairs.work(points)._replace(resized=np.ones(int(self.resizes)))
         return work._replace(fit=work.fit._replace(kind=self.kind, disparities=np.zeros(self.known)))
 
     def evaluate(self, work: Work, points: Reals, gradient: Reals) -> float:
@@ -91,12 +93,12 @@ class Transformed(OnList):
         return descent.evaluate(work, points, gradient)
 
     def fit(self, points: Floats) -> Fitted:
-        """The distances of a map, and its disparities, scaled so that Σw·δ̂² = Σw·δ²."""
+        """The distances of a map, and its disparities, scaled so that Σw·δ̂² = Σw·δ² unless it `resizes`."""
         # A finished map is measured several times over, so the last fit is kept. Callers must not change it.
         if (found := self._last_fit.get(key := points.tobytes())) is None:
             self._last_fit.clear()
             self.evaluate(work := self.work(points), points, np.empty_like(points))
-            found = self._last_fit[key] = Fitted(work.fit.distances, work.fit.disparities)
+            found = self._last_fit[key] = Fitted(work.fit.distances, disparities_in(work), size_in(work))
         return found
 
     @cached_property
@@ -124,7 +126,10 @@ class Transformed(OnList):
         return None
 
     def measure(self, points: Floats, run: Run) -> Sums:
-        return self.pairs.sums_of(*self.fit(points))
+        distances, disparities, size = self.fit(points)
+        if self.resizes:
+            distances, disparities = distances * size, disparities * size
+        return self.pairs.sums_of(distances, disparities)
 
     def sample(self, points: Floats, count: int, run: Run) -> PairSample:
         return self.pairs.sample_with(self.fit(points).disparities * self.length, count)

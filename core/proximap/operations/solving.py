@@ -7,6 +7,7 @@ from proximap.analyses.solved import Solved
 from proximap.diagnostics import notices_of
 from proximap.inputs.problem import Problem
 from proximap.inputs.tasks import task_of
+from proximap.objectives.robust import outliers_of
 from proximap.objectives.stress import evaluation_of
 from proximap.options import ITERATIVE, Options
 from proximap.projection.gower import gower_offset
@@ -44,7 +45,11 @@ def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embed
     options, coordinates, starts = task.options, solution.coordinates, solution.starts
     with run.stage("score", 0, 0.2):
         offset = gower_offset(problem, coordinates, options, solution.additive_constant, run)
-        curve = task.model.curve(coordinates) if task.model and options.transform != "ratio" else None
+        model, outliers = task.model, None
+        if model and solution.robust:
+            model = replace(model, transformed=solution.robust.transformed)
+            outliers = outliers_of(model, solution.robust.scale, coordinates, run)
+        curve = model.curve(coordinates) if model and options.transform != "ratio" else None
     evaluation = evaluation_of(task.scored, coordinates, run)
     last = replace(solution.trace[-1], stress=evaluation.stress.raw, seconds=run.seconds)
     return Embedding(
@@ -63,6 +68,7 @@ def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embed
         additive_constant=solution.additive_constant,
         gower_offset=offset,
         fitted_transform=curve,
+        outliers=outliers,
         reading=problem.reading,
         options=replace(options, starts=starts.tried) if starts else options,
         seconds=run.seconds,

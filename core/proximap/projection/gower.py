@@ -10,7 +10,6 @@ from proximap.arrays import Floats
 from proximap.inputs.problem import Problem
 from proximap.options import Options
 from proximap.runtime.run import Run
-from proximap.solvers.auto.landmarks import against
 from proximap.solvers.placement import gower
 
 
@@ -40,6 +39,6 @@ def corrected_squares(rows: Floats, options: Options, constant: float, length: f
 def _row_of(problem: Problem, index: int, run: Run) -> Floats:
     """One object's dissimilarities to all."""
     if problem.cloud:
-        return np.concatenate(against(problem.cloud, np.array([index]), lambda block, _: block[:, 0], run))
+        return np.concatenate(problem.cloud.against(np.array([index]), lambda block, _: block[:, 0], run))
     assert problem.pairs is not None
     return np.nan_to_num(problem.pairs.rows(np.array([index])) * problem.pairs.length).ravel()

@@ -9,7 +9,6 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.kernels.descent import Work
 from proximap.kernels.visits import Visit
-from proximap.objectives.base import Objective
 from proximap.objectives.model import Model
 from proximap.options import Options
 from proximap.runtime.run import Run
@@ -28,12 +27,13 @@ def solve(task: Task, run: Run) -> Solution:
 
 
 def _minimise(model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
-    return iteration.minimise(model, _stepper(model.objective, options, run), initial, options, run)
+    return iteration.minimise(model, _stepper(model, options, run), initial, options, run)
 
 
-def _stepper(objective: Objective, options: Options, run: Run) -> Stepper:
-    simultaneous, objects = options.update == "simultaneous", np.arange(objective.size)
-    step_sizes = step_sizes_of(objective)
+def _stepper(model: Model, options: Options, run: Run) -> Stepper:
+    objective, simultaneous = model.objective, options.update == "simultaneous"
+    objects = model.fixed.free if model.fixed else np.arange(objective.size)
+    step_sizes = step_sizes_of(objective, model.fixed)
 
     def sweep(points: Floats, gradient: Floats, work: Work, random: np.random.Generator) -> Floats:
         moved, plan = points.copy(), Visit(steps=options.steps)
@@ -47,7 +47,7 @@ def _stepper(objective: Objective, options: Options, run: Run) -> Stepper:
         if options.search == "global":
             plan = plan._replace(restarts=RESTARTS)
         if plan != Visit():
-            seeds = random.integers(2**62, size=objective.size) if plan.restarts else objects
+            seeds = random.integers(2**62, size=len(objects)) if plan.restarts else objects
             visit(objective.neighbours(points, work), moved, moved, objects, seeds, plan, run)
         return moved
 

@@ -1,22 +1,25 @@
 """The loop that Geometric MDS and SMACOF share: starts, steps, the trace and the stop rule."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from proximap.arrays import Floats
 from proximap.kernels.descent import Work
+from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
+from proximap.objectives.on_list import size_in
 from proximap.options import Options
 from proximap.pairs.base import EXACT
 from proximap.results import Starts
-from proximap.runtime.layout import by_axis
+from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
+from proximap.solvers.framing import onto_fixed
 from proximap.solvers.moves import descend
 from proximap.solvers.multistart import Multistart
 from proximap.solvers.outcome import MAX_TRACE, Found, Outcome
-from proximap.solvers.starts import ABSURD, classical_start, generator, given_start, jittered, random_start
+from proximap.solvers.starts import classical_start, generator, jittered, random_start
 
 MAX_ITERATIONS, TOLERANCE = 3000, 1e-6
 ROUNDING = 1e-13
@@ -33,7 +36,12 @@ class Stepper:
 def minimise(model: Model, stepper: Stepper, initial: Floats | None, options: Options, run: Run) -> Found:
     def attempt(index: int) -> Outcome:
         random = generator(options.seed, index)
-        start = _start(model, initial, index, options, random, run)
+        if initial is not None:
+            start = jittered(initial, model.pairs, options.seed)
+        elif model.fixed:
+            start = _start_at_fixed(model, model.fixed, index, options, random, run)
+        else:
+            start = _start(model, index, options, random, run)
         return _iterate(model, stepper, Outcome(start), options, random, run)
 
     # An entry of a trace takes as much room as some twenty coordinates.
@@ -44,12 +52,15 @@ def minimise(model: Model, stepper: Stepper, initial: Floats | None, options: Op
     return Found(best, Starts(starts.tried, best.starts))
 
 
-def _start(
-    model: Model, initial: Floats | None, index: int, options: Options, random: np.random.Generator, run: Run
+def _start_at_fixed(
+    model: Model, fixed: Fixed, index: int, options: Options, random: np.random.Generator, run: Run
 ) -> Floats:
+    free = _start(replace(model, pairs=fixed.linked(model.pairs)), index, options, random, run)
+    return by_axis(onto_fixed(by_object(free, fixed.size), model))
+
+
+def _start(model: Model, index: int, options: Options, random: np.random.Generator, run: Run) -> Floats:
     pairs = model.pairs
-    if initial is not None:
-        return jittered(given_start(initial, pairs, ABSURD, run), pairs, options.seed)
     if index == 0 and options.init == "classical":
         with run.stage("start", 0, 0.1):
             return jittered(classical_start(pairs, options.dimensions, run), pairs, options.seed)
@@ -65,7 +76,10 @@ def _iterate(
 ) -> Outcome:
     pairs, points, tolerance = model.objective, outcome.points, options.tolerance or 0.0
     limit, exact = options.max_iterations or MAX_ITERATIONS, EXACT * pairs.norm
-    points[:, : pairs.size] -= points[:, : pairs.size].mean(axis=1, keepdims=True)
+    if model.fixed:
+        model.fixed.pin(points)
+    else:
+        points[:, : pairs.size] -= points[:, : pairs.size].mean(axis=1, keepdims=True)
     gradient = by_axis(np.zeros((pairs.size, len(points))))
     margin = max(tolerance, ROUNDING) if stepper.overshoots else -ROUNDING
     work = pairs.work(points)
@@ -83,7 +97,7 @@ def _iterate(
         if run.out_of_time():
             return outcome
         before, stress = points.copy(), outcome.stress
-        found = move_to(stepper.step(points, gradient, work, random))
+        found = move_to(stepper.step(points, gradient / size_in(work) ** 2, work, random))
         if not found <= stress * (1 - margin):
             found = _shortened(before, points.copy(), stress, found, move_to)
         outcome.iterations += 1

@@ -1,7 +1,7 @@
 """What the iterative solvers do before and after their search."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,33 +10,29 @@ from proximap.objectives.model import Model
 from proximap.options import Options
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
-from proximap.solvers.orientation import centred, on_principal_axes, with_signs_fixed
-from proximap.solvers.outcome import Found, one_dot
+from proximap.solvers import robust
+from proximap.solvers.framing import Frame, ready_start
+from proximap.solvers.outcome import Found, Minimiser, as_it_is
+from proximap.solvers.starts import ABSURD
 from proximap.solvers.task import Solution, Task
 
-# From a model and the caller's start, if any, to the best map; in map units.
-Minimiser = Callable[[Model, Floats | None, Options, Run], Found]
 
-
-def solve_by(minimise: Minimiser, task: Task, run: Run) -> Solution:
+def solve_by(minimise: Minimiser, task: Task, run: Run, slack: float = ABSURD) -> Solution:
+    """The caller's map is resized if it is `slack` times too large or small."""
     assert task.model is not None
-    return solution_of(_minimum(minimise, task.model, initial_of(task), task.options, run), task, run)
+    frame = Frame.of(task, run)
+    model = replace(task.model, fixed=frame.fixed)
+    initial = None if (given := frame.initial) is None else ready_start(given, model, slack, run)
+    minimise = partial(minimum, minimise)
+    if task.options.loss == "robust":
+        minimise = partial(robust.minimise, minimise)
+    return solution_of(minimise(model, initial, task.options, run), frame, run)
 
 
-def initial_of(task: Task) -> Floats | None:
-    """In map units. About the median, so that neither a far-off origin nor a stray row costs digits."""
-    if task.initial is None:
-        return None
-    return np.asarray((task.initial - np.median(task.initial, axis=0)) / task.scored.length)
-
-
-def solution_of(found: Found, task: Task, run: Run) -> Solution:
+def solution_of(found: Found, frame: Frame, run: Run) -> Solution:
     best = found.best
-    coordinates = centred(by_object(best.points, task.size))
-    if task.initial is None:
-        coordinates = with_signs_fixed(on_principal_axes(coordinates))
     return Solution(
-        coordinates=coordinates * task.scored.length,
+        coordinates=frame.outward(by_object(best.points, frame.task.size)),
         trace=[replace(entry, stress=entry.stress * run.stress_unit) for entry in best.trace],
         iterations=best.iterations,
         stop_reason="time_limit" if run.timed_out else best.stop_reason,
@@ -44,17 +40,20 @@ def solution_of(found: Found, task: Task, run: Run) -> Solution:
         rivals=best.rivals,
         searched=found.searched,
         collapsed=found.collapsed,
+        robust=found.robust,
     )
 
 
-def _minimum(minimise: Minimiser, model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
+def minimum(minimise: Minimiser, model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
     """Objects that must share a position are solved as one."""
     if model.places is None:
-        if not model.pairs.norm:
-            return one_dot(model.pairs.size, options.dimensions, run)
+        if model.fixed and not len(model.fixed.free):
+            return as_it_is(model.fixed.positions, run)
+        if not (model.pairs.norm or model.fixed):
+            return as_it_is(np.zeros((model.pairs.size, options.dimensions)), run)
         return minimise(model, initial, options, run)
     leaders = np.unique(model.places, return_index=True)[1]
-    found = _minimum(minimise, model.merged(), None if initial is None else initial[leaders], options, run)
+    found = minimum(minimise, model.merged(), None if initial is None else initial[leaders], options, run)
     best = found.best
     best.points = by_axis(best.points.T[model.places])
     constant = float(model.objective.measure(best.points, run).shares.sum() / 2 - best.stress)

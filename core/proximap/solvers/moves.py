@@ -9,6 +9,7 @@ from proximap.kernels import descent, visits
 from proximap.kernels.annealing import anneal_matrix
 from proximap.kernels.visits import Neighbours, Visit
 from proximap.objectives.base import Objective
+from proximap.objectives.fixed import Fixed
 from proximap.pairs.base import EXACT
 from proximap.pairs.dense import Dense
 from proximap.runtime.layout import aligned_copy, aligned_zeros, padded
@@ -21,7 +22,7 @@ NEGLIGIBLE_STRESS = 1e-12  # Below this normalized stress, no search could do vi
 Schedule = tuple[Integers, Floats]
 
 
-def step_sizes_of(objective: Objective) -> Reals:
+def step_sizes_of(objective: Objective, fixed: Fixed | None) -> Reals:
     """One over each object's sum of weights, padded: the Geometric step is the gradient times this."""
     step_sizes = np.zeros(padded(objective.size))
     np.divide(
@@ -30,16 +31,26 @@ def step_sizes_of(objective: Objective) -> Reals:
         out=step_sizes[: objective.size],
         where=objective.weight_sums > 1e8 * np.finfo(objective.dtype).tiny,
     )
+    if fixed:  # L-BFGS builds its steps from these and from its earlier moves, so it too leaves them still.
+        step_sizes[fixed.objects] = 0
     return step_sizes
 
 
 def descend(
-    objective: Objective, outcome: Outcome, run: Run, tolerance: float, limit: int, phases: tuple[str, str]
+    objective: Objective,
+    outcome: Outcome,
+    run: Run,
+    tolerance: float,
+    limit: int,
+    phases: tuple[str, str],
+    fixed: Fixed | None = None,
 ) -> Outcome:
     """L-BFGS until `outcome` has had `limit` iterations. `phases` name what came before, and this."""
     ring = descent.MEMORY + 1
     room = aligned_zeros((4 + 2 * ring, *outcome.points.shape), objective.dtype)
-    room[0], room[2] = outcome.points, step_sizes_of(objective)
+    room[0], room[2] = outcome.points, step_sizes_of(objective, fixed)
+    if fixed:
+        fixed.pin(room[0])
     moves, gradient_changes, numbers = room[4 : 4 + ring], room[4 + ring :], np.zeros((2, ring))
     state = descent.Descent(room[0], room[1], room[2], room[3], moves, gradient_changes, numbers)
     cost = objective.pass_cost * len(state.points) / 2
@@ -76,13 +87,19 @@ def descend(
 
 
 def relocate(
-    objective: Objective, outcome: Outcome, plan: Visit, random: np.random.Generator, run: Run
+    objective: Objective,
+    outcome: Outcome,
+    plan: Visit,
+    random: np.random.Generator,
+    run: Run,
+    fixed: Fixed | None,
 ) -> None:
     """Let each object try other places, and keep its best."""
     references = outcome.points
     if objective.moves_at_once:
         outcome.points = aligned_copy(references)
-    objects, seeds = np.arange(objective.size), random.integers(2**62, size=objective.size)
+    objects = fixed.free if fixed else np.arange(objective.size)
+    seeds = random.integers(2**62, size=len(objects))
     visit(objective.neighbours(references), references, outcome.points, objects, seeds, plan, run)
 
 

@@ -1,11 +1,13 @@
 """The state of a start, and the choice among starts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-import numpy as np
-
-from proximap.arrays import Integers, Reals
+from proximap.arrays import Floats, Integers, Reals
+from proximap.objectives.model import Model
+from proximap.objectives.robust import RobustFit
+from proximap.options import Options
 from proximap.results import Starts, StopReason, TraceEntry
 from proximap.runtime.layout import aligned_copy, by_axis
 from proximap.runtime.run import Run
@@ -53,11 +55,16 @@ class Found:
     starts: Starts
     searched: Integers | None = None  # If the search used only some objects, those of the rivals' maps.
     collapsed: bool = False  # Whether the transform went flat, so that `best` is the ratio map.
+    robust: RobustFit | None = None
 
 
-def one_dot(size: int, dimensions: int, run: Run) -> Found:
-    """The map of objects that are all alike."""
-    best = Outcome(by_axis(np.zeros((size, dimensions))), stop_reason="exact")
+# From a model and a start, if any, to the best map; in map units.
+Minimiser = Callable[[Model, Floats | None, Options, Run], Found]
+
+
+def as_it_is(coordinates: Floats, run: Run) -> Found:
+    """A map with nothing to solve, as the objects are all alike or all fixed."""
+    best = Outcome(by_axis(coordinates), stop_reason="exact")
     best.record("start", 0.0, run)
     return Found(best, Starts(1, 1))
 

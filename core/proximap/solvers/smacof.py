@@ -1,7 +1,7 @@
 """SMACOF (de Leeuw, 1977): the Guttman transform X ← V⁺·B(X)·X.
 
 Since V·X − B(X)·X is G, half the gradient of stress, on a centred map that is X − V⁺·G. Without weights
-V⁺ only divides by n, and no matrix is formed.
+V⁺ only divides by n, and no matrix is formed. With fixed points, V keeps only the free rows and columns.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,8 @@ import scipy.linalg
 from scipy.sparse import coo_array, diags_array
 from scipy.sparse.linalg import cg
 
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Integers
+from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.options import Options
 from proximap.pairs.base import PairSet
@@ -31,38 +32,44 @@ def solve(task: Task, run: Run) -> Solution:
 
 
 def _minimise(model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
-    return iteration.minimise(model, _stepper(model.pairs, run), initial, options, run)
+    return iteration.minimise(model, _stepper(model.pairs, model.fixed, run), initial, options, run)
 
 
-def _stepper(pairs: PairSet, run: Run) -> Stepper:
+def _stepper(pairs: PairSet, fixed: Fixed | None, run: Run) -> Stepper:
     size = pairs.size
-    complete = pairs.known == size * (size - 1) // 2 and pairs.degrees.min() == size - 1
-    if complete and not pairs.weighted:
+    is_plain = (
+        pairs.known == size * (size - 1) // 2 and pairs.degrees.min() == size - 1 and not pairs.weighted
+    )
+    if is_plain and not fixed:
         return Stepper(lambda points, gradient, *_: points - gradient / size)
-    divide = _laplacian_solver(as_listed(pairs), run)
+    free = fixed.free if fixed else np.arange(size)
+
+    def divide_plain(columns: Floats) -> Floats:
+        return np.asarray((columns + columns.sum(axis=0) / (size - len(free))) / size)
+
+    divide = divide_plain if is_plain else _laplacian_solver(as_listed(pairs), free, run)
 
     def step(points: Floats, gradient: Floats, *_: object) -> Floats:
-        move, moved = divide(gradient[:, :size].T).T, points.copy()
-        moved[:, :size] -= move - move.mean(axis=1, keepdims=True)
+        move, moved = divide(gradient[:, free].T).T, points.copy()
+        moved[:, free] -= move if fixed else move - move.mean(axis=1, keepdims=True)
         return moved
 
     return Stepper(step)
 
 
-def _laplacian_solver(pairs: Listed, run: Run) -> Callable[[Floats], Floats]:
-    """Solves V·x = b up to a constant, for columns b that sum to zero."""
+def _laplacian_solver(pairs: Listed, free: Integers, run: Run) -> Callable[[Floats], Floats]:
+    """Solves V·x = b for the free objects. If all are free, b must sum to zero, and x gains a constant."""
     links = coo_array(
         (pairs.weigh(np.ones(pairs.known)), (pairs.first, pairs.second)), (pairs.size, pairs.size)
     )
-    # Doubling one diagonal entry makes V regular and, as b sums to zero, changes x by a constant.
-    grounded = pairs.weight_sums * (1 + 1e-13)
-    grounded[grounded.argmax()] *= 2
-    grounded += 1e-300
-    laplacian = (diags_array(grounded) - links - links.T).tocsr()
-    if pairs.size <= FACTORED_UP_TO:
+    grounded = pairs.weight_sums * (1 + 1e-13) + 1e-300
+    if len(free) == pairs.size:  # Doubling one diagonal entry makes V regular.
+        grounded[grounded.argmax()] *= 2
+    laplacian = (diags_array(grounded) - links - links.T).tocsr()[free][:, free]
+    if len(free) <= FACTORED_UP_TO:
         factor = np.linalg.cholesky(laplacian.toarray()).T, False  # Unlike scipy's, it releases the GIL.
         return lambda columns: np.asarray(scipy.linalg.cho_solve(factor, columns, check_finite=False))
-    jacobi = diags_array(1 / grounded)
+    jacobi = diags_array(1 / grounded[free])
     return lambda columns: np.column_stack(
         [
             cg(laplacian, b, rtol=1e-10, maxiter=2000, M=jacobi, callback=lambda _: run.report())[0]

@@ -66,18 +66,24 @@ def pivot_paths(pairs: PairSet, dimensions: int, run: Run) -> tuple[Integers, Fl
     """Some objects, and the length of the shortest path from each to every object, in map units."""
     count = min(pairs.size, PIVOTS + dimensions)
     pivots = np.sort(generator(0).choice(pairs.size, count, replace=False))
+    paths = paths_from(pivots, pairs, run)
+    return pivots, np.minimum(paths, paths.max(where=np.isfinite(paths), initial=0))
+
+
+def paths_from(pivots: Integers, pairs: PairSet, run: Run) -> Floats:
+    """In map units, and infinite where there is no path. A known pair keeps its own value."""
     kept = thinned(pairs, PATH_PAIRS, run, whole=pivots)
     ends = np.array([[kept.first, kept.second], [kept.second, kept.first]], np.int32).reshape(2, -1)
     # Interval disparities can be negative, and Dijkstra's algorithm would then never end.
     lengths = np.tile(np.maximum(kept.values, 0), 2)
     graph = coo_array((lengths, tuple(ends)), shape=(pairs.size, pairs.size)).tocsr()
-    paths = np.empty((count, pairs.size))
+    paths = np.empty((len(pivots), pairs.size))
     for row, pivot in enumerate(pivots):
         run.report()
         paths[row] = dijkstra(graph, indices=pivot)
         known = slice(*graph.indptr[pivot : pivot + 2])
         paths[row, graph.indices[known]] = graph.data[known]
-    return pivots, np.minimum(paths, paths.max(where=np.isfinite(paths), initial=0))
+    return paths
 
 
 def among(pivots: Integers, paths: Floats) -> Dense:

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from proximap.arrays import Floats, Integers
 from proximap.objectives.base import Scored
+from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
+from proximap.objectives.robust import RobustFit
 from proximap.options import Options
 from proximap.pairs.cloud import Cloud
 from proximap.results import Starts, StopReason, TraceEntry
@@ -19,6 +21,7 @@ class Task:
     scored: Scored  # The model's objective, or else a sample of the cloud's pairs.
     cloud: Cloud | None
     initial: Floats | None
+    fixed: Fixed | None = None  # In the input's units, like `initial`.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +36,7 @@ class Solution:
     rivals: tuple[Rival, ...] = ()
     searched: Integers | None = None  # If the search used only some objects, those of the rivals' maps.
     collapsed: bool = False  # Whether the transform went flat, so that this is the ratio map.
+    robust: RobustFit | None = None
     # Classical scaling:
     eigenvalues: Floats | None = None
     trace_share: Floats | None = None

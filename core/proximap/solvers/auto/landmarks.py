@@ -1,20 +1,21 @@
 """Many points: map a sample of landmarks, then place the rest against them."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.kernels.visits import Visit
+from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
-from proximap.options import Options
 from proximap.pairs.cloud import Cloud
 from proximap.runtime.layout import by_axis, by_object
-from proximap.runtime.run import Run, blocks
-from proximap.solvers.auto import strategy
+from proximap.runtime.run import Run
+from proximap.solvers.auto import around_fixed, strategy
 from proximap.solvers.auto.precise import NEARLY_EXACT
-from proximap.solvers.outcome import Found, one_dot
+from proximap.solvers.framing import Frame, ready_start
+from proximap.solvers.iterative import minimum
+from proximap.solvers.outcome import Found, as_it_is
 from proximap.solvers.placement import place
 from proximap.solvers.starts import generator
 
@@ -22,6 +23,7 @@ LANDMARKS = 2048
 REMOTE = 96  # The most further landmarks, from rare and far-off groups.
 PROBES = 24  # Objects are remote by their distance from so many random ones.
 REMOTE_WEIGHT = 0.1  # Remote objects are far more common among the landmarks than in the data.
+HOLDING = 256  # The fixed objects that are wanted among the landmarks.
 HURRIED = 64  # Landmarks that an object is placed against once time is up.
 
 
@@ -29,9 +31,7 @@ def choose(cloud: Cloud, seed: int, run: Run) -> tuple[Integers, Floats | None]:
     """A random sample, then the rare far-off groups that it would miss; and the weight of each."""
     sample = generator(seed).choice(cloud.size, LANDMARKS, replace=False)
     # The third nearest, since a probe or two may belong to the rare group itself.
-    parts = against(
-        cloud, sample[:PROBES], lambda distances, _: np.partition(distances, 2, axis=1)[:, 2], run
-    )
+    parts = cloud.against(sample[:PROBES], lambda distances, _: np.partition(distances, 2, axis=1)[:, 2], run)
     remoteness = np.concatenate(parts)
     usual = np.quantile(remoteness, 0.9)
     remoteness[sample] = 0
@@ -48,42 +48,49 @@ def choose(cloud: Cloud, seed: int, run: Run) -> tuple[Integers, Floats | None]:
     return np.concatenate([sample, candidates[picks]]), weights
 
 
-def against(cloud: Cloud, chosen: Integers, use: Callable[[Floats, slice], Floats], run: Run) -> list[Floats]:
-    """`use` of each block of all objects' distances to the chosen ones."""
-    columns = cloud.features(cloud.points[chosen])
+def _with_fixed(chosen: Integers, weights: Floats | None, fixed: Fixed) -> tuple[Integers, Floats | None]:
+    """With enough fixed objects to hold the landmarks in their frame."""
+    if fixed.mask[chosen].sum() >= HOLDING or not len(others := np.setdiff1d(fixed.objects, chosen)):
+        return chosen, weights
+    others = others[:: len(others) // HOLDING + 1]
+    weights = np.ones(len(chosen)) if weights is None else weights
+    share = np.clip(LANDMARKS / fixed.size * len(fixed.objects) / len(others), REMOTE_WEIGHT, 1)
+    return np.append(chosen, others), np.append(weights, np.full(len(others), share))
 
-    def work(block: tuple[int, int]) -> Floats:
-        return use(cloud.between(cloud.features(cloud.points[slice(*block)]), columns), slice(*block))
 
-    cost = len(chosen) * max(cloud.pair_cost / 100, 1) + columns.shape[1]
-    return run.map(work, blocks(cloud.size, cost), counts=True)
-
-
-def minimise(cloud: Cloud, initial: Floats | None, options: Options, run: Run) -> Found:
+def minimise(cloud: Cloud, frame: Frame, run: Run) -> Found:
     """In units of the cloud's extent."""
+    options, initial, fixed = frame.task.options, frame.initial, frame.fixed
     with run.stage("landmarks", 0, 0.05):
         chosen, weights = choose(cloud, options.seed, run)
+        if fixed:
+            chosen, weights = _with_fixed(chosen, weights, fixed)
     with run.stage("landmarks", 0.05, 0.15):
         pairs = cloud.dense(chosen, run, None if weights is None else np.outer(weights, weights))
         pairs = replace(pairs, unit=1 / cloud.extent, length=cloud.extent)
-        if not pairs.norm:
-            return one_dot(cloud.size, options.dimensions, run)
+        if not (pairs.norm or fixed):
+            return as_it_is(np.zeros((cloud.size, options.dimensions)), run)
         growth = (cloud.size / len(chosen)) ** 2  # So that the sample's stress estimates the whole's.
         run.stress_unit *= growth
-        found = strategy.minimise(Model(pairs), None if initial is None else initial[chosen], options, run)
+        model = Model(pairs, fixed=fixed and Fixed.of(fixed.rows()[chosen]))
+        start = None if initial is None else ready_start(initial[chosen], model, strategy.SLACK, run)
+        found = minimum(around_fixed.minimise, model, start, options, run)
     best = found.best
     precise = best.stress < NEARLY_EXACT * pairs.norm
     references = by_axis(by_object(best.points, len(chosen)), np.float64 if precise else np.float32)
     plan = Visit(restarts=1, patience=40, tolerance=1e-13 if precise else 1e-5)
 
-    def place_block(distances: Floats, _: slice) -> Floats:
-        used = slice(HURRIED if run.out_of_time() else None)
-        return place(
-            distances[:, used] * pairs.unit, None if weights is None else weights[used], references, plan, run
-        )[0]
+    coordinates = fixed.rows() if fixed else np.empty((cloud.size, options.dimensions))
+
+    def place_block(distances: Floats, rows: slice) -> Floats:
+        used, block = slice(HURRIED if run.out_of_time() else None), coordinates[rows]
+        free = ~fixed.mask[rows] if fixed else slice(None)
+        if len(wanted := distances[free, used] * pairs.unit):
+            block[free] = place(wanted, None if weights is None else weights[used], references, plan, run)[0]
+        return block
 
     with run.stage("placement", 0.15, 1):
-        coordinates = np.concatenate(against(cloud, chosen, place_block, run))
+        cloud.against(chosen, place_block, run)
     best.points = by_axis(coordinates)
     best.record("placement", best.stress, run)
     best.trace = [replace(entry, stress=entry.stress * growth) for entry in best.trace]

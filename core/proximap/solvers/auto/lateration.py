@@ -8,6 +8,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.kernels.visits import Neighbours, Visit
+from proximap.objectives.fixed import Fixed
 from proximap.pairs.graph import entries_of, scatters_of
 from proximap.pairs.listed import Listed
 from proximap.runtime.layout import by_axis, frozen
@@ -20,18 +21,32 @@ ADJUST = Visit(settles=True, restarts=1, patience=20, tolerance=1e-6)
 GROWTH = 1.3  # The placed part descends as a whole whenever it has grown by this factor.
 
 
-def start(pairs: Listed, dimensions: int, random: np.random.Generator, run: Run) -> Floats:
+def start(
+    pairs: Listed, dimensions: int, random: np.random.Generator, run: Run, fixed: Fixed | None = None
+) -> Floats:
     """If time runs out, the objects that are left stay at the origin."""
     whole, opposite = pairs.neighbours(), pairs.opposite_entries
     values = np.full(len(whole.values), np.nan)  # A pair counts for one object once the other is placed.
     visible = whole._replace(values=frozen(values))
     points = by_axis(np.zeros((pairs.size, dimensions)))
     placed, support = np.zeros(pairs.size, bool), np.zeros(pairs.size, np.int64)
-    count, next_descent = 0, 8.0
+    is_free = ~fixed.mask if fixed else np.ones(pairs.size, bool)
 
     def visit(objects: Integers, plan: Visit) -> None:
         moves.visit(visible, points, points, objects, random.integers(2**62, size=len(objects)), plan, run)
 
+    def add(new: Integers) -> None:
+        entries = entries_of(whole, new)
+        placed[new], values[opposite[entries]] = True, whole.values[entries]
+        partners, gained = np.unique(whole.partners[entries], return_counts=True)
+        support[partners] += gained
+        visit(partners[placed[partners] & is_free[partners]], ADJUST)
+
+    if fixed:
+        fixed.pin(points)
+        add(fixed.objects)
+    count = int(placed.sum())
+    next_descent = max(count * GROWTH, 8)
     while count < pairs.size and not run.out_of_time():
         waiting = np.flatnonzero(~placed & (support > 0))
         if len(waiting):
@@ -41,14 +56,11 @@ def start(pairs: Listed, dimensions: int, random: np.random.Generator, run: Run)
         else:
             some = random.choice(np.flatnonzero(~placed), 8)
             new = some[[whole.counts[some].argmax()]]
-        entries = entries_of(whole, new)
-        placed[new], values[opposite[entries]], count = True, whole.values[entries], count + len(new)
-        partners, gained = np.unique(whole.partners[entries], return_counts=True)
-        support[partners] += gained
-        visit(partners[placed[partners]], ADJUST)
+        add(new)
+        count += len(new)
         if next_descent <= count < pairs.size:
             next_descent, part = count * GROWTH, pairs.taking(placed[pairs.first] & placed[pairs.second])
-            points[:] = moves.descend(part, Outcome(points), run, 1e-3, 40, ("start", "start")).points
+            points[:] = moves.descend(part, Outcome(points), run, 1e-3, 40, ("start", "start"), fixed).points
     return points
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.sparse import eye_array
 
 from proximap.arrays import Floats
+from proximap.objectives.robust import losses, trust_in
 from proximap.pairs import framework
 from proximap.pairs.base import EXACT, PairSet
 from proximap.pairs.listed import Listed, as_listed
 from proximap.runtime.layout import by_axis, by_object
-from proximap.runtime.run import Run
 from proximap.solvers.auto.precise import NEARLY_EXACT
 from proximap.solvers.auto.searcher import Searcher
 from proximap.solvers.outcome import Outcome
@@ -24,35 +24,41 @@ def finish(pairs: PairSet, outcome: Outcome, searcher: Searcher) -> Outcome:
     is_resting = outcome.stop_reason in ("tolerance", "exact") and outcome.stress > NEARLY_EXACT * pairs.norm
     if is_resting or outcome.stress <= EXACT * pairs.norm or pairs.known > framework.MOST_ENTRIES / 2:
         return outcome
-    return _descend(as_listed(pairs), outcome, searcher.options.max_iterations or 0, searcher.run)
+    return _descend(as_listed(pairs), outcome, searcher)
 
 
-def _descend(pairs: Listed, outcome: Outcome, limit: int, run: Run) -> Outcome:
+def _descend(pairs: Listed, outcome: Outcome, searcher: Searcher) -> Outcome:
+    run, fixed, limit = searcher.run, searcher.fixed, searcher.options.max_iterations or 0
     bars, coordinates = (pairs.first, pairs.second), by_object(outcome.points, pairs.size)
     if not framework.is_affordable(bars, *coordinates.shape):
         return outcome
-    roots, damping = np.sqrt(pairs.weigh(np.ones(pairs.known))), 1e-6
+    weights, damping = pairs.weigh(np.ones(pairs.known)), 1e-6
+    is_free = (~fixed.mask if fixed else np.ones(pairs.size, bool)).repeat(coordinates.shape[1])
+    if fixed:
+        coordinates[fixed.objects] = fixed.positions
 
-    def residuals_of(coordinates: Floats) -> tuple[Floats, Floats]:
+    def errors_of(coordinates: Floats) -> tuple[Floats, Floats]:
         gaps = coordinates[pairs.first] - coordinates[pairs.second]
         distances = np.linalg.norm(gaps, axis=1)
-        return roots * (distances - pairs.scaled), gaps * (roots / np.maximum(distances, 1e-150))[:, None]
+        return distances - pairs.scaled, gaps / np.maximum(distances, 1e-150)[:, None]
 
-    residuals, directions = residuals_of(coordinates)
+    errors, directions = errors_of(coordinates)
     for _ in range(min(MOST_STEPS, limit - outcome.iterations)):
-        stress = float(residuals @ residuals)
+        stress = float(weights @ losses(errors, pairs.loss_scale))
         if stress <= EXACT * pairs.norm or damping > 1 or run.out_of_time():
             break
-        jacobian = framework.rigidity_matrix(directions, bars, pairs.size)
+        roots = np.sqrt(weights * trust_in(errors, pairs.loss_scale))
+        jacobian = framework.rigidity_matrix(directions * roots[:, None], bars, pairs.size)
+        jacobian.data *= is_free[jacobian.indices]
         normal = framework.factor(jacobian.T @ jacobian + damping * eye_array(coordinates.size))
-        moved = coordinates - normal.solve(jacobian.T @ residuals).reshape(coordinates.shape)
+        moved = coordinates - normal.solve(jacobian.T @ (roots * errors)).reshape(coordinates.shape)
         # A second-order correction, since a straight step stretches a map that should bend.
-        moved -= normal.solve(jacobian.T @ residuals_of(moved)[0]).reshape(coordinates.shape)
-        trial = residuals_of(moved)
-        if not (found := float(trial[0] @ trial[0])) < stress:
+        moved -= normal.solve(jacobian.T @ (roots * errors_of(moved)[0])).reshape(coordinates.shape)
+        trial = errors_of(moved)
+        if not (found := float(weights @ losses(trial[0], pairs.loss_scale))) < stress:
             damping *= 10
             continue
-        coordinates, (residuals, directions), damping = moved, trial, max(damping / 10, 1e-13)
+        coordinates, (errors, directions), damping = moved, trial, max(damping / 10, 1e-13)
         outcome.points, outcome.iterations = by_axis(coordinates), outcome.iterations + 1
         outcome.record("newton", found, run)
         if found > stress * (1 - GAIN):

@@ -37,10 +37,7 @@ def in_turns(
 ) -> Outcome:
     """Fit the transform and the map in turns, since a pass over a matrix costs far less than a fit."""
     # `starts` is the first search's, and the result reports only that one's.
-    inner, stress = (
-        Searcher(replace(searcher.options, starts=None), searcher.run, counted=False),
-        float("inf"),
-    )
+    inner, stress = replace(searcher, options=replace(searcher.options, starts=None), counted=False), math.inf
     for turn in range(ALTERNATIONS):
         if searcher.run.out_of_time():
             break

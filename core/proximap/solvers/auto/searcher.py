@@ -8,6 +8,7 @@ import numpy as np
 
 from proximap.kernels.visits import Visit
 from proximap.objectives.base import Objective
+from proximap.objectives.fixed import Fixed
 from proximap.options import Options
 from proximap.pairs.base import PairSet
 from proximap.runtime.layout import by_axis
@@ -32,6 +33,7 @@ class Searcher:
     options: Options
     run: Run
     counted: bool = True  # Whether iterations count against `max_iterations`; not so on a surrogate problem.
+    fixed: Fixed | None = None  # Descents and relocations leave these still. Annealing does not.
 
     def random(self, *stream: int) -> np.random.Generator:
         return generator(self.options.seed, len(stream), *stream)
@@ -59,7 +61,7 @@ class Searcher:
         """L-BFGS, after the phase that is named."""
         limit = (self.counted and self.options.max_iterations) or outcome.iterations + 500
         limit = min(limit, outcome.iterations + (steps or limit))
-        return moves.descend(objective, outcome, self.run, tolerance, limit, (after, "descent"))
+        return moves.descend(objective, outcome, self.run, tolerance, limit, (after, "descent"), self.fixed)
 
     def relocate(
         self,
@@ -77,7 +79,7 @@ class Searcher:
             return outcome
         # A misplaced object has more than its share of stress.
         plan = Visit(restarts=restarts, good_enough=float(outcome.stress / (objective.weight_sums.sum() / 2)))
-        moves.relocate(objective, moved := outcome.copy(), plan, random, self.run)
+        moves.relocate(objective, moved := outcome.copy(), plan, random, self.run, self.fixed)
         self.descend(objective, moved, tolerance, "relocation", steps=steps)
         return moved if moved.stress <= outcome.stress else outcome
 

@@ -22,11 +22,12 @@ from proximap.solvers.auto.searcher import FINE, ROUGH, Searcher
 from proximap.solvers.gram import Gram
 from proximap.solvers.moves import NEGLIGIBLE_STRESS
 from proximap.solvers.outcome import Found, Outcome
-from proximap.solvers.starts import classical_start, given_start, jittered
+from proximap.solvers.starts import classical_start, jittered
 
 SMALL, SMALL_FITTED = 300, 160  # Objects. Up to here the starts run on the data itself.
 UNINFORMED = 0.4  # About the Stress-1 of a random map under a transform.
 MOST_STARTS = 256
+SLACK = 10  # The caller's map is resized if it is so many times too large or small.
 MATRIX_BUDGET, LIST_BUDGET = 500_000, 150_000  # The most starts times pairs.
 
 
@@ -35,12 +36,14 @@ def default_tolerance(size: int) -> float:
 
 
 def minimise(model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
-    searcher = Searcher(options, run)
+    """A model with fixed points needs `initial`."""
+    searcher = Searcher(options, run, fixed=model.fixed)
     found = _solve(model, initial, searcher)
     if not (transformed := model.transformed) or not has_collapsed(transformed, found.best):
         return found
     # The transform gets one more try, from the ratio map. If it collapses again, that map is the answer.
-    ratio = _solve(Model(model.pairs), initial, Searcher(replace(options, starts=None), run)).best
+    plain = replace(model, transformed=None)
+    ratio = _solve(plain, initial, replace(searcher, options=replace(options, starts=None))).best
     refitted = _polish(transformed, replace(ratio.copy(), rivals=()), searcher)
     collapsed = has_collapsed(transformed, refitted)
     return Found(ratio if collapsed else refitted, found.starts, collapsed=collapsed)
@@ -76,7 +79,9 @@ def _search(model: Model, initial: Floats | None, searcher: Searcher) -> tuple[O
     with run.stage("polish", 0.8, 1):
         if not transformed and sparse.applies(pairs, options.dimensions):
             best = newton.finish(model.pairs, best, searcher)
-        float32_will_do = (options.tolerance or 0) >= FINE and not (transformed or options.weighting)
+        float32_will_do = (options.tolerance or 0) >= FINE and not (
+            transformed or options.weighting or model.fixed
+        )
         if float32_will_do and best.stress > NEARLY_EXACT * pairs.norm:
             _polish(pairs, best, searcher)
         if not float32_will_do or best.stress <= NEARLY_EXACT * pairs.norm:
@@ -86,7 +91,9 @@ def _search(model: Model, initial: Floats | None, searcher: Searcher) -> tuple[O
 
 def _polish(objective: Objective, outcome: Outcome, searcher: Searcher) -> Outcome:
     tolerance, limit = searcher.options.tolerance or 0.0, searcher.options.max_iterations or 0
-    return moves.descend(objective, outcome, searcher.run, tolerance, limit, ("polish", "polish"))
+    return moves.descend(
+        objective, outcome, searcher.run, tolerance, limit, ("polish", "polish"), searcher.fixed
+    )
 
 
 def _exact_map(model: Model, searcher: Searcher) -> Outcome | None:
@@ -107,8 +114,7 @@ def _exact_map(model: Model, searcher: Searcher) -> Outcome | None:
 
 
 def _refine(pairs: PairSet, transformed: Transformed | None, initial: Floats, searcher: Searcher) -> Outcome:
-    """One start, from the caller's map."""
-    initial = given_start(initial, pairs, 10, searcher.run)
+    """One start, from a given map."""
     outcome = Outcome(jittered(initial, pairs, searcher.options.seed))
     # A start that says nothing of the data first gets a ratio fit, as a random one does.
     if (

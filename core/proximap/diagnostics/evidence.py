@@ -1,0 +1,39 @@
+"""What a finished map rests on. The checks judge it by that, and not by the data as it was given."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from proximap.analyses.solved import Solved
+from proximap.objectives.robust import errors_of
+from proximap.objectives.stress import evaluation_of, in_map_units
+
+MOST_PAIRS = 1_000_000  # So many pairs hold a map with or without these changes.
+
+
+def without_outliers(solved: Solved) -> Solved:
+    """Less the pairs that a robust fit set aside."""
+    model, robust, result = solved.task.model, solved.solution.robust, solved.result
+    if not (model and robust and model.pairs.missing and 0 < model.pairs.known <= MOST_PAIRS):
+        return solved
+    points = in_map_units(result.coordinates, model.pairs.length)
+    errors = errors_of(replace(model, transformed=robust.transformed), points)
+    if not (kept := model.listed.taking(np.abs(errors) <= 2 * robust.scale)).norm:
+        return solved
+    model = model.with_pairs(kept)
+    score = evaluation_of(model.objective, result.coordinates, solved.run)
+    return replace(
+        solved,
+        problem=replace(solved.problem, pairs=model.pairs),
+        task=replace(solved.task, model=model, scored=model.objective),
+        result=replace(result, stress=score.stress, point_stress=score.point_stress),
+    )
+
+
+def with_links(solved: Solved) -> Solved:
+    """With the fixed points' own distances among the problem's pairs."""
+    pairs, fixed = solved.problem.pairs, solved.problem.fixed
+    if not (pairs and fixed) or pairs.known > MOST_PAIRS:
+        return solved
+    linked = replace(fixed, positions=fixed.positions / pairs.length).linked(pairs)
+    return replace(solved, problem=replace(solved.problem, pairs=linked))

@@ -1,0 +1,89 @@
+"""Minimising the robust loss with any iterative method.
+
+The loss has many minima when its scale c is small. So a least-squares search of the pairs that look sound
+comes first, and c is then lowered in rounds, each starting from the last one's map.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.objectives.model import Model
+from proximap.objectives.robust import RobustFit, errors_of, estimated_scale, losses, under_loss
+from proximap.options import Options
+from proximap.runtime.layout import by_axis, by_object
+from proximap.runtime.run import Run
+from proximap.solvers.outcome import Found, Minimiser, Outcome
+from proximap.solvers.screening import screened, without
+
+HEADROOM, FALL = 4, 2.5  # The first c over its estimate, and the most that one round divides it by.
+SETTLED = 0.03  # The rounds end when c changes by less than this share.
+MOST_ROUNDS, ROUGH = 60, 1e-4
+REFITS = 4  # Further rounds at the final c, in which a transform's weights settle.
+SEARCHES, SEARCHED_PAIRS = 2, 100_000  # The most further searches, and the most pairs for them.
+SCALES = 1e-15, 1e6  # In map units. A c beyond these acts as they do, and would overflow.
+
+
+def minimise(plain: Minimiser, model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
+    if not model.pairs.known:
+        return replace(plain(model, initial, options, run), robust=RobustFit(0.0, None))
+    with run.stage(None, 0, 0.4):
+        found = plain(screened(model, run), initial, options, run)
+    with run.stage("robust", 0.4, 0.7):
+        found = _lowered(plain, model, found, options, run)
+    if initial is not None or options.method != "auto" or model.pairs.known > SEARCHED_PAIRS:
+        return found
+    # The screening misses some bad pairs, and they can fold the first map. The robust fit knows them better.
+    for search in range(SEARCHES):
+        scale, errors = _errors(model, found)
+        if run.out_of_time() or not (suspect := np.abs(errors) > 2 * scale).any():
+            break
+        with run.stage("robust", 0.7 + 0.15 * search, 0.85 + 0.15 * search):
+            again = _lowered(plain, model, plain(without(model, suspect), None, options, run), options, run)
+        own_scale, own_errors = _errors(model, again)
+        before, after = (
+            model.listed.weigh(losses(each, min(scale, own_scale))).sum() for each in (errors, own_errors)
+        )
+        found = again if after < before * 1.001 else found
+        if after > before * 0.99:
+            break
+    return found
+
+
+def _errors(model: Model, found: Found) -> tuple[float, Floats]:
+    assert found.robust is not None
+    return found.robust.scale, errors_of(
+        replace(model, transformed=found.robust.transformed), _points(found.best)
+    )
+
+
+def _points(outcome: Outcome) -> Floats:
+    return by_axis(outcome.points.T)
+
+
+def _lowered(plain: Minimiser, model: Model, found: Found, options: Options, run: Run) -> Found:
+    """From a least-squares map to a minimum of the robust loss. The trace keeps to the squared stress."""
+    best, last, size = replace(found.best, trace=list(found.best.trace)), model, model.pairs.size
+    given = options.loss_scale and float(np.clip(options.loss_scale / model.pairs.length, *SCALES))
+    estimate = estimated_scale(model, _points(best), run)
+    scale, steady = max(HEADROOM * estimate, given or 0.0), 0
+    for turn in range(MOST_ROUNDS):
+        points, left = _points(best), (options.max_iterations or 0) - best.iterations
+        last, is_last = under_loss(model, scale, last, points), steady > (REFITS if model.transformed else 0)
+        if left <= 0 or run.out_of_time():
+            best.stop_reason = "max_iterations" if left <= 0 else "time_limit"
+            break
+        tolerance = options.tolerance if is_last else max(options.tolerance or 0.0, ROUGH)
+        brief = replace(options, starts=1, tolerance=tolerance, max_iterations=left)
+        with run.stage("robust", turn / (turn + 6), (turn + 1) / (turn + 7)):
+            moved = plain(last, by_object(points, size), brief, run).best
+        best.points, best.stop_reason = moved.points, moved.stop_reason
+        best.iterations += moved.iterations
+        best.record("robust", float(model.objective.measure(_points(best), run).shares.sum() / 2), run)
+        if is_last:
+            break
+        wanted = given or estimated_scale(last, _points(best), run)
+        steady = steady + 1 if abs(wanted / scale - 1) < SETTLED or turn > MOST_ROUNDS - 10 else 0
+        scale = max(wanted, scale / FALL)
+    return replace(found, best=best, robust=RobustFit(scale, last.transformed))
