@@ -1,5 +1,7 @@
 """Placing objects against a map that stays still."""
 
+import math
+
 import numpy as np
 
 from proximap.arrays import Floats, Integers, Reals
@@ -17,6 +19,7 @@ def place(
     plan: Visit,
     run: Run,
     starts: Reals | None = None,
+    loss_scale: float = math.inf,
 ) -> tuple[Floats, Floats]:
     """A position and its stress for each row of dissimilarities to `references`, all in map units.
 
@@ -29,7 +32,7 @@ def place(
         starts = references[:, nearest_of(rows)].T
     movers = by_axis(starts, references.dtype)
     weights = None if weights is None else np.broadcast_to(weights, rows.shape).astype(references.dtype, "C")
-    neighbours = rows_as_neighbours(rows, weights, 1.0, columns, on_map=False)
+    neighbours = rows_as_neighbours(rows, weights, 1.0, columns, on_map=False)._replace(loss_scale=loss_scale)
     seeds = np.ones(count, np.int64)
     stresses = visit(
         neighbours, references, movers, np.arange(count), seeds, plan._replace(settles=True), run
