@@ -16,15 +16,19 @@ from proximap.operations.embed import embed
 from proximap.operations.evaluate import evaluate
 from proximap.operations.scoring import score, shepard
 from proximap.operations.solving import solve
-from proximap.options import ModelOptions, Options, ReadingOptions
+from proximap.options import EvaluationOptions, ModelOptions, Options, ReadingOptions
 from proximap.projection.batch import project
 from proximap.results import (
     Alignment,
+    Centroid,
+    Dispersion,
     Embedding,
     Evaluation,
+    FeatureFit,
     FittedTransform,
     Notice,
     Outliers,
+    Permanova,
     Progress,
     Projection,
     Reading,
@@ -33,14 +37,19 @@ from proximap.results import (
     Starts,
     Stress,
     TraceEntry,
+    VariableFit,
 )
 from proximap.warming import warm_up
 
 __all__ = [
     "Alignment",
+    "Centroid",
     "Data",
+    "Dispersion",
     "Embedding",
     "Evaluation",
+    "EvaluationOptions",
+    "FeatureFit",
     "FittedTransform",
     "InputError",
     "LimitError",
@@ -49,6 +58,7 @@ __all__ = [
     "Options",
     "Outliers",
     "Pairs",
+    "Permanova",
     "Problem",
     "Progress",
     "Projection",
@@ -61,6 +71,7 @@ __all__ = [
     "Stress",
     "TraceEntry",
     "Variable",
+    "VariableFit",
     "VariableTable",
     "align",
     "count_objects",

@@ -32,20 +32,31 @@ Metric = Literal[
 ]
 Step = Literal["relative", "sqrt", "log1p", "presence", "hellinger", "wisconsin", "clr"]
 Transform = Literal["ratio", "interval", "ordinal"]
-Extra = Literal["shepard", "spectrum"]
+Extra = Literal["shepard", "spectrum", "features", "variables"]
 
 MAX_DIMENSIONS = 100
 MAX_STEPS = 8
 COUNT_METRICS = ("braycurtis", "jaccard")
 ITERATIVE = ("auto", "geometric", "smacof")
+STATISTICS = ("features", "variables")  # The extra parts that `time_limit` can cut off.
+RANDOM = ("variables",)
 BOUNDS = {"ge": (operator.ge, "at least"), "gt": (operator.gt, "above"), "le": (operator.le, "at most")}
 
 
 def option(
-    default: Any, description: str, *, methods: tuple[str, ...] = (), ordered: bool = False, **bounds: float
+    default: Any,
+    description: str,
+    *,
+    methods: tuple[str, ...] = (),
+    parts: tuple[str, ...] = (),
+    ordered: bool = False,
+    **bounds: float,
 ) -> Any:
-    """An option that applies to `methods`, or to all if none is named. A list is a set unless `ordered`."""
-    metadata = {"description": description, "methods": methods, "ordered": ordered, **bounds}
+    """An option that applies to `methods` and to the `parts` of `include`, or always if none is named.
+
+    A list is a set unless `ordered`.
+    """
+    metadata = {"description": description, "methods": methods, "parts": parts, "ordered": ordered, **bounds}
     return field(default=default, metadata=metadata)
 
 
@@ -146,7 +157,7 @@ class ReadingOptions(Declared):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions(ReadingOptions):
-    """What a map is scored against: all that an evaluation takes."""
+    """What a map is scored against."""
 
     transform: Transform = option(
         "ratio",
@@ -167,7 +178,61 @@ class ModelOptions(ReadingOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(ModelOptions):
+class AnalysisOptions(ModelOptions):
+    """What is worked out beside a map's stress."""
+
+    include: tuple[Extra, ...] = option(
+        (), "Extra parts of the result. `spectrum` is for `classical`; an evaluation takes only `variables`."
+    )
+    permutations: int = option(
+        999, "How many each test takes; with 0 there are no p-values.", parts=("variables",), ge=0, le=10**6
+    )
+    strata: str | None = option(
+        None, "The variable within whose categories objects are permuted.", parts=("variables",)
+    )
+    seed: int = option(
+        0, "One seed gives one answer on a machine.", methods=ITERATIVE, parts=RANDOM, ge=0, le=2**53 - 1
+    )
+    time_limit: float | None = option(
+        None,
+        "Seconds, after which the best map so far is returned, without the parts that are unfinished.",
+        methods=ITERATIVE,
+        parts=STATISTICS,
+        gt=0,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for declared in fields(self):
+            name, value = declared.name, getattr(self, declared.name)
+            if value != declared.default and (name, value) != ("starts", 1) and not self.applies(name):
+                raise InputError(self._why_not(name), field=name)
+
+    def applies(self, name: str) -> bool:
+        """Whether the option has an effect, given the others."""
+        parts = self.__dataclass_fields__[name].metadata["parts"]
+        return not parts or any(part in self.include for part in parts)
+
+    def _why_not(self, name: str) -> str:
+        parts = self.__dataclass_fields__[name].metadata["parts"]
+        return f"`{name}` applies only with include={' or '.join(parts)}."
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluationOptions(AnalysisOptions):
+    """All that an evaluation takes."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if set(self.include) - {"variables"}:
+            raise InputError("An evaluation can `include` only `variables`.", field="include")
+
+    def _why_not(self, name: str) -> str:
+        return f"In an evaluation, `{name}` applies only with include=variables."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(AnalysisOptions):
     """All that an embedding takes."""
 
     dimensions: int = option(
@@ -186,7 +251,6 @@ class Options(ModelOptions):
         ge=1,
         le=10_000,
     )
-    seed: int = option(0, "One seed gives one answer on a machine.", methods=ITERATIVE, ge=0, le=2**53 - 1)
     max_iterations: int | None = option(
         None,
         "The most iterations of a start; for `auto`, of its last phase.",
@@ -199,9 +263,6 @@ class Options(ModelOptions):
         "Stop when an iteration lowers stress by less than this fraction of it. 0 runs all `max_iterations`.",
         methods=ITERATIVE,
         ge=0,
-    )
-    time_limit: float | None = option(
-        None, "Seconds, after which the best map so far is returned.", methods=ITERATIVE, gt=0
     )
     steps: int = option(
         1, "Steps that a point takes before the next one moves.", methods=("geometric",), ge=1, le=1000
@@ -229,23 +290,29 @@ class Options(ModelOptions):
     loss_scale: float | None = option(
         None, "The c of loss=robust, in the data's unit. By default it is estimated.", methods=ITERATIVE, gt=0
     )
-    include: tuple[Extra, ...] = option((), "Extra parts of the result; `spectrum` is for `classical`.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for declared in fields(self):
-            name, methods = declared.name, declared.metadata["methods"]
-            at_default = getattr(self, name) == declared.default or (name == "starts" and self.starts == 1)
-            if methods and self.method not in methods and not at_default:
-                raise InputError(
-                    f"`{name}` does not apply to method={self.method}. Leave it out, or use "
-                    f"method={' or '.join(methods)}.",
-                    field=name,
-                )
         if self.loss_scale and self.loss != "robust":
             raise InputError("`loss_scale` applies only to loss=robust.", field="loss_scale")
         if "spectrum" in self.include and self.method != "classical":
             raise InputError("include=spectrum needs method=classical.", field="include")
+
+    def applies(self, name: str) -> bool:
+        metadata = self.__dataclass_fields__[name].metadata
+        if not metadata["methods"]:
+            return super().applies(name)
+        return self.method in metadata["methods"] or not set(self.include).isdisjoint(metadata["parts"])
+
+    def _why_not(self, name: str) -> str:
+        metadata = self.__dataclass_fields__[name].metadata
+        if not metadata["methods"]:
+            return super()._why_not(name)
+        unless = f" without include={' or '.join(metadata['parts'])}" if metadata["parts"] else ""
+        return (
+            f"`{name}` does not apply to method={self.method}{unless}. Leave it out, or use "
+            f"method={' or '.join(metadata['methods'])}."
+        )
 
 
 @dataclass(frozen=True)

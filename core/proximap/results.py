@@ -28,6 +28,8 @@ WarningCode = Literal[
     "outlying_pairs",
     "asymmetric",
     "suspected_similarity",
+    "untested",
+    "unfinished",
     "fixed_conflict",
     "repeats_differ",
 ]
@@ -112,6 +114,59 @@ class Outliers:
 
 
 @dataclass(frozen=True)
+class Centroid:
+    """The objects of one category, on the map."""
+
+    category: str = part("Its name.")
+    size: int = part("How many objects it has.")
+    position: Vector = part("Their mean position.")
+    covariance: Matrix | None = part("The sample covariance of their positions; null for one object.")
+
+
+@dataclass(frozen=True)
+class Permanova:
+    """How much of the dissimilarities a variable explains, as vegan's `adonis2` with that one term."""
+
+    f: float | None = part("The pseudo-F; null if the variable explains everything.")
+    r2: float = part("The share of the sum of squares that it explains.")
+    p: float | None = part("From `permutations`.")
+
+
+@dataclass(frozen=True)
+class Dispersion:
+    """Whether categories differ in spread, as vegan's `betadisper` with centroids."""
+
+    f: float | None = part("The F of the objects' distances to their centroids.")
+    p: float | None = part("From `permutations`.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class VariableFit:
+    """A variable on the map, as in vegan's `envfit`, and in the data. What is not defined is null."""
+
+    name: str = part("The variable's.")
+    objects: int = part("How many objects have a value, and so count here.")
+    r2: float | None = part(
+        "The share of a number that the map explains, or of the map that categories do.", default=None
+    )
+    p: float | None = part("Of `r2`, from `permutations`.", default=None)
+    direction: Vector | None = part("For numbers: the unit vector along which they rise.", default=None)
+    centroids: list[Centroid] | None = part("For categories, in order of their names.", default=None)
+    permanova: Permanova | None = part("On the dissimilarities.", default=None)
+    dispersion: Dispersion | None = part("For categories, on the dissimilarities.", default=None)
+
+
+@dataclass(frozen=True)
+class FeatureFit:
+    """A column of `points`, after `preprocess`, on the map."""
+
+    name: str = part("Its name, else its number from 1.")
+    r2: float | None = part("The share of it that the map explains; null if it is constant.")
+    direction: Vector | None = part("The unit vector along which it rises.")
+    position: Vector | None = part("The objects' mean, weighted by it; null if the table has negatives.")
+
+
+@dataclass(frozen=True)
 class Reading:
     """How a file was understood."""
 
@@ -149,6 +204,8 @@ class Embedding:
     outliers: Outliers | None = part("With loss=robust.", default=None)
     spectrum: Spectrum | None = part("With include=spectrum.", default=None)
     shepard: Shepard | None = part("With include=shepard.", default=None)
+    features: list[FeatureFit] | None = part("With include=features.", default=None)
+    variables: list[VariableFit] | None = part("With include=variables.", default=None)
     reading: Reading | None = part("For a file: how it was understood.", default=None)
     options: Options = part("Every option as resolved. Sent again with the data, it repeats the run.")
     seconds: float = part("Time spent solving.")
@@ -161,6 +218,8 @@ class Evaluation:
 
     stress: Stress = part("How badly they fit the data.")
     point_stress: Vector = part("Each object's share of raw stress, in percent.")
+    variables: list[VariableFit] | None = part("With include=variables.", default=None)
+    warnings: list[Notice] = part("What deserves a look.", default_factory=list)
 
 
 @dataclass(frozen=True)

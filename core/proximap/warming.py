@@ -24,7 +24,7 @@ def warm_up() -> None:
     embed(points=points, threads=1, starts=2, transform="interval")
     embed(**few, starts=2, transform="ordinal")
     embed(**few, method="geometric", weighting="sammon")
-    embed(**few)
+    embed(**few, groups=["a", "b"] * 6, include=["variables"], permutations=1)
     embed(points=np.tile(points[:STRIP], WIDE), metric="braycurtis", method="classical", threads=1)
     embed([[0, 1], [None, 0]], threads=1)
     embed(condensed=[3, 4, 5], method="classical", threads=1)

@@ -11,9 +11,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
-from proximap import Data, InputError, Options
+from proximap import Data, InputError
 from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operation
 from proximap.operations.from_data import problem_of
+from proximap.options import AnalysisOptions
 from proximap.runtime.run import Listener
 from proximap_service.formats.query import Query
 from proximap_service.formats.request import Body, check_headers, read_body
@@ -115,7 +116,10 @@ def call_of(operation: Operation[Any], body: Body, query: dict[str, Any], limits
 
 
 def _within_time_limits(options: Any, limits: Limits) -> Any:
-    if not isinstance(options, Options) or options.method == "classical" or limits.max_seconds is None:
+    if (
+        not (isinstance(options, AnalysisOptions) and options.applies("time_limit"))
+        or limits.max_seconds is None
+    ):
         return options
     asked = options.time_limit or limits.default_seconds or limits.max_seconds
     return replace(options, time_limit=min(asked, limits.max_seconds))

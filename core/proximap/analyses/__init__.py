@@ -3,17 +3,49 @@
 A new one is a module here with an `analyse`, its name in `options.Extra`, and its field of `Embedding`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from proximap.analyses.solved import Solved
-from proximap.options import Extra
+from proximap.errors import TimeLimitError
+from proximap.options import STATISTICS, AnalysisOptions, Extra
+from proximap.results import Notice
 from proximap.runtime.registry import registry
+from proximap.runtime.run import Run
 
 ANALYSES: dict[str, Callable[[Solved], object]] = registry(__name__, Extra, "analyse")
 
 
 def analysed(solved: Solved) -> Solved:
-    """With the parts that its options include."""
-    parts = {name: ANALYSES[name](solved) for name in solved.options.include}
-    return replace(solved, result=replace(solved.result, **parts)) if parts else solved  # type: ignore[arg-type]
+    """With the parts that its options include. The quicker ones come first, in case time runs out."""
+    options = solved.options
+    wanted: dict[str, Callable[[], object]] = {
+        name: partial(analyse, solved) for name, analyse in ANALYSES.items() if name in options.include
+    }
+    if not wanted:
+        return solved
+    return replace(solved, result=replace(solved.result, **in_time(wanted, options, solved.run)))
+
+
+def in_time(wanted: Mapping[str, Callable[[], object]], options: AnalysisOptions, run: Run) -> dict[str, Any]:
+    """The parts that were finished within `time_limit`, and `warnings` about the others."""
+    parts: dict[str, Any] = {"warnings": []}
+    for place, (name, analyse) in enumerate(wanted.items()):
+        limit = options.time_limit if name in STATISTICS else None
+        try:
+            with run.cut_off_after(limit), run.stage(name, place / len(wanted), (place + 1) / len(wanted)):
+                parts[name] = analyse()
+        except TimeLimitError:
+            if name not in parts:
+                parts["warnings"].append(_unfinished(name))
+    return parts
+
+
+def _unfinished(name: str) -> Notice:
+    return Notice(
+        "unfinished",
+        f"`time_limit` ran out before `{name}` was finished, so that part is absent. Raise the limit, send "
+        "a job, or ask for fewer `permutations` or `replicates`.",
+    )

@@ -1,11 +1,14 @@
 """What analyses and checks look at."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from proximap.arrays import Integers
 from proximap.inputs.problem import Problem
 from proximap.inputs.tables import name_of
+from proximap.inputs.tasks import pairs_of
 from proximap.options import Options
+from proximap.pairs.base import PairSet
 from proximap.results import Embedding
 from proximap.runtime.run import Run
 from proximap.solvers.task import Solution, Task
@@ -18,12 +21,21 @@ class Solved:
     problem: Problem
     task: Task
     solution: Solution
-    result: Embedding  # So far without warnings.
+    result: Embedding  # So far without the warnings of the checks.
     run: Run
 
     @property
     def options(self) -> Options:
         return self.task.options
+
+    @cached_property
+    def dissimilarities(self) -> PairSet | None:
+        """With the caller's `weights`, but no `weighting`. None if there are too many points for a matrix."""
+        if self.task.model is None:
+            return None
+        if self.problem.cloud and not self.options.weighting:
+            return self.task.model.pairs
+        return pairs_of(self.problem, self.run)
 
     def names(self, objects: Integers) -> str:
         """The first few, for a message."""

@@ -8,11 +8,15 @@ from proximap.errors import LimitError
 from proximap.inputs.arrangements import read_rows
 from proximap.inputs.containers import Rows, objects_of
 from proximap.inputs.data import DATA_FIELDS, Data
+from proximap.inputs.matching import Objects
 from proximap.inputs.pair_forms import CheckedPairs
 from proximap.inputs.tables import as_flat, as_whole
 from proximap.inputs.unpacking import unpacked
-from proximap.options import ModelOptions, Options, ReadingOptions
+from proximap.inputs.variables import matched_variables
+from proximap.options import AnalysisOptions, ModelOptions, Options, ReadingOptions
 from proximap.pairs.base import is_sparse
+from proximap.runtime.run import MAX_THREADS
+from proximap.statistics.permuting import BATCH, BATCH_VALUES
 
 MATRIX_FROM_POINTS = 5000  # Above this many points no matrix is built.
 LISTED_PAIRS = 5000 * 4999 // 2  # For features that hold every pair in a list.
@@ -79,9 +83,31 @@ def memory_needed(data: Data, options: ModelOptions) -> int:
         data: As `prepare` takes it.
         options: `Options` for a solve, or `ModelOptions` for a score.
     """
-    data = unpacked(data)[0]
+    data, objects = unpacked(data)
     texts = [getattr(data, name) for name, declared in DATA_FIELDS.items() if declared.shape == "strings"]
-    return _solve_bytes(data, options) + sum(map(_text_bytes, texts))
+    needed = _solve_bytes(data, options) + sum(map(_text_bytes, texts))
+    if isinstance(options, AnalysisOptions) and (options.include or data.variables is not None):
+        needed += _statistics_bytes(data, objects, options)
+    return needed
+
+
+def _statistics_bytes(data: Data, objects: Objects, options: AnalysisOptions) -> int:
+    size, axes = size_of(data, options), getattr(options, "dimensions", 2)
+    variables = [] if data.variables is None else matched_variables(data.variables, objects, size)
+    needed = 16 * size * (len(variables) + 4)
+    if "features" in options.include and data.points is not None:
+        columns = _shape_of(data.points)[1]
+        needed += columns * (8 * size + 1000 + 120 * axes) + min(32 * size * columns, MAX_THREADS * 2**24)
+    if "variables" in options.include:
+        texts = [variable.categories for variable in variables] + [data.groups]
+        for categories in (list(set(column)) for column in texts if isinstance(column, list)):
+            if len(categories) < size:  # Else they get no centroids.
+                needed += _text_bytes(list(filter(None, categories))) + len(categories) * (600 + 60 * axes**2)
+        # Each thread has a batch of orders, and two arrays like it.
+        needed += MAX_THREADS * 24 * min(BATCH * size, BATCH_VALUES) + 100 * options.permutations
+        if data.points is not None and options.weighting and size <= MATRIX_FROM_POINTS:
+            needed += 8 * size**2
+    return needed
 
 
 def _text_bytes(names: Any) -> int:

@@ -12,6 +12,7 @@ from proximap.inputs.arrangements import Arrangement, read_condensed, read_rows
 from proximap.inputs.containers import Rows
 from proximap.inputs.data import DATA_FIELDS, Data
 from proximap.inputs.empty import notices_of_empty_rows
+from proximap.inputs.extras import check_extras
 from proximap.inputs.gaps import check_connected, notices_of_gaps
 from proximap.inputs.listed import read_pairs
 from proximap.inputs.matching import Objects
@@ -62,6 +63,7 @@ def prepare(
         problem.notices.extend(
             notices_of_gaps(problem.pairs, problem.labels, options.dimensions, problem.fixed)
         )
+    check_extras(problem)
     return problem
 
 

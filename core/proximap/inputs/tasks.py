@@ -28,7 +28,7 @@ def scored_of(problem: Problem, run: Run) -> Scored:
 
 
 def model_of(problem: Problem, run: Run) -> Model:
-    return Model.of(_pairs_of(problem, run), problem.options, bool(problem.fixed and problem.fixed.sets_unit))
+    return Model.of(pairs_of(problem, run), problem.options, bool(problem.fixed and problem.fixed.sets_unit))
 
 
 def sample_of(problem: Problem) -> Sampled | None:
@@ -36,7 +36,7 @@ def sample_of(problem: Problem) -> Sampled | None:
     return Sampled(problem.cloud) if problem.cloud and problem.size > limits.MATRIX_FROM_POINTS else None
 
 
-def _pairs_of(problem: Problem, run: Run) -> PairSet:
+def pairs_of(problem: Problem, run: Run) -> PairSet:
     if problem.cloud is None:
         assert problem.pairs is not None
         return problem.pairs

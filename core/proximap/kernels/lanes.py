@@ -131,6 +131,11 @@ def where_below(context: Any, builder: Any, kinds: Any, a: Any, b: Any, then: An
     return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
 
+@_operation(lambda a, b, then, otherwise: then)
+def where_equal(context: Any, builder: Any, kinds: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("==", a, b), then, otherwise)
+
+
 @_operation(lambda a, b: a)
 def least(context: Any, builder: Any, kinds: Any, a: Any, b: Any) -> Any:
     """The smaller in each lane; `a` where either is NaN."""

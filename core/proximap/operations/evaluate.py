@@ -7,13 +7,18 @@ from proximap.inputs.fields import DataField
 from proximap.operations import from_data
 from proximap.operations.declaration import Arguments, Operation
 from proximap.operations.scoring import score
-from proximap.options import ModelOptions
+from proximap.options import EvaluationOptions
 from proximap.results import Evaluation
 from proximap.runtime.run import Listener
 
 
 def evaluate(
-    coordinates: Any, distances: Any = None, *, threads: int | None = None, **given: Any
+    coordinates: Any,
+    distances: Any = None,
+    *,
+    threads: int | None = None,
+    progress: Listener | None = None,
+    **given: Any,
 ) -> Evaluation:
     """Score any coordinates against data.
 
@@ -21,13 +26,18 @@ def evaluate(
         coordinates: A row for each object, or a result.
         distances: A square matrix, or the rows of one triangle. NaN is missing.
         threads: The most cores to use.
-        given: The other fields of `Data`, as `embed` takes them, and any `ModelOptions`.
+        progress: Called often with a `Progress`. It cancels the call by raising.
+        given: The other fields of `Data`, as `embed` takes them, and any `EvaluationOptions`.
     """
-    arguments = from_data.arguments_of({"distances": distances, **given}, ModelOptions)
-    return _run(replace(arguments, values={**arguments.values, "coordinates": coordinates}), threads, None)
+    arguments = from_data.arguments_of({"distances": distances, **given}, EvaluationOptions)
+    return _run(
+        replace(arguments, values={**arguments.values, "coordinates": coordinates}), threads, progress
+    )
 
 
-def _run(arguments: Arguments[ModelOptions], threads: int | None, progress: Listener | None) -> Evaluation:
+def _run(
+    arguments: Arguments[EvaluationOptions], threads: int | None, progress: Listener | None
+) -> Evaluation:
     problem = from_data.problem_of(arguments, threads)
     return score(problem, arguments.values["coordinates"], threads=threads, progress=progress)
 
@@ -42,7 +52,7 @@ EVALUATE = Operation(
         **{name: declared for name, declared in from_data.REQUEST_FIELDS.items() if declared.scored},
     },
     unnamed=("coordinates",),
-    options=ModelOptions,
+    options=EvaluationOptions,
     result=Evaluation,
     cost=from_data.cost_of,
     run=_run,

@@ -10,7 +10,7 @@ from proximap.inputs.limits import count_objects, memory_needed
 from proximap.inputs.preparing import prepare
 from proximap.inputs.problem import Problem
 from proximap.operations.declaration import Arguments, Cost, EarlierJob
-from proximap.options import ModelOptions, ReadingOptions
+from proximap.options import AnalysisOptions, ModelOptions, ReadingOptions
 
 Chosen = TypeVar("Chosen", bound=ModelOptions)
 
@@ -38,6 +38,10 @@ def cost_of(arguments: Arguments[Chosen], passes: int = USUAL_PASSES) -> Cost:
     data, options = arguments.data, arguments.options
     count, memory = count_objects(data, options), memory_needed(data, options)
     work = max(count, 16) ** 2 * passes + count * getattr(data.points, "size", 0) // 10
+    if isinstance(options, AnalysisOptions) and "variables" in options.include:
+        # A pair in one permutation costs a tenth of a visit, and an object about ten.
+        tests = 1 + len(getattr(data.variables, "columns", () if data.variables is None else data.variables))
+        work += tests * options.permutations * (count**2 // 10 + 10 * count + 1000)
     return Cost(memory, work, objects=count) if data.points is None else Cost(memory, work, points=count)
 
 

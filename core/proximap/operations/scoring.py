@@ -1,9 +1,15 @@
 """Scoring coordinates that come from anywhere."""
 
+from dataclasses import replace
+from functools import partial
+
+from proximap.analyses import in_time
 from proximap.analyses.shepard import shepard_of
+from proximap.analyses.variables import fits_of
 from proximap.inputs.problem import Problem, read_coordinates
-from proximap.inputs.tasks import scored_of
+from proximap.inputs.tasks import pairs_of, sample_of, scored_of
 from proximap.objectives.stress import evaluation_of
+from proximap.options import AnalysisOptions
 from proximap.results import Evaluation, Shepard
 from proximap.runtime.run import Listener, Run
 
@@ -11,7 +17,7 @@ from proximap.runtime.run import Listener, Run
 def score(
     problem: Problem, coordinates: object, *, threads: int | None = None, progress: Listener | None = None
 ) -> Evaluation:
-    """The stress of any coordinates.
+    """The stress of any coordinates, and with include=variables their statistics.
 
     Args:
         problem: From `prepare`.
@@ -21,7 +27,17 @@ def score(
     """
     checked = read_coordinates(coordinates, "coordinates", problem)
     with Run(threads, progress) as run:
-        return evaluation_of(scored_of(problem, run), checked, run)
+        if not (isinstance(options := problem.options, AnalysisOptions) and "variables" in options.include):
+            return replace(evaluation_of(scored_of(problem, run), checked, run), warnings=[*problem.notices])
+        with run.stage("score", 0, 0.3):
+            if not sample_of(problem):  # The score and the tests share one matrix.
+                problem = replace(problem, pairs=pairs_of(problem, run), cloud=None)
+            evaluation = evaluation_of(scored_of(problem, run), checked, run)
+        with run.stage(None, 0.3, 1):
+            parts = in_time(
+                {"variables": partial(fits_of, problem, problem.pairs, checked, options, run)}, options, run
+            )
+    return replace(evaluation, **parts | {"warnings": problem.notices + parts["warnings"]})
 
 
 def shepard(

@@ -9,7 +9,7 @@ from proximap.inputs.problem import Problem
 from proximap.inputs.tasks import task_of
 from proximap.objectives.robust import outliers_of
 from proximap.objectives.stress import evaluation_of
-from proximap.options import ITERATIVE, Options
+from proximap.options import ITERATIVE, STATISTICS, Options
 from proximap.projection.gower import gower_offset
 from proximap.results import Embedding
 from proximap.runtime.run import Listener, Run
@@ -29,21 +29,24 @@ def solve(problem: Problem, *, threads: int | None = None, progress: Listener | 
     if not isinstance(problem.options, Options):
         raise TypeError("To solve a problem, prepare it with Options.")
     options = _with_defaults(problem.options, problem)
-    with Run(threads, progress, options.time_limit) as run:
+    # A classical map has no best so far. Its time limit is only for the statistics.
+    time_limit = options.time_limit if options.method in ITERATIVE else None
+    mapping = 0.95 if set(options.include).isdisjoint(STATISTICS) else 0.3
+    with Run(threads, progress, time_limit) as run:
         with run.stage("distances", 0, solving := 0.1 if problem.cloud else 0):
             task = task_of(problem, options, run)
         run.stress_unit = task.scored.stress_unit
-        with run.stage("start", solving, 0.95):
+        with run.stage("start", solving, mapping):
             solution = SOLVERS[options.method](task, run)
-        with run.stage("score", 0.95, 1):
+        with run.stage("score", mapping, 1):
             solved = analysed(Solved(problem, task, solution, _scored(problem, task, solution, run), run))
-            warnings = [*problem.notices, *notices_of(solved)]
+            warnings = [*problem.notices, *notices_of(solved), *solved.result.warnings]
         return replace(solved.result, warnings=warnings, seconds=run.seconds)
 
 
 def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embedding:
     options, coordinates, starts = task.options, solution.coordinates, solution.starts
-    with run.stage("score", 0, 0.2):
+    with run.stage("score", 0, 0.02):
         offset = gower_offset(problem, coordinates, options, solution.additive_constant, run)
         model, outliers = task.model, None
         if model and solution.robust:

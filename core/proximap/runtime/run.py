@@ -73,6 +73,8 @@ class Run:
         self._listener = listener
         self._began = time.perf_counter()
         self._time_limit = time_limit or np.inf
+        self._cut_off = np.inf
+        self._parent: Run | None = None
         self._owner = threading.get_ident()
         self._sharing = self._abandoned = False
         self._span = (0.0, 1.0)
@@ -109,6 +111,25 @@ class Run:
             )
 
     @contextmanager
+    def cut_off_after(self, seconds: float | None) -> Iterator[None]:
+        """For work that is of no use unless it is whole: past that time, a report raises `TimeLimitError`."""
+        self._cut_off = seconds or np.inf
+        try:
+            yield
+        finally:
+            self._cut_off = np.inf
+
+    def child(self) -> "Run":
+        """A run for a solve within this one, with its own state and no time limit.
+
+        It shares the threads that are idle, and ends when this one is cancelled or cut off.
+        """
+        child = Run(1)
+        child._parent, child._pool = self, self._pool
+        child._helpers = 0 if self._sharing else self._helpers
+        return child
+
+    @contextmanager
     def stage(self, phase: str | None, begin: float, end: float) -> Iterator[None]:
         """Name the work inside, which takes the present stage from share `begin` to share `end`."""
         if self._sharing:
@@ -129,6 +150,10 @@ class Run:
         """Note how much of the stage is done, and give the caller a chance to cancel."""
         if self._abandoned:
             raise _Abandoned
+        if self._parent:
+            self._parent.report()
+        if self.seconds > self._cut_off:
+            raise TimeLimitError("`time_limit` ran out.", field="time_limit")
         if share is not None and not self._sharing:
             self._advance(share)
         if stress is not None:
@@ -162,6 +187,14 @@ class Run:
             raise
         finally:
             self._sharing = False
+        return results
+
+    def in_turn(self, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """`task` of one item at a time, each as an equal part of the present stage, with all threads."""
+        results = []
+        for index, item in enumerate(items):
+            with self.stage(None, index / len(items), (index + 1) / len(items)):
+                results.append(task(item))
         return results
 
     @contextmanager

@@ -88,8 +88,8 @@ def parameters_of(*declarations: type[Declared]) -> list[dict[str, Any]]:
 def _option_field(option: Declaration[Any]) -> tuple[Any, Any]:
     """The default is told in words: openapi-typescript makes a property with a `default` a required one."""
     description, methods = option.metadata["description"], option.metadata["methods"]
-    if methods:
-        description += f" For {', '.join(f'`{method}`' for method in methods)}."
+    if uses := [*methods, *(f"include={name}" for name in option.metadata["parts"])]:
+        description += f" For {', '.join(f'`{use}`' for use in uses)}."
     if option.default not in (None, ()):
         description += f" Default: `{json.dumps(option.default)}`."
     bounds = {key: option.metadata[key] for key in BOUNDS if key in option.metadata}

@@ -160,7 +160,7 @@ class Attempt:
         cap, asked = self._store.settings.job_max_time_limit, request.options.time_limit
         self._deadline = Deadline.of_job_cap(self._store.settings)
         options = request.options
-        if options.method != "classical":
+        if options.applies("time_limit"):
             options = replace(options, time_limit=min(asked or cap, cap))
         extra_seconds = memory_needed(request.data, options) / BYTES_PER_EXTRA_SECOND
         problem = prepare(request.data, options, threads=self._threads, overwrite=True)

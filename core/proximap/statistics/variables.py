@@ -1,0 +1,99 @@
+"""All the tests of one variable, which share its permutations."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from proximap.arrays import Floats, Integers
+from proximap.pairs.dense import Dense
+from proximap.results import Centroid, Dispersion, Permanova, VariableFit
+from proximap.runtime.run import Run
+from proximap.statistics.grouping import Grouping
+from proximap.statistics.permanova import Squares
+from proximap.statistics.permuting import Permutations, f_test, p_value
+from proximap.statistics.regression import Axes, standardized
+
+FEWEST_OBJECTS = 3
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The objects that have a value of a variable."""
+
+    objects: Integers
+    coordinates: Floats
+    pairs: Dense | None  # Of all objects.
+    permutations: Permutations
+
+    def squares(self, groups: Integers, run: Run) -> Squares | None:
+        """None unless all pairs are known, and some differ."""
+        squares = self.pairs and Squares.of(self.pairs, self.objects, groups, run)
+        return squares if squares and squares.total > 0 else None
+
+
+def fit_numbers(name: str, numbers: Floats, sample: Sample, run: Run) -> VariableFit:
+    fit = VariableFit(name=name, objects=(size := len(numbers)))
+    if size < FEWEST_OBJECTS or not (values := standardized(numbers)).any():
+        return fit
+    axes, squares = Axes.of(sample.coordinates), sample.squares(np.zeros(size, np.int64), run)
+
+    def statistics(orders: Integers) -> Floats:
+        on_pairs = [squares.explained_by_numbers(values, orders, run)] if squares else []
+        return np.column_stack([axes.permuted(values, orders), *on_pairs])
+
+    shares = sample.permutations.apply(statistics, run).T
+    if axes.basis.size:
+        fit = replace(
+            fit, r2=float(shares[0, 0]), p=p_value(shares[0]), direction=axes.directions(values[None])[0]
+        )
+    return replace(fit, permanova=_permanova(shares[1], 1, size)) if squares else fit
+
+
+def fit_categories(name: str, grouping: Grouping, sample: Sample, run: Run) -> VariableFit:
+    size, count = len(grouping.codes), len(grouping.names)
+    fit = VariableFit(name=name, objects=size)
+    if count == size:  # Each object has a category of its own, as with ids.
+        return fit
+    fit = replace(fit, centroids=_centroids(grouping, sample.coordinates))
+    if count == 1:
+        return fit
+    points, squares = standardized(sample.coordinates, None), sample.squares(grouping.codes, run)
+    spread = (
+        standardized(distances := squares.distances_to_centroids(grouping)) if squares else np.zeros(size)
+    )
+    residuals = spread - grouping.means(spread)
+    # vegan permutes residuals. Within strata that would call a difference between strata significant.
+    permuted = spread if sample.permutations.strata.any() else standardized(residuals)
+    columns = np.column_stack([points, permuted])
+
+    def statistics(orders: Integers) -> Floats:
+        between = grouping.between(columns, orders)
+        on_pairs = [squares.explained_by_groups(grouping, orders, run)] if squares else []
+        return np.column_stack([between[:, :-1].sum(axis=1), between[:, -1], *on_pairs])
+
+    shares = sample.permutations.apply(statistics, run).T
+    if points.any():
+        fit = replace(fit, r2=min(float(shares[0, 0]), 1.0), p=p_value(shares[0]))
+    if not squares:
+        return fit
+    fit = replace(fit, permanova=_permanova(shares[2], count - 1, size))
+    # The two objects of a pair are equally far from their centroid, and what is left is only rounding.
+    if np.abs(distances - grouping.means(distances)).max() <= 1e-10 * distances.max():
+        return fit
+    shares[1, 0] = np.square(grouping.means(spread)).sum()
+    return replace(fit, dispersion=Dispersion(*f_test(shares[1], count - 1, size)))
+
+
+def _permanova(shares: Floats, freedom: int, size: int) -> Permanova:
+    f, p = f_test(shares, freedom, size)
+    return Permanova(f, float(shares[0]), p)
+
+
+def _centroids(grouping: Grouping, coordinates: Floats) -> list[Centroid]:
+    members = np.split(coordinates[np.argsort(grouping.codes, kind="stable")], np.cumsum(grouping.sizes)[:-1])
+    centroids = []
+    for name, points in zip(grouping.names, members, strict=True):
+        offsets = points - (position := points.mean(axis=0))
+        covariance = offsets.T @ offsets / (len(points) - 1) if len(points) > 1 else None
+        centroids.append(Centroid(name, len(points), position, covariance))
+    return centroids
