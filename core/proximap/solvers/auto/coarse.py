@@ -26,7 +26,7 @@ LEAST, MOST = 8, 32  # Starts on the clusters.
 SAME_MINIMUM = 30  # On clusters, two minima count as one within this multiple of the usual tolerance.
 # Clusters cannot rank minima this close in stress, so some are tried on all objects.
 CLOSE, RIVALS = 0.012, 4
-FEW = 800  # Up to so many objects, passes are cheap: CLOSE and RIVALS are doubled, and NOTABLE_GAIN halved.
+FEW = 800  # Up to so many objects, passes are cheap, and CLOSE and RIVALS are doubled.
 LOOSE = 0.2  # The mean squared distance to a cluster's seed, over the data's, above which clusters fit badly.
 NOTABLE_GAIN = 1e-3  # If relocation gains this share of stress, the rivals are relocated too.
 SWEEPS, SLOW = 2000, ((4, 8), (1.2, 0.15))  # The first and last window, and the first and last rate.
@@ -59,7 +59,8 @@ def search(pairs: Dense, searcher: Searcher) -> tuple[Outcome, int]:
         # Clusters tell little of weights, which need not follow the dissimilarities.
         if pairs.weighted or minimum.stress <= minima[0].stress * (1 + close)
     ]
-    if (looseness > LOOSE or pairs.missing) and searcher.options.init == "classical":
+    is_undecided = len(rivals) > RIVALS  # The clusters have many minima that are about as low.
+    if (looseness > LOOSE or pairs.missing or is_undecided) and searcher.options.init == "classical":
         rivals = [None, *rivals[: most - 1]]
 
     sweeps = SWEEPS // 2 if minima[0].starts == tried else SWEEPS  # If all agree, less annealing will do.
@@ -90,11 +91,10 @@ def settle(pairs: Objective, outcome: Outcome, searcher: Searcher) -> tuple[Outc
     best = outcome.copy()
     if best.stop_reason != "tolerance":
         searcher.descend(pairs, best, ROUGH, "descent" if best.trace else "start")
-    notable = NOTABLE_GAIN if pairs.size > FEW else NOTABLE_GAIN / 2
     for attempt in range(6):
         before = best.stress
         best = searcher.relocate(pairs, best, 2 + 2 * bool(attempt), ROUGH, searcher.random(0, 0, attempt))
-        if not before - best.stress > notable * before:
+        if not before - best.stress > NOTABLE_GAIN * before:
             break
     return best, attempt > 0
 
