@@ -28,6 +28,7 @@ WarningCode = Literal[
     "outlying_pairs",
     "asymmetric",
     "suspected_similarity",
+    "unmatched_features",
     "untested",
     "unfinished",
     "fixed_conflict",
@@ -241,6 +242,7 @@ class Projection:
     coordinates: Matrix = part("One row per new object.")
     local_stress: Vector = part("Each new object's own raw stress.")
     warnings: list[Notice] = part("What deserves a look.")
+    labels: list[str] | None = part("The new objects' names.", default=None)
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from proximap.operations.declaration import StoredRequest
+from proximap.operations.declaration import Kept, StoredRequest
 from proximap.operations.table import OPERATIONS
 from proximap.results import Embedding
 from proximap_service.calls import Call, read_call
 from proximap_service.formats.query import Query
 from proximap_service.formats.writers import RESULT_FORMATS
 from proximap_service.jobs.contents import fingerprint, read_request, read_result, view_result, write_request
+from proximap_service.jobs.derived import keep_derived, read_derived
 from proximap_service.jobs.errors import unless_deleted
+from proximap_service.jobs.folder import Folder
 from proximap_service.limits import Limits
 from proximap_service.plots.drawing import draw
 from proximap_service.plots.options import Kind, PlotOptions
@@ -55,6 +57,12 @@ class _EarlierJob:
     def result(self) -> Embedding:
         with unless_deleted():
             return read_result(self.context.ask(JobFiles(self.job_id, result=True)), self.context.reserve)
+
+    def kept(self, kind: type[Kept]) -> Kept | None:
+        return read_derived(self.context.ask(JobFiles(self.job_id, result=True)), kind)
+
+    def keep(self, value: object) -> None:
+        keep_derived(Folder(self.context.settings.data_dir), self.job_id, value)
 
 
 def answer_call(sent: Sent, result_format: str, context: Context) -> Content:

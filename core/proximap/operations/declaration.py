@@ -12,6 +12,7 @@ from proximap.results import Embedding
 from proximap.runtime.run import Listener
 
 Chosen = TypeVar("Chosen", bound=Declared)
+Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,12 @@ class EarlierJob(Protocol):
     def request(self) -> StoredRequest: ...
 
     def result(self) -> Embedding: ...
+
+    def keep(self, value: object) -> None:
+        """Store a dataclass that was worked out from the succeeded job, for as long as the job exists."""
+
+    def kept(self, kind: type[Kept]) -> Kept | None:
+        """The one of this class that an earlier call stored, if any did."""
 
 
 @dataclass(frozen=True, kw_only=True)

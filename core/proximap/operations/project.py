@@ -3,44 +3,73 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from proximap.inputs.fields import DataField
 from proximap.inputs.limits import memory_needed
 from proximap.inputs.preparing import prepare
+from proximap.inputs.problem import Problem
 from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operation
 from proximap.options import Declared
-from proximap.projection.batch import project
-from proximap.projection.fixed_map import missing_part
-from proximap.projection.new_objects import ValueOptions
+from proximap.projection.batch import check_form, place_points, project
+from proximap.projection.fixed_map import missing_part, read_fixed_map
+from proximap.projection.mapped_points import MappedPoints
+from proximap.projection.new_objects import Given, ValueOptions, read_points
 from proximap.results import Projection
-from proximap.runtime.run import Listener
+from proximap.runtime.run import Listener, Run
 
 PASSES = 420  # Iterations × dimensions that placing a new object usually takes.
+INDEX_BYTES = 200  # For each mapped point, while `NearCopies` is built.
 
 
 def _run(arguments: Arguments[Declared], threads: int | None, progress: Listener | None) -> Projection:
     given = {**arguments.values, **vars(arguments.options)}
     if stored := given.get("source"):
         given["source"] = prepare(stored.data, stored.options, threads=threads)
-    return project(**given, threads=threads, progress=progress)
+    if "job" not in given:
+        return project(**given, threads=threads, progress=progress)
+    check_form(given.get("distances"), given["points"], given.get("features"), vars(arguments.options))
+    sent = Given(given["points"], labels=given.get("labels"), features=given.get("features"))
+    with Run(threads, progress) as run:
+        mapped = given.get("mapped") or _made_ready(given["job"], given["embedding"], given["source"], run)
+        return place_points(mapped, read_points(sent, mapped.cloud, mapped.features, mapped.frame.fixed), run)
+
+
+def _made_ready(job: EarlierJob, embedding: dict[str, Any], source: Problem, run: Run) -> MappedPoints:
+    mapped = MappedPoints.of(read_fixed_map(embedding, source, None, run), source, run, use_all=False)
+    job.keep(mapped)
+    return mapped
 
 
 def _reuse(arguments: Arguments[Declared], job: EarlierJob) -> Arguments[Declared]:
-    result = job.result()
-    values: dict[str, Any] = {**arguments.values, "embedding": vars(result)}
+    """The first projection of points leaves the job's map ready for the next. Weights need all of it."""
+    values: dict[str, Any] = dict(arguments.values)
+    can_keep = "points" in values and "weights" not in values
+    if can_keep and (mapped := job.kept(MappedPoints)):
+        return replace(arguments, values=values | {"job": job, "mapped": mapped})
+    values["embedding"] = vars(result := job.result())
     if "points" in values or missing_part(result):
-        values["source"] = job.request()
+        values["source"] = stored = job.request()
+        if can_keep and stored.data.points is not None:
+            values["job"] = job
     return replace(arguments, values=values)
 
 
 def _cost(arguments: Arguments[Declared]) -> Cost:
     values = arguments.values
     new, stored = values.get("distances", values.get("points")), values.get("source")
+    # The new objects' table is copied twice. Weights take another copy, and a mask.
+    memory = 16 * getattr(new, "size", 0)
+    if ready := values.get("mapped"):
+        columns = ready.columns
+        return Cost(memory + 16 * columns.size, _rows(new) * (PASSES * len(columns) + columns.size // 10))
     mapped = _rows(values.get("embedding", values).get("coordinates"))
-    # The new objects' table is copied once. Weights take two more copies, and a mask.
-    copy = getattr(new, "nbytes", 0)
-    memory = 3 * copy + _rows(new) * mapped if "weights" in values else copy
+    if "weights" in values:
+        memory += memory // 2 + _rows(new) * mapped
     if stored:
-        memory += memory_needed(stored.data, stored.options)
+        # A job of many points gains an index; with weights, all its points are compared.
+        whole = 16 * np.size(stored.data.points) if "weights" in values else 0
+        memory += memory_needed(stored.data, stored.options) + INDEX_BYTES * mapped + whole
     return Cost(memory, PASSES * mapped * (_rows(new) + (mapped if stored else 0)))
 
 
@@ -78,6 +107,13 @@ PROJECT = Operation(
         "points": DataField(
             "table", "One row of features per new object, if the job mapped `points`.", limit="points"
         ),
+        "features": DataField(
+            "strings",
+            "The names of the columns of `points`, which are matched to the job's by them. In counts, a "
+            "feature that one side lacks is zero there.",
+            limit=None,
+        ),
+        "labels": DataField("strings", "A name for each new object, which the result repeats."),
         "weights": DataField(
             "vector_or_table", "Rows like `distances`, or one number per mapped object. 0 leaves a pair out."
         ),

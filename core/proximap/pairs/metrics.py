@@ -54,7 +54,6 @@ class Block:
     def transposed(self) -> Floats:
         return by_axis(self.rows)
 
-    @cached_property
     def nonzero(self) -> tuple[Integers, Floats, Integers]:
         """The cells that are not zero, their values, and where each row's begin."""
         cells = np.flatnonzero(self.rows != 0)
@@ -93,7 +92,7 @@ def manhattan(block: Block, others: Block) -> Floats:
     if not _gains_from_minima(block, others):
         return np.asarray(cdist(block.rows, others.rows, "cityblock"))
     shared = np.empty((len(block.rows), len(others.strips) * STRIP))
-    sum_minima(*block.nonzero, others.strips, shared)
+    sum_minima(*block.nonzero(), others.strips, shared)
     return _unshared(
         block.totals[:, None] + others.totals,
         shared[:, : len(others.rows)],
@@ -113,9 +112,7 @@ def braycurtis(block: Block, others: Block) -> Floats:
 
 
 def jaccard(block: Block, others: Block) -> Floats:
-    """Between rows of booleans."""
-    if not _gains_from_minima(block, others):
-        return np.asarray(cdist(block.rows, others.rows, "jaccard"))
+    """Between rows of booleans, or of the numbers of features that they stand for."""
     unshared = manhattan(block, others)
     return np.asarray(2 * unshared / np.maximum(block.totals[:, None] + others.totals + unshared, 1))
 

@@ -1,5 +1,7 @@
 """Placing a batch of new objects, in blocks."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,17 +10,13 @@ from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs import values as rules
 from proximap.inputs.problem import Problem
-from proximap.inputs.tasks import sample_of
 from proximap.objectives.weighting import POWERS
-from proximap.pairs.cloud import Cloud
 from proximap.projection import new_objects, placers
 from proximap.projection.descent import DescentPlacer
 from proximap.projection.fixed_map import FixedMap, read_fixed_map
-from proximap.projection.near_copies import NearCopies
+from proximap.projection.mapped_points import MappedPoints
 from proximap.results import Notice, Projection
 from proximap.runtime.run import Listener, Run, blocks
-from proximap.solvers.auto import landmarks
-from proximap.solvers.orientation import spans
 
 MIRRORED = "The map does not span all its dimensions, so a mirror image of a new position fits as well."
 NO_POINTS = (
@@ -33,6 +31,8 @@ def project(
     distances: Any = None,
     *,
     points: Any = None,
+    features: Any = None,
+    labels: Any = None,
     weights: Any = None,
     source: Problem | None = None,
     coordinates: Any = None,
@@ -48,6 +48,9 @@ def project(
             its method, transform and weighting. An array in this place is taken as `coordinates`.
         distances: A row for each new object and a column for each mapped one; NaN is missing.
         points: In place of `distances`, rows of features. They need `source`.
+        features: The names of those columns, if `points` is not a DataFrame. They are matched to the mapped
+            points' by name. In counts, a feature that one side lacks is zero there.
+        labels: The new objects' names, which the result repeats.
         weights: A table like `distances`, or one number for each mapped object. 0 leaves a pair out.
         source: The problem that the map was solved from.
         coordinates: In place of `embedding`, bare positions. Without `source` they count as a ratio map.
@@ -58,43 +61,77 @@ def project(
         reading: `missing_values`, `negatives`, `similarity` and `similarity_max`, where the new `distances`
             are to be read otherwise than the map's were.
     """
+    given = new_objects.Given(distances if points is None else points, weights, labels, features)
     if (embedding is None) == (coordinates is None):
         raise InputError("Give the map as exactly one of `embedding` and `coordinates`.")
+    chosen = check_form(distances, points, features, reading)
+    if points is not None and not (source and source.cloud):
+        raise InputError(NOT_FROM_POINTS if source else NO_POINTS, field="points")
+    with Run(threads, progress) as run:
+        fixed = read_fixed_map(
+            coordinates if embedding is None else embedding, source, additive_constant, run
+        )
+        if points is None:
+            return place_distances(fixed, new_objects.read_distances(given, chosen, fixed), run)
+        assert source
+        assert source.cloud
+        new = new_objects.read_points(given, source.cloud, source.features, fixed)
+        return place_points(MappedPoints.of(fixed, source, run, use_all=weights is not None), new, run)
+
+
+def check_form(distances: Any, points: Any, features: Any, reading: dict[str, Any]) -> dict[str, Any]:
+    """Refuse what does not go with the form of the new objects. Returns the reading options that are set."""
     if (distances is None) == (points is None):
         raise InputError("Give exactly one of `distances` and `points` for the new objects.")
-    cloud = source.cloud if source and points is not None else None
-    if points is not None and cloud is None:
-        raise InputError(NOT_FROM_POINTS if source else NO_POINTS, field="points")
-    if (chosen := new_objects.chosen_options(reading)) and cloud:
+    if (chosen := new_objects.chosen_options(reading)) and points is not None:
         raise InputError(f"`{min(chosen)}` applies only to `distances`.", field=min(chosen))
-    given = coordinates if embedding is None else embedding
-    with Run(threads, progress) as run:
-        fixed = read_fixed_map(given, source, additive_constant, run)
-        if not (source and cloud):
-            return _place(fixed, new_objects.read_distances(distances, weights, chosen, fixed), None, run)
-        new = new_objects.read_points(points, weights, cloud, source.objects.features, fixed)
-        return _place(fixed, new, cloud, run, by_landmarks=bool(sample_of(source)) and weights is None)
+    if features is not None and points is None:
+        raise InputError("`features` names the columns of `points`, and this has none.", field="features")
+    return chosen
+
+
+def place_distances(fixed: FixedMap, new: new_objects.NewObjects, run: Run) -> Projection:
+    frame = placers.Frame.of(fixed)
+    return _place(frame, _placer_for(frame, run), new, new.table.__getitem__, None, run)
+
+
+def place_points(mapped: MappedPoints, new: new_objects.NewObjects, run: Run) -> Projection:
+    frame = mapped.frame
+    if mapped.axes is not None:
+        placer = placers.linear_placer(frame, mapped.cloud, mapped.axes, new.table)
+    elif mapped.near_copies:
+        placer = DescentPlacer(frame, run, partial(mapped.copies_of, new.table))
+    else:
+        placer = _placer_for(frame, run)
+    return _place(frame, placer, new, mapped.distances_of(new.table), mapped.weights, run)
+
+
+def _placer_for(frame: placers.Frame, run: Run) -> placers.Placer:
+    return (
+        placers.gower_placer(frame)
+        if frame.fixed.options.method == "classical"
+        else DescentPlacer(frame, run)
+    )
 
 
 def _place(
-    fixed: FixedMap, new: new_objects.NewObjects, cloud: Cloud | None, run: Run, *, by_landmarks: bool = False
+    frame: placers.Frame,
+    placer: placers.Placer,
+    new: new_objects.NewObjects,
+    distances_of: Callable[[slice], Floats],
+    landmark_weights: Floats | None,
+    run: Run,
 ) -> Projection:
-    """`cloud` holds the mapped points, if the new objects are points too."""
-    size, notices = len(fixed.coordinates), list(new.notices)
-    if not spans(fixed.coordinates):
+    """`distances_of` gives a block of the new objects' dissimilarities to those that `frame` uses."""
+    size, used, notices = len(frame.fixed.coordinates), len(frame.used), list(new.notices)
+    if not frame.spans:
         notices.append(Notice("mirror_ambiguous", MIRRORED))
-    used, landmark_weights = np.arange(size), None
-    if cloud and by_landmarks:
-        used, landmark_weights = landmarks.choose(cloud, fixed.options.seed, run)
-        notices.append(Notice("sampled", f"`local_stress` is estimated from {len(used)} mapped objects."))
-    frame = placers.Frame(fixed, used)
-    placer = _placer_for(frame, cloud if by_landmarks else None, new.table, run)
-    columns = cloud.features(cloud.points[used]) if cloud else fixed.coordinates
-    unit = frame.length ** (2 - POWERS.get(fixed.options.weighting, 0)) * size / len(used)
+    if used < size:
+        notices.append(Notice("sampled", f"`local_stress` is estimated from {used} mapped objects."))
+    unit = frame.length ** (2 - POWERS.get(frame.fixed.options.weighting, 0)) * size / used
 
     def place_block(block: tuple[int, int]) -> tuple[Floats, Floats]:
-        part = slice(*block)
-        rows = cloud.between(cloud.features(new.table[part]), columns) if cloud else new.table[part]
+        rows = distances_of(part := slice(*block))
         weights = None if landmark_weights is None else np.broadcast_to(landmark_weights, rows.shape)
         largest = np.ones(len(rows))
         if new.weights is not None:
@@ -107,15 +144,8 @@ def _place(
         with np.errstate(over="ignore"):
             return positions * frame.length + frame.origin, stresses * unit * largest
 
-    placed = run.map(place_block, blocks(len(new.table), len(used), 2e5), counts=True)
+    placed = run.map(place_block, blocks(len(new.table), used, 2e5), counts=True)
     positions, stresses = map(np.concatenate, zip(*placed, strict=True))
     if not np.isfinite(stresses).all():
         raise InputError("The new objects' stress overflows. Use a larger unit, or smaller `weights`.")
-    return Projection(positions, stresses, notices)
-
-
-def _placer_for(frame: placers.Frame, sampled: Cloud | None, new: Floats, run: Run) -> placers.Placer:
-    """`sampled` are the mapped points, if the new ones are compared only with their landmarks."""
-    if frame.fixed.options.method == "classical":
-        return placers.linear_placer(frame, sampled, new) if sampled else placers.gower_placer(frame)
-    return DescentPlacer(frame, run, NearCopies(sampled, new, run) if sampled else None)
+    return Projection(positions, stresses, notices, new.labels)

@@ -1,5 +1,6 @@
 """Placing new objects where their own stress is lowest, on a map that was made by minimising stress."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -12,7 +13,6 @@ from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.visits import Visit
 from proximap.objectives.transforms import TRANSFORMS
 from proximap.objectives.weighting import weights_by
-from proximap.projection.near_copies import NearCopies
 from proximap.projection.placers import SAME_OBJECT, Frame, row_distances
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
@@ -63,7 +63,8 @@ class Disparities(NamedTuple):
 class DescentPlacer:
     frame: Frame
     run: Run
-    near_copies: NearCopies | None = None  # Set if `frame` holds only landmarks.
+    # Set if `frame` holds only landmarks. It gives a near mapped object for each new one, and its distance.
+    near_copies: Callable[[slice], tuple[Integers, Floats]] | None = None
 
     def __call__(self, rows: Floats, weights: Floats | None, block: slice) -> tuple[Floats, Floats]:
         frame, disparities = self.frame, self._disparities(rows, weights)
@@ -81,7 +82,7 @@ class DescentPlacer:
         positions, stresses = self._search(disparities, anchors)
         gaps = disparities.low[nearest].clip(0)
         if self.near_copies:
-            found, distances = self.near_copies.of(block)
+            found, distances = self.near_copies(block)
             nearer = distances / frame.length < gaps
             anchors[nearer], gaps[nearer] = frame.places_of(found[nearer]), distances[nearer] / frame.length
         self._keep_copies_near(disparities, anchors, gaps, positions, stresses)

@@ -1,33 +1,68 @@
 """Finding a new point's copy or near copy among more mapped points than it can be compared with."""
 
-import numpy as np
-from scipy.spatial import KDTree
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
-from proximap.arrays import Floats, Integers
+import numpy as np
+
+from proximap.arrays import Floats, Integers, Reals
 from proximap.pairs.cloud import Cloud
 from proximap.runtime.run import Run, blocks
 
 DIRECTIONS = 8
+LEAF = 512  # The most objects in a leaf.
+SEARCHED = 4  # The nearest leaves are searched.
 
 
+@dataclass(frozen=True)
 class NearCopies:
-    """Near copies stay near along a few random directions, and those are few enough for a k-d tree."""
+    """Near copies stay near along a few random directions, and those are few enough for a k-d tree.
 
-    def __init__(self, cloud: Cloud, new: Floats, run: Run):
-        self._cloud, self._new = cloud, new
-        directions = np.random.default_rng(0).normal(size=(cloud.points.shape[1], DIRECTIONS))
-        self._directions = directions
+    Only the tree's leaves are kept. Unlike scipy's tree they are plain arrays, so a search of stored ones
+    reads just the leaves that it visits.
+    """
+
+    directions: Reals
+    objects: Integers  # Leaf after leaf.
+    keys: Floats  # Their places along the directions.
+    ends: Integers  # Leaf k holds those from ends[k] to ends[k + 1].
+    lows: Floats  # With `highs`, the box around each leaf's keys.
+    highs: Floats
+
+    @classmethod
+    def of(cls, cloud: Cloud, run: Run) -> Self:
+        width = cloud.features(cloud.points[:1]).shape[1]
+        directions = np.random.default_rng(0).normal(size=(width, DIRECTIONS))
+        directions = directions.astype(np.float32) if cloud.in_float32 else directions
 
         def keys_of(block: tuple[int, int]) -> Floats:
-            return np.asarray(cloud.features(cloud.points[slice(*block)]) @ directions)
+            return np.asarray(cloud.features(cloud.points[slice(*block)]) @ directions, np.float64)
 
         keys = np.concatenate(run.map(keys_of, blocks(*cloud.points.shape)))
-        # Duplicates would share one leaf of the tree, which every query near it would have to read whole.
-        self._objects = np.unique(keys[:, 0], return_index=True)[1]
-        self._tree = KDTree(keys[self._objects], leafsize=32, balanced_tree=False)
+        leaves = list(_leaves(keys, np.arange(cloud.size), run))
+        objects, ends = np.concatenate(leaves), np.cumsum([0, *map(len, leaves)])
+        keys = keys[objects]
+        lows, highs = (extreme.reduceat(keys, ends[:-1]) for extreme in (np.minimum, np.maximum))
+        return cls(directions, objects, keys, ends, lows, highs)
 
-    def of(self, block: slice) -> tuple[Integers, Floats]:
-        """For each of these new points, a mapped one and its distance. It is the copy, if there is one."""
-        cloud, rows = self._cloud, self._cloud.features(self._new[block])
-        found = self._objects[self._tree.query(rows @ self._directions, eps=3)[1]]
-        return found, cloud.between(rows, cloud.features(cloud.points[found])).diagonal()
+    def find(self, row: Reals) -> int:
+        """A mapped object near this row of features. It is the row's copy, if there is one."""
+        key = row[: len(self.directions)].astype(np.float64) @ self.directions
+        outside = np.clip(key, self.lows, self.highs) - key
+        leaves = np.argpartition(np.einsum("ij,ij->i", outside, outside), SEARCHED)[:SEARCHED]
+        places = np.concatenate([np.arange(self.ends[leaf], self.ends[leaf + 1]) for leaf in leaves])
+        gaps = self.keys[places] - key
+        return int(self.objects[places[np.einsum("ij,ij->i", gaps, gaps).argmin()]])
+
+
+def _leaves(keys: Floats, objects: Integers, run: Run) -> Iterator[Integers]:
+    """Halve the objects along the direction in which a sample of them spreads most."""
+    if len(objects) <= LEAF:
+        yield objects
+        return
+    run.report()
+    widest, half = keys[objects[:: len(objects) // 64]].std(axis=0).argmax(), len(objects) // 2
+    objects = objects[np.argpartition(keys[objects, widest], half)]
+    yield from _leaves(keys, objects[:half], run)
+    yield from _leaves(keys, objects[half:], run)

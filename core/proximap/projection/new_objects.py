@@ -5,15 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
 from proximap.inputs import values as rules
-from proximap.inputs.labelled import Keys, densified, is_sparse_matrix, labelled
-from proximap.inputs.matching import Objects, places_of, taken
+from proximap.inputs.labelled import Keys, is_sparse_matrix, labelled, texts_of
+from proximap.inputs.matching import Objects
+from proximap.inputs.names import check_count, read_names
 from proximap.inputs.points import check_counts, check_points
 from proximap.inputs.tables import as_flat, read_numbers, refuse_cell
 from proximap.options import Declared, ReadingOptions
 from proximap.pairs.cloud import Cloud
+from proximap.projection import columns
 from proximap.projection.fixed_map import FixedMap
 from proximap.results import Notice
 from proximap.solvers.orientation import spans
@@ -32,9 +34,19 @@ ValueOptions: type[Declared] = dataclasses.make_dataclass(
 )
 
 
+class Given(NamedTuple):
+    """The new objects, as the caller sent them."""
+
+    table: Any
+    weights: Any = None
+    labels: Any = None
+    features: Any = None
+
+
 class NewObjects(NamedTuple):
     table: Floats  # A row of dissimilarities or of features for each.
     weights: Floats | None  # A row for each, and a column for each mapped object. Zero for a pair left out.
+    labels: list[str] | None
     notices: list[Notice]
 
 
@@ -43,44 +55,58 @@ def chosen_options(given: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in vars(ValueOptions.parse(given)).items() if value not in (None, ())}
 
 
-def read_distances(given: Any, given_weights: Any, chosen: dict[str, Any], fixed: FixedMap) -> NewObjects:
+def read_distances(new: Given, chosen: dict[str, Any], fixed: FixedMap) -> NewObjects:
     if chosen.get("similarity", "complement") != "complement":
         chosen = {"similarity_max": None} | chosen
-    table, _ = _read_columns(given, "distances", fixed)
-    weights = _read_weights(given_weights, given, len(table), fixed)
+    table, flat = _read_columns(new.table, "distances", fixed)
+    found = None if flat else labelled(new.table, "distances")
+    labels = _read_labels(new.labels, found.rows if found else None, len(table))
+    weights = _read_weights(new.weights, new.table, len(table), fixed)
     if weights is not None:  # Before any check, so that the value of a pair with weight 0 is ignored.
         table = np.where(weights == 0, np.nan, table)
     table = rules.as_dissimilarities(table, "distances", dataclasses.replace(fixed.options, **chosen))
     if not np.isnan(table.min()):
-        return NewObjects(table, _weights_of_known(weights, None), [])
+        return NewObjects(table, _weights_of_known(weights, None), labels, [])
     known = ~np.isnan(table)
     if fixed.options.method == "classical":
         fault = "is missing, but a classical map needs every distance of a new object."
         refuse_cell(table, np.isnan, "distances", fault)
     weights = _weights_of_known(weights, known)
-    return NewObjects(table, weights, _check_gaps(known, "distances", fixed.coordinates))
+    return NewObjects(table, weights, labels, _check_gaps(known, "distances", fixed.coordinates))
 
 
-def read_points(
-    given: Any, given_weights: Any, cloud: Cloud, features: Keys | None, fixed: FixedMap
-) -> NewObjects:
-    """`features` name the columns of the mapped points, if those were a DataFrame."""
-    found = labelled(given, "points")
-    table = densified(given) if found is None else found.values
-    if found and found.columns:
-        table = taken(table, places_of(found.columns, features, "points", part="column"), 1)
-    points = read_numbers(table, "points")
-    if points.shape[1] != cloud.points.shape[1]:
-        raise InputError(
-            f"`points` has {points.shape[1]} features, but the mapped objects have {cloud.points.shape[1]}.",
-            field="points",
-        )
-    check_counts(points, None, cloud.options)
-    check_points(cloud, points, None)
-    weights = _weights_of_known(_read_weights(given_weights, given, len(points), fixed), None)
-    if weights is None or weights.all():
-        return NewObjects(points, weights, [])
-    return NewObjects(points, weights, _check_gaps(weights > 0, "weights", fixed.coordinates))
+def read_points(new: Given, cloud: Cloud, features: list[str] | None, fixed: FixedMap) -> NewObjects:
+    """`features` name the columns of the mapped points."""
+    given, rows, names = columns.read_table(new.table, new.features, cloud)
+    labels = _read_labels(new.labels, rows, len(given))
+    points, places, notices = columns.matched(given, names, features, cloud)
+    try:
+        check_counts(points, labels, cloud.options)
+        check_points(cloud, points, labels)
+    except InputError as error:
+        raise _in_given_column(error, places) from None
+    weights = _weights_of_known(_read_weights(new.weights, new.table, len(points), fixed), None)
+    if weights is not None and not weights.all():
+        notices += _check_gaps(weights > 0, "weights", fixed.coordinates)
+    return NewObjects(points, weights, labels, notices)
+
+
+def _in_given_column(error: InputError, places: Integers) -> InputError:
+    """An error about a cell of the matched table, as one about the cell that the caller sent."""
+    if error.cell is None:
+        return error
+    row, column = error.cell[0], max(int(places[error.cell[1]]), 0)
+    message = str(error).replace(f"[{row}][{error.cell[1]}]", f"[{row}][{column}]", 1)
+    return type(error)(message, field=error.field, cell=(row, column))
+
+
+def _read_labels(given: Any, rows: Keys | None, count: int) -> list[str] | None:
+    """The new objects' names: those that were given, else those of their table's rows."""
+    if given is None:
+        return rows if isinstance(rows, list) else None
+    labels = (texts_of if hasattr(given, "to_numpy") else read_names)(given, "labels")
+    check_count(labels, "labels", count)
+    return labels
 
 
 def _read_columns(given: Any, field: str, fixed: FixedMap) -> tuple[Floats, bool]:

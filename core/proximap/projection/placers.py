@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -11,6 +12,8 @@ from proximap.arrays import Floats, Integers
 from proximap.pairs.cloud import Cloud
 from proximap.projection.fixed_map import FixedMap
 from proximap.projection.gower import corrected_squares
+from proximap.runtime.run import Run, blocks
+from proximap.solvers.orientation import spans
 from proximap.solvers.placement import gower, nearest_of
 
 # Within this share of a typical δ from a mapped object, a new one is gradually treated as that same object.
@@ -25,11 +28,14 @@ class Frame:
 
     fixed: FixedMap
     used: Integers  # The mapped objects that new ones are compared with.
+    length: float  # The map's width.
+    spans: bool  # Whether the map fills all its dimensions.
 
-    @cached_property
-    def length(self) -> float:
-        length = float(np.ptp(self.fixed.coordinates, axis=0).max())
-        return length if length > 1e-140 else 1.0
+    @classmethod
+    def of(cls, fixed: FixedMap, used: Integers | None = None) -> Self:
+        length = float(np.ptp(fixed.coordinates, axis=0).max())
+        used = np.arange(len(fixed.coordinates)) if used is None else used
+        return cls(fixed, used, length if length > 1e-140 else 1.0, spans(fixed.coordinates))
 
     @cached_property
     def origin(self) -> Floats:
@@ -87,15 +93,24 @@ def gower_placer(frame: Frame) -> Placer:
     return placer
 
 
-def linear_placer(frame: Frame, cloud: Cloud, points: Floats) -> Placer:
-    """Gower's formula for Euclidean points is a projection on the principal axes."""
+def principal_axes(frame: Frame, cloud: Cloud, run: Run) -> Floats:
+    """The axes of a classical map of Euclidean points, as directions among their features."""
     origin, mapped = frame.fixed.options.origin, frame.fixed.coordinates / frame.length
+    axes = np.zeros((mapped.shape[1], cloud.points.shape[1]))
+    for first, last in blocks(*cloud.points.shape):
+        run.report()
+        axes += mapped[first:last].T @ (cloud.about(origin, cloud.points[first:last]) / frame.length)
     squares = np.square(mapped).sum(axis=0)
-    axes = mapped.T @ (cloud.about(origin, cloud.points) / frame.length)
-    axes /= np.where(squares, squares, np.inf)[:, None]
+    return np.asarray(axes / np.where(squares, squares, np.inf)[:, None])
+
+
+def linear_placer(frame: Frame, cloud: Cloud, axes: Floats, points: Floats) -> Placer:
+    """Gower's formula for Euclidean points is a projection on the principal axes."""
+    first, first_place = cloud.transformed(cloud.points[:1]), frame.fixed.coordinates[0] / frame.length
 
     def placer(rows: Floats, _: Floats | None, block: slice) -> tuple[Floats, Floats]:
-        positions = np.einsum("ij,kj->ik", cloud.about(origin, points[block]) / frame.length, axes)
+        offsets = cloud.transformed(points[block])[:, : axes.shape[1]] - first
+        positions = first_place + np.einsum("ij,kj->ik", offsets / frame.length, axes)
         return positions, _stress_at(positions, frame, rows / frame.length)
 
     return placer

@@ -43,7 +43,7 @@ def write_request(folder: Path, data: Data, options: Options) -> None:
     folder.mkdir()
     arrays = _arrays(data)
     for name, array in arrays.items():
-        _write_array(folder, name, array)
+        write_array(folder, name, array)
     if variables := variables_of(data, options):
         with durable(folder / VARIABLES) as file:
             file.write(to_json(variables))
@@ -63,9 +63,9 @@ def read_request(folder: Path, reserve: Reserve = reserve_nothing) -> StoredRequ
     for stored in request["arrays"]:
         name, _, part = stored.partition(".")
         if part:
-            parts.setdefault(name, {})[part] = _read_array(folder, stored)
+            parts.setdefault(name, {})[part] = read_array(folder, stored)
         else:
-            values[name] = _read_array(folder, stored)
+            values[name] = read_array(folder, stored)
     for name, arrays in parts.items():
         values[name] = Pairs(**arrays) if DATA_FIELDS[name].shape == "pairs" else Rows(**arrays)
     values["variables"] = read_stored_variables(folder, reserve) or None
@@ -103,8 +103,8 @@ def fingerprint(data: Data, options: Options, from_job: str | None) -> str:
 
 def write_result(folder: Path, embedding: Embedding) -> None:
     folder.mkdir()
-    _write_array(folder, "coordinates", embedding.coordinates)
-    _write_array(folder, "point_stress", embedding.point_stress)
+    write_array(folder, "coordinates", embedding.coordinates)
+    write_array(folder, "point_stress", embedding.point_stress)
     with durable(folder / "summary.json") as file:
         file.write(to_json(replace(embedding, coordinates=np.empty(0), point_stress=np.empty(0))))
     with durable(folder / REPLY) as file:
@@ -132,8 +132,8 @@ def _result_of(text: bytes | mmap.mmap, folder: Path) -> Embedding:
     summary = msgspec.json.decode(text, type=Embedding, dec_hook=lambda _, values: np.array(values))
     return replace(
         summary,
-        coordinates=_read_array(folder, "coordinates"),
-        point_stress=_read_array(folder, "point_stress"),
+        coordinates=read_array(folder, "coordinates"),
+        point_stress=read_array(folder, "point_stress"),
     )
 
 
@@ -158,7 +158,7 @@ def _arrays(data: Data) -> dict[str, NDArray[Any]]:
     return {name: np.asarray(array, order="C") for name, array in arrays.items()}
 
 
-def _write_array(folder: Path, name: str, array: NDArray[Any]) -> None:
+def write_array(folder: Path, name: str, array: NDArray[Any]) -> None:
     # Not `np.save`, whose error for a full disk has no errno.
     array = np.asarray(array, order="C")
     with durable(folder / f"{name}.npy") as file:
@@ -166,5 +166,5 @@ def _write_array(folder: Path, name: str, array: NDArray[Any]) -> None:
         file.write(array.data)
 
 
-def _read_array(folder: Path, name: str) -> NDArray[Any]:
+def read_array(folder: Path, name: str) -> NDArray[Any]:
     return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c", allow_pickle=False))

@@ -44,7 +44,9 @@ def test_any_type_and_order(dtype, order, block, monkeypatch):
     array = TABLE.astype(dtype, order=order)
     points = read(saved(np.save, array), input="points").data.points
     assert np.array_equal(points, array)
-    assert (points.dtype, points.flags.c_contiguous, points.flags.writeable) == (np.float64, True, True)
+    kept = np.float32 if dtype in ("f4", "f2") else np.float64
+    assert (points.dtype, points.flags.c_contiguous, points.flags.writeable) == (kept, True, True)
+    assert read(saved(np.save, array)).data.distances.dtype == np.float64
 
 
 @pytest.mark.parametrize("save", [np.save, np.savez, np.savez_compressed])

@@ -115,7 +115,9 @@ def _values(
         if fields[name].shape != "vector_or_table":
             budget.limits.check_field(fields[name].limit, *array.shape)
     values: dict[str, Any] = {
-        name: array.labels() if fields[name].shape == "strings" else array.numbers()
+        name: array.labels()
+        if fields[name].shape == "strings"
+        else array.numbers(narrow=fields[name].limit == "points")
         for name, array in whole.items()
     }
     for name, declared in fields.items():

@@ -1,0 +1,114 @@
+"""Matching the columns of new points to those of the mapped points."""
+
+from typing import Any
+
+import numpy as np
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.errors import InputError, quoted
+from proximap.inputs.features import check_features, named_columns
+from proximap.inputs.geography import latitude_column
+from proximap.inputs.labelled import Keys, densified, labelled
+from proximap.inputs.matching import ABSENT, places_of
+from proximap.inputs.tables import read_numbers
+from proximap.options import COUNT_METRICS, ReadingOptions
+from proximap.pairs.cloud import Cloud
+from proximap.results import Notice
+
+# The norm by which each metric adds up its columns. The others depend on how many columns there are.
+NORMS = {"euclidean": 2, "cosine": 2, "manhattan": 1, "braycurtis": 1, "jaccard": 1, "chebyshev": np.inf}
+UNNAMED = (
+    "The mapped points' columns have no names, so the new columns were taken in their order. To match them "
+    "by name, make the map with `features`."
+)
+
+
+def read_table(given: Any, features: Any, cloud: Cloud) -> tuple[Floats, Keys | None, Keys | None]:
+    """The new points as they were given, and the names of their rows and columns."""
+    table, rows, columns = densified(given), None, None
+    if found := labelled(given, "points"):
+        table, rows, columns = found.values, found.rows, found.columns
+        if table.ndim == 1:  # A Series or a mapping is one point.
+            table, rows, columns = [table], None, found.rows
+        elif not found.is_ordered and are_counts(cloud.options):  # Mappings of counts leave out their zeros.
+            table = np.where(np.isnan(table), 0, table)
+    table, columns = named_columns(table, columns, features)
+    points = read_numbers(table, "points")
+    check_features(columns, points.shape[1])
+    return points, rows, columns
+
+
+def are_counts(options: ReadingOptions) -> bool:
+    return bool(options.preprocess) or options.metric in COUNT_METRICS
+
+
+def column_places(own: Keys | None, mapped: list[str] | None, cloud: Cloud) -> Integers | None:
+    """Where each mapped feature is among the new columns. None means that they go by position."""
+    if not isinstance(own, list):
+        return None if own is None else places_of(own, mapped, "points", part="column")
+    if mapped is None or (cloud.options.metric == "haversine" and not set(own) >= set(mapped)):
+        is_swapped = cloud.options.metric == "haversine" and latitude_column(own) != cloud.latitude
+        return np.array([1, 0]) if is_swapped and len(own) == 2 else None
+    if set(own).isdisjoint(mapped):
+        raise InputError(
+            f"No feature of `points`, such as {quoted(own[0])}, is one of the mapped objects', such as "
+            f"{quoted(mapped[0])}. Give the columns the same names, or none.",
+            field="points",
+        )
+    return places_of(own, mapped, "points", gaps=are_counts(cloud.options), part="column")
+
+
+def matched(
+    points: Floats, own: Keys | None, mapped: list[str] | None, cloud: Cloud
+) -> tuple[Floats, Integers, list[Notice]]:
+    """The mapped features, then any new ones that count; and the column of `points` that each came from."""
+    width, options = cloud.points.shape[1], cloud.options
+    if (places := column_places(own, mapped, cloud)) is None:
+        if points.shape[1] != width:
+            message = f"`points` has {points.shape[1]} features, but the mapped objects have {width}."
+            raise InputError(message, field="points")
+        is_unchecked = isinstance(own, list) and mapped is None and options.metric != "haversine"
+        return points, np.arange(width), [Notice("unmatched_features", UNNAMED)] if is_unchecked else []
+    notices = []
+    if are_counts(options):
+        unknown = np.setdiff1d(np.flatnonzero(points.any(axis=0)), places)
+        notices = _notices_of_unknown(points, unknown, own or [], options)
+        places = np.concatenate([places, unknown]) if _takes_new_features(options) else places
+    table = np.take(points, places, axis=1)
+    table[:, places == ABSENT] = 0
+    return table, places, notices
+
+
+def folded(rows: Reals, width: int, options: ReadingOptions) -> Floats:
+    """Rows whose features after the first `width` are replaced by their norm.
+
+    The mapped objects are zero in all of those, so the one column gives the same distances.
+    """
+    norm = NORMS.get(options.metric) or options.p or 2
+    return np.column_stack(
+        [rows[:, :width], np.linalg.norm(rows[:, width:].astype(np.float64), norm, axis=1)]
+    )
+
+
+def _takes_new_features(options: ReadingOptions) -> bool:
+    """Whether a further column of zeros would have left the map as it is, and has a scale in new rows."""
+    by_column = options.standardize or not {"clr", "wisconsin"}.isdisjoint(options.preprocess)
+    return options.metric in (*NORMS, "minkowski") and not by_column
+
+
+def _notices_of_unknown(
+    points: Floats, unknown: Integers, names: Keys, options: ReadingOptions
+) -> list[Notice]:
+    """New samples often have a few new taxa. Very many suggest that the two tables name them differently."""
+    counted, share = (
+        _takes_new_features(options),
+        np.abs(points[:, unknown]).sum() / (np.abs(points).sum() or 1),
+    )
+    if not len(unknown) or (counted and share < 0.5):
+        return []
+    fate = "The mapped objects count as zero in them." if counted else "These options cannot use them."
+    message = (
+        f"{len(unknown):,} features of `points`, such as {quoted(names[unknown[0]])}, are not among the "
+        f"mapped objects', and hold {share:.1%} of the new counts. {fate}"
+    )
+    return [Notice("unmatched_features", message)]

@@ -1,0 +1,73 @@
+"""A map of points, made ready for new points."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.inputs.problem import Problem
+from proximap.inputs.tasks import sample_of
+from proximap.pairs.cloud import Cloud
+from proximap.pairs.metrics import Block
+from proximap.projection.columns import folded
+from proximap.projection.fixed_map import FixedMap
+from proximap.projection.near_copies import NearCopies
+from proximap.projection.placers import Frame, principal_axes
+from proximap.runtime.run import Run
+from proximap.solvers.auto import landmarks
+
+
+@dataclass(frozen=True)
+class MappedPoints:
+    """All that takes a pass over the mapped points. With it, a new point costs the same on a map of any size.
+
+    It consists of dataclasses, arrays and plain values, so that a service can store it.
+    """
+
+    frame: Frame
+    cloud: Cloud
+    features: list[str] | None
+    columns: Reals  # The objects that `frame` uses, as `cloud.between` takes them.
+    # The rest is set only if those are landmarks.
+    weights: Floats | None = None
+    axes: Floats | None = None  # Of a classical map.
+    near_copies: NearCopies | None = None  # On any other.
+
+    @classmethod
+    def of(cls, fixed: FixedMap, source: Problem, run: Run, *, use_all: bool) -> Self:
+        cloud, fixed = source.cloud, replace(fixed, labels=None)
+        assert cloud is not None
+        if use_all or not sample_of(source):
+            return cls(Frame.of(fixed), cloud, source.features, cloud.features(cloud.points))
+        used, weights = landmarks.choose(cloud, fixed.options.seed, run)
+        frame = Frame.of(fixed, used)
+        mapped = cls(frame, cloud, source.features, cloud.features(cloud.points[used]), weights)
+        if fixed.options.method == "classical":
+            return replace(mapped, axes=principal_axes(frame, cloud, run))
+        return replace(mapped, near_copies=NearCopies.of(cloud, run))
+
+    def distances_of(self, points: Floats) -> Callable[[slice], Floats]:
+        """For a block of the new points, their distances to the objects that `frame` uses."""
+        columns = Block(self._widened(self.columns, points))
+        return lambda block: self.cloud.between(Block(self._rows(points[block]), separate=True), columns)
+
+    def copies_of(self, points: Floats, block: slice) -> tuple[Integers, Floats]:
+        """For each of a block of the new points, a mapped one near it, and its distance."""
+        assert self.near_copies is not None
+        cloud, rows = self.cloud, self._rows(points[block])
+        found = np.array([self.near_copies.find(row) for row in rows])
+        columns = self._widened(cloud.features(cloud.points[found]), points)
+        distances = [
+            cloud.between(row[None], column[None]) for row, column in zip(rows, columns, strict=True)
+        ]
+        return found, np.ravel(distances)
+
+    def _rows(self, points: Floats) -> Reals:
+        rows, width = self.cloud.features(points), self.cloud.points.shape[1]
+        return rows if points.shape[1] == width else folded(rows, width, self.cloud.options)
+
+    def _widened(self, columns: Reals, points: Floats) -> Reals:
+        """The mapped objects have none of the features that only the new points have."""
+        return columns if points.shape[1] == self.cloud.points.shape[1] else np.pad(columns, [(0, 0), (0, 1)])
