@@ -132,12 +132,20 @@ def _solve_bytes(data: Data, options: ModelOptions) -> int:
         matrices = 4 if "spectrum" in solving.include else 1
     needed = 512 * size * solving.dimensions + 4096 * min(size, 20_000)
     if data.points is not None:
-        needed = min(needed, 2**27 + 64 * size * solving.dimensions) + 16 * size * _shape_of(data.points)[1]
+        needed = min(needed, 2**27 + 64 * size * solving.dimensions) + _copied_point_bytes(data, options)
         if size > MATRIX_FROM_POINTS:
             return needed + 2**27 + 8 * min(size, _shape_of(data.points)[1]) ** 2
     if data.pairs is not None or _listing_feature(data, size, known, options):
         needed += 200 * min(known, max(LISTED_PAIRS, 0 if data.pairs is None else known))
     return needed + (0 if is_sparse(size, known) else int(matrices * 8 * size * size))
+
+
+def _copied_point_bytes(data: Data, options: ModelOptions) -> int:
+    """Many points are read in blocks, unless they must be converted or something needs all at once."""
+    (size, columns), points = _shape_of(data.points), data.points
+    is_ready = isinstance(points, np.ndarray) and points.dtype in ("f4", "f8") and points.flags.c_contiguous
+    in_blocks = is_ready and not is_pca(data, options) and not getattr(options, "include", ())
+    return 16 * columns * (min(size, 2 * MATRIX_FROM_POINTS) if in_blocks else size)
 
 
 def _listing_feature(data: Data, size: int, known: int, options: ModelOptions) -> str | None:

@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.visits import Visit
+from proximap.objectives.robust import losses
 from proximap.objectives.transforms import TRANSFORMS
 from proximap.objectives.weighting import weights_by
 from proximap.projection.placers import SAME_OBJECT, Frame, row_distances
@@ -20,6 +21,9 @@ from proximap.solvers.placement import place
 
 SEARCH = Visit(restarts=8, patience=3000, tolerance=1e-13)
 DESCEND = SEARCH._replace(restarts=0)
+ROUGH_SEARCH = SEARCH._replace(patience=100, tolerance=1e-5)
+# The robust loss has many minima, so its scale falls in steps from this share of the map's width.
+FIRST_SCALE, SCALE_STEP, FINEST_SCALE = 0.25, 3, 1e-12
 TIE_ROUNDS = 200  # The most rounds of fitting tied disparities and the position in turns.
 TIE_TOLERANCE = 1e-4  # The rounds end once an object moves less than this share of the map's radius.
 
@@ -90,6 +94,8 @@ class DescentPlacer:
         if frame.fixed.options.weighting and len(merged := np.flatnonzero(identical)):
             positions[merged] = anchors[merged]
             stresses[merged] = self._stress_at(disparities.of_rows(merged), anchors[merged])
+        if frame.fixed.loss_scale:  # Like the map's own, the stress that is reported stays the squared one.
+            stresses = disparities.sums(np.square(self._errors_at(disparities, positions)))
         return positions, stresses
 
     def _disparities(self, rows: Floats, weights: Floats | None) -> Disparities:
@@ -102,7 +108,8 @@ class DescentPlacer:
             weights = own if weights is None else own * weights
         scaled = low / length
         # The solver rescales the fitted disparities so that Σwδ̂² = Σwδ². At a minimum, this is the factor.
-        stretch = 1 / (1 - min(fixed.normalized_stress, 0.9))
+        # The stress of a robust map is mostly that of pairs which its fit set aside.
+        stretch = 1.0 if fixed.loss_scale else 1 / (1 - min(fixed.normalized_stress, 0.9))
         return Disparities(scaled, scaled if high is low else high / length, weights, stretch)
 
     def _search(self, disparities: Disparities, anchors: Floats) -> tuple[Floats, Floats]:
@@ -111,7 +118,13 @@ class DescentPlacer:
             disparities.nearest_to(self._distances(anchors)) if disparities.has_ties else disparities.low
         )
         starts = anchors if self.frame.fixed.options.weighting else self._laterate(targets, anchors)
-        positions, stresses = place(targets, disparities.weights, self._references, SEARCH, self.run, starts)
+        scale = FIRST_SCALE
+        while scale > self._loss_scale:
+            starts = place(
+                targets, disparities.weights, self._references, ROUGH_SEARCH, self.run, starts, scale
+            )[0]
+            scale /= SCALE_STEP
+        positions, stresses = self._place(targets, disparities.weights, SEARCH, starts)
         return self._descend(disparities, positions) if disparities.has_ties else (positions, stresses)
 
     def _laterate(self, targets: Floats, otherwise: Floats) -> Floats:
@@ -124,12 +137,12 @@ class DescentPlacer:
     def _descend(self, disparities: Disparities, starts: Floats) -> tuple[Floats, Floats]:
         """The local minimum from each start. Tied pairs' disparities and the position are fitted in turns."""
         if not disparities.has_ties:
-            return place(disparities.low, disparities.weights, self._references, DESCEND, self.run, starts)
+            return self._place(disparities.low, disparities.weights, DESCEND, starts)
         positions, moving = starts.copy(), np.arange(len(starts))
         for _ in range(TIE_ROUNDS):
             own, before = disparities.of_rows(moving), positions[moving]
             targets = own.nearest_to(self._distances(before))
-            positions[moving] = place(targets, own.weights, self._references, DESCEND, self.run, before)[0]
+            positions[moving] = self._place(targets, own.weights, DESCEND, before)[0]
             moving = moving[row_distances(positions[moving], before) > TIE_TOLERANCE * self._radius]
             if not len(moving):
                 break
@@ -161,12 +174,26 @@ class DescentPlacer:
         kept &= ~(drifted & steep & self.frame.fixed.at_minimum)
         positions[strays[kept]], stresses[strays[kept]] = settled[kept], stress[kept]
 
+    def _place(
+        self, targets: Floats, weights: Floats | None, plan: Visit, starts: Floats
+    ) -> tuple[Floats, Floats]:
+        return place(targets, weights, self._references, plan, self.run, starts, self._loss_scale)
+
     def _distances(self, positions: Floats) -> Floats:
         return np.asarray(cdist(positions, self.frame.coordinates))
 
     def _stress_at(self, disparities: Disparities, positions: Floats) -> Floats:
+        return disparities.sums(losses(self._errors_at(disparities, positions), self._loss_scale))
+
+    def _errors_at(self, disparities: Disparities, positions: Floats) -> Floats:
         distances = self._distances(positions)
-        return disparities.sums(np.square(distances - disparities.nearest_to(distances)))
+        return distances - disparities.nearest_to(distances)
+
+    @cached_property
+    def _loss_scale(self) -> float:
+        """In map units. It is infinite for the squared loss, and for a scale so large as to equal that."""
+        scale = (self.frame.fixed.loss_scale or np.inf) / self.frame.length
+        return max(scale, FINEST_SCALE) if scale < 1 / FINEST_SCALE else np.inf
 
     @cached_property
     def _references(self) -> Reals:

@@ -34,6 +34,7 @@ class FixedMap:
     fitted_transform: FittedTransform | None = None
     normalized_stress: float = 0.0
     at_minimum: bool = True  # False if the solve did not converge, or mapped only a sample.
+    loss_scale: float | None = None  # The c of loss=robust, in the map's unit.
 
 
 def missing_part(mapped: Embedding | FixedMap) -> str | None:
@@ -52,12 +53,15 @@ def read_fixed_map(given: Any, source: Problem | None, constant: float | None, r
     elif source:
         coordinates, options = read_coordinates(given, "coordinates", source), Options(**vars(source.options))
         fixed = FixedMap(coordinates, options, source.labels, constant, at_minimum=not sample_of(source))
+        fixed = replace(fixed, loss_scale=options.loss_scale)
     else:
         found = labelled(given, "coordinates")
         labels = found.rows if found and isinstance(found.rows, list) else None
         fixed = FixedMap(read_map(found.values if found else given, "coordinates"), Options(), labels)
     if fixed.options.correction and fixed.additive_constant is None:
         raise InputError(f"A corrected map needs its `additive_constant`. {WHOLE}", field="embedding")
+    if fixed.options.loss == "robust" and fixed.loss_scale is None:
+        raise InputError(f"A map with loss=robust needs its `outliers.scale`. {WHOLE}", field="embedding")
     if source:
         _check_source(fixed, source)
     if not (part := missing_part(fixed)):
@@ -114,7 +118,16 @@ def _read_result(result: Mapping[str, Any]) -> FixedMap:
         None if curve is None or options.transform == "ratio" else _read_curve(curve),
         abs(float(_read_vector([stress.get("normalized") or 0], "stress.normalized")[0])),
         result.get("converged") is not False and not stress.get("sampled_pairs"),
+        _read_loss_scale(result.get("outliers"), options),
     )
+
+
+def _read_loss_scale(outliers: Any, options: Options) -> float | None:
+    if options.loss != "robust" or (scale := _fields_of(outliers).get("scale")) is None:
+        return options.loss_scale
+    if (scale := _read_vector([scale], "outliers.scale")[0]) <= 0:
+        raise _damaged("outliers.scale", "above zero")
+    return float(scale)
 
 
 def _fields_of(given: Any) -> Mapping[str, Any]:

@@ -19,6 +19,7 @@ MODELS = [
     {"method": "classical", "correction": "cailliez", "origin": 3, "include": ["spectrum", "shepard"]},
     {"transform": "ordinal", "include": ["shepard"]},
     {"transform": "interval", "weighting": "sammon"},
+    {"loss": "robust"},
 ]
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from proximap import Embedding, Options, Stress
-from proximap.results import FittedTransform
+from proximap.results import FittedTransform, Outliers
 from proximap_service.formats.json.numbers import read_table, read_vector
 from proximap_service.formats.json.stream import JsonStream
 from proximap_service.formats.unknown import unknown_name
@@ -33,6 +33,9 @@ def read_result(stream: JsonStream, name: str, limits: Limits) -> dict[str, Any]
         "additive_constant": stream.value,
         "gower_offset": vector,
         "fitted_transform": every_field(FittedTransform, vector),
+        "outliers": every_field(
+            Outliers, lambda path: stream.value(path) if path.endswith(".scale") else stream.skip()
+        ),
     }
     return _read_object(stream, readers, name)
 
