@@ -16,12 +16,15 @@ from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
 from proximap.solvers.outcome import Found, Minimiser, Outcome
 from proximap.solvers.screening import screened, without
+from proximap.solvers.starts import generator
 
 HEADROOM, FALL = 4, 2.5  # The first c over its estimate, and the most that one round divides it by.
 SETTLED = 0.03  # The rounds end when c changes by less than this share.
 MOST_ROUNDS, ROUGH = 60, 1e-4
 REFITS = 4  # Further rounds at the final c, in which a transform's weights settle.
-SEARCHES, SEARCHED_PAIRS = 2, 100_000  # The most further searches, and the most pairs for them.
+SEARCHES, SEARCHED_PAIRS = 3, 100_000  # The most further searches, and the most pairs for them.
+GROSS = 4  # Those leave out the pairs that are off by so many times c. Lesser errors may be a fold's.
+AGREEMENT = 0.003  # Of the loss.
 SCALES = 1e-15, 1e6  # In map units. A c beyond these acts as they do, and would overflow.
 
 
@@ -32,21 +35,27 @@ def minimise(plain: Minimiser, model: Model, initial: Floats | None, options: Op
         found = plain(screened(model, run), initial, options, run)
     with run.stage("robust", 0.4, 0.7):
         found = _lowered(plain, model, found, options, run)
-    if initial is not None or options.method != "auto" or model.pairs.known > SEARCHED_PAIRS:
-        return found
-    # The screening misses some bad pairs, and they can fold the first map. The robust fit knows them better.
+    if initial is None and options.method == "auto" and model.pairs.known <= SEARCHED_PAIRS:
+        with run.stage("robust", 0.7, 1):
+            return _searched_again(plain, model, found, options, run)
+    return found
+
+
+def _searched_again(plain: Minimiser, model: Model, found: Found, options: Options, run: Run) -> Found:
+    """The screening misses some bad pairs, which can fold a map. So search on, until two searches agree."""
     for search in range(SEARCHES):
         scale, errors = _errors(model, found)
-        if run.out_of_time() or not (suspect := np.abs(errors) > 2 * scale).any():
+        if run.out_of_time() or not (suspect := np.abs(errors) > GROSS * scale).any():
             break
-        with run.stage("robust", 0.7 + 0.15 * search, 0.85 + 0.15 * search):
-            again = _lowered(plain, model, plain(without(model, suspect), None, options, run), options, run)
+        reseeded = replace(options, seed=int(generator(options.seed, search).integers(2**53)))
+        with run.stage("robust", search / (search + 1), (search + 1) / (search + 2)):
+            again = _lowered(plain, model, plain(without(model, suspect), None, reseeded, run), options, run)
         own_scale, own_errors = _errors(model, again)
         before, after = (
             model.listed.weigh(losses(each, min(scale, own_scale))).sum() for each in (errors, own_errors)
         )
-        found = again if after < before * 1.001 else found
-        if after > before * 0.99:
+        found = again if after < before else found
+        if abs(after - before) <= AGREEMENT * before:
             break
     return found
 
