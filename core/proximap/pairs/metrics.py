@@ -8,7 +8,6 @@ counts. Both lose digits for rows that are nearly equal, so those pairs are comp
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -17,6 +16,7 @@ from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.checks import euclidean_rows
 from proximap.kernels.overlaps import STRIP, sum_minima
 from proximap.runtime.layout import aligned_empty, by_axis, frozen
+from proximap.runtime.run import blocks
 
 EARTH_RADIUS = 6371.0088  # The mean, in kilometres.
 WIDE = 48  # Features from which rows are compared by what they share.
@@ -93,12 +93,7 @@ def manhattan(block: Block, others: Block) -> Floats:
         return np.asarray(cdist(block.rows, others.rows, "cityblock"))
     shared = np.empty((len(block.rows), len(others.strips) * STRIP))
     sum_minima(*block.nonzero(), others.strips, shared)
-    return _unshared(
-        block.totals[:, None] + others.totals,
-        shared[:, : len(others.rows)],
-        lambda rows: cdist(block.rows[rows], others.rows, "cityblock"),
-        lambda row, close: cdist(block.rows[[row]], others.rows[close], "cityblock")[0],
-    )
+    return _unshared(shared[:, : len(others.rows)], block, others, power=1)
 
 
 def braycurtis(block: Block, others: Block) -> Floats:
@@ -145,32 +140,31 @@ def _squared_euclidean(block: Block, others: Block) -> Reals:
         rows = block.rows.astype(others.rows.dtype, copy=False)
         # One matrix product is faster, but how it rounds a row depends on the size of the block.
         products = (others.rows @ rows[:, :, None])[:, :, 0] if block.separate else rows @ others.rows.T
-        return _unshared(
-            np.add.outer(block.squares, others.squares, dtype=np.result_type(block.rows, others.rows)),
-            products,
-            lambda rows: _by_differences(block.rows[rows], others) ** 2,
-            lambda row, close: cdist(block.rows[[row]], others.rows[close], "sqeuclidean")[0],
+        return _unshared(products.astype(block.rows.dtype, copy=False), block, others, power=2)
+
+
+def _unshared(shared: Reals, block: Block, others: Block, power: int) -> Reals:
+    """Σ|a − b|^power, in place of what the rows share: Σmin(a, b) for a power of 1, or a·b for 2."""
+    own, theirs = (block.totals, others.totals) if power == 1 else (block.squares, others.squares)
+    sums = shared
+    sums *= -2
+    sums += own[:, None]
+    sums += theirs
+    if block is others:
+        np.fill_diagonal(sums, np.inf)
+    suspects = np.flatnonzero(~(sums.min(axis=1) > CLOSE * (own + theirs.max())))
+    is_close = ~(sums[suspects] > CLOSE * (own[suspects, None] + theirs))
+    is_crowded = is_close.sum(axis=1) > 4 + CROWDED * len(theirs)
+    if len(crowded := suspects[is_crowded]):
+        rows = block.rows[crowded]
+        sums[crowded] = (
+            cdist(rows, others.rows, "cityblock") if power == 1 else _by_differences(rows, others) ** 2
         )
-
-
-def _unshared(
-    sums: Reals,
-    shared: Reals,
-    exact_rows: Callable[[Integers], Any],
-    exact_pairs: Callable[[int, Integers], Any],
-) -> Reals:
-    """sums − 2·shared, with exact values where that cancels. Both arrays are overwritten."""
-    shared *= 2
-    differences = np.subtract(sums, shared, out=shared if shared.dtype == sums.dtype else None)
-    sums *= CLOSE
-    is_far = differences > sums
-    crowded = []
-    for row in np.flatnonzero(~is_far.all(axis=1)).tolist():
-        close = np.flatnonzero(~is_far[row])
-        if len(close) > 4 + CROWDED * is_far.shape[1]:
-            crowded.append(row)
-        else:
-            differences[row, close] = exact_pairs(row, close)
-    if crowded:
-        differences[crowded] = exact_rows(np.array(crowded))
-    return np.asarray(differences)
+    places, columns = np.nonzero(is_close[~is_crowded])
+    for first, last in blocks(len(places), block.rows.shape[1], 1e5):
+        pairs = suspects[~is_crowded][places[first:last]], columns[first:last]
+        gaps = np.subtract(block.rows[pairs[0]], others.rows[pairs[1]], dtype=np.float64)
+        sums[pairs] = (np.abs(gaps) ** power).sum(axis=1)
+    if block is others:
+        np.fill_diagonal(sums, 0)
+    return sums
