@@ -5,32 +5,41 @@ call.cost()
 result = call.run()
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from proximap import Data, InputError
+from proximap.inputs.labelled import Labelled
+from proximap.inputs.metadata import groups_from
+from proximap.inputs.unpacking import unpacked
 from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operation
 from proximap.operations.from_data import problem_of
 from proximap.options import AnalysisOptions
 from proximap.runtime.run import Listener
+from proximap_service.formats.budget import Budget
+from proximap_service.formats.headers import charset_of, check_headers, media_type_of
+from proximap_service.formats.metadata.table import Metadata
+from proximap_service.formats.parts import MULTIPART, Part, parts_of
 from proximap_service.formats.query import Query
-from proximap_service.formats.request import Body, check_headers, read_body
+from proximap_service.formats.request import Body, part_names, read_body, read_lone_body
 from proximap_service.formats.streams import plain_file
 from proximap_service.limits import Limits, Reserve, reserve_nothing
 
 
 @dataclass(frozen=True)
 class Call:
-    """A decoded request. `locate` adds a file's line and column to an error about a cell."""
+    """A decoded request. Its last three attributes are those of its `Body`."""
 
     operation: Operation[Any]
     arguments: Arguments[Any]
     from_job: str | None
     limits: Limits
     locate: Callable[[InputError], InputError]
+    metadata: Mapping[str, Metadata]
+    group_variable: str | None
 
     @property
     def data(self) -> Data:
@@ -40,14 +49,34 @@ class Call:
     def options(self) -> Any:
         return self.arguments.options
 
+    @property
+    def row_labels(self) -> list[str] | None:
+        """Those of the main table, if it came with any. The result has a row for each."""
+        for name in self.operation.unnamed:
+            if isinstance(table := self.arguments.values.get(name), Labelled) and isinstance(
+                table.rows, list
+            ):
+                return table.rows
+        return None
+
+    @property
+    def unresolved(self) -> list[Any]:
+        """What the request asks beside its data and options, until `resolved` makes it part of those."""
+        return [self.metadata, self.group_variable] if self.metadata or self.group_variable else []
+
     def resolved(self, job: EarlierJob | None = None) -> Self:
-        """With the time limits applied, and with the data of `job`, the one that `from_job` names."""
+        """With the time limits applied, the data of the `job` that `from_job` names, and metadata matched."""
         arguments = replace(self.arguments, options=_within_time_limits(self.options, self.limits))
         if self.from_job is not None and self.operation.reuse:
             if job is None:
                 raise InputError("`from_job` needs a running service. Give the data itself.")
             arguments = self.operation.reuse(arguments, job)
-        return replace(self, arguments=arguments)
+        for name, table in self.metadata.items():
+            arguments = _with_field(arguments, name, table.matched(_labels_of(arguments.data, name)))
+        if self.group_variable is not None:
+            groups = groups_from(arguments.data, arguments.options, self.group_variable)
+            arguments = _with_field(arguments, "groups", groups)
+        return replace(self, arguments=arguments, metadata={}, group_variable=None)
 
     def cost(self) -> Cost:
         """What the call will take. Refuses one that has too many objects."""
@@ -97,9 +126,16 @@ def read_call(
         gzipped: Whether Content-Encoding said gzip. A file that is itself gzipped is recognised anyway.
         spool_dir: Where large gzip data is unpacked; by default in the system's temporary folder.
     """
-    options, file_options = check_headers(operation, content_type, query)
+    options, file_query = check_headers(operation, content_type, query)
+    media_type, budget = media_type_of(content_type), Budget(limits, reserve, spool_dir)
     with plain_file(file, limits, reserve, gzipped=gzipped, spool_dir=spool_dir) as plain:
-        body = read_body(operation, plain, content_type, file_options, limits, reserve)
+        if media_type == MULTIPART:
+            with parts_of(plain, content_type, part_names(operation), budget) as parts:
+                body = read_body(operation, parts, file_query, budget)
+        else:
+            body = read_lone_body(
+                operation, Part(plain, media_type, charset_of(content_type)), file_query, budget
+            )
     return call_of(operation, body, options, limits)
 
 
@@ -112,7 +148,22 @@ def call_of(operation: Operation[Any], body: Body, query: dict[str, Any], limits
     operation.check_given(body.values)
     values = dict(body.values)
     from_job = values.pop("from_job", None)
-    return Call(operation, Arguments(values, options, overwrite=True), from_job, limits, body.locate)
+    arguments = Arguments(values, options, overwrite=True)
+    return Call(operation, arguments, from_job, limits, body.locate, body.metadata, body.group_variable)
+
+
+def _with_field(arguments: Arguments[Any], name: str, value: Any) -> Arguments[Any]:
+    return replace(arguments, values={**arguments.values, name: value})
+
+
+def _labels_of(data: Data, field: str) -> list[str]:
+    if not (labels := unpacked(replace(data, weights=None))[1].labels):
+        raise InputError(
+            f"The rows of `{field}` are matched by label, but the objects have none. Give their file a "
+            "column or a header of labels.",
+            field=field,
+        )
+    return labels
 
 
 def _within_time_limits(options: Any, limits: Limits) -> Any:

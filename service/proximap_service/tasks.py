@@ -70,16 +70,17 @@ def answer_call(sent: Sent, result_format: str, context: Context) -> Content:
     time_limit = getattr(call.options, "time_limit", None)
     context.limit_time(Deadline.of_solve(time_limit) if time_limit else Deadline.of_cap(context.settings))
     result = call.run(threads=threads)
+    names = call.row_labels
     del call  # The data makes room for the reply.
     context.limit_time(Deadline.of_cap(context.settings))
-    return context.reply(RESULT_FORMATS[result_format].write(result))
+    return context.reply(RESULT_FORMATS[result_format].write(result, names))
 
 
 def stage_job(sent: Sent, has_key: bool, folder: Path | None, context: Context) -> str | None:
     """Write a job's files into `folder`, if given, and check them. With a key, returns the fingerprint."""
     context.limit_time(Deadline.of_job_cap(context.settings))
     call = _decoded(sent, context)
-    digest = fingerprint(call.data, call.options, call.from_job) if has_key else None
+    digest = fingerprint(call.data, call.options, call.from_job, call.unresolved) if has_key else None
     if folder:
         call, threads = _admitted(call, context)
         # The data is stored as it was sent. The check may then repair it in place, and needs no copy.

@@ -28,6 +28,11 @@ class Labelled:
     columns: Keys | None = None
     is_ordered: bool = True  # False for a mapping, which cannot be read by position.
 
+    # A call's cost is estimated from these, whether its tables carry labels or not.
+    shape = property(lambda self: self.values.shape)
+    size = property(lambda self: self.values.size)
+    nbytes = property(lambda self: self.values.nbytes)
+
 
 def labelled(given: Any, field: str) -> Labelled | None:
     """A DataFrame, Series, DistanceMatrix, mapping or result; None for anything else."""

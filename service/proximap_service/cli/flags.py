@@ -1,5 +1,6 @@
 """An operation's flags, derived from its declaration."""
 
+from collections.abc import Iterable
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any, get_args
@@ -7,10 +8,10 @@ from typing import Any, get_args
 import click
 
 from proximap.operations.declaration import Operation
-from proximap.options import Declared, option_type
+from proximap.options import option_type
 from proximap.results import Embedding
 from proximap_service.formats.attachments import attachable
-from proximap_service.formats.options import FileOptions
+from proximap_service.formats.headers import JobReference, file_options_of
 from proximap_service.formats.writers import formats_of
 from proximap_service.plots.options import Kind
 
@@ -25,13 +26,23 @@ def parameters_of(operation: Operation[Any]) -> list[click.Parameter]:
     if operation.reuses_result:
         description = "The file that --embedding was made from. New objects with --input points need it."
         parameters.append(click.Option(["--source"], type=SOURCE, help=description))
-    options = [*fields(operation.options), *fields(FileOptions)]
+    options = [*fields(operation.options), *file_flags(operation)]
     return [*parameters, *_output_flags(operation), *map(_option_flag, options)]
 
 
-def query_of(flags: dict[str, Any], options: type[Declared]) -> list[tuple[str, str]]:
+def file_flags(operation: Operation[Any]) -> list[Field[Any]]:
+    """The options about its files. A command has no jobs to refer to."""
+    return [
+        each
+        for options in file_options_of(operation)
+        if options is not JobReference
+        for each in fields(options)
+    ]
+
+
+def query_of(flags: dict[str, Any], options: Iterable[Field[Any]]) -> list[tuple[str, str]]:
     """The flags that were given for these options, as a query string would hold them."""
-    given = {declared.name: flags[declared.name] for declared in fields(options)}
+    given = {declared.name: flags[declared.name] for declared in options}
     return [
         (name, str(each))
         for name, value in given.items()

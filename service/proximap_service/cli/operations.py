@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,17 +11,18 @@ import click
 from tqdm import tqdm
 
 from proximap import Data, Embedding, InputError, Options, Progress
-from proximap.inputs.labelled import Labelled
 from proximap.operations.declaration import Operation, StoredRequest
 from proximap.operations.embed import EMBED
 from proximap_service.calls import Call, call_of
-from proximap_service.cli.flags import parameters_of, query_of
+from proximap_service.cli.flags import file_flags, parameters_of, query_of
 from proximap_service.errors import ServiceError
-from proximap_service.formats.attachments import attachable, read_attachment, read_files
+from proximap_service.formats.attachments import attachable, takes_data
 from proximap_service.formats.binary.npz import is_numpy
-from proximap_service.formats.options import FileOptions
-from proximap_service.formats.query import Query, read_query
-from proximap_service.formats.request import is_json, takes_data
+from proximap_service.formats.budget import Budget
+from proximap_service.formats.headers import FileQuery, split_query
+from proximap_service.formats.parts import Part
+from proximap_service.formats.request import MAIN, read_body
+from proximap_service.formats.sniffing import is_json
 from proximap_service.formats.streams import plain_file
 from proximap_service.formats.writers import RESULT_FORMATS, formats_of
 from proximap_service.limits import Limits, reserve_nothing
@@ -64,7 +65,7 @@ def _run(operation: Operation[Any], flags: dict[str, Any], limits: Limits) -> No
         size, stress = len(result.coordinates), result.stress.stress1
         click.echo(f"Mapped {size:,} objects in {result.seconds:.2f} s. Stress-1 is {stress:.4f}.", err=True)
     with click.open_file(output or "-", "wb") as stream:
-        stream.writelines(RESULT_FORMATS[result_format].write(result, _row_labels(call)))
+        stream.writelines(RESULT_FORMATS[result_format].write(result, call.row_labels))
         stream.write(b"\n" if result_format == "json" else b"")
     for notice in getattr(result, "warnings", []):
         click.echo(f"Warning: {notice.message}", err=True)
@@ -75,28 +76,29 @@ def _run(operation: Operation[Any], flags: dict[str, Any], limits: Limits) -> No
 def _read_call(
     operation: Operation[Any], given: dict[str, BinaryIO], flags: dict[str, Any], limits: Limits
 ) -> Call:
-    [options] = read_query(query_of(flags, operation.options), operation.options)
-    file_query = query_of(flags, FileOptions)
+    options, query = split_query(
+        operation, query_of(flags, [*fields(operation.options), *file_flags(operation)])
+    )
+    budget = Budget(limits)
     with ExitStack() as stack:
-        files = {}
+        parts = {}
         for name, file in given.items():
             try:
-                files[name] = stack.enter_context(plain_file(file, limits, reserve_nothing))
+                parts[name] = Part(stack.enter_context(plain_file(file, limits, reserve_nothing)))
             except InputError as error:
                 raise InputError(f"{getattr(file, 'name', '-')}: {error}") from None
-        main, source = files.pop("file"), files.pop("source", None)
-        with _naming_absent_flags(operation, files):
+        parts[MAIN], source = parts.pop("file"), parts.pop("source", None)
+        with _naming_absent_flags(operation, parts):
             try:
-                body = read_files(operation, main, files, file_query, limits)
+                body = read_body(operation, parts, query, budget)
             except InputError as error:
                 if not (source and error.field == "group_column"):
                     raise
                 # The mapped objects' groups may be just what is not known of the new ones.
-                ungrouped = [pair for pair in file_query if pair[0] != "group_column"]
-                body = read_files(operation, main, files, ungrouped, limits)
+                body = read_body(operation, parts, FileQuery(query.options | {"group_column": None}), budget)
         _check_flags_given(operation, body.values)
         if source:
-            body.values["source"] = _read_source(source, body.values.get("embedding"), file_query, limits)
+            body.values["source"] = _read_source(source, body.values.get("embedding"), query, budget)
         elif operation.reuses_result and "points" in body.values:
             raise InputError("New `points` need --embedding, and as --source the file that it was made from.")
     return call_of(operation, replace(body, options=body.options | options), {}, limits).resolved()
@@ -114,7 +116,7 @@ def _check_flags_given(operation: Operation[Any], values: dict[str, Any]) -> Non
 
 
 @contextmanager
-def _naming_absent_flags(operation: Operation[Any], attached: dict[str, BinaryIO]) -> Iterator[None]:
+def _naming_absent_flags(operation: Operation[Any], attached: dict[str, Part]) -> Iterator[None]:
     """Without a required file, FILE is read as a whole request, which the user may not have meant."""
     try:
         yield
@@ -126,25 +128,15 @@ def _naming_absent_flags(operation: Operation[Any], attached: dict[str, BinaryIO
 
 
 def _read_source(
-    file: BinaryIO, embedding: dict[str, Any] | None, query: Query, limits: Limits
+    part: Part, embedding: dict[str, Any] | None, query: FileQuery, budget: Budget
 ) -> StoredRequest:
     """The mapped objects' points and options, in the form in which a job stores them."""
     if not embedding or not embedding.get("options"):
         raise InputError("--source needs the whole result as --embedding.")
-    if is_json(file) or is_numpy(file):
-        values = read_files(EMBED, file, {}, [] if is_json(file) else [("input", "points")], limits).values
-    else:  # With the names of its columns, by which the new objects' are matched.
-        options = FileOptions.parse(*read_query(query, FileOptions))
-        values = {"points": read_attachment(file, "points", EMBED.fields["points"], options, limits)}
+    options = {} if is_json(part.file) or is_numpy(part.file) else query.options
+    options = options if is_json(part.file) else options | {"input": "points"}
+    values = read_body(EMBED, {MAIN: part}, FileQuery(options), budget).values
     return StoredRequest(Data(**values), Options.parse(embedding["options"]))
-
-
-def _row_labels(call: Call) -> list[str] | None:
-    """The row labels of FILE, if it has any. The result has a row for each."""
-    for name in call.operation.unnamed:
-        if isinstance(table := call.arguments.values.get(name), Labelled) and isinstance(table.rows, list):
-            return table.rows
-    return None
 
 
 def _format_of(output: Path | None, operation: Operation[Any]) -> str:

@@ -1,15 +1,13 @@
-"""Requests that come as several files: a main one, and one for each of some other data fields."""
+"""Files that hold one data field each, and come beside a request's main file."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import fields, replace
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.errors import InputError
+from proximap.errors import InputError, LimitError
 from proximap.inputs.data import SOURCES
 from proximap.inputs.fields import NUMERIC_SHAPES, DataField
 from proximap.inputs.labelled import Keys, Labelled
@@ -20,14 +18,19 @@ from proximap_service.formats.budget import Budget
 from proximap_service.formats.json.body import READERS
 from proximap_service.formats.json.stream import JsonStream
 from proximap_service.formats.map_csv import label_of_cell
+from proximap_service.formats.metadata.reader import read_metadata
+from proximap_service.formats.opening import open_table
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.query import Query, read_query
+from proximap_service.formats.parts import Part
 from proximap_service.formats.reader import read_file
-from proximap_service.formats.request import Body, file_options_of, is_json, read_body, takes_data
+from proximap_service.formats.result import FileData
+from proximap_service.formats.sniffing import is_json, is_json_object
 from proximap_service.formats.streams import peek
 from proximap_service.formats.unknown import unknown_name
-from proximap_service.limits import Limits, reserve_nothing
+from proximap_service.formats.weights import as_weights
+from proximap_service.limits import Limits
 
+METADATA = ("variables", "fixed")  # The first column of their tables always holds labels.
 MAP_FIELDS = [part.name for result in (Embedding, Alignment, Projection) for part in fields(result)]
 FIRST_NAME = re.compile(rb'(?:\xef\xbb\xbf)?"?(?:(?P<label>label)|x1)"?[,;\t]', re.IGNORECASE)
 NUMBERS_FIRST = (
@@ -36,70 +39,58 @@ NUMBERS_FIRST = (
 )
 
 
+def takes_data(operation: Operation[Any]) -> bool:
+    """Whether the operation takes the data that a matrix file, a pair list or a table of features holds."""
+    return "condensed" in operation.fields
+
+
 def attachable(operation: Operation[Any]) -> dict[str, DataField]:
     """The fields that can come in files of their own: the tables that the main file does not stand for."""
     main = SOURCES if takes_data(operation) else operation.unnamed
     return {
         name: declared
         for name, declared in operation.fields.items()
-        if declared.shape in (*NUMERIC_SHAPES, "result") and name not in main
+        if declared.shape in (*NUMERIC_SHAPES, "result", "variables") and name not in main
     }
 
 
-def read_files(
-    operation: Operation[Any], main: BinaryIO, attached: Mapping[str, BinaryIO], query: Query, limits: Limits
-) -> Body:
-    """All files are seekable and not gzipped. `query` holds the file options of `main`.
-
-    An attached file takes the place of the same field in `main`.
-    """
-    body = _read_main(operation, main, bool(attached), query, limits)
-    for name, file in attached.items():
-        with _naming(name):
-            body.values[name] = read_attachment(file, name, operation.fields[name], FileOptions(), limits)
-    return body
-
-
 def read_attachment(
-    file: BinaryIO, name: str, declared: DataField, options: FileOptions, limits: Limits
+    operation: Operation[Any], name: str, part: Part, options: FileOptions, budget: Budget
 ) -> Any:
-    """One field's value, from JSON, an .npy or delimited text. It keeps its labels, to be matched by them."""
+    """One field's value, from JSON, NumPy or any table. It keeps its labels, to be matched by them."""
+    file, declared, budget = part.file, operation.fields[name], budget.renewed()
     if is_json(file):
-        is_map = declared.shape != "result" and _is_json_object(file, limits)
-        stream = JsonStream(file, limits.label_length, reserve_nothing)
-        value = (_read_map if is_map else READERS[declared.shape])(stream, name, declared, limits)
+        options.refuse(("sheet",), "JSON")
+        is_map = declared.shape in NUMERIC_SHAPES and is_json_object(file)
+        stream = JsonStream(file, budget.limits.label_length, budget.reserve)
+        value = (_read_map if is_map else READERS[declared.shape])(stream, name, declared, budget.limits)
         stream.expect(b"")
         return value
     if declared.shape == "result":
         raise InputError("This must be a whole result as JSON. A table of positions is `coordinates`.")
     if is_numpy(file):
-        return read_arrays(file, {name: declared}, name, Budget(limits)).get(name)
-    return _read_text(file, declared, options, limits)
+        options.refuse(("sheet",), "a NumPy file")
+        return read_arrays(file, {name: declared}, name, budget).get(name)
+    if name in METADATA:
+        return read_metadata(open_table(file, options, budget, part.charset), name)
+    if name == "weights" and takes_data(operation):
+        return _read_weights(part, declared, budget)
+    return _labelled(_read_table(part, declared, options, budget), declared)
 
 
-def _read_main(
-    operation: Operation[Any], file: BinaryIO, has_attachments: bool, query: Query, limits: Limits
-) -> Body:
-    def as_request(declared: Any) -> Body:
-        options = declared.parse(*read_query(query, declared))
-        return read_body(operation, file, "", options, limits, reserve_nothing)
-
-    is_whole = not has_attachments and (is_json(file) or is_numpy(file))
-    if takes_data(operation):
-        return as_request(file_options_of(operation) if is_whole else FileOptions)
-    options = FileOptions.parse(*read_query(query, FileOptions))
-    name = options.input if options.input in operation.unnamed else operation.unnamed[0]
-    declared = operation.fields[name]
-    # Beside an attachment, a JSON object is a result if a map is needed here, and else the rest of a request.
-    if is_whole or is_numpy(file) or (_is_json_object(file, limits) and not declared.required):
-        return as_request(file_options_of(operation))
-    return Body({name: read_attachment(file, name, declared, options, limits)})
-
-
-def _is_json_object(file: BinaryIO, limits: Limits) -> bool:
-    found = is_json(file) and JsonStream(file, limits.label_length, reserve_nothing).next_byte() == b"{"
-    file.seek(0)
-    return found
+def read_main_table(
+    operation: Operation[Any], name: str, part: Part, options: FileOptions, budget: Budget
+) -> dict[str, Any]:
+    """The fields that a table gives, where it is the main file of an operation that does not take data."""
+    found = _read_table(part, operation.fields[name], options, budget)
+    if "features" not in operation.fields:
+        return {name: _labelled(found, operation.fields[name])}
+    data = found.data
+    values: dict[str, Any] = {"points": data.points, "features": data.features}
+    if name != "points" and not found.is_counts:  # The header names the mapped objects.
+        table = _labelled(found, operation.fields[name])
+        values = {name: replace(table, rows=range(len(table.rows)))}
+    return {name: value for name, value in (values | {"labels": data.labels}).items() if value is not None}
 
 
 def _read_map(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
@@ -120,15 +111,34 @@ def _read_map(stream: JsonStream, name: str, declared: DataField, limits: Limits
     return Labelled(found["coordinates"], labels) if labels else coordinates
 
 
-def _read_text(file: BinaryIO, declared: DataField, options: FileOptions, limits: Limits) -> Labelled:
+def _read_weights(part: Part, declared: DataField, budget: Budget) -> Any:
+    """A square or a column is read as it stands. Anything else must be a layout of distances."""
+    try:
+        found = _read_table(part, declared, FileOptions(), budget)
+    except LimitError:
+        raise
+    except InputError:
+        pass
+    else:
+        table = _labelled(found, declared)
+        if table.shape[1:] in ((), table.shape[:1]) and found.data.groups is None:
+            return table
+    return as_weights(_read_file(part, FileOptions(), budget).data, budget)
+
+
+def _read_file(part: Part, options: FileOptions, budget: Budget) -> FileData:
+    return read_file(part.file, options, budget.limits, part.charset, budget.reserve, budget.spool_dir)
+
+
+def _read_table(part: Part, declared: DataField, options: FileOptions, budget: Budget) -> FileData:
     # Features are read as for an embedding. In other tables, a first column named `label` or `x1` tells
     # whether there are row labels.
     is_unsettled = options.row_labels is None and declared.limit != "points"
-    if is_unsettled and (first := FIRST_NAME.match(peek(file, 16))):
+    if is_unsettled and (first := FIRST_NAME.match(peek(part.file, 16))):
         options = replace(options, row_labels=first["label"] is not None)
         is_unsettled = False
     try:
-        found = read_file(file, replace(options, input="points"), limits)
+        found = _read_file(part, replace(options, input="points"), budget)
     except InputError as error:
         raise InputError(NUMBERS_FIRST) if is_unsettled and error.field == "row_labels" else error from None
     table: Any = found.data.points
@@ -136,6 +146,11 @@ def _read_text(file: BinaryIO, declared: DataField, options: FileOptions, limits
         raise InputError(f"This must be a plain table, not a file in the {found.format} format.")
     if is_unsettled and found.features and found.data.labels is None and _may_start_with_labels(table):
         raise InputError(NUMBERS_FIRST)
+    return found
+
+
+def _labelled(found: FileData, declared: DataField) -> Labelled:
+    table: Any = found.data.points
     rows = _keys(found.data.labels, len(table))
     if declared.shape in ("vector", "vector_or_table") and table.shape[1] == 1:
         return Labelled(table[:, 0], rows)
@@ -150,11 +165,3 @@ def _may_start_with_labels(table: Floats) -> bool:
 
 def _keys(labels: Any, count: int) -> Keys:
     return range(count) if labels is None else list(map(label_of_cell, labels))
-
-
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"In the file of `{name}`: {error}", field=name) from None

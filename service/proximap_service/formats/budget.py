@@ -16,6 +16,10 @@ class Budget:
         self.limits, self.reserve, self.spool_dir = limits, reserve, spool_dir
         self._taken = 0
 
+    def renewed(self) -> "Budget":
+        """For another file."""
+        return Budget(self.limits, self.reserve, self.spool_dir)
+
     def take(self, size: int) -> None:
         """Account for bytes of the data. Together they must stay within the limit."""
         self._taken += size

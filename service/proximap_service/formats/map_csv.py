@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import orjson
 
+from proximap.arrays import Floats
 from proximap.results import Alignment, Embedding, Projection
 
 BLOCK_NUMBERS = 50_000
@@ -22,20 +23,21 @@ def map_csv(
 
     `names` are the labels of a result that has none of its own.
     """
-    size, dimensions = result.coordinates.shape
-    yield (",".join(["label", *(f"x{axis + 1}" for axis in range(dimensions))]) + "\n").encode()
-    names = getattr(result, "labels", names)
-    step = min(BLOCK_NUMBERS // dimensions, BLOCK_ROWS)
-    for start in range(0, size, step):
-        block = np.ascontiguousarray(result.coordinates[start : start + step])
+    axes = (f"x{axis + 1}" for axis in range(result.coordinates.shape[1]))
+    yield (",".join(["label", *axes]) + "\n").encode()
+    for labels, rows in row_blocks(result.coordinates, getattr(result, "labels", None) or names):
+        cells = list(map(_text_cell, labels)) if NEEDS_CARE.search("".join(labels)) else labels
+        yield "".join([f"{label},{row}\n" for label, row in zip(cells, rows, strict=True)]).encode()
+
+
+def row_blocks(table: Floats, names: Sequence[str] | None) -> Iterator[tuple[list[str], list[str]]]:
+    """Some rows at a time: their names or else 0-based indices, and their numbers joined by commas."""
+    step = min(BLOCK_NUMBERS // table.shape[1], BLOCK_ROWS)
+    for start in range(0, len(table), step):
+        block = np.ascontiguousarray(table[start : start + step])
         rows = orjson.dumps(block, option=orjson.OPT_SERIALIZE_NUMPY).decode()[2:-2].split("],[")
-        if names is None:
-            labels = list(map(str, range(start, start + len(rows))))
-        else:
-            labels = list(names[start : start + step])
-        if NEEDS_CARE.search("".join(labels)):
-            labels = list(map(_text_cell, labels))
-        yield "".join([f"{label},{row}\n" for label, row in zip(labels, rows, strict=True)]).encode()
+        indices = map(str, range(start, start + len(rows)))
+        yield list(indices if names is None else names[start : start + step]), rows
 
 
 def _text_cell(label: str) -> str:

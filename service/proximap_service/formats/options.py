@@ -27,7 +27,9 @@ class FileOptions(Declared):
     header: bool | None = option(None, "Whether the table's first line names the columns.")
     row_labels: bool | None = option(None, "Whether the first column holds labels, even if they are numbers.")
     label_column: str | None = option(None, "For input=points: the column of labels, by name or number.")
-    group_column: str | None = option(None, "For input=points: the column of groups, by name or number.")
+    group_column: str | None = option(
+        None, "The variable to colour by; or for input=points the column of groups, by name or number."
+    )
     distance_column: str | None = option(None, "For a pair list: the column of distances, by name or number.")
     ignore_columns: tuple[str, ...] = option(
         (), "For input=points or a pair list: columns to leave out, by name or number."

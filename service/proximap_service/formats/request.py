@@ -1,55 +1,48 @@
-"""From a body and a query string to an operation's fields and options."""
+"""From a request's files and query string to an operation's fields and options."""
 
-import json
-import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
-from email.message import Message
-from typing import Any, BinaryIO, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from proximap.errors import InputError, quoted
 from proximap.operations.declaration import Operation
-from proximap.options import Declared, option
-from proximap_service.formats.binary.biom import is_json_biom
-from proximap_service.formats.binary.npz import read_arrays
+from proximap.options import Declared
+from proximap_service.formats.attachments import attachable, read_attachment, read_main_table, takes_data
+from proximap_service.formats.binary.npz import is_numpy, read_arrays
 from proximap_service.formats.budget import Budget
-from proximap_service.formats.errors import UnsupportedError
+from proximap_service.formats.errors import UnsupportedError, naming
+from proximap_service.formats.headers import FileQuery
 from proximap_service.formats.json.body import read_json
+from proximap_service.formats.metadata.table import Metadata
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.query import Query, read_query
-from proximap_service.formats.reader import INPUT_FORMATS, read_file
+from proximap_service.formats.parts import MULTIPART, Part
+from proximap_service.formats.reader import read_file
 from proximap_service.formats.result import with_implied
-from proximap_service.formats.streams import peek
-from proximap_service.limits import Limits, Reserve
+from proximap_service.formats.sniffing import is_json, is_json_object
 
-JSON_TYPE = re.compile(r"application/(.+\+)?json")
-# Types that clients send by default, so they say nothing about the body.
-VAGUE_TYPE = re.compile(r"|text/plain|application/(octet-stream|x-www-form-urlencoded|(x-)?gzip)")
-JSON_START = re.compile(r"""\s*(\{\s*(["'}]|\w+\s*:|$)|\[\s*\[|$)""")
-
-
-@dataclass(frozen=True, kw_only=True)
-class JobReference(Declared):
-    from_job: str | None = option(None, "For a NumPy body: the job whose data or map is used.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class ArrayRole(JobReference):
-    input: Literal["distances", "points"] = option("distances", "What an .npy body holds.")
+MAIN = "data"
+JOB_ID_BYTES = 256
 
 
 @dataclass(frozen=True)
 class Body:
-    """The data fields and options that a body holds.
+    """The data fields and options that a request's files hold.
 
-    `implied` are the options that its format settles. `locate` adds a line and column to an error about a
-    cell.
+    Attributes:
+        values: The data fields.
+        options: The options of a JSON request.
+        implied: The options that the format settles.
+        locate: Adds a line and column to an error about a cell.
+        metadata: Tables that become data fields once the objects' labels are known.
+        group_variable: The variable that `group_column` names.
     """
 
     values: dict[str, Any]
     options: dict[str, Any] = field(default_factory=dict)
     implied: Mapping[str, Any] = field(default_factory=dict)
     locate: Callable[[InputError], InputError] = lambda error: error
+    metadata: Mapping[str, Metadata] = field(default_factory=dict)
+    group_variable: str | None = None
 
     def joined(self, query: dict[str, Any], declared: type[Declared]) -> dict[str, Any]:
         """All options: those of the query string, then the body's own, then those that it implies."""
@@ -61,81 +54,111 @@ class Body:
         return with_implied(self.options | query, self.implied)
 
 
-def takes_data(operation: Operation[Any]) -> bool:
-    """Whether the operation takes the data that a matrix file, a pair list or a table of features holds."""
-    return "condensed" in operation.fields
+def part_names(operation: Operation[Any]) -> list[str]:
+    return [MAIN, *attachable(operation), *({"from_job"} & operation.fields.keys())]
 
 
-def file_options_of(operation: Operation[Any]) -> type[Declared]:
-    """The query options that describe a body which is not JSON."""
-    if takes_data(operation) and not any(declared.required for declared in operation.fields.values()):
-        return FileOptions
-    # The other operations need several tables, so the only files that they take are NumPy's.
-    if len(operation.unnamed) > 1:
-        return ArrayRole
-    return JobReference if "from_job" in operation.fields else Declared
-
-
-def check_headers(
-    operation: Operation[Any], content_type: str, query: Query
-) -> tuple[dict[str, Any], Declared]:
-    """The query's options, and its file options. This needs no body, so it can refuse before an upload."""
-    media_type = _media_type(content_type)
-    patterns = (JSON_TYPE.pattern, VAGUE_TYPE.pattern, *(each.media_types for each in INPUT_FORMATS))
-    if not any(re.fullmatch(pattern, media_type) for pattern in patterns):
+def read_lone_body(operation: Operation[Any], body: Part, query: FileQuery, budget: Budget) -> Body:
+    """An HTTP body that is one file. Most operations need several tables, or else a job."""
+    needs_more = not takes_data(operation) or any(declared.required for declared in operation.fields.values())
+    if needs_more and not (query.from_job or is_json(body.file, body.media_type) or is_numpy(body.file)):
+        names = ", ".join(f"`{name}`" for name in part_names(operation))
         raise UnsupportedError(
-            f"Content-Type {quoted(media_type)} is not supported. Send application/json, or a file itself as "
-            "the body, as `curl --data-binary @FILE` does."
+            f"One table is not enough here. Send JSON, an .npz, or {MULTIPART} with parts among: {names}."
         )
-    file_options = file_options_of(operation)
-    options, given = read_query(query, operation.options, file_options)
-    return options, file_options.parse(given)
+    return read_body(operation, {MAIN: body}, query, budget)
 
 
-def read_body(
-    operation: Operation[Any],
-    file: BinaryIO,
-    content_type: str,
-    file_options: Declared,
-    limits: Limits,
-    reserve: Reserve,
+def read_body(operation: Operation[Any], parts: Mapping[str, Part], query: FileQuery, budget: Budget) -> Body:
+    """The part `data` is the main file. Any other takes the place of the same field in it."""
+    attached: dict[str, Any] = {}
+    for name in attachable(operation):
+        if name in parts:
+            with naming(name):
+                sheet = query.sheets.get(name)
+                attached[name] = read_attachment(
+                    operation, name, parts[name], FileOptions(sheet=sheet), budget
+                )
+        elif name in query.sheets:
+            raise InputError(f"`{name}_sheet` needs a workbook as `{name}`.", field=f"{name}_sheet")
+    job = (
+        parts["from_job"].file.read(JOB_ID_BYTES).decode(errors="replace").strip()
+        if "from_job" in parts
+        else None
+    )
+    query = replace(query, from_job=_one_job(query.from_job, job))
+    body = _read_grouped(operation, parts.get(MAIN), attached, query, budget)
+    values = body.values | attached
+    if job := _one_job(query.from_job, values.get("from_job")):
+        values["from_job"] = job
+    metadata = {name: values.pop(name) for name, value in attached.items() if isinstance(value, Metadata)}
+    return replace(body, values=values, metadata=metadata)
+
+
+def _one_job(first: str | None, second: str | None) -> str | None:
+    if first and second and first != second:
+        raise InputError(
+            "`from_job` differs between the query string and the body. Keep one.", field="from_job"
+        )
+    return first or second
+
+
+def _read_grouped(
+    operation: Operation[Any], main: Part | None, attached: dict[str, Any], query: FileQuery, budget: Budget
 ) -> Body:
-    """Read JSON or a file, with gzip already undone."""
-    holds = getattr(file_options, "input", None)
-    if is_json(file, content_type):
-        for declared in fields(file_options):
-            if (name := declared.name) != "input" and getattr(file_options, name) != declared.default:
-                raise InputError(f"`{name}` is for text and NumPy files, but the body is JSON.", field=name)
-        given = read_json(file, operation, limits, reserve, holds or "distances")
-        return Body({name: given.pop(name) for name in operation.fields if name in given}, given)
-    if isinstance(file_options, FileOptions):
-        found = read_file(file, file_options, limits, _charset(content_type), reserve)
+    """`group_column` names a variable, or else a column of the main file."""
+
+    def read(group_column: str | None) -> Body:
+        options = FileOptions.parse(query.options | {"group_column": group_column})
+        if main is None:
+            options.refuse_all_but((), f"a request without the part `{MAIN}`")
+            return Body({})
+        return _read_main(operation, main, attached, options, query.from_job, budget)
+
+    name, variables = query.options.get("group_column"), attached.get("variables")
+    if name is None or "variables" not in operation.fields:
+        return read(name)
+    names = variables.names if isinstance(variables, Metadata) else [each.name for each in variables or ()]
+    if name in names or main is None or is_json(main.file, main.media_type) or is_numpy(main.file):
+        body = read(None)
+        if name not in body.values.get("features", ()) or name not in names:  # Else it is no feature.
+            return replace(body, group_variable=name)
+    try:
+        return read(name)
+    except InputError as error:
+        if name in names or not names or "`group_column`" not in str(error):
+            raise
+        raise InputError(
+            f"`group_column` names {quoted(name)}, which is neither a column of groups in the data nor a "
+            f"variable: {', '.join(map(quoted, names[:30]))}.",
+            field="group_column",
+        ) from None
+
+
+def _read_main(
+    operation: Operation[Any],
+    main: Part,
+    attached: dict[str, Any],
+    options: FileOptions,
+    from_job: str | None,
+    budget: Budget,
+) -> Body:
+    """The main file is a whole request, the data, or the table that the operation takes without a name."""
+    fields, file = operation.fields, main.file
+    lacks_a_table = any(fields[name].required and name not in attached for name in attachable(operation))
+    unnamed = options.input if options.input in operation.unnamed else operation.unnamed[0]
+    if is_json(file, main.media_type):
+        options.refuse_all_but(("input",), "a request where the body is JSON")
+        # Beside an attachment, an object is a result if a map is needed here, and else the rest of a request.
+        if not takes_data(operation) and attached and (fields[unnamed].required or not is_json_object(file)):
+            return Body({unnamed: read_attachment(operation, unnamed, main, FileOptions(), budget)})
+        given = read_json(file, operation, budget.limits, budget.reserve, options.input)
+        return Body({name: given.pop(name) for name in fields if name in given}, given)
+    if takes_data(operation) and not (lacks_a_table and (from_job or is_numpy(file))):
+        found = read_file(file, options, budget.limits, main.charset, budget.reserve, budget.spool_dir)
         values = {name: value for name, value in vars(found.data).items() if value is not None}
         return Body(values, implied=found.implied, locate=found.locate)
-    values = read_arrays(file, operation.fields, holds or operation.unnamed[0], Budget(limits, reserve))
-    if job := getattr(file_options, "from_job", None):
-        values["from_job"] = job
-    return Body(values)
-
-
-def is_json(file: BinaryIO, content_type: str = "") -> bool:
-    """Whether the file is a request, or a field's value, as JSON."""
-    if is_json_biom(file):
-        return False
-    if not VAGUE_TYPE.fullmatch(media_type := _media_type(content_type)):
-        return bool(JSON_TYPE.fullmatch(media_type))
-    head = peek(file, 1024)
-    return bool(JSON_START.match(head.decode(json.detect_encoding(head), "replace")))
-
-
-def _media_type(content_type: str) -> str:
-    return content_type.partition(";")[0].strip().lower()
-
-
-def _charset(content_type: str) -> str | None:
-    # jQuery and others label any body as a form in UTF-8, without a look at it.
-    if _media_type(content_type) == "application/x-www-form-urlencoded":
-        return None
-    header = Message()
-    header["Content-Type"] = content_type
-    return header.get_content_charset()
+    if is_numpy(file):
+        options.refuse_all_but(["input"] * (options.input == unnamed), "a NumPy file")
+        return Body(read_arrays(file, fields, unnamed, budget.renewed()))
+    return Body(read_main_table(operation, unnamed, main, options, budget))

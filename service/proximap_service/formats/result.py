@@ -26,6 +26,7 @@ class FileData:
     label_column: str | None = None
     ignored_columns: list[str] = field(default_factory=list)
     features: list[str] | None = None  # The names of the columns of `points`.
+    is_counts: bool = False  # Whether the format says that it holds counts of features.
     encoding: str | None = None
     skipped_lines: list[int] = field(default_factory=list)
 

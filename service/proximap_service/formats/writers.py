@@ -1,6 +1,7 @@
 """The table of result formats. To add one, write its function in a module and give it a line here."""
 
-from collections.abc import Iterable, Sequence
+import io
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Protocol
 
@@ -8,6 +9,7 @@ import numpy as np
 import orjson
 
 from proximap_service.formats.map_csv import map_csv
+from proximap_service.formats.ordination import ordination
 
 
 class Writer(Protocol):
@@ -29,10 +31,18 @@ def to_json(result: object) -> bytes:
     return orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY, default=np.ndarray.tolist)
 
 
+def map_npy(result: Any, names: Sequence[str] | None = None) -> Iterator[bytes]:
+    """The coordinates alone, as float64."""
+    np.save(file := io.BytesIO(), np.ascontiguousarray(result.coordinates, np.float64))
+    yield file.getvalue()
+
+
 # The first is the default. A name is also the file's suffix.
 RESULT_FORMATS = {
     "json": ResultFormat("application/json", lambda result, names=None: [to_json(result)]),
     "csv": ResultFormat("text/csv", map_csv, needs=("coordinates",)),
+    "npy": ResultFormat("application/x-npy", map_npy, needs=("coordinates",)),
+    "ordination": ResultFormat("text/x-ordination", ordination, needs=("coordinates", "eigenvalues")),
 }
 
 

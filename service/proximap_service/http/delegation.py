@@ -15,7 +15,7 @@ from proximap.results import Embedding
 from proximap_service import tasks
 from proximap_service.errors import BusyError, OutOfTimeError, TooLargeError
 from proximap_service.formats.writers import RESULT_FORMATS
-from proximap_service.http.replies import content_response, preferred_format
+from proximap_service.http.replies import chosen_format, content_response
 from proximap_service.http.state import jobs_of, pool_of
 from proximap_service.http.uploads import Upload, receive
 from proximap_service.jobs.contents import REPLY
@@ -44,23 +44,19 @@ async def run_task(
     return await turn.run(task, upload.body.content, large=upload.body.size > SMALL_BYTES)
 
 
-async def answer_call(
-    request: Request, owner: str, operation: Operation[Any], *, negotiate: bool
-) -> Response:
-    """With `negotiate`, the header `Accept` chooses the result's format."""
+async def answer_call(request: Request, owner: str, operation: Operation[Any]) -> Response:
     pool = pool_of(request)
-    chosen = preferred_format(request, operation.result) if negotiate else "json"
+    chosen = chosen_format(request, operation.result)
     with ExitStack() as resources:
         upload = await receive(request, operation, pool.settings.request_limits, pool.large, resources)
         task = partial(tasks.answer_call, upload.sent, chosen)
         content = await run_task(request, owner, pool.large, task, upload)
-    headers = {"Vary": "Accept"} if negotiate else {}
-    return content_response(request, content, RESULT_FORMATS[chosen].media_type, headers)
+    return content_response(request, content, RESULT_FORMATS[chosen].media_type, {"Vary": "Accept"})
 
 
 async def job_result(request: Request, owner: str, job_id: str) -> Response:
     folder = await jobs_of(request).files_of(owner, job_id, result=True)
-    chosen = preferred_format(request, Embedding)
+    chosen = chosen_format(request, Embedding)
     content: Content
     if chosen == "json":
         with unless_deleted():  # Opened before the reply starts, so that a delete cannot cut it short.

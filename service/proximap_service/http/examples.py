@@ -3,11 +3,18 @@
 from typing import Any
 
 NPZ = "An .npz whose arrays are named as the JSON's fields"
+DATA = "Delimited text, a format such as PHYLIP or NEXUS, .xlsx, Parquet, Arrow, BIOM, .qza, .npy or .npz."
 FILES = {
-    "embed": "Delimited text, a pair list, a format such as PHYLIP, MEGA or NEXUS, .npy or .npz.",
-    "evaluate": f"{NPZ}, or an .npy of `coordinates` with `from_job`.",
+    "embed": DATA,
+    "evaluate": f"{NPZ}, or a table of `coordinates` with `from_job`.",
     "align": f"{NPZ}.",
-    "project": f"{NPZ}, or an .npy of the new objects with `from_job`.",
+    "project": f"{NPZ}, or a table of the new objects with `from_job`.",
+}
+MAIN_PARTS = {
+    "embed": f"{DATA} Leave it out with `from_job`.",
+    "evaluate": f"{DATA} Leave it out with `from_job`.",
+    "align": "The map to move: a result, or a table of positions.",
+    "project": "A table of the new objects.",
 }
 
 # The corners of a 3 by 4 rectangle.

@@ -7,8 +7,10 @@ from functools import partial
 
 from starlette.requests import Request
 
+from proximap.errors import InputError
 from proximap.operations.embed import EMBED
 from proximap_service.http.delegation import run_task
+from proximap_service.http.replies import FORMAT
 from proximap_service.http.state import jobs_of, pool_of
 from proximap_service.http.uploads import receive
 from proximap_service.jobs.errors import KeyReusedError
@@ -20,6 +22,8 @@ logger = logging.getLogger(__name__)
 
 
 async def accept(request: Request, owner: str, key: str | None) -> Job:
+    if FORMAT in request.query_params:
+        raise InputError(f"Pass `{FORMAT}` when you fetch the job's result, not now.", field=FORMAT)
     jobs, lane = jobs_of(request), pool_of(request).intake
     # A full queue or a store that is down is told before the upload, not after it.
     record = await jobs.call(lambda store: store.admit(owner, key))

@@ -7,11 +7,12 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from proximap.results import Embedding
 from proximap_service.http.access import Owner
 from proximap_service.http.delegation import job_result
 from proximap_service.http.intake import accept
 from proximap_service.http.problems import problem_responses
-from proximap_service.http.schemas import EMBEDDING_REQUEST, EMBEDDING_RESPONSE
+from proximap_service.http.schemas import EMBEDDING_REQUEST, EMBEDDING_RESPONSE, format_parameter
 from proximap_service.http.state import jobs_of, pool_of
 from proximap_service.jobs.following import changes, wait_for_end
 from proximap_service.jobs.schemas import Job, JobList, JobStatus
@@ -106,7 +107,11 @@ async def follow_job(request: Request, jobs: Service, owner: Owner, job_id: JobI
     return StreamingResponse(events, headers=headers, media_type="text/event-stream")
 
 
-@router.get("/{id}/result", responses={200: EMBEDDING_RESPONSE, **problem_responses(404, 409)})
+@router.get(
+    "/{id}/result",
+    responses={200: EMBEDDING_RESPONSE, **problem_responses(404, 409)},
+    openapi_extra={"parameters": [format_parameter(Embedding)]},
+)
 async def get_job_result(request: Request, owner: Owner, job_id: JobId) -> Response:
     """What `/v1/embeddings` returns for the same request. 409 unless the job has succeeded."""
     return await job_result(request, owner, job_id)

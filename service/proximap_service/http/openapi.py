@@ -9,7 +9,7 @@ from pydantic.json_schema import models_json_schema
 
 from proximap.operations.table import OPERATIONS
 from proximap_service.errors import ProblemDocument
-from proximap_service.formats.request import file_options_of
+from proximap_service.formats.headers import file_options_of
 from proximap_service.http.schemas import REFERENCE, query_model, request_model
 from proximap_service.plots.options import MapOptions
 
@@ -32,7 +32,8 @@ def document_of(app: FastAPI) -> dict[str, Any]:
         separate_input_output_schemas=False,
     )
     operations = OPERATIONS.values()
-    queries = [query_model(MapOptions), *(query_model(file_options_of(each)) for each in operations)]
+    file_options = dict.fromkeys(options for each in operations for options in file_options_of(each))
+    queries = [query_model(MapOptions), *map(query_model, file_options)]
     models: list[type[BaseModel]] = [ProblemDocument, *map(request_model, operations), *queries]
     _, added = models_json_schema([(model, "validation") for model in models], ref_template=REFERENCE)
     schemas = added["$defs"] | document["components"]["schemas"]

@@ -11,7 +11,7 @@ from proximap_service.formats.models import result_model
 from proximap_service.http.access import Owner
 from proximap_service.http.delegation import answer_call
 from proximap_service.http.problems import problem_responses
-from proximap_service.http.schemas import EMBEDDING_RESPONSE, request_of
+from proximap_service.http.schemas import EMBEDDING_RESPONSE, format_parameter, request_of
 
 router = APIRouter(prefix="/v1", tags=["maps"], responses=problem_responses(400, 408, 413, 415, 503, 507))
 
@@ -20,7 +20,7 @@ def _add_route(operation: Operation[Any]) -> None:
     is_map = operation.result is Embedding
 
     async def route(request: Request, owner: Owner) -> Response:
-        return await answer_call(request, owner, operation, negotiate=is_map)
+        return await answer_call(request, owner, operation)
 
     responses: dict[int | str, dict[str, Any]] = {200: EMBEDDING_RESPONSE} if is_map else {}
     responses |= problem_responses(404) if operation.reuse else {}
@@ -33,7 +33,7 @@ def _add_route(operation: Operation[Any]) -> None:
         description=operation.summary,
         response_model=None if is_map else result_model(operation.result),
         responses=responses,
-        openapi_extra=request_of(operation),
+        openapi_extra=request_of(operation, [format_parameter(operation.result)]),
     )
 
 

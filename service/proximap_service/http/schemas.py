@@ -1,6 +1,7 @@
 """OpenAPI schemas, derived from the operations' declarations. They validate nothing."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import Field as Declaration
 from dataclasses import fields
 from typing import Any
@@ -12,9 +13,13 @@ from proximap.inputs.fields import Shape
 from proximap.operations.declaration import Operation
 from proximap.operations.embed import EMBED
 from proximap.options import BOUNDS, Declared
+from proximap_service.formats.attachments import attachable
+from proximap_service.formats.headers import file_options_of
 from proximap_service.formats.models import json_type, result_model
-from proximap_service.formats.request import file_options_of
-from proximap_service.http.examples import EXAMPLES, FILES
+from proximap_service.formats.parts import MULTIPART
+from proximap_service.formats.request import MAIN
+from proximap_service.formats.writers import formats_of
+from proximap_service.http.examples import EXAMPLES, FILES, MAIN_PARTS
 
 REFERENCE = "#/components/schemas/{model}"
 
@@ -63,16 +68,30 @@ def query_model(options: type[Declared]) -> type[BaseModel]:
     return create_model(f"{options.__name__}Query", **parts)
 
 
-def request_of(operation: Operation[Any]) -> dict[str, Any]:
+def request_of(operation: Operation[Any], more_parameters: Sequence[dict[str, Any]] = ()) -> dict[str, Any]:
     """A route's `openapi_extra`. Routes read their own bodies, since FastAPI would block the event loop."""
     named = {"$ref": REFERENCE.format(model=request_name(operation))}
     binary = {"type": "string", "format": "binary", "description": FILES[operation.name]}
+    parts = {MAIN: binary | {"description": MAIN_PARTS[operation.name]}} | {
+        name: binary | {"description": f"`{name}` as a table, whose rows are matched by label, or as JSON."}
+        for name in attachable(operation)
+    }
     content = {
         "application/json": {"schema": named, "examples": EXAMPLES[operation.name]},
         "application/octet-stream": {"schema": binary},
+        # Last, because generators that take one type of body take the first.
+        MULTIPART: {"schema": {"type": "object", "properties": parts}},
     }
-    parameters = parameters_of(file_options_of(operation), operation.options)
+    parameters = [*parameters_of(*file_options_of(operation), operation.options), *more_parameters]
     return {"parameters": parameters, "requestBody": {"required": True, "content": content}}
+
+
+def format_parameter(result: type) -> dict[str, Any]:
+    """Not an enumeration: a generated client would offer each value, and can decode only JSON."""
+    names = list(formats_of(result))
+    description = f"The reply's format: `{'`, `'.join(names)}`. It overrides `Accept`."
+    schema = {"type": "string", "pattern": f"^({'|'.join(names)})$"}
+    return {"name": "format", "in": "query", "description": description, "schema": schema}
 
 
 def parameters_of(*declarations: type[Declared]) -> list[dict[str, Any]]:
@@ -111,5 +130,5 @@ JSON_TYPES: dict[Shape, Any] = {
 EMBEDDING_REQUEST = request_of(EMBED)
 EMBEDDING_RESPONSE: dict[str, Any] = {
     "model": result_model(Embedding),
-    "description": "The map. With `Accept: text/csv`, its labels and coordinates as CSV instead.",
+    "description": "The map. With `format` or `Accept`, its coordinates in another format instead.",
 }

@@ -10,7 +10,8 @@ from starlette.requests import ClientDisconnect, Request
 from proximap.errors import quoted
 from proximap.operations.declaration import Operation
 from proximap_service.errors import StalledUploadError, UnsupportedBodyError
-from proximap_service.formats.request import check_headers
+from proximap_service.formats.headers import check_headers
+from proximap_service.http.replies import FORMAT
 from proximap_service.http.state import pool_of
 from proximap_service.limits import Limits
 from proximap_service.pool.admission import Lane
@@ -31,7 +32,8 @@ async def receive(
 ) -> Upload:
     """What the headers rule out is refused before the body is read. That is kept as long as `resources`."""
     pool = pool_of(request)
-    headers, query = request.headers, request.query_params.multi_items()
+    headers = request.headers
+    query = [(name, value) for name, value in request.query_params.multi_items() if name != FORMAT]
     content_type = headers.get("content-type", "")
     check_headers(operation, content_type, query)
     encoding = headers.get("content-encoding", "identity").strip().lower()

@@ -1,7 +1,8 @@
 """A job's files: JSON under the names of the HTTP API, and `.npy` arrays that can be mapped.
 
 request.json             options, the fields of strings, how a file was read, and the names of the arrays
-FIELD.npy                an array; FIELD.values and .lengths if ragged; pairs.first, .second and .distance
+FIELD.npy                an array; FIELD.values and .lengths if ragged; pairs.first, .second and .distance;
+                         FIELD.values, .rows and .columns if it is still to be matched by its labels
 variables.json           the variables, if there are any, in the objects' order
 result/embedding.json    the reply, byte for byte
 result/summary.json      the same without `coordinates` and `point_stress`, which are .npy files beside it
@@ -11,7 +12,7 @@ Every later release must read what this one writes: add to the format, and renam
 
 import hashlib
 import mmap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,7 @@ from numpy.typing import NDArray
 
 from proximap.inputs.containers import Pairs, Rows, Variable
 from proximap.inputs.data import DATA_FIELDS, Data
+from proximap.inputs.labelled import Labelled, keys_of
 from proximap.inputs.metadata import variables_of
 from proximap.operations.declaration import StoredRequest
 from proximap.options import Options
@@ -66,6 +68,10 @@ def read_request(folder: Path, reserve: Reserve = reserve_nothing) -> StoredRequ
             parts.setdefault(name, {})[part] = read_array(folder, stored)
         else:
             values[name] = read_array(folder, stored)
+    for name in [name for name, arrays in parts.items() if "rows" in arrays]:
+        arrays = parts.pop(name)
+        columns = keys_of(arrays["columns"]) if "columns" in arrays else None
+        values[name] = Labelled(arrays["values"], keys_of(arrays["rows"]), columns)
     for name, arrays in parts.items():
         values[name] = Pairs(**arrays) if DATA_FIELDS[name].shape == "pairs" else Rows(**arrays)
     values["variables"] = read_stored_variables(folder, reserve) or None
@@ -83,8 +89,8 @@ def read_stored_variables(folder: Path, reserve: Reserve = reserve_nothing) -> l
         )
 
 
-def fingerprint(data: Data, options: Options, from_job: str | None) -> str:
-    """What a request asks, however its JSON was spaced or ordered or its body compressed."""
+def fingerprint(data: Data, options: Options, from_job: str | None, unresolved: Sequence[Any] = ()) -> str:
+    """What a request asks, however its JSON was spaced or ordered or its body compressed or framed."""
     arrays = _arrays(data)
     # What is absent or at its default is left out, so that a later release still knows a repeated request.
     chosen = {name: value for name, value in vars(options).items() if value != getattr(Options, name)}
@@ -92,7 +98,9 @@ def fingerprint(data: Data, options: Options, from_job: str | None) -> str:
     labels, groups = texts.pop("labels", None), texts.pop("groups", None)
     shapes = {name: array.shape for name, array in arrays.items()}
     digest = hashlib.sha256(
-        orjson.dumps([from_job, chosen | texts, labels, groups, shapes], option=orjson.OPT_SORT_KEYS)
+        orjson.dumps(
+            [from_job, chosen | texts, labels, groups, shapes, *unresolved], option=orjson.OPT_SORT_KEYS
+        )
     )
     for name in sorted(arrays):
         digest.update(arrays[name].data)
@@ -153,6 +161,9 @@ def _arrays(data: Data) -> dict[str, NDArray[Any]]:
     for name in DATA_FIELDS:
         if isinstance(value := getattr(data, name), Rows | Pairs):
             arrays |= {f"{name}.{part}": array for part, array in vars(value).items()}
+        elif isinstance(value, Labelled):
+            arrays |= {f"{name}.values": value.values, f"{name}.rows": value.rows}
+            arrays |= {} if value.columns is None else {f"{name}.columns": value.columns}
         elif value is not None and name not in (*TEXT_FIELDS, "variables"):
             arrays[name] = value
     return {name: np.asarray(array, order="C") for name, array in arrays.items()}

@@ -129,11 +129,15 @@ def _stored(table: Any, options: FileOptions, budget: Budget) -> StoredTable:
 
 
 def _columns(table: Any) -> Iterator[tuple[str, Any, bool]]:
-    """Each one's name and values, and whether it is a named index. pandas' index comes first."""
+    """Each one's name and values, and whether they are names. pandas' index comes first."""
     import pyarrow as pa
 
     columns = list(zip(table.column_names, table.columns, strict=True))
-    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    described = dict(table.schema.pandas_metadata or {})
+    index = described.get("index_columns", [])
+    classes = {
+        each["field_name"] for each in described.get("columns", []) if each["pandas_type"] == "categorical"
+    }
     for level in index:
         if isinstance(level, dict):  # A range is described, and not stored.
             labels = range(level["start"], level["stop"], level["step"])
@@ -142,7 +146,7 @@ def _columns(table: Any) -> Iterator[tuple[str, Any, bool]]:
         elif level in table.column_names:
             is_named = not level.startswith(UNNAMED_INDEX)
             yield level if is_named else "", table[level], is_named
-    yield from ((name, column, False) for name, column in columns if name not in index)
+    yield from ((name, column, name in classes) for name, column in columns if name not in index)
 
 
 def _is_number(kind: Any) -> bool:

@@ -25,4 +25,6 @@ def read(text: Text, options: FileOptions) -> FileData:
 
 def compared_as_counts(found: FileData, options: FileOptions) -> FileData:
     """A caller who asks for distances gets the usual ones between samples; input=points keeps its default."""
-    return found if options.input == "points" else replace(found, implied={"metric": "braycurtis"})
+    return replace(
+        found, is_counts=True, implied={} if options.input == "points" else {"metric": "braycurtis"}
+    )

@@ -17,6 +17,8 @@ from proximap_service.formats.text.sheet import Sheet
 
 SAMPLE_ROWS = 20
 CORNER_NAME = re.compile(r"#?(sample|row|subject|patient)?.?id|index|name|sample|subject", re.IGNORECASE)
+# Above the names of features, when the objects are in columns.
+FEATURE_CORNER = re.compile(r"|#?(feature|otu|asv|gene)([ _.-]?id)?|taxon|species", re.IGNORECASE)
 ID_NAME = re.compile(rf"(?i:{CORNER_NAME.pattern}|.*[ _.-]id|unnamed: 0|row.?names?)|.*[a-z]I[Dd]")
 COUNTER_NAME = re.compile(r"(s\.? ?)?(no|nr|num|number)\.?|#|n°|№|row|serial", re.IGNORECASE)
 # Under these names, whole numbers that all differ are ids.
@@ -152,6 +154,8 @@ def _has_numeric_header(sheet: Sheet) -> bool:
     corner, numbers = line.cells[0], list(filter(is_number, cells))
     names = [cell for cell, under in zip(cells, below, strict=False) if is_word(cell) and is_number(under)]
     if CORNER_NAME.fullmatch(corner) or len(names) > len(numbers):
+        return True
+    if sheet.options.objects_in == "columns" and FEATURE_CORNER.fullmatch(corner) and below[0]:
         return True
     if not numbers or not _rises(numbers):
         return False

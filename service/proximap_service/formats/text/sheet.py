@@ -109,19 +109,7 @@ class Sheet:
         return Line(number, text, cells, width)
 
     def rows(self, numbers: Sequence[int], lines: Sequence[str]) -> list[list[str]]:
-        try:
-            rows = _split(lines, self.delimiter)
-        except csv.Error as error:
-            if "field limit" in str(error):
-                number = max(zip(map(len, lines), numbers, strict=True))[1]
-                raise LimitError(
-                    f"A cell on line {number} is far too long for a label or a number."
-                ) from None
-            rows = []  # A line break that, with this delimiter, is outside the quotes.
-        if len(rows) != len(lines):
-            where = f"on line {numbers[0]}" if len(lines) == 1 else f"in lines {numbers[0]} to {numbers[-1]}"
-            raise InputError(f"A quotation mark {where} is never closed.")
-        return rows
+        return split_rows(numbers, lines, self.delimiter)
 
     def cells(self, lines: list[str], width: int) -> list[str] | None:
         """Their cells end to end, or None unless each has `width`. One long row splits quicker than many."""
@@ -237,6 +225,21 @@ class Sheet:
 
     def _is_sentence(self, line: Line) -> bool:
         return self.delimiter == " " and line.width != self.head[-1].width and is_word(line.cells[-1])
+
+
+def split_rows(numbers: Sequence[int], lines: Sequence[str], delimiter: str) -> list[list[str]]:
+    """The cells of each line. `numbers` are the lines', for a message."""
+    try:
+        rows = _split(lines, delimiter)
+    except csv.Error as error:
+        if "field limit" in str(error):
+            number = max(zip(map(len, lines), numbers, strict=True))[1]
+            raise LimitError(f"A cell on line {number} is far too long for a label or a number.") from None
+        rows = []  # A line break that, with this delimiter, is outside the quotes.
+    if len(rows) != len(lines):
+        where = f"on line {numbers[0]}" if len(lines) == 1 else f"in lines {numbers[0]} to {numbers[-1]}"
+        raise InputError(f"A quotation mark {where} is never closed.")
+    return rows
 
 
 def _first_lines(text: Text) -> tuple[list[tuple[int, str]], bool]:

@@ -1,0 +1,87 @@
+"""What a request says of its files before they arrive: their type, and the query string."""
+
+import re
+from dataclasses import dataclass, field
+from email.message import Message
+from typing import Any
+
+from proximap.errors import quoted
+from proximap.operations.declaration import Operation
+from proximap.options import Declared, option
+from proximap_service.formats.errors import UnsupportedError
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.parts import MULTIPART, boundary_of
+from proximap_service.formats.query import Query, read_query
+from proximap_service.formats.reader import INPUT_FORMATS
+from proximap_service.formats.sniffing import JSON_TYPE, VAGUE_TYPE
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobReference(Declared):
+    from_job: str | None = option(None, "For a request of files: the job whose data or map is used.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class VariablesSheet(Declared):
+    variables_sheet: str | None = option(None, "As `sheet`, for a workbook that is sent as `variables`.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixedSheet(Declared):
+    fixed_sheet: str | None = option(None, "As `sheet`, for a workbook that is sent as `fixed`.")
+
+
+# The options that an operation takes if it has the field.
+OPTIONS_OF_FIELDS = {"from_job": JobReference, "variables": VariablesSheet, "fixed": FixedSheet}
+
+
+@dataclass(frozen=True)
+class FileQuery:
+    """`options` are the given `FileOptions`, of the main file. `sheets` are those of the others, by field."""
+
+    options: dict[str, Any] = field(default_factory=dict)
+    sheets: dict[str, str] = field(default_factory=dict)
+    from_job: str | None = None
+
+
+def file_options_of(operation: Operation[Any]) -> list[type[Declared]]:
+    """The query options that describe a request's files."""
+    return [FileOptions, *(each for name, each in OPTIONS_OF_FIELDS.items() if name in operation.fields)]
+
+
+def split_query(operation: Operation[Any], query: Query) -> tuple[dict[str, Any], FileQuery]:
+    """The operation's own options, and those about its files."""
+    options, main, *others = read_query(query, operation.options, *file_options_of(operation))
+    FileOptions.parse(main | {"group_column": None})  # Whether that fits depends on the files.
+    given = {name: value for each in others for name, value in each.items()}
+    job = given.pop("from_job", None)
+    return options, FileQuery(main, {name.removesuffix("_sheet"): each for name, each in given.items()}, job)
+
+
+def check_headers(
+    operation: Operation[Any], content_type: str, query: Query
+) -> tuple[dict[str, Any], FileQuery]:
+    """As `split_query`. This needs no body, so it can refuse before an upload."""
+    media_type = media_type_of(content_type)
+    patterns = (JSON_TYPE.pattern, VAGUE_TYPE.pattern, *(each.media_types for each in INPUT_FORMATS))
+    if media_type == MULTIPART:
+        boundary_of(content_type)
+    elif not any(re.fullmatch(pattern, media_type) for pattern in patterns):
+        raise UnsupportedError(
+            f"Content-Type {quoted(media_type)} is not supported. Send application/json, a file itself as "
+            f"`curl --data-binary @FILE` does, or {MULTIPART} as `curl -F data=@FILE` does."
+        )
+    return split_query(operation, query)
+
+
+def media_type_of(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()
+
+
+def charset_of(content_type: str) -> str | None:
+    # jQuery and others label any body as a form in UTF-8, without a look at it.
+    if ";" not in content_type or media_type_of(content_type) == "application/x-www-form-urlencoded":
+        return None
+    header = Message()
+    header["Content-Type"] = content_type
+    return header.get_content_charset()

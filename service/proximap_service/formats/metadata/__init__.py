@@ -1,0 +1,1 @@
+"""Tables about the objects, whose first column holds labels: `variables` and `fixed`."""
