@@ -32,14 +32,18 @@ Metric = Literal[
 ]
 Step = Literal["relative", "sqrt", "log1p", "presence", "hellinger", "wisconsin", "clr"]
 Transform = Literal["ratio", "interval", "ordinal"]
-Extra = Literal["shepard", "spectrum", "features", "variables"]
+Extra = Literal["shepard", "spectrum", "features", "variables", "dimension_scan", "stability", "significance"]
 
 MAX_DIMENSIONS = 100
 MAX_STEPS = 8
 COUNT_METRICS = ("braycurtis", "jaccard")
 ITERATIVE = ("auto", "geometric", "smacof")
-STATISTICS = ("features", "variables")  # The extra parts that `time_limit` can cut off.
-RANDOM = ("variables",)
+# The extra parts that solve the problem again, those that draw random numbers, and those that can be cut off.
+REFITS = ("dimension_scan", "stability", "significance")
+RANDOM = ("variables", *REFITS)
+STATISTICS = ("features", *RANDOM)
+SCANNED = 6  # The dimensions that a scan reaches at the least.
+MOST_PERMUTATIONS, MOST_SEED = 10**6, 2**53 - 1
 BOUNDS = {"ge": (operator.ge, "at least"), "gt": (operator.gt, "above"), "le": (operator.le, "at most")}
 
 
@@ -185,13 +189,17 @@ class AnalysisOptions(ModelOptions):
         (), "Extra parts of the result. `spectrum` is for `classical`; an evaluation takes only `variables`."
     )
     permutations: int = option(
-        999, "How many each test takes; with 0 there are no p-values.", parts=("variables",), ge=0, le=10**6
+        999,
+        "How many each test takes; with 0 there are no p-values.",
+        parts=("variables",),
+        ge=0,
+        le=MOST_PERMUTATIONS,
     )
     strata: str | None = option(
         None, "The variable within whose categories objects are permuted.", parts=("variables",)
     )
     seed: int = option(
-        0, "One seed gives one answer on a machine.", methods=ITERATIVE, parts=RANDOM, ge=0, le=2**53 - 1
+        0, "One seed gives one answer on a machine.", methods=ITERATIVE, parts=RANDOM, ge=0, le=MOST_SEED
     )
     time_limit: float | None = option(
         None,
@@ -281,6 +289,13 @@ class Options(AnalysisOptions):
     )
     correction: Literal["lingoes", "cailliez"] | None = option(
         None, "Add the constant that makes the data Euclidean.", methods=("classical",)
+    )
+    replicates: int = option(
+        100,
+        "How many sets of resampled or shuffled data are fitted.",
+        parts=("stability", "significance"),
+        ge=2,
+        le=10_000,
     )
     loss: Literal["squared", "robust"] = option(
         "squared",

@@ -8,9 +8,12 @@ from proximap.options import Options
 
 # The second part is the array's form as JSON.
 Matrix = Annotated[Floats, list[list[float]]]
+Matrices = Annotated[Floats, list[list[list[float]]]]
+VectorWithGaps = Annotated[Floats, list[float | None]]
 Vector = Annotated[Floats, list[float]]
 Indices = Annotated[Integers, list[int]]
 
+Resampled = Literal["features", "residuals"]
 StopReason = Literal["tolerance", "max_iterations", "time_limit", "exact"]
 WarningCode = Literal[
     "missing_pairs",
@@ -168,6 +171,33 @@ class FeatureFit:
 
 
 @dataclass(frozen=True)
+class DimensionScan:
+    """The fit in each number of dimensions, as parallel arrays."""
+
+    dimensions: Indices = part("From 1 to 6, or to the map's if it has more.")
+    stress1: Vector = part("Of the fit to all pairs. More dimensions lower it even on noise.")
+    held_out_stress1: Vector = part("On pairs that were left out of the fit.")
+    suggested: int = part("The fewest dimensions within one standard error of the best `held_out_stress1`.")
+
+
+@dataclass(frozen=True)
+class Stability:
+    """How firmly the data fixes each position, by the bootstrap."""
+
+    resampled: Resampled = part("What the replicates drew with replacement.")
+    replicates: int = part("How many were fitted.")
+    covariances: Matrices = part("For each object, the covariance of its position over them.")
+
+
+@dataclass(frozen=True)
+class Significance:
+    """The fit beside those to shuffled dissimilarities."""
+
+    p: float = part("(1 + the replicates that fit as well) / (1 + `replicates`).")
+    median_stress1: float = part("The replicates' median.")
+
+
+@dataclass(frozen=True)
 class Reading:
     """How a file was understood."""
 
@@ -207,6 +237,9 @@ class Embedding:
     shepard: Shepard | None = part("With include=shepard.", default=None)
     features: list[FeatureFit] | None = part("With include=features.", default=None)
     variables: list[VariableFit] | None = part("With include=variables.", default=None)
+    dimension_scan: DimensionScan | None = part("With include=dimension_scan.", default=None)
+    stability: Stability | None = part("With include=stability.", default=None)
+    significance: Significance | None = part("With include=significance.", default=None)
     reading: Reading | None = part("For a file: how it was understood.", default=None)
     options: Options = part("Every option as resolved. Sent again with the data, it repeats the run.")
     seconds: float = part("Time spent solving.")
@@ -228,10 +261,18 @@ class Alignment:
     """A map turned onto known positions: scale · X · rotation + translation."""
 
     coordinates: Matrix = part("The whole map, moved.")
+    labels: list[str] | None = part("The names of its rows.")
     rotation: Matrix = part("An orthogonal matrix.")
     scale: float = part("1 without `scaling`.")
     translation: Vector = part("Added last.")
     rmse: float = part("Root mean squared distance to the known rows of `target`.")
+    residuals: VectorWithGaps = part(
+        "Each row's distance to its target; null (NaN in Python) if it has none."
+    )
+    correlation: float | None = part(
+        "The symmetric one of vegan's `protest`, which allows any size and mirroring. Null for a single dot."
+    )
+    p: float | None = part("Of `correlation`, with `permutations`.")
     warnings: list[Notice] = part("What deserves a look.")
 
 

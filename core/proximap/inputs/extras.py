@@ -1,10 +1,10 @@
 """Whether the data can give the parts that `include` asks for."""
 
-from proximap.errors import InputError, quoted
+from proximap.errors import InputError, LimitError, quoted
 from proximap.inputs import limits
 from proximap.inputs.problem import Problem
-from proximap.options import AnalysisOptions
-from proximap.results import Notice
+from proximap.options import REFITS, AnalysisOptions, Options
+from proximap.results import Notice, Resampled
 
 
 def check_extras(problem: Problem) -> None:
@@ -14,6 +14,46 @@ def check_extras(problem: Problem) -> None:
         raise InputError("include=features needs `points` (for a file, input=points).", field="include")
     if "variables" in options.include:
         _check_variables(problem, options)
+    for name in options.include:
+        if name in REFITS:
+            _check_refits(problem, name)
+
+
+def resampled_part(problem: Problem) -> Resampled:
+    """What `stability` draws. Latitude and longitude are no sample of features."""
+    return "features" if problem.cloud and problem.options.metric != "haversine" else "residuals"
+
+
+def free_coordinates(problem: Problem) -> int:
+    """How many numbers a fit chooses, without those that only shift or turn the map."""
+    options = problem.options
+    assert isinstance(options, Options)
+    held = len(problem.fixed.objects) if problem.fixed else 0
+    dimensions = min(options.dimensions, problem.size - 1)
+    loose = max(dimensions - held, 0)
+    return (problem.size - held) * dimensions - loose * (loose + 1) // 2
+
+
+def _check_refits(problem: Problem, name: str) -> None:
+    known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
+
+    def refuse(cause: str) -> InputError:
+        return InputError(f"include={name} {cause}", field="include")
+
+    if name == "stability" and resampled_part(problem) == "features":
+        if problem.cloud and problem.cloud.points.shape[1] < 2:
+            raise refuse("resamples the columns of `points`, so it needs more than one.")
+        return
+    if known > limits.LISTED_PAIRS:
+        raise LimitError(
+            f"include={name} takes at most {limits.LISTED_PAIRS:,} known pairs (all those of 5,000 objects), "
+            f"and this data has {known:,}."
+        )
+    if name == "dimension_scan" and problem.fixed:
+        raise refuse("tries other dimensions than those of the `fixed` points. Leave one of the two out.")
+    fewest = {"dimension_scan": problem.size + 1, "stability": free_coordinates(problem) + 1}.get(name, 3)
+    if known < fewest:
+        raise refuse(f"needs pairs to spare: at least {fewest:,} here, and the data has {known:,}.")
 
 
 def _check_variables(problem: Problem, options: AnalysisOptions) -> None:

@@ -1,5 +1,6 @@
 """The size limits of costly features, and the memory that a solve needs."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from proximap.inputs.pair_forms import CheckedPairs
 from proximap.inputs.tables import as_flat, as_whole
 from proximap.inputs.unpacking import unpacked
 from proximap.inputs.variables import matched_variables
-from proximap.options import AnalysisOptions, ModelOptions, Options, ReadingOptions
+from proximap.options import REFITS, SCANNED, AnalysisOptions, ModelOptions, Options, ReadingOptions
 from proximap.pairs.base import is_sparse
+from proximap.pairs.dense import SHARED_FROM
 from proximap.runtime.run import MAX_THREADS
-from proximap.statistics.permuting import BATCH, BATCH_VALUES
+from proximap.statistics.permuting import permutation_bytes
 
 MATRIX_FROM_POINTS = 5000  # Above this many points no matrix is built.
 LISTED_PAIRS = 5000 * 4999 // 2  # For features that hold every pair in a list.
@@ -85,7 +87,7 @@ def memory_needed(data: Data, options: ModelOptions) -> int:
     """
     data, objects = unpacked(data)
     texts = [getattr(data, name) for name, declared in DATA_FIELDS.items() if declared.shape == "strings"]
-    needed = _solve_bytes(data, options) + sum(map(_text_bytes, texts))
+    needed = _solve_bytes(data, options) + sum(map(text_bytes, texts))
     if isinstance(options, AnalysisOptions) and (options.include or data.variables is not None):
         needed += _statistics_bytes(data, objects, options)
     return needed
@@ -102,15 +104,32 @@ def _statistics_bytes(data: Data, objects: Objects, options: AnalysisOptions) ->
         texts = [variable.categories for variable in variables] + [data.groups]
         for categories in (list(set(column)) for column in texts if isinstance(column, list)):
             if len(categories) < size:  # Else they get no centroids.
-                needed += _text_bytes(list(filter(None, categories))) + len(categories) * (600 + 60 * axes**2)
-        # Each thread has a batch of orders, and two arrays like it.
-        needed += MAX_THREADS * 24 * min(BATCH * size, BATCH_VALUES) + 100 * options.permutations
+                needed += text_bytes(list(filter(None, categories))) + len(categories) * (600 + 60 * axes**2)
+        needed += permutation_bytes(size, options.permutations)
         if data.points is not None and options.weighting and size <= MATRIX_FROM_POINTS:
             needed += 8 * size**2
+    if isinstance(options, Options) and not set(options.include).isdisjoint(REFITS):
+        needed += _refit_bytes(data, size, options)
     return needed
 
 
-def _text_bytes(names: Any) -> int:
+def _refit_bytes(data: Data, size: int, options: Options) -> int:
+    """Each refit has its own data and its own solve."""
+    cells = 0 if data.points is None else size * _shape_of(data.points)[1]
+    listed = min(size * (size - 1) // 2 if data.pairs is None else len(data.pairs.distance), LISTED_PAIRS)
+    if "dimension_scan" in options.include:
+        options = replace(options, dimensions=max(options.dimensions, SCANNED))
+    each = _solve_bytes(data, options) + 16 * cells + 80 * listed * (size <= MATRIX_FROM_POINTS or not cells)
+    covariances = (80 * size * options.dimensions**2 + 2**24) * ("stability" in options.include)
+    return (refits_at_once(size, cells) + 1) * each + covariances
+
+
+def refits_at_once(size: int, cells: int) -> int:
+    """The most replicates that are solved side by side. `cells` is the size of a table of features."""
+    return MAX_THREADS if size < SHARED_FROM and cells <= 10**6 else 1
+
+
+def text_bytes(names: Any) -> int:
     """JSON repeats every name, also where equal ones share one string, and its buffer grows by doubling."""
     if not isinstance(names, list) or set(map(type, names)) != {str}:
         return 0

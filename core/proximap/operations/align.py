@@ -1,4 +1,4 @@
-"""Procrustes analysis: turning a map to match known positions (Schönemann and Carroll, 1970)."""
+"""The operation `align`: turning a map to match known positions, by Procrustes analysis."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,95 +8,133 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs.fields import DataField
-from proximap.inputs.labelled import labelled
+from proximap.inputs.labelled import Labelled, labelled, texts_of
+from proximap.inputs.limits import text_bytes
 from proximap.inputs.matching import Objects
-from proximap.inputs.tables import read_map, read_numbers, refuse_cell
+from proximap.inputs.names import check_count, check_labels, read_names
+from proximap.inputs.positions import read_positions
+from proximap.inputs.tables import read_map
 from proximap.operations.declaration import Arguments, Cost, Operation
-from proximap.options import Declared, option
+from proximap.options import MOST_PERMUTATIONS, MOST_SEED, Declared, option
 from proximap.results import Alignment, Notice
+from proximap.runtime.run import Listener, Run
 from proximap.solvers.orientation import spans
+from proximap.statistics.permuting import Permutations, permutation_bytes
+from proximap.statistics.procrustes import Motion, protest
 
 
 @dataclass(frozen=True, kw_only=True)
 class AlignmentOptions(Declared):
     scaling: bool = option(True, "Whether the map may change size.")
     reflection: bool = option(True, "Whether the map may be mirrored.")
+    permutations: int | None = option(
+        None, "How many orders of the rows to try, for the p of `correlation`.", ge=0, le=MOST_PERMUTATIONS
+    )
+    seed: int = option(0, "For `permutations`: one seed gives one answer.", ge=0, le=MOST_SEED)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.seed and self.permutations is None:
+            raise InputError("`seed` applies only with `permutations`.", field="seed")
 
 
-def align(coordinates: Any, target: Any, *, scaling: bool = True, reflection: bool = True) -> Alignment:
+def align(
+    coordinates: Any,
+    target: Any,
+    *,
+    labels: Any = None,
+    target_labels: Any = None,
+    threads: int | None = None,
+    progress: Listener | None = None,
+    **given: Any,
+) -> Alignment:
     """The least-squares fit of scale · coordinates · rotation + translation to `target`.
 
     Args:
         coordinates: The map to move, or a result. What is returned has its order.
         target: The true positions. A row is None or all NaN where one is not known. If both arguments carry
             labels, rows are matched by them, and `target` may lack some.
-        scaling: Whether the map may change size.
-        reflection: Whether the map may be mirrored.
+        labels: Names for the rows of `coordinates`, in place of any that it carries.
+        target_labels: Likewise for `target`.
+        threads: The most cores to use for `permutations`.
+        progress: Called often with a `Progress`. It cancels the call by raising.
+        given: The options `scaling` and `reflection`, both true by default, `permutations` and `seed`.
     """
+    options = AlignmentOptions.parse(given)
+    points, objects = _read_source(coordinates, labels)
+    wanted = _read_target(_matched(target, target_labels, objects, len(points)), points.shape)
+    known = ~np.isnan(wanted[:, 0])
+    source, truth = points[known], wanted[known]
+    motion = Motion.onto(truth, source, scaling=options.scaling, reflection=options.reflection)
+    if not motion.scale * float(np.abs(points).max()) < 1e150:
+        raise InputError("The map would grow too large to compute with.", field="coordinates")
+    moved = motion(points)
+    residuals = np.linalg.norm(moved - wanted, axis=1)
+    with Run(threads, progress) as run:
+        permutations = Permutations(options.permutations or 0, options.seed, np.zeros(len(source), np.int64))
+        correlation, p = protest(source, truth, permutations, run)
+    return Alignment(
+        coordinates=moved,
+        labels=objects.index if isinstance(objects.index, list) else None,
+        **vars(motion),
+        rmse=float(np.sqrt(np.mean(residuals[known] ** 2))),
+        residuals=residuals,
+        correlation=correlation,
+        p=p,
+        warnings=[] if spans(source) and spans(truth) else [_mirror_notice(*source.shape)],
+    )
+
+
+def _mirror_notice(count: int, dimensions: int) -> Notice:
+    message = (
+        f"The {count} known positions do not span {dimensions} dimensions, so a mirror image "
+        "fits as well. Give more, and not all in a line or plane."
+    )
+    return Notice("mirror_ambiguous", message)
+
+
+def _read_source(coordinates: Any, labels: Any) -> tuple[Floats, Objects]:
     found = labelled(coordinates, "coordinates")
     points = read_map(found.values if found else coordinates, "coordinates")
-    objects = Objects(index=found.rows if found else None)
-    wanted = _read_target(objects.rows(target, "target", gaps=len(points)), points.shape)
-    known = ~np.isnan(wanted[:, 0])
-    source, wanted = points[known], wanted[known]
-    (moving, moving_size), (fixed, fixed_size) = _about_centre(source), _about_centre(wanted)
+    if labels is None:
+        return points, Objects(index=found.rows if found else None)
+    check_labels(names := _names(labels, "labels"), len(points))
+    return points, Objects(index=names)
 
-    left, agreements, right = np.linalg.svd(moving.T @ fixed)
-    # Where both fit as well, do not mirror.
-    if np.linalg.det(left @ right) < 0 and (not reflection or agreements[-1] <= 1e-12 * agreements[0]):
-        left[:, -1], agreements[-1] = -left[:, -1], -agreements[-1]
-    rotation, scale = left @ right, 1.0
-    if scaling and moving.any():
-        scale = max(float(agreements.sum() / np.vdot(moving, moving)), 0.0) * fixed_size / moving_size
-    if not scale * float(np.abs(points).max()) < 1e150:
-        raise InputError("The map would grow too large to compute with.", field="coordinates")
-    translation = wanted.mean(axis=0) - scale * source.mean(axis=0) @ rotation
-    moved = scale * points @ rotation + translation
-    rmse = float(np.sqrt(np.mean(np.sum((moved[known] - wanted) ** 2, axis=1))))
 
-    warnings = []
-    if not (spans(source) and spans(wanted)):
-        message = (
-            f"The {len(source)} known positions do not span {points.shape[1]} dimensions, so a mirror image "
-            "fits as well. Give more, and not all in a line or plane."
-        )
-        warnings.append(Notice("mirror_ambiguous", message))
-    return Alignment(moved, rotation, scale, translation, rmse, warnings)
+def _matched(target: Any, labels: Any, objects: Objects, size: int) -> Any:
+    if labels is not None:
+        if not isinstance(objects.index, list):
+            raise InputError("`target_labels` are matched with `labels`. Give those too.", field="labels")
+        found = labelled(target, "target")
+        rows = read_positions(found.values if found else target, "target")
+        check_count(names := _names(labels, "target_labels"), "target_labels", len(rows))
+        target = Labelled(rows, names)
+    return objects.rows(target, "target", gaps=size)
+
+
+def _names(given: Any, field: str) -> list[str]:
+    return (texts_of(given, field) if hasattr(given, "to_numpy") else read_names(given, field)) or []
 
 
 def _read_target(target: Any, shape: tuple[int, ...]) -> Floats:
-    if isinstance(target, list | tuple):
-        target = [[None] * shape[1] if row is None else row for row in target]
-    wanted = read_numbers(target, "target", gaps=True)
+    if np.isnan(wanted := read_positions(target, "target")).all():
+        raise InputError("`target` has no known position.", field="target")
     if wanted.shape != shape:
         raise InputError(
             f"`target` is {len(wanted)} × {wanted.shape[1]}, but `coordinates` is {shape[0]} × {shape[1]}. "
-            "Give null for each row that is not known.",
+            "Give null for each row that is not known, or give `labels` and `target_labels`.",
             field="target",
         )
-    refuse_cell(
-        wanted,
-        lambda block: np.isnan(block) & ~np.isnan(block).all(axis=1, keepdims=True),
-        "target",
-        "is missing. Give the whole row, or null for all of it.",
-    )
-    if np.isnan(wanted).all():
-        raise InputError("`target` has no known position.", field="target")
     return wanted
-
-
-def _about_centre(points: Floats) -> tuple[Floats, float]:
-    """Centred points of size 1, and the size that they had."""
-    moved = points - points[0]
-    moved -= moved.mean(axis=0)
-    size = float(np.abs(moved).max()) or 1.0
-    return moved / size, size
 
 
 def _cost(arguments: Arguments[AlignmentOptions]) -> Cost:
     coordinates = arguments.values["coordinates"]
+    size, count = getattr(coordinates, "size", 0), arguments.options.permutations or 0
     # Working copies, and the result as JSON.
-    return Cost(memory=10 * getattr(coordinates, "nbytes", 0), work=getattr(coordinates, "size", 0))
+    memory = 112 * size + text_bytes(arguments.values.get("labels")) + permutation_bytes(size, count)
+    return Cost(memory, work=size + 10 * count * (size + 100))
 
 
 ALIGN = Operation(
@@ -109,10 +147,17 @@ ALIGN = Operation(
         "target": DataField(
             "partial_table", "The true positions; a row is null if it is not known.", required=True
         ),
+        "labels": DataField("strings", "A unique name for each row of `coordinates`."),
+        "target_labels": DataField(
+            "strings",
+            "Names for the rows of `target`, which are then matched with `labels`, and may be fewer.",
+        ),
     },
     unnamed=("coordinates",),
     options=AlignmentOptions,
     result=Alignment,
     cost=_cost,
-    run=lambda arguments, _threads, _progress: align(**arguments.values, **vars(arguments.options)),
+    run=lambda arguments, threads, progress: align(
+        **arguments.values, **vars(arguments.options), threads=threads, progress=progress
+    ),
 )

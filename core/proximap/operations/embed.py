@@ -11,6 +11,8 @@ from proximap.options import Options
 from proximap.results import Embedding
 from proximap.runtime.run import Listener
 
+SCAN_SOLVES = 100  # Roughly, with its folds and its higher dimensions.
+
 
 def embed(
     distances: Any = None, *, threads: int | None = None, progress: Listener | None = None, **given: Any
@@ -38,7 +40,9 @@ def _cost(arguments: Arguments[Options]) -> Cost:
     iterations = options.max_iterations or (10_000 if options.tolerance == 0 else from_data.USUAL_PASSES)
     passes = options.dimensions * (options.starts or 1) * iterations * options.steps
     slowness = 10 if options.search == "global" or options.transform == "ordinal" else 1
-    return from_data.cost_of(arguments, max(passes, from_data.USUAL_PASSES) * slowness)
+    solves = 1 + SCAN_SOLVES * ("dimension_scan" in options.include)
+    solves += options.replicates * len({"stability", "significance"}.intersection(options.include))
+    return from_data.cost_of(arguments, max(passes, from_data.USUAL_PASSES) * slowness * solves)
 
 
 EMBED = Operation(

@@ -7,7 +7,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.kernels.permutations import shuffle
-from proximap.runtime.run import Run, blocks
+from proximap.runtime.run import MAX_THREADS, Run, blocks
 
 TIE = float(np.sqrt(np.finfo(np.float64).eps))  # As in vegan, a statistic this close counts as equal.
 BATCH, BATCH_VALUES = 128, 2**22  # The most orders that are taken at once, and the most numbers for them.
@@ -34,6 +34,13 @@ class Permutations:
 
         batches = blocks(self.count + 1, 1, min(BATCH, BATCH_VALUES / size))
         return np.concatenate(run.map(of_batch, batches, counts=True))
+
+
+def permutation_bytes(size: int, count: int) -> int:
+    """Each thread has a batch of orders, and two arrays like it."""
+    return (
+        24 * min(MAX_THREADS * max(min(BATCH * size, BATCH_VALUES), size), (count + 1) * size) + 100 * count
+    )
 
 
 def p_value(statistics: Floats, tie: float = TIE) -> float | None:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
 from proximap import index_pairs
-from proximap.errors import InputError, LimitError, listed, quoted
+from proximap.errors import InputError, listed, quoted
 from proximap.inputs.containers import Pairs, Variable
 from proximap.inputs.data import DATA_FIELDS, Data
 from proximap.inputs.fields import NUMERIC_SHAPES, DataField
@@ -16,7 +16,7 @@ from proximap.inputs.variables import check_variable_count
 from proximap_service.formats.binary.archives import archive_kind, opened_archive
 from proximap_service.formats.binary.npy import StoredArray
 from proximap_service.formats.budget import Budget
-from proximap_service.formats.errors import UnreadableError, UnsupportedError
+from proximap_service.formats.errors import UnsupportedError
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 
@@ -133,12 +133,10 @@ def _variables(arrays: dict[str, StoredArray], field: str, budget: Budget) -> li
     for key, array in arrays.items():
         if (name := key.removeprefix(f"{field}.")) != key:
             budget.limits.check_rows(array.shape[0])
-            try:
-                variables.append(Variable(name, numbers=array.numbers()))
-            except (LimitError, UnreadableError):
-                raise
-            except InputError:
+            if array.is_text:
                 variables.append(Variable(name, categories=list(array.labels())))
+            else:
+                variables.append(Variable(name, numbers=array.numbers()))
             check_variable_count(len(variables))
     return variables
 

@@ -65,7 +65,7 @@ def _read_fields(stream: JsonStream, operation: Operation[Any], limits: Limits, 
                 given[name] = READERS[declared.shape](stream, name, declared, limits)
             elif name in names:
                 given[name] = stream.option(name)
-            elif name in FRAME_FIELDS and "labels" in operation.fields and stream.next_byte() == b"[":
+            elif name in FRAME_FIELDS and "condensed" in operation.fields and stream.next_byte() == b"[":
                 given[name] = read_frame_field(stream, name, holds, limits)
             else:
                 unknown.append(name)

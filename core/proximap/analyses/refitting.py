@@ -1,0 +1,83 @@
+"""Solving a problem again with other data or options, as the bootstrap and its like do."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from proximap.analyses.solved import Solved
+from proximap.arrays import Floats
+from proximap.inputs.limits import refits_at_once
+from proximap.inputs.problem import Problem
+from proximap.inputs.tasks import task_of
+from proximap.objectives.stress import evaluation_of
+from proximap.options import Options
+from proximap.pairs.base import PairSet
+from proximap.pairs.listed import Listed
+from proximap.runtime.run import Run
+from proximap.solvers import SOLVERS
+from proximap.solvers.auto.searcher import FINE
+from proximap.solvers.task import Task
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+SHORT_SEARCH = 2  # Starts: the classical one, and one that is annealed.
+
+
+class Refit(NamedTuple):
+    task: Task
+    coordinates: Floats
+    run: Run
+
+    @property
+    def stress1(self) -> float:
+        return evaluation_of(self.task.scored, self.coordinates, self.run).stress.stress1
+
+
+def refit(problem: Problem, run: Run) -> Refit:
+    options = problem.options
+    assert isinstance(options, Options)
+    task = task_of(problem, options, child := run.child())
+    return Refit(task, SOLVERS[options.method](task, child).coordinates, child)
+
+
+def for_each(task: Callable[[Item], Result], items: Sequence[Item], solved: Solved) -> list[Result]:
+    """Small problems get a thread each. Large ones share the threads, and are held one at a time."""
+    cells = solved.problem.cloud.points.size if solved.problem.cloud else 0
+    if refits_at_once(solved.problem.size, cells) == 1:
+        return solved.run.in_turn(task, items)
+    return solved.run.map(task, items, counts=True)
+
+
+def generator(solved: Solved, *stream: int) -> np.random.Generator:
+    """Random numbers that are independent of those of the solvers, which have the same seed."""
+    return np.random.default_rng(np.random.SeedSequence(solved.options.seed, spawn_key=(2**31, *stream)))
+
+
+def restarted(solved: Solved, initial: Floats | None = None) -> Problem:
+    """The problem with a short search, or with none from `initial`. The caller's own start is dropped."""
+    options = solved.options
+    if options.method == "classical":
+        initial = None
+    elif initial is not None:
+        options = replace(options, starts=1)
+    elif options.method == "auto":
+        options = replace(options, starts=SHORT_SEARCH, tolerance=max(options.tolerance or 0, FINE))
+    return replace(solved.problem, options=options, checked={**solved.problem.checked, "initial": initial})
+
+
+def with_pairs(problem: Problem, pairs: PairSet) -> Problem:
+    return replace(problem, pairs=pairs, cloud=None)
+
+
+def with_options(problem: Problem, **changes: Any) -> Problem:
+    return replace(problem, options=replace(problem.options, **changes))
+
+
+def distances_on(pairs: Listed, coordinates: Floats) -> Floats:
+    squares = np.zeros(pairs.known)
+    for axis in np.ascontiguousarray(coordinates.T):
+        squares += (axis[pairs.first] - axis[pairs.second]) ** 2
+    return np.sqrt(squares)

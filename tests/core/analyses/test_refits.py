@@ -1,0 +1,190 @@
+import time
+import tracemalloc
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist, squareform
+
+import proximap
+from benchmarks import calibration
+from proximap import Data, InputError, LimitError, Options, embed, memory_needed, prepare
+from proximap_service.formats.writers import to_json
+
+RANDOM = np.random.default_rng(0)
+TRUTH = RANDOM.normal(size=(14, 2))
+NOISY = np.abs(pdist(TRUTH) + RANDOM.normal(0, 0.1, 91))
+GAPS = np.where(RANDOM.random(91) < 0.2, np.nan, NOISY)
+COUNTS = RANDOM.poisson(0.3, (14, 9)) + np.eye(14, 9) + np.eye(14, 9, -9)
+PARTS = ["dimension_scan", "stability", "significance"]
+KINDS = {
+    "ratio": {"condensed": NOISY},
+    "tied": {"condensed": NOISY.round(), "transform": "ordinal"},
+    "interval": {"condensed": GAPS, "transform": "interval", "weights": 1 + NOISY},
+    "zeros": {"condensed": NOISY.round(), "weighting": "elastic"},
+    "robust": {"condensed": NOISY, "loss": "robust"},
+    "started": {"condensed": GAPS, "method": "smacof", "initial": TRUTH, "max_iterations": 20},
+    "corrected": {"condensed": NOISY, "method": "classical", "correction": "lingoes", "origin": 2},
+    "counts": {"points": COUNTS, "metric": "braycurtis", "preprocess": "relative", "method": "classical"},
+    "angles": {"points": COUNTS, "metric": "correlation", "weights": squareform(1 + NOISY)},
+    "places": {"points": TRUTH * 20, "metric": "haversine"},
+    "alike": {"condensed": np.zeros(91)},
+}
+
+
+def parts_of(result):
+    return to_json([getattr(result, name) for name in PARTS])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_of_fit_has_all_parts_and_one_answer(kind):
+    found = embed(**KINDS[kind], include=PARTS, replicates=5, seed=4, threads=3)
+    assert b"null" not in parts_of(found)
+    assert found.stability.covariances.shape == (14, 2, 2)
+    assert found.stability.resampled == ("features" if kind in ("counts", "angles") else "residuals")
+    assert found.dimension_scan.stress1[1] == found.stress.stress1
+    again = embed(**KINDS[kind] | asdict(found.options), threads=1)
+    assert parts_of(again) == parts_of(found)
+    plain = embed(**KINDS[kind], **({} if found.options.method == "classical" else {"seed": 4}))
+    assert np.array_equal(plain.coordinates, found.coordinates)
+
+
+def test_large_problems_share_the_threads_with_the_same_answer():
+    condensed = pdist(RANDOM.normal(size=(610, 3)))
+    one, two = (
+        embed(condensed=condensed, include="stability", replicates=2, threads=count) for count in (1, 2)
+    )
+    assert np.array_equal(one.stability.covariances, two.stability.covariances)
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "classical"}])
+def test_a_scan_has_the_stress_of_each_map(options):
+    scan = embed(condensed=NOISY, include="dimension_scan", dimensions=7, **options).dimension_scan
+    assert scan.dimensions.tolist() == [1, 2, 3, 4, 5, 6, 7]
+    assert scan.stress1 == pytest.approx(
+        [embed(condensed=NOISY, dimensions=count, **options).stress.stress1 for count in range(1, 8)],
+        abs=1e-6,
+    )
+
+
+def test_pairs_that_are_held_out_do_not_help_the_fit():
+    scan = embed(condensed=RANDOM.random(190), include="dimension_scan").dimension_scan
+    assert (scan.held_out_stress1 > 1.1 * scan.stress1).all()
+
+
+@pytest.mark.parametrize("dimensions", [1, 3])
+def test_exact_data_gets_its_own_dimensions(dimensions):
+    assert (
+        embed(points=RANDOM.normal(size=(25, dimensions)), include="dimension_scan").dimension_scan.suggested
+        == dimensions
+    )
+
+
+@pytest.mark.parametrize(("kind", "dimensions"), [("Added noise", 2), ("Ordinal", 3), ("Classical", 4)])
+def test_a_scan_finds_the_dimensions_of_noisy_data(kind, dimensions):
+    assert calibration.suggestion(kind, dimensions, seed=0) == dimensions
+
+
+@pytest.mark.parametrize("kind", ["Features", "Residuals", "Sparse ranges, `fixed`"])
+def test_ellipses_hold_the_true_positions(kind):
+    assert 0.88 <= np.mean([calibration.coverage(kind, seed) for seed in range(6)]) <= 0.99
+
+
+def test_fixed_objects_do_not_move():
+    fixed = [*TRUTH[:3], *[None] * 11]
+    covariances = embed(condensed=NOISY, fixed=fixed, include="stability", replicates=9).stability.covariances
+    assert not covariances[:3].any()
+    assert (np.linalg.eigvalsh(covariances[3:]) > 0).all()
+
+
+def test_structure_is_significant_and_noise_is_not():
+    result = embed(condensed=NOISY, include="significance", replicates=39)
+    shuffled = [embed(condensed=RANDOM.permutation(NOISY)).stress.stress1 for _ in range(21)]
+    assert result.significance.p == 1 / 40
+    assert result.significance.median_stress1 == pytest.approx(np.median(shuffled), rel=0.06)
+    assert embed(condensed=np.ones(15), include="significance", replicates=9).significance.p == 1
+    ps = [calibration.significance_p("Uniform", seed, replicates=4) for seed in range(100)]
+    assert 0.1 <= np.mean(np.array(ps) <= 0.2) <= 0.3
+
+
+@pytest.mark.parametrize("kind", ["Categories", "Numbers", "Categories in `strata`"])
+def test_tests_of_variables_have_their_size(kind):
+    ps = np.array([calibration.variable_ps(kind, seed, permutations=19)[:2] for seed in range(300)])
+    assert np.mean(ps <= 0.1, axis=0) == pytest.approx(0.1, abs=0.05)
+
+
+SLOW = {"points": RANDOM.normal(size=(400, 5)), "groups": list("ab") * 200}
+LONG = {
+    "variables": {"permutations": 10**6},
+    "stability": {"replicates": 10**4},
+    "significance": {"replicates": 10**4},
+}
+
+
+@pytest.mark.parametrize("method", ["auto", "classical"])
+@pytest.mark.parametrize("name", LONG)
+def test_a_part_that_runs_out_of_time_is_absent(name, method):
+    began = time.perf_counter()
+    result = embed(**SLOW, **LONG[name], include=[name, "shepard"], method=method, time_limit=0.3)
+    assert time.perf_counter() - began < 10
+    assert getattr(result, name) is None
+    assert result.shepard is not None
+    assert [name in notice.message for notice in result.warnings if notice.code == "unfinished"] == [True]
+
+
+def test_the_time_limit_of_a_classical_map_cuts_off_only_its_statistics():
+    given = {"condensed": RANDOM.random(400 * 399 // 2), "method": "classical"}
+    result = embed(**given, include=PARTS, time_limit=1e-9)
+    assert parts_of(result) == b"[null,null,null]"
+    assert np.array_equal(result.coordinates, embed(**given).coordinates)
+
+
+def test_an_evaluation_that_runs_out_of_time_has_its_stress():
+    result = proximap.evaluate(
+        SLOW["points"], **SLOW, include="variables", permutations=10**6, time_limit=0.05
+    )
+    assert (result.variables, [notice.code for notice in result.warnings]) == (None, ["unfinished"])
+
+
+@pytest.mark.parametrize("name", [*LONG, "dimension_scan"])
+def test_a_part_reports_progress_and_can_be_cancelled(name):
+    seen = []
+
+    def listen(progress):
+        if progress.phase == name:
+            seen.append(progress.fraction)
+            if len(set(seen)) == 3:
+                raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        embed(**SLOW, **LONG.get(name, {}), include=name, progress=listen, threads=2)
+    assert seen == sorted(seen)
+
+
+@pytest.mark.parametrize("name", ["variables", "features", "stability", "significance"])
+def test_the_memory_of_a_part_is_known(name):
+    data = Data(points=RANDOM.random((620, 30)), groups=[str(row // 2) for row in range(620)])
+    options = Options(include=[name], method="classical", **({"replicates": 2} if name in PARTS else {}))
+    proximap.warm_up()
+    tracemalloc.start()
+    try:
+        to_json(proximap.solve(prepare(data, options)))
+        assert tracemalloc.get_traced_memory()[1] < memory_needed(data, options)
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("given", "error", "message"),
+    [
+        ({"condensed": [3, 4, 5], "include": "stability"}, InputError, "pairs to spare"),
+        ({"condensed": [3, 4, 5], "include": "dimension_scan"}, InputError, "pairs to spare"),
+        ({"points": TRUTH[:, :1], "include": "stability"}, InputError, "more than one"),
+        ({"condensed": NOISY, "fixed": TRUTH, "include": "dimension_scan"}, InputError, "`fixed`"),
+        ({"condensed": NOISY, "replicates": 5}, InputError, "only with include=stability or significance"),
+        ({"points": np.eye(5001, 2), "include": "significance"}, LimitError, "5,000 objects"),
+    ],
+)
+def test_what_cannot_be_resampled_is_refused(given, error, message):
+    with pytest.raises(error, match=message):
+        embed(**given)
