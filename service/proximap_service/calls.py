@@ -20,8 +20,10 @@ from proximap.operations.from_data import problem_of
 from proximap.options import AnalysisOptions
 from proximap.runtime.run import Listener
 from proximap_service.formats.budget import Budget
+from proximap_service.formats.errors import naming
 from proximap_service.formats.headers import charset_of, check_headers, media_type_of
 from proximap_service.formats.metadata.table import Metadata
+from proximap_service.formats.metadata.values import METADATA_FIELDS
 from proximap_service.formats.parts import MULTIPART, Part, parts_of
 from proximap_service.formats.query import Query
 from proximap_service.formats.request import Body, part_names, read_body, read_lone_body
@@ -64,7 +66,7 @@ class Call:
         """What the request asks beside its data and options, until `resolved` makes it part of those."""
         return [self.metadata, self.group_variable] if self.metadata or self.group_variable else []
 
-    def resolved(self, job: EarlierJob | None = None) -> Self:
+    def resolved(self, job: EarlierJob | None = None, reserve: Reserve = reserve_nothing) -> Self:
         """With the time limits applied, the data of the `job` that `from_job` names, and metadata matched."""
         arguments = replace(self.arguments, options=_within_time_limits(self.options, self.limits))
         if self.from_job is not None and self.operation.reuse:
@@ -72,7 +74,10 @@ class Call:
                 raise InputError("`from_job` needs a running service. Give the data itself.")
             arguments = self.operation.reuse(arguments, job)
         for name, table in self.metadata.items():
-            arguments = _with_field(arguments, name, table.matched(_labels_of(arguments.data, name)))
+            labels = _labels_of(arguments.data, name)
+            with naming(name):
+                value = METADATA_FIELDS[name](table, labels, Budget(self.limits, reserve))
+            arguments = _with_field(arguments, name, value)
         if self.group_variable is not None:
             groups = groups_from(arguments.data, arguments.options, self.group_variable)
             arguments = _with_field(arguments, "groups", groups)

@@ -118,7 +118,9 @@ def _decoded(sent: Sent, context: Context) -> Call:
 
 def _admitted(call: Call, context: Context) -> tuple[Call, int]:
     """The call with the data of `from_job`, once it has a lane and memory, and its number of threads."""
-    call = call.resolved(None if call.from_job is None else _EarlierJob(call.from_job, context))
+    call = call.resolved(
+        None if call.from_job is None else _EarlierJob(call.from_job, context), context.reserve
+    )
     cost = call.cost()
     threads = context.enlarge() if cost.work > SMALL_WORK else 1
     context.reserve(cost.memory)

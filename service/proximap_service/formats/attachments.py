@@ -19,6 +19,7 @@ from proximap_service.formats.json.body import READERS
 from proximap_service.formats.json.stream import JsonStream
 from proximap_service.formats.map_csv import label_of_cell
 from proximap_service.formats.metadata.reader import read_metadata
+from proximap_service.formats.metadata.values import METADATA_FIELDS
 from proximap_service.formats.opening import open_table
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.parts import Part
@@ -30,7 +31,6 @@ from proximap_service.formats.unknown import unknown_name
 from proximap_service.formats.weights import as_weights
 from proximap_service.limits import Limits
 
-METADATA = ("variables", "fixed")  # The first column of their tables always holds labels.
 MAP_FIELDS = [part.name for result in (Embedding, Alignment, Projection) for part in fields(result)]
 FIRST_NAME = re.compile(rb'(?:\xef\xbb\xbf)?"?(?:(?P<label>label)|x1)"?[,;\t]', re.IGNORECASE)
 NUMBERS_FIRST = (
@@ -71,8 +71,8 @@ def read_attachment(
     if is_numpy(file):
         options.refuse(("sheet",), "a NumPy file")
         return read_arrays(file, {name: declared}, name, budget).get(name)
-    if name in METADATA:
-        return read_metadata(open_table(file, options, budget, part.charset), name)
+    if name in METADATA_FIELDS:
+        return read_metadata(open_table(file, options, budget, part.charset))
     if name == "weights" and takes_data(operation):
         return _read_weights(part, declared, budget)
     return _labelled(_read_table(part, declared, options, budget), declared)

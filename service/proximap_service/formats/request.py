@@ -118,7 +118,7 @@ def _read_grouped(
     name, variables = query.options.get("group_column"), attached.get("variables")
     if name is None or "variables" not in operation.fields:
         return read(name)
-    names = variables.names if isinstance(variables, Metadata) else [each.name for each in variables or ()]
+    names = _names_of(variables)
     if name in names or main is None or is_json(main.file, main.media_type) or is_numpy(main.file):
         body = read(None)
         if name not in body.values.get("features", ()) or name not in names:  # Else it is no feature.
@@ -133,6 +133,12 @@ def _read_grouped(
             f"variable: {', '.join(map(quoted, names[:30]))}.",
             field="group_column",
         ) from None
+
+
+def _names_of(variables: Any) -> list[str]:
+    if isinstance(variables, Metadata):
+        return list(filter(None, variables.header.cells))
+    return [each.name for each in variables] if isinstance(variables, list) else []
 
 
 def _read_main(

@@ -130,7 +130,7 @@ def view_result(folder: Path) -> Embedding:
         text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     parts = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
     strings: dict[str, Any] = {}
-    for name in parts.keys() & TEXT_FIELDS:
+    for name in ("labels", "groups"):
         encoded = msgspec.json.decode(parts[name], type=list[msgspec.Raw] | None)
         strings[name], parts[name] = encoded and MappedStrings(encoded), msgspec.Raw(b"null")
     return replace(_result_of(msgspec.json.encode(parts), folder), **strings)

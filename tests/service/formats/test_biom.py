@@ -53,6 +53,16 @@ def test_objects_in_rows_maps_the_features(write):
     assert (data.points.T.tolist(), data.features, data.labels) == TABLE
 
 
+def test_the_ids_need_not_come_first():
+    data = read("# Constructed from biom file\na\tb\t#OTU ID\n1\t2\t77\n3\t5\t12\n").data
+    assert (data.labels, data.features) == (["a", "b"], ["77", "12"])
+
+
+def test_numbered_samples_in_columns_need_no_option():
+    data = read("taxon,7,3\nx,1,2\ny,3,5\n", input="points", objects_in="columns").data
+    assert (data.labels, data.features) == (["7", "3"], ["x", "y"])
+
+
 def test_ranks_and_confidence_are_not_samples():
     rows = [f"{name},k__Bacteria,NA,{index},{index * index},0.9" for index, name in enumerate("abcd")]
     text = "\n".join(["Feature ID,Kingdom,Species,s1,s2,Confidence", *rows])

@@ -10,6 +10,7 @@ import pytest
 from proximap import InputError
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.metadata.reader import read_metadata
+from proximap_service.formats.metadata.values import METADATA_FIELDS
 from proximap_service.formats.opening import open_table
 from proximap_service.formats.options import FileOptions
 from tests.service.formats.saving import frame_as, workbook
@@ -20,7 +21,8 @@ PLAIN = {"pH": [6.5, 7.25, None], "site": ["dry", "wet", None]}
 
 def matched(body, labels, field):
     file = io.BytesIO(body.encode() if isinstance(body, str) else body)
-    return read_metadata(open_table(file, FileOptions(), Budget(LIMITS), None), field).matched(labels)
+    table = read_metadata(open_table(file, FileOptions(), budget := Budget(LIMITS), None))
+    return METADATA_FIELDS[field](table, labels, budget)
 
 
 def variables(body, labels=("a", "b", "c")):
@@ -42,6 +44,7 @@ def variables(body, labels=("a", "b", "c")):
         '"pH" "site"\n"a" 6.5 "dry"\n"b" 7.25 "wet"\n"c" NA NA\n',
         '"","SampleID","pH","site"\n"1","a",6.5,"dry"\n"2","b",7.25,"wet"\n',
         "\ufeffsep=;\r\n;pH;site;\r\n a ; 6.5 ; dry ;\r\nb;7.25;wet;\r\n;;;\r\n",
+        "pH,name,site\nnumeric,#q2:types,\n6.5,a,dry\n7.25,b,wet\n",
         ",,name,pH,site\n,,a,6.5,dry\n,,b,7.25,wet\n,,b,7.25,wet\n,,x,1,p\n,,x,2,q\n",
     ],
 )
@@ -78,6 +81,15 @@ def test_the_kind_of_each_column():
     }
 
 
+def test_an_accent_is_one_letter_however_it_is_written():
+    assert variables("id,site\nKo\u0308ln,e\u0301\nb,\u00e9\n", ["Köln", "b"]) == {"site": ["é", "é"]}
+
+
+def test_numbers_in_a_later_column_are_not_taken_for_labels():
+    with pytest.raises(InputError, match="No label in the first column"):
+        variables("plot,rank\nP1,2\nP2,1\n", "12")
+
+
 def test_stored_types_decide():
     frame = pd.DataFrame({"plot": ["1", "2"], "grade": pd.Categorical([3, 4]), "n": [5, 6]}, ["a", "b"])
     found = variables(frame_as("parquet", frame.assign(wet=[True, False])), "ab")
@@ -101,7 +113,7 @@ def test_a_workbook_holds_ids_as_numbers():
         ("id,x\na,0.5\nb,0.7\nc,<0.1\nd,1.2\n", "'<0.1'.*`#q2:types`"),
         ("id\tx\na\t1,234\nb\t2,345\n", "'1,234'.*thousands separator"),
         ("id,x\na,1\nb,2,5\nc,3\n", "Line 3 has more cells"),
-        (f"id,x\na,{'w' * 1001}\n", "line 2, column 2 is longer than the limit"),
+        (f"id,x\na,{'w' * 1001}\n", "line 2, column 2 .* is longer than the limit"),
         ("id,x\n", "no rows"),
         ("a\nb\n", "no table"),
     ],

@@ -55,19 +55,20 @@ def job(client):
 
 
 def test_files_give_what_json_gives(client, tmp_path):
-    query = "?group_column=site&method=classical"
+    query = "?group_column=site&method=classical&include=variables"
     body = {"distances": DISTANCES.to_numpy().tolist(), "labels": NAMES, "variables": VARIABLES}
     wanted = answer(client.post(f"/v1/embeddings{query}", json=body))
     (data := tmp_path / "data.csv").write_text(DATA)
     (metadata := tmp_path / "metadata.tsv").write_text(METADATA)
     flags = ["--variables", str(metadata), "--group-column", "site", "--method", "classical"]
+    flags += ["--include", "variables"]
     results = [
         answer(send(client, f"embeddings{query}", variables=METADATA, data=gzip.compress(DATA.encode()))),
         answer(send(client, f"embeddings{query}", data=DATA, variables=json.dumps(VARIABLES))),
         result_of(client, send(client, f"jobs{query}", data=DATA, variables=METADATA)),
         json.loads(CliRunner().invoke(main, ["embed", str(data), *flags]).stdout),
     ]
-    assert wanted["groups"] == GROUPS
+    assert (wanted["groups"], wanted["variables"][0]["objects"]) == (GROUPS, 4)
     for result in results:
         assert all(result[name] == wanted[name] for name in ("coordinates", "groups", "variables"))
 

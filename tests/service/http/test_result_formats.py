@@ -13,6 +13,14 @@ from tests.service.live import problem
 
 POINTS = np.random.default_rng(0).uniform(size=(7, 4))
 BODY = {"points": POINTS.tolist(), "labels": list("abcdefg"), "metric": "braycurtis"}
+PARTS = {
+    "features": list("wxyz"),
+    "variables": [
+        {"name": "pH", "numbers": [1, 5, 2, 8, 3, 3, 9]},
+        {"name": "site", "categories": list("aabbaba")},
+    ],
+    "include": ["variables", "features"],
+}
 
 
 def ordination(client, **body):
@@ -26,15 +34,16 @@ def ordination(client, **body):
     [("csv", "text/csv"), ("npy", "application/x-npy"), ("ordination", "text/x-ordination")],
 )
 def test_every_way_to_ask_gives_the_same_file(client, tmp_path, name, media_type):
-    job = f"/v1/jobs/{client.post('/v1/jobs', json=BODY).json()['id']}"
+    body = BODY | PARTS
+    job = f"/v1/jobs/{client.post('/v1/jobs', json=body).json()['id']}"
     client.get(job, headers={"Prefer": "wait=60"})
     replies = [
-        client.post(f"/v1/embeddings?format={name}", json=BODY, headers={"Accept": "application/json"}),
-        client.post("/v1/embeddings", json=BODY, headers={"Accept": media_type}),
+        client.post(f"/v1/embeddings?format={name}", json=body, headers={"Accept": "application/json"}),
+        client.post("/v1/embeddings", json=body, headers={"Accept": media_type}),
         client.get(f"{job}/result?format={name}"),
         client.get(f"{job}/result", headers={"Accept": media_type}),
     ]
-    CliRunner().invoke(main, ["embed", "-", "-o", str(saved := tmp_path / f"map.{name}")], json.dumps(BODY))
+    CliRunner().invoke(main, ["embed", "-", "-o", str(saved := tmp_path / f"map.{name}")], json.dumps(body))
     assert {reply.content for reply in replies} == {saved.read_bytes()}
     assert {reply.headers["content-type"].partition(";")[0] for reply in replies} == {media_type}
 
@@ -60,6 +69,18 @@ def test_an_iterative_map_has_eigenvalues_too(client):
     assert (found.samples.to_numpy().tolist(), found.samples.index[6]) == (mapped["coordinates"], "6")
     np.testing.assert_allclose(found.eigvals, (found.samples**2).sum())
     np.testing.assert_allclose(found.proportion_explained, found.eigvals / found.eigvals.sum())
+
+
+def test_an_ordination_holds_features_and_arrows(client):
+    found = ordination(client, **PARTS)
+    samples, values = found.samples.to_numpy(), PARTS["variables"][0]["numbers"]
+    assert list(found.features.index) == PARTS["features"]
+    np.testing.assert_allclose(found.features, POINTS.T @ samples / POINTS.sum(axis=0)[:, None])
+    [arrow] = found.biplot_scores.to_numpy()
+    assert np.corrcoef(samples @ arrow, values)[0, 1] == pytest.approx(np.linalg.norm(arrow))
+    signed = ordination(client, **PARTS, points=(POINTS - 0.5).tolist(), metric="euclidean")
+    arrow = signed.features.loc["w"].to_numpy()
+    assert np.corrcoef(signed.samples @ arrow, POINTS[:, 0])[0, 1] == pytest.approx(np.linalg.norm(arrow))
 
 
 def test_no_label_breaks_an_ordination(client):

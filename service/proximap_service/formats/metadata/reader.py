@@ -12,17 +12,14 @@ from proximap.errors import InputError
 from proximap.inputs.variables import check_variable_count
 from proximap_service.formats.budget import STRING_BYTES
 from proximap_service.formats.errors import UnreadableError
-from proximap_service.formats.metadata.table import Metadata, Row
+from proximap_service.formats.metadata.table import ID_HEADER, Metadata, Row
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.text.cells import is_whole
 from proximap_service.formats.text.lines import Text
 from proximap_service.formats.text.sheet import DELIMITERS, EXCEL_DELIMITER, HEAD_LINES, split_rows
 
-# The names that QIIME 2 allows for the first column, in any letter case.
-ID_HEADER = re.compile(r"#? ?(?:(?:sample|feature|otu)[ _.-]?)?id|#?sample_name", re.IGNORECASE)
 
-
-def read_metadata(text: Text, field: str) -> Metadata:
+def read_metadata(text: Text) -> Metadata:
     text.is_comment = lambda number, line: False  # A label or the header may start with # too.
     lines = list(islice(chain.from_iterable(block.lines for block in text.blocks()), HEAD_LINES))
     settled = text.settle(FileOptions())
@@ -47,7 +44,6 @@ def read_metadata(text: Text, field: str) -> Metadata:
     check_variable_count(_width(header) - 1)
     stored = text.stored
     return Metadata(
-        field=field,
         header=header,
         rows=rows,
         margin=margin,
@@ -57,7 +53,6 @@ def read_metadata(text: Text, field: str) -> Metadata:
         text_columns=[column - margin for column in stored.texts if stored.holds_text(column)]
         if stored
         else [],
-        label_length=text.budget.limits.label_length,
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import islice
 
 from proximap_service.formats.named.declared import headed_sheet
 from proximap_service.formats.options import FileOptions
@@ -15,11 +16,15 @@ CORNER = r'"?#OTU[ _]?ID"?|# Constructed from biom file\n[^\t,;\n]*+'
 SIGNATURE = re.compile(
     rf"^(?:{CORNER})(?=[\t,;])(?!.([^\t,;\n]++).*\n\1[\t,;])", re.IGNORECASE | re.MULTILINE
 )
+LATER_CORNER = re.compile(r'[\t,;]"?#OTU[ _]?ID', re.IGNORECASE)
 
 
 def read(text: Text, options: FileOptions) -> FileData:
     objects_in = options.objects_in or ("rows" if options.label_column or options.group_column else "columns")
-    sheet = headed_sheet(text, options, input="points", objects_in=objects_in, row_labels=True)
+    has_moved = any(LATER_CORNER.search(line) for _, line in islice(text.raw_lines(), 2))
+    sheet = headed_sheet(
+        text, options, input="points", objects_in=objects_in, row_labels=None if has_moved else True
+    )
     return compared_as_counts(read_points(PointRoles(sheet), text.budget), options)
 
 
