@@ -118,6 +118,18 @@ class ReadingOptions(Declared):
         ordered=True,
     )
     standardize: bool = option(False, "Give each column of `points` mean 0 and standard deviation 1.")
+    max_distance: float | None = option(None, "Dissimilarities at or above it are missing.", gt=0)
+    neighbours: int | None = option(
+        None, "Keep a pair only if one of the two is among so many nearest of the other.", ge=1, le=10**6
+    )
+    shortest_paths: bool = option(
+        False,
+        "Give each pair the length of the shortest path through the known ones. After `max_distance` this is "
+        "vegan's `stepacross`; after `neighbours`, Isomap.",
+    )
+    missing_distance: float | None = option(
+        None, "The dissimilarity of every pair that is still not known after the options above.", ge=0
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -157,6 +169,15 @@ class ReadingOptions(Declared):
     @property
     def reads_similarities(self) -> bool:
         return self.similarity in ("complement", "correlation")
+
+    @property
+    def fills_pairs(self) -> bool:
+        return self.shortest_paths or self.missing_distance is not None
+
+    @property
+    def derives_pairs(self) -> bool:
+        """Whether the pairs that are mapped may differ from those of the data."""
+        return self.fills_pairs or bool(self.max_distance or self.neighbours)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -216,13 +216,16 @@ class Embedding:
     coordinates: Matrix = part("One row per object, in input order and input units.")
     labels: list[str] | None = part("The objects' names.")
     groups: list[str] | None = part("The objects' groups.")
+    components: Indices | None = part(
+        "For `edges`: each object's component, numbered from 0, largest first.", default=None
+    )
     stress: Stress = part("Computed in float64 from `coordinates`.")
     point_stress: Vector = part("Each object's share of raw stress, in percent.")
     trace: list[TraceEntry] = part("The winning start's course. It ends at `stress.raw`.")
     iterations: int = part("Iterations of the winning start.")
     converged: bool = part("False if `max_iterations` or `time_limit` stopped the solve.")
     stop_reason: StopReason = part("Why the solve ended.")
-    starts: Starts | None = part("Null for `classical`.")
+    starts: Starts | None = part("Null for `classical`, and for a graph of several components.")
     eigenvalues: Vector | None = part("`classical`: the leading eigenvalues.", default=None)
     trace_share: Vector | None = part("`classical`: each over the sum of all eigenvalues.", default=None)
     additive_constant: float | None = part("`classical`: the constant of `correction`.", default=None)

@@ -7,6 +7,7 @@ import numpy as np
 from proximap.kernels.annealing import anneal_edges
 from proximap.kernels.matrix import assist
 from proximap.kernels.overlaps import STRIP
+from proximap.kernels.pivots import pivot_gradient
 from proximap.operations.embed import embed
 from proximap.pairs.dense import Dense
 from proximap.pairs.listed import as_listed
@@ -28,10 +29,12 @@ def warm_up() -> None:
     embed(points=np.tile(points[:STRIP], WIDE), metric="braycurtis", method="classical", threads=1)
     embed([[0, 1], [None, 0]], threads=1)
     embed(condensed=[3, 4, 5], method="classical", threads=1)
+    embed(edges=[(0, 1), (1, 2), (3, 4, 2), (4, 5)], dimensions=1, threads=1)
     with Run(1) as run:
         precise = Dense.of(np.ones((2, 2)), 1.0, 1)
         for pairs in (precise, precise.narrowed(run)):
             axes = by_axis(points[:2], pairs.dtype)
             assist(pairs.work(axes), axes)
             Gram(pairs, run).diagonal()
+        pivot_gradient(pairs.matrix, axes, axes, 0, 0, axes)
         anneal_edges(as_listed(precise).work(axes), by_axis(points[:2]), 1.0, 0)

@@ -22,7 +22,7 @@ class Limits:
 
     Attributes:
         objects: Objects from distances.
-        points: Objects from points.
+        points: Objects from points or edges.
         bytes: The size of a body, once gzip is undone.
         label_length: Characters of a label or group.
         default_seconds: The `time_limit` of a request that names none.
@@ -44,7 +44,7 @@ class Limits:
 
     def check_objects(self, count: int, *, points: bool = False) -> None:
         if points and count > self.points:
-            raise self._refusal("points", count, "objects from points", "MAX_POINTS")
+            raise self._refusal("points", count, "objects from points or edges", "MAX_POINTS")
         if not points and count > self.objects:
             raise self._refusal("objects", count, "objects from distances", "MAX_OBJECTS")
 

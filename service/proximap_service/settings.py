@@ -40,12 +40,12 @@ class Settings(BaseSettings):
 
     # Limits
     max_objects: int = Field(default=5_000, ge=1, description="Objects from distances, outside jobs.")
-    max_points: int = Field(default=50_000, ge=1, description="Objects from points, outside jobs.")
+    max_points: int = Field(default=50_000, ge=1, description="Objects from points or edges, outside jobs.")
     max_body_bytes: ByteSize = Field(
         default=ByteSize(512 * MIB), ge=1, description="A body after gzip is undone, outside jobs."
     )
     job_max_objects: int = Field(default=20_000, ge=1, description="A job's objects from distances.")
-    job_max_points: int = Field(default=2_000_000, ge=1, description="A job's objects from points.")
+    job_max_points: int = Field(default=2_000_000, ge=1, description="A job's objects from points or edges.")
     job_max_body_bytes: ByteSize = Field(
         default=ByteSize(8192 * MIB), ge=1, description="A job's body after gzip is undone."
     )

@@ -9,7 +9,14 @@ from proximap.results import Embedding
 from proximap_service.calls import Call, read_call
 from proximap_service.formats.query import Query
 from proximap_service.formats.writers import RESULT_FORMATS
-from proximap_service.jobs.contents import fingerprint, read_request, read_result, view_result, write_request
+from proximap_service.jobs.contents import (
+    fingerprint,
+    read_request,
+    read_result,
+    read_stored_edges,
+    view_result,
+    write_request,
+)
 from proximap_service.jobs.derived import keep_derived, read_derived
 from proximap_service.jobs.errors import unless_deleted
 from proximap_service.jobs.folder import Folder
@@ -24,6 +31,7 @@ from proximap_service.pool.messages import Content
 # Work, in visits to a pair on an axis, that still counts as small: 256 objects with default options.
 SMALL_WORK = 256**2 * 640
 PLOT_BYTES_PER_OBJECT = 100
+PLOT_BYTES_PER_EDGE, EDGE_BITMAP_BYTES = 100, 2**27
 
 
 @dataclass(frozen=True)
@@ -99,8 +107,12 @@ def draw_result(job: Path, folder: Path, kind: Kind, options: PlotOptions, conte
     with unless_deleted():
         result = view_result(folder)
         context.reserve(PLOT_BYTES_PER_OBJECT * len(result.coordinates))
+        if edges := read_stored_edges(job) if kind == "map" else None:
+            context.reserve(
+                PLOT_BYTES_PER_EDGE * len(edges.first) + min(20_000 * len(edges.first), EDGE_BITMAP_BYTES)
+            )
         result = completed(result, kind, lambda: read_request(job, context.reserve).data, context.reserve)
-    return context.reply([draw(result, kind, options)])
+    return context.reply([draw(result, kind, options, edges)])
 
 
 def _decoded(sent: Sent, context: Context) -> Call:

@@ -9,6 +9,7 @@ from proximap.diagnostics import (
     eigenvalues,
     fixed_points,
     mirrors,
+    networks,
     outliers,
     rigidity,
     saturation,
@@ -30,13 +31,20 @@ CHECKS: tuple[Callable[[Solved], Notice | None], ...] = (
     stopping.check_sampling,
     stopping.check_convergence,
 )
+# The others need the pairs, which a large graph, or one of several components, never has at once.
+NETWORK_CHECKS = (
+    eigenvalues.check,
+    networks.check_mirror,
+    networks.check_sampling,
+    stopping.check_convergence,
+)
 
 
 def notices_of(solved: Solved) -> list[Notice]:
     """The first of each code."""
     notices: dict[str, Notice] = {}
     solved = with_links(without_outliers(solved))
-    for check in CHECKS:
+    for check in NETWORK_CHECKS if solved.problem.network else CHECKS:
         if notice := check(solved):
             notices.setdefault(notice.code, notice)
     return list(notices.values())

@@ -16,7 +16,8 @@ ROWS, CELLS = 64, 20_000  # The sample has at most so many rows, and fewer if th
 def check(solved: Solved) -> Notice | None:
     model, cloud = solved.task.model, solved.task.cloud
     is_handled = model and model.transformed and model.transformed.tied_at_top
-    if is_handled or solved.result.stress.stress1 < POOR_FIT:
+    # Filled pairs tie by the caller's wish, and paths of equal edges tie without hiding anything.
+    if is_handled or solved.options.fills_pairs or solved.result.stress.stress1 < POOR_FIT:
         return None
     objects = np.arange(0, solved.task.size, 1 if model else solved.task.size // 128)
     pairs = model.pairs if model else cast(Cloud, cloud).dense(objects, solved.run)
@@ -29,10 +30,14 @@ def check(solved: Solved) -> Notice | None:
     if share < SHARE or share * pairs.known < FEWEST:
         return None
     worst = objects[chosen[np.argsort(-tied, kind="stable")[:3]]]
-    remedy = "Use transform=ordinal, with ties=primary, which lets such pairs lie as far apart as they need."
+    top = largest * pairs.length
+    remedy = (
+        "Use transform=ordinal, with ties=primary, which lets such pairs lie as far apart as they need; or "
+        f"max_distance={top:.13g} with `shortest_paths`, which steps across them."
+    )
     return Notice(
         "saturated",
-        f"About {share:.0%} of the pairs share the largest value, {largest * pairs.length:g}, as many of "
+        f"About {share:.0%} of the pairs share the largest value, {top:g}, as many of "
         f"{solved.names(worst)} do. A map that holds them all at one distance curls up. "
         + (remedy if share < 1 else "Values that are all equal say nothing of who is near whom."),
     )

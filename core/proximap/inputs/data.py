@@ -23,7 +23,7 @@ Table = ArrayLike | Rows | Sequence[Sequence[Any]]
 
 @dataclass(frozen=True)
 class Data:
-    """The input as a caller gives it: one of `distances`, `condensed`, `pairs` and `points`, and the rest.
+    """The input as it is given: one of `distances`, `condensed`, `pairs`, `points` and `edges`, and the rest.
 
     NaN or None is a missing value. `pairs` index into `labels`; `index_pairs` builds both from names.
     A field may also be a DataFrame, Series, mapping or DistanceMatrix, and is then matched by its labels.
@@ -47,6 +47,9 @@ class Data:
     )
     points: Table | None = source_field(
         "table", "One row of features per object, compared by `metric`.", "points"
+    )
+    edges: Pairs | None = source_field(
+        "edges", "A graph's edges by label. They imply `shortest_paths` and weighting=elastic.", None
     )
     labels: Sequence[str] | None = data_field("strings", "A unique name for each object.", from_job="kept")
     groups: Sequence[str] | None = data_field(

@@ -12,6 +12,8 @@ def check_extras(problem: Problem) -> None:
         return
     if "features" in options.include and problem.cloud is None:
         raise InputError("include=features needs `points` (for a file, input=points).", field="include")
+    if "features" in options.include and options.derives_pairs:
+        raise InputError("include=features needs the distances of `points` as they are.", field="include")
     if "variables" in options.include:
         _check_variables(problem, options)
     for name in options.include:
@@ -67,7 +69,9 @@ def _check_variables(problem: Problem, options: AnalysisOptions) -> None:
         )
     if problem.cloud and problem.size > limits.MATRIX_FROM_POINTS:
         cause = f"above {limits.MATRIX_FROM_POINTS:,} points. Send their distances, or fewer points."
-    elif problem.pairs is not None and (missing := problem.pairs.missing):
+    elif problem.network:
+        cause = "for a graph that falls apart, or has too many nodes for a matrix of its paths."
+    elif problem.pairs is not None and not options.fills_pairs and (missing := problem.pairs.missing):
         cause = f"unless all pairs of a variable's objects are known. {missing:,} of the data's are missing."
     else:
         return

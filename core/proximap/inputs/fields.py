@@ -13,11 +13,13 @@ Shape = Literal[
     "vector_or_table",
     "strings",
     "pairs",
+    "edges",  # As pairs, but `distance` may be left out.
     "variables",  # Named columns of numbers or categories.
     "job_id",
     "result",
 ]
 NUMERIC_SHAPES = ("table", "partial_table", "vector", "vector_or_table")
+PAIR_SHAPES = ("pairs", "edges")
 
 # How a field's size tells the number of objects, so that a reader can refuse it before it has read it all.
 Limit = Literal[

@@ -9,21 +9,26 @@ from proximap.errors import LimitError
 from proximap.inputs.arrangements import read_rows
 from proximap.inputs.containers import Rows, objects_of
 from proximap.inputs.data import DATA_FIELDS, Data
+from proximap.inputs.edges import options_for_edges
 from proximap.inputs.matching import Objects
 from proximap.inputs.pair_forms import CheckedPairs
 from proximap.inputs.tables import as_flat, as_whole
 from proximap.inputs.unpacking import unpacked
 from proximap.inputs.variables import matched_variables
+from proximap.objectives.paths import ALL_PATHS
 from proximap.options import REFITS, SCANNED, AnalysisOptions, ModelOptions, Options, ReadingOptions
 from proximap.pairs.base import is_sparse
 from proximap.pairs.dense import SHARED_FROM
 from proximap.runtime.run import MAX_THREADS
+from proximap.solvers.networks.pivots import pivot_count
 from proximap.statistics.permuting import permutation_bytes
 
 MATRIX_FROM_POINTS = 5000  # Above this many points no matrix is built.
 LISTED_PAIRS = 5000 * 4999 // 2  # For features that hold every pair in a list.
 SPECTRUM = 3000  # All eigenvalues come from one call that cannot be interrupted.
 CORRECTION = 5000
+MATRIX_OF_PATHS = 20_000  # Objects of a matrix or a pair list, above which paths go only to pivots.
+THINNING = " Keep fewer with `neighbours` or `max_distance`."
 
 
 def is_pca(data: Data, options: ModelOptions) -> bool:
@@ -50,16 +55,22 @@ def size_of(data: Data, options: ReadingOptions) -> int:
         return read_rows(data.distances, None if data.labels is None else len(data.labels), options)[1].size
     if data.condensed is not None:
         return objects_of(len(as_flat(data.condensed, "condensed")))
-    if isinstance(data.pairs, CheckedPairs):
-        return data.pairs.size
+    if isinstance(listed := data.pairs or data.edges, CheckedPairs):
+        return listed.size
     return _shape_of(data.points)[0]
 
 
-def check_limits(data: Data, size: int, known: int, options: ModelOptions) -> None:
-    def refuse(feature: str, most: int, found: int, what: str = "objects", advice: str = "") -> None:
-        if found > most:
-            raise LimitError(f"{feature} takes at most {most:,} {what}, and this data has {found:,}.{advice}")
+def refuse(feature: str, most: int, found: int, what: str = "objects", advice: str = "") -> None:
+    if found > most:
+        raise LimitError(f"{feature} takes at most {most:,} {what}, and this data has {found:,}.{advice}")
 
+
+def most_paths(is_compact: bool) -> int:
+    """The most objects that get a matrix of paths. Compact data, `edges` or `points`, can be far larger."""
+    return ALL_PATHS if is_compact else MATRIX_OF_PATHS
+
+
+def check_limits(data: Data, size: int, known: int, options: ModelOptions) -> None:
     solving = options if isinstance(options, Options) else Options()
     if data.points is not None and not is_pca(data, options):
         advice = " Only `auto`, unweighted, and `classical` on Euclidean points need no matrix of distances."
@@ -69,6 +80,8 @@ def check_limits(data: Data, size: int, known: int, options: ModelOptions) -> No
             refuse("loss=robust", MATRIX_FROM_POINTS, size, "points", advice)
         if data.weights is not None:
             refuse("`weights`", MATRIX_FROM_POINTS, size, "points", advice)
+        if options.weighting:
+            refuse("`weighting`", MATRIX_FROM_POINTS, size, "points", advice)
     if feature := _listing_feature(data, size, known, options):
         refuse(feature, LISTED_PAIRS, known, "known pairs (all those of 5,000 objects)")
     if solving.correction:
@@ -87,7 +100,8 @@ def memory_needed(data: Data, options: ModelOptions) -> int:
     """
     data, objects = unpacked(data)
     texts = [getattr(data, name) for name, declared in DATA_FIELDS.items() if declared.shape == "strings"]
-    needed = _solve_bytes(data, options) + sum(map(text_bytes, texts))
+    estimate = _derived_bytes if data.edges or options.derives_pairs else _solve_bytes
+    needed = estimate(data, size_of(data, options), options) + sum(map(text_bytes, texts))
     if isinstance(options, AnalysisOptions) and (options.include or data.variables is not None):
         needed += _statistics_bytes(data, objects, options)
     return needed
@@ -119,7 +133,11 @@ def _refit_bytes(data: Data, size: int, options: Options) -> int:
     listed = min(size * (size - 1) // 2 if data.pairs is None else len(data.pairs.distance), LISTED_PAIRS)
     if "dimension_scan" in options.include:
         options = replace(options, dimensions=max(options.dimensions, SCANNED))
-    each = _solve_bytes(data, options) + 16 * cells + 80 * listed * (size <= MATRIX_FROM_POINTS or not cells)
+    each = (
+        _solve_bytes(data, size_of(data, options), options)
+        + 16 * cells
+        + 80 * listed * (size <= MATRIX_FROM_POINTS or not cells)
+    )
     covariances = (80 * size * options.dimensions**2 + 2**24) * ("stability" in options.include)
     return (refits_at_once(size, cells) + 1) * each + covariances
 
@@ -142,8 +160,25 @@ def text_bytes(names: Any) -> int:
     return 2 * size + 100 * len(names)
 
 
-def _solve_bytes(data: Data, options: ModelOptions) -> int:
-    size = size_of(data, options)
+def _derived_bytes(data: Data, size: int, options: ModelOptions) -> int:
+    """Where options derive the pairs: the known ones as a graph, and then a matrix or the paths to pivots."""
+    dimensions, listed = getattr(options, "dimensions", 2), data.pairs or data.edges
+    known = len(listed.distance) if listed else size * (size - 1) // 2
+    known = known if listed else min(known, size * (options.neighbours or size), LISTED_PAIRS)
+    needed = (200 if listed or options.neighbours else 70) * known + 24 * size * _shape_of(data.points)[1]
+    if listed and not (data.edges or options.fills_pairs):
+        return needed + _solve_bytes(data, size, options)
+    most = most_paths(data.edges is not None or data.points is not None)
+    if size > most:
+        needed += 2**28 + size * (4 * pivot_count(size) + 700 + 400 * dimensions)
+        if not data.edges:  # Only those can have small components too.
+            return needed
+    square = min(size, most)
+    implied = options_for_edges(options) if data.edges else options
+    return needed + 16 * square**2 + _solve_bytes(Data(weights=data.weights), square, implied)
+
+
+def _solve_bytes(data: Data, size: int, options: ModelOptions) -> int:
     solving = options if isinstance(options, Options) else Options()
     known = size * (size - 1) // 2 if data.pairs is None else len(data.pairs.distance)
     matrices = 1.5 if data.weights is None and not options.weighting else 3
@@ -170,9 +205,7 @@ def _copied_point_bytes(data: Data, options: ModelOptions) -> int:
 def _listing_feature(data: Data, size: int, known: int, options: ModelOptions) -> str | None:
     if options.transform != "ratio":
         return f"transform={options.transform}"
-    if options.weighting:
-        return "`weighting`"
-    uneven = data.weights is not None or known < size * (size - 1) // 2
+    uneven = data.weights is not None or options.weighting or known < size * (size - 1) // 2
     if isinstance(options, Options) and options.method == "smacof" and uneven:
         return "method=smacof with weights or missing pairs"
     return None

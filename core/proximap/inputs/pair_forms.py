@@ -28,7 +28,11 @@ class CheckedPairs(Pairs):
 
 
 def index_pairs(
-    first: Sequence[str], second: Sequence[str], distance: ArrayLike, labels: Sequence[str] | None = None
+    first: Sequence[str],
+    second: Sequence[str],
+    distance: ArrayLike,
+    labels: Sequence[str] | None = None,
+    field: str = "pairs",
 ) -> tuple[Pairs, list[str]]:
     """Pairs by index, and the labels that they index.
 
@@ -37,9 +41,10 @@ def index_pairs(
         second: That of its second.
         distance: Its dissimilarity; NaN or None is missing.
         labels: All objects, in their order. By default, the names as they first appear.
+        field: What an error calls the pairs.
     """
-    values = as_flat(distance, "pairs.distance")
-    _check_lengths({"from": first, "to": second, "distance": values})
+    values = as_flat(distance, f"{field}.distance")
+    _check_lengths({"from": first, "to": second, "distance": values}, field)
     names = list(
         dict.fromkeys(chain.from_iterable(zip(first, second, strict=True))) if labels is None else labels
     )
@@ -48,7 +53,7 @@ def index_pairs(
         sides = [np.fromiter(map(places.__getitem__, side), np.int64, len(side)) for side in (first, second)]
     except KeyError as error:
         raise InputError(
-            f"`pairs` names {quoted(error.args[0])}, which `labels` lacks.", field="pairs"
+            f"`{field}` names {quoted(error.args[0])}, which `labels` lacks.", field=field
         ) from None
     return Pairs(sides[0], sides[1], values), names
 
@@ -56,13 +61,13 @@ def index_pairs(
 def as_pairs(given: Any, labels: list[str] | None) -> tuple[CheckedPairs, list[str] | None]:
     """Pairs of any form, and their labels."""
     if is_sparse_matrix(given):
-        return _checked(_of_sparse(given), given.shape[0]), labels
+        return checked_pairs(pairs_of_sparse(given, "pairs"), given.shape[0]), labels
     if not isinstance(given, Pairs):
         if (columns := _columns_of(given)) is None:
             raise InputError(UNKNOWN_FORM, field="pairs")
         first, second = texts_of(columns[0], "pairs.from"), texts_of(columns[1], "pairs.to")
         given, labels = index_pairs(first, second, columns[2], labels)
-    return _checked(given, None if labels is None else len(labels)), labels
+    return checked_pairs(given, None if labels is None else len(labels)), labels
 
 
 def sparse_as_pairs(given: Any) -> dict[str, Any] | None:
@@ -81,12 +86,12 @@ def index_of_pairs(given: Any) -> Keys | None:
     return keys_of(given.index) if hasattr(given, "to_numpy") and hasattr(given, "index") else None
 
 
-def _of_sparse(matrix: Any) -> Pairs:
+def pairs_of_sparse(matrix: Any, field: str) -> Pairs:
     """A stored zero is a distance, and entries that are stored twice add up, as everywhere in scipy."""
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(
-            f"A sparse matrix of pairs must be square, not {matrix.shape}. Rows of features are `points`.",
-            field="pairs",
+            f"A sparse matrix of {field} must be square, not {matrix.shape}. Rows of features are `points`.",
+            field=field,
         )
     cells = matrix.tocoo(copy=True)
     cells.sum_duplicates()
@@ -112,27 +117,27 @@ def _columns_of(given: Any) -> list[Any] | None:
     return None
 
 
-def _checked(pairs: Pairs, size: int | None) -> CheckedPairs:
-    first, second = as_whole(pairs.first, "pairs.first"), as_whole(pairs.second, "pairs.second")
-    values = as_flat(pairs.distance, "pairs.distance")
-    _check_lengths({"first": first, "second": second, "distance": values})
+def checked_pairs(pairs: Pairs, size: int | None, field: str = "pairs") -> CheckedPairs:
+    first, second = as_whole(pairs.first, f"{field}.first"), as_whole(pairs.second, f"{field}.second")
+    values = as_flat(pairs.distance, f"{field}.distance")
+    _check_lengths({"first": first, "second": second, "distance": values}, field)
     highest = int(max(first.max(initial=-1), second.max(initial=-1)))
     if size is not None:
         if highest >= size:
             raise InputError(
-                f"`pairs` has the index {highest}, but there are {size} objects, counted from 0.",
-                field="pairs",
+                f"`{field}` has the index {highest}, but there are {size} objects, counted from 0.",
+                field=field,
             )
     elif (size := highest + 1) and (size > 2 * len(first) or (first.all() and second.all())):
         raise InputError(
-            f"`pairs` has indices from {min(first.min(), second.min())} to {highest}. They must count the "
+            f"`{field}` has indices from {min(first.min(), second.min())} to {highest}. They must count the "
             "objects from 0. If some objects are in no pair, give `labels` for all.",
-            field="pairs",
+            field=field,
         )
     return CheckedPairs(first, second, values, size)
 
 
-def _check_lengths(columns: dict[str, Any]) -> None:
+def _check_lengths(columns: dict[str, Any], field: str) -> None:
     if len(set(map(len, columns.values()))) > 1:
         first, second, third = (f"{len(column)} `{name}`" for name, column in columns.items())
-        raise InputError(f"`pairs` has {first}, {second} and {third}. They must be as many.", field="pairs")
+        raise InputError(f"`{field}` has {first}, {second} and {third}. They must be as many.", field=field)

@@ -7,13 +7,13 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.errors import InputError
-from proximap.inputs import limits
+from proximap.inputs import derived, limits
 from proximap.inputs.arrangements import Arrangement, read_condensed, read_rows
 from proximap.inputs.containers import Rows
 from proximap.inputs.data import DATA_FIELDS, Data
+from proximap.inputs.edges import options_for_edges, read_edges
 from proximap.inputs.empty import notices_of_empty_rows
 from proximap.inputs.extras import check_extras
-from proximap.inputs.gaps import check_connected, notices_of_gaps
 from proximap.inputs.listed import read_pairs
 from proximap.inputs.matching import Objects
 from proximap.inputs.matrix import MatrixReader
@@ -50,19 +50,19 @@ def prepare(
     """
     data, objects = unpacked(data)
     _check_reading_options(data, options)
+    options = options_for_edges(options) if data.edges else options
     with Run(threads) as run:
-        problem = _read(data, objects, options, overwrite, run)
+        problem = derived.selected(_read(data, objects, options, overwrite, run), run)
     known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
-    limits.check_limits(data, problem.size, known, options)
+    if options.derives_pairs:
+        derived.check_limits(data, problem)
+    else:
+        limits.check_limits(data, problem.size, known, options)
     _check_magnitude(problem)
     if isinstance(options, Options):
         _check_method(data, problem, options)
     problem = replace(problem, checked=_read_other_fields(data, problem))
-    if isinstance(options, Options) and problem.pairs is not None and problem.pairs.missing:
-        check_connected(problem.pairs, problem.labels, problem.fixed)
-        problem.notices.extend(
-            notices_of_gaps(problem.pairs, problem.labels, options.dimensions, problem.fixed)
-        )
+    derived.check_gaps(problem)
     check_extras(problem)
     return problem
 
@@ -92,7 +92,7 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
     if data.points is not None:
         cloud = read_cloud(data.points, objects, options)
         arrangement = Arrangement("square", cloud.size)
-    elif data.pairs is not None:
+    elif data.pairs or data.edges:
         arrangement = Arrangement("condensed", limits.size_of(data, options))
     elif data.condensed is not None:
         table, arrangement = read_condensed(data.condensed, options)
@@ -107,7 +107,9 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
             limits.check_limits(data, arrangement.size, 0, options)
             pairs = reader.read("points", np.zeros((arrangement.size, arrangement.size)), data.weights).pairs
     else:
-        if data.pairs is not None:
+        if data.edges:
+            found = read_edges(data.edges, arrangement.size, labels, options, notices)
+        elif data.pairs:
             found = read_pairs(data.pairs, arrangement.size, labels, data.weights, options, notices)
         else:
             found = reader.read("distances" if data.condensed is None else "condensed", table, data.weights)
@@ -120,7 +122,9 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
             notices += question_direction(found.pairs, arrangement, data.reading)
     # A triangle's size may depend on options, so the file's reader may have miscounted it.
     reading = data.reading and replace(data.reading, objects=arrangement.size)
-    return Problem(arrangement.size, pairs, cloud, labels, options, notices, reading, objects, {})
+    return Problem(
+        arrangement.size, pairs, cloud, labels, options, notices, reading, objects, {}, bool(data.edges)
+    )
 
 
 def _check_method(data: Data, problem: Problem, options: Options) -> None:
@@ -128,11 +132,6 @@ def _check_method(data: Data, problem: Problem, options: Options) -> None:
         return
     if data.weights is not None:
         raise InputError("method=classical takes no `weights`. Use method=auto.", field="weights")
-    if problem.pairs is not None and problem.pairs.missing:
-        raise InputError(
-            f"method=classical needs every pair, but {problem.pairs.missing:,} are missing. Use method=auto.",
-            field="method",
-        )
     if options.origin is not None and options.origin >= problem.size:
         raise InputError(f"`origin` is a 0-based index, and must be below {problem.size}.", field="origin")
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
 from proximap.inputs.containers import Variable
 from proximap.inputs.matching import Objects
@@ -15,6 +15,7 @@ from proximap.objectives.fixed import Fixed
 from proximap.options import ModelOptions
 from proximap.pairs.base import PairSet
 from proximap.pairs.cloud import Cloud
+from proximap.pairs.network import Network
 from proximap.results import Notice, Reading
 
 
@@ -31,10 +32,16 @@ class Problem:
     reading: Reading | None
     objects: Objects  # What other arguments are matched to, if they carry labels.
     checked: Mapping[str, Any]  # By name, the given data fields that have a `read` function.
+    is_graph: bool = False  # Whether the data is `edges`.
+    components: Integers | None = None  # Of such a graph.
+    # These are set where options derive the pairs from the data's own:
+    network: Network | None = None  # In place of `pairs`, if its paths have no single matrix.
+    table: Cloud | None = None  # The points, once their distances are no longer the dissimilarities.
+    is_derived: bool = False  # Whether `pairs` are final.
 
     def __post_init__(self) -> None:
         """The kernels do not check their bounds, so sizes must agree even in a hand-made problem."""
-        sizes = {part.size for part in (self.pairs, self.cloud) if part is not None}
+        sizes = {part.size for part in (self.pairs, self.cloud, self.network) if part is not None}
         shape = (self.size, getattr(self.options, "dimensions", None))
         if sizes != {self.size} or (self.initial is not None and np.shape(self.initial) != shape):
             raise InputError("The parts of this problem do not fit each other. Make it with `prepare`.")
@@ -67,7 +74,7 @@ class Problem:
     @property
     def length(self) -> float:
         """Roughly the largest dissimilarity."""
-        return self.cloud.extent if self.cloud else cast(PairSet, self.pairs).length
+        return self.cloud.extent if self.cloud else cast(PairSet, self.network or self.pairs).length
 
 
 def read_coordinates(given: Any, field: str, problem: Problem) -> Floats:

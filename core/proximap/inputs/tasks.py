@@ -8,6 +8,7 @@ from proximap.inputs import limits
 from proximap.inputs.problem import Problem
 from proximap.objectives.base import Scored
 from proximap.objectives.model import Model
+from proximap.objectives.paths import ByComponent, SampledPaths, scored_by_paths
 from proximap.options import Options
 from proximap.pairs.base import PairSet
 from proximap.pairs.listed import as_dense
@@ -31,8 +32,10 @@ def model_of(problem: Problem, run: Run) -> Model:
     return Model.of(pairs_of(problem, run), problem.options, bool(problem.fixed and problem.fixed.sets_unit))
 
 
-def sample_of(problem: Problem) -> Sampled | None:
-    """A sample of the pairs of `points`, if they are too many for a matrix."""
+def sample_of(problem: Problem) -> Sampled | SampledPaths | ByComponent | None:
+    """What stands in for a matrix: a sample of the pairs of many `points`, or a graph's paths."""
+    if problem.network:
+        return scored_by_paths(problem.network, problem.options)
     return Sampled(problem.cloud) if problem.cloud and problem.size > limits.MATRIX_FROM_POINTS else None
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from proximap.errors import InputError, listed
 from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
+from proximap.inputs.edges import as_edges
 from proximap.inputs.features import named_columns
 from proximap.inputs.labelled import Keys, Labelled, cells_of, densified, is_sparse_matrix, labelled, texts_of
 from proximap.inputs.matching import Objects, as_square, places_of, taken
@@ -14,13 +15,13 @@ from proximap.inputs.names import read_names
 from proximap.inputs.pair_forms import CheckedPairs, as_pairs, index_of_pairs
 
 # `prepare` reads these itself. Any other field is restated in terms of them, or has a `read` function.
-BASIC_FIELDS = ("distances", "condensed", "pairs", "points", "labels", "features", "weights")
+BASIC_FIELDS = ("distances", "condensed", "pairs", "points", "edges", "labels", "features", "weights")
 
 
 def unpacked(data: Data) -> tuple[Data, Objects]:
     """Plain data passes through at no cost, but for the check of a pair list's indices."""
     data = _restated(data)
-    plain, objects = _unpack_table(data) if data.pairs is None else _unpack_pairs(data)
+    plain, objects = _unpack_table(data) if data.pairs is None and data.edges is None else _unpack_pairs(data)
     if data.points is not None:
         points, features = named_columns(plain.points, objects.features, data.features)
         plain, objects = replace(plain, points=points), replace(objects, features=features)
@@ -48,8 +49,15 @@ def _restated(data: Data) -> Data:
 
 def _unpack_pairs(data: Data) -> tuple[Data, Objects]:
     given, index = _read_labels(data.labels)
-    pairs, labels = as_pairs(data.pairs, given)
-    return replace(data, pairs=pairs), Objects(labels, labels if given is None else index)
+    if data.edges is None:
+        pairs, labels = as_pairs(data.pairs, given)
+        data = replace(data, pairs=pairs)
+    elif data.weights is not None:
+        raise InputError("`edges` take no `weights`. Give their lengths as `distance`.", field="weights")
+    else:
+        edges, labels = as_edges(data.edges, given)
+        data = replace(data, edges=edges)
+    return data, Objects(labels, labels if given is None else index)
 
 
 def _unpack_table(data: Data) -> tuple[Data, Objects]:

@@ -36,7 +36,7 @@ class Cost:
         memory: The most bytes that it holds beside its arguments.
         work: Roughly pairs × dimensions × iterations. It only has to tell small calls from large ones.
         objects: How many objects it maps or scores from distances.
-        points: How many it maps or scores from points.
+        points: How many it maps or scores from points or edges.
     """
 
     memory: int

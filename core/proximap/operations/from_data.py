@@ -42,7 +42,8 @@ def cost_of(arguments: Arguments[Chosen], passes: int = USUAL_PASSES) -> Cost:
         # A pair in one permutation costs a tenth of a visit, and an object about ten.
         tests = 1 + len(getattr(data.variables, "columns", () if data.variables is None else data.variables))
         work += tests * options.permutations * (count**2 // 10 + 10 * count + 1000)
-    return Cost(memory, work, objects=count) if data.points is None else Cost(memory, work, points=count)
+    is_compact = data.points is not None or data.edges is not None
+    return Cost(memory, work, points=count) if is_compact else Cost(memory, work, objects=count)
 
 
 def reuse_data(arguments: Arguments[Chosen], job: EarlierJob) -> Arguments[Chosen]:
@@ -54,7 +55,8 @@ def reuse_data(arguments: Arguments[Chosen], job: EarlierJob) -> Arguments[Chose
             raise InputError(f"`from_job` keeps that job's {name}. Leave `{name}` out.", field=name)
         if declared.from_job != "dropped" and sent is None:
             values[name] = kept
-    return replace(arguments, values=values, options=_with_reading_of(stored.options, arguments.options))
+    reading = replace(stored.options, shortest_paths=True) if stored.data.edges else stored.options
+    return replace(arguments, values=values, options=_with_reading_of(reading, arguments.options))
 
 
 def _are_equal(sent: Any, kept: Any) -> bool:

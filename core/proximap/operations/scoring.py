@@ -6,6 +6,7 @@ from functools import partial
 from proximap.analyses import in_time
 from proximap.analyses.shepard import shepard_of
 from proximap.analyses.variables import fits_of
+from proximap.inputs.derived import derived
 from proximap.inputs.problem import Problem, read_coordinates
 from proximap.inputs.tasks import pairs_of, sample_of, scored_of
 from proximap.objectives.stress import evaluation_of
@@ -27,6 +28,8 @@ def score(
     """
     checked = read_coordinates(coordinates, "coordinates", problem)
     with Run(threads, progress) as run:
+        with run.stage("distances", 0, 0):
+            problem = derived(problem, run)
         if not (isinstance(options := problem.options, AnalysisOptions) and "variables" in options.include):
             return replace(evaluation_of(scored_of(problem, run), checked, run), warnings=[*problem.notices])
         with run.stage("score", 0, 0.3):
@@ -53,4 +56,4 @@ def shepard(
     """
     checked = read_coordinates(coordinates, "coordinates", problem)
     with Run(threads, progress) as run:
-        return shepard_of(scored_of(problem, run), checked, run)
+        return shepard_of(scored_of(derived(problem, run), run), checked, run)

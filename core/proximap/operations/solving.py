@@ -5,6 +5,7 @@ from dataclasses import replace
 from proximap.analyses import analysed
 from proximap.analyses.solved import Solved
 from proximap.diagnostics import notices_of
+from proximap.inputs.derived import derived
 from proximap.inputs.problem import Problem
 from proximap.inputs.tasks import task_of
 from proximap.objectives.robust import outliers_of
@@ -13,7 +14,7 @@ from proximap.options import ITERATIVE, STATISTICS, Options
 from proximap.projection.gower import gower_offset
 from proximap.results import Embedding
 from proximap.runtime.run import Listener, Run
-from proximap.solvers import SOLVERS, iteration
+from proximap.solvers import SOLVERS, iteration, networks
 from proximap.solvers.auto import strategy
 from proximap.solvers.task import Solution, Task
 
@@ -33,21 +34,30 @@ def solve(problem: Problem, *, threads: int | None = None, progress: Listener | 
     time_limit = options.time_limit if options.method in ITERATIVE else None
     mapping = 0.95 if set(options.include).isdisjoint(STATISTICS) else 0.3
     with Run(threads, progress, time_limit) as run:
-        with run.stage("distances", 0, solving := 0.1 if problem.cloud else 0):
+        with run.stage("distances", 0, solving := _share_before_solving(problem)):
+            problem = derived(problem, run)
             task = task_of(problem, options, run)
         run.stress_unit = task.scored.stress_unit
         with run.stage("start", solving, mapping):
-            solution = SOLVERS[options.method](task, run)
+            solver = SOLVERS[options.method]
+            solution = networks.solve(solver, task, run) if problem.network else solver(task, run)
         with run.stage("score", mapping, 1):
             solved = analysed(Solved(problem, task, solution, _scored(problem, task, solution, run), run))
             warnings = [*problem.notices, *notices_of(solved), *solved.result.warnings]
         return replace(solved.result, warnings=warnings, seconds=run.seconds)
 
 
+def _share_before_solving(problem: Problem) -> float:
+    if problem.options.shortest_paths and not problem.network:
+        return 0.4
+    return 0.1 if problem.cloud else 0
+
+
 def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embedding:
     options, coordinates, starts = task.options, solution.coordinates, solution.starts
     with run.stage("score", 0, 0.02):
-        offset = gower_offset(problem, coordinates, options, solution.additive_constant, run)
+        constant = solution.additive_constant
+        offset = None if problem.network else gower_offset(problem, coordinates, options, constant, run)
         model, outliers = task.model, None
         if model and solution.robust:
             model = replace(model, transformed=solution.robust.transformed)
@@ -59,6 +69,7 @@ def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embed
         coordinates=coordinates,
         labels=problem.labels,
         groups=problem.groups,
+        components=problem.components,
         stress=evaluation.stress,
         point_stress=evaluation.point_stress,
         trace=[*solution.trace[:-1], last],

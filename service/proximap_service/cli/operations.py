@@ -176,4 +176,4 @@ def _progress_bar() -> Iterator[Callable[[Progress], None]]:
 
 def _plot(embedding: Embedding, data: Data, kind: Kind, path: Path) -> None:
     options = MapOptions.parse({"format": path.suffix[1:].lower()})
-    path.write_bytes(draw(completed(embedding, kind, lambda: data), kind, options))
+    path.write_bytes(draw(completed(embedding, kind, lambda: data), kind, options, data.edges))

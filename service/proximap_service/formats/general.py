@@ -12,6 +12,7 @@ from proximap_service.formats.matrices.layout import choose_layout
 from proximap_service.formats.matrices.phylip import count_line, read_phylip
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.tables.edges import read_edges
 from proximap_service.formats.tables.pair_roles import PairRoles
 from proximap_service.formats.tables.pairs import read_pairs
 from proximap_service.formats.tables.point_roles import PointRoles
@@ -26,6 +27,8 @@ TIDYING = (as_one_table, without_notes, as_one_table, without_size_line, with_nu
 
 def read_table(text: Text, options: FileOptions) -> FileData:
     options.check_objects_in()
+    if edges := read_edges(text, options):
+        return edges
     sheet, budget = Sheet(text, options), text.budget
     layout = "pairs" if options.names_columns else options.layout
     is_counted = options.input == "distances" and layout is None and count_line(sheet) is not None

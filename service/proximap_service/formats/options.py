@@ -15,8 +15,8 @@ Delimiter = Literal["comma", "semicolon", "tab", "pipe", "space"]
 class FileOptions(Declared):
     """What is left out is found from the file. A column is given by its name, or its number from 1."""
 
-    input: Literal["distances", "points"] = option(
-        "distances", "What a file holds: distances, or a table of features with a row for each object."
+    input: Literal["distances", "points", "edges"] = option(
+        "distances", "What a file holds: distances, a table with a row of features for each object, or edges."
     )
     objects_in: Literal["rows", "columns"] | None = option(
         None, "Where a table of features has its objects: in rows, unless its format says otherwise."
@@ -53,6 +53,8 @@ class FileOptions(Declared):
             if getattr(self, name) is not None:
                 wanted = "distances" if points else "points"
                 raise InputError(f"`{name}` applies only to input={wanted}.", field=name)
+        if self.layout not in (None, "pairs") and self.input == "edges":
+            raise InputError(f"input=edges reads a list, not layout={self.layout}.", field="layout")
         if self.layout not in (None, "pairs") and self.names_columns:
             raise InputError(f"layout={self.layout} has no columns to choose or ignore.", field="layout")
         if self.objects_in == "columns" and (self.label_column or self.group_column):

@@ -35,6 +35,10 @@ EXAMPLES: dict[str, dict[str, Any]] = {
                 "pairs": {"from": list("AAABC"), "to": list("BCDCD"), "distance": [3, 5, 4, 4, 3]},
             },
         },
+        "edges": {
+            "summary": "A graph: a square with a tail",
+            "value": {"edges": {"from": list("ABCDD"), "to": list("BCDAE")}},
+        },
         "points": {
             "summary": "Rows of features, by Geometric MDS",
             "value": {

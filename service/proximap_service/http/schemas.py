@@ -42,6 +42,14 @@ VARIABLE_MODEL = create_model(
     numbers=(Cells | None, Field(None, description="Measurements; null is missing.")),
     categories=(list[str | None] | None, Field(None, description="Names of classes; null is missing.")),
 )
+EDGES_MODEL = create_model(
+    "Edges",
+    __doc__="Parallel lists: an edge joins `from[k]` and `to[k]`. A node without edges is named in `labels`.",
+    __config__=ConfigDict(extra="forbid"),
+    first=(list[str], Field(alias="from", description="Each edge's first label.")),
+    to=(list[str], Field(description="Its second label.")),
+    distance=(Cells | None, Field(None, description="Its length; by default all are 1. Null leaves it out.")),
+)
 
 
 def request_name(operation: Operation[Any]) -> str:
@@ -123,6 +131,7 @@ JSON_TYPES: dict[Shape, Any] = {
     "vector_or_table": list[Any],
     "strings": list[str],
     "pairs": PAIRS_MODEL,
+    "edges": EDGES_MODEL,
     "variables": list[VARIABLE_MODEL],
     "job_id": str,
     "result": result_model(Embedding),

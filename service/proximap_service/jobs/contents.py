@@ -1,7 +1,7 @@
 """A job's files: JSON under the names of the HTTP API, and `.npy` arrays that can be mapped.
 
 request.json             options, the fields of strings, how a file was read, and the names of the arrays
-FIELD.npy                an array; FIELD.values and .lengths if ragged; pairs.first, .second and .distance;
+FIELD.npy                an array; FIELD.values and .lengths if ragged; .first, .second, .distance if pairs;
                          FIELD.values, .rows and .columns if it is still to be matched by its labels
 variables.json           the variables, if there are any, in the objects' order
 result/embedding.json    the reply, byte for byte
@@ -14,7 +14,7 @@ import hashlib
 import mmap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from numpy.typing import NDArray
 
 from proximap.inputs.containers import Pairs, Rows, Variable
 from proximap.inputs.data import DATA_FIELDS, Data
+from proximap.inputs.fields import PAIR_SHAPES
 from proximap.inputs.labelled import Labelled, keys_of
 from proximap.inputs.metadata import variables_of
 from proximap.operations.declaration import StoredRequest
@@ -73,10 +74,17 @@ def read_request(folder: Path, reserve: Reserve = reserve_nothing) -> StoredRequ
         columns = keys_of(arrays["columns"]) if "columns" in arrays else None
         values[name] = Labelled(arrays["values"], keys_of(arrays["rows"]), columns)
     for name, arrays in parts.items():
-        values[name] = Pairs(**arrays) if DATA_FIELDS[name].shape == "pairs" else Rows(**arrays)
+        values[name] = Pairs(**arrays) if DATA_FIELDS[name].shape in PAIR_SHAPES else Rows(**arrays)
     values["variables"] = read_stored_variables(folder, reserve) or None
     reading = msgspec.convert(request.get("reading"), Reading | None)
     return StoredRequest(Data(**values, reading=reading), Options.parse(request["options"]))
+
+
+def read_stored_edges(folder: Path) -> Pairs | None:
+    """A job's edges, without the rest of its data."""
+    if not (folder / "edges.first.npy").exists():
+        return None
+    return Pairs(*(read_array(folder, f"edges.{part.name}") for part in fields(Pairs)))
 
 
 def read_stored_variables(folder: Path, reserve: Reserve = reserve_nothing) -> list[Variable]:

@@ -3,7 +3,7 @@
 import io
 import threading
 
-from proximap import Embedding
+from proximap import Embedding, Pairs
 from proximap_service.plots.options import Kind, MapOptions, PlotOptions
 
 DOTS_PER_INCH = 144
@@ -12,7 +12,7 @@ DOTS_PER_INCH = 144
 _drawing = threading.Lock()
 
 
-def draw(embedding: Embedding, kind: Kind, options: PlotOptions) -> bytes:
+def draw(embedding: Embedding, kind: Kind, options: PlotOptions, edges: Pairs | None = None) -> bytes:
     """The same bytes for the same result. `parts.completed` supplies what `shepard` and `scree` need."""
     with _drawing:
         import matplotlib.style
@@ -22,7 +22,7 @@ def draw(embedding: Embedding, kind: Kind, options: PlotOptions) -> bytes:
         with matplotlib.style.context(["default", style.STYLE]):
             if kind == "map":
                 assert isinstance(options, MapOptions)
-                figure = map.map_figure(embedding, options)
+                figure = map.map_figure(embedding, options, edges)
             else:
                 figure = diagnostics.FIGURES[kind](embedding)
             unstamped = {"Date": None, "Creator": None} if options.format == "svg" else {"Software": None}

@@ -10,8 +10,9 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from proximap import Embedding
+from proximap import Embedding, Pairs
 from proximap.arrays import Floats, Integers
+from proximap_service.plots.edges import add_edges
 from proximap_service.plots.fonts import font_for, shown, width_of
 from proximap_service.plots.labels import add_labels
 from proximap_service.plots.options import MapOptions
@@ -25,7 +26,7 @@ CELL = 2
 PALETTE = to_rgba_array([*COLOURS, FAINT])
 
 
-def map_figure(embedding: Embedding, options: MapOptions) -> Figure:
+def map_figure(embedding: Embedding, options: MapOptions, edges: Pairs | None = None) -> Figure:
     size, dimensions = embedding.coordinates.shape
     columns = options.axes(dimensions)
     points = np.zeros((2, size))
@@ -38,6 +39,8 @@ def map_figure(embedding: Embedding, options: MapOptions) -> Figure:
         WIDTH, height, max((width_of(name, font) + 36 for name in legend), default=0)
     )
     places = (points.T - corner) / unit
+    if edges:
+        add_edges(axes, places, edges)
     # In random order, so that no group hides the others by coming last.
     order = np.random.default_rng(0).permutation(size)
     radius = float(np.clip(20 / size ** (1 / 3), 1, 3.5))

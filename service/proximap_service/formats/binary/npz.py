@@ -6,11 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
+import numpy as np
+
 from proximap import index_pairs
 from proximap.errors import InputError, listed, quoted
 from proximap.inputs.containers import Pairs, Variable
 from proximap.inputs.data import DATA_FIELDS, Data
-from proximap.inputs.fields import NUMERIC_SHAPES, DataField
+from proximap.inputs.edges import as_edges
+from proximap.inputs.fields import NUMERIC_SHAPES, PAIR_SHAPES, DataField
 from proximap.inputs.pair_forms import COLUMNS
 from proximap.inputs.variables import check_variable_count
 from proximap_service.formats.binary.archives import archive_kind, opened_archive
@@ -34,6 +37,15 @@ def read_numpy(file: IO[bytes], options: FileOptions, budget: Budget, _charset: 
     options.refuse_all_but(("input", "objects_in"), "a NumPy file")
     kind = "npy" if file.read(len(NPY)) == NPY else "npz"
     with _opened(file, _array_names(DATA_FIELDS), budget) as arrays:
+        if options.input == "edges":
+            if UNNAMED in arrays:
+                edges, labels = as_edges(arrays[UNNAMED].numbers(), None)
+                budget.check_objects(edges.size, points=True)
+                return FileData(
+                    Data(edges=Pairs(edges.first, edges.second, edges.distance), labels=labels), kind
+                )
+            renamed = dict(zip(COLUMNS, _pair_arrays("edges"), strict=True))
+            arrays = {renamed.get(name, name): array for name, array in arrays.items()}
         is_flat = UNNAMED in arrays and len(arrays[UNNAMED].shape) == 1
         _name_unnamed(arrays, "condensed" if options.input == "distances" and is_flat else options.input)
         if "points" not in arrays:
@@ -58,7 +70,7 @@ def read_arrays(
 def _array_names(fields: Mapping[str, DataField]) -> list[str]:
     names: list[str] = []
     for name, declared in fields.items():
-        if declared.shape == "pairs":
+        if declared.shape in PAIR_SHAPES:
             names += _pair_arrays(name)
         elif declared.shape == "variables":
             names.append(f"{name}.{ANY_NAME}")
@@ -121,8 +133,8 @@ def _values(
         for name, array in whole.items()
     }
     for name, declared in fields.items():
-        if declared.shape == "pairs" and not arrays.keys().isdisjoint(names := _pair_arrays(name)):
-            values[name], values["labels"] = _pairs(arrays, names, values.get("labels"), budget)
+        if declared.shape in PAIR_SHAPES and not arrays.keys().isdisjoint(_pair_arrays(name)):
+            values[name], values["labels"] = _pairs(arrays, name, values.get("labels"), budget)
         elif declared.shape == "variables" and (variables := _variables(arrays, name, budget)):
             values[name] = variables
     return values
@@ -142,11 +154,14 @@ def _variables(arrays: dict[str, StoredArray], field: str, budget: Budget) -> li
 
 
 def _pairs(
-    arrays: dict[str, StoredArray], names: list[str], labels: list[str] | None, budget: Budget
+    arrays: dict[str, StoredArray], field: str, labels: list[str] | None, budget: Budget
 ) -> tuple[Pairs, list[str]]:
-    if not arrays.keys() >= set(names) or len({arrays[name].shape for name in names}) > 1:
-        raise InputError(f"Pairs need the arrays {listed(names)}, all of one length.")
-    first, second, distance = (arrays[name] for name in names)
-    pairs, labels = index_pairs(first.labels(), second.labels(), distance.numbers(), labels)
-    budget.check_objects(len(labels))
+    names, are_edges = _pair_arrays(field), field == "edges"
+    needed = names[:2] if are_edges and names[2] not in arrays else names
+    if not arrays.keys() >= set(needed) or len({arrays[name].shape for name in needed}) > 1:
+        raise InputError(f"{field.title()} need the arrays {listed(needed)}, all of one length.")
+    first, second = (arrays[name].labels() for name in names[:2])
+    distance = arrays[names[2]].numbers() if names[2] in arrays else np.ones(len(first))
+    pairs, labels = index_pairs(first, second, distance, labels, field)
+    budget.check_objects(len(labels), points=are_edges)
     return pairs, labels

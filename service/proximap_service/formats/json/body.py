@@ -8,10 +8,11 @@ from functools import partial
 from typing import Any, BinaryIO
 
 import msgspec
+import numpy as np
 
 from proximap.errors import InputError, LimitError, quoted
 from proximap.inputs.data import SOURCES
-from proximap.inputs.fields import DataField, Shape
+from proximap.inputs.fields import PAIR_SHAPES, DataField, Shape
 from proximap.inputs.pair_forms import COLUMNS, index_pairs
 from proximap.operations.declaration import Operation
 from proximap_service.formats.json.frame import FRAME_FIELDS, read_frame_field, with_frame_unpacked
@@ -49,9 +50,9 @@ def read_json(
             field="input",
         )
     for name, declared in operation.fields.items():
-        if declared.shape == "pairs" and name in given:  # Only now, since `labels` may follow them.
+        if declared.shape in PAIR_SHAPES and name in given:  # Only now, since `labels` may follow them.
             first, second, distance = given[name]
-            given[name], given["labels"] = index_pairs(first, second, distance, given.get("labels"))
+            given[name], given["labels"] = index_pairs(first, second, distance, given.get("labels"), name)
     return given
 
 
@@ -114,7 +115,8 @@ def _read_job_id(stream: JsonStream, name: str, _declared: DataField, _limits: L
     return value
 
 
-def _read_pairs(stream: JsonStream, name: str, _declared: DataField, limits: Limits) -> Any:
+def _read_pairs(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
+    are_edges = declared.shape == "edges"
     if not stream.opens(name, b"{", "an object with the lists `from`, `to` and `distance`"):
         return None
     columns: dict[str, Any] = {}
@@ -126,9 +128,12 @@ def _read_pairs(stream: JsonStream, name: str, _declared: DataField, limits: Lim
         if key == "distance":
             columns[key] = read_vector(stream, path, lambda _: None)
         else:
-            columns[key] = stream.strings(path, limits.check_objects)
+            columns[key] = stream.strings(path, partial(limits.check_objects, points=are_edges))
+    if are_edges and "distance" not in columns:
+        columns["distance"] = np.ones(len(columns.get("from", ())))
     if len(columns) < len(COLUMNS):
-        raise InputError(f"`{name}` needs the three lists `from`, `to` and `distance`.", field=name)
+        lists = "lists `from` and `to`" if are_edges else "three lists `from`, `to` and `distance`"
+        raise InputError(f"`{name}` needs the {lists}.", field=name)
     return tuple(columns[key] for key in COLUMNS)
 
 
@@ -140,6 +145,7 @@ READERS: dict[Shape, Callable[[JsonStream, str, DataField, Limits], Any]] = {
     "vector_or_table": _read_vector_or_table,
     "strings": _read_strings,
     "pairs": _read_pairs,
+    "edges": _read_pairs,
     "variables": lambda stream, name, _, limits: read_variables(stream, name, limits),
     "job_id": _read_job_id,
     "result": lambda stream, name, _, limits: read_result(stream, name, limits),

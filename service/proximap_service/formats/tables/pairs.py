@@ -24,7 +24,9 @@ def read_pairs(roles: PairRoles, budget: Budget) -> FileData:
     return collect_pairs(roles.columns, [[end] for end in roles.ends], column, budget)
 
 
-def collect_pairs(columns: Columns, ends: list[list[int]], column: int, budget: Budget) -> FileData:
+def collect_pairs(
+    columns: Columns, ends: list[list[int]], column: int, budget: Budget, *, are_edges: bool = False
+) -> FileData:
     """Each of the two `ends` lists the columns that together make a label.
 
     Labels become indices batch by batch, so that a long list holds no strings.
@@ -44,7 +46,7 @@ def collect_pairs(columns: Columns, ends: list[list[int]], column: int, budget: 
         for name in new:
             known = labels.setdefault(unicodedata.normalize("NFC", name), name)
             index[name] = index.get(known, len(labels) - 1)
-        budget.check_objects(len(labels))
+        budget.check_objects(len(labels), points=are_edges)
         objects = np.fromiter(map(index.__getitem__, names), np.int64, len(names))
         first += objects[0::2].tobytes()
         second += objects[1::2].tobytes()

@@ -1,0 +1,135 @@
+"""A graph whose dissimilarities are the lengths of its shortest paths."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.kernels.paths import SOURCES_AT_ONCE, Adjacency, count_hops, measure_paths
+from proximap.pairs.dense import Dense
+from proximap.pairs.listed import Listed
+from proximap.runtime.layout import aligned_empty, padded
+from proximap.runtime.run import Run, blocks
+
+ROWS_AT_ONCE = 8  # Of Dijkstra's searches, so that writing them as columns fills half a cache line.
+
+
+@dataclass(frozen=True)
+class Network:
+    links: csr_array  # Symmetric, in the input's units. A stored zero is an edge.
+
+    @classmethod
+    def of(cls, edges: Listed) -> Self:
+        first, second = edges.first.astype(np.int32), edges.second.astype(np.int32)
+        ends = np.concatenate([first, second]), np.concatenate([second, first])
+        return cls(csr_array((np.tile(edges.values, 2), ends), shape=(edges.size, edges.size)))
+
+    @property
+    def size(self) -> int:
+        return int(self.links.shape[0])
+
+    @cached_property
+    def length(self) -> float:
+        """Of the longest edge."""
+        return float(self.links.data.max(initial=0)) or 1.0
+
+    @cached_property
+    def typical_length(self) -> float:
+        positive = self.links.data[self.links.data > 0]
+        return float(np.median(positive[:: len(positive) // 1000 + 1])) if len(positive) else 1.0
+
+    @cached_property
+    def components(self) -> Integers:
+        """Each node's, numbered from 0, largest first. Those of one size are in input order."""
+        # The links go both ways, so the strong components are the same, and need no transpose.
+        found = connected_components(self.links, connection="strong")[1]
+        _, leaders, sizes = np.unique(found, return_index=True, return_counts=True)
+        return np.asarray(np.argsort(np.lexsort((leaders, -sizes)))[found], np.int64)
+
+    @property
+    def is_connected(self) -> bool:
+        return not self.components.any()
+
+    def edges(self) -> Listed:
+        cells = self.links.tocoo()
+        lower = cells.row > cells.col
+        return Listed.of(self.size, cells.row[lower], cells.col[lower], cells.data[lower], None)
+
+    def reordered(self, order: Integers) -> "Network":
+        return Network(self.links[order][:, order])
+
+    def between(self, first: int, last: int) -> "Network":
+        """A run of nodes that has no edge to any other."""
+        starts = self.links.indptr[first : last + 1]
+        entries = slice(starts[0], starts[-1])
+        parts = self.links.data[entries], self.links.indices[entries] - first, starts - starts[0]
+        return Network(csr_array(parts, shape=(last - first, last - first)))
+
+    def all_paths(self, run: Run, check: Callable[[], object] = lambda: None) -> Dense:
+        """Pairs without a path are missing. `check` is called before each short piece of work."""
+        values, nodes, is_connected = (
+            np.empty((self.size, self.size)),
+            np.arange(self.size),
+            self.is_connected,
+        )
+
+        def fill(block: tuple[int, int]) -> float:
+            check()
+            rows = values[slice(*block)]
+            if self._hop:
+                hops = np.full((self.size, len(rows)), np.inf, np.float32)
+                self._count_hops(nodes[slice(*block)], hops, 0)
+                np.multiply(hops.T, self._hop, out=rows, dtype=np.float64)
+            else:
+                self._measure(nodes[slice(*block)], rows)
+            if not is_connected:
+                rows[np.isinf(rows)] = np.nan
+            return float(np.fmax.reduce(rows, axis=None))
+
+        step = SOURCES_AT_ONCE if self._hop else np.clip(2e7 // (self.links.nnz + 1), 1, SOURCES_AT_ONCE)
+        largest = max(run.map(fill, blocks(self.size, 1, step), counts=True))
+        sizes = np.bincount(self.components)
+        return Dense.of(values, largest, int((sizes * (sizes - 1) // 2).sum()))
+
+    def paths_to(self, sources: Integers, run: Run, check: Callable[[], object] = lambda: None) -> Reals:
+        """Of a connected graph: a row for each node and a column for each source, in units of `length`."""
+        paths = aligned_empty((self.size, padded(len(sources))), np.float32)
+        paths[:, len(sources) :] = np.nan
+
+        def fill(block: tuple[int, int]) -> None:
+            check()
+            if self._hop:
+                self._count_hops(sources[slice(*block)], paths, block[0])
+            else:
+                self._measure(sources[slice(*block)], rows := np.empty((block[1] - block[0], self.size)))
+                np.divide(rows.T, self.length, out=paths[:, slice(*block)])
+
+        # Fewer sources at once on a large graph, so that a cancel need not wait.
+        step = np.clip(2e7 // self.size, 16, SOURCES_AT_ONCE // 2) if self._hop else ROWS_AT_ONCE
+        run.map(fill, blocks(len(sources), 1, step), counts=True)
+        return paths
+
+    @cached_property
+    def _hop(self) -> float:
+        """The length of every edge if they are all alike, else 0."""
+        return self.length if self.links.data.min(initial=np.inf) >= self.length else 0.0
+
+    @cached_property
+    def _adjacency(self) -> Adjacency:
+        links: Any = self.links
+        return Adjacency(links.indptr.astype(np.uint64), links.indices.astype(np.uint32), links.data)
+
+    def _count_hops(self, sources: Integers, out: Reals, column: int) -> None:
+        words, queues = np.zeros((self.size, 3), np.uint64), np.empty((2, self.size + 1), np.uint32)
+        count_hops(self._adjacency, sources, words, queues, out, column)
+
+    def _measure(self, sources: Integers, rows: Floats) -> None:
+        (heap, places), keys = np.empty((2, self.size + 2), np.uint32), np.empty(self.size + 2)
+        rows.fill(np.inf)
+        for source, row in zip(sources.tolist(), rows, strict=True):
+            measure_paths(self._adjacency, source, heap, places, keys, row)

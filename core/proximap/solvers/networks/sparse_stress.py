@@ -1,0 +1,108 @@
+"""The sparse stress model of a large graph, after Ortmann, Klimenta and Brandes (2016).
+
+Each node is fitted to its edges, and to its paths to k pivots, each of which stands for n/k nodes. These
+pivots are random, so that their terms estimate the whole stress. They keep the places that their own map gave
+them: left to follow the nodes, they would gather inside a ring of those.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from proximap.arrays import Floats, Integers, Reals
+from proximap.kernels.edges import EdgeWork
+from proximap.kernels.forces import Falloff
+from proximap.kernels.pivots import pivot_gradient
+from proximap.kernels.visits import Visit
+from proximap.objectives.fixed import Fixed
+from proximap.options import Options
+from proximap.pairs.dense import Dense, rows_as_neighbours
+from proximap.pairs.listed import Listed
+from proximap.pairs.network import Network
+from proximap.runtime.layout import by_axis
+from proximap.runtime.run import Run, blocks
+from proximap.solvers import moves
+from proximap.solvers.outcome import Outcome
+
+PLACE = Visit(settles=True, restarts=1, patience=12, tolerance=1e-3)
+STIFFEST = 4  # An edge that is so many times shorter than the typical one weighs as much as any can.
+REMEMBERED = 5  # Steps of L-BFGS.
+
+
+@dataclass(frozen=True)
+class SparseStress:
+    """In units of the longest edge."""
+
+    terms: Dense  # Not square: a row for each node, and a column for each of `size` pivots.
+    pivots: Reals  # Their map.
+    edges: Listed
+    nearest: Integers  # Each node's pivot.
+    weight_sums: Floats
+    growth: float  # Turns this stress into an estimate of the whole.
+
+    @classmethod
+    def of(cls, network: Network, paths: Reals, positions: Floats, power: int, run: Run) -> Self:
+        size, count = network.size, len(positions)
+        spans = [slice(*block) for block in blocks(size, count, 1e5)]
+        nearest = np.concatenate(run.map(lambda rows: paths[rows, :count].argmin(axis=1), spans))
+        # Nearer than this, a pivot stands for fewer nodes, and so weighs no more.
+        typical = network.typical_length / network.length
+        floor = max(float(paths[np.arange(size), nearest].mean(dtype=np.float64)), typical)
+        terms = Dense(paths, None, 1.0, count, size * count, 1.0, falloff=Falloff(power, floor))
+        growth, edges = size / count / floor**power, network.edges()
+        edges = replace(edges, weights=np.maximum(edges.scaled, typical / STIFFEST) ** -power / growth)
+        sums = run.map(lambda rows: ((floor / paths[rows, :count].clip(floor)) ** power).sum(axis=1), spans)
+        weight_sums = np.concatenate(sums) + edges.weight_sums
+        return cls(terms, by_axis(positions, np.float32), edges, nearest, weight_sums, growth / 2)
+
+    def placed(self, run: Run) -> Floats:
+        """Each node at its best place against the pivots alone."""
+        terms, nodes = self.terms, np.arange(self.edges.size)
+        rows = rows_as_neighbours(terms.values, None, 1.0, terms.size, on_map=False)
+        movers = by_axis(self.pivots.T[self.nearest], np.float32)
+        plan = PLACE._replace(restarts=0, patience=3) if run.out_of_time() else PLACE
+        moves.visit(rows._replace(falloff=terms.falloff), self.pivots, movers, nodes, nodes, plan, run)
+        return movers.astype(np.float64)
+
+    def descend(self, start: Floats, fixed: Fixed | None, options: Options, run: Run) -> Outcome:
+        """L-BFGS, with each node scaled so that its first step is the Geometric one."""
+        from scipy.optimize import minimize  # Only here, since it takes long to import.
+
+        outcome, tolerance, work = Outcome(start), options.tolerance or 0.0, self.edges.work(start)
+        scales = by_axis(self.weight_sums[:, None] ** -0.5)
+        if fixed:
+            fixed.pin(start)
+            scales[:, fixed.objects] = 0
+
+        def evaluate(steps: Floats) -> tuple[float, Floats]:
+            stress, gradient = self._evaluate(start + scales * steps.reshape(start.shape), work, run)
+            if not outcome.trace:
+                outcome.record("placement", stress * self.growth, run)
+            return stress / 2, (scales * gradient).ravel()
+
+        def note(intermediate_result: Any) -> None:  # scipy knows this form by the argument's name.
+            before = outcome.stress
+            outcome.iterations += 1
+            outcome.record("descent", 2 * intermediate_result.fun * self.growth, run)
+            run.report(outcome.iterations / (outcome.iterations + 30))
+            if before - outcome.stress < tolerance * outcome.stress or run.out_of_time():
+                raise StopIteration
+
+        limit = options.max_iterations or 0
+        settings: Any = {"maxcor": REMEMBERED, "maxiter": limit, "maxfun": np.inf, "ftol": 0, "gtol": 0}
+        found = minimize(
+            evaluate, np.zeros(start.size), jac=True, method="L-BFGS-B", callback=note, options=settings
+        )
+        outcome.stop_reason = "max_iterations" if outcome.iterations >= limit else "tolerance"
+        outcome.points = start + scales * found.x.reshape(start.shape)
+        return outcome
+
+    def _evaluate(self, points: Floats, work: EdgeWork, run: Run) -> tuple[float, Floats]:
+        stress = self.edges.evaluate(work, points, gradient := np.empty_like(points))
+        narrow, pulls = points.astype(np.float32), np.zeros(points.shape, np.float32)
+        stresses = run.map(
+            lambda rows: pivot_gradient(self.terms.matrix, self.pivots, narrow, *rows, pulls),
+            blocks(self.edges.size, self.terms.size, 1e6),
+        )
+        return stress + sum(stresses), gradient + pulls

@@ -1,0 +1,69 @@
+"""A graph's edges, under the dots of its map."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+
+from proximap import Pairs
+from proximap.arrays import Floats
+from proximap_service.plots.style import MUTED
+
+MOST_LINES = 5_000  # More edges are one bitmap, even in an SVG.
+PIXELS_PER_POINT = 2
+MOST_PIXELS = 4_000_000  # The total length of the edges in that bitmap. Of more, a random sample is drawn.
+SHADES = 8  # Few, which compress well.
+LAYER = -1  # Below the dots.
+
+
+def add_edges(axes: Axes, places: Floats, edges: Pairs) -> None:
+    """`places` are in points, from the axes' lower left corner."""
+    drawn = (edges.first != edges.second) & ~np.isnan(edges.distance)
+    first, second = edges.first[drawn], edges.second[drawn]
+    if len(first) > MOST_LINES:
+        pixels = (places * PIXELS_PER_POINT).astype(np.float32)
+        _shade(axes, pixels[first], pixels[second])
+        return
+    shares = places / axes.bbox.size
+    strokes = np.stack([shares[first], shares[second], np.full((len(first), 2), np.nan)], axis=1)
+    axes.plot(
+        *strokes.reshape(-1, 2).T,
+        color=MUTED,
+        alpha=0.6,
+        linewidth=float(np.clip(4 / max(len(first), 1) ** 0.3, 0.3, 1)),
+        transform=axes.transAxes,
+        zorder=LAYER,
+        gid="edges",
+    )
+
+
+def _shade(axes: Axes, starts: Floats, ends: Floats) -> None:
+    """A pixel darkens with the number of edges that cross it. matplotlib is too slow for a million."""
+    across, up = (round(length * PIXELS_PER_POINT) for length in axes.bbox.size)
+    spans = ends - starts
+    steps = np.maximum(np.abs(spans[:, 0]), np.abs(spans[:, 1])).astype(np.int64) + 1
+    if steps.sum() > MOST_PIXELS:
+        kept = np.random.default_rng(0).random(len(steps)) < MOST_PIXELS / steps.sum()
+        starts, spans, steps = starts[kept], spans[kept], steps[kept]
+    along = np.arange(steps.sum(), dtype=np.int32) - (np.cumsum(steps) - steps).astype(np.int32).repeat(steps)
+    shares = (along.astype(np.float32) + 0.5) / steps.astype(np.float32).repeat(steps)
+    columns, rows = (
+        (starts[:, axis].repeat(steps) + shares * spans[:, axis].repeat(steps)).astype(np.int32)
+        for axis in (0, 1)
+    )
+    counts = np.bincount(rows * across + columns, minlength=across * up)
+    density = (
+        np.round(SHADES * np.log1p(np.arange(counts.max() + 1)) / np.log1p(max(counts.max(), 2))) / SHADES
+    )
+    image = np.empty((up * across, 4), np.uint8)
+    image[:, :3] = np.round(255 * np.array(to_rgb(MUTED)))
+    image[:, 3] = np.append(0, 255 * (0.2 + 0.6 * density[1:])).astype(np.uint8)[counts]
+    axes.imshow(
+        image.reshape(up, across, 4),
+        origin="lower",
+        extent=(0, 1, 0, 1),
+        transform=axes.transAxes,
+        aspect="auto",
+        interpolation="none",
+        zorder=LAYER,
+        gid="edges",
+    )

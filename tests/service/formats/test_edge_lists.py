@@ -1,0 +1,110 @@
+"""Edge lists as people save them, as JSON and as NumPy arrays."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+
+from proximap import InputError, LimitError
+from proximap.operations.embed import EMBED
+from proximap_service.calls import read_call
+from proximap_service.limits import Limits
+
+LIMITS = Limits(objects=3, points=50, bytes=10**6)
+TAILED = [("a", "b", 1), ("b", "c", 1), ("c", "a", 1), ("c", "d", 1)]
+
+
+def read(body, **query):
+    call = read_call(
+        EMBED, io.BytesIO(body.encode() if isinstance(body, str) else body), "", list(query.items()), LIMITS
+    )
+    call.cost()
+    call.check()
+    edges, labels = call.data.edges, call.data.labels
+    return [
+        (labels[i], labels[j], d) for i, j, d in zip(edges.first, edges.second, edges.distance, strict=True)
+    ]
+
+
+def saved(*unnamed, **arrays):
+    (np.save if unnamed else np.savez)(file := io.BytesIO(), *unnamed, **arrays)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("query", [{}, {"input": "edges"}])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a b\nb c\nc a\nc d\n",
+        "a  b\r\n b c\r\n\r\nc\ta\r\nc d",
+        "\ufefffrom,to\na,b\nb,c\nc,a\nc,d\n",
+        '"Source";"Target"\n"a";"b"\n"b";"c"\n"c";"a"\n"c";"d"\n',
+        "# A small graph\nprotein1\tprotein2\na\tb\nb\tc\nc\ta\nc\td\n",
+        "sep=;\na;b;\nb;c;\nc;a;\nc;d;\n",
+        "target, source\nb, a\nc, b\na, c\nd, c\n",
+    ],
+)
+def test_two_columns_of_names_need_no_option(text, query):
+    assert read(text, **query) == TAILED
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("# FromNodeId\tToNodeId\n0\t1\n1\t2\n", [("0", "1", 1), ("1", "2", 1)]),
+        ("u,v\n0,1\n1,2\n", [("0", "1", 1), ("1", "2", 1)]),
+        ("7 8\n", [("7", "8", 1)]),
+        ("0 1 2.5\n1 2 3\n", [("0", "1", 2.5), ("1", "2", 3)]),
+        ("from;to;km\na;b;2,5\nb;c;3\n", [("a", "b", 2.5), ("b", "c", 3)]),
+        (",source,target\n0,a,b\n1,b,c\n", TAILED[:2]),
+        ("Source,Target,Type\na,b,Undirected\nb,c,Undirected\n", TAILED[:2]),
+        ("a b {}\nb c {'weight': 2.5}\n", [("a", "b", 1), ("b", "c", 2.5)]),
+        (
+            "New York,Boston\nBoston,Salt Lake City\n",
+            [("New York", "Boston", 1), ("Boston", "Salt Lake City", 1)],
+        ),
+        ("node1 node2\nnode3 node4\n", [("node1", "node2", 1), ("node3", "node4", 1)]),
+        ("start end\nend c\n", [("start", "end", 1), ("end", "c", 1)]),
+    ],
+)
+def test_other_edge_lists_are_read_with_input_edges(text, wanted):
+    assert read(text, input="edges") == wanted
+
+
+def test_a_first_line_that_may_be_a_header_is_questioned():
+    text = "person,friend\na,b\nb,c\nc,a\nc,d\n"
+    with pytest.raises(InputError, match="Line 1 may be a header"):
+        read(text)
+    assert read(text, header="true") == TAILED
+    assert read(text, header="false") == [("person", "friend", 1), *TAILED]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a pp b\nb pp c\n", "3 columns, and none of lengths"),
+        ("a b 1\nb c -2\n", "is negative.*line 2"),
+        ("a,b\nb,c\nc\nc,d\n", "Line 3|line 3"),
+        ("from,to\n", "no rows|no row"),
+    ],
+)
+def test_a_bad_edge_list_is_refused_with_its_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text, input="edges")
+
+
+def test_json_and_numpy_hold_edges():
+    first, second, _ = map(list, zip(*TAILED, strict=True))
+    assert read(json.dumps({"edges": {"from": first, "to": second}})) == TAILED
+    assert read(json.dumps({"edges": {"from": ["a"], "to": ["b"], "distance": [4]}})) == [("a", "b", 4)]
+    assert read(saved(**{"edges.from": first, "edges.to": second})) == TAILED
+    assert read(saved(**{"from": first, "to": second, "distance": [1] * 4}), input="edges") == TAILED
+    assert read(saved(np.array([[5, 1], [1, 2]])), input="edges") == [("5", "1", 1), ("1", "2", 1)]
+    with pytest.raises(InputError, match="needs the lists `from` and `to`"):
+        read('{"edges": {"from": ["a"]}}')
+
+
+def test_nodes_count_against_the_limit_for_points():
+    with pytest.raises(LimitError, match="50 objects from points or edges"):
+        read("".join(f"n{node} n{node + 1}\n" for node in range(60)))
