@@ -26,7 +26,7 @@ MOST_PAIRS = 1_000_000
 
 
 def check_mirror(solved: Solved) -> Notice | None:
-    if not (fixed := solved.problem.fixed) or not len(fixed.free):
+    if not (fixed := solved.problem.fixed) or not len(fixed.free) or solved.problem.initial is not None:
         return None
     if not len(loose := _unsettled(solved.problem.pairs, fixed)):
         loose = _mirror_fits(solved, fixed)
@@ -97,8 +97,8 @@ def check_conflict(solved: Solved) -> Notice | None:
         else float(np.sqrt(coordinates[held].var(axis=0).sum() / wanted.var(axis=0).sum()))
     )
     moved = displacements(coordinates[held], wanted)
-    if abs(ratio - 1) > max(moved.max(), NOTABLE_MOVE):
-        finding = f"they lie {ratio:.3g} times as far apart as the data would put them"
+    if abs(ratio - 1) > np.clip(moved.max(), NOTABLE_MOVE, 0.5):
+        finding = f"they lie about {ratio:.2g} times as far apart as the data would put them"
     elif moved.max() > NOTABLE_MOVE:
         worst = np.argsort(-moved)[: np.count_nonzero(moved > moved.max() * 0.7)]
         finding = f"the data would put {solved.names(objects[held[worst]])} elsewhere"

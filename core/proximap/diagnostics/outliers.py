@@ -14,7 +14,10 @@ from proximap.arrays import Floats, Integers
 from proximap.inputs.tables import name_of
 from proximap.options import Options
 from proximap.pairs.base import PairSet
+from proximap.pairs.listed import as_listed
 from proximap.results import Notice
+from proximap.solvers.auto import sparse
+from proximap.solvers.screening import blamed
 
 GOOD_FIT = 0.005  # Stress-1, below which no pair does harm.
 WORST, OTHERS = 6, 10  # The rows examined: those of the objects of highest stress, and others to compare.
@@ -24,6 +27,7 @@ RESIDUALS = 8  # A violation must exceed the median residual so many times, and 
 FEWEST_ZEROS = 4
 UNALIKE = 0.7  # Zeros are false if their rows differ by this share of what any two rows do.
 VIOLATION = 1.2  # A pair so many times longer than a path violates the inequality by more than noise.
+MOST_PAIRS, MOST_BLAMED = 200_000, 0.2  # The most near pairs to test, and the share that may be bad.
 
 
 class Suspect(NamedTuple):
@@ -47,7 +51,9 @@ def check(solved: Solved) -> Notice | None:
     if suspects := _codes(pairs, objects, rows) or _false_zeros(pairs, objects, rows):
         code = _as_given(suspects[0].value * pairs.length, solved.options)
         remedy = f"If {code:.12g} means missing, set `missing_values` to it; else check, or use loss=robust."
-    elif solved.options.transform == "ratio" and (suspects := _misfits(solved, pairs, objects, rows)):
+    elif solved.options.transform == "ratio" and (
+        suspects := _misfits(solved, pairs, objects, rows) or _long_ranges(solved, pairs)
+    ):
         remedy = (
             "Use loss=robust, which sets such pairs aside; or give them as missing, as `missing_values` can."
         )
@@ -114,6 +120,28 @@ def _misfits(solved: Solved, pairs: PairSet, objects: Integers, rows: Floats) ->
             violations = sum(each.value > VIOLATION * each.implied for each in others)
             return suspects if violations <= len(others) / 3 else []
     return []
+
+
+def _long_ranges(solved: Solved, pairs: PairSet) -> list[Suspect]:
+    """Near pairs that are far longer than a path. Such a map bends to them, which hides their residuals."""
+    if pairs.known > MOST_PAIRS or not sparse.applies(pairs, solved.options.dimensions):
+        return []
+    listed = as_listed(pairs)
+    if not 0 < len(found := np.flatnonzero(blamed(listed, solved.run))) < MOST_BLAMED * listed.known:
+        return []
+    found = found[:: len(found) // (2 * TESTED) + 1]
+    objects, cells = (
+        listed.first[found].astype(np.int64),
+        np.arange(len(found)) * pairs.size + listed.second[found],
+    )
+    least = _median(listed.scaled) / 2
+    gross = [
+        each
+        for each in _tested(pairs, objects, pairs.rows(objects), cells, True)
+        if each.value - each.implied > least
+    ]
+    # Mere noise breaks triangles too, but seldom by so much.
+    return sorted(gross, key=lambda each: each.implied - each.value) if len(gross) > len(found) / 2 else []
 
 
 def _tested(

@@ -71,14 +71,16 @@ def _unit_of(fixed: Fixed, pairs: PairSet, run: Run) -> float:
 
 
 def ready_start(initial: Floats, model: Model, slack: float, run: Run) -> Floats:
-    """The caller's map after `given_start`, and moved onto any fixed points if it then fits better."""
+    """The caller's map after `given_start`, and moved onto any fixed points if it then fits far better."""
     mended = given_start(initial, model.pairs, slack, run)
     if not (fixed := model.fixed):
         return mended
-    starts = [onto_fixed(mended, model)]
-    if np.abs(initial).max() < ABSURD * max(np.abs(starts[0]).max(), 1):
-        starts.insert(0, np.where(fixed.mask[:, None], fixed.rows(), initial))
-    return min(starts, key=lambda start: model.objective.measure(in_map_units(start, 1), run).shares.sum())
+    moved = onto_fixed(mended, model)
+    if np.abs(initial).max() > ABSURD * max(np.abs(moved).max(), 1):
+        return moved
+    kept = np.where(fixed.mask[:, None], fixed.rows(), initial)
+    own, other = (model.objective.measure(in_map_units(each, 1), run).shares.sum() for each in (kept, moved))
+    return moved if other < own / 2 else kept
 
 
 def onto_fixed(coordinates: Floats, model: Model) -> Floats:

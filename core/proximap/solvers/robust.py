@@ -22,34 +22,41 @@ HEADROOM, FALL = 4, 2.5  # The first c over its estimate, and the most that one 
 SETTLED = 0.03  # The rounds end when c changes by less than this share.
 MOST_ROUNDS, ROUGH = 60, 1e-4
 REFITS = 4  # Further rounds at the final c, in which a transform's weights settle.
-SEARCHES, SEARCHED_PAIRS = 3, 100_000  # The most further searches, and the most pairs for them.
+SEARCHES, BUDGET = 3, 75_000  # The most further searches, and the most of them times pairs.
 GROSS = 4  # Those leave out the pairs that are off by so many times c. Lesser errors may be a fold's.
 AGREEMENT = 0.003  # Of the loss.
-SCALES = 1e-15, 1e6  # In map units. A c beyond these acts as they do, and would overflow.
+SCALES = 1e-10, 1e6  # In map units. A c beyond these acts as they do, and would overflow.
 
 
 def minimise(plain: Minimiser, model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
     if not model.pairs.known:
         return replace(plain(model, initial, options, run), robust=RobustFit(0.0, None))
     with run.stage(None, 0, 0.4):
-        found = plain(screened(model, run), initial, options, run)
+        found = plain(sound := screened(model, run), initial, options, run)
     with run.stage("robust", 0.4, 0.7):
         found = _lowered(plain, model, found, options, run)
-    if initial is None and options.method == "auto" and model.pairs.known <= SEARCHED_PAIRS:
+    if initial is None and options.method == "auto":
         with run.stage("robust", 0.7, 1):
-            return _searched_again(plain, model, found, options, run)
+            return _searched_again(plain, model, sound, found, options, run)
     return found
 
 
-def _searched_again(plain: Minimiser, model: Model, found: Found, options: Options, run: Run) -> Found:
+def _searched_again(
+    plain: Minimiser, model: Model, sound: Model, found: Found, options: Options, run: Run
+) -> Found:
     """The screening misses some bad pairs, which can fold a map. So search on, until two searches agree."""
-    for search in range(SEARCHES):
+    for search in range(min(SEARCHES, BUDGET // model.pairs.known)):
         scale, errors = _errors(model, found)
         if run.out_of_time() or not (suspect := np.abs(errors) > GROSS * scale).any():
             break
+        # A folded map may fit a bad pair and blame good ones, so the first search leaves all those in.
+        if search or model.transformed:
+            searched = without(model, suspect)
+        else:
+            searched = under_loss(sound, 2 * scale, sound, _points(found.best))
         reseeded = replace(options, seed=int(generator(options.seed, search).integers(2**53)))
         with run.stage("robust", search / (search + 1), (search + 1) / (search + 2)):
-            again = _lowered(plain, model, plain(without(model, suspect), None, reseeded, run), options, run)
+            again = _lowered(plain, model, plain(searched, None, reseeded, run), options, run)
         own_scale, own_errors = _errors(model, again)
         before, after = (
             model.listed.weigh(losses(each, min(scale, own_scale))).sum() for each in (errors, own_errors)

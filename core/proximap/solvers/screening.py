@@ -20,7 +20,7 @@ MOST_SUSPECT = 0.4  # If a larger share of the pairs is suspect, the data is sim
 def screened(model: Model, run: Run) -> Model:
     pairs = model.pairs
     if pairs.is_sparse or pairs.known <= max(FEW_PAIRS, FEW_PARTNERS * pairs.size / 2):
-        suspect = _blamed(listed := model.listed, run)
+        suspect = blamed(listed := model.listed, run)
         return without(model, suspect) if 0 < suspect.sum() < MOST_SUSPECT * listed.known else model
     capped = _capped(as_dense(pairs), run)
     return model.with_pairs(capped) if capped else model
@@ -33,7 +33,7 @@ def without(model: Model, suspect: np.ndarray) -> Model:
     return model.with_pairs(listed.taking(~suspect | (groups[listed.first] != groups[listed.second])))
 
 
-def _blamed(pairs: Listed, run: Run) -> np.ndarray:
+def blamed(pairs: Listed, run: Run) -> np.ndarray:
     """Each broken triangle is blamed on the side that is broken in the largest share of its own triangles.
 
     A value that is too long breaks only flat triangles, so the long side's share counts double.
