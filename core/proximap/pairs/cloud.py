@@ -34,6 +34,7 @@ class Cloud:
     centre: Floats | None = None  # With `deviations`, standardizes the columns.
     deviations: Floats | None = None
     shrink: float = 1.0  # A power of two, which keeps powers finite and ties exact.
+    offsets: Reals | None = None  # Of the columns that lie far from zero.
     latitude: int = 0  # For `haversine`: its column.
     in_float32: bool = False
 
@@ -48,10 +49,14 @@ class Cloud:
             return cloud
         ends = cloud._column_ends()
         width = np.ptp(ends, axis=0).max()
-        # Squares must stay within float32's range, and keep digits beside the points' offset.
-        fits = 1e-20 < width < 1e20 and np.abs(ends).max() < 100 * width
-        shrink = 2.0 ** (9 - max(math.frexp(width)[1], -500))
-        return replace(cloud, shrink=shrink, in_float32=cloud.in_float32 and bool(fits))
+        cloud = replace(cloud, shrink=2.0 ** (9 - max(math.frexp(width)[1], -500)))
+        if not cloud._by_products:
+            return cloud
+        # Products lose digits beside a large offset. Only an offset that comes off exactly is taken.
+        offsets = np.where(np.abs(ends).min(axis=0) >= ends[1] - ends[0], ends[0], 0)
+        fits = cloud.in_float32 and bool(1e-20 < width < 1e20)
+        offsets = offsets.astype(np.float32) if fits else offsets
+        return replace(cloud, offsets=offsets if offsets.any() else None, in_float32=fits)
 
     def _standardizing(self) -> Self:
         ranges = np.ptp(self._column_ends(), axis=0)
@@ -100,6 +105,8 @@ class Cloud:
             return _on_sphere(rows[:, self.latitude], rows[:, 1 - self.latitude])
         if metric in ANGLES:
             return _directions(rows, centred=metric == "correlation")
+        if self.offsets is not None:  # New points may have further columns.
+            rows = rows - np.pad(self.offsets, (0, rows.shape[1] - len(self.offsets)))
         return rows if self.shrink == 1 else rows * self.shrink
 
     def between(self, rows: Reals | Block, columns: Reals | Block) -> Floats:

@@ -5,6 +5,7 @@ import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
@@ -107,6 +108,20 @@ def test_a_classical_job_of_format_version_1_is_projected_from_its_data(start_se
     np.testing.assert_allclose(placed["coordinates"], returned["coordinates"][::2], atol=1e-9)
     refused = client.post("/v1/projections", json={"embedding": returned, "distances": rows})
     assert "`from_job`" in problem(refused, 422)["detail"]
+
+
+def test_pandas_tables_as_json_are_matched_by_their_columns(client):
+    frame = pd.DataFrame(POINTS, [f"item {row}" for row in range(30)], list("abcd"))
+    job_id = client.post("/v1/jobs?input=points", content=frame[:28].to_json(orient="split")).json()["id"]
+    returned, new = result(client, job_id), frame[28:]
+    distances = pd.DataFrame(cdist(new, frame[:28]), new.index, frame.index[:28])
+    expected = project(client, embedding=returned, distances=distances.to_numpy().tolist())
+    for table, holds in ((new, "points"), (distances, "distances")):
+        body = json.loads(table.iloc[:, ::-1].to_json(orient="split"))
+        for query, sent in (({}, {"from_job": job_id}), ({"from_job": job_id}, {})):
+            placed = client.post("/v1/projections", params={"input": holds} | query, json=body | sent).json()
+            np.testing.assert_allclose(placed["coordinates"], expected["coordinates"], atol=1e-5)
+            assert placed["labels"] == ["item 28", "item 29"]
 
 
 def test_an_npz_cannot_hold_a_result(client):

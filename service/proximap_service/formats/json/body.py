@@ -15,7 +15,7 @@ from proximap.inputs.data import SOURCES
 from proximap.inputs.fields import PAIR_SHAPES, DataField, Shape
 from proximap.inputs.pair_forms import COLUMNS, index_pairs
 from proximap.operations.declaration import Operation
-from proximap_service.formats.json.frame import FRAME_FIELDS, read_frame_field, with_frame_unpacked
+from proximap_service.formats.json.frame import FRAME_FIELDS, read_frame_field, with_frame
 from proximap_service.formats.json.numbers import read_table, read_vector
 from proximap_service.formats.json.result import read_result
 from proximap_service.formats.json.stream import NOT_FINITE, STRING, WINDOW, JsonStream
@@ -43,7 +43,7 @@ def read_json(
         raise _with_labels(error, file) from None
     stream.expect(b"")
     if any(name in given for name in FRAME_FIELDS):
-        return with_frame_unpacked(given, holds)
+        return with_frame(given, holds, are_new="condensed" not in operation.fields)
     if holds != "distances":
         raise InputError(
             "`input` is for files and pandas' tables, but the body is JSON that names its data.",
@@ -66,7 +66,7 @@ def _read_fields(stream: JsonStream, operation: Operation[Any], limits: Limits, 
                 given[name] = READERS[declared.shape](stream, name, declared, limits)
             elif name in names:
                 given[name] = stream.option(name)
-            elif name in FRAME_FIELDS and "condensed" in operation.fields and stream.next_byte() == b"[":
+            elif name in FRAME_FIELDS and holds in operation.fields and stream.next_byte() == b"[":
                 given[name] = read_frame_field(stream, name, holds, limits)
             else:
                 unknown.append(name)

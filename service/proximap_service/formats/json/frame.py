@@ -35,16 +35,39 @@ def read_frame_field(stream: JsonStream, name: str, holds: str, limits: Limits) 
     return keys_of([int(number) if number.is_integer() else number for number in numbers.tolist()])
 
 
-def with_frame_unpacked(given: dict[str, Any], holds: str) -> dict[str, Any]:
-    """The body's fields with the table as `holds` and `labels`, matched as a DataFrame's are in Python."""
+def with_frame(given: dict[str, Any], holds: str, *, are_new: bool) -> dict[str, Any]:
+    """The body's fields with the table as `holds`, matched as a DataFrame is in Python.
+
+    With `are_new`, its rows are objects to project, and keep their labels until the map is known.
+    """
+    rivals = ("distances", "points") if are_new else (*SOURCES, "from_job")
+    if other := next((name for name in rivals if name in given), None):
+        raise InputError(f"The body has both `data` and `{other}`. Keep one.", field=other)
+    frame = _frame_of(given)
+    others = {name: value for name, value in given.items() if name not in FRAME_FIELDS}
+    if are_new:
+        return {holds: frame} | others
+    if holds == "distances" and len(set(shape := frame.values.shape)) > 1:
+        raise InputError(
+            f"The table is {shape[0]:,} × {shape[1]:,}, and one of distances is square. If its rows are "
+            "features, set input=points in the query string.",
+            field="data",
+        )
+    tables: dict[str, Any] = {holds: frame}
+    plain, objects = unpacked(Data(**tables, features=others.get("features")))
+    columns = objects.features
+    are_names = isinstance(columns, list) and len(set(columns)) == len(columns)
+    names = {"labels": plain.labels, "features": columns if are_names else None}
+    return {holds: getattr(plain, holds)} | {name: value for name, value in names.items() if value} | others
+
+
+def _frame_of(given: dict[str, Any]) -> Labelled:
     columns, index, data = (given.get(name) for name in FRAME_FIELDS)
     if columns is None or data is None:
         raise InputError(
             'A table as pandas writes it with orient="split" needs `columns` and `data`. Send bare rows of '
             "numbers as `distances` or `points`."
         )
-    if other := next((name for name in (*SOURCES, "from_job") if name in given), None):
-        raise InputError(f"The body has both `data` and `{other}`. Keep one.", field=other)
     table = read_numbers(data, "data", gaps=True)
     rows: Keys = range(len(table)) if index is None else index
     if table.shape != (len(rows), len(columns)):
@@ -53,15 +76,6 @@ def with_frame_unpacked(given: dict[str, Any], holds: str) -> dict[str, Any]:
             f"{len(rows):,} × {len(columns):,}.",
             field="data",
         )
-    if holds == "distances" and len(rows) != len(columns):
-        raise InputError(
-            f"The table is {len(rows):,} × {len(columns):,}, and one of distances is square. If its rows are "
-            "features, set input=points in the query string.",
-            field="data",
-        )
-    tables: dict[str, Any] = {holds: Labelled(table, rows, columns)}
     if "labels" in given and not isinstance(rows, range):
         raise InputError("The table's `index` gives the labels. Leave `labels` out.", field="labels")
-    plain = unpacked(Data(**tables))[0]
-    others = {name: value for name, value in given.items() if name not in FRAME_FIELDS}
-    return {holds: getattr(plain, holds)} | ({"labels": plain.labels} if plain.labels else {}) | others
+    return Labelled(table, rows, columns)
