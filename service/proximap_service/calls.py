@@ -37,7 +37,7 @@ class Call:
 
     operation: Operation[Any]
     arguments: Arguments[Any]
-    from_job: str | None
+    jobs: Mapping[str, str]  # The ids in fields such as `from_job`.
     limits: Limits
     locate: Callable[[InputError], InputError]
     metadata: Mapping[str, Metadata]
@@ -64,15 +64,18 @@ class Call:
     @property
     def unresolved(self) -> list[Any]:
         """What the request asks beside its data and options, until `resolved` makes it part of those."""
-        return [self.metadata, self.group_variable] if self.metadata or self.group_variable else []
+        tables = [self.metadata, self.group_variable] if self.metadata or self.group_variable else []
+        return tables + [[name, job] for name, job in self.jobs.items() if name != "from_job"]
 
-    def resolved(self, job: EarlierJob | None = None, reserve: Reserve = reserve_nothing) -> Self:
-        """With the time limits applied, the data of the `job` that `from_job` names, and metadata matched."""
+    def resolved(
+        self, find: Callable[[str], EarlierJob] | None = None, reserve: Reserve = reserve_nothing
+    ) -> Self:
+        """With the time limits applied, what it takes from other jobs filled in, and metadata matched."""
         arguments = replace(self.arguments, options=_within_time_limits(self.options, self.limits))
-        if self.from_job is not None and self.operation.reuse:
-            if job is None:
-                raise InputError("`from_job` needs a running service. Give the data itself.")
-            arguments = self.operation.reuse(arguments, job)
+        for name, job_id in self.jobs.items():
+            if find is None:
+                raise InputError(f"`{name}` needs a running service. Give the data itself.", field=name)
+            arguments = self.operation.reuse[name](arguments, find(job_id))
         for name, table in self.metadata.items():
             labels = _labels_of(arguments.data, name)
             with naming(name):
@@ -150,11 +153,11 @@ def call_of(operation: Operation[Any], body: Body, query: dict[str, Any], limits
     if given.get("time_limit") == limits.default_seconds:
         given.pop("time_limit", None)  # At its default it is allowed even with `classical`.
     options = operation.options.parse(given)
-    operation.check_given(body.values)
+    operation.check_given({**body.metadata, **body.values})
     values = dict(body.values)
-    from_job = values.pop("from_job", None)
+    jobs = {name: values.pop(name) for name in operation.reuse if name in values}
     arguments = Arguments(values, options, overwrite=True)
-    return Call(operation, arguments, from_job, limits, body.locate, body.metadata, body.group_variable)
+    return Call(operation, arguments, jobs, limits, body.locate, body.metadata, body.group_variable)
 
 
 def _with_field(arguments: Arguments[Any], name: str, value: Any) -> Arguments[Any]:

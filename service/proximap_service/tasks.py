@@ -88,7 +88,9 @@ def stage_job(sent: Sent, has_key: bool, folder: Path | None, context: Context) 
     """Write a job's files into `folder`, if given, and check them. With a key, returns the fingerprint."""
     context.limit_time(Deadline.of_job_cap(context.settings))
     call = _decoded(sent, context)
-    digest = fingerprint(call.data, call.options, call.from_job, call.unresolved) if has_key else None
+    digest = (
+        fingerprint(call.data, call.options, call.jobs.get("from_job"), call.unresolved) if has_key else None
+    )
     if folder:
         call, threads = _admitted(call, context)
         # The data is stored as it was sent. The check may then repair it in place, and needs no copy.
@@ -130,9 +132,7 @@ def _decoded(sent: Sent, context: Context) -> Call:
 
 def _admitted(call: Call, context: Context) -> tuple[Call, int]:
     """The call with the data of `from_job`, once it has a lane and memory, and its number of threads."""
-    call = call.resolved(
-        None if call.from_job is None else _EarlierJob(call.from_job, context), context.reserve
-    )
+    call = call.resolved(lambda job_id: _EarlierJob(job_id, context), context.reserve)
     cost = call.cost()
     threads = context.enlarge() if cost.work > SMALL_WORK else 1
     context.reserve(cost.memory)

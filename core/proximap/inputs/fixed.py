@@ -15,11 +15,6 @@ WIDEST = 1e12  # Times the largest dissimilarity. Beyond it, coordinates would l
 
 def read_fixed(given: Any, problem: Problem) -> Fixed | None:
     options = problem.options
-    if isinstance(options, Options) and options.method == "classical":
-        raise InputError(
-            "method=classical takes no `fixed` points. Use method=auto, or align the map afterwards.",
-            field="fixed",
-        )
     rows = read_positions(problem.objects.rows(given, "fixed", gaps=problem.size), "fixed", problem.labels)
     if len(rows) != problem.size:
         raise InputError(
@@ -28,6 +23,11 @@ def read_fixed(given: Any, problem: Problem) -> Fixed | None:
         )
     if (fixed := Fixed.of(rows)) is None:
         return None
+    if isinstance(options, Options) and options.method == "classical":
+        raise InputError(
+            "method=classical takes no `fixed` points. Use method=auto, or align the map afterwards.",
+            field="fixed",
+        )
     if isinstance(options, Options) and (columns := rows.shape[1]) != options.dimensions:
         raise InputError(
             f"`fixed` has {columns} columns, but `dimensions` is {options.dimensions}.", field="fixed"

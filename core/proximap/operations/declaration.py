@@ -1,7 +1,7 @@
 """What an operation consists of. Routes, commands and OpenAPI are derived from these declarations."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Generic, Protocol, TypeVar
 
 from proximap.errors import InputError, listed
@@ -52,7 +52,7 @@ class StoredRequest:
 
 
 class EarlierJob(Protocol):
-    """The job that `from_job` names. Each part is loaded only if it is needed."""
+    """The job that a field such as `from_job` names. Each part is loaded only if it is needed."""
 
     def request(self) -> StoredRequest: ...
 
@@ -80,8 +80,8 @@ class Operation(Generic[Chosen]):
         result: The class of what it returns.
         cost: Estimates a call.
         run: Makes the call, given the arguments, the number of threads and a listener for progress.
-        reuse: Fills in the arguments from the job that `from_job` names.
-        reuses_result: Whether that job must have succeeded.
+        reuse: For each field that names a job, what fills in the arguments from it. They run in order.
+        reuses_result: Whether the job that `from_job` names must have succeeded.
     """
 
     name: str
@@ -94,7 +94,9 @@ class Operation(Generic[Chosen]):
     result: type
     cost: Callable[[Arguments[Chosen]], Cost]
     run: Callable[[Arguments[Chosen], int | None, Listener | None], Any]
-    reuse: Callable[[Arguments[Chosen], EarlierJob], Arguments[Chosen]] | None = None
+    reuse: Mapping[str, Callable[[Arguments[Chosen], EarlierJob], Arguments[Chosen]]] = field(
+        default_factory=dict
+    )
     reuses_result: bool = False
 
     @property
@@ -106,6 +108,8 @@ class Operation(Generic[Chosen]):
         for name, declared in self.fields.items():
             if declared.required and name not in values:
                 raise InputError(f"`{name}` is missing. {declared.description}", field=name)
+        if "fixed" in values and "fixed_from_job" in values:
+            raise InputError("Send `fixed` or `fixed_from_job`, not both.", field="fixed")
         sent = [name for name in self.alternatives if name in values]
         if self.alternatives and len(sent) != 1:
             found = f"`{'` and `'.join(sent)}`" if sent else "none"

@@ -6,6 +6,7 @@ from proximap.errors import listed
 from proximap.inputs.data import SOURCES
 from proximap.operations import from_data
 from proximap.operations.declaration import Arguments, Cost, Operation
+from proximap.operations.fixed_from_job import FIXED_FROM_JOB, fix_as_in
 from proximap.operations.solving import solve
 from proximap.options import Options
 from proximap.results import Embedding
@@ -52,11 +53,11 @@ EMBED = Operation(
         "Map the data now, and store nothing. Send JSON, or a file with the options in the query string."
     ),
     request_summary=f"Exactly one of {listed([*SOURCES, 'from_job'])}, with any options.",
-    fields=from_data.REQUEST_FIELDS,
+    fields=from_data.REQUEST_FIELDS | {"fixed_from_job": FIXED_FROM_JOB},
     unnamed=("distances", "points"),
     options=Options,
     result=Embedding,
     cost=_cost,
     run=_run,
-    reuse=from_data.reuse_data,
+    reuse={"from_job": from_data.reuse_data, "fixed_from_job": fix_as_in},
 )

@@ -56,5 +56,5 @@ EVALUATE = Operation(
     result=Evaluation,
     cost=from_data.cost_of,
     run=_run,
-    reuse=from_data.reuse_data,
+    reuse={"from_job": from_data.reuse_data},
 )

@@ -123,6 +123,6 @@ PROJECT = Operation(
     result=Projection,
     cost=_cost,
     run=_run,
-    reuse=_reuse,
+    reuse={"from_job": _reuse},
     reuses_result=True,
 )

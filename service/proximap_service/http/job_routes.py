@@ -36,7 +36,7 @@ JobId = Annotated[str, Path(alias="id", description="The job's id.")]
 @router.post(
     "",
     status_code=202,
-    responses={202: {"headers": LOCATION}, **problem_responses(400, 404, 408, 413, 415, 429, 507)},
+    responses={202: {"headers": LOCATION}, **problem_responses(400, 404, 408, 409, 413, 415, 429, 507)},
     openapi_extra=EMBEDDING_REQUEST,
 )
 async def submit_job(

@@ -24,7 +24,9 @@ def _add_route(operation: Operation[Any]) -> None:
 
     responses: dict[int | str, dict[str, Any]] = {200: EMBEDDING_RESPONSE} if is_map else {}
     responses |= problem_responses(404) if operation.reuse else {}
-    responses |= problem_responses(409) if operation.reuses_result else {}
+    responses |= (
+        problem_responses(409) if operation.reuses_result or "fixed_from_job" in operation.reuse else {}
+    )
     router.add_api_route(
         f"/{operation.noun}s",
         route,
