@@ -24,7 +24,7 @@ def parameters_of(operation: Operation[Any]) -> list[click.Parameter]:
     for name, declared in attachable(operation).items():
         parameters.append(click.Option([_flag_name(name)], type=SOURCE, help=declared.description))
     if operation.reuses_result:
-        description = "The file that --embedding was made from. New objects with --input points need it."
+        description = "The file that --embedding was made from, for new points or a map of shortest paths."
         parameters.append(click.Option(["--source"], type=SOURCE, help=description))
     options = [*fields(operation.options), *file_flags(operation)]
     return [*parameters, *_output_flags(operation), *map(_option_flag, options)]

@@ -98,7 +98,7 @@ def _read_call(
                 body = read_body(operation, parts, FileQuery(query.options | {"group_column": None}), budget)
         _check_flags_given(operation, body.values)
         if source:
-            body.values["source"] = _read_source(source, body.values.get("embedding"), query, budget)
+            body.values["source"] = _read_source(source, body.values, query, budget)
         elif operation.reuses_result and "points" in body.values:
             raise InputError("New `points` need --embedding, and as --source the file that it was made from.")
     return call_of(operation, replace(body, options=body.options | options), {}, limits).resolved()
@@ -127,14 +127,15 @@ def _naming_absent_flags(operation: Operation[Any], attached: dict[str, Part]) -
         raise
 
 
-def _read_source(
-    part: Part, embedding: dict[str, Any] | None, query: FileQuery, budget: Budget
-) -> StoredRequest:
-    """The mapped objects' points and options, in the form in which a job stores them."""
-    if not embedding or not embedding.get("options"):
+def _read_source(part: Part, given: dict[str, Any], query: FileQuery, budget: Budget) -> StoredRequest:
+    """The mapped objects' data and options, in the form in which a job stores them."""
+    if not (embedding := given.get("embedding")) or not embedding.get("options"):
         raise InputError("--source needs the whole result as --embedding.")
-    options = {} if is_json(part.file) or is_numpy(part.file) else query.options
-    options = options if is_json(part.file) else options | {"input": "points"}
+    options: dict[str, Any] = {}
+    if "points" in given and not is_json(part.file):  # It is laid out as the new points are.
+        options = ({} if is_numpy(part.file) else query.options) | {"input": "points"}
+    elif embedding.get("components") is not None and not is_json(part.file):
+        options = {"input": "edges"}
     values = read_body(EMBED, {MAIN: part}, FileQuery(options), budget).values
     return StoredRequest(Data(**values), Options.parse(embedding["options"]))
 

@@ -91,6 +91,15 @@ def test_a_stored_label_is_never_a_comment_or_a_delimiter(label):
     assert read(frame_as("parquet", pd.DataFrame(SQUARE, labels, labels))).data.labels == labels
 
 
+def test_batches_may_share_a_dictionary_or_have_their_own():
+    kinds = pa.array([f"k{index % 7}" if index % 9 else None for index in range(200)]).dictionary_encode()
+    table = pa.table({"kind": kinds[5:], "x": pa.array([None, *range(1, 200)], pa.float32())[5:]})
+    for body in (arrow(table), parquet(table, row_group_size=3)):
+        data = read(body, input="points", row_labels=False).data
+        assert data.groups == [kind or "" for kind in table["kind"].to_pylist()]
+        assert data.points[:, 0].tolist() == list(range(5, 200))
+
+
 def test_ragged_lists_are_refused_unless_ignored():
     body = parquet(pa.table({"x": [1.5, 2.5], "tags": [[1], [1, 2]]}))
     with pytest.raises(InputError, match="'tags' holds neither"):

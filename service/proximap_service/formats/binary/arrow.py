@@ -19,6 +19,7 @@ from proximap_service.formats.text.stored import StoredTable
 
 PARQUET = b"PAR1\x15"
 ARROW = (FILE_MAGIC + b"\0", b"\xff\xff\xff\xff")  # A file, and a stream.
+SAMPLE_ROWS = 1024
 UNNAMED_INDEX = "__index_level_"
 
 
@@ -163,13 +164,13 @@ def _numbers(column: Any) -> Floats | None:
         floats = column if column.type == pa.float64() else column.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
-    return np.asarray(_as_numpy(floats, np.float64, np.nan))
+    return np.asarray(_as_numpy(floats.chunks, np.float64, np.nan))
 
 
-def _as_numpy(column: Any, dtype: type, null: float) -> Any:
+def _as_numpy(chunks: list[Any], dtype: type, null: float) -> Any:
     """Not by `to_numpy`, which imports pandas if that is installed."""
     parts = []
-    for chunk in column.chunks:
+    for chunk in chunks:
         mask, data = chunk.buffers()
         rows = slice(chunk.offset, chunk.offset + len(chunk))
         part: Any = np.frombuffer(data or b"", dtype, rows.stop)[rows]
@@ -195,27 +196,34 @@ def _vectors(name: str, column: Any, budget: Budget) -> Floats:
 
 
 def _texts(name: str, column: Any, budget: Budget) -> list[str]:
-    """Null becomes an empty cell. Rows with the same text share one string."""
+    """Null becomes an empty cell. Text that recurs is one string, which its rows share."""
     import pyarrow as pa
 
-    if not pa.types.is_dictionary(column.type):
+    if column.type in (pa.string(), pa.large_string()) and len(column[:SAMPLE_ROWS].unique()) < SAMPLE_ROWS:
         column = column.dictionary_encode()
+    if not pa.types.is_dictionary(column.type):
+        return _strings(name, column, budget)
     texts: list[str] = []
-    size = 0
+    dictionary, size = None, 0
     for chunk in column.chunks:
-        try:
-            words = [(word or "").strip() for word in chunk.dictionary.cast(pa.large_string()).to_pylist()]
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            raise InputError(
-                f"The column {quoted(name)} holds neither numbers nor text. Remove it."
-            ) from None
-        budget.reserve(STRING_BYTES * len(words) + chunk.nbytes)
-        places = _as_numpy(pa.chunked_array([chunk.indices.cast(pa.int64())]), np.int64, len(words))
-        words.append("")
-        size += int(np.fromiter(map(len, words), np.int64)[places].sum())
-        budget.check(size)
-        texts += np.array(words, object)[places].tolist()
+        if dictionary is None or not chunk.dictionary.equals(dictionary):  # Batches may share one.
+            dictionary = chunk.dictionary
+            words = np.array([*_strings(name, dictionary, budget), ""], object)
+            lengths = np.fromiter(map(len, words), np.int64)
+        places = _as_numpy([chunk.indices.cast(pa.int64())], np.int64, len(dictionary))
+        budget.check(size := size + int(lengths[places].sum()))
+        texts += words[places].tolist()
     return texts
+
+
+def _strings(name: str, values: Any, budget: Budget) -> list[str]:
+    import pyarrow as pa
+
+    budget.reserve(STRING_BYTES * len(values) + values.nbytes)
+    try:
+        return [text.strip() if text else "" for text in values.cast(pa.large_string()).to_pylist()]
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        raise InputError(f"The column {quoted(name)} holds neither numbers nor text. Remove it.") from None
 
 
 def _side_by_side(columns: list[Floats], rows: int) -> Floats:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from string import ascii_uppercase, digits
 from typing import Any, BinaryIO
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -23,8 +24,8 @@ RELATIONS = "xl/_rels/workbook.xml.rels"
 BLOCK_BYTES = 1 << 20
 CELL_BYTES = 96  # calamine holds each cell in a list, and then in a dense range.
 MOST_NAMED = 20
-# The column and row of a cell that is not a mere format: its tag is followed by a value or a formula.
-FILLED_CELL = re.compile(rb' r="([A-Z]++)(\d++)"[^>]*+><(?:\w++:)?[vif]')
+# The name, such as B7, of a cell that is not a mere format: its tag is followed by a value or a formula.
+FILLED_CELL = re.compile(rb' r="([A-Z]++\d++)"[^>]*+><(?:\w++:)?[vif]')
 VALUE = re.compile(rb"</(?:\w+:)?(?:v|is|f)>")
 UNCALCULATED = re.compile(rb'<c r="(\w++)"(?![^>]* t="str")[^>]*+><f[^<]*+(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 
@@ -109,10 +110,9 @@ def _check_cells(archive: ZipFile, sheet: _Sheet, budget: Budget) -> bool:
     height = width = 0
     has_merged_cells = False
     for block in _blocks(archive, sheet):
-        if cells := FILLED_CELL.findall(block):
-            columns, rows = zip(*cells, strict=True)
-            width = max(width, *map(_column_number, set(columns)))
-            height = max(height, *map(int, set(rows)))
+        if cells := b" ".join(FILLED_CELL.findall(block)):
+            width = max(width, *map(_column_number, set(cells.translate(None, digits.encode()).split())))
+            height = max(height, *map(int, set(cells.translate(None, ascii_uppercase.encode()).split())))
         budget.check(8 * height * width, f"the sheet's range of {height:,} rows and {width:,} columns")
         if b"<f" in block and (formula := UNCALCULATED.search(block)):
             raise InputError(

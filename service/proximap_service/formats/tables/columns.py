@@ -98,6 +98,11 @@ class Columns:
             field=option,
         )
 
+    def stored_values(self, numeric: list[int]) -> Floats | None:
+        """All rows of these columns, if the file stores them as numbers."""
+        stored, first = self.sheet.text.stored, self.rows[0].number
+        return stored.values(numeric, first) if stored and stored.has_numbers(numeric, first) else None
+
     def batches(self, numeric: list[int], textual: list[int]) -> Iterator[Batch]:
         if self._misfit:
             raise InputError(
@@ -106,9 +111,8 @@ class Columns:
                 field="header",
             )
         self.sheet.pass_titles(self._first, self.header.number if self.header else None)
-        stored = self.sheet.text.stored
-        if stored and stored.has_numbers(numeric, self.rows[0].number):
-            yield from _stored_batches(stored, self.rows[0].number, numeric, textual)
+        if (stored := self.sheet.text.stored) and (values := self.stored_values(numeric)) is not None:
+            yield from _stored_batches(stored, self.rows[0].number, values, textual)
             return
         unused = sorted(set(range(self._length)) - {*numeric, *textual, *self.ignored})
         blank = [column for column in unused if column >= self.width or not any(self.sample(column))]
@@ -188,11 +192,9 @@ class Columns:
         return (row + [""] * (self._length - len(row)))[: self._length]
 
 
-def _stored_batches(
-    table: StoredTable, first: int, numeric: list[int], textual: list[int]
-) -> Iterator[Batch]:
-    values, lines = table.values(numeric, first), range(first, len(table) + 1)
-    step = max(1, STORED_BATCH_CELLS // (len(numeric) + len(textual)))
+def _stored_batches(table: StoredTable, first: int, values: Floats, textual: list[int]) -> Iterator[Batch]:
+    lines = range(first, len(table) + 1)
+    step = max(1, STORED_BATCH_CELLS // (values.shape[1] + len(textual)))
     for start in range(0, len(lines), step):
         part = lines[start : start + step]
         texts = [table.cells(column, part) for column in textual]

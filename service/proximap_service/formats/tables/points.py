@@ -63,6 +63,7 @@ def read_points(roles: PointRoles, budget: Budget) -> FileData:
 def _read_rows(roles: PointRoles, budget: Budget) -> tuple[Floats, Sequence[int], dict[int, list[str]]]:
     values, lines = bytearray(), array("q")  # They grow in place, where joining blocks would take twice.
     texts: dict[int, list[str]] = {column: [] for column in roles.textual}
+    stored = roles.columns.stored_values(roles.features)
     for batch in roles.columns.batches(roles.features, list(texts)):
         if not roles.is_turned:
             budget.check_objects(len(lines) + len(batch.lines), points=True)
@@ -70,9 +71,14 @@ def _read_rows(roles: PointRoles, budget: Budget) -> tuple[Floats, Sequence[int]
         for column, cells in zip(texts, batch.texts, strict=True):
             budget.take_labels(cells, partial(_place_in, batch, column))
             texts[column] += cells
-        values += batch.values.data
+        values += batch.values.data if stored is None else b""
         lines.fromlist(batch.lines)
-    return np.frombuffer(values).reshape(len(lines), len(roles.features)), lines, texts
+    points = (
+        np.frombuffer(values).reshape(len(lines), len(roles.features))
+        if stored is None
+        else np.ascontiguousarray(stored)
+    )
+    return points, lines, texts
 
 
 def _place_in(batch: Batch, column: int, row: int) -> str:

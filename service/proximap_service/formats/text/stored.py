@@ -53,8 +53,9 @@ class StoredTable(Sequence[str]):
     def values(self, columns: Sequence[int], first_line: int) -> Floats:
         """Columns of numbers, in rising order, from a line on."""
         rows = self.numbers[first_line - FIRST_ROW_LINE :]
-        is_whole = len(columns) == rows.shape[1]
-        return rows if is_whole else np.take(rows, [self._places[column] for column in columns], axis=1)
+        places = [self._places[column] for column in columns]
+        is_run = bool(places) and places[-1] - places[0] == len(places) - 1
+        return rows[:, places[0] : places[-1] + 1] if is_run else np.take(rows, places, axis=1)
 
     def cells(self, column: int, lines: range) -> list[str]:
         """Any column, as text."""
