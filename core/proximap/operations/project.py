@@ -12,6 +12,7 @@ from proximap.inputs.problem import Problem
 from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operation
 from proximap.options import Declared
 from proximap.projection.batch import check_form, place_points, project
+from proximap.projection.derived import uses_kept_pairs
 from proximap.projection.fixed_map import missing_part, read_fixed_map
 from proximap.projection.mapped_points import MappedPoints
 from proximap.projection.new_objects import Given, ValueOptions, read_points
@@ -48,7 +49,7 @@ def _reuse(arguments: Arguments[Declared], job: EarlierJob) -> Arguments[Declare
     if can_keep and (mapped := job.kept(MappedPoints)):
         return replace(arguments, values=values | {"job": job, "mapped": mapped})
     values["embedding"] = vars(result := job.result())
-    if "points" in values or missing_part(result):
+    if "points" in values or missing_part(result) or uses_kept_pairs(result.options):
         values["source"] = stored = job.request()
         if can_keep and stored.data.points is not None:
             values["job"] = job

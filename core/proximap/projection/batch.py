@@ -12,9 +12,12 @@ from proximap.inputs import values as rules
 from proximap.inputs.problem import Problem
 from proximap.objectives.weighting import POWERS
 from proximap.projection import new_objects, placers
+from proximap.projection.derived import Derivation, KeptPairs
 from proximap.projection.descent import DescentPlacer
 from proximap.projection.fixed_map import FixedMap, read_fixed_map
+from proximap.projection.gaps import Gaps, gaps_in, notices_of_gaps
 from proximap.projection.mapped_points import MappedPoints
+from proximap.projection.new_objects import NewObjects
 from proximap.results import Notice, Projection
 from proximap.runtime.run import Listener, Run, blocks
 
@@ -24,6 +27,9 @@ NO_POINTS = (
     "from points, name its job as `from_job` (in Python, give its problem as `source`). Or send `distances`."
 )
 NOT_FROM_POINTS = "`points` can be placed only on a map that was made from points. Send `distances`."
+
+# Gives a block of the new objects' dissimilarities to the mapped ones that are used, and their weights.
+Rows = Callable[[slice], tuple[Floats, Floats | None]]
 
 
 def project(
@@ -52,7 +58,7 @@ def project(
             points' by name. In counts, a feature that one side lacks is zero there.
         labels: The new objects' names, which the result repeats.
         weights: A table like `distances`, or one number for each mapped object. 0 leaves a pair out.
-        source: The problem that the map was solved from.
+        source: The problem that the map was solved from. New paths on a map of `shortest_paths` need it too.
         coordinates: In place of `embedding`, bare positions. Without `source` they count as a ratio map.
         additive_constant: The result's field of that name, if a corrected classical map is given as
             `coordinates` and `source`.
@@ -72,7 +78,8 @@ def project(
             coordinates if embedding is None else embedding, source, additive_constant, run
         )
         if points is None:
-            return place_distances(fixed, new_objects.read_distances(given, chosen, fixed), run)
+            new = new_objects.read_distances(given, chosen, fixed)
+            return _place_distances(fixed, new, KeptPairs.of(source, run) if source else None, run)
         assert source
         assert source.cloud
         new = new_objects.read_points(given, source.cloud, source.features, fixed)
@@ -90,12 +97,13 @@ def check_form(distances: Any, points: Any, features: Any, reading: dict[str, An
     return chosen
 
 
-def place_distances(fixed: FixedMap, new: new_objects.NewObjects, run: Run) -> Projection:
+def _place_distances(fixed: FixedMap, new: NewObjects, kept: KeptPairs | None, run: Run) -> Projection:
     frame = placers.Frame.of(fixed)
-    return _place(frame, _placer_for(frame, run), new, new.table.__getitem__, None, run)
+    rows_of = _rows_from(new.table.__getitem__, new.weights, Derivation(fixed, kept, "distances"))
+    return _place(frame, _placer_for(frame, run), new, rows_of, run)
 
 
-def place_points(mapped: MappedPoints, new: new_objects.NewObjects, run: Run) -> Projection:
+def place_points(mapped: MappedPoints, new: NewObjects, run: Run) -> Projection:
     frame = mapped.frame
     if mapped.axes is not None:
         placer = placers.linear_placer(frame, mapped.cloud, mapped.axes, new.table)
@@ -103,7 +111,21 @@ def place_points(mapped: MappedPoints, new: new_objects.NewObjects, run: Run) ->
         placer = DescentPlacer(frame, run, partial(mapped.copies_of, new.table))
     else:
         placer = _placer_for(frame, run)
-    return _place(frame, placer, new, mapped.distances_of(new.table), mapped.weights, run)
+    weights = new.weights
+    if mapped.weights is not None:
+        weights = np.broadcast_to(mapped.weights, (len(new.table), len(frame.used)))
+    derivation = Derivation(frame.fixed, mapped.kept, "points")
+    return _place(frame, placer, new, _rows_from(mapped.distances_of(new.table), weights, derivation), run)
+
+
+def _rows_from(distances_of: Callable[[slice], Floats], weights: Floats | None, derive: Derivation) -> Rows:
+    def rows_of(block: slice) -> tuple[Floats, Floats | None]:
+        rows, own = distances_of(block), None if weights is None else weights[block]
+        if own is not None:
+            rows = np.where(own > 0, rows, np.nan)
+        return derive(rows, own, block.start) if derive.fixed.options.derives_pairs else (rows, own)
+
+    return rows_of
 
 
 def _placer_for(frame: placers.Frame, run: Run) -> placers.Placer:
@@ -115,37 +137,32 @@ def _placer_for(frame: placers.Frame, run: Run) -> placers.Placer:
 
 
 def _place(
-    frame: placers.Frame,
-    placer: placers.Placer,
-    new: new_objects.NewObjects,
-    distances_of: Callable[[slice], Floats],
-    landmark_weights: Floats | None,
-    run: Run,
+    frame: placers.Frame, placer: placers.Placer, new: NewObjects, rows_of: Rows, run: Run
 ) -> Projection:
-    """`distances_of` gives a block of the new objects' dissimilarities to those that `frame` uses."""
-    size, used, notices = len(frame.fixed.coordinates), len(frame.used), list(new.notices)
+    (size, dimensions), used = frame.fixed.coordinates.shape, len(frame.used)
+    unit = frame.length ** (2 - POWERS.get(frame.fixed.options.weighting, 0)) * size / used
+
+    def place_block(block: tuple[int, int]) -> tuple[Floats, Floats, Gaps]:
+        rows, weights = rows_of(part := slice(*block))
+        largest = np.ones(len(rows))
+        if weights is not None:
+            largest = weights.max(axis=1)
+            weights = weights / largest[:, None]
+        if rules.largest_of(rows) > 1e120 * frame.length:
+            raise InputError("The new objects lie over 1e120 times the map's size away. Use one unit.")
+        gaps = gaps_in(rows, frame.coordinates, part.start)
+        positions, stresses = placer(rows, weights, part)
+        with np.errstate(over="ignore"):
+            return positions * frame.length + frame.origin, stresses * unit * largest, gaps
+
+    positions, stresses, gaps = zip(
+        *run.map(place_block, blocks(len(new.table), used, 2e5), counts=True), strict=True
+    )
+    if not np.isfinite(local_stress := np.concatenate(stresses)).all():
+        raise InputError("The new objects' stress overflows. Use a larger unit, or smaller `weights`.")
+    notices = [*new.notices, *notices_of_gaps(gaps, dimensions)]
     if not frame.spans:
         notices.append(Notice("mirror_ambiguous", MIRRORED))
     if used < size:
         notices.append(Notice("sampled", f"`local_stress` is estimated from {used} mapped objects."))
-    unit = frame.length ** (2 - POWERS.get(frame.fixed.options.weighting, 0)) * size / used
-
-    def place_block(block: tuple[int, int]) -> tuple[Floats, Floats]:
-        rows = distances_of(part := slice(*block))
-        weights = None if landmark_weights is None else np.broadcast_to(landmark_weights, rows.shape)
-        largest = np.ones(len(rows))
-        if new.weights is not None:
-            largest = new.weights[part].max(axis=1)
-            weights = new.weights[part] / largest[:, None]
-            rows = np.where(weights > 0, rows, np.nan)
-        if rules.largest_of(rows) > 1e120 * frame.length:
-            raise InputError("The new objects lie over 1e120 times the map's size away. Use one unit.")
-        positions, stresses = placer(rows, weights, part)
-        with np.errstate(over="ignore"):
-            return positions * frame.length + frame.origin, stresses * unit * largest
-
-    placed = run.map(place_block, blocks(len(new.table), used, 2e5), counts=True)
-    positions, stresses = map(np.concatenate, zip(*placed, strict=True))
-    if not np.isfinite(stresses).all():
-        raise InputError("The new objects' stress overflows. Use a larger unit, or smaller `weights`.")
-    return Projection(positions, stresses, notices, new.labels)
+    return Projection(np.concatenate(positions), local_stress, notices, new.labels)

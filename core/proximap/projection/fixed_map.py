@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
+from proximap.inputs.derived import derived
 from proximap.inputs.labelled import labelled
 from proximap.inputs.names import read_names
 from proximap.inputs.problem import Problem, read_coordinates
-from proximap.inputs.tables import LARGEST, as_flat, read_map
+from proximap.inputs.tables import LARGEST, as_flat, as_whole, read_map
 from proximap.inputs.tasks import model_of, sample_of
+from proximap.objectives.paths import ALL_PATHS
 from proximap.objectives.stress import evaluation_of
 from proximap.options import Options
 from proximap.projection.gower import gower_offset
@@ -20,6 +22,19 @@ from proximap.results import Embedding, FittedTransform
 from proximap.runtime.run import Run
 
 WHOLE = "Send the whole result as it was returned, or its job as `from_job`."
+# Those that a map and its `source` must agree on.
+SHARED_OPTIONS = (
+    "metric",
+    "preprocess",
+    "standardize",
+    "max_distance",
+    "neighbours",
+    "shortest_paths",
+    "missing_distance",
+    "transform",
+    "ties",
+    "weighting",
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +50,7 @@ class FixedMap:
     normalized_stress: float = 0.0
     at_minimum: bool = True  # False if the solve did not converge, or mapped only a sample.
     loss_scale: float | None = None  # The c of loss=robust, in the map's unit.
+    components: Integers | None = None  # Of a graph that has several.
 
 
 def missing_part(mapped: Embedding | FixedMap) -> str | None:
@@ -53,7 +69,7 @@ def read_fixed_map(given: Any, source: Problem | None, constant: float | None, r
     elif source:
         coordinates, options = read_coordinates(given, "coordinates", source), Options(**vars(source.options))
         fixed = FixedMap(coordinates, options, source.labels, constant, at_minimum=not sample_of(source))
-        fixed = replace(fixed, loss_scale=options.loss_scale)
+        fixed = replace(fixed, loss_scale=options.loss_scale, components=source.components)
     else:
         found = labelled(given, "coordinates")
         labels = found.rows if found and isinstance(found.rows, list) else None
@@ -64,19 +80,34 @@ def read_fixed_map(given: Any, source: Problem | None, constant: float | None, r
         raise InputError(f"A map with loss=robust needs its `outliers.scale`. {WHOLE}", field="embedding")
     if source:
         _check_source(fixed, source)
+    _check_graph(fixed, source)
     if not (part := missing_part(fixed)):
         return fixed
     if not source:
         raise InputError(
             f"`embedding` lacks `{part}`, which its options call for. {WHOLE}", field="embedding"
         )
-    coordinates, options = fixed.coordinates, fixed.options
+    coordinates, options, source = fixed.coordinates, fixed.options, derived(source, run)
     if part == "gower_offset":
         offset = gower_offset(source, coordinates, options, fixed.additive_constant, run)
         return replace(fixed, gower_offset=offset)
     model = model_of(source, run)
     stress = evaluation_of(model.objective, coordinates, run).stress
     return replace(fixed, fitted_transform=model.curve(coordinates), normalized_stress=stress.normalized)
+
+
+def _check_graph(fixed: FixedMap, source: Problem | None) -> None:
+    """Refuse a map of paths that has no one formula or transform for all its objects."""
+    options = fixed.options
+    if not options.shortest_paths or not (part := missing_part(fixed)):
+        return
+    if source is None or source.network or (source.cloud and source.size > ALL_PATHS):
+        feature = "method=classical" if part == "gower_offset" else f"transform={options.transform}"
+        raise InputError(
+            f"This map has no `{part}`: with {feature}, a graph of several components or of over "
+            f"{ALL_PATHS:,} objects has none. Map it with the default method and transform.",
+            field="embedding",
+        )
 
 
 def _is_by_label(given: Mapping[Any, Any]) -> bool:
@@ -88,7 +119,7 @@ def _check_source(fixed: FixedMap, source: Problem) -> None:
     read_coordinates(fixed.coordinates, "coordinates", source)
     if fixed.labels and source.labels and fixed.labels != source.labels:
         raise InputError("`source` has other objects than the map, or another order.", field="source")
-    for name in ("metric", "preprocess", "standardize", "transform", "ties", "weighting"):
+    for name in SHARED_OPTIONS:
         if getattr(source.options, name) != getattr(fixed.options, name):
             raise InputError(f"`source` has another `{name}` than the map was made with.", field="source")
 
@@ -119,7 +150,14 @@ def _read_result(result: Mapping[str, Any]) -> FixedMap:
         abs(float(_read_vector([stress.get("normalized") or 0], "stress.normalized")[0])),
         result.get("converged") is not False and not stress.get("sampled_pairs"),
         _read_loss_scale(result.get("outliers"), options),
+        _read_components(result.get("components"), size),
     )
+
+
+def _read_components(given: Any, size: int) -> Integers | None:
+    if given is None or not (components := _read_vector(given, "components", size)).any():
+        return None
+    return as_whole(components, "embedding.components")
 
 
 def _read_loss_scale(outliers: Any, options: Options) -> float | None:

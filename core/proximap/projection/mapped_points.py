@@ -12,6 +12,7 @@ from proximap.inputs.tasks import sample_of
 from proximap.pairs.cloud import Cloud
 from proximap.pairs.metrics import Block
 from proximap.projection.columns import folded
+from proximap.projection.derived import KeptPairs
 from proximap.projection.fixed_map import FixedMap
 from proximap.projection.near_copies import NearCopies
 from proximap.projection.placers import Frame, principal_axes
@@ -21,7 +22,8 @@ from proximap.solvers.auto import landmarks
 
 @dataclass(frozen=True)
 class MappedPoints:
-    """All that takes a pass over the mapped points. With it, a new point costs the same on a map of any size.
+    """All that takes a pass over the mapped points. With it, a new point costs the same on a map of any size,
+    unless its neighbours or paths have to be found.
 
     It consists of dataclasses, arrays and plain values, so that a service can store it.
     """
@@ -30,6 +32,7 @@ class MappedPoints:
     cloud: Cloud
     features: list[str] | None
     columns: Reals  # The objects that `frame` uses, as `cloud.between` takes them.
+    kept: KeptPairs | None = None
     # The rest is set only if those are landmarks.
     weights: Floats | None = None
     axes: Floats | None = None  # Of a classical map.
@@ -39,11 +42,12 @@ class MappedPoints:
     def of(cls, fixed: FixedMap, source: Problem, run: Run, *, use_all: bool) -> Self:
         cloud, fixed = source.cloud, replace(fixed, labels=None)
         assert cloud is not None
-        if use_all or not sample_of(source):
-            return cls(Frame.of(fixed), cloud, source.features, cloud.features(cloud.points))
+        if use_all or fixed.options.derives_pairs or not sample_of(source):
+            columns = cloud.features(cloud.points)
+            return cls(Frame.of(fixed), cloud, source.features, columns, KeptPairs.of(source, run))
         used, weights = landmarks.choose(cloud, fixed.options.seed, run)
         frame = Frame.of(fixed, used)
-        mapped = cls(frame, cloud, source.features, cloud.features(cloud.points[used]), weights)
+        mapped = cls(frame, cloud, source.features, cloud.features(cloud.points[used]), weights=weights)
         if fixed.options.method == "classical":
             return replace(mapped, axes=principal_axes(frame, cloud, run))
         return replace(mapped, near_copies=NearCopies.of(cloud, run))

@@ -17,8 +17,10 @@ from proximap.options import Declared, ReadingOptions
 from proximap.pairs.cloud import Cloud
 from proximap.projection import columns
 from proximap.projection.fixed_map import FixedMap
+from proximap.projection.gaps import refuse_empty_rows
 from proximap.results import Notice
-from proximap.solvers.orientation import spans
+
+EMPTY_ROW = "is missing or has weight zero, as has its whole row."
 
 # The reading options that apply to new objects' `distances`. Left out, each is the map's own.
 ValueOptions: type[Declared] = dataclasses.make_dataclass(
@@ -68,11 +70,11 @@ def read_distances(new: Given, chosen: dict[str, Any], fixed: FixedMap) -> NewOb
     if not np.isnan(table.min()):
         return NewObjects(table, _weights_of_known(weights, None), labels, [])
     known = ~np.isnan(table)
-    if fixed.options.method == "classical":
+    if fixed.options.method == "classical" and not fixed.options.fills_pairs:
         fault = "is missing, but a classical map needs every distance of a new object."
         refuse_cell(table, np.isnan, "distances", fault)
-    weights = _weights_of_known(weights, known)
-    return NewObjects(table, weights, labels, _check_gaps(known, "distances", fixed.coordinates))
+    refuse_empty_rows(known, "distances", EMPTY_ROW)
+    return NewObjects(table, _weights_of_known(weights, known), labels, [])
 
 
 def read_points(new: Given, cloud: Cloud, features: list[str] | None, fixed: FixedMap) -> NewObjects:
@@ -86,8 +88,8 @@ def read_points(new: Given, cloud: Cloud, features: list[str] | None, fixed: Fix
     except InputError as error:
         raise _in_given_column(error, places) from None
     weights = _weights_of_known(_read_weights(new.weights, new.table, len(points), fixed), None)
-    if weights is not None and not weights.all():
-        notices += _check_gaps(weights > 0, "weights", fixed.coordinates)
+    if weights is not None:
+        refuse_empty_rows(weights, "weights", EMPTY_ROW)
     return NewObjects(points, weights, labels, notices)
 
 
@@ -150,29 +152,3 @@ def _weights_of_known(weights: Floats | None, known: Any) -> Floats | None:
         weights = weights if known is None else np.where(known, weights, 0)
         refuse_cell(weights, np.isnan, "weights", rules.NO_WEIGHT)
     return weights
-
-
-def _check_gaps(known: Any, field: str, mapped: Floats) -> list[Notice]:
-    counts, dimensions = known.sum(axis=1), mapped.shape[1]
-    if not counts.all():
-        row = int(counts.argmin())
-        raise InputError(
-            f"`{field}`[{row}][0] is missing or has weight zero, as has its whole row.",
-            field=field,
-            cell=(row, 0),
-        )
-    message = f"{known.size - counts.sum()} distances are missing or have weight zero, and were left out."
-    notices = [Notice("missing_pairs", message)]
-    # The first few known objects usually span the map already, and are cheaper to test than all.
-    loose = [
-        row
-        for row in np.flatnonzero(counts < len(mapped))
-        if not (spans(mapped[(own := np.flatnonzero(known[row]))[: 4 * dimensions]]) or spans(mapped[own]))
-    ]
-    if loose:
-        message = (
-            f"The known objects of {len(loose)} new ones, such as row {loose[0]}, do not span {dimensions} "
-            "dimensions, so a mirror image of the position fits as well."
-        )
-        notices.append(Notice("mirror_ambiguous", message))
-    return notices

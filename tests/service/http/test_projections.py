@@ -124,6 +124,15 @@ def test_pandas_tables_as_json_are_matched_by_their_columns(client):
             assert placed["labels"] == ["item 28", "item 29"]
 
 
+def test_a_new_node_is_placed_by_its_paths_through_the_jobs_graph(client):
+    edges = {"from": [*"abcd", "x"], "to": [*"bcde", "y"]}
+    returned = result(client, job_id := submit(client, {"edges": edges}))
+    placed = project(client, from_job=job_id, distances=[[None] * 4 + [1, None, None]])
+    paths = [5, 4, 3, 2, 1]
+    np.testing.assert_allclose(cdist(placed["coordinates"], returned["coordinates"][:5])[0], paths, atol=1e-3)
+    assert project(client, embedding=returned, distances=[[*paths, None, None]]) == placed
+
+
 def test_an_npz_cannot_hold_a_result(client):
     np.savez(file := io.BytesIO(), embedding=[[0.0, 1]], distances=[[1.0]])
     problem(client.post("/v1/projections", content=file.getvalue()), 422)

@@ -34,6 +34,7 @@ def kept(server, job_id):
     [
         (40, {"metric": "braycurtis", "preprocess": ["sqrt", "wisconsin"], "transform": "ordinal"}),
         (40, {"method": "classical", "correction": "lingoes", "metric": "manhattan", "standardize": True}),
+        (40, {"neighbours": 5, "shortest_paths": True}),
         (5100, {"metric": "cosine"}),
         (5100, {"method": "classical"}),
     ],

@@ -32,6 +32,7 @@ def read_result(stream: JsonStream, name: str, limits: Limits) -> dict[str, Any]
         "converged": stream.value,
         "additive_constant": stream.value,
         "gower_offset": vector,
+        "components": vector,
         "fitted_transform": every_field(FittedTransform, vector),
         "outliers": every_field(
             Outliers, lambda path: stream.value(path) if path.endswith(".scale") else stream.skip()
