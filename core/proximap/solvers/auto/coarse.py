@@ -31,6 +31,7 @@ LOOSE = 0.2  # The mean squared distance to a cluster's seed, over the data's, a
 NOTABLE_GAIN = 1e-3  # If relocation gains this share of stress, the rivals are relocated too.
 SWEEPS, SLOW = 2000, ((4, 8), (1.2, 0.15))  # The first and last window, and the first and last rate.
 WIDE = (4, 48), (1.2, 0.6)  # Only a wide window meets enough of the heavy pairs.
+GRAPH_RIVALS = 2  # A graph's minima are many and about equally low, so a longer search gains nothing.
 RANKING_STEPS = 5  # Iterations after which the rivals are compared.
 
 
@@ -43,6 +44,7 @@ class Clusters(NamedTuple):
 def search(pairs: Dense, searcher: Searcher) -> tuple[Outcome, int]:
     """The best map that was found, and the number of starts."""
     run, inner = searcher.run, replace(searcher, counted=False)
+    is_graph = searcher.options.shortest_paths and bool(pairs.falloff.power) and pairs.size > FEW
     with run.stage("clusters", 0, 0.1):
         small, labels, looseness = _clustered(pairs, searcher)
         minima, tried = inner.repeat(
@@ -50,9 +52,10 @@ def search(pairs: Dense, searcher: Searcher) -> tuple[Outcome, int]:
             small,
             small.norm * SAME_MINIMUM,
             LEAST,
-            MOST,
+            LEAST if is_graph else MOST,
         )
     close, most = (CLOSE, RIVALS) if pairs.size > FEW else (2 * CLOSE, 2 * RIVALS)
+    most = GRAPH_RIVALS if is_graph else most
     rivals: list[Outcome | None] = [
         Outcome(by_axis(minimum.points.T[labels], pairs.dtype), starts=minimum.starts)
         for minimum in minima[: searcher.scaled(most)]

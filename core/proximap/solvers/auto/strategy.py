@@ -11,6 +11,7 @@ from proximap.objectives.stress import evaluation_of
 from proximap.objectives.transformed import Transformed
 from proximap.options import Options
 from proximap.pairs.base import PairSet
+from proximap.pairs.dense import Dense
 from proximap.pairs.listed import as_dense
 from proximap.results import Starts
 from proximap.runtime.run import Run
@@ -80,13 +81,18 @@ def _search(model: Model, initial: Floats | None, searcher: Searcher) -> tuple[O
         if not transformed and sparse.applies(pairs, options.dimensions):
             best = newton.finish(model.pairs, best, searcher)
         float32_will_do = (options.tolerance or 0) >= FINE and not (
-            transformed or options.weighting or model.fixed
+            transformed or model.fixed or (options.weighting and not _has_one_scale(pairs))
         )
         if float32_will_do and best.stress > NEARLY_EXACT * pairs.norm:
             _polish(pairs, best, searcher)
         if not float32_will_do or best.stress <= NEARLY_EXACT * pairs.norm:
             _polish(model.objective, best, searcher)
     return best, tried
+
+
+def _has_one_scale(pairs: PairSet) -> bool:
+    """Whether a weighting's heaviest pairs are long enough for float32, as a graph's edges are."""
+    return isinstance(pairs, Dense) and bool(pairs.falloff.power) and pairs.falloff.floor > 1e-3
 
 
 def _polish(objective: Objective, outcome: Outcome, searcher: Searcher) -> Outcome:
