@@ -31,7 +31,7 @@ Metric = Literal[
     "haversine",
 ]
 Step = Literal["relative", "sqrt", "log1p", "presence", "hellinger", "wisconsin", "clr"]
-Transform = Literal["ratio", "interval", "ordinal"]
+Transform = Literal["ratio", "interval", "ordinal", "spline"]
 Extra = Literal["shepard", "spectrum", "features", "variables", "dimension_scan", "stability", "significance"]
 
 MAX_DIMENSIONS = 100
@@ -186,7 +186,8 @@ class ModelOptions(ReadingOptions):
 
     transform: Transform = option(
         "ratio",
-        "Fit distances to δ (`ratio`), to a + b·δ (`interval`) or to its order (`ordinal`, non-metric).",
+        "Fit distances to δ (`ratio`), to a + b·δ (`interval`), to its order (`ordinal`, non-metric) or to a "
+        "smooth rising curve of it (`spline`).",
         methods=ITERATIVE,
     )
     ties: Literal["primary", "secondary"] = option(

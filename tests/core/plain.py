@@ -1,7 +1,8 @@
 """The formulas in plain numpy, as independent answers."""
 
 import numpy as np
-from scipy.optimize import isotonic_regression
+from scipy.interpolate import BSpline
+from scipy.optimize import isotonic_regression, nnls
 from scipy.spatial.distance import pdist, squareform
 
 METHODS = ["auto", "classical", "geometric", "smacof"]
@@ -30,7 +31,16 @@ def with_gaps(random, square, share):
     return np.where(symmetric(random, len(square), 0, 1) > 1 - share, np.nan, square)
 
 
+def plain_spline(wanted, found, weights):
+    """A quadratic spline rises if its B-spline coefficients do."""
+    low, *inner, high = np.quantile(np.unique(wanted), [0, 1 / 3, 2 / 3, 1], method="weibull")
+    basis = BSpline.design_matrix(wanted, [low] * 3 + inner + [high] * 3, 2).toarray() @ np.tri(5)
+    return basis @ nnls(basis * np.sqrt(weights)[:, None], found * np.sqrt(weights))[0]
+
+
 def best_transform(wanted, found, weights, transform, ties):
+    if transform == "spline":
+        return plain_spline(wanted, found, weights)
     if transform == "ratio":
         return wanted * (weights * wanted * found).sum() / (weights * wanted**2).sum()
     if transform == "interval":

@@ -8,7 +8,7 @@ from proximap import Embedding
 from proximap_service.plots.style import BLUE, COLOURS, FAINT, RED, add_title, counted, figure_with_axes
 
 WIDTH, HEIGHT = 310, 210
-FITS = {"ratio": "d = δ", "interval": "d = a + b·δ", "ordinal": "d rises with δ"}
+FITS = {"ratio": "d = δ", "interval": "d = a + b·δ", "ordinal": "d rises with δ", "spline": "d = f(δ)"}
 MOST_BARS = 60
 ROUNDING = 1e-10  # Of the largest eigenvalue: a negative one this small is zero.
 
