@@ -8,6 +8,7 @@ ALL = [
     "methods",
     "models",
     "ranges",
+    "positions",
     "scale",
     "interfaces",
     "service",

@@ -37,3 +37,9 @@ def test_the_tumours_classes_part_on_the_map(server, tmp_path):
     assert number("#% of tumours", printed) > 85
     with Image.open(tmp_path / "tumours.png") as image:
         assert image.format == "PNG"
+
+
+def test_devices_are_located_despite_echoes(server, tmp_path):
+    printed = run(sys.executable, EXAMPLES / "devices.py", cwd=tmp_path, PROXIMAP_URL=server.url)
+    assert number("within # m", printed) < 0.2
+    assert abs(number("# ranges were set aside", printed) - number("# were echoes", printed)) <= 1
