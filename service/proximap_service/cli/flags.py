@@ -11,7 +11,7 @@ from proximap.operations.declaration import Operation
 from proximap.options import option_type
 from proximap.results import Embedding
 from proximap_service.formats.attachments import attachable
-from proximap_service.formats.headers import JobReference, file_options_of
+from proximap_service.formats.headers import JOB_REFERENCES, file_options_of
 from proximap_service.formats.writers import formats_of
 from proximap_service.plots.options import Kind
 
@@ -35,7 +35,7 @@ def file_flags(operation: Operation[Any]) -> list[Field[Any]]:
     return [
         each
         for options in file_options_of(operation)
-        if options is not JobReference
+        if options not in JOB_REFERENCES.values()
         for each in fields(options)
     ]
 

@@ -22,6 +22,11 @@ class JobReference(Declared):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FixedJobReference(Declared):
+    fixed_from_job: str | None = option(None, "For a request of files: the job whose positions are kept.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class VariablesSheet(Declared):
     variables_sheet: str | None = option(None, "As `sheet`, for a workbook that is sent as `variables`.")
 
@@ -32,21 +37,23 @@ class FixedSheet(Declared):
 
 
 # The options that an operation takes if it has the field.
-OPTIONS_OF_FIELDS = {"from_job": JobReference, "variables": VariablesSheet, "fixed": FixedSheet}
+JOB_REFERENCES = {"from_job": JobReference, "fixed_from_job": FixedJobReference}
+SHEETS = {"variables": VariablesSheet, "fixed": FixedSheet}
 
 
 @dataclass(frozen=True)
 class FileQuery:
-    """`options` are the given `FileOptions`, of the main file. `sheets` are those of the others, by field."""
+    """`options` are the given `FileOptions`, of the main file. `sheets` and the ids of `jobs` go by field."""
 
     options: dict[str, Any] = field(default_factory=dict)
     sheets: dict[str, str] = field(default_factory=dict)
-    from_job: str | None = None
+    jobs: dict[str, str] = field(default_factory=dict)
 
 
 def file_options_of(operation: Operation[Any]) -> list[type[Declared]]:
     """The query options that describe a request's files."""
-    return [FileOptions, *(each for name, each in OPTIONS_OF_FIELDS.items() if name in operation.fields)]
+    optional: dict[str, type[Declared]] = {**JOB_REFERENCES, **SHEETS}
+    return [FileOptions, *(each for name, each in optional.items() if name in operation.fields)]
 
 
 def split_query(operation: Operation[Any], query: Query) -> tuple[dict[str, Any], FileQuery]:
@@ -54,8 +61,8 @@ def split_query(operation: Operation[Any], query: Query) -> tuple[dict[str, Any]
     options, main, *others = read_query(query, operation.options, *file_options_of(operation))
     FileOptions.parse(main | {"group_column": None})  # Whether that fits depends on the files.
     given = {name: value for each in others for name, value in each.items()}
-    job = given.pop("from_job", None)
-    return options, FileQuery(main, {name.removesuffix("_sheet"): each for name, each in given.items()}, job)
+    sheets = {name: given[f"{name}_sheet"] for name in SHEETS if f"{name}_sheet" in given}
+    return options, FileQuery(main, sheets, {name: given[name] for name in JOB_REFERENCES if name in given})
 
 
 def check_headers(

@@ -55,13 +55,13 @@ class Body:
 
 
 def part_names(operation: Operation[Any]) -> list[str]:
-    return [MAIN, *attachable(operation), *({"from_job"} & operation.fields.keys())]
+    return [MAIN, *attachable(operation), *operation.reuse]
 
 
 def read_lone_body(operation: Operation[Any], body: Part, query: FileQuery, budget: Budget) -> Body:
     """An HTTP body that is one file. Most operations need several tables, or else a job."""
     needs_more = not takes_data(operation) or any(declared.required for declared in operation.fields.values())
-    if needs_more and not (query.from_job or is_json(body.file, body.media_type) or is_numpy(body.file)):
+    if needs_more and not (query.jobs or is_json(body.file, body.media_type) or is_numpy(body.file)):
         names = ", ".join(f"`{name}`" for name in part_names(operation))
         raise UnsupportedError(
             f"One table is not enough here. Send JSON, an .npz, or {MULTIPART} with parts among: {names}."
@@ -81,26 +81,19 @@ def read_body(operation: Operation[Any], parts: Mapping[str, Part], query: FileQ
                 )
         elif name in query.sheets:
             raise InputError(f"`{name}_sheet` needs a workbook as `{name}`.", field=f"{name}_sheet")
-    job = (
-        parts["from_job"].file.read(JOB_ID_BYTES).decode(errors="replace").strip()
-        if "from_job" in parts
-        else None
-    )
-    query = replace(query, from_job=_one_job(query.from_job, job))
-    body = _read_grouped(operation, parts.get(MAIN), attached, query, budget)
-    values = body.values | attached
-    if job := _one_job(query.from_job, values.get("from_job")):
-        values["from_job"] = job
+    ids = {name: parts[name].file.read(JOB_ID_BYTES) for name in operation.reuse if name in parts}
+    jobs = _with_jobs({name: each.decode(errors="replace").strip() for name, each in ids.items()}, query.jobs)
+    body = _read_grouped(operation, parts.get(MAIN), attached, replace(query, jobs=jobs), budget)
+    values = _with_jobs(body.values | attached, jobs)
     metadata = {name: values.pop(name) for name, value in attached.items() if isinstance(value, Metadata)}
     return replace(body, values=values, metadata=metadata)
 
 
-def _one_job(first: str | None, second: str | None) -> str | None:
-    if first and second and first != second:
-        raise InputError(
-            "`from_job` differs between the query string and the body. Keep one.", field="from_job"
-        )
-    return first or second
+def _with_jobs(values: dict[str, Any], jobs: dict[str, str]) -> dict[str, Any]:
+    for name, job in jobs.items():
+        if values.get(name, job) != job:
+            raise InputError(f"`{name}` differs between the query string and the body. Keep one.", field=name)
+    return values | jobs
 
 
 def _read_grouped(
@@ -113,7 +106,7 @@ def _read_grouped(
         if main is None:
             options.refuse_all_but((), f"a request without the part `{MAIN}`")
             return Body({})
-        return _read_main(operation, main, attached, options, query.from_job, budget)
+        return _read_main(operation, main, attached, options, "from_job" in query.jobs, budget)
 
     name, variables = query.options.get("group_column"), attached.get("variables")
     if name is None or "variables" not in operation.fields:
@@ -146,7 +139,7 @@ def _read_main(
     main: Part,
     attached: dict[str, Any],
     options: FileOptions,
-    from_job: str | None,
+    from_job: bool,
     budget: Budget,
 ) -> Body:
     """The main file is a whole request, the data, or the table that the operation takes without a name."""

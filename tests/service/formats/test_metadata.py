@@ -114,6 +114,7 @@ def test_a_workbook_holds_ids_as_numbers():
         ("id\tx\na\t1,234\nb\t2,345\n", "'1,234'.*thousands separator"),
         ("id,x\na,1\nb,2,5\nc,3\n", "Line 3 has more cells"),
         (f"id,x\na,{'w' * 1001}\n", "line 2, column 2 .* is longer than the limit"),
+        ("plot,x\na,1,5\nb,2,5\n", "Line 2 has more cells"),
         ("id,x\n", "no rows"),
         ("a\nb\n", "no table"),
     ],

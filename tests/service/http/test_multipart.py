@@ -110,6 +110,14 @@ def test_a_jobs_data_takes_new_tables(client, job):
         np.testing.assert_allclose(result["coordinates"], PLACES, atol=1e-4)
 
 
+def test_a_file_takes_a_jobs_positions(client, job):
+    for response in (
+        client.post(f"/v1/embeddings?fixed_from_job={job[0]}", content=(2 * DISTANCES).to_csv()),
+        send(client, "embeddings", data=(2 * DISTANCES).to_csv(), fixed_from_job=job[0]),
+    ):
+        assert answer(response)["coordinates"] == job[1].tolist()
+
+
 @pytest.mark.parametrize("layout", ["square", "lower", "upper", "pairs", "bare triangle"])
 def test_weights_in_any_layout(client, layout):
     weights = (DISTANCES**2).iloc[::-1, ::-1]

@@ -32,17 +32,13 @@ def read_metadata(text: Text) -> Metadata:
     body = _table_rows(rows)
     if not rows:
         raise InputError("The table has a header, but no rows.")
-    if (
-        body
-        and min(len(row.cells) for row in body) > len(header.cells)
-        and all(row.cells[-1] for row in body)
-    ):
-        header = Row(header.line, ["", *header.cells])  # R leaves out the cell above the row names.
+    if delimiter != "," and _lacks_corner(header, body):  # Unquoted decimal commas would look so too.
+        header = Row(header.line, ["", *header.cells])
     if _starts_with_index(header, body):
         margin += 1
         header, *rows = (Row(row.line, row.cells[1:]) for row in (header, *rows) if any(row.cells[1:]))
     check_variable_count(_width(header) - 1)
-    stored = text.stored
+    typed = list(filter(text.stored.holds_text, text.stored.texts)) if text.stored else []
     return Metadata(
         header=header,
         rows=rows,
@@ -50,9 +46,7 @@ def read_metadata(text: Text) -> Metadata:
         delimiter=delimiter,
         decimal=settled.decimal,
         is_typed=text.kind is not None,
-        text_columns=[column - margin for column in stored.texts if stored.holds_text(column)]
-        if stored
-        else [],
+        text_columns=[column - margin for column in typed],
     )
 
 
@@ -105,6 +99,12 @@ def _header_index(rows: list[Row]) -> int:
     raise UnreadableError(
         "There is no table here. It needs a header, a first column of labels, and a column of values."
     )
+
+
+def _lacks_corner(header: Row, rows: list[Row]) -> bool:
+    """R leaves out the cell above the row names."""
+    is_short = bool(rows) and all(_width(row) > len(header.cells) for row in rows)
+    return is_short and not ID_HEADER.fullmatch(header.cells[0])
 
 
 def _starts_with_index(header: Row, rows: list[Row]) -> bool:
