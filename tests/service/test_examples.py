@@ -43,3 +43,10 @@ def test_devices_are_located_despite_echoes(server, tmp_path):
     printed = run(sys.executable, EXAMPLES / "devices.py", cwd=tmp_path, PROXIMAP_URL=server.url)
     assert number("within # m", printed) < 0.2
     assert abs(number("# ranges were set aside", printed) - number("# were echoes", printed)) <= 1
+
+
+def test_a_map_grows_while_its_old_items_stay_still(server, tmp_path):
+    printed = run(sys.executable, EXAMPLES / "growing.py", cwd=tmp_path, PROXIMAP_URL=server.url)
+    assert number("# of the 1,700 old items moved", printed) == 0
+    assert number("new one moved by #%", printed) < 2
+    assert number("Stress-1 is #", printed) < 1.02 * number("fresh map has #", printed)
