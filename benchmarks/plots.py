@@ -30,7 +30,7 @@ def ours(embedding: proximap.Embedding, data: proximap.Data, kind: Kind, form: s
 def plain(coordinates: np.ndarray, classes: np.ndarray, form: str) -> bytes:
     figure = Figure(figsize=(9, 7.5))
     figure.subplots().scatter(*coordinates.T, c=classes, s=4, linewidths=0)
-    figure.savefig(image := io.BytesIO(), format=form, dpi=DOTS_PER_INCH)
+    figure.savefig(image := io.BytesIO(), format=form, dpi=DOTS_PER_INCH[form])
     return image.getvalue()
 
 

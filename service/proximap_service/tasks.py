@@ -1,6 +1,6 @@
 """What the pool's processes do for the routes. Each function takes its `Context` last."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from proximap.operations.declaration import Kept, StoredRequest
@@ -13,7 +13,8 @@ from proximap_service.jobs.contents import (
     fingerprint,
     read_request,
     read_result,
-    read_stored_edges,
+    read_stored_variables,
+    view_arrays,
     view_result,
     write_request,
 )
@@ -21,9 +22,11 @@ from proximap_service.jobs.derived import keep_derived, read_derived
 from proximap_service.jobs.errors import unless_deleted
 from proximap_service.jobs.folder import Folder
 from proximap_service.limits import Limits
+from proximap_service.plots.details import Details, details_of
 from proximap_service.plots.drawing import draw
 from proximap_service.plots.options import Kind, PlotOptions
 from proximap_service.plots.parts import completed
+from proximap_service.plots.shares import Shares, computed_shares
 from proximap_service.pool.child import Context
 from proximap_service.pool.guard import Deadline
 from proximap_service.pool.messages import Content
@@ -32,6 +35,7 @@ from proximap_service.pool.messages import Content
 SMALL_WORK = 256**2 * 640
 PLOT_BYTES_PER_OBJECT = 100
 PLOT_BYTES_PER_EDGE, EDGE_BITMAP_BYTES = 100, 2**27
+SHARE_OF_TIME_FOR_SPECTRUM = 1 / 6  # Of a plot's time limit. Then its axes do without all eigenvalues.
 
 
 @dataclass(frozen=True)
@@ -109,12 +113,28 @@ def draw_result(job: Path, folder: Path, kind: Kind, options: PlotOptions, conte
     with unless_deleted():
         result = view_result(folder)
         context.reserve(PLOT_BYTES_PER_OBJECT * len(result.coordinates))
-        if edges := read_stored_edges(job) if kind == "map" else None:
-            context.reserve(
-                PLOT_BYTES_PER_EDGE * len(edges.first) + min(20_000 * len(edges.first), EDGE_BITMAP_BYTES)
-            )
+        details = _details(result, job, folder, context) if kind == "map" else None
         result = completed(result, kind, lambda: read_request(job, context.reserve).data, context.reserve)
-    return context.reply([draw(result, kind, options, edges)])
+    return context.reply([draw(result, kind, options, details)])
+
+
+def _details(result: Embedding, job: Path, folder: Path, context: Context) -> Details:
+    details = details_of(result, view_arrays(job), read_stored_variables(job, context.reserve))
+    if details.edges:
+        edges = len(details.edges.first)
+        context.reserve(PLOT_BYTES_PER_EDGE * edges + min(20_000 * edges, EDGE_BITMAP_BYTES))
+    if not (details.shares and details.shares.of_trace):
+        return details
+    if (shares := read_derived(folder, Shares)) is None:
+        shares = computed_shares(
+            result,
+            details.shares,
+            lambda: read_request(job, context.reserve).data,
+            context.reserve,
+            SHARE_OF_TIME_FOR_SPECTRUM * context.settings.max_time_limit,
+        )
+        keep_derived(Folder(context.settings.data_dir), job.name, shares)
+    return replace(details, shares=shares)
 
 
 def _decoded(sent: Sent, context: Context) -> Call:

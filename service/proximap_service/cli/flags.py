@@ -13,10 +13,14 @@ from proximap.results import Embedding
 from proximap_service.formats.attachments import attachable
 from proximap_service.formats.headers import JOB_REFERENCES, file_options_of
 from proximap_service.formats.writers import formats_of
-from proximap_service.plots.options import Kind
+from proximap_service.plots.options import Kind, MapOptions
 
 TARGET = click.Path(dir_okay=False, writable=True, path_type=Path)
 SOURCE = click.File("rb")
+PLOT_PREFIX = "plot_"
+MAP_FLAGS = [
+    declared for declared in fields(MapOptions) if declared.name != "format"
+]  # The file's name says it.
 
 
 def parameters_of(operation: Operation[Any]) -> list[click.Parameter]:
@@ -40,9 +44,9 @@ def file_flags(operation: Operation[Any]) -> list[Field[Any]]:
     ]
 
 
-def query_of(flags: dict[str, Any], options: Iterable[Field[Any]]) -> list[tuple[str, str]]:
+def query_of(flags: dict[str, Any], options: Iterable[Field[Any]], prefix: str = "") -> list[tuple[str, str]]:
     """The flags that were given for these options, as a query string would hold them."""
-    given = {declared.name: flags[declared.name] for declared in options}
+    given = {declared.name: flags[prefix + declared.name] for declared in options}
     return [
         (name, str(each))
         for name, value in given.items()
@@ -63,17 +67,20 @@ def _output_flags(operation: Operation[Any]) -> list[click.Option]:
     if operation.result is Embedding:
         kinds = click.Choice(get_args(Kind))
         flags += [
-            click.Option(["--plot"], type=TARGET, help="Also draw a picture, into this .svg or .png file."),
+            click.Option(
+                ["--plot"], type=TARGET, help="Also draw a picture, into this .svg, .png or .pdf file."
+            ),
             click.Option(
                 ["--plot-kind"], type=kinds, default="map", show_default=True, help="What --plot draws."
             ),
+            *(_option_flag(declared, PLOT_PREFIX) for declared in MAP_FLAGS),
         ]
     return flags
 
 
-def _option_flag(declared: Field[Any]) -> click.Option:
+def _option_flag(declared: Field[Any], prefix: str = "") -> click.Option:
     """The flag's value stays text, so that the option's own check gives the same message as over HTTP."""
-    name, kind = _flag_name(declared.name), option_type(declared)
+    name, kind = _flag_name(prefix + declared.name), option_type(declared)
     description = declared.metadata["description"]
     if kind.scalar is bool:
         return click.Option([f"{name}/--no-{name[2:]}"], default=None, help=description)

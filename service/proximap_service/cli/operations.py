@@ -11,24 +11,28 @@ import click
 from tqdm import tqdm
 
 from proximap import Data, Embedding, InputError, Options, Progress
+from proximap.inputs.metadata import variables_of
 from proximap.operations.declaration import Operation, StoredRequest
 from proximap.operations.embed import EMBED
 from proximap_service.calls import Call, call_of
-from proximap_service.cli.flags import file_flags, parameters_of, query_of
+from proximap_service.cli.flags import MAP_FLAGS, PLOT_PREFIX, file_flags, parameters_of, query_of
 from proximap_service.errors import ServiceError
 from proximap_service.formats.attachments import attachable, takes_data
 from proximap_service.formats.binary.npz import is_numpy
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.headers import FileQuery, split_query
 from proximap_service.formats.parts import Part
+from proximap_service.formats.query import read_query
 from proximap_service.formats.request import MAIN, read_body
 from proximap_service.formats.sniffing import is_json
 from proximap_service.formats.streams import plain_file
 from proximap_service.formats.writers import RESULT_FORMATS, formats_of
 from proximap_service.limits import Limits, reserve_nothing
+from proximap_service.plots.details import details_of
 from proximap_service.plots.drawing import draw
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions
 from proximap_service.plots.parts import completed
+from proximap_service.plots.shares import computed_shares
 
 BAR = "{percentage:3.0f}% {bar} {elapsed} {desc:<12}"
 
@@ -55,6 +59,7 @@ def _run(operation: Operation[Any], flags: dict[str, Any], limits: Limits) -> No
     output, plot = flags["output"], flags.get("plot")
     _check_targets([Path(getattr(file, "name", "-")) for file in files.values()], output, plot)
     result_format = flags["format"] or _format_of(output, operation)
+    plot_options = _plot_options(flags) if operation.result is Embedding else None
     with _progress_bar() as show:
         call = _read_call(operation, files, flags, limits)
         call.cost()
@@ -69,8 +74,8 @@ def _run(operation: Operation[Any], flags: dict[str, Any], limits: Limits) -> No
         stream.write(b"\n" if result_format == "json" else b"")
     for notice in getattr(result, "warnings", []):
         click.echo(f"Warning: {notice.message}", err=True)
-    if plot:
-        _plot(result, call.data, flags["plot_kind"], plot)
+    if plot and plot_options:
+        plot.write_bytes(_picture(result, call.data, flags["plot_kind"], plot_options))
 
 
 def _read_call(
@@ -150,7 +155,7 @@ def _format_of(output: Path | None, operation: Operation[Any]) -> str:
 def _check_targets(sources: list[Path], output: Path | None, plot: Path | None) -> None:
     """Refuse output files that cannot be written, before a long solve is spent on them."""
     if plot and plot.suffix[1:].lower() not in MEDIA_TYPES:
-        raise click.UsageError("The name after --plot must end in .svg or .png.")
+        raise click.UsageError("The name after --plot must end in .svg, .png or .pdf.")
     targets = [path.resolve() for path in (output, plot) if path]
     is_source = any(
         source.exists() and target.exists() and target.samefile(source)
@@ -175,6 +180,19 @@ def _progress_bar() -> Iterator[Callable[[Progress], None]]:
         yield show
 
 
-def _plot(embedding: Embedding, data: Data, kind: Kind, path: Path) -> None:
-    options = MapOptions.parse({"format": path.suffix[1:].lower()})
-    path.write_bytes(draw(completed(embedding, kind, lambda: data), kind, options, data.edges))
+def _plot_options(flags: dict[str, Any]) -> MapOptions | None:
+    query, path = query_of(flags, MAP_FLAGS, PLOT_PREFIX), flags["plot"]
+    if query and not (path and flags["plot_kind"] == "map"):
+        raise click.UsageError(f"--plot-{query[0][0]} needs --plot, and applies only to --plot-kind map.")
+    if not path:
+        return None
+    return MapOptions.parse(*read_query([*query, ("format", path.suffix[1:].lower())], MapOptions))
+
+
+def _picture(embedding: Embedding, data: Data, kind: Kind, options: MapOptions) -> bytes:
+    if kind != "map":
+        return draw(completed(embedding, kind, lambda: data), kind, options)
+    details = details_of(embedding, data, variables_of(data, embedding.options))
+    if details.shares and details.shares.of_trace:
+        details = replace(details, shares=computed_shares(embedding, details.shares, lambda: data))
+    return draw(embedding, kind, options, details)

@@ -109,7 +109,7 @@ async def follow_job(request: Request, jobs: Service, owner: Owner, job_id: JobI
 
 @router.get(
     "/{id}/result",
-    responses={200: EMBEDDING_RESPONSE, **problem_responses(404, 409)},
+    responses={200: EMBEDDING_RESPONSE, **problem_responses(404, 409, 507)},
     openapi_extra={"parameters": [format_parameter(Embedding)]},
 )
 async def get_job_result(request: Request, owner: Owner, job_id: JobId) -> Response:

@@ -16,7 +16,7 @@ from proximap_service.plots.options import MapOptions
 TAGS = [
     {"name": "maps", "description": "Answered at once. Nothing is stored."},
     {"name": "jobs", "description": "Long solves, which survive a restart."},
-    {"name": "plots", "description": "Pictures of a job that has succeeded, as SVG or PNG."},
+    {"name": "plots", "description": "Pictures of a job that has succeeded, as SVG, PNG or PDF."},
     {"name": "health", "description": "For probes and monitoring."},
 ]
 

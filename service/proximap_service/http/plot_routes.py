@@ -29,13 +29,13 @@ router = APIRouter(
     prefix="/v1/jobs/{id}/plots",
     tags=["plots"],
     default_response_class=Response,
-    responses={200: IMAGE} | problem_responses(404, 409, 413, 503),
+    responses={200: IMAGE} | problem_responses(404, 409, 413, 503, 507),
 )
 
 
 @router.get("/map", openapi_extra={"parameters": parameters_of(MapOptions)})
 async def plot_map(request: Request, owner: Owner, job_id: JobId) -> Response:
-    """The objects on two equal axes, coloured by `groups`. Above 20,000, shading shows their density."""
+    """The objects on two equal axes, with colours, shapes, ellipses and arrows for what is known of them."""
     return await _plot(request, owner, job_id, "map", MapOptions)
 
 
@@ -53,7 +53,7 @@ async def plot_trace(request: Request, owner: Owner, job_id: JobId) -> Response:
 
 @router.get("/scree", openapi_extra={"parameters": parameters_of(PlotOptions)})
 async def plot_scree(request: Request, owner: Owner, job_id: JobId) -> Response:
-    """The eigenvalues of classical scaling, whatever the job's method. 409 if the data has none to show."""
+    """An iterative fit's `dimension_scan`, or else the eigenvalues of classical scaling. 409 if none."""
     return await _plot(request, owner, job_id, "scree")
 
 

@@ -14,7 +14,7 @@ import hashlib
 import mmap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -61,9 +61,22 @@ def read_request(folder: Path, reserve: Reserve = reserve_nothing) -> StoredRequ
     """Its arrays are private memory maps: they outlive the job, and a write to them changes no file."""
     with _mapped_json(folder / REQUEST, reserve) as text:
         request = msgspec.json.decode(text)
-    values: dict[str, Any] = {name: request.get(name) for name in TEXT_FIELDS}
+    values = {name: request.get(name) for name in TEXT_FIELDS} | _fields_of(folder, request["arrays"])
+    values["variables"] = read_stored_variables(folder, reserve) or None
+    reading = msgspec.convert(request.get("reading"), Reading | None)
+    return StoredRequest(Data(**values, reading=reading), Options.parse(request["options"]))
+
+
+def view_arrays(folder: Path) -> Data:
+    """A job's data without its texts and variables, which take time to read."""
+    return Data(**_fields_of(folder, [file.stem for file in folder.glob("*.npy")]))
+
+
+def _fields_of(folder: Path, names: Sequence[str]) -> dict[str, Any]:
+    """The data fields that these stored arrays make up."""
+    values: dict[str, Any] = {}
     parts: dict[str, dict[str, Any]] = {}
-    for stored in request["arrays"]:
+    for stored in names:
         name, _, part = stored.partition(".")
         if part:
             parts.setdefault(name, {})[part] = read_array(folder, stored)
@@ -75,16 +88,7 @@ def read_request(folder: Path, reserve: Reserve = reserve_nothing) -> StoredRequ
         values[name] = Labelled(arrays["values"], keys_of(arrays["rows"]), columns)
     for name, arrays in parts.items():
         values[name] = Pairs(**arrays) if DATA_FIELDS[name].shape in PAIR_SHAPES else Rows(**arrays)
-    values["variables"] = read_stored_variables(folder, reserve) or None
-    reading = msgspec.convert(request.get("reading"), Reading | None)
-    return StoredRequest(Data(**values, reading=reading), Options.parse(request["options"]))
-
-
-def read_stored_edges(folder: Path) -> Pairs | None:
-    """A job's edges, without the rest of its data."""
-    if not (folder / "edges.first.npy").exists():
-        return None
-    return Pairs(*(read_array(folder, f"edges.{part.name}") for part in fields(Pairs)))
+    return values
 
 
 def read_stored_variables(folder: Path, reserve: Reserve = reserve_nothing) -> list[Variable]:

@@ -4,7 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
-from proximap import Embedding
+from proximap import DimensionScan, Embedding
+from proximap_service.plots.parts import shows_scan
 from proximap_service.plots.style import BLUE, COLOURS, FAINT, RED, add_title, counted, figure_with_axes
 
 WIDTH, HEIGHT = 310, 210
@@ -85,6 +86,26 @@ def trace_figure(embedding: Embedding) -> Figure:
 
 
 def scree_figure(embedding: Embedding) -> Figure:
+    if embedding.dimension_scan and shows_scan(embedding):
+        return _scan_figure(embedding.dimension_scan, embedding.options.dimensions)
+    return _eigenvalue_figure(embedding)
+
+
+def _scan_figure(scan: DimensionScan, mapped: int) -> Figure:
+    figure, axes = figure_with_axes(WIDTH, HEIGHT, below=14)
+    axes.plot(scan.dimensions, scan.stress1, "o-", color=BLUE, markersize=4, label="All pairs")
+    axes.plot(scan.dimensions, scan.held_out_stress1, "s--", color=RED, markersize=4, label="Held-out pairs")
+    axes.axvline(scan.suggested, color=FAINT, linewidth=5, alpha=0.6, zorder=0, label="Suggested")
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    axes.set(xlabel="Dimensions", ylabel="Stress-1", ylim=(0, None))
+    figure.legend(loc="lower center", ncols=3, borderaxespad=0.2)
+    add_title(
+        figure, "Stress by number of dimensions", f"{scan.suggested} suggested", f"the map has {mapped}"
+    )
+    return figure
+
+
+def _eigenvalue_figure(embedding: Embedding) -> Figure:
     values = embedding.spectrum.eigenvalues if embedding.spectrum else embedding.eigenvalues
     assert values is not None
     figure, axes = figure_with_axes(WIDTH, HEIGHT)

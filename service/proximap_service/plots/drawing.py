@@ -3,30 +3,37 @@
 import io
 import threading
 
-from proximap import Embedding, Pairs
+from proximap import Embedding
+from proximap_service.plots.details import Details
 from proximap_service.plots.options import Kind, MapOptions, PlotOptions
 
-DOTS_PER_INCH = 144
+DOTS_PER_INCH = {"svg": 144, "png": 144, "pdf": 300}  # In an SVG or a PDF, only crowded layers are bitmaps.
+UNSTAMPED: dict[str, dict[str, None]] = {
+    "svg": {"Date": None, "Creator": None},
+    "png": {"Software": None},
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+}
 
 # matplotlib's settings and caches belong to the whole process, and are not safe to share between threads.
 _drawing = threading.Lock()
 
 
-def draw(embedding: Embedding, kind: Kind, options: PlotOptions, edges: Pairs | None = None) -> bytes:
+def draw(embedding: Embedding, kind: Kind, options: PlotOptions, details: Details | None = None) -> bytes:
     """The same bytes for the same result. `parts.completed` supplies what `shepard` and `scree` need."""
     with _drawing:
         import matplotlib.style
 
-        from proximap_service.plots import diagnostics, map, style
+        from proximap_service.plots import diagnostics, fonts, map, style
 
         with matplotlib.style.context(["default", style.STYLE]):
             if kind == "map":
                 assert isinstance(options, MapOptions)
-                figure = map.map_figure(embedding, options, edges)
+                figure = map.map_figure(embedding, options, details)
             else:
                 figure = diagnostics.FIGURES[kind](embedding)
-            unstamped = {"Date": None, "Creator": None} if options.format == "svg" else {"Software": None}
+            if (form := options.format) == "pdf":
+                matplotlib.rcParams["pdf.fonttype"] = fonts.pdf_font_type(figure)
             figure.savefig(
-                image := io.BytesIO(), format=options.format, dpi=DOTS_PER_INCH, metadata=unstamped
+                image := io.BytesIO(), format=form, dpi=DOTS_PER_INCH[form], metadata=UNSTAMPED[form]
             )
         return image.getvalue()

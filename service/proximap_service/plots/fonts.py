@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
+from matplotlib.figure import Figure
 from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.ft2font import FT2Font
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from proximap.arrays import Integers
@@ -18,10 +20,16 @@ NOT_IN_XML = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 FIRST_FONT, LAST_FONT = "DejaVu Sans", "Last Resort High-Efficiency"
 
 
-def shown(text: str) -> str:
+def shown(text: str, longest: int = LONGEST) -> str:
     """On one line of bounded length."""
     text = NOT_IN_XML.sub("\ufffd", LINE_BREAKS.sub(" ", text))
-    return text if len(text) <= LONGEST else f"{text[: LONGEST - 1]}…"
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"
+
+
+def abridged(text: str, longest: int) -> str:
+    """Cut in the middle, since names such as lineages differ only at their ends."""
+    head = longest // 3
+    return shown(text if len(text) <= longest else f"{text[:head]}…{text[head + 1 - longest :]}", longest)
 
 
 def font_for(texts: Iterable[str], size: float) -> FontProperties:
@@ -40,6 +48,20 @@ def font_for(texts: Iterable[str], size: float) -> FontProperties:
 
 def width_of(text: str, font: FontProperties) -> float:
     return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+
+
+def pdf_font_type(figure: Figure) -> int:
+    """TrueType (42), which journals ask for, unless a font has PostScript outlines, as Noto's CJK ones do.
+
+    matplotlib would declare those as TrueType, and strict viewers would then leave their text out.
+    """
+    families = {family for text in figure.findobj(Text) for family in text.get_fontfamily()}
+    return 42 if all(_is_truetype(entry) for entry in _fonts() if entry.name in families) else 3
+
+
+def _is_truetype(entry: FontEntry) -> bool:
+    profile = FT2Font(entry.fname, face_index=entry.index).get_sfnt_table("maxp")
+    return profile is not None and profile["version"] == (1, 0)  # PostScript outlines have version 0.5.
 
 
 @cache

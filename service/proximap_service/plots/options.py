@@ -7,20 +7,55 @@ from proximap import InputError
 from proximap.options import Declared, option
 
 Kind = Literal["map", "shepard", "trace", "scree"]
+Ellipse = Literal["groups", "means", "stability", "none"]
 
-MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
+MOST_ARROWS = 30  # Of each kind.
+NONE = "none"  # In place of a variable's name, unless one has that name.
 
 
 @dataclass(frozen=True, kw_only=True)
 class PlotOptions(Declared):
-    format: Literal["svg", "png"] = option("svg", "The kind of image.")
+    format: Literal["svg", "png", "pdf"] = option("svg", "The kind of image.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class MapOptions(PlotOptions):
     x: int = option(1, "The dimension that runs across, counted from 1.", ge=1, le=100)
     y: int | None = option(None, "The dimension that runs up: by default the first other one.", ge=1, le=100)
-    labels: bool = option(True, "Whether to name the objects, as far as there is room.")
+    labels: bool | None = option(
+        None,
+        "Whether to name the objects, as far as there is room. By default they are named, unless there are "
+        "over 40 and the map has arrows or ellipses.",
+    )
+    colour: str | None = option(None, "The variable to colour by, or `none`. By default `groups`.")
+    shape: str | None = option(None, "The variable whose categories give the dots their shapes.")
+    ellipses: tuple[Ellipse, ...] = option(
+        (),
+        "`groups` for the spread of each category, `means` for the uncertainty of its centroid, `stability` "
+        "for that of each object, or `none`. By default `groups` if the job included `variables`, and "
+        "`stability` if it included that.",
+    )
+    level: float = option(0.95, "The probability that an ellipse covers.", ge=0.1, le=0.999)
+    arrows: tuple[str, ...] = option(
+        (),
+        "The variables of numbers to draw as arrows, or `none`. By default up to 8 that "
+        "include=variables gave a p of 0.05 or less.",
+    )
+    features: int | None = option(
+        None,
+        "How many of the best-fitting features to draw as arrows. By default 6, if the job included them.",
+        ge=0,
+        le=MOST_ARROWS,
+    )
+    caption: bool = option(True, "Whether to print the title above the map and the notes below it.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if NONE in self.ellipses and len(self.ellipses) > 1:
+            raise InputError("`ellipses` is either `none` or a list of kinds.", field="ellipses")
+        if len(self.arrows) > MOST_ARROWS:
+            raise InputError(f"`arrows` takes at most {MOST_ARROWS} variables.", field="arrows")
 
     def axes(self, dimensions: int) -> list[int]:
         """The columns to show, counted from 0. A map of one dimension has one."""

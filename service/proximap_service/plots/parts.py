@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import fields, replace
 
 import proximap
-from proximap import Data, Embedding, InputError, LimitError, Options, Problem, ReadingOptions
+from proximap import Data, Embedding, InputError, LimitError, Options, ReadingOptions
+from proximap.results import Spectrum
 from proximap.runtime.run import Listener
 from proximap_service.errors import ServiceError
 from proximap_service.plots.options import Kind
@@ -12,6 +13,12 @@ from proximap_service.plots.options import Kind
 
 class NotApplicableError(ServiceError):
     status, name, title = 409, "plot-not-applicable", "Plot does not apply"
+
+
+def not_included(asked: str, part: str) -> NotApplicableError:
+    return NotApplicableError(
+        f"{asked} needs a result with `{part}`, and this has none. Map the data again with include={part}."
+    )
 
 
 def completed(
@@ -22,20 +29,18 @@ def completed(
     progress: Listener | None = None,
 ) -> Embedding:
     """`embedding` with what its plot of this kind shows. `reserve` is told of memory before it is taken."""
-
-    def prepared(options: Options) -> Problem:
-        data = replace(load_data(), groups=None, initial=None)
-        reserve(proximap.memory_needed(data, options))
-        return proximap.prepare(data, options, threads=1)
-
     if kind == "shepard" and embedding.shepard is None:
-        problem = prepared(embedding.options)
+        options, data = embedding.options, replace(load_data(), initial=None)
+        if "variables" not in options.include:
+            data = replace(data, groups=None, variables=None)
+        reserve(proximap.memory_needed(data, options))
+        problem = proximap.prepare(data, options, threads=1)
         return replace(
             embedding, shepard=proximap.shepard(problem, embedding.coordinates, threads=1, progress=progress)
         )
-    if kind == "scree" and embedding.spectrum is None:
+    if kind == "scree" and embedding.spectrum is None and not shows_scan(embedding):
         try:
-            problem = prepared(_with_spectrum(embedding.options))
+            return replace(embedding, spectrum=spectrum_of(load_data(), embedding.options, reserve, progress))
         except LimitError as error:
             if embedding.eigenvalues is not None:  # The leading ones are all that can be shown.
                 return embedding
@@ -43,14 +48,27 @@ def completed(
         except InputError:
             raise NotApplicableError(
                 "A scree plot shows the eigenvalues of classical scaling, and data with missing pairs or "
-                "weights has none. To choose `dimensions`, map it with several and compare their stress."
+                "weights has none. To choose `dimensions`, send a job with include=dimension_scan."
             ) from None
-        return replace(embedding, spectrum=proximap.solve(problem, threads=1, progress=progress).spectrum)
     return embedding
 
 
-def _with_spectrum(options: Options) -> Options:
+def shows_scan(embedding: Embedding) -> bool:
+    """Whether its scree plot is of stress, not of eigenvalues."""
+    return embedding.dimension_scan is not None and embedding.options.method != "classical"
+
+
+def spectrum_of(
+    data: Data, options: Options, reserve: Callable[[int], None], progress: Listener | None
+) -> Spectrum:
+    """That of the classical map of the same dissimilarities."""
     kept = [*(declared.name for declared in fields(ReadingOptions)), "dimensions", "origin", "correction"]
-    return Options(
+    options = Options(
         method="classical", include=("spectrum",), **{name: getattr(options, name) for name in kept}
     )
+    data = replace(data, groups=None, initial=None, fixed=None, variables=None)
+    reserve(proximap.memory_needed(data, options))
+    problem = proximap.prepare(data, options, threads=1)
+    spectrum = proximap.solve(problem, threads=1, progress=progress).spectrum
+    assert spectrum is not None
+    return spectrum

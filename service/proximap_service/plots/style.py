@@ -7,7 +7,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 INK, MUTED, FAINT = "#1c2430", "#5b6675", "#b8bfc9"
-# The first seven stay apart for colour-blind readers. The page's style.css has the same list.
+SAFE_COLOURS = 7  # So many of the first stay apart for colour-blind readers.
+# The page's style.css has the same list.
 COLOURS = [
     *("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#332288", "#999933"),
     *("#882255", "#8c564b", "#44ccbb", "#ee3377", "#225522", "#aa88ee", "#99cc33", "#222222"),
@@ -35,12 +36,14 @@ STYLE: dict[str, Any] = {
 }
 
 
-def figure_with_axes(width: float, height: float, beside: float = 0) -> tuple[Figure, Axes]:
-    """A figure with axes of this size, and room `beside` them. One of its pixels is one point."""
-    across, up = LEFT + width + RIGHT + beside, BOTTOM + height + TOP
+def figure_with_axes(
+    width: float, height: float, *, beside: float = 0, above: float = TOP, below: float = 0
+) -> tuple[Figure, Axes]:
+    """A figure with axes of this size, and room around them. One of its pixels is one point."""
+    across, up = LEFT + width + RIGHT + beside, below + BOTTOM + height + above
     figure = Figure(figsize=(across / 72, up / 72), dpi=72)
     FigureCanvasAgg(figure)
-    return figure, figure.add_axes((LEFT / across, BOTTOM / up, width / across, height / up))
+    return figure, figure.add_axes((LEFT / across, (below + BOTTOM) / up, width / across, height / up))
 
 
 def add_title(figure: Figure, title: str, *facts: str) -> None:

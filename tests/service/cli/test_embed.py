@@ -83,7 +83,7 @@ def test_targets_are_checked_before_the_solve(tmp_path):
     os.link(source, tmp_path / "link.csv")
     for same in (source, tmp_path / "link.csv"):
         assert "different files" in embed(source, "-o", same, status=2).stderr
-    assert ".svg or .png" in embed(source, "--plot", tmp_path / "map.pdf", status=2).stderr
+    assert ".svg, .png or .pdf" in embed(source, "--plot", tmp_path / "map.gif", status=2).stderr
     assert "no folder" in embed(source, "-o", tmp_path / "absent" / "map.csv", status=2).stderr
     assert source.read_text() == "0,3\n3,0\n"
 

@@ -1,11 +1,15 @@
 """A graph's edges, under the dots of its map."""
 
+from functools import partial
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from proximap import Pairs
 from proximap.arrays import Floats
+from proximap_service.plots.canvas import Canvas, Layer
+from proximap_service.plots.scene import Scene
 from proximap_service.plots.style import MUTED
 
 MOST_LINES = 5_000  # More edges are one bitmap, even in an SVG.
@@ -15,8 +19,12 @@ SHADES = 8  # Few, which compress well.
 LAYER = -1  # Below the dots.
 
 
-def add_edges(axes: Axes, places: Floats, edges: Pairs) -> None:
-    """`places` are in points, from the axes' lower left corner."""
+def layer(scene: Scene) -> Layer | None:
+    return Layer(partial(_draw, scene.details.edges)) if scene.details.edges else None
+
+
+def _draw(edges: Pairs, canvas: Canvas) -> None:
+    axes, places = canvas.axes, canvas.places(canvas.objects)
     drawn = (edges.first != edges.second) & ~np.isnan(edges.distance)
     first, second = edges.first[drawn], edges.second[drawn]
     if len(first) > MOST_LINES:

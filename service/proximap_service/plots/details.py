@@ -1,0 +1,30 @@
+"""What a map plot shows beside the result itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from proximap import Data, Embedding, Pairs, Variable
+from proximap.inputs.matching import Objects
+from proximap.inputs.positions import read_positions
+from proximap_service.plots.shares import Shares, known_shares
+
+
+@dataclass(frozen=True)
+class Details:
+    variables: Sequence[Variable] = ()  # In the objects' order.
+    edges: Pairs | None = None
+    is_fixed: NDArray[np.bool_] | None = None
+    shares: Shares | None = None
+
+
+def details_of(embedding: Embedding, data: Data, variables: Sequence[Variable]) -> Details:
+    """`data` needs only its arrays."""
+    is_fixed = None
+    if data.fixed is not None:
+        objects = Objects(list(embedding.labels) if embedding.labels else None)
+        rows = objects.rows(data.fixed, "fixed", gaps=len(embedding.coordinates))
+        is_fixed = ~np.isnan(read_positions(rows, "fixed")[:, 0])
+    return Details(variables, data.edges, is_fixed, known_shares(embedding, data))

@@ -1,0 +1,42 @@
+"""The objects' names, none of which covers another name or a dot."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from scipy.ndimage import uniform_filter
+
+from proximap_service.plots.canvas import RINGS, Canvas, Layer
+from proximap_service.plots.fonts import font_for, shown
+from proximap_service.plots.scene import Scene
+from proximap_service.plots.style import INK, counted
+
+FEW = 100  # Up to here a name may move far from its dot, on a line, so that all find room.
+MOST_TRIED, MOST_SHOWN = 300, 40  # Of more.
+
+
+def layer(scene: Scene, *, is_crowded: bool) -> Layer | None:
+    labels, is_wanted = scene.embedding.labels, scene.options.labels
+    if is_wanted is None:
+        is_wanted = not is_crowded or scene.size <= MOST_SHOWN
+    size = 9 if scene.size <= 30 and not is_crowded else 7.5
+    return Layer(partial(_draw, labels, size)) if labels and is_wanted else None
+
+
+def _draw(labels: Sequence[str], size: float, canvas: Canvas) -> None:
+    places, few = canvas.places(canvas.objects), len(labels) <= FEW
+    # Of few, the crowded ones choose first. Of many, only the loneliest can be told from their neighbours.
+    crowding = uniform_filter(canvas.centres.astype(np.float32), 31)[tuple(places.astype(np.int64).T)]
+    tried = np.argsort(-crowding if few else crowding, kind="stable")[:MOST_TRIED]
+    texts = [shown(labels[index]) for index in tried]
+    font, named = font_for(texts, size), []
+    for index, text in zip(tried, texts, strict=True):
+        if canvas.add_name(text, font, places[index], canvas.radius + 3, range(RINGS if few else 1)):
+            named.append(index)
+        if len(named) == MOST_SHOWN and not few:
+            break
+    if named and not few:  # A circle tells which of the many is meant.
+        (circles,) = canvas.axes.plot(*canvas.objects[named].T, "o", color=INK, fillstyle="none")
+        circles.set(markersize=2 * canvas.radius + 1, markeredgewidth=0.6)
+    if len(named) < len(labels):
+        canvas.facts.append(f"room for {counted(len(named), 'label')}")
