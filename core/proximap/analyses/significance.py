@@ -1,13 +1,19 @@
 """Whether the data fits better than its own values in random places (Mair, Borg and Rusch, 2016)."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from proximap.analyses.refitting import for_each, generator, refit, restarted, with_pairs
 from proximap.analyses.solved import Solved
-from proximap.pairs.listed import as_listed
+from proximap.options import Options
+from proximap.pairs.listed import Listed, as_dense, as_listed
 from proximap.results import Significance
+from proximap.runtime.run import Run
+from proximap.solvers.auto import restarts
+from proximap.solvers.auto.searcher import Searcher
+from proximap.solvers.auto.strategy import SMALL
 from proximap.statistics.permuting import p_value
 
 
@@ -19,11 +25,28 @@ def analyse(solved: Solved) -> Significance:
     """
     assert solved.dissimilarities is not None  # `prepare` has checked the size.
     problem, pairs = restarted(solved), as_listed(solved.dissimilarities)
+    annealing = replace(solved.options, init="random") if _is_plain(solved, pairs) else None
 
     def stress1(index: int) -> float:
         shuffled = pairs.taking(generator(solved, index).permutation(pairs.known)) if index else pairs
         placed = replace(shuffled, first=pairs.first, second=pairs.second)
+        if annealing:
+            return _annealed_stress1(placed, annealing, solved.run.child())
         return refit(with_pairs(problem, placed), solved.run).stress1
 
     stresses = np.array(for_each(stress1, range(solved.options.replicates + 1), solved))
     return Significance(p_value(-stresses) or 1.0, float(np.median(stresses[1:])))
+
+
+def _is_plain(solved: Solved, pairs: Listed) -> bool:
+    """Whether it is a small, whole matrix under the default model, where a solve's overhead would dominate."""
+    options = solved.options
+    is_default = (options.method, options.transform, options.loss) == ("auto", "ratio", "squared")
+    is_uneven = options.weighting or pairs.weighted or pairs.missing or solved.problem.fixed
+    return is_default and not is_uneven and pairs.size <= SMALL and pairs.norm > 0
+
+
+def _annealed_stress1(pairs: Listed, options: Options, run: Run) -> float:
+    """Of one start. At a minimum, Stress-1 is the root of the normalized stress."""
+    narrow = as_dense(pairs).narrowed(run)
+    return math.sqrt(restarts.attempt(narrow, narrow, 0, Searcher(options, run)).stress / narrow.norm)

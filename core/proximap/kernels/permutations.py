@@ -5,7 +5,7 @@ import numpy as np
 from proximap.arrays import Floats, Integers
 from proximap.kernels.compiler import inlined, kernel
 from proximap.kernels.generator import draw
-from proximap.kernels.lanes import Lanes, load, splat, store, where_equal
+from proximap.kernels.lanes import NO_HOLE, Lanes, load, load_some, splat, store, where_equal, where_known
 
 LANES = 8
 TILE = 2 * LANES  # Permutations that are summed together.
@@ -44,15 +44,13 @@ def sum_between_groups(
 
 
 @kernel
-def sum_squares(
-    values: Floats, unit: float, objects: Integers, groups: Integers, first: int, last: int, out: Floats
-) -> None:
-    """For some of `objects`, Σδ² to all the others and to those of its group, as two rows."""
+def sum_squares(values: Floats, unit: float, groups: Integers, first: int, last: int, out: Floats) -> None:
+    """For some rows, Σδ² to all objects and to those of the same group. Those of group −1 do not count."""
     for i in range(first, last):
         overall = within = 0.0
-        for j in range(len(objects)):
-            square = (values[objects[i], np.uint64(objects[j])] * unit) ** 2
-            square = square if i != j else 0.0
+        for j in range(len(groups)):
+            square = (values[i, j] * unit) ** 2
+            square = square if (i != j) & (groups[j] >= 0) else 0.0
             overall += square
             within += square if groups[i] == groups[j] else 0.0
         out[0, i], out[1, i] = overall, within
@@ -89,31 +87,22 @@ def _add_block(
 
 @kernel
 def sum_pairs(
-    values: Floats,
-    unit: float,
-    objects: Integers,
-    codes: Floats,
-    if_equal: bool,
-    first: int,
-    last: int,
-    squares: Floats,
-    out: Floats,
+    values: Floats, unit: float, codes: Floats, if_equal: bool, first: int, last: int, squares: Floats, out: Floats
 ) -> None:
     """For each permutation of the codes c, add Σ δ²·cᵢ·cⱼ to `out`, or Σ δ²·cᵢ where cᵢ = cⱼ.
 
-    The sum is over the pairs with j < i and j from `first` to `last`. `codes` is (tiles, objects, TILE),
+    The sum is over known pairs with j < i and j from `first` to `last`. `codes` is (tiles, objects, TILE),
     with the objects padded by zeros to a multiple of ROWS. `squares` is room for a block.
     """
-    size = len(objects)
+    size, stride = values.shape
     for left in range(first, last, COLUMNS):
         for top in range(left, size, ROWS):
             count = min(COLUMNS, last - left, top + ROWS - left)
-            for row in range(ROWS):
-                i = top + row
-                source = objects[min(i, size - 1)]
-                for column in range(count):
-                    value = values[source, np.uint64(objects[np.uint64(left + column)])] * unit
-                    squares[row, column] = value * value if left + column < i < size else 0.0
+            for i in range(top, top + ROWS):
+                end = i if i < size else 0
+                for j in range(left, left + count, LANES):
+                    scaled = load_some(values, i * stride + j, end - j, NO_HOLE) * splat(values, unit)
+                    store(squares, (i - top) * COLUMNS + j - left, where_known(scaled, scaled * scaled))
             for tile in range(len(codes)):
                 start = tile * codes.shape[1]
                 low, high = _add_block(

@@ -11,7 +11,7 @@ import numpy as np
 from proximap.arrays import Floats, Integers
 from proximap.kernels.permutations import COLUMNS, ROWS, TILE, sum_pairs, sum_squares
 from proximap.pairs.dense import Dense
-from proximap.runtime.layout import aligned_zeros, frozen
+from proximap.runtime.layout import aligned_empty, aligned_zeros, frozen
 from proximap.runtime.run import Run, blocks
 from proximap.statistics.grouping import Grouping
 
@@ -29,12 +29,10 @@ class Squares:
 
     @classmethod
     def of(cls, pairs: Dense, objects: Integers, groups: Integers, run: Run) -> Self:
-        sums, values = np.empty((2, len(objects))), frozen(pairs.values)
-        run.map(
-            lambda rows: sum_squares(values, pairs.unit, objects, groups, *rows, sums),
-            blocks(len(objects), len(objects)),
-        )
-        return cls(pairs, objects, float(sums[0].sum()) / (2 * len(objects)), sums[1])
+        sums, values, of_all = np.empty((2, pairs.size)), frozen(pairs.values), np.full(pairs.size, -1)
+        of_all[objects] = groups
+        run.map(lambda rows: sum_squares(values, pairs.unit, of_all, *rows, sums), blocks(*values.shape))
+        return cls(pairs, objects, float(sums[0, objects].sum()) / (2 * len(objects)), sums[1, objects])
 
     def explained_by_numbers(self, values: Floats, orders: Integers, run: Run) -> Floats:
         """R² of each order of standardized values x. It is xᵀ·B·x over the trace of the Gram matrix B."""
@@ -53,12 +51,13 @@ class Squares:
         return np.sqrt(np.where(squares > 1e-14 * means, squares, 0))
 
     def _sums(self, codes: Floats, orders: Integers, run: Run, *, if_equal: bool) -> Floats:
-        size, tiles = len(self.objects), -(-len(orders) // TILE)
+        size, tiles = self.pairs.size, -(-len(orders) // TILE)
+        rows = self.objects if len(self.objects) < size else slice(size)  # The others keep the code 0.
         permuted = aligned_zeros((tiles, -(-size // ROWS) * ROWS, TILE), np.float64)
         for tile, (first, last) in zip(permuted, blocks(len(orders), 1, TILE), strict=True):
-            tile[:size, : last - first] = codes.take(orders[first:last]).T
-        room, sums, values = np.empty((ROWS, COLUMNS)), np.zeros(tiles * TILE), frozen(self.pairs.values)
+            tile[rows, : last - first] = codes.take(orders[first:last]).T
+        room, sums, values = aligned_empty((ROWS, COLUMNS), np.float64), np.zeros(tiles * TILE), frozen(self.pairs.values)
         for columns in blocks(size, 1, max(PAIRS_PER_CALL // (size * COLUMNS), 1) * COLUMNS):
             run.report()
-            sum_pairs(values, self.pairs.unit, self.objects, permuted, if_equal, *columns, room, sums)
+            sum_pairs(values, self.pairs.unit, permuted, if_equal, *columns, room, sums)
         return sums[: len(orders)]
