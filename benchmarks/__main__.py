@@ -9,6 +9,8 @@ ALL = [
     "models",
     "ranges",
     "positions",
+    "analyses",
+    "calibration",
     "scale",
     "interfaces",
     "service",

@@ -37,7 +37,10 @@ def permanovas():
 
 def significances():
     random = np.random.default_rng(0)
-    kinds = {"Bray-Curtis": pdist(community(50)[1], "braycurtis"), "5 normal axes": pdist(random.normal(size=(50, 5)))}
+    kinds = {
+        "Bray-Curtis": pdist(community(50)[1], "braycurtis"),
+        "5 normal axes": pdist(random.normal(size=(50, 5))),
+    }
     for name, condensed in kinds.items():
         own = seconds(partial(proximap.embed, condensed=condensed, include=["significance"]), 5)
         yield name, duration(own), f"{R_SMACOF_SECONDS / own:.1f}"
@@ -56,7 +59,15 @@ def main():
     proximap.warm_up()
     print_table(("Objects", "Categories", "proximap", "scikit-bio", "× scikit-bio"), permanovas())
     print_table(("50 objects", "proximap", "× R smacof"), significances())
-    header = ("Objects", "Map alone", "`features`", "`variables`", "`dimension_scan`", "`stability`", "`significance`")
+    header = (
+        "Objects",
+        "Map alone",
+        "`features`",
+        "`variables`",
+        "`dimension_scan`",
+        "`stability`",
+        "`significance`",
+    )
     print_table(header, parts())
 
 

@@ -5,7 +5,7 @@ input at little cost, and `solve` or `score` later.
 """
 
 from proximap.errors import InputError, LimitError
-from proximap.inputs.containers import Pairs, Rows, Variable, VariableTable
+from proximap.inputs.containers import Pairs, Rows, Variable
 from proximap.inputs.data import Data
 from proximap.inputs.limits import count_objects, memory_needed
 from proximap.inputs.pair_forms import index_pairs
@@ -78,7 +78,6 @@ __all__ = [
     "TraceEntry",
     "Variable",
     "VariableFit",
-    "VariableTable",
     "align",
     "count_objects",
     "embed",

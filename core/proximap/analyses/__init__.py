@@ -10,6 +10,7 @@ from typing import Any
 
 from proximap.analyses.solved import Solved
 from proximap.errors import TimeLimitError
+from proximap.inputs.extras import check_refits
 from proximap.options import STATISTICS, AnalysisOptions, Extra
 from proximap.results import Notice
 from proximap.runtime.registry import registry
@@ -26,6 +27,8 @@ def analysed(solved: Solved) -> Solved:
     }
     if not wanted:
         return solved
+    if solved.problem.is_derived:  # Only now is it known how many pairs are left.
+        check_refits(solved.problem)
     return replace(solved, result=replace(solved.result, **in_time(wanted, options, solved.run)))
 
 

@@ -10,7 +10,7 @@ from proximap.statistics.regression import Axes, standardized
 
 def analyse(solved: Solved) -> list[FeatureFit]:
     """Of the columns after `preprocess`, which are what was mapped."""
-    cloud, coordinates = solved.problem.cloud, solved.result.coordinates
+    cloud, coordinates = solved.problem.cloud or solved.problem.table, solved.result.coordinates
     assert cloud is not None  # `prepare` allows it only for points.
     table = np.empty(cloud.points.shape) if cloud.preprocessing.steps else cloud.points
     for first, last in blocks(*table.shape) if cloud.preprocessing.steps else ():

@@ -36,6 +36,16 @@ class Refit(NamedTuple):
         return evaluation_of(self.task.scored, self.coordinates, self.run).stress.stress1
 
 
+class Sampler(NamedTuple):
+    """A way to draw bootstrap replicates of one problem."""
+
+    draw: Callable[[np.random.Generator], Problem]
+    keeps_unit: (
+        bool  # Whether a replicate's map has the unit of the data's, and so is aligned without scaling.
+    )
+    correction: float = 1.0  # A factor on the covariances, for a bootstrap of few things.
+
+
 def refit(problem: Problem, run: Run) -> Refit:
     options = problem.options
     assert isinstance(options, Options)
@@ -45,7 +55,7 @@ def refit(problem: Problem, run: Run) -> Refit:
 
 def for_each(task: Callable[[Item], Result], items: Sequence[Item], solved: Solved) -> list[Result]:
     """Small problems get a thread each. Large ones share the threads, and are held one at a time."""
-    cells = solved.problem.cloud.points.size if solved.problem.cloud else 0
+    cells = cloud.points.size if (cloud := solved.problem.cloud or solved.problem.table) else 0
     if refits_at_once(solved.problem.size, cells) == 1:
         return solved.run.in_turn(task, items)
     return solved.run.map(task, items, counts=True)

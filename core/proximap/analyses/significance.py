@@ -39,7 +39,7 @@ def analyse(solved: Solved) -> Significance:
 
 
 def _is_plain(solved: Solved, pairs: Listed) -> bool:
-    """Whether it is a small, whole matrix under the default model, where a solve's overhead would dominate."""
+    """Whether it is a small, whole matrix under the default model, where overhead is most of a solve."""
     options = solved.options
     is_default = (options.method, options.transform, options.loss) == ("auto", "ratio", "squared")
     is_uneven = options.weighting or pairs.weighted or pairs.missing or solved.problem.fixed

@@ -15,24 +15,25 @@ HELD_VALUES = 2**20  # About how many coordinates of replicates are held at once
 
 
 def analyse(solved: Solved) -> Stability:
-    """Each replicate starts from the map, so the ellipses show noise, and not the map's other minima."""
-    coordinates, count = solved.result.coordinates, solved.options.replicates
-    draw = SCHEMES[resampled := resampled_part(solved.problem)](solved)
-    # Only under a ratio fit of residuals does a replicate have the map's own unit.
-    scaling = resampled != "residuals" or solved.options.transform != "ratio"
-    sums, products = np.zeros_like(coordinates), np.zeros((*coordinates.shape, coordinates.shape[1]))
+    """Covariances are taken about the map, not the replicates' mean, so that they include a fit's bias.
+
+    Each replicate starts from the map, so they show noise, and not the map's other minima.
+    """
+    coordinates, count, run = solved.result.coordinates, solved.options.replicates, solved.run
+    with run.stage(None, 0, 0.1):
+        sampler = SCHEMES[resampled := resampled_part(solved.problem)](solved)
+    products = np.zeros((*coordinates.shape, coordinates.shape[1]))
 
     def offsets_of(index: int) -> Floats:
-        found = refit(draw(generator(solved, index)), solved.run).coordinates
+        found = refit(sampler.draw(generator(solved, index)), run).coordinates
         if not solved.problem.fixed:
-            found = Motion.onto(coordinates, found, scaling=scaling)(found)
+            found = Motion.onto(coordinates, found, scaling=not sampler.keeps_unit)(found)
         return found - coordinates
 
     def add(batch: tuple[int, int]) -> None:
         offsets = np.stack(for_each(offsets_of, range(*batch), solved), axis=1)
-        sums[:] += offsets.sum(axis=1)
         products[:] += offsets.mT @ offsets
 
-    solved.run.in_turn(add, blocks(count, coordinates.size, HELD_VALUES))
-    products -= sums[:, :, None] * sums[:, None] / count
-    return Stability(resampled, count, products / (count - 1))
+    with run.stage(None, 0.1, 1):
+        run.in_turn(add, blocks(count, coordinates.size, HELD_VALUES))
+    return Stability(resampled, count, products * (sampler.correction / count))

@@ -32,14 +32,6 @@ class Variable:
     categories: list[str | None] | None = None
 
 
-@dataclass(frozen=True)
-class VariableTable:
-    """Variables whose rows are matched to the objects by `labels`."""
-
-    labels: list[str]
-    columns: list[Variable]
-
-
 def objects_of(pairs: int) -> int:
     """The most objects that have no more than this many pairs."""
     return (1 + math.isqrt(1 + 8 * pairs)) // 2

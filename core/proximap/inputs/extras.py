@@ -12,18 +12,21 @@ def check_extras(problem: Problem) -> None:
         return
     if "features" in options.include and problem.cloud is None:
         raise InputError("include=features needs `points` (for a file, input=points).", field="include")
-    if "features" in options.include and options.derives_pairs:
-        raise InputError("include=features needs the distances of `points` as they are.", field="include")
     if "variables" in options.include:
         _check_variables(problem, options)
-    for name in options.include:
+    check_refits(problem)
+
+
+def check_refits(problem: Problem) -> None:
+    for name in getattr(problem.options, "include", ()):
         if name in REFITS:
-            _check_refits(problem, name)
+            _check_refit(problem, name)
 
 
 def resampled_part(problem: Problem) -> Resampled:
     """What `stability` draws. Latitude and longitude are no sample of features."""
-    return "features" if problem.cloud and problem.options.metric != "haversine" else "residuals"
+    has_features = (problem.cloud or problem.table) and problem.options.metric != "haversine"
+    return "features" if has_features else "residuals"
 
 
 def free_coordinates(problem: Problem) -> int:
@@ -36,8 +39,10 @@ def free_coordinates(problem: Problem) -> int:
     return (problem.size - held) * dimensions - loose * (loose + 1) // 2
 
 
-def _check_refits(problem: Problem, name: str) -> None:
-    known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
+def _check_refit(problem: Problem, name: str) -> None:
+    known = problem.size * (problem.size - 1) // 2
+    if problem.pairs is not None and not problem.options.fills_pairs:
+        known = problem.pairs.known
 
     def refuse(cause: str) -> InputError:
         return InputError(f"include={name} {cause}", field="include")
@@ -45,6 +50,8 @@ def _check_refits(problem: Problem, name: str) -> None:
     if name == "stability" and resampled_part(problem) == "features":
         if problem.cloud and problem.cloud.points.shape[1] < 2:
             raise refuse("resamples the columns of `points`, so it needs more than one.")
+        if problem.cloud and problem.pairs and problem.options.derives_pairs:
+            raise refuse("chooses each replicate's pairs anew, so it takes no `weights` with these options.")
         return
     if known > limits.LISTED_PAIRS:
         raise LimitError(

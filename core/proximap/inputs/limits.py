@@ -100,11 +100,14 @@ def memory_needed(data: Data, options: ModelOptions) -> int:
     """
     data, objects = unpacked(data)
     texts = [getattr(data, name) for name, declared in DATA_FIELDS.items() if declared.shape == "strings"]
-    estimate = _derived_bytes if data.edges or options.derives_pairs else _solve_bytes
-    needed = estimate(data, size_of(data, options), options) + sum(map(text_bytes, texts))
+    needed = _map_bytes(data, size_of(data, options), options) + sum(map(text_bytes, texts))
     if isinstance(options, AnalysisOptions) and (options.include or data.variables is not None):
         needed += _statistics_bytes(data, objects, options)
     return needed
+
+
+def _map_bytes(data: Data, size: int, options: ModelOptions) -> int:
+    return (_derived_bytes if data.edges or options.derives_pairs else _solve_bytes)(data, size, options)
 
 
 def _statistics_bytes(data: Data, objects: Objects, options: AnalysisOptions) -> int:
@@ -130,14 +133,11 @@ def _statistics_bytes(data: Data, objects: Objects, options: AnalysisOptions) ->
 def _refit_bytes(data: Data, size: int, options: Options) -> int:
     """Each refit has its own data and its own solve."""
     cells = 0 if data.points is None else size * _shape_of(data.points)[1]
-    listed = min(size * (size - 1) // 2 if data.pairs is None else len(data.pairs.distance), LISTED_PAIRS)
+    known = len(data.pairs.distance) if data.pairs and not options.fills_pairs else size * (size - 1) // 2
     if "dimension_scan" in options.include:
         options = replace(options, dimensions=max(options.dimensions, SCANNED))
-    each = (
-        _solve_bytes(data, size_of(data, options), options)
-        + 16 * cells
-        + 80 * listed * (size <= MATRIX_FROM_POINTS or not cells)
-    )
+    lists = 0 if cells and size > MATRIX_FROM_POINTS else 80 * min(known, LISTED_PAIRS)
+    each = _map_bytes(data, size, options) + 16 * cells + lists
     covariances = (80 * size * options.dimensions**2 + 2**24) * ("stability" in options.include)
     return (refits_at_once(size, cells) + 1) * each + covariances
 

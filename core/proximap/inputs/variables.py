@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from proximap.arrays import Integers
 from proximap.errors import InputError, LimitError, quoted
-from proximap.inputs.containers import Variable, VariableTable
+from proximap.inputs.containers import Variable
 from proximap.inputs.labelled import Keys, Labelled, is_frame, is_mapping, keys_of
 from proximap.inputs.matching import ABSENT, Objects
 from proximap.inputs.problem import Problem
@@ -49,16 +49,7 @@ def check_variable_count(count: int) -> None:
 
 
 def _placed(given: Any, objects: Objects, size: int) -> Iterator[Placed]:
-    if isinstance(given, VariableTable):
-        if objects.labels is None:
-            raise InputError(
-                "The rows of `variables` are matched by label, but the objects have no labels. Give them "
-                "`labels`, or a column of labels in their file.",
-                field=FIELD,
-            )
-        rows = _rows_of(given.labels, objects, size)
-        yield from ((variable, rows) for variable in given.columns)
-    elif is_frame(given):
+    if is_frame(given):
         yield from _of_frame(given, objects, size)
     elif is_mapping(given):
         yield from (_of_column(str(name), column, objects, size) for name, column in given.items())

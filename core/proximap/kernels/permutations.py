@@ -5,7 +5,7 @@ import numpy as np
 from proximap.arrays import Floats, Integers
 from proximap.kernels.compiler import inlined, kernel
 from proximap.kernels.generator import draw
-from proximap.kernels.lanes import NO_HOLE, Lanes, load, load_some, splat, store, where_equal, where_known
+from proximap.kernels.lanes import Lanes, load, load_some, splat, store, where_equal, where_known
 
 LANES = 8
 TILE = 2 * LANES  # Permutations that are summed together.
@@ -62,17 +62,20 @@ def _added(sums: Lanes, square: Lanes, own: Lanes, partner: Lanes, if_equal: boo
 
 
 @inlined
+def _add_row(out: Floats, codes: Floats, at: int, low: Lanes, high: Lanes) -> None:
+    store(out, at, load(out, at) + load(codes, at) * low)
+    store(out, at + LANES, load(out, at + LANES) + load(codes, at + LANES) * high)
+
+
+@inlined
 def _add_block(
-    squares: Floats, count: int, codes: Floats, top: int, left: int, if_equal: bool
-) -> tuple[Lanes, Lanes]:
+    squares: Floats, count: int, codes: Floats, top: int, left: int, if_equal: bool, out: Floats
+) -> None:
     """One tile's sums over a block. `top` and `left` are where its rows and columns start in `codes`."""
-    a0, a1, b0, b1 = load(codes, top), load(codes, top + 8), load(codes, top + 16), load(codes, top + 24)
-    c0, c1, d0, d1 = (
-        load(codes, top + 32),
-        load(codes, top + 40),
-        load(codes, top + 48),
-        load(codes, top + 56),
-    )
+    second, third, fourth = top + TILE, top + 2 * TILE, top + 3 * TILE
+    a0, b0, c0, d0 = load(codes, top), load(codes, second), load(codes, third), load(codes, fourth)
+    a1, b1 = load(codes, top + LANES), load(codes, second + LANES)
+    c1, d1 = load(codes, third + LANES), load(codes, fourth + LANES)
     sa0 = sa1 = sb0 = sb1 = sc0 = sc1 = sd0 = sd1 = splat(codes, 0)
     for column in range(count):
         low, high = load(codes, left + column * TILE), load(codes, left + column * TILE + LANES)
@@ -82,31 +85,38 @@ def _add_block(
         sb0, sb1 = _added(sb0, b, b0, low, if_equal), _added(sb1, b, b1, high, if_equal)
         sc0, sc1 = _added(sc0, c, c0, low, if_equal), _added(sc1, c, c1, high, if_equal)
         sd0, sd1 = _added(sd0, d, d0, low, if_equal), _added(sd1, d, d1, high, if_equal)
-    return a0 * sa0 + b0 * sb0 + c0 * sc0 + d0 * sd0, a1 * sa1 + b1 * sb1 + c1 * sc1 + d1 * sd1
+    _add_row(out, codes, top, sa0, sa1)
+    _add_row(out, codes, second, sb0, sb1)
+    _add_row(out, codes, third, sc0, sc1)
+    _add_row(out, codes, fourth, sd0, sd1)
 
 
 @kernel
 def sum_pairs(
-    values: Floats, unit: float, codes: Floats, if_equal: bool, first: int, last: int, squares: Floats, out: Floats
+    values: Floats,
+    unit: float,
+    codes: Floats,
+    if_equal: bool,
+    whole_rows: bool,
+    columns: tuple[int, int],
+    squares: Floats,
+    out: Floats,
 ) -> None:
-    """For each permutation of the codes c, add Σ δ²·cᵢ·cⱼ to `out`, or Σ δ²·cᵢ where cᵢ = cⱼ.
+    """For each permutation of the codes c and each object i, add Σ δ²·cᵢ·cⱼ, or Σ δ²·cᵢ where cᵢ = cⱼ.
 
-    The sum is over known pairs with j < i and j from `first` to `last`. `codes` is (tiles, objects, TILE),
-    with the objects padded by zeros to a multiple of ROWS. `squares` is room for a block.
+    The sum is over the known pairs in a range of `columns` j, and unless `whole_rows` only over j < i.
+    `codes` and `out` are (tiles, objects, TILE), with the objects padded by zeros to a multiple of ROWS.
+    `squares` is room for a block.
     """
     size, stride = values.shape
-    for left in range(first, last, COLUMNS):
-        for top in range(left, size, ROWS):
-            count = min(COLUMNS, last - left, top + ROWS - left)
+    for left in range(columns[0], columns[1], COLUMNS):
+        for top in range(0 if whole_rows else left, size, ROWS):
+            count = min(COLUMNS, columns[1] - left, size if whole_rows else top + ROWS - left)
             for i in range(top, top + ROWS):
-                end = i if i < size else 0
+                end = 0 if i >= size else size if whole_rows else i
                 for j in range(left, left + count, LANES):
-                    scaled = load_some(values, i * stride + j, end - j, NO_HOLE) * splat(values, unit)
+                    scaled = load_some(values, i * stride + j, end - j, i - j) * splat(values, unit)
                     store(squares, (i - top) * COLUMNS + j - left, where_known(scaled, scaled * scaled))
             for tile in range(len(codes)):
                 start = tile * codes.shape[1]
-                low, high = _add_block(
-                    squares, count, codes, (start + top) * TILE, (start + left) * TILE, if_equal
-                )
-                store(out, tile * TILE, load(out, tile * TILE) + low)
-                store(out, tile * TILE + LANES, load(out, tile * TILE + LANES) + high)
+                _add_block(squares, count, codes, (start + top) * TILE, (start + left) * TILE, if_equal, out)

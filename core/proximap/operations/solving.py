@@ -18,6 +18,8 @@ from proximap.solvers import SOLVERS, iteration, networks
 from proximap.solvers.auto import strategy
 from proximap.solvers.task import Solution, Task
 
+SCORING = 0.02  # Its share of the progress after the solve, beside that of the extra parts.
+
 
 def solve(problem: Problem, *, threads: int | None = None, progress: Listener | None = None) -> Embedding:
     """Map a problem.
@@ -34,7 +36,7 @@ def solve(problem: Problem, *, threads: int | None = None, progress: Listener | 
     time_limit = options.time_limit if options.method in ITERATIVE else None
     mapping = 0.95 if set(options.include).isdisjoint(STATISTICS) else 0.3
     with Run(threads, progress, time_limit) as run:
-        with run.stage("distances", 0, solving := _share_before_solving(problem)):
+        with run.stage("distances", 0, solving := _share_before_solving(problem) * mapping):
             problem = derived(problem, run)
             task = task_of(problem, options, run)
         run.stress_unit = task.scored.stress_unit
@@ -42,7 +44,9 @@ def solve(problem: Problem, *, threads: int | None = None, progress: Listener | 
             solver = SOLVERS[options.method]
             solution = networks.solve(solver, task, run) if problem.network else solver(task, run)
         with run.stage("score", mapping, 1):
-            solved = analysed(Solved(problem, task, solution, _scored(problem, task, solution, run), run))
+            result = _scored(problem, task, solution, run)
+            with run.stage(None, SCORING, 1):
+                solved = analysed(Solved(problem, task, solution, result, run))
             warnings = [*problem.notices, *notices_of(solved), *solved.result.warnings]
         return replace(solved.result, warnings=warnings, seconds=run.seconds)
 
@@ -55,7 +59,7 @@ def _share_before_solving(problem: Problem) -> float:
 
 def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embedding:
     options, coordinates, starts = task.options, solution.coordinates, solution.starts
-    with run.stage("score", 0, 0.02):
+    with run.stage("score", 0, SCORING):
         constant = solution.additive_constant
         offset = None if problem.network else gower_offset(problem, coordinates, options, constant, run)
         model, outliers = task.model, None

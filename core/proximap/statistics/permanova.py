@@ -1,4 +1,4 @@
-"""Sums of squares from dissimilarities alone (Anderson, 2001 and 2006), as in `adonis2` and `betadisper`.
+"""Sums of squares from dissimilarities alone (Anderson, 2001), as in vegan's `adonis2`.
 
 A set of n objects has the sum of squares Σδ²/n over its pairs, whether or not δ is Euclidean.
 """
@@ -36,28 +36,41 @@ class Squares:
 
     def explained_by_numbers(self, values: Floats, orders: Integers, run: Run) -> Floats:
         """R² of each order of standardized values x. It is xᵀ·B·x over the trace of the Gram matrix B."""
-        return -self._sums(values, orders, run, if_equal=False) / self.total
+        return -_totals(self._sums(values, orders, run, if_equal=False), len(orders)) / self.total
 
     def explained_by_groups(self, grouping: Grouping, orders: Integers, run: Run) -> Floats:
         """R² of each order of the categories."""
-        # A category's code is its pairs' weight, 1/size. The last bits tell those of equal size apart.
-        codes = ((1 / grouping.sizes).view(np.int64) + np.arange(len(grouping.sizes))).view(np.float64)
-        return 1 - self._sums(codes[grouping.codes], orders, run, if_equal=True) / self.total
+        return 1 - _totals(self._sums(_codes_of(grouping), orders, run), len(orders)) / self.total
 
-    def distances_to_centroids(self, grouping: Grouping) -> Floats:
-        """On non-Euclidean data a squared distance can be negative. It counts as zero, as in vegan."""
-        means = self.within / grouping.sizes[grouping.codes]
-        squares = means - grouping.means(means) / 2
-        return np.sqrt(np.where(squares > 1e-14 * means, squares, 0))
+    def means_within(self, grouping: Grouping, orders: Integers, run: Run) -> Floats:
+        """For each order of the categories, each object's mean δ² to those of its own, itself included."""
+        sums = self._sums(_codes_of(grouping), orders, run, whole_rows=True)
+        return sums.mT.reshape(-1, sums.shape[1])[: len(orders), self.objects]
 
-    def _sums(self, codes: Floats, orders: Integers, run: Run, *, if_equal: bool) -> Floats:
-        size, tiles = self.pairs.size, -(-len(orders) // TILE)
+    def _sums(
+        self, codes: Floats, orders: Integers, run: Run, *, if_equal: bool = True, whole_rows: bool = False
+    ) -> Floats:
+        size, values = self.pairs.size, frozen(self.pairs.values)
         rows = self.objects if len(self.objects) < size else slice(size)  # The others keep the code 0.
-        permuted = aligned_zeros((tiles, -(-size // ROWS) * ROWS, TILE), np.float64)
+        permuted, sums = aligned_zeros(
+            (2, -(-len(orders) // TILE), -(-size // ROWS) * ROWS, TILE), np.float64
+        )
         for tile, (first, last) in zip(permuted, blocks(len(orders), 1, TILE), strict=True):
             tile[rows, : last - first] = codes.take(orders[first:last]).T
-        room, sums, values = aligned_empty((ROWS, COLUMNS), np.float64), np.zeros(tiles * TILE), frozen(self.pairs.values)
+        room = aligned_empty((ROWS, COLUMNS), np.float64)
         for columns in blocks(size, 1, max(PAIRS_PER_CALL // (size * COLUMNS), 1) * COLUMNS):
             run.report()
-            sum_pairs(values, self.pairs.unit, permuted, if_equal, *columns, room, sums)
-        return sums[: len(orders)]
+            sum_pairs(values, self.pairs.unit, permuted, if_equal, whole_rows, columns, room, sums)
+        return np.asarray(sums)
+
+
+def _codes_of(grouping: Grouping) -> Floats:
+    """A category's code is its pairs' weight, 1/size. The last bits tell those of equal size apart."""
+    return ((1 / grouping.sizes).view(np.int64) + np.arange(len(grouping.sizes))).view(np.float64)[
+        grouping.codes
+    ]
+
+
+def _totals(sums: Floats, count: int) -> Floats:
+    """Over the objects, for each order."""
+    return np.asarray(np.ones(sums.shape[1]) @ sums).ravel()[:count]

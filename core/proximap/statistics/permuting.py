@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,10 @@ class Permutations:
     count: int
     seed: int
     strata: Integers  # A number for each object. It changes places only with those of the same.
+
+    @cached_property
+    def has_strata(self) -> bool:
+        return bool((self.strata != self.strata[0]).any())
 
     def apply(self, statistics: Callable[[Integers], Floats], run: Run) -> Floats:
         """`statistics`, which takes orders as rows, of the given order and then of each random one."""
@@ -37,9 +42,9 @@ class Permutations:
 
 
 def permutation_bytes(size: int, count: int) -> int:
-    """Each thread has a batch of orders, and two arrays like it."""
+    """Each thread has a batch of orders, and up to four arrays like it."""
     return (
-        24 * min(MAX_THREADS * max(min(BATCH * size, BATCH_VALUES), size), (count + 1) * size) + 100 * count
+        40 * min(MAX_THREADS * max(min(BATCH * size, BATCH_VALUES), size), (count + 1) * size) + 100 * count
     )
 
 

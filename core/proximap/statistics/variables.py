@@ -8,6 +8,7 @@ from proximap.arrays import Floats, Integers
 from proximap.pairs.dense import Dense
 from proximap.results import Centroid, Dispersion, Permanova, VariableFit
 from proximap.runtime.run import Run
+from proximap.statistics.dispersion import Spread
 from proximap.statistics.grouping import Grouping
 from proximap.statistics.permanova import Squares
 from proximap.statistics.permuting import Permutations, f_test, p_value
@@ -58,30 +59,27 @@ def fit_categories(name: str, grouping: Grouping, sample: Sample, run: Run) -> V
     if count == 1:
         return fit
     points, squares = standardized(sample.coordinates, None), sample.squares(grouping.codes, run)
-    spread = (
-        standardized(distances := squares.distances_to_centroids(grouping)) if squares else np.zeros(size)
-    )
-    residuals = spread - grouping.means(spread)
-    # vegan permutes residuals. Within strata that would call a difference between strata significant.
-    permuted = spread if sample.permutations.strata.any() else standardized(residuals)
-    columns = np.column_stack([points, permuted])
+    spread = squares and Spread.of(squares, grouping)
 
     def statistics(orders: Integers) -> Floats:
-        between = grouping.between(columns, orders)
-        on_pairs = [squares.explained_by_groups(grouping, orders, run)] if squares else []
-        return np.column_stack([between[:, :-1].sum(axis=1), between[:, -1], *on_pairs])
+        found = [grouping.between(points, orders).sum(axis=1)]
+        if squares:
+            found.append(squares.explained_by_groups(grouping, orders, run))
+        if spread:
+            found.append(
+                spread.regrouped(orders, run) if sample.permutations.has_strata else spread.permuted(orders)
+            )
+        return np.column_stack(found)
 
     shares = sample.permutations.apply(statistics, run).T
     if points.any():
         fit = replace(fit, r2=min(float(shares[0, 0]), 1.0), p=p_value(shares[0]))
-    if not squares:
-        return fit
-    fit = replace(fit, permanova=_permanova(shares[2], count - 1, size))
-    # The two objects of a pair are equally far from their centroid, and what is left is only rounding.
-    if np.abs(distances - grouping.means(distances)).max() <= 1e-10 * distances.max():
-        return fit
-    shares[1, 0] = np.square(grouping.means(spread)).sum()
-    return replace(fit, dispersion=Dispersion(*f_test(shares[1], count - 1, size)))
+    if squares:
+        fit = replace(fit, permanova=_permanova(shares[1], count - 1, size))
+    if spread:
+        shares[2, 0] = spread.explained
+        fit = replace(fit, dispersion=Dispersion(*f_test(shares[2], count - 1, size)))
+    return fit
 
 
 def _permanova(shares: Floats, freedom: int, size: int) -> Permanova:

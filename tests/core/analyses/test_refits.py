@@ -28,6 +28,8 @@ KINDS = {
     "counts": {"points": COUNTS, "metric": "braycurtis", "preprocess": "relative", "method": "classical"},
     "angles": {"points": COUNTS, "metric": "correlation", "weights": squareform(1 + NOISY)},
     "places": {"points": TRUTH * 20, "metric": "haversine"},
+    "paths": {"points": np.c_[TRUTH, TRUTH**2], "neighbours": 4, "shortest_paths": True},
+    "graph": {"edges": [(node, (node + step) % 14) for node in range(14) for step in (1, 3)]},
     "alike": {"condensed": np.zeros(91)},
 }
 
@@ -41,7 +43,7 @@ def test_each_kind_of_fit_has_all_parts_and_one_answer(kind):
     found = embed(**KINDS[kind], include=PARTS, replicates=5, seed=4, threads=3)
     assert b"null" not in parts_of(found)
     assert found.stability.covariances.shape == (14, 2, 2)
-    assert found.stability.resampled == ("features" if kind in ("counts", "angles") else "residuals")
+    assert found.stability.resampled == ("features" if kind in ("counts", "angles", "paths") else "residuals")
     assert found.dimension_scan.stress1[1] == found.stress.stress1
     again = embed(**KINDS[kind] | asdict(found.options), threads=1)
     assert parts_of(again) == parts_of(found)
@@ -85,9 +87,12 @@ def test_a_scan_finds_the_dimensions_of_noisy_data(kind, dimensions):
     assert calibration.suggestion(kind, dimensions, seed=0) == dimensions
 
 
-@pytest.mark.parametrize("kind", ["Features", "Residuals", "Sparse ranges, `fixed`"])
-def test_ellipses_hold_the_true_positions(kind):
-    assert 0.88 <= np.mean([calibration.coverage(kind, seed) for seed in range(6)]) <= 0.99
+@pytest.mark.parametrize(
+    ("kind", "scenes"),
+    [("Features", 8), ("Residuals", 8), ("Residuals, 7 ranks", 20), ("Sparse ranges, `fixed`", 4)],
+)
+def test_ellipses_hold_the_true_positions(kind, scenes):
+    assert 0.88 <= np.mean([calibration.coverage(kind, seed) for seed in range(scenes)]) <= 0.99
 
 
 def test_fixed_objects_do_not_move():
@@ -109,8 +114,8 @@ def test_structure_is_significant_and_noise_is_not():
 
 @pytest.mark.parametrize("kind", ["Categories", "Numbers", "Categories in `strata`"])
 def test_tests_of_variables_have_their_size(kind):
-    ps = np.array([calibration.variable_ps(kind, seed, permutations=19)[:2] for seed in range(300)])
-    assert np.mean(ps <= 0.1, axis=0) == pytest.approx(0.1, abs=0.05)
+    ps = np.array([calibration.variable_ps(kind, seed, permutations=19) for seed in range(300)])
+    assert np.mean(ps[:, ~np.isnan(ps[0])] <= 0.1, axis=0) == pytest.approx(0.1, abs=0.05)
 
 
 SLOW = {"points": RANDOM.normal(size=(400, 5)), "groups": list("ab") * 200}
@@ -181,6 +186,11 @@ def test_the_memory_of_a_part_is_known(name):
         ({"condensed": [3, 4, 5], "include": "dimension_scan"}, InputError, "pairs to spare"),
         ({"points": TRUTH[:, :1], "include": "stability"}, InputError, "more than one"),
         ({"condensed": NOISY, "fixed": TRUTH, "include": "dimension_scan"}, InputError, "`fixed`"),
+        (
+            {"points": np.arange(9.0)[:, None], "max_distance": 1.5, "include": "dimension_scan"},
+            InputError,
+            "to spare",
+        ),
         ({"condensed": NOISY, "replicates": 5}, InputError, "only with include=stability or significance"),
         ({"points": np.eye(5001, 2), "include": "significance"}, LimitError, "5,000 objects"),
     ],

@@ -231,3 +231,18 @@ def test_an_evaluation_takes_no_other_part():
         evaluate(MAP, BRAY, include="shepard")
     with pytest.raises(InputError, match="only with include=variables"):
         evaluate(MAP, BRAY, seed=1)
+
+
+def test_features_are_those_of_the_table_when_paths_are_mapped():
+    result = embed(points=COUNTS, neighbours=5, shortest_paths=True, include="features")
+    assert result.features[0].position == close(np.average(result.coordinates, axis=0, weights=COUNTS[:, 0]))
+
+
+def test_dispersion_within_strata_is_that_of_all_regroupings():
+    distances, values, strata = BRAY[:7, :7], np.array([*"aaabbb", None]), np.array(list("xxyxyyy"))
+    orders = [[*order, 6] for order in permutations(range(6)) if (strata[list(order)] == strata[:6]).all()]
+    every = [
+        fits({"v": values[order]}, distances, MAP[:7], permutations=0)[0].dispersion.f for order in orders
+    ]
+    found = fits({"v": values, "s": strata}, distances, MAP[:7], strata="s", permutations=4999)[0]
+    assert found.dispersion.p == within_chance(np.mean(np.array(every) >= every[0] - 1e-8))

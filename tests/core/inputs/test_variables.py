@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from proximap import Data, InputError, LimitError, Options, Variable, VariableTable, prepare
+from proximap import Data, InputError, LimitError, Options, Variable, prepare
 from proximap.inputs.metadata import groups_from
 
 LABELS = list("abcd")
@@ -10,13 +10,10 @@ POINTS = np.arange(8.0).reshape(4, 2) ** 2
 EXPECTED = {"pH": [1.0, 2.0, None, 4.0], "site": ["x", "y", None, "x"]}
 # In another order, with a row of another object and none for `c`.
 FRAME = pd.DataFrame({"pH": [4, 9, 1, 2], "site": ["x", "z", "x", "y"]}, index=list("dzab"))
-TABLE = VariableTable(
-    list("dzab"), [Variable("pH", np.array([4.0, 9, 1, 2])), Variable("site", categories=list("xzxy"))]
-)
 
 
-def read(variables, labels=LABELS):
-    found = prepare(Data(points=POINTS, labels=labels, variables=variables), Options()).variables
+def read(variables):
+    found = prepare(Data(points=POINTS, labels=LABELS, variables=variables), Options()).variables
     return {
         each.name: each.categories or [None if np.isnan(value) else value for value in each.numbers]
         for each in found
@@ -39,7 +36,6 @@ def read(variables, labels=LABELS):
         FRAME.assign(pH=[4, "not applicable", 1, 2]),
         FRAME.to_dict(),
         dict(FRAME.items()),
-        TABLE,
     ],
 )
 def test_every_form_gives_the_same_variables(given):
@@ -82,18 +78,13 @@ def test_bad_variables_are_refused(given, message):
         read(given)
 
 
-def test_a_labelled_table_needs_labelled_objects():
-    with pytest.raises(InputError, match="the objects have no labels"):
-        read(TABLE, labels=None)
-
-
 def test_the_number_of_variables_is_limited():
     with pytest.raises(LimitError, match="at most 2,000"):
         read({str(name): [1, 2, 3, 4] for name in range(2001)})
 
 
 def test_any_variable_can_give_the_groups():
-    data = Data(points=POINTS, labels=LABELS, variables=TABLE)
+    data = Data(points=POINTS, labels=LABELS, variables=FRAME)
     assert groups_from(data, Options(), "site") == ["x", "y", "", "x"]
     assert groups_from(data, Options(), "pH") == ["1", "2", "", "4"]
     with pytest.raises(InputError, match="no variable has that name"):

@@ -1,11 +1,10 @@
 import io
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from proximap import Data, InputError, Options, Variable, VariableTable
+from proximap import InputError, Options
 from proximap.operations.embed import EMBED
 from proximap_service.calls import read_call
 from proximap_service.formats.writers import to_json
@@ -39,14 +38,6 @@ def test_variables_from_an_npz_are_stored(tmp_path):
     np.savez(file := io.BytesIO(), condensed=[3, 4, 5], **columns)
     file.seek(0)
     assert stored(read_call(EMBED, file, "", [], LIMITS).data, tmp_path / "job") == VARIABLES
-
-
-def test_a_labelled_table_is_stored_in_the_order_of_the_objects(tmp_path):
-    table = VariableTable(list("cza"), [Variable("pH", np.array([3, 9, 1.5]))])
-    data = Data(condensed=np.array([3.0, 4, 5]), labels=list("abc"), variables=table)
-    assert stored(data, tmp_path / "job") == VARIABLES[:1]
-    relabelled = replace(data, variables=replace(table, labels=list("azc")))
-    assert fingerprint(data, Options(), None) != fingerprint(relabelled, Options(), None)
 
 
 def test_variables_count_in_the_fingerprint():

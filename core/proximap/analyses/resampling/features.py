@@ -1,20 +1,27 @@
 """Columns of `points`, drawn with replacement."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from proximap.analyses.refitting import restarted
+from proximap.analyses.refitting import Sampler, restarted
 from proximap.analyses.solved import Solved
 from proximap.arrays import Integers, Reals
+from proximap.errors import InputError
+from proximap.inputs.derived import derived
 from proximap.inputs.problem import Problem
 from proximap.pairs.cloud import LENGTHS, Cloud
 from proximap.pairs.preprocessing import BY_TOTAL
 
+ATTEMPTS, MOST_CORRECTION = 50, 2
 
-def sampler(solved: Solved) -> Callable[[np.random.Generator], Problem]:
-    problem, cloud = restarted(solved, solved.result.coordinates), solved.problem.cloud
+
+def sampler(solved: Solved) -> Sampler:
+    problem, cloud = (
+        restarted(solved, solved.result.coordinates),
+        solved.problem.cloud or solved.problem.table,
+    )
     assert cloud is not None
     options, count = cloud.options, cloud.points.shape[1]
     allows_flat_rows = options.metric in (*LENGTHS, "hamming") and set(options.preprocess).isdisjoint(
@@ -22,13 +29,29 @@ def sampler(solved: Solved) -> Callable[[np.random.Generator], Problem]:
     )
     table = None if allows_flat_rows else cloud.transformed(cloud.points)
 
-    def draw(random: np.random.Generator) -> Problem:
+    def drawn_cloud(random: np.random.Generator) -> Cloud:
         columns = random.integers(count, size=(count,))
         if table is not None:
             columns = _without_flat_rows(table, columns, random)
-        return replace(problem, cloud=Cloud.of(cloud.points.take(columns, axis=1), options))
+        return Cloud.of(cloud.points.take(columns, axis=1), options)
 
-    return draw
+    def draw(random: np.random.Generator) -> Problem:
+        if not options.derives_pairs:
+            return replace(problem, cloud=drawn_cloud(random))
+        for _ in range(ATTEMPTS):
+            with suppress(InputError):  # Its near pairs do not link all objects.
+                fresh = replace(problem, cloud=drawn_cloud(random), pairs=None, table=None, is_derived=False)
+                return derived(fresh, solved.run.child())
+            solved.run.report()  # Time may have run out instead.
+        raise InputError(
+            "include=stability resamples the features, and their near pairs then fall apart. Raise "
+            "`neighbours` or `max_distance`, or set `missing_distance`.",
+            field="include",
+        )
+
+    # The spread of few columns is itself uncertain. This is the factor of the inverse Wishart's mean.
+    correction = count / max(count - solved.options.dimensions - 2, count / MOST_CORRECTION)
+    return Sampler(draw, keeps_unit=False, correction=correction)
 
 
 def _without_flat_rows(table: Reals, columns: Integers, random: np.random.Generator) -> Integers:
