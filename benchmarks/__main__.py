@@ -11,6 +11,7 @@ ALL = [
     "positions",
     "analyses",
     "calibration",
+    "graphs",
     "scale",
     "interfaces",
     "service",
