@@ -50,3 +50,11 @@ def test_a_map_grows_while_its_old_items_stay_still(server, tmp_path):
     assert number("# of the 1,700 old items moved", printed) == 0
     assert number("new one moved by #%", printed) < 2
     assert number("Stress-1 is #", printed) < 1.02 * number("fresh map has #", printed)
+
+
+def test_a_count_table_and_its_metadata_give_statistics_and_figures(server, tmp_path):
+    printed = run(sys.executable, EXAMPLES / "microbiome.py", cwd=tmp_path, PROXIMAP_URL=server.url)
+    assert number("body-site .* p = #", printed) == number("pH .* p = #", printed) == 0.001
+    assert number("age .* p = #", printed) > 0.05
+    assert (tmp_path / "pcoa.pdf").read_bytes().startswith(b"%PDF-")
+    assert {"pH", "body-site", "tongue"} <= set(texts((tmp_path / "pcoa-by-ph.svg").read_bytes()))

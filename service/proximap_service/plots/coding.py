@@ -21,6 +21,7 @@ OTHER_MARKER, MISSING_MARKER = "h", "X"
 MISSING_COLOUR = "#e9ebee"
 # Viridis is safe for colour-blind readers and in grey print. Its palest end would be lost on white paper.
 RAMP = colormaps["viridis"](np.linspace(0, 0.95, 128))
+ALIKE = 1e-11  # Numbers that differ by a smaller share would have the same text on a colour bar.
 # Codes that count from the end of a palette.
 OTHER, MISSING = -2, -1
 
@@ -69,7 +70,7 @@ class Gradient:
             return cls(codes, {})
         halves = numbers[known] / 2  # Their range cannot overflow.
         low, span = halves.min(), np.ptp(halves)
-        if not span:
+        if span <= ALIKE * np.abs(halves).max():
             codes[known] = len(RAMP) // 2
             return cls(codes, {f"{2 * low:.12g}": 0.5})
         codes[known] = np.round((halves - low) / span * (len(RAMP) - 1))

@@ -18,3 +18,12 @@ def dots(svg):
     found = [*group.iter(f"{SVG}use")]
     centres = np.array([[float(dot.get("x")), float(dot.get("y"))] for dot in found])
     return centres, [re.search("fill: (#.{6})", dot.get("style"))[1] for dot in found]
+
+
+def paths(svg, name):
+    """The corners of each path in the group with this id, with y running up."""
+    group = ElementTree.fromstring(svg).find(f".//{SVG}g[@id='{name}']")
+    found = [] if group is None else group.iter(f"{SVG}path")
+    return [
+        np.array(re.findall(r"-?[\d.]+", path.get("d")), float).reshape(-1, 2) * [1, -1] for path in found
+    ]
