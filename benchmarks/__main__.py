@@ -13,6 +13,8 @@ ALL = [
     "calibration",
     "graphs",
     "scale",
+    "points",
+    "projections",
     "interfaces",
     "service",
     "reading",

@@ -29,7 +29,7 @@ def read_table(given: Any, features: Any, cloud: Cloud) -> tuple[Floats, Keys | 
     if found := labelled(given, "points"):
         table, rows, columns = found.values, found.rows, found.columns
         if table.ndim == 1:  # A Series or a mapping is one point.
-            table, rows, columns = [table], None, found.rows
+            table, rows, columns = table[None], None, found.rows
         elif not found.is_ordered and are_counts(cloud.options):  # Mappings of counts leave out their zeros.
             table = np.where(np.isnan(table), 0, table)
     table, columns = named_columns(table, columns, features)

@@ -20,6 +20,7 @@ from proximap.projection.fixed_map import FixedMap
 from proximap.projection.gaps import refuse_empty_rows
 from proximap.results import Notice
 
+AS_POINTS = " Rows of features are `points` (for a file, input=points)."
 EMPTY_ROW = "is missing or has weight zero, as has its whole row."
 
 # The reading options that apply to new objects' `distances`. Left out, each is the map's own.
@@ -117,13 +118,18 @@ def _read_columns(given: Any, field: str, fixed: FixedMap) -> tuple[Floats, bool
     if is_sparse_matrix(given):  # As in a list of pairs, what is not stored is missing, or weighs nothing.
         stored, given = given.tocoo(), np.full(given.shape, np.nan if field == "distances" else 0.0)
         given[stored.coords] = stored.data
-    given = Objects(fixed.labels).columns(given, field, size)
+    hint = AS_POINTS if field == "distances" else ""
+    try:
+        given = Objects(fixed.labels).columns(given, field, size)
+    except InputError as error:
+        raise InputError(f"{error}{hint}", field=error.field, cell=error.cell) from None
     is_list = isinstance(given, list | tuple)
     flat = not any(map(np.iterable, given[:1])) if is_list else getattr(given, "ndim", None) == 1
     table = read_numbers(as_flat(given, field)[None] if flat else given, field, gaps=True)
     if table.shape[1] != size:
         raise InputError(
-            f"`{field}` has {table.shape[1]} columns, but needs one for each of the {size} mapped objects.",
+            f"`{field}` has {table.shape[1]} columns, but needs one for each of the {size} mapped objects."
+            + hint,
             field=field,
         )
     return table, flat

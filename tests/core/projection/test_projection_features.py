@@ -38,6 +38,8 @@ def test_every_form_of_a_named_table_gives_one_answer(random, counts):
         assert (placed.labels, placed.warnings) == (list(new.index), [])
     for one in (shuffled.iloc[1], without_zeros["site 41"]):
         np.testing.assert_array_equal(project(**onto, points=one).coordinates, expected[1:2])
+    chosen = project(**onto, points=shuffled.assign(depth=9).iloc[1], features=TAXA)
+    np.testing.assert_array_equal(chosen.coordinates, expected[1:2])
 
 
 @pytest.mark.parametrize(
@@ -104,6 +106,8 @@ def test_names_that_mostly_differ_or_cannot_be_checked_are_told(counts):
         ({"points": [[1, -2]], "features": [TAXA[3], TAXA[9]]}, r"\[0\]\[1\] is negative"),
         ({"points": [[0, 0]], "features": TAXA[:2], "labels": ["new"]}, "zero for 'new'"),
         ({"points": [[1, 2]], "features": TAXA[:2], "labels": ["a", "b"]}, "2 entries for 1 objects"),
+        ({"distances": [[1] * 60]}, "input=points"),
+        ({"distances": {TAXA[0]: 1}}, "input=points"),
         ({"distances": [[1] * 44], "features": TAXA}, "names the columns of `points`"),
     ],
 )

@@ -22,6 +22,7 @@ def partly(truth, count):
         ({}, lambda metres: metres),
         ({"weighting": "elastic"}, lambda metres: metres),
         ({"loss": "robust"}, lambda metres: metres),
+        ({"transform": "spline"}, lambda metres: metres / 1000),
         ({"transform": "interval"}, lambda metres: 3 + metres / 1000),
         ({"transform": "ordinal", "weighting": "sammon"}, lambda metres: np.log1p(metres)),
         ({"transform": "ordinal", "loss": "robust"}, lambda metres: np.log1p(metres)),

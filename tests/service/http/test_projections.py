@@ -133,6 +133,20 @@ def test_a_new_node_is_placed_by_its_paths_through_the_jobs_graph(client):
     assert project(client, embedding=returned, distances=[[*paths, None, None]]) == placed
 
 
+def test_a_file_of_counts_may_reorder_and_leave_out_features(client):
+    counts = pd.DataFrame(np.ceil(POINTS.clip(0) * 5), [f"site {row}" for row in range(30)], list("abcd"))
+    counts["e"] = 1.0
+    query = {"input": "points", "metric": "braycurtis", "preprocess": "sqrt,wisconsin", "method": "classical"}
+    job_id = client.post("/v1/jobs", params=query, content=counts.to_csv()).json()["id"]
+    mapped = pd.DataFrame(result(client, job_id)["coordinates"], counts.index)
+    new = counts.loc[counts["b"] == 0, list("edca")]
+    for text, query in ((new.to_csv(), {}), (new.T.to_csv(sep="\t"), {"objects_in": "columns"})):
+        query |= {"from_job": job_id, "input": "points"}
+        placed = client.post("/v1/projections", params=query, content=text).json()
+        assert placed["labels"] == list(new.index)
+        np.testing.assert_allclose(placed["coordinates"], mapped.loc[new.index], atol=1e-9)
+
+
 def test_an_npz_cannot_hold_a_result(client):
     np.savez(file := io.BytesIO(), embedding=[[0.0, 1]], distances=[[1.0]])
     problem(client.post("/v1/projections", content=file.getvalue()), 422)
