@@ -9,6 +9,7 @@ from proximap.inputs.data import SOURCES, Data
 
 # For an option that a file may imply: the caller's options that could clash with it, and so cancel it.
 RIVALS = {"symmetrize": ("triangle",), "metric": ("standardize", "p")}
+EUCLIDEAN_STEPS = {"clr", "hellinger"}  # They are made to be followed by Euclidean distances.
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class FileData:
 def with_implied(given: Mapping[str, Any], implied: Mapping[str, Any]) -> dict[str, Any]:
     """The caller's options, and those that a file implies where the caller left them open."""
     kept = {name: value for name, value in implied.items() if not any(map(given.get, RIVALS.get(name, ())))}
+    if kept.get("metric") == "braycurtis" and EUCLIDEAN_STEPS.intersection(given.get("preprocess", ())):
+        del kept["metric"]
     options = kept | dict(given)
     if options.get("similarity") != "complement" and "similarity_max" not in given:
         options.pop("similarity_max", None)

@@ -11,6 +11,7 @@ import pytest
 from proximap import InputError
 from proximap.errors import LimitError
 from proximap_service.formats.errors import UnreadableError, UnsupportedError
+from proximap_service.formats.result import with_implied
 from proximap_service.formats.sniffing import is_json
 from tests.service.formats.saving import artifact, hdf5_biom, json_biom
 from tests.service.formats.writing import LIMITS, read
@@ -38,6 +39,11 @@ def test_what_the_biom_package_writes(form):
     assert (found.data.points.tolist(), found.data.labels, found.data.features) == TABLE
     assert (found.format, found.implied) == ("qza" if form == "qza" else "biom", {"metric": "braycurtis"})
     assert read(body, input="points").implied == {}
+
+
+@pytest.mark.parametrize(("step", "metric"), [("relative", "braycurtis"), ("clr", None), ("hellinger", None)])
+def test_a_step_that_means_euclidean_distances_gets_them(step, metric):
+    assert with_implied({"preprocess": [step]}, read(json_biom(*TABLE)).implied).get("metric") == metric
 
 
 def test_json_may_be_dense_and_in_any_order():
