@@ -18,6 +18,7 @@ ALL = [
     "interfaces",
     "service",
     "reading",
+    "formats",
     "encodings",
     "jobs",
     "plots",
