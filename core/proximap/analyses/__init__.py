@@ -11,12 +11,14 @@ from typing import Any
 from proximap.analyses.solved import Solved
 from proximap.errors import TimeLimitError
 from proximap.inputs.extras import check_refits
-from proximap.options import STATISTICS, AnalysisOptions, Extra
+from proximap.options import REFITS, STATISTICS, AnalysisOptions, Extra
 from proximap.results import Notice
 from proximap.runtime.registry import registry
 from proximap.runtime.run import Run
 
 ANALYSES: dict[str, Callable[[Solved], object]] = registry(__name__, Extra, "analyse")
+# A refit sorts and copies its pairs in calls that cannot be interrupted, so it stops this much sooner.
+SECONDS_PER_PAIR = 2.5e-7
 
 
 def analysed(solved: Solved) -> Solved:
@@ -29,14 +31,19 @@ def analysed(solved: Solved) -> Solved:
         return solved
     if solved.problem.is_derived:  # Only now is it known how many pairs are left.
         check_refits(solved.problem)
-    return replace(solved, result=replace(solved.result, **in_time(wanted, options, solved.run)))
+    margin = SECONDS_PER_PAIR * solved.task.model.pairs.known if solved.task.model else 0
+    return replace(solved, result=replace(solved.result, **in_time(wanted, options, solved.run, margin)))
 
 
-def in_time(wanted: Mapping[str, Callable[[], object]], options: AnalysisOptions, run: Run) -> dict[str, Any]:
+def in_time(
+    wanted: Mapping[str, Callable[[], object]], options: AnalysisOptions, run: Run, margin: float = 0
+) -> dict[str, Any]:
     """The parts that were finished within `time_limit`, and `warnings` about the others."""
     parts: dict[str, Any] = {"warnings": []}
     for place, (name, analyse) in enumerate(wanted.items()):
         limit = options.time_limit if name in STATISTICS else None
+        if limit and name in REFITS:
+            limit -= margin
         try:
             with run.cut_off_after(limit), run.stage(name, place / len(wanted), (place + 1) / len(wanted)):
                 parts[name] = analyse()

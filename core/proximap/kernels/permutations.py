@@ -62,14 +62,14 @@ def _added(sums: Lanes, square: Lanes, own: Lanes, partner: Lanes, if_equal: boo
 
 
 @inlined
-def _add_row(out: Floats, codes: Floats, at: int, low: Lanes, high: Lanes) -> None:
-    store(out, at, load(out, at) + load(codes, at) * low)
-    store(out, at + LANES, load(out, at + LANES) + load(codes, at + LANES) * high)
+def _add_row(out: Floats, row: int, low: Lanes, high: Lanes) -> None:
+    store(out, row * TILE, load(out, row * TILE) + low)
+    store(out, row * TILE + LANES, load(out, row * TILE + LANES) + high)
 
 
 @inlined
 def _add_block(
-    squares: Floats, count: int, codes: Floats, top: int, left: int, if_equal: bool, out: Floats
+    squares: Floats, count: int, codes: Floats, top: int, left: int, if_equal: bool, out: Floats, row: int
 ) -> None:
     """One tile's sums over a block. `top` and `left` are where its rows and columns start in `codes`."""
     second, third, fourth = top + TILE, top + 2 * TILE, top + 3 * TILE
@@ -85,10 +85,10 @@ def _add_block(
         sb0, sb1 = _added(sb0, b, b0, low, if_equal), _added(sb1, b, b1, high, if_equal)
         sc0, sc1 = _added(sc0, c, c0, low, if_equal), _added(sc1, c, c1, high, if_equal)
         sd0, sd1 = _added(sd0, d, d0, low, if_equal), _added(sd1, d, d1, high, if_equal)
-    _add_row(out, codes, top, sa0, sa1)
-    _add_row(out, codes, second, sb0, sb1)
-    _add_row(out, codes, third, sc0, sc1)
-    _add_row(out, codes, fourth, sd0, sd1)
+    _add_row(out, row, a0 * sa0, a1 * sa1)
+    _add_row(out, row + 1, b0 * sb0, b1 * sb1)
+    _add_row(out, row + 2, c0 * sc0, c1 * sc1)
+    _add_row(out, row + 3, d0 * sd0, d1 * sd1)
 
 
 @kernel
@@ -105,8 +105,8 @@ def sum_pairs(
     """For each permutation of the codes c and each object i, add Σ δ²·cᵢ·cⱼ, or Σ δ²·cᵢ where cᵢ = cⱼ.
 
     The sum is over the known pairs in a range of `columns` j, and unless `whole_rows` only over j < i.
-    `codes` and `out` are (tiles, objects, TILE), with the objects padded by zeros to a multiple of ROWS.
-    `squares` is room for a block.
+    `codes` is (tiles, objects, TILE), with the objects padded by zeros to a multiple of ROWS. So is `out` for
+    whole rows; otherwise all objects share its ROWS rows. `squares` is room for a block.
     """
     size, stride = values.shape
     for left in range(columns[0], columns[1], COLUMNS):
@@ -118,5 +118,7 @@ def sum_pairs(
                     scaled = load_some(values, i * stride + j, end - j, i - j) * splat(values, unit)
                     store(squares, (i - top) * COLUMNS + j - left, where_known(scaled, scaled * scaled))
             for tile in range(len(codes)):
-                start = tile * codes.shape[1]
-                _add_block(squares, count, codes, (start + top) * TILE, (start + left) * TILE, if_equal, out)
+                start, row = tile * codes.shape[1], tile * out.shape[1] + top * whole_rows
+                _add_block(
+                    squares, count, codes, (start + top) * TILE, (start + left) * TILE, if_equal, out, row
+                )

@@ -113,7 +113,7 @@ class Run:
     @contextmanager
     def cut_off_after(self, seconds: float | None) -> Iterator[None]:
         """For work that is of no use unless it is whole: past that time, a report raises `TimeLimitError`."""
-        self._cut_off = seconds or np.inf
+        self._cut_off = np.inf if seconds is None else seconds
         try:
             yield
         finally:

@@ -52,16 +52,15 @@ class Squares:
     ) -> Floats:
         size, values = self.pairs.size, frozen(self.pairs.values)
         rows = self.objects if len(self.objects) < size else slice(size)  # The others keep the code 0.
-        permuted, sums = aligned_zeros(
-            (2, -(-len(orders) // TILE), -(-size // ROWS) * ROWS, TILE), np.float64
-        )
+        permuted = aligned_zeros((-(-len(orders) // TILE), -(-size // ROWS) * ROWS, TILE), np.float64)
+        sums = np.zeros(permuted.shape if whole_rows else (len(permuted), ROWS, TILE))
         for tile, (first, last) in zip(permuted, blocks(len(orders), 1, TILE), strict=True):
             tile[rows, : last - first] = codes.take(orders[first:last]).T
         room = aligned_empty((ROWS, COLUMNS), np.float64)
         for columns in blocks(size, 1, max(PAIRS_PER_CALL // (size * COLUMNS), 1) * COLUMNS):
             run.report()
             sum_pairs(values, self.pairs.unit, permuted, if_equal, whole_rows, columns, room, sums)
-        return np.asarray(sums)
+        return sums
 
 
 def _codes_of(grouping: Grouping) -> Floats:
@@ -73,4 +72,4 @@ def _codes_of(grouping: Grouping) -> Floats:
 
 def _totals(sums: Floats, count: int) -> Floats:
     """Over the objects, for each order."""
-    return np.asarray(np.ones(sums.shape[1]) @ sums).ravel()[:count]
+    return np.asarray(sums.sum(axis=1)).ravel()[:count]
