@@ -10,12 +10,15 @@ from matplotlib.figure import Figure
 
 import proximap
 from benchmarks.timing import duration, print_table, timed
+from proximap_service.plots.details import details_of
 from proximap_service.plots.drawing import DOTS_PER_INCH, draw
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions
 from proximap_service.plots.parts import completed
+from proximap_service.plots.shares import computed_shares
 
 SIZES = (8, 700, 100_000, 1_000_000)
-MOST_PLAIN_SVG = 100_000  # A million dots would take minutes.
+STUDIES = (20, 500, 3000)
+MOST_PLAIN_VECTOR = 100_000  # A million dots would take minutes.
 
 
 def measured(make: Callable[[], bytes], repeats: int = 3) -> str:
@@ -47,14 +50,34 @@ def rows() -> Iterator[list[str]]:
         embedding = proximap.solve(proximap.prepare(data, options))
         for form in MEDIA_TYPES:
             cells = [measured(partial(ours, embedding, data, kind, form)) for kind in get_args(Kind)]
-            skipped = form == "svg" and size > MOST_PLAIN_SVG
+            skipped = form != "png" and size > MOST_PLAIN_VECTOR
             peer = "not run" if skipped else measured(partial(plain, embedding.coordinates, classes, form), 1)
             yield [f"{size:,}", form, cells[0], peer, *cells[1:]]
+
+
+def study_row(size: int) -> list[str]:
+    """The default figure of a count table with metadata, and the eigenvalues for its axes."""
+    random = np.random.default_rng(0)
+    sites, ph = random.integers(4, size=size), random.normal(size=size)
+    logs = random.normal(size=(4, 300))[sites] + np.outer(ph, random.normal(0, 0.5, 300))
+    variables = [proximap.Variable("pH", numbers=ph)]
+    data = proximap.Data(
+        points=random.poisson(np.exp(logs)), groups=[f"site {site}" for site in sites], variables=variables
+    )
+    options = proximap.Options(
+        method="classical", metric="braycurtis", include=("variables", "features"), permutations=99
+    )
+    embedding = proximap.solve(proximap.prepare(data, options))
+    details = details_of(embedding, data, variables)
+    taken, _ = timed(partial(computed_shares, embedding, details.shares, lambda: data), 1)
+    drawings = [partial(draw, embedding, "map", MapOptions(format=form), details) for form in MEDIA_TYPES]
+    return [f"{size:,}", *map(measured, drawings), duration(taken)]
 
 
 def main() -> None:
     print("Objects have labels and groups. The Shepard and scree plots start from the data.")
     print_table(("Objects", "Format", "Map", "Plain scatter", "Shepard", "Trace", "Scree"), rows())
+    print_table(("Samples", *MEDIA_TYPES, "Eigenvalues, once a job"), map(study_row, STUDIES))
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ from proximap_service.plots.style import MUTED, SAFE_COLOURS
 
 MOST_DOTS = 20_000  # More objects are counted in cells.
 CELL = 2
+MISSING_CELL = "#808080"  # Without an outline, the pale colour of a missing value would not show.
 SHAPES = [*MARKERS, OTHER_MARKER, MISSING_MARKER]
 SIZES = {
     "s": 0.88,
@@ -46,7 +47,9 @@ def layer(scene: Scene) -> Layer:
     colouring, shaping = scene.colouring, scene.shaping
     if shaping and scene.size > MOST_DOTS:
         raise InputError(f"`shape` takes at most {MOST_DOTS:,} objects: more have no dots.", field="shape")
-    palette = palette_of(colouring)
+    palette, has_dots = palette_of(colouring), scene.size <= MOST_DOTS
+    if not has_dots:
+        palette[MISSING] = to_rgba_array(MISSING_CELL)[0]
     colours = colouring.codes if colouring else np.zeros(scene.size, np.int64)
     shapes = shaping.codes if shaping else None
     own_shapes = _shapes_of_colours(scene)
@@ -56,7 +59,12 @@ def layer(scene: Scene) -> Layer:
     keys = []
     if colouring and scene.colour_variable:
         entries = [
-            (text, _marker(0 if own_shapes is None else own_shapes[code], palette[code], code == MISSING))
+            (
+                text,
+                _marker(
+                    0 if own_shapes is None else own_shapes[code], palette[code], has_dots and code == MISSING
+                ),
+            )
             for code, text in colouring.entries().items()
         ]
         ticks = colouring.ticks if isinstance(colouring, Gradient) else {}
@@ -64,11 +72,7 @@ def layer(scene: Scene) -> Layer:
     if shaping and scene.shape_variable and own_shapes is None:
         entries = [(text, _marker(code, MUTED)) for code, text in shaping.entries().items()]
         keys.append(Key(scene.shape_variable.name, entries))
-    draw = (
-        partial(_shade, palette, colours)
-        if scene.size > MOST_DOTS
-        else partial(_scatter, palette, colours, shapes)
-    )
+    draw = partial(_scatter, palette, colours, shapes) if has_dots else partial(_shade, palette, colours)
     return Layer(draw, keys=keys)
 
 
