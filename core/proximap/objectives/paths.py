@@ -47,26 +47,24 @@ class OnNetwork:
 class SampledPaths(OnNetwork):
     """The pairs of every node with some random ones. The solver's own pivots would flatter its map."""
 
-    _kept: list[Reals] = field(default_factory=list)
-
-    @cached_property
-    def sources(self) -> Integers:
-        size = self.network.size
-        return np.random.default_rng(0).choice(size, _source_count(size), replace=False)
+    _kept: list[tuple[Integers, Reals]] = field(default_factory=list)
 
     @property
     def sampled_pairs(self) -> int:
         return _sampled_pairs(self.network.size)
 
-    def paths(self, run: Run) -> Reals:
+    def paths(self, run: Run) -> tuple[Integers, Reals]:
+        """The random nodes, and a column of paths to each."""
         if not self._kept:
-            self._kept.append(self.network.paths_to(self.sources, run)[:, : len(self.sources)])
+            count = _source_count(self.network.size)
+            sources = self.network.spread_sample(count, np.random.default_rng(0), run)
+            self._kept.append((sources, self.network.paths_to(sources, run)[:, :count]))
         return self._kept[0]
 
     def measure(self, points: Floats, run: Run) -> Sums:
         """Estimates of the sums over all pairs."""
-        paths, size = self.paths(run), self.network.size
-        shares, places = np.empty(size), points[:, self.sources].T
+        (sources, paths), size = self.paths(run), self.network.size
+        shares, places = np.empty(size), points[:, sources].T
 
         def measure_block(block: tuple[int, int]) -> tuple[float, float]:
             rows = slice(*block)
@@ -77,18 +75,18 @@ class SampledPaths(OnNetwork):
             shares[rows] = np.einsum("ij,ij->i", errors, errors)
             return float(np.vdot(errors, values)), float(np.vdot(values, values))
 
-        cross, norm = np.sum(run.map(measure_block, blocks(size, len(self.sources), 5e4)), axis=0)
-        growth = size / len(self.sources)
+        cross, norm = np.sum(run.map(measure_block, blocks(size, len(sources), 5e4)), axis=0)
+        growth = size / len(sources)
         return Sums(shares * growth, float(cross) * growth / 2, float(norm) * growth / 2)
 
     def sample(self, points: Floats, count: int, run: Run) -> PairSample:
-        paths = self.paths(run)
+        sources, paths = self.paths(run)
         cells = np.random.default_rng(0).choice(paths.size, count, replace=False)
-        nodes, columns = np.divmod(cells, len(self.sources))
+        nodes, columns = np.divmod(cells, len(sources))
         # A pair of two sources could come twice.
-        once = ~np.isin(nodes, self.sources) | (nodes > self.sources[columns])
+        once = ~np.isin(nodes, sources) | (nodes > sources[columns])
         values = paths[nodes, columns][once].astype(np.float64) * self.length
-        return PairSample(nodes[once], self.sources[columns[once]], values, values)
+        return PairSample(nodes[once], sources[columns[once]], values, values)
 
 
 @dataclass(frozen=True)

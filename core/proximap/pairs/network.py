@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import breadth_first_order, connected_components
+from scipy.spatial import KDTree
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.paths import SOURCES_AT_ONCE, Adjacency, count_hops, measure_paths
@@ -17,6 +18,7 @@ from proximap.runtime.layout import aligned_empty, padded
 from proximap.runtime.run import Run, blocks
 
 ROWS_AT_ONCE = 8  # Of Dijkstra's searches, so that writing them as columns fills half a cache line.
+PROBES = 16  # Nodes whose paths tell roughly where each other one lies.
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Network:
             rows = values[slice(*block)]
             if self._hop:
                 hops = np.full((self.size, len(rows)), np.inf, np.float32)
-                self._count_hops(nodes[slice(*block)], hops, 0)
+                self._count_hops(nodes[slice(*block)], hops)
                 np.multiply(hops.T, self._hop, out=rows, dtype=np.float64)
             else:
                 self._measure(nodes[slice(*block)], rows)
@@ -96,23 +98,44 @@ class Network:
         sizes = np.bincount(self.components)
         return Dense.of(values, largest, int((sizes * (sizes - 1) // 2).sum()))
 
-    def paths_to(self, sources: Integers, run: Run, check: Callable[[], object] = lambda: None) -> Reals:
+    def paths_to(self, sources: Integers, run: Run) -> Reals:
         """Of a connected graph: a row for each node and a column for each source, in units of `length`."""
-        paths = aligned_empty((self.size, padded(len(sources))), np.float32)
+        paths, (local, ranks) = aligned_empty((self.size, padded(len(sources))), np.float32), self._local
         paths[:, len(sources) :] = np.nan
 
         def fill(block: tuple[int, int]) -> None:
-            check()
+            own = ranks[sources[slice(*block)]]
             if self._hop:
-                self._count_hops(sources[slice(*block)], paths, block[0])
+                local._count_hops(own, columns := np.empty((self.size, len(own)), np.float32))
             else:
-                self._measure(sources[slice(*block)], rows := np.empty((block[1] - block[0], self.size)))
-                np.divide(rows.T, self.length, out=paths[:, slice(*block)])
+                local._measure(own, rows := np.empty((len(own), self.size)))
+                columns = np.divide(rows, self.length, out=rows).T.astype(np.float32, order="C")
+            paths[:, slice(*block)] = columns.take(ranks, axis=0)
 
         # Fewer sources at once on a large graph, so that a cancel need not wait.
         step = np.clip(2e7 // self.size, 16, SOURCES_AT_ONCE // 2) if self._hop else ROWS_AT_ONCE
         run.map(fill, blocks(len(sources), 1, step), counts=True)
         return paths
+
+    def spread_sample(self, count: int, random: np.random.Generator, run: Run) -> Integers:
+        """One random node from each of `count` regions of equal size, so that each part has its share."""
+        probes = random.choice(self.size, PROBES, replace=False)
+        paths = self.paths_to(probes, run).astype(np.float64)
+        # Without ties, a k-d tree halves the nodes again and again, and lists them region by region.
+        paths += self.typical_length / self.length * random.random((self.size, 1))
+        order = KDTree(paths, leafsize=max(self.size // count // 4, 1), compact_nodes=False).indices
+        bounds = np.arange(count + 1) * self.size // count
+        return np.asarray(order[random.integers(bounds[:-1], bounds[1:])], np.int64)
+
+    @cached_property
+    def _local(self) -> tuple["Network", Integers]:
+        """The graph renumbered so that neighbours lie near in memory, and each node's new number."""
+        order, ranks = (
+            breadth_first_order(self.links, 0, return_predecessors=False),
+            np.empty(self.size, np.int64),
+        )
+        ranks[order] = np.arange(self.size)
+        return self.reordered(order.astype(np.int64)), ranks
 
     @cached_property
     def _hop(self) -> float:
@@ -124,9 +147,9 @@ class Network:
         links: Any = self.links
         return Adjacency(links.indptr.astype(np.uint64), links.indices.astype(np.uint32), links.data)
 
-    def _count_hops(self, sources: Integers, out: Reals, column: int) -> None:
+    def _count_hops(self, sources: Integers, out: Reals) -> None:
         words, queues = np.zeros((self.size, 3), np.uint64), np.empty((2, self.size + 1), np.uint32)
-        count_hops(self._adjacency, sources, words, queues, out, column)
+        count_hops(self._adjacency, sources, words, queues, out, 0)
 
     def _measure(self, sources: Integers, rows: Floats) -> None:
         (heap, places), keys = np.empty((2, self.size + 2), np.uint32), np.empty(self.size + 2)

@@ -1,6 +1,7 @@
 """A graph that falls apart: each component is mapped alone, and the maps are packed."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,7 +16,7 @@ from proximap.solvers.networks.packing import packed
 from proximap.solvers.networks.subtasks import Solver, solve_among
 from proximap.solvers.task import Solution, Task
 
-SEARCHED = 8  # So many of the largest components get a whole search, however tiny they are.
+SEARCHED = 8  # So many of the largest components get a whole search, and the others a few starts.
 GAP = 1.5  # Between components, in typical edges.
 FROM_WORST: tuple[StopReason, ...] = ("time_limit", "max_iterations", "tolerance", "exact")
 
@@ -54,7 +55,9 @@ def _solutions(
     split: Split, batched: np.ndarray, task: Task, solver: Solver, run: Run
 ) -> Iterator[tuple[Part, Solution]]:
     done = 0.0
-    for part in split.parts(batched):
+    for index, part in enumerate(split.parts(batched)):
+        if index == SEARCHED and task.options.method == "auto":
+            task = replace(task, options=replace(task.options, starts=task.options.starts or tiny.STARTS))
         with run.stage("components", done, done := done + len(part.nodes) / task.size):
             solution = _solve_part(part, task, solver, run)
         yield part, solution

@@ -7,6 +7,7 @@ import numpy as np
 from proximap.arrays import Floats, Integers, Reals
 from proximap.objectives.paths import SampledPaths
 from proximap.pairs.dense import Dense
+from proximap.pairs.network import Network
 from proximap.runtime.run import Run, blocks
 from proximap.solvers.framing import Frame
 from proximap.solvers.gram import Gram
@@ -19,20 +20,22 @@ from proximap.solvers.placement import gower
 from proximap.solvers.starts import generator
 from proximap.solvers.task import Solution, Task
 
-TERMS, FEWEST, MOST = 40_000_000, 160, 1024  # Nodes times pivots, and the bounds on pivots.
+TERMS, FEWEST, MOST = 120_000_000, 256, 1024  # Nodes times pivots, and the bounds on pivots.
 FIXED_PIVOTS = 16  # So many fixed nodes are among the pivots, to set their frame.
 
 
 def pivot_count(size: int) -> int:
-    return int(np.clip(TERMS // size, FEWEST, MOST)) // 16 * 16
+    """A power of two, as the regions of `spread_sample` then are those of its tree."""
+    return 1 << (min(max(TERMS // size, FEWEST), MOST).bit_length() - 1)
 
 
 def solve(solver: Solver, task: Task, run: Run) -> Solution:
     """`solver` maps the pivots."""
     scored, options = task.scored, task.options
     assert isinstance(scored, SampledPaths)
-    pivots = _choose(task)
-    with run.stage("paths", 0, 0.4):
+    with run.stage("paths", 0, 0.05):
+        pivots = _choose(scored.network, task, run)
+    with run.stage("paths", 0.05, 0.4):
         paths = scored.network.paths_to(pivots, run)
     square = paths[pivots, : len(pivots)].astype(np.float64) * scored.length
     square = (square + square.T) / 2
@@ -55,13 +58,13 @@ def solve(solver: Solver, task: Task, run: Run) -> Solution:
     return solution_of(Found(best, core.starts), frame, run)
 
 
-def _choose(task: Task) -> Integers:
+def _choose(network: Network, task: Task, run: Run) -> Integers:
     random = generator(task.options.seed, 0, 0)
-    chosen = random.choice(task.size, pivot_count(task.size), replace=False)
+    chosen = network.spread_sample(pivot_count(task.size), random, run)
     if task.fixed:
         held = random.permutation(task.fixed.objects)[:FIXED_PIVOTS]
-        chosen = np.append(held, chosen[~np.isin(chosen, held)])[: len(chosen)]
-    return np.sort(chosen)
+        chosen = np.append(held, random.permutation(np.setdiff1d(chosen, held)))[: len(chosen)]
+    return chosen
 
 
 def _landmark_map(core: Solution, among: Dense, paths: Reals, length: float, run: Run) -> Solution:
