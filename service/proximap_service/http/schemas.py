@@ -95,11 +95,10 @@ def request_of(operation: Operation[Any], more_parameters: Sequence[dict[str, An
 
 
 def format_parameter(result: type) -> dict[str, Any]:
-    """Not an enumeration: a generated client would offer each value, and can decode only JSON."""
-    names = list(formats_of(result))
-    description = f"The reply's format: `{'`, `'.join(names)}`. It overrides `Accept`."
-    schema = {"type": "string", "pattern": f"^({'|'.join(names)})$"}
-    return {"name": "format", "in": "query", "description": description, "schema": schema}
+    """Formats are told in words: as types of reply, they would make a generated client's a union."""
+    names = "`, `".join(formats_of(result))
+    description = f"The reply's format: `{names}`. It overrides `Accept`. The schema is that of `json`."
+    return {"name": "format", "in": "query", "description": description, "schema": {"type": "string"}}
 
 
 def parameters_of(*declarations: type[Declared]) -> list[dict[str, Any]]:
