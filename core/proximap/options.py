@@ -32,6 +32,7 @@ Metric = Literal[
 ]
 Step = Literal["relative", "sqrt", "log1p", "presence", "hellinger", "wisconsin", "clr"]
 Transform = Literal["ratio", "interval", "ordinal", "spline"]
+Differences = Literal["indscal", "idioscal", "none"]
 Extra = Literal["shepard", "spectrum", "features", "variables", "dimension_scan", "stability", "significance"]
 
 MAX_DIMENSIONS = 100
@@ -195,6 +196,11 @@ class ModelOptions(ReadingOptions):
     )
     weighting: Literal["sammon", "elastic"] | None = option(
         None, "Weigh each pair by 1/δ (`sammon`) or 1/δ² (`elastic`), times any `weights`.", methods=ITERATIVE
+    )
+    differences: Differences = option(
+        "indscal",
+        "How `sources` may differ: each stretches the map along its axes (`indscal`), along any directions "
+        "(`idioscal`), or not at all (`none`).",
     )
 
     def __post_init__(self) -> None:

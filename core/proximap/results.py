@@ -13,7 +13,7 @@ VectorWithGaps = Annotated[Floats, list[float | None]]
 Vector = Annotated[Floats, list[float]]
 Indices = Annotated[Integers, list[int]]
 
-Resampled = Literal["features", "residuals"]
+Resampled = Literal["features", "sources", "residuals"]
 StopReason = Literal["tolerance", "max_iterations", "time_limit", "exact"]
 WarningCode = Literal[
     "missing_pairs",
@@ -36,6 +36,7 @@ WarningCode = Literal[
     "unfinished",
     "fixed_conflict",
     "repeats_differ",
+    "arbitrary_axes",
 ]
 
 
@@ -97,6 +98,9 @@ class Shepard:
     dissimilarity: Vector = part("δ, from the data.")
     distance: Vector = part("d, on the map.")
     disparity: Vector = part("δ̂, the transformed dissimilarity.")
+    source: Indices | None = part(
+        "For `sources`: the pair's, 0-based. δ is then scaled, and d is as that source sees it.", default=None
+    )
 
 
 @dataclass(frozen=True)
@@ -115,6 +119,17 @@ class Outliers:
     i: Indices = part("The pair's first object, 0-based. At most 5,000 pairs are listed.")
     j: Indices = part("Its second object.")
     residual: Vector = part("d − δ̂, which is negative if the value was too long.")
+
+
+@dataclass(frozen=True)
+class SourceFit:
+    """How one source sees the common map X: as X · `weights`."""
+
+    label: str = part("Its name, else its number from 1.")
+    weights: Matrix = part(
+        "Diagonal for `indscal`, symmetric for `idioscal`. Their mean square is the identity."
+    )
+    stress1: float = part("Its own Stress-1. A high one marks a source that the model does not suit.")
 
 
 @dataclass(frozen=True)
@@ -221,6 +236,7 @@ class Embedding:
     )
     stress: Stress = part("Computed in float64 from `coordinates`.")
     point_stress: Vector = part("Each object's share of raw stress, in percent.")
+    sources: list[SourceFit] | None = part("For `sources`: each one's weights and fit.", default=None)
     trace: list[TraceEntry] = part("The winning start's course. It ends at `stress.raw`.")
     iterations: int = part("Iterations of the winning start.")
     converged: bool = part("False if `max_iterations` or `time_limit` stopped the solve.")
@@ -233,7 +249,7 @@ class Embedding:
         "`classical`: the constant term of Gower's formula, for projections.", default=None
     )
     fitted_transform: FittedTransform | None = part(
-        "Null for transform=ratio. Projections follow it.", default=None
+        "Null for transform=ratio, and for `sources`. Projections follow it.", default=None
     )
     outliers: Outliers | None = part("With loss=robust.", default=None)
     spectrum: Spectrum | None = part("With include=spectrum.", default=None)

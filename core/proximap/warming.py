@@ -28,6 +28,7 @@ def warm_up() -> None:
     embed(**few, groups=["a", "b"] * 6, include=["variables"], permutations=1)
     embed(points=np.tile(points[:STRIP], WIDE), metric="braycurtis", method="classical", threads=1)
     embed([[0, 1], [None, 0]], threads=1)
+    embed(sources=[[[0, 1], [1, 0]]], starts=1, threads=1)
     embed(condensed=[3, 4, 5], method="classical", threads=1)
     embed(edges=[(0, 1), (1, 2), (3, 4, 2), (4, 5)], dimensions=1, threads=1)
     with Run(1) as run:

@@ -16,7 +16,7 @@ from proximap.options import Options
 from proximap.pairs.base import PairSet
 from proximap.pairs.listed import Listed
 from proximap.runtime.run import Run
-from proximap.solvers import SOLVERS
+from proximap.solvers import solver_of
 from proximap.solvers.auto.searcher import FINE
 from proximap.solvers.task import Task
 
@@ -50,7 +50,8 @@ def refit(problem: Problem, run: Run) -> Refit:
     options = problem.options
     assert isinstance(options, Options)
     task = task_of(problem, options, child := run.child())
-    return Refit(task, SOLVERS[options.method](task, child).coordinates, child)
+    solution = solver_of(task)(task, child)
+    return Refit(task.after(solution), solution.coordinates, child)
 
 
 def for_each(task: Callable[[Item], Result], items: Sequence[Item], solved: Solved) -> list[Result]:

@@ -6,6 +6,7 @@ from proximap.analyses.solved import Solved
 from proximap.arrays import Floats
 from proximap.objectives.base import Scored
 from proximap.objectives.stress import in_map_units
+from proximap.objectives.views import Views
 from proximap.results import Shepard
 from proximap.runtime.run import Run
 
@@ -17,8 +18,20 @@ def analyse(solved: Solved) -> Shepard:
 
 
 def shepard_of(scored: Scored, coordinates: Floats, run: Run) -> Shepard:
-    first, second, values, disparities = scored.sample(in_map_units(coordinates, scored.length), PAIRS, run)
+    points, sources = in_map_units(coordinates, scored.length), None
+    if isinstance(scored, Views):
+        sources, (first, second, values, disparities) = scored.sample_by_source(points, PAIRS, run)
+    else:
+        first, second, values, disparities = scored.sample(points, PAIRS, run)
     i, j = np.sort([first, second], axis=0).astype(np.int64)
-    distances = np.linalg.norm(coordinates[i] - coordinates[j], axis=1)
+    gaps = coordinates[i] - coordinates[j]
+    distances = np.linalg.norm(scored.seen_by(sources, gaps) if isinstance(scored, Views) else gaps, axis=1)
     order = np.lexsort((j, i, distances, values))
-    return Shepard(i[order], j[order], values[order], distances[order], disparities[order])
+    return Shepard(
+        i[order],
+        j[order],
+        values[order],
+        distances[order],
+        disparities[order],
+        None if sources is None else sources[order],
+    )

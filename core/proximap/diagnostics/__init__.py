@@ -13,6 +13,7 @@ from proximap.diagnostics import (
     outliers,
     rigidity,
     saturation,
+    sources,
     stopping,
 )
 from proximap.diagnostics.evidence import with_links, without_outliers
@@ -38,13 +39,22 @@ NETWORK_CHECKS = (
     networks.check_sampling,
     stopping.check_convergence,
 )
+# The others would judge the pooled pairs, which are not what the map was fitted to.
+SOURCE_CHECKS = (
+    sources.check_pairs,
+    sources.check_axes,
+    degeneracy.check,
+    ambiguity.check,
+    stopping.check_convergence,
+)
 
 
 def notices_of(solved: Solved) -> list[Notice]:
     """The first of each code."""
     notices: dict[str, Notice] = {}
     solved = with_links(without_outliers(solved))
-    for check in NETWORK_CHECKS if solved.problem.network else CHECKS:
+    problem = solved.problem
+    for check in NETWORK_CHECKS if problem.network else SOURCE_CHECKS if problem.sources else CHECKS:
         if notice := check(solved):
             notices.setdefault(notice.code, notice)
     return list(notices.values())

@@ -34,7 +34,12 @@ def check(solved: Solved) -> Notice | None:
             f"transform={options.transform}, which takes at least {needed:,}."
         )
         return Notice("undetermined", f"{message} Quite different maps fit as well. {remedy}")
-    if pairs is None or (known > MANY and not sparse.applies(pairs, dimensions)):
+    return check_swinging(solved)
+
+
+def check_swinging(solved: Solved) -> Notice | None:
+    pairs, dimensions = solved.problem.pairs, min(solved.options.dimensions, solved.problem.size - 1)
+    if pairs is None or (pairs.known > MANY and not sparse.applies(pairs, dimensions)):
         return None
     if not len(loose := loose_objects(pairs, dimensions)):
         return None

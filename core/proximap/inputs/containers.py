@@ -24,6 +24,13 @@ class Pairs:
 
 
 @dataclass(frozen=True)
+class SourcePairs(Pairs):
+    """The pairs of several sources in one list: pair p is from the source with the index `source[p]`."""
+
+    source: Integers
+
+
+@dataclass(frozen=True)
 class Variable:
     """A value for each object: either `numbers`, where NaN is missing, or `categories`, where None is."""
 

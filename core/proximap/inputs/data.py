@@ -23,7 +23,7 @@ Table = ArrayLike | Rows | Sequence[Sequence[Any]]
 
 @dataclass(frozen=True)
 class Data:
-    """The input as it is given: one of `distances`, `condensed`, `pairs`, `points` and `edges`, and the rest.
+    """The input as it is given: the dissimilarities in one of the first forms below, and the rest.
 
     NaN or None is a missing value. `pairs` index into `labels`; `index_pairs` builds both from names.
     A field may also be a DataFrame, Series, mapping or DistanceMatrix, and is then matched by its labels.
@@ -51,13 +51,19 @@ class Data:
     edges: Pairs | None = source_field(
         "edges", "A graph's edges by label. They imply `shortest_paths` and weighting=elastic.", None
     )
+    sources: Any = source_field(
+        "tables",
+        "Several square matrices over the same objects, such as one for each judge. Null is missing.",
+        "matrix",
+    )
     labels: Sequence[str] | None = data_field("strings", "A unique name for each object.", from_job="kept")
     groups: Sequence[str] | None = data_field(
         "strings", "A group for each object, for colouring.", read=read_groups
     )
     weights: Table | None = data_field(
         "vector_or_table",
-        "Rows of numbers like `distances`; flat for `condensed` and `pairs`; square for `points`.",
+        "Rows of numbers like `distances`; flat for `condensed` and `pairs`; square for `points`. For "
+        "`sources`, one square for all, or one for each.",
     )
     initial: Table | None = data_field(
         "table",
@@ -81,6 +87,9 @@ class Data:
         "variables",
         "What else is known of the objects, such as pH or site, in their order. Null is missing.",
         read=read_variables,
+    )
+    source_labels: Sequence[str] | None = data_field(
+        "strings", "A unique name for each of the `sources`.", limit=None, from_job="kept"
     )
     reading: Reading | None = None  # Not a data field: a file's reader sets it.
 

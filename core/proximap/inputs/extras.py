@@ -25,6 +25,8 @@ def check_refits(problem: Problem) -> None:
 
 def resampled_part(problem: Problem) -> Resampled:
     """What `stability` draws. Latitude and longitude are no sample of features."""
+    if problem.sources:
+        return "sources"
     has_features = (problem.cloud or problem.table) and problem.options.metric != "haversine"
     return "features" if has_features else "residuals"
 
@@ -47,6 +49,12 @@ def _check_refit(problem: Problem, name: str) -> None:
     def refuse(cause: str) -> InputError:
         return InputError(f"include={name} {cause}", field="include")
 
+    if problem.sources and name != "stability":
+        raise refuse("does not apply to `sources`.")
+    if name == "stability" and problem.sources:
+        if len(problem.sources.members) < 2:
+            raise refuse("resamples the `sources`, so it needs more than one.")
+        return
     if name == "stability" and resampled_part(problem) == "features":
         if problem.cloud and problem.cloud.points.shape[1] < 2:
             raise refuse("resamples the columns of `points`, so it needs more than one.")

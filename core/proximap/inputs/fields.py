@@ -9,8 +9,9 @@ from proximap.inputs.problem import Problem
 Shape = Literal[
     "table",  # Rows of numbers.
     "partial_table",  # The same, where a whole row may be null.
+    "tables",  # Square tables of one size.
     "vector",
-    "vector_or_table",
+    "vector_or_table",  # Or, as the weights of `sources`, tables.
     "strings",
     "pairs",
     "edges",  # As pairs, but `distance` may be left out.

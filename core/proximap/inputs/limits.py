@@ -51,6 +51,13 @@ def count_objects(data: Data, options: ReadingOptions) -> int:
 
 def size_of(data: Data, options: ReadingOptions) -> int:
     """`count_objects`, for data that is already unpacked."""
+    if data.sources:
+        first = data.sources.members[0]
+        return (
+            first.size
+            if isinstance(first, CheckedPairs)
+            else size_of(Data(first, labels=data.labels), options)
+        )
     if data.distances is not None:
         return read_rows(data.distances, None if data.labels is None else len(data.labels), options)[1].size
     if data.condensed is not None:
@@ -63,6 +70,10 @@ def size_of(data: Data, options: ReadingOptions) -> int:
 def refuse(feature: str, most: int, found: int, what: str = "objects", advice: str = "") -> None:
     if found > most:
         raise LimitError(f"{feature} takes at most {most:,} {what}, and this data has {found:,}.{advice}")
+
+
+def check_source_pairs(known: int) -> None:
+    refuse("`sources`", LISTED_PAIRS, known, "known pairs in all (those of 100 sources and 500 objects)")
 
 
 def most_paths(is_compact: bool) -> int:
@@ -107,7 +118,9 @@ def memory_needed(data: Data, options: ModelOptions) -> int:
 
 
 def _map_bytes(data: Data, size: int, options: ModelOptions) -> int:
-    return (_derived_bytes if data.edges or options.derives_pairs else _solve_bytes)(data, size, options)
+    return (_derived_bytes if data.edges or (options.derives_pairs and not data.sources) else _solve_bytes)(
+        data, size, options
+    )
 
 
 def _statistics_bytes(data: Data, objects: Objects, options: AnalysisOptions) -> int:
@@ -178,8 +191,35 @@ def _derived_bytes(data: Data, size: int, options: ModelOptions) -> int:
     return needed + 16 * square**2 + _solve_bytes(Data(weights=data.weights), square, implied)
 
 
+def source_pairs(data: Data, size: int, options: ModelOptions) -> int:
+    """The most pairs that all `sources` hold, for data that is unpacked."""
+    whole = len(data.sources.members) * size * (size - 1) // 2
+    return min(
+        whole if options.missing_distance is not None else data.sources.most_pairs, whole, LISTED_PAIRS
+    )
+
+
+def _sources_bytes(data: Data, size: int, options: Options) -> int:
+    """Their lists, the pooled pairs and their search, and the weights in each descent and as JSON."""
+    count, known = len(data.sources.members), source_pairs(data, size, options)
+    pooled = min(known, size * (size - 1) // 2)
+    matrices = 0 if is_sparse(size, pooled) else 48 * size**2
+    per_source = 20_000 + 40 * size + 100 * options.dimensions**2
+    parameters = size + count * (options.dimensions if options.differences == "idioscal" else 1)
+    per_pair = 100 if options.transform == "ratio" else 200
+    return (
+        per_pair * known
+        + 200 * pooled
+        + matrices
+        + count * per_source
+        + 2000 * parameters * options.dimensions
+    )
+
+
 def _solve_bytes(data: Data, size: int, options: ModelOptions) -> int:
     solving = options if isinstance(options, Options) else Options()
+    if data.sources:
+        return _sources_bytes(data, size, Options(**vars(options)) if solving is not options else solving)
     known = size * (size - 1) // 2 if data.pairs is None else len(data.pairs.distance)
     matrices = 1.5 if data.weights is None and not options.weighting else 3
     if solving.method == "classical":

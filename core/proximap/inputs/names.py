@@ -28,8 +28,10 @@ def check_labels(labels: list[str] | None, size: int) -> None:
     if not size:
         raise InputError("`pairs` is empty.", field="pairs")
     check_count(labels, "labels", size)
-    if labels is not None and len(set(labels)) < size:
-        label, count = Counter(labels).most_common(1)[0]
-        raise InputError(
-            f"`labels` must be unique, but {quoted(label)} occurs {count} times.", field="labels"
-        )
+    check_unique(labels or [], "labels")
+
+
+def check_unique(names: list[str], field: str) -> None:
+    if len(set(names)) < len(names):
+        name, count = Counter(names).most_common(1)[0]
+        raise InputError(f"`{field}` must be unique, but {quoted(name)} occurs {count} times.", field=field)

@@ -20,6 +20,7 @@ from proximap.inputs.matrix import MatrixReader
 from proximap.inputs.names import check_labels
 from proximap.inputs.points import read_cloud
 from proximap.inputs.problem import Problem
+from proximap.inputs.sources import read_sources
 from proximap.inputs.suspicion import question_direction, question_similarities
 from proximap.inputs.unpacking import unpacked
 from proximap.objectives.weighting import POWERS
@@ -52,12 +53,11 @@ def prepare(
     _check_reading_options(data, options)
     options = options_for_edges(options) if data.edges else options
     with Run(threads) as run:
-        problem = derived.selected(_read(data, objects, options, overwrite, run), run)
-    known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
-    if options.derives_pairs:
-        derived.check_limits(data, problem)
-    else:
-        limits.check_limits(data, problem.size, known, options)
+        if data.sources:
+            problem = read_sources(data, objects, options, run)
+        else:
+            problem = derived.selected(_read(data, objects, options, overwrite, run), run)
+            _check_limits(data, problem)
     _check_magnitude(problem)
     if isinstance(options, Options):
         _check_method(data, problem, options)
@@ -65,6 +65,14 @@ def prepare(
     derived.check_gaps(problem)
     check_extras(problem)
     return problem
+
+
+def _check_limits(data: Data, problem: Problem) -> None:
+    if problem.options.derives_pairs:
+        derived.check_limits(data, problem)
+    else:
+        known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
+        limits.check_limits(data, problem.size, known, problem.options)
 
 
 def _read_other_fields(data: Data, problem: Problem) -> dict[str, Any]:
@@ -82,6 +90,8 @@ def _check_reading_options(data: Data, options: ModelOptions) -> None:
     for name in ONLY_FOR_POINTS:
         if data.points is None and getattr(options, name) != getattr(ModelOptions, name):
             raise InputError(f"`{name}` applies only to `points` (for a file, input=points).", field=name)
+    if not data.sources and options.differences != ModelOptions.differences:
+        raise InputError("`differences` applies only to `sources`.", field="differences")
 
 
 def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:

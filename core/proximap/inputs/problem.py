@@ -16,6 +16,7 @@ from proximap.options import ModelOptions
 from proximap.pairs.base import PairSet
 from proximap.pairs.cloud import Cloud
 from proximap.pairs.network import Network
+from proximap.pairs.sources import Sources
 from proximap.results import Notice, Reading
 
 
@@ -34,6 +35,7 @@ class Problem:
     checked: Mapping[str, Any]  # By name, the given data fields that have a `read` function.
     is_graph: bool = False  # Whether the data is `edges`.
     components: Integers | None = None  # Of such a graph.
+    sources: Sources | None = None  # If there are several, `pairs` are their pooled ones.
     # These are set where options derive the pairs from the data's own:
     network: Network | None = None  # In place of `pairs`, if its paths have no single matrix.
     table: Cloud | None = None  # The points, once their distances are no longer the dissimilarities.
@@ -42,6 +44,7 @@ class Problem:
     def __post_init__(self) -> None:
         """The kernels do not check their bounds, so sizes must agree even in a hand-made problem."""
         sizes = {part.size for part in (self.pairs, self.cloud, self.network) if part is not None}
+        sizes |= {member.size for member in self.sources.members} if self.sources else set()
         shape = (self.size, getattr(self.options, "dimensions", None))
         if sizes != {self.size} or (self.initial is not None and np.shape(self.initial) != shape):
             raise InputError("The parts of this problem do not fit each other. Make it with `prepare`.")

@@ -13,20 +13,39 @@ from proximap.inputs.labelled import Keys, Labelled, cells_of, densified, is_spa
 from proximap.inputs.matching import Objects, as_square, places_of, taken
 from proximap.inputs.names import read_names
 from proximap.inputs.pair_forms import CheckedPairs, as_pairs, index_of_pairs
+from proximap.inputs.source_forms import unpack_sources
 
 # `prepare` reads these itself. Any other field is restated in terms of them, or has a `read` function.
-BASIC_FIELDS = ("distances", "condensed", "pairs", "points", "edges", "labels", "features", "weights")
+BASIC_FIELDS = (
+    "distances",
+    "condensed",
+    "pairs",
+    "points",
+    "edges",
+    "sources",
+    "labels",
+    "features",
+    "source_labels",
+    "weights",
+)
 
 
 def unpacked(data: Data) -> tuple[Data, Objects]:
     """Plain data passes through at no cost, but for the check of a pair list's indices."""
     data = _restated(data)
+    if data.features is not None and data.points is None:
+        raise InputError("`features` names the columns of `points`, and this has none.", field="features")
+    if data.sources is not None:
+        sources, objects = unpack_sources(
+            data.sources, data.source_labels, _read_labels(data.labels)[0], data.weights
+        )
+        return replace(data, sources=sources, source_labels=sources.labels, labels=objects.labels), objects
+    if data.source_labels is not None:
+        raise InputError("`source_labels` names the `sources`, and this has none.", field="source_labels")
     plain, objects = _unpack_table(data) if data.pairs is None and data.edges is None else _unpack_pairs(data)
     if data.points is not None:
         points, features = named_columns(plain.points, objects.features, data.features)
         plain, objects = replace(plain, points=points), replace(objects, features=features)
-    elif data.features is not None:
-        raise InputError("`features` names the columns of `points`, and this has none.", field="features")
     weights = _unpack_weights(data.weights, data.pairs, plain, objects)
     return replace(plain, labels=objects.labels, weights=weights), objects
 

@@ -10,9 +10,15 @@ from proximap.kernels.compiler import FLAGS, kernel, routine, spliced
 from proximap.kernels.edges import EdgeWork, edge_gradient
 from proximap.kernels.lanes import load, splat, store, total, width
 from proximap.kernels.matrix import MatrixWork, matrix_gradient
+from proximap.kernels.sources import SourceWork, source_gradient
 
 MEMORY = 8
-Work = MatrixWork | EdgeWork
+Work = MatrixWork | EdgeWork | SourceWork
+_GRADIENTS: dict[type, Callable[..., float]] = {
+    MatrixWork: matrix_gradient,
+    EdgeWork: edge_gradient,
+    SourceWork: source_gradient,
+}
 
 
 class Descent(NamedTuple):
@@ -33,7 +39,7 @@ def _stress_and_gradient(work: Work, points: Reals, gradient: Reals) -> float:
 
 @overload(_stress_and_gradient, jit_options=FLAGS, strict=False)  # type: ignore[untyped-decorator]
 def _choose_gradient(work: Any, points: Any, gradient: Any) -> Callable[..., float]:
-    return matrix_gradient if work.instance_class is MatrixWork else edge_gradient
+    return _GRADIENTS[work.instance_class]
 
 
 @kernel

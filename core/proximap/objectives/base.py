@@ -33,8 +33,8 @@ class Scored(Protocol):
         """Up to `count` pairs, the same each time, with their disparities on this map."""
 
 
-class Objective(Protocol):
-    """What a solver minimises, in map units. Its members are as those of a `PairSet`."""
+class Descendible(Protocol):
+    """What a descent minimises, in map units. Its members are as those of a `PairSet`."""
 
     @property
     def size(self) -> int: ...
@@ -55,9 +55,6 @@ class Objective(Protocol):
     def pass_cost(self) -> float: ...
 
     @property
-    def moves_at_once(self) -> bool: ...
-
-    @property
     def steps_per_fit(self) -> int | None:
         """If the kernels do not refit the disparities, the steps after which `evaluate` must."""
 
@@ -66,5 +63,12 @@ class Objective(Protocol):
     def evaluate(self, work: Work, points: Reals, gradient: Reals) -> float: ...
 
     def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]: ...
+
+
+class Objective(Descendible, Protocol):
+    """One whose objects can also be moved one at a time."""
+
+    @property
+    def moves_at_once(self) -> bool: ...
 
     def neighbours(self, points: Reals, work: Work | None = None) -> Neighbours: ...

@@ -44,6 +44,12 @@ def weighted(pairs: PairSet, weighting: str) -> tuple[PairSet, Integers | None]:
     return _weighted_list(as_listed(pairs), weighting)
 
 
+def weighted_apart(pairs: Listed, weighting: str) -> Listed:
+    """Where no objects may be merged, as for one of several sources. A zero weighs as the shortest pair."""
+    shortest = pairs.values.min(where=pairs.values > _zero_bound(pairs.values, pairs.length), initial=np.inf)
+    return _weighted_by(pairs, np.maximum(pairs.values, shortest), weighting)
+
+
 def merged_pairs(pairs: PairSet, places: Integers) -> PairSet:
     """The pairs between places, each with the sum of its objects' weights and their weighted mean value."""
     size = int(places.max()) + 1
@@ -68,10 +74,14 @@ def _weighted_list(pairs: Listed, weighting: str) -> tuple[Listed, Integers | No
         values = np.where(at_zero, stand_ins[pairs.first], values)
         if (shared := np.isinf(values)).any():
             pairs, values = pairs.taking(~shared), values[~shared]
+    return _weighted_by(pairs, values, weighting), places
+
+
+def _weighted_by(pairs: Listed, values: Floats, weighting: str) -> Listed:
     weights = pairs.weigh(weights_by(weighting, values / pairs.length))
     relative, largest = relative_weights(weights, weights.min(initial=np.inf))
     weight = pairs.weight * largest / pairs.length ** POWERS[weighting]
-    return replace(pairs, weights=relative, weight=weight), places
+    return replace(pairs, weights=relative, weight=weight)
 
 
 def _weighted_matrix(pairs: Dense, power: int) -> tuple[Dense, Integers | None]:

@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 from proximap.errors import InputError
 from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
 from proximap.inputs.fields import DataField
-from proximap.inputs.limits import count_objects, memory_needed
+from proximap.inputs.limits import count_objects, memory_needed, source_pairs
 from proximap.inputs.preparing import prepare
 from proximap.inputs.problem import Problem
+from proximap.inputs.unpacking import unpacked
 from proximap.operations.declaration import Arguments, Cost, EarlierJob
 from proximap.options import AnalysisOptions, ModelOptions, ReadingOptions
 
@@ -38,6 +39,9 @@ def cost_of(arguments: Arguments[Chosen], passes: int = USUAL_PASSES) -> Cost:
     data, options = arguments.data, arguments.options
     count, memory = count_objects(data, options), memory_needed(data, options)
     work = max(count, 16) ** 2 * passes + count * getattr(data.points, "size", 0) // 10
+    if data.sources is not None:  # A pair in a list costs ten of a matrix.
+        plain = unpacked(data)[0]
+        work += 10 * (source_pairs(plain, count, options) + 100 * len(plain.sources.members)) * passes
     if isinstance(options, AnalysisOptions) and "variables" in options.include:
         # A pair in one permutation costs a tenth of a visit, and an object about ten.
         tests = 1 + len(getattr(data.variables, "columns", () if data.variables is None else data.variables))

@@ -31,11 +31,13 @@ def score(
         with run.stage("distances", 0, 0):
             problem = derived(problem, run)
         if not (isinstance(options := problem.options, AnalysisOptions) and "variables" in options.include):
-            return replace(evaluation_of(scored_of(problem, run), checked, run), warnings=[*problem.notices])
+            return replace(
+                evaluation_of(scored_of(problem, checked, run), checked, run), warnings=[*problem.notices]
+            )
         with run.stage("score", 0, 0.3):
             if not sample_of(problem):  # The score and the tests share one matrix.
                 problem = replace(problem, pairs=pairs_of(problem, run), cloud=None)
-            evaluation = evaluation_of(scored_of(problem, run), checked, run)
+            evaluation = evaluation_of(scored_of(problem, checked, run), checked, run)
         with run.stage(None, 0.3, 1):
             parts = in_time(
                 {"variables": partial(fits_of, problem, problem.pairs, checked, options, run)}, options, run
@@ -56,4 +58,4 @@ def shepard(
     """
     checked = read_coordinates(coordinates, "coordinates", problem)
     with Run(threads, progress) as run:
-        return shepard_of(scored_of(derived(problem, run), run), checked, run)
+        return shepard_of(scored_of(derived(problem, run), checked, run), checked, run)

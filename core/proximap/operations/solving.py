@@ -14,7 +14,7 @@ from proximap.options import ITERATIVE, STATISTICS, Options
 from proximap.projection.gower import gower_offset
 from proximap.results import Embedding
 from proximap.runtime.run import Listener, Run
-from proximap.solvers import SOLVERS, iteration, networks
+from proximap.solvers import iteration, networks, solver_of
 from proximap.solvers.auto import strategy
 from proximap.solvers.task import Solution, Task
 
@@ -41,9 +41,10 @@ def solve(problem: Problem, *, threads: int | None = None, progress: Listener | 
             task = task_of(problem, options, run)
         run.stress_unit = task.scored.stress_unit
         with run.stage("start", solving, mapping):
-            solver = SOLVERS[options.method]
+            solver = solver_of(task)
             solution = networks.solve(solver, task, run) if problem.network else solver(task, run)
         with run.stage("score", mapping, 1):
+            task = task.after(solution)
             result = _scored(problem, task, solution, run)
             with run.stage(None, SCORING, 1):
                 solved = analysed(Solved(problem, task, solution, result, run))
@@ -66,7 +67,9 @@ def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embed
         if model and solution.robust:
             model = replace(model, transformed=solution.robust.transformed)
             outliers = outliers_of(model, solution.robust.scale, coordinates, run)
-        curve = model.curve(coordinates) if model and options.transform != "ratio" else None
+        curve = (
+            model.curve(coordinates) if model and options.transform != "ratio" and not task.sources else None
+        )
     evaluation = evaluation_of(task.scored, coordinates, run)
     last = replace(solution.trace[-1], stress=evaluation.stress.raw, seconds=run.seconds)
     return Embedding(
@@ -76,6 +79,7 @@ def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embed
         components=problem.components,
         stress=evaluation.stress,
         point_stress=evaluation.point_stress,
+        sources=solution.views.fits(coordinates, run) if solution.views else None,
         trace=[*solution.trace[:-1], last],
         iterations=solution.iterations,
         converged=solution.stop_reason in ("tolerance", "exact"),

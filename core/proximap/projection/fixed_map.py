@@ -22,6 +22,10 @@ from proximap.results import Embedding, FittedTransform
 from proximap.runtime.run import Run
 
 WHOLE = "Send the whole result as it was returned, or its job as `from_job`."
+OF_SOURCES = (
+    "A map of several `sources` takes no new objects, as each source has its own unit and transform. Add "
+    "them to the sources that know them, with null in the others, and map again."
+)
 # Those that a map and its `source` must agree on.
 SHARED_OPTIONS = (
     "metric",
@@ -64,6 +68,8 @@ def missing_part(mapped: Embedding | FixedMap) -> str | None:
 
 def read_fixed_map(given: Any, source: Problem | None, constant: float | None, run: Run) -> FixedMap:
     """What `given` lacks is worked out from its `source`. Bare coordinates without one are a ratio map."""
+    if source and source.sources:
+        raise InputError(OF_SOURCES, field="embedding")
     if isinstance(given, Embedding) or (isinstance(given, Mapping) and not _is_by_label(given)):
         fixed = _read_result(_fields_of(given))
     elif source:
@@ -125,6 +131,8 @@ def _check_source(fixed: FixedMap, source: Problem) -> None:
 
 
 def _read_result(result: Mapping[str, Any]) -> FixedMap:
+    if result.get("sources"):
+        raise InputError(OF_SOURCES, field="embedding")
     if result.get("coordinates") is None or not isinstance(given := result.get("options"), Mapping | Options):
         raise InputError(f"`embedding` needs `coordinates` and `options`. {WHOLE}", field="embedding")
     try:

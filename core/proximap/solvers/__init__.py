@@ -5,6 +5,11 @@ from collections.abc import Callable
 from proximap.options import Method
 from proximap.runtime.registry import registry
 from proximap.runtime.run import Run
+from proximap.solvers import sources
 from proximap.solvers.task import Solution, Task
 
 SOLVERS: dict[str, Callable[[Task, Run], Solution]] = registry(__name__, Method, "solve")
+
+
+def solver_of(task: Task) -> Callable[[Task, Run], Solution]:
+    return sources.solve if task.sources else SOLVERS[task.options.method]

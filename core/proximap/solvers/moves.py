@@ -8,7 +8,7 @@ from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels import descent, visits
 from proximap.kernels.annealing import anneal_matrix
 from proximap.kernels.visits import Neighbours, Visit
-from proximap.objectives.base import Objective
+from proximap.objectives.base import Descendible, Objective
 from proximap.objectives.fixed import Fixed
 from proximap.pairs.base import EXACT
 from proximap.pairs.dense import Dense
@@ -22,7 +22,7 @@ NEGLIGIBLE_STRESS = 1e-12  # Below this normalized stress, no search could do vi
 Schedule = tuple[Integers, Floats]
 
 
-def step_sizes_of(objective: Objective, fixed: Fixed | None) -> Reals:
+def step_sizes_of(objective: Descendible, fixed: Fixed | None) -> Reals:
     """One over each object's sum of weights, padded: the Geometric step is the gradient times this."""
     step_sizes = np.zeros(padded(objective.size))
     np.divide(
@@ -37,7 +37,7 @@ def step_sizes_of(objective: Objective, fixed: Fixed | None) -> Reals:
 
 
 def descend(
-    objective: Objective,
+    objective: Descendible,
     outcome: Outcome,
     run: Run,
     tolerance: float,

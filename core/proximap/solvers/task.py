@@ -1,12 +1,14 @@
 """What every solver is given, and what it returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from proximap.arrays import Floats, Integers
 from proximap.objectives.base import Scored
 from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.objectives.robust import RobustFit
+from proximap.objectives.sources import ThreeWay
+from proximap.objectives.views import Views
 from proximap.options import Options
 from proximap.pairs.cloud import Cloud
 from proximap.results import Starts, StopReason, TraceEntry
@@ -22,6 +24,13 @@ class Task:
     cloud: Cloud | None
     initial: Floats | None
     fixed: Fixed | None = None  # In the input's units, like `initial`.
+    sources: ThreeWay | None = (
+        None  # What is minimised for several sources. `model` is then their pooled pairs.
+    )
+
+    def after(self, solution: "Solution") -> "Task":
+        """With the sources' weights, on which the score depends as it does on the map."""
+        return replace(self, scored=solution.views) if solution.views else self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +46,7 @@ class Solution:
     searched: Integers | None = None  # If the search used only some objects, those of the rivals' maps.
     collapsed: bool = False  # Whether the transform went flat, so that this is the ratio map.
     robust: RobustFit | None = None
+    views: Views | None = None
     # Classical scaling:
     eigenvalues: Floats | None = None
     trace_share: Floats | None = None

@@ -15,8 +15,10 @@ Delimiter = Literal["comma", "semicolon", "tab", "pipe", "space"]
 class FileOptions(Declared):
     """What is left out is found from the file. A column is given by its name, or its number from 1."""
 
-    input: Literal["distances", "points", "edges"] = option(
-        "distances", "What a file holds: distances, a table with a row of features for each object, or edges."
+    input: Literal["distances", "points", "edges", "sources"] = option(
+        "distances",
+        "What a file holds: distances, a table with a row of features for each object, edges, or a "
+        "workbook's sheet for each source.",
     )
     objects_in: Literal["rows", "columns"] | None = option(
         None, "Where a table of features has its objects: in rows, unless its format says otherwise."
@@ -31,6 +33,9 @@ class FileOptions(Declared):
         None, "The variable to colour by; or for input=points the column of groups, by name or number."
     )
     distance_column: str | None = option(None, "For a pair list: the column of distances, by name or number.")
+    source_column: str | None = option(
+        None, "For a pair list of several `sources`: the column that names each pair's, by name or number."
+    )
     ignore_columns: tuple[str, ...] = option(
         (), "For input=points or a pair list: columns to leave out, by name or number."
     )
@@ -53,6 +58,8 @@ class FileOptions(Declared):
             if getattr(self, name) is not None:
                 wanted = "distances" if points else "points"
                 raise InputError(f"`{name}` applies only to input={wanted}.", field=name)
+        if self.source_column is not None and self.input in ("points", "edges"):
+            raise InputError(f"`source_column` does not apply to input={self.input}.", field="source_column")
         if self.layout not in (None, "pairs") and self.input == "edges":
             raise InputError(f"input=edges reads a list, not layout={self.layout}.", field="layout")
         if self.layout not in (None, "pairs") and self.names_columns:
@@ -82,4 +89,4 @@ class FileOptions(Declared):
 
     @property
     def names_columns(self) -> bool:
-        return self.distance_column is not None or bool(self.ignore_columns)
+        return self.distance_column is not None or self.source_column is not None or bool(self.ignore_columns)

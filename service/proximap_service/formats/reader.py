@@ -19,6 +19,7 @@ from proximap_service.formats.named import read_announced
 from proximap_service.formats.opening import SIGNATURE_BYTES, open_table
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.sheets import read_sheets
 from proximap_service.formats.streams import peek
 from proximap_service.formats.text.lines import LISTED_CHARACTERS, MOST_LISTED
 from proximap_service.limits import Limits, Reserve, reserve_nothing
@@ -70,6 +71,10 @@ def read_file(
 
 
 def _read_table(file: BinaryIO, options: FileOptions, budget: Budget, charset: str | None) -> FileData:
+    if options.input == "sources":
+        if options.source_column is None:
+            return read_sheets(file, options, budget)
+        options = replace(options, input="distances")
     text = open_table(file, options, budget, charset)
     options = replace(options, sheet=None)
     found = read_announced(text, options) or read_table(text, options)
@@ -99,6 +104,8 @@ def _objects(data: Data) -> int:
     """For a triangle without labels the core corrects this, once it knows whether there is a diagonal."""
     if data.labels is not None:
         return len(data.labels)
+    if data.sources is not None:
+        return int((*np.shape(data.sources), 0)[1])
     if data.condensed is not None:
         return objects_of(np.size(data.condensed))
     table = data.points if data.distances is None else data.distances

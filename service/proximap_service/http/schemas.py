@@ -125,6 +125,7 @@ def _option_field(option: Declaration[Any]) -> tuple[Any, Any]:
 JSON_TYPES: dict[Shape, Any] = {
     "table": list[Cells],
     "partial_table": list[Cells | None],
+    "tables": list[list[Cells]],
     "vector": Cells,
     # A union of two kinds of list makes Go and Java clients that do not compile.
     "vector_or_table": list[Any],

@@ -1,7 +1,8 @@
 """A job's files: JSON under the names of the HTTP API, and `.npy` arrays that can be mapped.
 
 request.json             options, the fields of strings, how a file was read, and the names of the arrays
-FIELD.npy                an array; FIELD.values and .lengths if ragged; .first, .second, .distance if pairs;
+FIELD.npy                an array; FIELD.values and .lengths if ragged; .first, .second, .distance if pairs,
+                         with .source if they are of several sources;
                          FIELD.values, .rows and .columns if it is still to be matched by its labels
 variables.json           the variables, if there are any, in the objects' order
 result/embedding.json    the reply, byte for byte
@@ -24,9 +25,8 @@ import orjson
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from proximap.inputs.containers import Pairs, Rows, Variable
+from proximap.inputs.containers import Pairs, Rows, SourcePairs, Variable
 from proximap.inputs.data import DATA_FIELDS, Data
-from proximap.inputs.fields import PAIR_SHAPES
 from proximap.inputs.labelled import Labelled, keys_of
 from proximap.inputs.metadata import variables_of
 from proximap.operations.declaration import StoredRequest
@@ -87,7 +87,7 @@ def _fields_of(folder: Path, names: Sequence[str]) -> dict[str, Any]:
         columns = keys_of(arrays["columns"]) if "columns" in arrays else None
         values[name] = Labelled(arrays["values"], keys_of(arrays["rows"]), columns)
     for name, arrays in parts.items():
-        values[name] = Pairs(**arrays) if DATA_FIELDS[name].shape in PAIR_SHAPES else Rows(**arrays)
+        values[name] = (SourcePairs if "source" in arrays else Pairs if "first" in arrays else Rows)(**arrays)
     return values
 
 

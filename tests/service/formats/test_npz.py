@@ -122,7 +122,7 @@ def test_lies_and_bombs_are_refused_before_memory_is_taken(body, kind):
     ("body", "options", "message"),
     [
         (saved(np.save, np.ones((2, 2), complex)), {}, "real numbers"),
-        (saved(np.save, np.ones((2, 2, 2))), {}, "two axes"),
+        (saved(np.save, np.ones((2, 2, 2, 2))), {}, "three axes"),
         (saved(np.savez, matrix=TABLE), {}, "Unknown array 'matrix'"),
         (saved(np.savez, distance=[1]), {}, "`from`, `to` and `distance`"),
         (saved(np.save, TABLE), {"header": False}, "does not apply to a NumPy file"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from proximap.kernels.visits import Visit
-from proximap.objectives.base import Objective
+from proximap.objectives.base import Descendible, Objective
 from proximap.objectives.fixed import Fixed
 from proximap.options import Options
 from proximap.pairs.base import PairSet
@@ -51,7 +51,7 @@ class Searcher:
 
     def descend(
         self,
-        objective: Objective,
+        objective: Descendible,
         outcome: Outcome,
         tolerance: float,
         after: str,
@@ -86,7 +86,7 @@ class Searcher:
     def repeat(
         self,
         attempt: Callable[[int], Outcome],
-        pairs: PairSet,
+        pairs: Descendible,
         norm: float,
         least: int,
         most: int,

@@ -54,8 +54,8 @@ class StoredArray:
                 f"The header of {name} does not match the {held:,} bytes after it: "
                 "the file is cut short or damaged."
             )
-        if held == 0 or len(self.shape) not in (1, 2):
-            raise InputError(f"Expected a list or a table of values in {name}, with one or two axes.")
+        if held == 0 or len(self.shape) not in (1, 2, 3):
+            raise InputError(f"Expected a list or a table of values in {name}, with at most three axes.")
         stream.seek(start.tell())
 
     @property

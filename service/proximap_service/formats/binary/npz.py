@@ -25,6 +25,7 @@ from proximap_service.formats.result import FileData
 
 NPY = b"\x93NUMPY"
 UNNAMED = "arr_0"  # What numpy calls an array that was saved without a name.
+BY_AXES = {1: "condensed", 2: "distances", 3: "sources"}
 ANY_NAME = "NAME"  # Each variable is an array of its own, such as `variables.pH`.
 
 
@@ -46,8 +47,8 @@ def read_numpy(file: IO[bytes], options: FileOptions, budget: Budget, _charset: 
                 )
             renamed = dict(zip(COLUMNS, _pair_arrays("edges"), strict=True))
             arrays = {renamed.get(name, name): array for name, array in arrays.items()}
-        is_flat = UNNAMED in arrays and len(arrays[UNNAMED].shape) == 1
-        _name_unnamed(arrays, "condensed" if options.input == "distances" and is_flat else options.input)
+        axes = len(arrays[UNNAMED].shape) if UNNAMED in arrays else 2
+        _name_unnamed(arrays, BY_AXES[axes] if options.input == "distances" else options.input)
         if "points" not in arrays:
             options.check_objects_in()
         elif options.objects_in == "columns":
@@ -74,7 +75,7 @@ def _array_names(fields: Mapping[str, DataField]) -> list[str]:
             names += _pair_arrays(name)
         elif declared.shape == "variables":
             names.append(f"{name}.{ANY_NAME}")
-        elif declared.shape in (*NUMERIC_SHAPES, "strings"):
+        elif declared.shape in (*NUMERIC_SHAPES, "tables", "strings"):
             names.append(name)
     return names
 
@@ -124,8 +125,14 @@ def _values(
 ) -> dict[str, Any]:
     whole = {name: array for name, array in arrays.items() if name in fields}
     for name, array in whole.items():  # All sizes are checked before any array is read.
-        if fields[name].shape != "vector_or_table":
-            budget.limits.check_field(fields[name].limit, *array.shape)
+        if fields[name].shape == "vector_or_table":
+            continue
+        if len(array.shape) == 3 and fields[name].shape != "tables":
+            raise InputError(f"`{name}` must have one or two axes. Only `sources` has three.", field=name)
+        # The middle one of three axes counts the objects, whether the sources come first or last.
+        budget.limits.check_field(
+            fields[name].limit, *(array.shape[1:2] if len(array.shape) == 3 else array.shape)
+        )
     values: dict[str, Any] = {
         name: array.labels()
         if fields[name].shape == "strings"

@@ -3,7 +3,7 @@
 import datetime
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from string import ascii_uppercase, digits
@@ -38,11 +38,28 @@ class _Sheet:
 
 
 def open_workbook(file: BinaryIO, options: FileOptions, budget: Budget) -> Grid:
+    return next(_open(file, options, budget, lambda archive: [_chosen(archive, options.sheet)]))[1]
+
+
+def open_sheets(file: BinaryIO, options: FileOptions, budget: Budget) -> Iterator[tuple[str, Grid]]:
+    """Each that is visible and holds something, with its name."""
+    return _open(file, options, budget, _shown)
+
+
+def _open(
+    file: BinaryIO, options: FileOptions, budget: Budget, choose: Callable[[ZipFile], list[_Sheet]]
+) -> Iterator[tuple[str, Grid]]:
     options.refuse(("encoding", "delimiter"), "a workbook")
     with opened_archive(file, "workbook") as archive:
         budget.hold(sum(entry.file_size for entry in archive.infolist()))
-        sheet = _chosen(archive, options.sheet)
-        has_merged_cells = _check_cells(archive, sheet, budget)
+        sheets = [(sheet, _check_cells(archive, sheet, budget)) for sheet in choose(archive)]
+    for sheet, has_merged_cells in sheets:
+        yield sheet.name, _grid_of(file, sheet, has_merged_cells, options, budget)
+
+
+def _grid_of(
+    file: BinaryIO, sheet: _Sheet, has_merged_cells: bool, options: FileOptions, budget: Budget
+) -> Grid:
     lines, size, has_fractions = [], 0, False
     for row in _rows(file, sheet.name, has_merged_cells):
         cells = []
@@ -61,12 +78,8 @@ def open_workbook(file: BinaryIO, options: FileOptions, budget: Budget) -> Grid:
 
 def _chosen(archive: ZipFile, wanted: str | None) -> _Sheet:
     """The sheet with that name or number, or else the only one that is visible and holds something."""
-    sheets = _sheets(archive)
+    sheets = _shown(archive) if wanted is None else _sheets(archive)
     if wanted is None:
-        filled = [sheet for sheet in sheets if any(map(VALUE.search, _blocks(archive, sheet)))]
-        sheets = [sheet for sheet in filled if not sheet.is_hidden] or filled
-        if not sheets:
-            raise UnreadableError("The workbook is empty.")
         if len(sheets) == 1:
             return sheets[0]
         fault = "The workbook has several sheets"
@@ -78,7 +91,16 @@ def _chosen(archive: ZipFile, wanted: str | None) -> _Sheet:
             return sheets[int(wanted) - 1]
         fault = f"The workbook has no sheet {quoted(wanted)}"
     names = ", ".join(quoted(sheet.name) for sheet in sheets[:MOST_NAMED])
-    raise InputError(f"{fault}. Name one with `sheet`: {names}.", field="sheet")
+    hint = " If each is the matrix of one source, pass input=sources." if wanted is None else ""
+    raise InputError(f"{fault}. Name one with `sheet`: {names}.{hint}", field="sheet")
+
+
+def _shown(archive: ZipFile) -> list[_Sheet]:
+    if not (
+        filled := [sheet for sheet in _sheets(archive) if any(map(VALUE.search, _blocks(archive, sheet)))]
+    ):
+        raise UnreadableError("The workbook is empty.")
+    return [sheet for sheet in filled if not sheet.is_hidden] or filled
 
 
 def _sheets(archive: ZipFile) -> list[_Sheet]:

@@ -19,12 +19,14 @@ from proximap_service.formats.json.frame import FRAME_FIELDS, read_frame_field, 
 from proximap_service.formats.json.numbers import read_table, read_vector
 from proximap_service.formats.json.result import read_result
 from proximap_service.formats.json.stream import NOT_FINITE, STRING, WINDOW, JsonStream
+from proximap_service.formats.json.tables import read_tables
 from proximap_service.formats.json.variables import read_variables
 from proximap_service.formats.unknown import MOST_LISTED, unknown_fields, unknown_name
 from proximap_service.limits import Limits, Reserve
 
 BARE_NOT_FINITE = re.compile(b"(%s)|%s" % (STRING, NOT_FINITE.pattern))
 TABLE_START = re.compile(rb"\[\s*\[")
+TABLES_START = re.compile(rb"\[\s*\[\s*\[")
 
 
 def read_json(
@@ -90,6 +92,12 @@ def _read_table(stream: JsonStream, name: str, declared: DataField, limits: Limi
     return read_table(stream, name, check_shape, null_rows=declared.shape == "partial_table")
 
 
+def _read_tables(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
+    if not stream.opens(name, b"[", "a list of square matrices"):
+        return None
+    return read_tables(stream, name, partial(limits.check_field, declared.limit))
+
+
 def _read_vector(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
     if not stream.opens(name, b"["):
         return None
@@ -98,6 +106,8 @@ def _read_vector(stream: JsonStream, name: str, declared: DataField, limits: Lim
 
 def _read_vector_or_table(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
     """The limit is on a table's rows. A flat list may have an entry for each pair."""
+    if stream.next_byte() == b"[" and TABLES_START.match(stream.window()):
+        return _read_tables(stream, name, declared, limits)
     if stream.next_byte() == b"[" and TABLE_START.match(stream.window()):
         return _read_table(stream, name, declared, limits)
     return _read_vector(stream, name, replace(declared, limit=None), limits)
@@ -141,6 +151,7 @@ def _read_pairs(stream: JsonStream, name: str, declared: DataField, limits: Limi
 READERS: dict[Shape, Callable[[JsonStream, str, DataField, Limits], Any]] = {
     "table": _read_table,
     "partial_table": _read_table,
+    "tables": _read_tables,
     "vector": _read_vector,
     "vector_or_table": _read_vector_or_table,
     "strings": _read_strings,

@@ -24,10 +24,18 @@ def read_vector(stream: JsonStream, name: str, check_count: Callable[[int], None
 
 
 def read_table(
-    stream: JsonStream, name: str, check_shape: Callable[[int, int], None], *, null_rows: bool = False
+    stream: JsonStream,
+    name: str,
+    check_shape: Callable[[int, int], None],
+    *,
+    null_rows: bool = False,
+    nested: bool = False,
 ) -> Floats | Rows:
-    """`check_shape` sees the rows so far and their width, and can refuse early. Null becomes NaN."""
-    table = _Numbers(stream, name, null_rows=null_rows).read(check_shape)
+    """`check_shape` sees the rows so far and their width, and can refuse early. Null becomes NaN.
+
+    A `nested` table is an entry of a list.
+    """
+    table = _Numbers(stream, name, null_rows=null_rows, nested=nested).read(check_shape)
     width = int(table.lengths.max(initial=0))
     if null_rows and np.isin(table.lengths, (0, width)).all():
         stream.reserve(8 * width * len(table.lengths))
@@ -44,7 +52,16 @@ class _Numbers:
     first row always continues the last one read. A flat list is read as a single row.
     """
 
-    def __init__(self, stream: JsonStream, name: str, *, flat: bool = False, null_rows: bool = False):
+    def __init__(
+        self,
+        stream: JsonStream,
+        name: str,
+        *,
+        flat: bool = False,
+        null_rows: bool = False,
+        nested: bool = False,
+    ):
+        self.nested = nested
         self.stream = stream
         self.name = name
         self.flat = flat
@@ -67,6 +84,9 @@ class _Numbers:
     def _pieces(self) -> Iterator[list[Row]]:
         while True:
             window = self.stream.window()
+            if self.nested and (end := self._end_in(window)):
+                yield self._rows(window[:end], b"")
+                return
             # A list of numbers holds no quote or brace, so it has ended before the first one.
             ends = [at for at in (window.find(b'"'), window.find(b"}")) if at >= 0]
             if ends or self.stream.ended:
@@ -83,6 +103,17 @@ class _Numbers:
             within_row = text.rfind(b"[", 1) > text.rfind(b"]")
             yield self._rows(piece, b"]]" if within_row else b"]")
             self.start = b"[[0" if within_row else b"[[]"
+
+    def _end_in(self, window: bytes) -> int | None:
+        """Just after the bracket that closes the table."""
+        depth = self.start.count(b"[") - self.start.count(b"]")
+        at, closing = 0, window.find(b"]")
+        while closing >= 0:
+            depth += window.count(b"[", at, closing) - 1
+            if depth <= 0:
+                return closing + 1
+            at, closing = closing, window.find(b"]", closing + 1)
+        return None
 
     def _rows(self, piece: bytes, end: bytes) -> list[Row]:
         try:

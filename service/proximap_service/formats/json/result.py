@@ -33,12 +33,19 @@ def read_result(stream: JsonStream, name: str, limits: Limits) -> dict[str, Any]
         "additive_constant": stream.value,
         "gower_offset": vector,
         "components": vector,
+        "sources": partial(_is_given, stream),
         "fitted_transform": every_field(FittedTransform, vector),
         "outliers": every_field(
             Outliers, lambda path: stream.value(path) if path.endswith(".scale") else stream.skip()
         ),
     }
     return _read_object(stream, readers, name)
+
+
+def _is_given(stream: JsonStream, _name: str) -> bool:
+    is_list = stream.next_byte() == b"["
+    stream.skip()
+    return is_list
 
 
 def _read_object(stream: JsonStream, readers: dict[str, Reader], name: str) -> dict[str, Any] | None:

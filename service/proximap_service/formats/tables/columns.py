@@ -57,6 +57,9 @@ class Columns:
             )
             self.names = ([""] * short + names)[: self.width]
         self.ignored = {self.find(name, "ignore_columns") for name in sheet.options.ignore_columns}
+        named = sheet.options.source_column
+        self.source = None if named is None else self.find(named, "source_column")
+        self.ignored |= set() if self.source is None else {self.source}  # It has no other role.
         self.ignored |= set(filter(self._holds_remarks, range(1, self.width)))
         self._needed = self.width - is_ragged
 

@@ -2,13 +2,15 @@
 
 import unicodedata
 from array import array
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from proximap.errors import InputError
-from proximap.inputs.containers import Pairs
+from proximap.inputs.containers import Pairs, SourcePairs
 from proximap.inputs.data import Data
+from proximap.inputs.source_forms import check_source_count
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import place
 from proximap_service.formats.result import FileData
@@ -34,7 +36,12 @@ def collect_pairs(
     index: dict[str, int] = {}
     labels: dict[str, str] = {}  # By composed form, since an accent can be written in two ways.
     lines, first, second, distances = array("q"), bytearray(), bytearray(), bytearray()
-    for batch in columns.batches([column], ends[0] + ends[1]):
+    texts, sources = ends[0] + ends[1], None
+    if columns.source is not None:
+        texts, sources = [*texts, columns.source], _SourceColumn(columns.source, budget)
+    for batch in columns.batches([column], texts):
+        if sources:
+            sources.add(batch.texts.pop(), batch.lines)
         names = [""] * (2 * len(batch.lines))
         names[0::2], names[1::2] = _joined(batch.texts[: len(ends[0])]), _joined(batch.texts[len(ends[0]) :])
         new = [name for name in dict.fromkeys(names) if name not in index]
@@ -56,14 +63,41 @@ def collect_pairs(
     implied = stated_similarity(columns.names[column], columns.sheet.text.skipped.values(), pairs.distance)
     if implied and (pairs.distance[pairs.first == pairs.second] == 0).any():
         implied = {}
+    data = sources.data_of(pairs) if sources else Data(pairs=pairs)
     return FileData(
-        Data(pairs=pairs, labels=list(labels.values())),
+        replace(data, labels=list(labels.values())),
         "pairs",
         lambda row, _: place(lines[row], column),
         implied,
         columns.name(ends[0][-1]),
-        columns.others([column, *ends[0], *ends[1]]),
+        columns.others([column, *texts]),
     )
+
+
+class _SourceColumn:
+    """The names in `source_column`, as indices."""
+
+    def __init__(self, column: int, budget: Budget):
+        self._column, self._budget = column, budget
+        self._index: dict[str, int] = {}
+        self._codes = array("q")
+
+    def add(self, names: list[str], lines: list[int]) -> None:
+        def where(name: str) -> str:
+            return f"at {place(lines[names.index(name)], self._column)}"
+
+        new = [name for name in dict.fromkeys(names) if name not in self._index]
+        if "" in new:
+            raise InputError(f"The source {where('')} is empty.")
+        self._budget.take_labels(new, lambda at: where(new[at]))
+        self._budget.take(8 * len(names))
+        self._index |= {name: code for code, name in enumerate(new, len(self._index))}
+        check_source_count(len(self._index))
+        self._codes.extend(map(self._index.__getitem__, names))
+
+    def data_of(self, pairs: Pairs) -> Data:
+        listed = SourcePairs(**vars(pairs), source=np.frombuffer(self._codes, np.int64))
+        return Data(sources=listed, source_labels=list(self._index))
 
 
 def _joined(texts: list[list[str]]) -> list[str]:

@@ -1,0 +1,87 @@
+"""Warnings about a map of several sources: `arbitrary_axes` and `undetermined`."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtri
+
+from proximap.analyses.solved import NAMED, Solved
+from proximap.arrays import Floats
+from proximap.diagnostics import rigidity
+from proximap.errors import quoted
+from proximap.inputs.extras import free_coordinates
+from proximap.objectives.transforms import TRANSFORMS
+from proximap.objectives.views import Views
+from proximap.results import Notice
+
+LEVEL = 0.01  # The chance that noise passes for a difference between the sources.
+ROUNDING = 1e-5  # In Stress-1. Smaller differences show only where the solver stopped.
+SHORT = 0.01  # An axis shorter than this share of the first shows nothing, however it is turned.
+
+
+def check_axes(solved: Solved) -> Notice | None:
+    """Two axes can be turned freely if all sources weigh them in one ratio (Harshman, 1972).
+
+    So each axis and the one most like it get equal weights, and the rise in stress is set against the noise.
+    """
+    views, result = solved.solution.views, solved.result
+    if not views or views.objective.differences != "indscal" or not result.converged:
+        return None
+    lengths = np.linalg.norm(result.coordinates, axis=0)
+    if (shown := int(np.count_nonzero(lengths > SHORT * lengths[0]))) < 2:
+        return None
+    weights = views.weights.diagonal(axis1=1, axis2=2)
+    likeness = weights[:, :shown].T @ weights[:, :shown] - np.diag(np.full(shown, np.inf))
+    stress = np.mean([fit.stress1**2 for fit in result.sources or ()])
+    spare = max(views.objective.known - free_coordinates(solved.problem) - weights.size, 1)
+    # Each further source has one ratio, and the solver chose the turn that suits the noise best.
+    noise = stress / spare * chdtri(max(2 * len(weights) - 2, 1), LEVEL) + ROUNDING**2
+    for axes in sorted({tuple(sorted(pair)) for pair in enumerate(likeness.argmax(axis=1).tolist())}):
+        if _stress_with_equal(list(axes), views, solved) - stress <= noise:
+            return Notice(
+                "arbitrary_axes",
+                f"The sources weigh axes {axes[0] + 1} and {axes[1] + 1} alike, as far as the noise lets one "
+                "tell, so these could be turned with no loss of fit. Read the distances on the map, and not "
+                "the direction of those axes or their weights.",
+            )
+    return None
+
+
+def _stress_with_equal(axes: list[int], views: Views, solved: Solved) -> float:
+    coordinates, weights = solved.result.coordinates, views.weights.copy()
+    squares: Floats = np.average(
+        weights[:, axes, axes] ** 2, axis=1, weights=coordinates[:, axes].var(axis=0)
+    )
+    weights[:, axes, axes] = np.sqrt(squares)[:, None]
+    return float(np.mean(replace(views, weights=weights).stresses(coordinates, solved.run) ** 2))
+
+
+def check_pairs(solved: Solved) -> Notice | None:
+    """Whether the pairs fix the common map, and each source's own fix its weights."""
+    sources, problem = solved.task.sources, solved.problem
+    assert sources is not None
+    columns, dimensions = sources.columns, min(solved.options.dimensions, problem.size - 1)
+    own = dimensions * (dimensions + 1) // 2 if columns > 1 else columns * dimensions
+    transform = TRANSFORMS[solved.options.transform]
+    freedom = free_coordinates(solved.problem) + own * (len(sources.members) - 1)
+    if sources.known < (needed := transform.pairs_needed(freedom) if transform else freedom):
+        return Notice(
+            "undetermined",
+            f"The sources have {sources.known:,} pairs, and this model takes at least {needed:,}. Quite "
+            "different maps fit as well. Add objects, lower `dimensions`, or choose a plainer `transform` or "
+            "`differences`.",
+        )
+    if problem.pairs and problem.pairs.missing and (loose := rigidity.check_swinging(solved)):
+        return loose
+    weak = [
+        quoted(label)
+        for label, member in zip(sources.labels, sources.members, strict=True)
+        if member.known < own or (transform and columns and not np.ptp(member.values))
+    ]
+    if not weak:
+        return None
+    return Notice(
+        "undetermined",
+        f"The pairs of {len(weak):,} of the sources ({', '.join(weak[:NAMED])}) are too few, or all equal, "
+        "so other weights would fit them as well. Do not read those weights, or leave these sources out.",
+    )

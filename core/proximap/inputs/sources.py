@@ -1,0 +1,152 @@
+"""The data field `sources`. Each is read as a matrix or a list of pairs is, and then scaled."""
+
+import re
+from dataclasses import replace
+
+from proximap.errors import InputError, quoted
+from proximap.inputs import limits
+from proximap.inputs.arrangements import Arrangement, read_rows
+from proximap.inputs.data import Data
+from proximap.inputs.listed import read_pairs
+from proximap.inputs.matching import Objects
+from proximap.inputs.matrix import MatrixReader
+from proximap.inputs.names import check_labels
+from proximap.inputs.pair_forms import CheckedPairs
+from proximap.inputs.problem import Problem
+from proximap.inputs.source_forms import PlainSources
+from proximap.inputs.suspicion import question_direction, question_similarities
+from proximap.inputs.values import Dissimilarities
+from proximap.options import ModelOptions, Options
+from proximap.pairs.base import PairSet
+from proximap.pairs.listed import Listed, as_dense, as_listed
+from proximap.pairs.selection import filled, near_pairs, with_values
+from proximap.pairs.sources import Sources, pooled, standardized
+from proximap.results import Notice
+from proximap.runtime.run import Run
+
+
+def read_sources(data: Data, objects: Objects, options: ModelOptions, run: Run) -> Problem:
+    """The problem's `pairs` are the pooled ones."""
+    given: PlainSources = data.sources
+    _refuse_what_cannot_apply(data, options)
+    check_labels(objects.labels, size := limits.size_of(data, options))
+    if options.missing_distance is not None:
+        limits.check_source_pairs(len(given.members) * (size * (size - 1) // 2))
+    members, ceilings, has_zero_diagonal, known = [], set(), False, 0
+    notices: dict[str, Notice] = {}
+    for index in range(len(given.members)):
+        own: list[Notice] = []
+        try:
+            found = _read_one(given, index, size, objects.labels, options, own, run)
+            members.append(_standardized(_derived(found.pairs, options, run)))
+        except InputError as error:
+            raise _in_source(error, given, index) from None
+        limits.check_source_pairs(known := known + members[-1].known)
+        ceilings.add(found.ceiling)
+        has_zero_diagonal |= found.has_zero_diagonal
+        for notice in own:
+            notices.setdefault(notice.code, replace(notice, message=_about(notice.message, given, index)))
+    listed, warnings = pooled(members), list(notices.values())
+    pairs = listed if listed.is_sparse else as_dense(listed)
+    # One source's noise can look like the wrong direction, so all are asked together.
+    if options.reads_similarities:
+        warnings += question_similarities(pairs)
+    if options.similarity is None and not has_zero_diagonal:
+        warnings += question_direction(pairs, Arrangement("condensed", size), data.reading)
+    if options.similarity == "complement" and len(ceilings) == 1:
+        options = replace(options, similarity_max=ceilings.pop())
+    reading, sources = data.reading and replace(data.reading, objects=size), Sources(given.labels, members)
+    return Problem(
+        size,
+        pairs,
+        None,
+        objects.labels,
+        options,
+        warnings,
+        reading,
+        objects,
+        {},
+        is_derived=True,
+        sources=sources,
+    )
+
+
+def _refuse_what_cannot_apply(data: Data, options: ModelOptions) -> None:
+    solving = options if isinstance(options, Options) else Options()
+    for field, is_given, reason in (
+        (
+            "method",
+            solving.method != "auto",
+            "which only method=auto fits. Leave it out, or send their mean as `distances`",
+        ),
+        (
+            "fixed",
+            data.fixed is not None,
+            "whose map has no unit, as each is scaled. Align the map afterwards",
+        ),
+        ("loss", solving.loss != "squared", "whose own `stress1` says which of them fit badly. Leave it out"),
+        ("shortest_paths", options.shortest_paths, "which fill in each other's gaps. Leave it out"),
+    ):
+        if is_given:
+            what = f"{field}={getattr(solving, field)}" if field in ("method", "loss") else f"`{field}`"
+            raise InputError(f"{what} does not apply to `sources`, {reason}.", field=field)
+
+
+def _read_one(
+    given: PlainSources,
+    index: int,
+    size: int,
+    labels: list[str] | None,
+    options: ModelOptions,
+    notices: list[Notice],
+    run: Run,
+) -> Dissimilarities:
+    member, weights = given.members[index], given.weights[index]
+    if isinstance(member, CheckedPairs):
+        return read_pairs(member, size, labels, weights, options, notices)
+    table, arrangement = read_rows(member, None if labels is None else len(labels), options)
+    if arrangement.size != size:
+        raise InputError(
+            f"It has {arrangement.size:,} objects, and the first has {size:,}. Give each source all objects, "
+            "with null for those that it lacks."
+        )
+    return MatrixReader(arrangement, labels, options, False, notices, run).read("distances", table, weights)
+
+
+def _derived(pairs: PairSet, options: ModelOptions, run: Run) -> Listed:
+    if options.max_distance or options.neighbours:
+        pairs = near_pairs(pairs, options.max_distance, options.neighbours, run)
+    if options.missing_distance is not None:
+        pairs = with_values(pairs, filled(pairs, options.missing_distance, in_place=False))
+    return as_listed(pairs)
+
+
+def _standardized(pairs: Listed) -> Listed:
+    if not pairs.norm:
+        fault = (
+            "All its dissimilarities are zero, so it cannot be scaled"
+            if pairs.known
+            else "It has no known pair"
+        )
+        raise InputError(f"{fault}. Leave it out.")
+    return standardized(pairs)
+
+
+def _in_source(error: InputError, given: PlainSources, index: int) -> InputError:
+    is_about_values = error.field in (None, "distances", "pairs")
+    cell = (int(given.entries[index][error.cell[0]]), 2) if given.entries and error.cell else None
+    return type(error)(
+        _about(str(error), given, index), field="sources" if is_about_values else error.field, cell=cell
+    )
+
+
+def _about(message: str, given: PlainSources, index: int) -> str:
+    """A message about one matrix or list, with its cells named as they lie in `sources`."""
+
+    def entry(found: re.Match[str]) -> str:
+        return f"`{'weights' if found[1] == 'weights' else 'sources'}`[{given.entries[index][int(found[2])]}]"
+
+    if given.entries:
+        message = re.sub(r"^`(pairs\.distance|weights)`\[(\d+)\]", entry, message)
+    message = message.replace("`distances`", f"`sources`[{index}]", 1)
+    return f"In the source {quoted(given.labels[index])}: {message}"

@@ -1,0 +1,126 @@
+"""The starts of a fit to several sources."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.objectives.model import Model
+from proximap.objectives.sources import ThreeWay
+from proximap.options import Options
+from proximap.pairs.base import PairSet
+from proximap.pairs.listed import in_best_form
+from proximap.pairs.sources import pooled
+from proximap.runtime.layout import by_object
+from proximap.solvers.auto import restarts, strategy
+from proximap.solvers.auto.searcher import FINE, ROUGH, Searcher
+from proximap.solvers.iteration import MAX_ITERATIONS
+from proximap.solvers.outcome import Outcome
+from proximap.solvers.sources.standard import for_average_source
+from proximap.solvers.sources.weights import with_weights_fitted
+from proximap.solvers.starts import given_start, jittered, random_start
+
+BUDGET = 300_000  # The most starts times pairs.
+LEAST, MOST = 16, 512  # Starts.
+SOURCE_COST = 300  # What fitting one source's transform in numpy adds to a start, in pairs.
+AXIS_STEPS = 4  # Iterations that show along which directions the sources differ.
+
+
+@dataclass(frozen=True)
+class Search:
+    objective: ThreeWay
+    searcher: Searcher
+
+    def best(self) -> tuple[Outcome, int]:
+        """The lowest minimum that was found, and the number of starts."""
+        objective, searcher = self.objective, self.searcher
+        with searcher.run.stage("search", 0, 0.3):
+            consensus = self._consensus_map()
+        cost = objective.known + SOURCE_COST * len(objective.parts) * bool(objective.steps_per_fit)
+        most = int(np.clip(BUDGET // cost, 2, MOST))
+        with searcher.run.stage("search", 0.3, 1):
+            minima, tried = searcher.repeat(
+                lambda index: self._attempt(consensus, index), objective, objective.norm, LEAST, most
+            )
+        return minima[0], tried
+
+    def from_given(self, initial: Floats) -> Outcome:
+        start = given_start(initial / self._pooled.length, self._pooled, 1, self.searcher.run)
+        coordinates = self._in_data_units(jittered(start, self._pooled, self.searcher.options.seed))
+        outcome = with_weights_fitted(self.objective, coordinates, self.searcher.run, ROUGH)
+        return Outcome(outcome.points)
+
+    @cached_property
+    def _pooled(self) -> PairSet:
+        """Without differences, the ratio fit to the mean is that to all the sources."""
+        return in_best_form(pooled(self.objective.members, 2 if self.objective.columns else 1))
+
+    @cached_property
+    def _narrow(self) -> PairSet:
+        return self._pooled.narrowed(self.searcher.run)
+
+    @cached_property
+    def _inner(self) -> Searcher:
+        """For the pooled pairs, whose search the result does not report."""
+        given = self.searcher.options
+        options = Options(
+            dimensions=given.dimensions,
+            seed=given.seed,
+            init=given.init,
+            tolerance=FINE,
+            max_iterations=MAX_ITERATIONS,
+        )
+        return Searcher(options, self.searcher.run, counted=False)
+
+    def _in_data_units(self, points: Floats) -> Floats:
+        return by_object(points, self.objective.objects) * self._pooled.length
+
+    def _consensus_map(self) -> Floats:
+        found = strategy.minimise(Model(self._pooled), None, self._inner.options, self.searcher.run)
+        return self._in_data_units(found.best.points)
+
+    def _attempt(self, consensus: Floats, index: int) -> Outcome:
+        """The first starts are the map of the pooled pairs. Later ones stray further from it."""
+        objective, random = self.objective, self.searcher.random(0, 0, 0, index)
+        kind, weights = KINDS[index % len(KINDS)], objective.identities
+        if index == 0 or kind == "consensus":
+            coordinates = consensus
+        elif kind == "annealed":
+            coordinates = self._in_data_units(
+                restarts.attempt(self._narrow, self._narrow, index, self._inner).points
+            )
+        elif kind == "shaken":
+            coordinates = (
+                consensus
+                + 0.5 * random_start(self._pooled, objective.dimensions, random) * self._pooled.length
+            )
+        else:
+            coordinates = random_start(self._pooled, objective.dimensions, random) * self._pooled.length
+        if index == 0:
+            coordinates = self._on_axes_of_difference(coordinates)
+        else:
+            coordinates = coordinates @ np.linalg.qr(random.standard_normal(weights.shape[1:]))[0]
+            weights = weights + SPREAD * random.standard_normal(weights.shape)
+        outcome = Outcome(objective.packed(coordinates, weights))
+        if not objective.is_ratio and (index == 0 or kind == "random ratio"):
+            self.searcher.descend(objective.as_ratio, outcome, 10 * ROUGH, "start")
+        return self.searcher.descend(objective, outcome, FINE, "start")
+
+    def _on_axes_of_difference(self, coordinates: Floats) -> Floats:
+        """Under `indscal` all sources stretch the map along the same axes, which freer weights reveal."""
+        if self.objective.differences != "indscal" or self.objective.dimensions == 1:
+            return coordinates
+        free = replace(self.objective.as_ratio, differences="idioscal")
+        fitted = with_weights_fitted(free, coordinates, self.searcher.run, ROUGH, AXIS_STEPS)
+        coordinates, weights = for_average_source(*free.unpacked(fitted.points))
+        # A change of size says nothing of the axes.
+        shapes = (
+            weights
+            - np.trace(weights, axis1=1, axis2=2)[:, None, None] * np.eye(free.dimensions) / free.dimensions
+        )
+        leading = np.linalg.svd(shapes.reshape(len(shapes), -1), full_matrices=False)[2][0]
+        return np.asarray(coordinates @ np.linalg.eigh(leading.reshape(weights.shape[1:]))[1])
+
+
+KINDS, SPREAD = ("consensus", "annealed", "shaken", "random", "random ratio"), 0.0

@@ -1,0 +1,43 @@
+"""One form among the equal ones, since X·A with the weights A⁻¹·W_k gives each source the same view."""
+
+import numpy as np
+
+from proximap.arrays import Floats, Reals
+from proximap.objectives.sources import ThreeWay
+from proximap.solvers.orientation import FLAT, centred, with_signs_fixed
+
+
+def in_standard_form(objective: ThreeWay, points: Reals) -> tuple[Floats, Floats]:
+    """The common map is that of the average source: the mean of W_k·W_kᵀ is the identity.
+
+    Its longest axis comes first. Only under `indscal` are the axes not turned to be the principal ones.
+    """
+    coordinates, weights = objective.unpacked(points)
+    coordinates = centred(coordinates)
+    if objective.differences == "indscal":
+        coordinates, weights = _on_average_axes(coordinates, weights)
+        axes = np.eye(objective.dimensions)[:, np.argsort(-coordinates.var(axis=0), kind="stable")]
+    else:
+        coordinates, weights = for_average_source(coordinates, weights)
+        axes = np.linalg.svd(np.linalg.qr(coordinates, mode="r"))[2].T
+    turned = coordinates @ axes
+    lengths = np.linalg.norm(turned, axis=0)
+    turned[:, lengths <= FLAT * lengths[0]] = 0
+    standard = with_signs_fixed(turned)
+    if objective.differences == "none":
+        return standard, objective.identities
+    axes = axes * np.where((standard * turned).sum(axis=0) < 0, -1, 1)
+    return standard, axes.T @ weights @ axes + 0.0
+
+
+def for_average_source(coordinates: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """With symmetric weights, as turning a source's own view changes none of its distances."""
+    axes, sizes, _ = np.linalg.svd(np.hstack(list(weights)) / np.sqrt(len(weights)), full_matrices=False)
+    inverses = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > FLAT * sizes[0])
+    own_axes, own_sizes, _ = np.linalg.svd((axes * inverses).T @ weights)
+    return coordinates @ (axes * sizes), (own_axes * own_sizes[:, None]) @ own_axes.mT
+
+
+def _on_average_axes(coordinates: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    sizes = np.sqrt(np.square(weights).sum(axis=1).mean(axis=0))
+    return coordinates * sizes, np.abs(weights) / np.where(sizes, sizes, 1)
