@@ -73,6 +73,7 @@ def test_an_example_gives_a_map_its_diagnostics_and_downloads(visit, server, cit
     assert download(page, "Coordinates").startswith(b"label,x1,x2\nAthens,")
     assert "Athens" in texts(download(page, "SVG"))
     assert download(page, "PNG").startswith(b"\x89PNG")
+    assert download(page, "PDF").startswith(b"%PDF-")
     assert curl_result(page, tmp_path)["coordinates"] == expected["coordinates"]
 
 

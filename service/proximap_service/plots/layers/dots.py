@@ -30,16 +30,8 @@ MOST_DOTS = 20_000  # More objects are counted in cells.
 CELL = 2
 MISSING_CELL = "#808080"  # Without an outline, the pale colour of a missing value would not show.
 SHAPES = [*MARKERS, OTHER_MARKER, MISSING_MARKER]
-SIZES = {
-    "s": 0.88,
-    "D": 0.8,
-    "^": 1.1,
-    "v": 1.1,
-    "<": 1.1,
-    "P": 1.1,
-    "X": 1.1,
-    "*": 1.45,
-}  # To look as large.
+# Beside the circle's, so that all look as large.
+SIZES = {"s": 0.88, "D": 0.8, "^": 1.1, "v": 1.1, "<": 1.1, "P": 1.1, "X": 1.1, "*": 1.45}
 OUTLINE = 0.6  # Of a dot whose colour is missing.
 
 
@@ -58,15 +50,10 @@ def layer(scene: Scene) -> Layer:
 
     keys = []
     if colouring and scene.colour_variable:
-        entries = [
-            (
-                text,
-                _marker(
-                    0 if own_shapes is None else own_shapes[code], palette[code], has_dots and code == MISSING
-                ),
-            )
-            for code, text in colouring.entries().items()
-        ]
+        entries = []
+        for code, text in colouring.entries().items():
+            shape = 0 if own_shapes is None else own_shapes[code]
+            entries.append((text, _marker(shape, palette[code], is_outlined=has_dots and code == MISSING)))
         ticks = colouring.ticks if isinstance(colouring, Gradient) else {}
         keys.append(Key(scene.colour_variable.name, entries, ticks))
     if shaping and scene.shape_variable and own_shapes is None:
@@ -82,12 +69,11 @@ def _shapes_of_colours(scene: Scene) -> Integers | None:
         return None
     is_asked = scene.shape_variable is scene.colour_variable
     is_needed = scene.shaping is None and len(colouring.names) > SAFE_COLOURS
-    return (
-        np.append(np.arange(len(colouring.names)) % len(MARKERS), [0, 0]) if is_asked or is_needed else None
-    )
+    shapes = np.append(np.arange(len(colouring.names)) % len(MARKERS), [0, 0])  # The two greys are circles.
+    return shapes if is_asked or is_needed else None
 
 
-def _marker(shape: int, colour: Any, is_outlined: bool = False) -> dict[str, Any]:
+def _marker(shape: int, colour: Any, *, is_outlined: bool = False) -> dict[str, Any]:
     return {
         "marker": SHAPES[shape],
         "markersize": 7 * SIZES.get(SHAPES[shape], 1),

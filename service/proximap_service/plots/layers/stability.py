@@ -26,13 +26,13 @@ def layer(scene: Scene) -> Layer | None:
         colours = palette[scene.colouring.codes]
 
     def draw(canvas: Canvas) -> None:
-        strength = min(1, (50 / scene.size) ** 0.5)  # Many would add up to a blot.
+        opacity = min(0.7, 3.5 / scene.size**0.5)  # Many would add up to a blot.
         ellipses.draw(
             canvas,
-            edgecolors=to_rgba_array(colours, 0.6 * strength),
-            facecolors=to_rgba_array(colours, 0.08 * strength),
+            edgecolors=to_rgba_array(colours, opacity),
+            facecolors="none",
             linewidths=0.5,
-            zorder=0.3,
+            zorder=0.1,
             rasterized=scene.size > MOST_SHAPES,
             gid="stability",
         )
