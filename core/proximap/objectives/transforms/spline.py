@@ -50,7 +50,7 @@ class Spline(Transformed):
     @cached_property
     def _inverses(self) -> Floats:
         """For each subset of the basis, the inverse of its normal equations, with zeros for the rest."""
-        gram = np.stack([self._basis @ self.pairs.weigh(row) for row in self._basis])
+        gram = self.pairs.weigh(self._basis) @ self._basis.T
         # Uneven weights can make some functions far smaller than others, which would then pass for zero.
         subsets = np.array(list(product((0, 1), repeat=len(gram)))) / np.sqrt(gram.diagonal().clip(1e-280))
         scales = subsets[:, :, None] * subsets[:, None]
@@ -63,9 +63,13 @@ def basis_at(values: Floats, knots: Floats) -> Floats:
     basis[0] = 1
     for row, (low, high) in enumerate(pairwise(knots), 1):
         share = (high - low) / (knots[-1] - knots[0])
-        covered = (values.clip(low, high) - low) * (share / (high - low))
-        basis[row + 1] = covered * covered / (2 * share)
-        basis[row] += covered - basis[row + 1]
+        covered = values.clip(low, high)  # It is changed in place, as there may be millions.
+        covered -= low
+        covered *= share / (high - low)
+        rising = np.square(covered, out=basis[row + 1])
+        rising /= 2 * share
+        covered -= rising
+        basis[row] += covered
     return basis
 
 

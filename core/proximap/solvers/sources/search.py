@@ -22,8 +22,9 @@ from proximap.solvers.sources.weights import with_weights_fitted
 from proximap.solvers.starts import given_start, jittered, random_start
 
 BUDGET = 300_000  # The most starts times pairs.
-LEAST, MOST = 16, 512  # Starts.
+LEAST, MOST = 16, 256  # Starts.
 SOURCE_COST = 300  # What fitting one source's transform in numpy adds to a start, in pairs.
+SHAKE = 0.5  # The noise on a shaken map, as a share of its size.
 AXIS_STEPS = 4  # Iterations that show along which directions the sources differ.
 
 
@@ -81,31 +82,24 @@ class Search:
         return self._in_data_units(found.best.points)
 
     def _attempt(self, consensus: Floats, index: int) -> Outcome:
-        """The first starts are the map of the pooled pairs. Later ones stray further from it."""
-        objective, random = self.objective, self.searcher.random(0, 0, 0, index)
-        kind, weights = KINDS[index % len(KINDS)], objective.identities
-        if index == 0 or kind == "consensus":
-            coordinates = consensus
-        elif kind == "annealed":
-            coordinates = self._in_data_units(
-                restarts.attempt(self._narrow, self._narrow, index, self._inner).points
-            )
-        elif kind == "shaken":
-            coordinates = (
-                consensus
-                + 0.5 * random_start(self._pooled, objective.dimensions, random) * self._pooled.length
-            )
-        else:
-            coordinates = random_start(self._pooled, objective.dimensions, random) * self._pooled.length
-        if index == 0:
-            coordinates = self._on_axes_of_difference(coordinates)
-        else:
-            coordinates = coordinates @ np.linalg.qr(random.standard_normal(weights.shape[1:]))[0]
-            weights = weights + SPREAD * random.standard_normal(weights.shape)
-        outcome = Outcome(objective.packed(coordinates, weights))
-        if not objective.is_ratio and (index == 0 or kind == "random ratio"):
+        objective = self.objective
+        start = self._strayed(consensus, index) if index else self._on_axes_of_difference(consensus)
+        outcome = Outcome(objective.packed(start, objective.identities))
+        if not objective.is_ratio and index % 4 == 3:  # A random map says nothing of the transforms.
             self.searcher.descend(objective.as_ratio, outcome, 10 * ROUGH, "start")
         return self.searcher.descend(objective, outcome, FINE, "start")
+
+    def _strayed(self, consensus: Floats, index: int) -> Floats:
+        """Another minimum of the pooled pairs, their best one shaken, or a random map; turned at random."""
+        random, dimensions = self.searcher.random(0, 0, 0, index), self.objective.dimensions
+        if index % 4 == 1:
+            start = self._in_data_units(
+                restarts.attempt(self._narrow, self._narrow, index // 4 + 1, self._inner).points
+            )
+        else:
+            noise = random_start(self._pooled, dimensions, random) * self._pooled.length
+            start = noise if index % 4 == 3 else consensus + SHAKE * noise
+        return np.asarray(start @ np.linalg.qr(random.standard_normal((dimensions, dimensions)))[0])
 
     def _on_axes_of_difference(self, coordinates: Floats) -> Floats:
         """Under `indscal` all sources stretch the map along the same axes, which freer weights reveal."""
@@ -121,6 +115,3 @@ class Search:
         )
         leading = np.linalg.svd(shapes.reshape(len(shapes), -1), full_matrices=False)[2][0]
         return np.asarray(coordinates @ np.linalg.eigh(leading.reshape(weights.shape[1:]))[1])
-
-
-KINDS, SPREAD = ("consensus", "annealed", "shaken", "random", "random ratio"), 0.0
