@@ -36,6 +36,7 @@ WarningCode = Literal[
     "unfinished",
     "fixed_conflict",
     "repeats_differ",
+    "indifferent_raters",
     "arbitrary_axes",
 ]
 
@@ -94,7 +95,7 @@ class Shepard:
     """Up to 5,000 pairs, as parallel arrays in order of dissimilarity."""
 
     i: Indices = part("The pair's first object, 0-based.")
-    j: Indices = part("Its second object.")
+    j: Indices = part("Its second object; for `preferences`, its rater.")
     dissimilarity: Vector = part("δ, from the data.")
     distance: Vector = part("d, on the map.")
     disparity: Vector = part("δ̂, the transformed dissimilarity.")
@@ -213,6 +214,15 @@ class Significance:
 
 
 @dataclass(frozen=True)
+class Raters:
+    """The raters of `preferences`, each nearest the objects that it likes best."""
+
+    labels: list[str] | None = part("Their names.")
+    coordinates: Matrix = part("One row per rater, on the objects' map.")
+    stress1: Vector = part("Each one's own Stress-1, which says who fits badly.")
+
+
+@dataclass(frozen=True)
 class Reading:
     """How a file was understood."""
 
@@ -251,6 +261,7 @@ class Embedding:
     fitted_transform: FittedTransform | None = part(
         "Null for transform=ratio, and for `sources`. Projections follow it.", default=None
     )
+    raters: Raters | None = part("For `preferences`.", default=None)
     outliers: Outliers | None = part("With loss=robust.", default=None)
     spectrum: Spectrum | None = part("With include=spectrum.", default=None)
     shepard: Shepard | None = part("With include=shepard.", default=None)

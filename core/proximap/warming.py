@@ -31,6 +31,7 @@ def warm_up() -> None:
     embed(sources=[[[0, 1], [1, 0]]], starts=1, threads=1)
     embed(condensed=[3, 4, 5], method="classical", threads=1)
     embed(edges=[(0, 1), (1, 2), (3, 4, 2), (4, 5)], dimensions=1, threads=1)
+    embed(preferences=points[:4], transform="ordinal", starts=1, max_iterations=1, threads=1)
     with Run(1) as run:
         precise = Dense.of(np.ones((2, 2)), 1.0, 1)
         for pairs in (precise, precise.narrowed(run)):

@@ -5,15 +5,13 @@ from functools import cached_property
 
 from proximap.arrays import Integers
 from proximap.inputs.problem import Problem
-from proximap.inputs.tables import name_of
+from proximap.inputs.tables import names_of
 from proximap.inputs.tasks import pairs_of
 from proximap.options import Options
 from proximap.pairs.base import PairSet
 from proximap.results import Embedding
 from proximap.runtime.run import Run
 from proximap.solvers.task import Solution, Task
-
-NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Solved:
     @cached_property
     def dissimilarities(self) -> PairSet | None:
         """With the caller's `weights`, but no `weighting`. None if there are too many points for a matrix."""
-        if self.task.model is None:
+        if self.task.model is None or self.problem.panel:
             return None
         if self.problem.cloud and not self.options.weighting:
             return self.task.model.pairs
@@ -39,5 +37,4 @@ class Solved:
 
     def names(self, objects: Integers) -> str:
         """The first few, for a message."""
-        shown = ", ".join(name_of(index, self.problem.labels) for index in objects[:NAMED])
-        return shown if len(objects) <= NAMED else f"{shown} and {len(objects) - NAMED:,} more"
+        return names_of(objects, self.problem.labels)

@@ -47,6 +47,7 @@ SOURCE_CHECKS = (
     ambiguity.check,
     stopping.check_convergence,
 )
+PREFERENCE_CHECKS = (ambiguity.check, stopping.check_convergence)
 
 
 def notices_of(solved: Solved) -> list[Notice]:
@@ -54,7 +55,15 @@ def notices_of(solved: Solved) -> list[Notice]:
     notices: dict[str, Notice] = {}
     solved = with_links(without_outliers(solved))
     problem = solved.problem
-    for check in NETWORK_CHECKS if problem.network else SOURCE_CHECKS if problem.sources else CHECKS:
+    for check in (
+        PREFERENCE_CHECKS
+        if solved.problem.panel
+        else NETWORK_CHECKS
+        if problem.network
+        else SOURCE_CHECKS
+        if problem.sources
+        else CHECKS
+    ):
         if notice := check(solved):
             notices.setdefault(notice.code, notice)
     return list(notices.values())

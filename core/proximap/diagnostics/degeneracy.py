@@ -12,7 +12,7 @@ DOTTED = 0.1  # The fit is degenerate if more than this share of the pairs has c
 FLAT = (
     "The {transform} fit collapses: it makes the known pairs about equally long, whatever their values. "
     "{outcome} That happens when pairs are few, or known only between two sets such as raters and objects. "
-    "Use transform=ratio, or add pairs within each set."
+    "Send such rankings or ratings as `preferences`. Else use transform=ratio, or add pairs within each set."
 )
 
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtri
 
-from proximap.analyses.solved import NAMED, Solved
+from proximap.analyses.solved import Solved
 from proximap.arrays import Floats
 from proximap.diagnostics import rigidity
 from proximap.errors import quoted
 from proximap.inputs.extras import free_coordinates
+from proximap.inputs.tables import NAMED
 from proximap.objectives.transforms import TRANSFORMS
 from proximap.objectives.views import Views
 from proximap.results import Notice

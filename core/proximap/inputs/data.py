@@ -56,6 +56,12 @@ class Data:
         "Several square matrices over the same objects, such as one for each judge. Null is missing.",
         "matrix",
     )
+    preferences: Table | None = source_field(
+        "table", "A row for each rater and a column for each object. Lower means liked more.", "points"
+    )
+    rater_labels: Sequence[str] | None = data_field(
+        "strings", "A name for each row of `preferences`.", from_job="kept"
+    )
     labels: Sequence[str] | None = data_field("strings", "A unique name for each object.", from_job="kept")
     groups: Sequence[str] | None = data_field(
         "strings", "A group for each object, for colouring.", read=read_groups

@@ -84,6 +84,8 @@ def _check_variables(problem: Problem, options: AnalysisOptions) -> None:
         )
     if problem.cloud and problem.size > limits.MATRIX_FROM_POINTS:
         cause = f"above {limits.MATRIX_FROM_POINTS:,} points. Send their distances, or fewer points."
+    elif problem.panel:
+        cause = "for `preferences`, which give no dissimilarities between objects."
     elif problem.network:
         cause = "for a graph that falls apart, or has too many nodes for a matrix of its paths."
     elif problem.pairs is not None and not options.fills_pairs and (missing := problem.pairs.missing):

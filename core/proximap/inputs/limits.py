@@ -64,7 +64,11 @@ def size_of(data: Data, options: ReadingOptions) -> int:
         return objects_of(len(as_flat(data.condensed, "condensed")))
     if isinstance(listed := data.pairs or data.edges, CheckedPairs):
         return listed.size
-    return _shape_of(data.points)[0]
+    return _shape_of(data.points)[0] if data.preferences is None else _shape_of(data.preferences)[1]
+
+
+def count_raters(data: Data) -> int:
+    return 0 if data.preferences is None else _shape_of(unpacked(data)[0].preferences)[0]
 
 
 def refuse(feature: str, most: int, found: int, what: str = "objects", advice: str = "") -> None:
@@ -118,6 +122,8 @@ def memory_needed(data: Data, options: ModelOptions) -> int:
 
 
 def _map_bytes(data: Data, size: int, options: ModelOptions) -> int:
+    if data.preferences is not None:
+        return _preference_bytes(data, size, options)
     return (_derived_bytes if data.edges or (options.derives_pairs and not data.sources) else _solve_bytes)(
         data, size, options
     )
@@ -214,6 +220,13 @@ def _sources_bytes(data: Data, size: int, options: Options) -> int:
         + count * per_source
         + 2000 * parameters * options.dimensions
     )
+
+
+def _preference_bytes(data: Data, size: int, options: ModelOptions) -> int:
+    """Each value is listed, and a few raters get a matrix with the objects."""
+    raters = _shape_of(data.preferences)[0]
+    square = 0 if is_sparse(size + raters, size * raters) else 24 * (size + raters) ** 2
+    return 2**25 + 250 * raters * size + 600 * (raters + size) * getattr(options, "dimensions", 2) + square
 
 
 def _solve_bytes(data: Data, size: int, options: ModelOptions) -> int:

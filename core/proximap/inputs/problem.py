@@ -10,6 +10,7 @@ from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
 from proximap.inputs.containers import Variable
 from proximap.inputs.matching import Objects
+from proximap.inputs.preferences import Panel
 from proximap.inputs.tables import read_map
 from proximap.objectives.fixed import Fixed
 from proximap.options import ModelOptions
@@ -40,11 +41,13 @@ class Problem:
     network: Network | None = None  # In place of `pairs`, if its paths have no single matrix.
     table: Cloud | None = None  # The points, once their distances are no longer the dissimilarities.
     is_derived: bool = False  # Whether `pairs` are final.
+    panel: Panel | None = None  # In place of `pairs`, for `preferences`.
 
     def __post_init__(self) -> None:
         """The kernels do not check their bounds, so sizes must agree even in a hand-made problem."""
         sizes = {part.size for part in (self.pairs, self.cloud, self.network) if part is not None}
         sizes |= {member.size for member in self.sources.members} if self.sources else set()
+        sizes |= {self.panel.preferences.objects} if self.panel else set()
         shape = (self.size, getattr(self.options, "dimensions", None))
         if sizes != {self.size} or (self.initial is not None and np.shape(self.initial) != shape):
             raise InputError("The parts of this problem do not fit each other. Make it with `prepare`.")
@@ -77,6 +80,8 @@ class Problem:
     @property
     def length(self) -> float:
         """Roughly the largest dissimilarity."""
+        if self.panel:
+            return self.panel.preferences.pairs.length
         return self.cloud.extent if self.cloud else cast(PairSet, self.network or self.pairs).length
 
 

@@ -17,6 +17,7 @@ from proximap.runtime.run import blocks
 # would overflow in a comparison with float32.
 LARGEST = np.float64(1e140)
 MOST_ROWS = 2**31 - 1  # Lists of pairs hold objects in 32 bits.
+NAMED = 5
 Test = Callable[[Floats], NDArray[np.bool_]]
 
 
@@ -123,8 +124,14 @@ def refuse_cell(
         raise InputError(f"`{field}`[{cell[0]}][{cell[1]}]{name} {fault}", field=field, cell=cell)
 
 
-def name_of(index: int, labels: Sequence[str] | None) -> str:
-    return f"object {index}" if labels is None else quoted(labels[index])
+def name_of(index: int, labels: Sequence[str] | None, kind: str = "object") -> str:
+    return f"{kind} {index}" if labels is None else quoted(labels[index])
+
+
+def names_of(indices: Integers, labels: Sequence[str] | None, kind: str = "object") -> str:
+    """The first few, for a message."""
+    shown = ", ".join(name_of(index, labels, kind) for index in indices[:NAMED])
+    return shown if len(indices) <= NAMED else f"{shown} and {len(indices) - NAMED:,} more"
 
 
 def _as_floats(array: Any, field: str) -> Floats:

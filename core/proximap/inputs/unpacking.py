@@ -13,10 +13,13 @@ from proximap.inputs.labelled import Keys, Labelled, cells_of, densified, is_spa
 from proximap.inputs.matching import Objects, as_square, places_of, taken
 from proximap.inputs.names import read_names
 from proximap.inputs.pair_forms import CheckedPairs, as_pairs, index_of_pairs
+from proximap.inputs.preferences import unpack_preferences
 from proximap.inputs.source_forms import unpack_sources
 
 # `prepare` reads these itself. Any other field is restated in terms of them, or has a `read` function.
 BASIC_FIELDS = (
+    "preferences",
+    "rater_labels",
     "distances",
     "condensed",
     "pairs",
@@ -33,6 +36,13 @@ BASIC_FIELDS = (
 def unpacked(data: Data) -> tuple[Data, Objects]:
     """Plain data passes through at no cost, but for the check of a pair list's indices."""
     data = _restated(data)
+    if data.preferences is not None and data.features is None and data.source_labels is None:
+        fields, objects = unpack_preferences(
+            data.preferences, _read_labels(data.labels)[0], data.rater_labels, data.weights
+        )
+        return replace(data, labels=objects.labels, **fields), objects
+    if data.rater_labels is not None:
+        raise InputError("`rater_labels` names the rows of `preferences`.", field="rater_labels")
     if data.features is not None and data.points is None:
         raise InputError("`features` names the columns of `points`, and this has none.", field="features")
     if data.sources is not None:

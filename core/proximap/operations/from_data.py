@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from proximap.errors import InputError
 from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
 from proximap.inputs.fields import DataField
-from proximap.inputs.limits import count_objects, memory_needed, source_pairs
+from proximap.inputs.limits import count_objects, count_raters, memory_needed, source_pairs
 from proximap.inputs.preparing import prepare
 from proximap.inputs.problem import Problem
 from proximap.inputs.unpacking import unpacked
@@ -46,6 +46,8 @@ def cost_of(arguments: Arguments[Chosen], passes: int = USUAL_PASSES) -> Cost:
         # A pair in one permutation costs a tenth of a visit, and an object about ten.
         tests = 1 + len(getattr(data.variables, "columns", () if data.variables is None else data.variables))
         work += tests * options.permutations * (count**2 // 10 + 10 * count + 1000)
+    if raters := count_raters(data):
+        return Cost(memory, 100 * raters * count * passes, objects=count, points=raters)
     is_compact = data.points is not None or data.edges is not None
     return Cost(memory, work, points=count) if is_compact else Cost(memory, work, objects=count)
 

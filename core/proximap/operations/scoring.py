@@ -6,10 +6,12 @@ from functools import partial
 from proximap.analyses import in_time
 from proximap.analyses.shepard import shepard_of
 from proximap.analyses.variables import fits_of
+from proximap.arrays import Floats
 from proximap.inputs.derived import derived
-from proximap.inputs.problem import Problem, read_coordinates
+from proximap.inputs.problem import Problem
 from proximap.inputs.tasks import pairs_of, sample_of, scored_of
 from proximap.objectives.stress import evaluation_of
+from proximap.operations.raters import of_objects, read_whole_map
 from proximap.options import AnalysisOptions
 from proximap.results import Evaluation, Shepard
 from proximap.runtime.run import Listener, Run
@@ -26,23 +28,32 @@ def score(
         threads: The most cores to use; by default all, up to 8.
         progress: Called often on this thread. It cancels the work by raising.
     """
-    checked = read_coordinates(coordinates, "coordinates", problem)
+    checked = read_whole_map(coordinates, problem)
     with Run(threads, progress) as run:
         with run.stage("distances", 0, 0):
             problem = derived(problem, run)
         if not (isinstance(options := problem.options, AnalysisOptions) and "variables" in options.include):
-            return replace(
-                evaluation_of(scored_of(problem, checked, run), checked, run), warnings=[*problem.notices]
-            )
+            return replace(_evaluation(problem, checked, run), warnings=[*problem.notices])
         with run.stage("score", 0, 0.3):
-            if not sample_of(problem):  # The score and the tests share one matrix.
+            if not (problem.panel or sample_of(problem)):  # The score and the tests share one matrix.
                 problem = replace(problem, pairs=pairs_of(problem, run), cloud=None)
-            evaluation = evaluation_of(scored_of(problem, checked, run), checked, run)
+            evaluation = _evaluation(problem, checked, run)
         with run.stage(None, 0.3, 1):
             parts = in_time(
-                {"variables": partial(fits_of, problem, problem.pairs, checked, options, run)}, options, run
+                {
+                    "variables": partial(
+                        fits_of, problem, problem.pairs, checked[: problem.size], options, run
+                    )
+                },
+                options,
+                run,
             )
     return replace(evaluation, **parts | {"warnings": problem.notices + parts["warnings"]})
+
+
+def _evaluation(problem: Problem, coordinates: Floats, run: Run) -> Evaluation:
+    evaluation = evaluation_of(scored_of(problem, coordinates, run), coordinates, run)
+    return of_objects(evaluation, problem.panel) if problem.panel else evaluation
 
 
 def shepard(
@@ -56,6 +67,6 @@ def shepard(
         threads: The most cores to use; by default all, up to 8.
         progress: Called often on this thread. It cancels the work by raising.
     """
-    checked = read_coordinates(coordinates, "coordinates", problem)
+    checked = read_whole_map(coordinates, problem)
     with Run(threads, progress) as run:
-        return shepard_of(scored_of(derived(problem, run), checked, run), checked, run)
+        return shepard_of(problem, scored_of(derived(problem, run), checked, run), checked, run)

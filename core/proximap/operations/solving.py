@@ -10,6 +10,7 @@ from proximap.inputs.problem import Problem
 from proximap.inputs.tasks import task_of
 from proximap.objectives.robust import outliers_of
 from proximap.objectives.stress import evaluation_of
+from proximap.operations.raters import with_raters
 from proximap.options import ITERATIVE, STATISTICS, Options
 from proximap.projection.gower import gower_offset
 from proximap.results import Embedding
@@ -72,7 +73,7 @@ def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embed
         )
     evaluation = evaluation_of(task.scored, coordinates, run)
     last = replace(solution.trace[-1], stress=evaluation.stress.raw, seconds=run.seconds)
-    return Embedding(
+    result = Embedding(
         coordinates=coordinates,
         labels=problem.labels,
         groups=problem.groups,
@@ -96,6 +97,7 @@ def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embed
         seconds=run.seconds,
         warnings=[],
     )
+    return with_raters(result, task.scored, problem.panel, run) if problem.panel else result
 
 
 def _with_defaults(options: Options, problem: Problem) -> Options:
@@ -103,7 +105,11 @@ def _with_defaults(options: Options, problem: Problem) -> Options:
         options = replace(options, p=2.0)
     if options.method not in ITERATIVE:
         return options
-    tolerance = strategy.default_tolerance(problem.size) if options.method == "auto" else iteration.TOLERANCE
+    tolerance = (
+        strategy.default_tolerance(problem.size + (problem.panel.size if problem.panel else 0))
+        if options.method == "auto"
+        else iteration.TOLERANCE
+    )
     return replace(
         options,
         starts=options.starts if problem.initial is None else 1,

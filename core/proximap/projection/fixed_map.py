@@ -26,6 +26,10 @@ OF_SOURCES = (
     "A map of several `sources` takes no new objects, as each source has its own unit and transform. Add "
     "them to the sources that know them, with null in the others, and map again."
 )
+NO_PROJECTION = (
+    "A map of `preferences` has no distances between objects to project by. To place new raters on it, map "
+    "their `preferences` with its objects as `fixed` or `fixed_from_job`."
+)
 # Those that a map and its `source` must agree on.
 SHARED_OPTIONS = (
     "metric",
@@ -131,6 +135,8 @@ def _check_source(fixed: FixedMap, source: Problem) -> None:
 
 
 def _read_result(result: Mapping[str, Any]) -> FixedMap:
+    if result.get("raters") is not None:
+        raise InputError(NO_PROJECTION, field="embedding")
     if result.get("sources"):
         raise InputError(OF_SOURCES, field="embedding")
     if result.get("coordinates") is None or not isinstance(given := result.get("options"), Mapping | Options):

@@ -11,6 +11,7 @@ from proximap.objectives.sources import ThreeWay
 from proximap.objectives.views import Views
 from proximap.options import Options
 from proximap.pairs.cloud import Cloud
+from proximap.pairs.preferences import Preferences
 from proximap.results import Starts, StopReason, TraceEntry
 from proximap.solvers.outcome import Rival
 
@@ -24,6 +25,7 @@ class Task:
     cloud: Cloud | None
     initial: Floats | None
     fixed: Fixed | None = None  # In the input's units, like `initial`.
+    preferences: Preferences | None = None  # Then the map holds the objects, and after them the raters.
     sources: ThreeWay | None = (
         None  # What is minimised for several sources. `model` is then their pooled pairs.
     )

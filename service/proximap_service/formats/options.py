@@ -15,10 +15,10 @@ Delimiter = Literal["comma", "semicolon", "tab", "pipe", "space"]
 class FileOptions(Declared):
     """What is left out is found from the file. A column is given by its name, or its number from 1."""
 
-    input: Literal["distances", "points", "edges", "sources"] = option(
+    input: Literal["distances", "points", "edges", "sources", "preferences"] = option(
         "distances",
-        "What a file holds: distances, a table with a row of features for each object, edges, or a "
-        "workbook's sheet for each source.",
+        "What a file holds: distances, a table with a row of features for each object, edges, a "
+        "workbook's sheet for each source, or a row of preferences for each rater.",
     )
     objects_in: Literal["rows", "columns"] | None = option(
         None, "Where a table of features has its objects: in rows, unless its format says otherwise."
@@ -53,7 +53,7 @@ class FileOptions(Declared):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        points = self.input == "points"
+        points = self.input in ("points", "preferences")
         for name in ("layout", "distance_column") if points else ("label_column", "group_column"):
             if getattr(self, name) is not None:
                 wanted = "distances" if points else "points"
@@ -64,7 +64,11 @@ class FileOptions(Declared):
             raise InputError(f"input=edges reads a list, not layout={self.layout}.", field="layout")
         if self.layout not in (None, "pairs") and self.names_columns:
             raise InputError(f"layout={self.layout} has no columns to choose or ignore.", field="layout")
-        if self.objects_in == "columns" and (self.label_column or self.group_column):
+        if (
+            self.input == "points"
+            and self.objects_in == "columns"
+            and (self.label_column or self.group_column)
+        ):
             raise InputError(
                 "With objects_in=columns the header gives the labels. Leave out `label_column` and "
                 "`group_column`.",

@@ -18,6 +18,7 @@ from proximap_service.formats.general import read_table
 from proximap_service.formats.named import read_announced
 from proximap_service.formats.opening import SIGNATURE_BYTES, open_table
 from proximap_service.formats.options import FileOptions
+from proximap_service.formats.preferences import as_for_points, as_preferences
 from proximap_service.formats.result import FileData
 from proximap_service.formats.sheets import read_sheets
 from proximap_service.formats.streams import peek
@@ -62,7 +63,11 @@ def read_file(
     start = peek(file, SIGNATURE_BYTES)
     known = next(each for each in INPUT_FORMATS if start.startswith(each.signatures) and each.confirms(file))
     file.seek(0)
-    found = known.read(file, options, Budget(limits, reserve, spool_dir), charset)
+    budget = Budget(limits, reserve, spool_dir)
+    if options.input == "preferences":
+        found = as_preferences(known.read(file, as_for_points(options), budget, charset))
+    else:
+        found = known.read(file, options, budget, charset)
     ignored = [name[:LISTED_CHARACTERS] for name in found.ignored_columns[:MOST_LISTED]]
     reading = Reading(
         found.format, found.encoding, _objects(found.data), found.label_column, ignored, found.skipped_lines
@@ -106,6 +111,8 @@ def _objects(data: Data) -> int:
         return len(data.labels)
     if data.sources is not None:
         return int((*np.shape(data.sources), 0)[1])
+    if data.preferences is not None:
+        return int(np.atleast_2d(np.asarray(data.preferences)).shape[1])
     if data.condensed is not None:
         return objects_of(np.size(data.condensed))
     table = data.points if data.distances is None else data.distances

@@ -36,7 +36,10 @@ def completed(
         reserve(proximap.memory_needed(data, options))
         problem = proximap.prepare(data, options, threads=1)
         return replace(
-            embedding, shepard=proximap.shepard(problem, embedding.coordinates, threads=1, progress=progress)
+            embedding,
+            shepard=proximap.shepard(
+                problem, embedding if problem.panel else embedding.coordinates, threads=1, progress=progress
+            ),
         )
     if kind == "scree" and embedding.spectrum is None and not shows_scan(embedding):
         try:

@@ -19,9 +19,9 @@ NUMBERS_START = re.compile(rb"\[\s*[-\d]")
 
 
 def read_frame_field(stream: JsonStream, name: str, holds: str, limits: Limits) -> Any:
-    """The list ahead. `holds` is `distances` or `points`."""
+    """The list ahead. `holds` is the field that the table stands for."""
     if name == "data":
-        points = holds == "points"
+        points = holds != "distances"
         return read_table(
             stream,
             name,
@@ -57,7 +57,11 @@ def with_frame(given: dict[str, Any], holds: str, *, are_new: bool) -> dict[str,
     plain, objects = unpacked(Data(**tables, features=others.get("features")))
     columns = objects.features
     are_names = isinstance(columns, list) and len(set(columns)) == len(columns)
-    names = {"labels": plain.labels, "features": columns if are_names else None}
+    names = {
+        "labels": plain.labels,
+        "rater_labels": plain.rater_labels,
+        "features": columns if are_names else None,
+    }
     return {holds: getattr(plain, holds)} | {name: value for name, value in names.items() if value} | others
 
 

@@ -3,13 +3,24 @@
 from collections.abc import Callable
 
 from proximap_service.plots.canvas import Layer
-from proximap_service.plots.layers import arrows, dots, edges, fixed, groups, names, stability, statistics
+from proximap_service.plots.layers import (
+    arrows,
+    dots,
+    edges,
+    fixed,
+    groups,
+    names,
+    raters,
+    stability,
+    statistics,
+)
 from proximap_service.plots.scene import Scene
 
 # The earlier ones come first in the legend and the notes, and have the first choice of room for names.
 LAYERS: tuple[Callable[[Scene], Layer | None], ...] = (
     edges.layer,
     dots.layer,
+    raters.layer,
     fixed.layer,
     statistics.layer,
     arrows.layer,

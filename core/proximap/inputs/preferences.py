@@ -1,0 +1,149 @@
+"""The data field `preferences`: a row for each rater, and a column for each object."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from proximap.arrays import Floats, Integers
+from proximap.errors import InputError
+from proximap.inputs import values as rules
+from proximap.inputs.labelled import Labelled, densified, labelled
+from proximap.inputs.matching import Objects, places_of, taken
+from proximap.inputs.names import check_labels, read_names
+from proximap.inputs.tables import name_of, names_of, read_numbers, refuse_cell
+from proximap.objectives.fixed import Fixed
+from proximap.options import ModelOptions, Options
+from proximap.pairs.graph import components
+from proximap.pairs.preferences import Preferences
+from proximap.results import Notice
+
+FIELD = "preferences"
+# The options that apply, beside those of the solver.
+READING = ("missing_values", "negatives", "similarity", "similarity_max", "transform", "ties")
+EXTRAS = ("shepard", "variables")
+
+
+@dataclass(frozen=True)
+class Panel:
+    """All raters. `preferences` holds only those whose values can place them."""
+
+    preferences: Preferences
+    placed: Integers
+    size: int
+    labels: list[str] | None
+
+
+def unpack_preferences(
+    given: Any, labels: list[str] | None, rater_labels: Any, weights: Any
+) -> tuple[dict[str, Any], Objects]:
+    """The plain fields. A labelled table's columns name the objects, and its rows the raters."""
+    raters, index = read_names(rater_labels, "rater_labels"), None
+    if found := labelled(given, FIELD):
+        given, index = found.values, found.columns
+        if labels is None:
+            labels = index if isinstance(index, list) else None
+        elif isinstance(index, list) and not set(labels).isdisjoint(index):
+            given, index = taken(given, places_of(index, labels, FIELD, part="column"), 1), labels
+        if raters is None and isinstance(found.rows, list):
+            raters = found.rows
+        if alike := labelled(weights, "weights"):
+            rows = taken(alike.values, places_of(alike.rows, found.rows, "weights"), 0)
+            weights = Objects(labels, index).columns(Labelled(rows, found.rows, alike.columns), "weights", 0)
+    plain = {FIELD: given, "rater_labels": raters, "weights": densified(weights)}
+    return plain, Objects(labels, index)
+
+
+def read_panel(
+    given: Any, labels: list[str] | None, raters: Any, weights: Any, options: ModelOptions
+) -> tuple[Panel, ModelOptions, list[Notice]]:
+    """Also returns the options as resolved, and the warnings."""
+    _check_options(options)
+    table = read_numbers(given, FIELD, raters, gaps=True).copy()
+    check_labels(labels, table.shape[1])
+    if raters is not None and len(raters) != len(table):
+        message = f"`rater_labels` has {len(raters)} entries for {len(table)} rows of `{FIELD}`."
+        raise InputError(message, field="rater_labels")
+    rules.recode(table, options)
+    weights = None if weights is None else _read_weights(weights, table, raters)
+    if options.reads_similarities:
+        ceiling = rules.convert_similarities(
+            table, table.ravel(), options, lambda test, fault: refuse_cell(table, test, FIELD, fault, raters)
+        )
+        options = replace(options, similarity_max=ceiling) if options.similarity == "complement" else options
+    refuse_cell(table, lambda block: block < 0, FIELD, rules.NEGATIVE, raters)
+    whole = Preferences.of(table, weights)
+    placed = np.flatnonzero(whole.levels > (options.transform != "ratio"))
+    if not (whole.levels > 1).any():
+        raise InputError(f"No rater in `{FIELD}` gives two objects different values.", field=FIELD)
+    preferences = whole if len(placed) == whole.raters else whole.of_raters(placed)
+    return Panel(preferences, placed, whole.raters, raters), options, _notices(whole, raters, options)
+
+
+def _check_options(options: ModelOptions) -> None:
+    for name in (*(declared.name for declared in fields(ModelOptions)), "loss"):
+        if name not in READING and getattr(options, name, None) not in (None, getattr(Options, name)):
+            raise InputError(f"`{name}` does not apply to `{FIELD}`. Leave it out.", field=name)
+    if options.transform == "spline":
+        message = "One rater's values are too few for a spline. Use transform=ordinal or interval."
+        raise InputError(message, field="transform")
+    method = getattr(options, "method", "auto")
+    if method == "classical" or (method != "auto" and options.transform != "ratio"):
+        message = (
+            f"method={method} cannot fit `{FIELD}` under transform={options.transform}. Use method=auto."
+        )
+        raise InputError(message, field="method")
+    for name in getattr(options, "include", ()):
+        if name not in EXTRAS:
+            raise InputError(f"include={name} is not available for `{FIELD}`.", field="include")
+
+
+def _read_weights(given: Any, table: Floats, raters: list[str] | None) -> Floats:
+    """The values of weight 0 become missing."""
+    weights = read_numbers(given, "weights", raters, gaps=True)
+    if weights.shape != table.shape:
+        raise InputError(
+            f"`weights` must be {len(table)} × {table.shape[1]}, like `{FIELD}`.", field="weights"
+        )
+    refuse_cell(weights, lambda block: block < 0, "weights", rules.NEGATIVE_WEIGHT, raters)
+    refuse_cell(np.where(np.isnan(table), 0, weights), np.isnan, "weights", rules.NO_WEIGHT, raters)
+    table[weights == 0] = np.nan
+    return weights
+
+
+def _notices(whole: Preferences, raters: list[str] | None, options: ModelOptions) -> list[Notice]:
+    notices, dimensions = [], getattr(options, "dimensions", 0)
+    if len(flat := np.flatnonzero(whole.levels < 2)):
+        message = (
+            f"{names_of(flat, raters, 'rater')} gave no two objects different values, so their places on "
+            "the map mean nothing. Leave them out of its reading."
+        )
+        notices.append(Notice("indifferent_raters", message))
+    if missing := whole.raters * whole.objects - whole.pairs.known:
+        message = f"{missing} of {missing + whole.pairs.known} values are missing or have weight zero."
+        notices.append(Notice("missing_pairs", message))
+    needed = dimensions + 1 + (options.transform != "ratio")
+    if len(loose := np.flatnonzero((whole.levels > 1) & (whole.counts < needed))):
+        names = names_of(loose, raters, "rater")
+        message = f"{names} rated fewer than {needed} objects, so other places would fit them as well."
+        notices.append(Notice("too_few_pairs", message))
+    return notices
+
+
+def check_linked(preferences: Preferences, fixed: Fixed | None, labels: list[str] | None) -> None:
+    """Unless the objects are fixed, raters must connect them."""
+    if fixed and len(fixed.free):
+        message = f"With `{FIELD}`, fix all objects or none. These are free: {names_of(fixed.free, labels)}."
+        raise InputError(message, field="fixed")
+    if fixed:
+        return
+    pairs, count = preferences.pairs, preferences.objects
+    if len(unrated := np.flatnonzero(pairs.degrees[:count] == 0)):
+        message = f"No rater who tells objects apart has rated {names_of(unrated, labels)}. Leave those out."
+        raise InputError(message, field=FIELD)
+    if preferences.counts.max() < count:
+        groups = components(pairs.size, (block[:2] for block in pairs.edges()))[:count]
+        if groups.any():
+            names = (name_of(index, labels) for index in (0, int((groups != groups[0]).argmax())))
+            message = f"No chain of raters connects {' and '.join(names)}. Map each group by itself."
+            raise InputError(message, field=FIELD)

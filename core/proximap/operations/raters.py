@@ -1,0 +1,55 @@
+"""A map of `preferences` has the raters after the objects. A result keeps the two apart."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.errors import InputError
+from proximap.inputs.labelled import labelled
+from proximap.inputs.preferences import Panel
+from proximap.inputs.problem import Problem, read_coordinates
+from proximap.inputs.tables import read_map
+from proximap.objectives.base import Scored
+from proximap.objectives.stress import in_map_units
+from proximap.objectives.unfolding import rater_stresses
+from proximap.results import Embedding, Evaluation, Raters
+from proximap.runtime.run import Run
+
+Result = TypeVar("Result", Embedding, Evaluation)
+
+
+def read_whole_map(given: Any, problem: Problem) -> Floats:
+    """For `preferences`: from a result, or from the objects' rows followed by the raters'."""
+    if not (panel := problem.panel):
+        return read_coordinates(given, "coordinates", problem)
+    if raters := getattr(given, "raters", None):
+        given = np.vstack([read_coordinates(given, "coordinates", problem), raters.coordinates])
+    found = labelled(given, "coordinates")
+    rows = read_map(found.values if found else given, "coordinates")
+    if len(rows) != problem.size + panel.size:
+        raise InputError(
+            f"For `preferences`, `coordinates` needs {problem.size:,} rows for the objects and then "
+            f"{panel.size:,} for the raters. It has {len(rows):,}.",
+            field="coordinates",
+        )
+    return np.vstack([rows[: problem.size], rows[problem.size + panel.placed]])
+
+
+def of_objects(result: Result, panel: Panel) -> Result:
+    """Every pair has one object, so the objects' shares of the stress are half of the whole map's."""
+    return replace(result, point_stress=2 * result.point_stress[: panel.preferences.objects])
+
+
+def with_raters(result: Embedding, scored: Scored, panel: Panel, run: Run) -> Embedding:
+    """A rater that could not be placed goes to the objects' centre."""
+    objects, placed = np.split(result.coordinates, [panel.preferences.objects])
+    coordinates, stresses = np.tile(objects.mean(axis=0), (panel.size, 1)), np.zeros(panel.size)
+    coordinates[panel.placed] = placed
+    stresses[panel.placed] = rater_stresses(
+        panel.preferences, scored, in_map_units(result.coordinates, scored.length), run
+    )
+    return replace(
+        of_objects(result, panel), coordinates=objects, raters=Raters(panel.labels, coordinates, stresses)
+    )

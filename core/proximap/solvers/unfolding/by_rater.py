@@ -1,0 +1,186 @@
+"""The search for a map of objects and raters, where each rater has its own transform.
+
+The penalty keeps disparities from going flat, but not from forming one step, which also fits well and says
+little. So an ordinal fit is mixed with a straight line through the ranks, the more so the worse it fits.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.optimize import OptimizeResult, minimize
+from scipy.sparse import csr_array
+
+from proximap.arrays import Floats
+from proximap.objectives.unfolding import ByRater, PenalisedByRater
+from proximap.options import Options
+from proximap.pairs.preferences import Preferences
+from proximap.results import Starts
+from proximap.runtime.layout import by_axis, by_object
+from proximap.runtime.run import Run
+from proximap.solvers.multistart import Multistart
+from proximap.solvers.outcome import Outcome
+from proximap.solvers.starts import generator
+from proximap.solvers.task import Solution, Task
+
+FIRST_PENALTY = 0.02
+LINE_PER_STRESS, LINE_SHARES = 12, (0.03, 0.5)  # The line's share, by the ordinal fit's normalized stress.
+STARTS, BUDGET = (3, 24), 50_000  # The fewest and most starts, and the most of them times pairs.
+TRIALS = 12  # Other places that each rater tries in a relocation.
+ROUNDS, ROUGH, FINEST = 3, 1e-5, 1e-8
+SAME_MINIMUM = 100  # Minima count as one within this multiple of the usual tolerance.
+
+
+def solve(task: Task, objects: Floats | None, run: Run) -> Solution:
+    """`objects` are their places, to start from or, if the task fixes them, to keep."""
+    scored, options = task.scored, task.options
+    assert isinstance(scored, ByRater)
+    preferences, search = scored.preferences, Search(options, run, holds_objects=task.fixed is not None)
+    is_ordinal = options.transform == "ordinal"
+    line = ByRater(preferences.as_ranks(), replace(options, transform="interval", ties="primary"))
+    first = PenalisedByRater(((1.0, line if is_ordinal else scored),), FIRST_PENALTY)
+    origin, radius = 0.0, 1.0
+    with run.stage("search", 0, 0.5):
+        if objects is None:
+            best, starts = search.many_starts(first)
+        else:
+            origin, radius = objects.mean(axis=0), float(np.ptp(objects, axis=0).max()) or 1.0
+            start = beside_favourites(preferences, (objects - origin) / radius)
+            best, starts = search.settled(first, start, generator(options.seed)), Starts(1, 1)
+    coordinates, objective = (
+        by_object(best.points, task.size),
+        first.balanced(by_object(best.points, task.size), run),
+    )
+    found = Outcome(best.points, iterations=best.iterations)
+    for turn in range(ROUNDS):
+        if is_ordinal:
+            stress = scored.importance @ scored.fit(coordinates, 0.0, run).stresses
+            share = float(np.clip(LINE_PER_STRESS * stress, *LINE_SHARES))
+            objective = replace(objective, parts=((1 - share, scored), (share, line)))
+        with run.stage("transform", 0.5 + turn / (2 * ROUNDS), 0.5 + (turn + 1) / (2 * ROUNDS)):
+            objective, is_last = objective.balanced(coordinates, run), turn == ROUNDS - 1
+            if not is_last:
+                coordinates = search.relocated(objective, coordinates, generator(options.seed, 0, turn))
+            tolerance = max(options.tolerance or 0.0, FINEST if is_last else ROUGH)
+            coordinates = search.descended(objective, coordinates, tolerance, found)
+            found.record("transform", float(scored.measure(by_axis(coordinates), run).shares.sum() / 2), run)
+    if task.fixed:
+        coordinates = np.vstack([task.fixed.positions, origin + radius * coordinates[preferences.objects :]])
+    else:
+        coordinates = (
+            (coordinates - coordinates.mean(axis=0)) * scored.sized(coordinates, run)[0] * scored.length
+        )
+    return Solution(
+        coordinates=coordinates,
+        trace=[replace(entry, stress=entry.stress * run.stress_unit) for entry in found.trace],
+        iterations=found.iterations,
+        stop_reason="time_limit" if run.timed_out else found.stop_reason,
+        starts=starts,
+        rivals=best.rivals,
+    )
+
+
+def beside_favourites(preferences: Preferences, objects: Floats) -> Floats:
+    """The objects, and each rater at their mean, weighted steeply towards those that it likes."""
+    liking = csr_array(
+        ((1 - preferences.ranks) ** 4, preferences.pairs.second, preferences.starts),
+        shape=(preferences.raters, len(objects)),
+    )
+    return np.vstack([objects, (liking @ objects) / liking.sum(axis=1)[:, None]])
+
+
+@dataclass(frozen=True)
+class Search:
+    options: Options
+    run: Run
+    holds_objects: bool
+
+    def many_starts(self, objective: PenalisedByRater) -> tuple[Outcome, Starts]:
+        preferences, options = objective.preferences, self.options
+
+        def attempt(index: int) -> Outcome:
+            random = generator(options.seed, index)
+            objects = random.standard_normal((preferences.objects, options.dimensions))
+            if index == 0 and options.init == "classical":
+                objects = _principal_objects(preferences, objects)
+            return self.settled(objective, beside_favourites(preferences, objects), random)
+
+        starts = Multistart(attempt, SAME_MINIMUM, preferences.pairs.size * options.dimensions, self.run)
+        count = options.starts or int(np.clip(BUDGET // preferences.pairs.known, *STARTS))
+        best = starts.extend_to(count)[0]
+        return best, Starts(starts.tried, best.starts)
+
+    def settled(self, objective: PenalisedByRater, start: Floats, random: np.random.Generator) -> Outcome:
+        outcome = Outcome(by_axis(start))
+        moved = self.relocated(objective, self.descended(objective, start, 10 * ROUGH, outcome), random)
+        outcome.points = by_axis(self.descended(objective, moved, ROUGH, outcome))
+        return outcome
+
+    def descended(
+        self, objective: PenalisedByRater, start: Floats, tolerance: float, outcome: Outcome
+    ) -> Floats:
+        """By L-BFGS. `outcome` gets the loss, the count of iterations and the reason to stop."""
+        run, preferences = self.run, objective.preferences
+        before = outcome.stress = float(objective.evaluate(start, run)[0].sum())
+        if (left := (self.options.max_iterations or 0) - outcome.iterations) <= 0 or run.out_of_time():
+            outcome.stop_reason = "max_iterations"
+            return start
+        # In these units every point has about the same curvature, and scipy's tolerance is a relative one.
+        sums, unit = preferences.pairs.weight_sums, 10 / max(before, 1e-300)
+        scales = np.sqrt(sums.sum() / np.where(sums, sums, np.inf) / unit * start.var(axis=0).sum())[:, None]
+        scales[: preferences.objects] *= not self.holds_objects
+
+        def loss_and_gradient(moves: Floats) -> tuple[float, Floats]:
+            losses, gradient = objective.evaluate(start + scales * moves.reshape(start.shape), run)
+            return float(unit * losses.sum()), (unit * scales * gradient).ravel()
+
+        def go_on(intermediate_result: OptimizeResult) -> None:
+            outcome.iterations += 1
+            run.report(outcome.iterations / (outcome.iterations + 100))
+            if run.out_of_time():
+                raise StopIteration
+
+        limits: Any = {"ftol": tolerance, "gtol": 0.0, "maxiter": left, "maxfun": 10 * left}
+        found = minimize(
+            loss_and_gradient,
+            np.zeros(start.size),
+            jac=True,
+            method="L-BFGS-B",
+            callback=go_on,
+            options=limits,
+        )
+        outcome.stress, outcome.stop_reason = (
+            found.fun / unit,
+            "max_iterations" if found.nit >= left else "tolerance",
+        )
+        return np.asarray(start + scales * found.x.reshape(start.shape))
+
+    def relocated(
+        self, objective: PenalisedByRater, coordinates: Floats, random: np.random.Generator
+    ) -> Floats:
+        """Each rater tries places around its own and around its favourite object, and keeps the best."""
+        preferences, count = objective.preferences, objective.preferences.objects
+        best, lowest = coordinates.copy(), objective.evaluate(coordinates, self.run)[0]
+        spread, favourites = (
+            coordinates[:count].std(axis=0),
+            coordinates[preferences.pairs.second[preferences.starts[:-1]]],
+        )
+        for trial in range(TRIALS):
+            if self.run.out_of_time():
+                break
+            steps = spread * (1 + trial % 3) / 3 * random.standard_normal(favourites.shape)
+            moved = np.vstack([best[:count], (favourites if trial % 2 else best[count:]) + steps])
+            losses = objective.evaluate(moved, self.run)[0]
+            better = np.flatnonzero(losses < lowest)
+            best[count + better], lowest[better] = moved[count + better], losses[better]
+        return best
+
+
+def _principal_objects(preferences: Preferences, start: Floats) -> Floats:
+    """The leading singular vectors of the centred ranks, by orthogonal iteration from `start`."""
+    objects, means = preferences.pairs.second, preferences.pairs.degrees[: preferences.objects]
+    ranks = preferences.ranks - (np.bincount(objects, preferences.ranks) / means)[objects]
+    table, vectors = csr_array((ranks, objects, preferences.starts)), start[:, : len(start)]
+    for _ in range(20):
+        vectors = np.linalg.qr(table.T @ (table @ (vectors - vectors.mean(axis=0))))[0]
+    return np.asarray(np.pad(vectors, ((0, 0), (0, start.shape[1] - vectors.shape[1]))) + 1e-3 * start)

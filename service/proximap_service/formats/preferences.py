@@ -1,0 +1,22 @@
+"""A table of preferences is read as one of features: its rows are the raters, and its columns the objects."""
+
+from dataclasses import replace
+
+from proximap import Data
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.result import FileData
+
+
+def as_for_points(options: FileOptions) -> FileOptions:
+    return replace(options, input="points", objects_in="columns" if options.objects_in == "rows" else None)
+
+
+def as_preferences(found: FileData) -> FileData:
+    table = found.data
+    if table.points is None:  # An .npz names its own fields.
+        return found
+    names = table.features or found.features
+    data = Data(preferences=table.points, labels=names, rater_labels=table.labels, weights=table.weights)
+    return replace(
+        found, data=data, features=None, implied={}, format=found.format.replace("points", "preferences")
+    )
