@@ -26,6 +26,7 @@ def test_a_store_of_version_1_opens(start_server, tmp_path):
     assert client.get(f"/v1/jobs/{finished}/result").content == stored
     table = client.get(f"/v1/jobs/{finished}/result", headers={"Accept": "text/csv"}).text
     assert [line.split(",")[0] for line in table.splitlines()[1:]] == ["a", "b", "c", "Köln"]
+    assert "PCoA 1 (64.00%)" in client.get(f"/v1/jobs/{finished}/plots/map").text
     for job_id in (finished, queued, submit(client, {"from_job": finished})):
         np.testing.assert_allclose(pdist(result(client, job_id)["coordinates"]), RECTANGLE, rtol=1e-4)
     request = {

@@ -143,6 +143,13 @@ def test_a_stability_ellipse_has_the_covariance_of_the_plotted_axes():
     assert not paths(svg_of(embedding, ellipses=["none"]), "stability")
 
 
+def test_too_many_objects_get_no_stability_ellipses():
+    embedding = mapped(5001, stability=Stability("features", 100, np.tile(np.eye(2), (5001, 1, 1))))
+    assert len(map_figure(embedding, MapOptions()).axes[0].collections) == 1
+    with pytest.raises(InputError, match="at most 5,000"):
+        svg_of(embedding, ellipses="stability")
+
+
 def test_numbers_follow_the_colour_bar_and_a_gap_is_shown_as_one():
     svg = small(colour="pH")
     colours = colours_by_x(svg)

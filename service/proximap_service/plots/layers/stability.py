@@ -2,6 +2,7 @@
 
 from matplotlib.colors import to_rgba_array
 
+from proximap import InputError
 from proximap_service.plots.canvas import MOST_SHAPES, Canvas, Layer
 from proximap_service.plots.coding import MISSING, palette_of
 from proximap_service.plots.ellipses import Ellipses
@@ -9,14 +10,19 @@ from proximap_service.plots.parts import not_included
 from proximap_service.plots.scene import Scene
 from proximap_service.plots.style import BLUE, MUTED
 
+MOST_ELLIPSES = 5_000
+
 
 def layer(scene: Scene) -> Layer | None:
     stability, options = scene.embedding.stability, scene.options
-    is_wanted = "stability" in options.ellipses if options.ellipses else stability is not None
+    is_drawable = scene.size <= MOST_ELLIPSES
+    is_wanted = "stability" in options.ellipses if options.ellipses else bool(stability) and is_drawable
     if not (is_wanted and scene.has_plane("ellipses")):
         return None
     if stability is None:
         raise not_included("ellipses=stability", "stability")
+    if not is_drawable:
+        raise InputError(f"ellipses=stability takes at most {MOST_ELLIPSES:,} objects.", field="ellipses")
     covariances = stability.covariances[:, scene.columns][:, :, scene.columns]
     ellipses = Ellipses.of(scene.points, covariances, options.level)
     colours = to_rgba_array(BLUE)
