@@ -8,7 +8,7 @@ import numpy as np
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats
-from proximap.inputs.limits import refits_at_once
+from proximap.inputs.memory import refits_at_once
 from proximap.inputs.problem import Problem
 from proximap.inputs.tasks import task_of
 from proximap.objectives.stress import evaluation_of

@@ -17,9 +17,12 @@ from proximap.diagnostics import (
     stopping,
 )
 from proximap.diagnostics.evidence import with_links, without_outliers
+from proximap.inputs.problem import Problem
 from proximap.results import Notice
 
-CHECKS: tuple[Callable[[Solved], Notice | None], ...] = (
+Check = Callable[[Solved], Notice | None]
+
+CHECKS: tuple[Check, ...] = (
     eigenvalues.check,
     fixed_points.check_mirror,
     fixed_points.check_conflict,
@@ -50,20 +53,20 @@ SOURCE_CHECKS = (
 PREFERENCE_CHECKS = (ambiguity.check, stopping.check_convergence)
 
 
+def _checks_of(problem: Problem) -> tuple[Check, ...]:
+    kinds = (
+        (problem.network, NETWORK_CHECKS),
+        (problem.sources, SOURCE_CHECKS),
+        (problem.panel, PREFERENCE_CHECKS),
+    )
+    return next((checks for given, checks in kinds if given), CHECKS)
+
+
 def notices_of(solved: Solved) -> list[Notice]:
     """The first of each code."""
     notices: dict[str, Notice] = {}
     solved = with_links(without_outliers(solved))
-    problem = solved.problem
-    for check in (
-        PREFERENCE_CHECKS
-        if solved.problem.panel
-        else NETWORK_CHECKS
-        if problem.network
-        else SOURCE_CHECKS
-        if problem.sources
-        else CHECKS
-    ):
+    for check in _checks_of(solved.problem):
         if notice := check(solved):
             notices.setdefault(notice.code, notice)
     return list(notices.values())

@@ -1,21 +1,23 @@
 """The data field `preferences`: a row for each rater, and a column for each object."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
-from proximap.arrays import Floats, Integers
+from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs import values as rules
+from proximap.inputs.data import Data
 from proximap.inputs.labelled import Labelled, densified, labelled
 from proximap.inputs.matching import Objects, places_of, taken
 from proximap.inputs.names import check_labels, read_names
+from proximap.inputs.problem import Problem
 from proximap.inputs.tables import name_of, names_of, read_numbers, refuse_cell
 from proximap.objectives.fixed import Fixed
 from proximap.options import ModelOptions, Options
 from proximap.pairs.graph import components
-from proximap.pairs.preferences import Preferences
+from proximap.pairs.preferences import Panel, Preferences
 from proximap.results import Notice
 
 FIELD = "preferences"
@@ -24,21 +26,10 @@ READING = ("missing_values", "negatives", "similarity", "similarity_max", "trans
 EXTRAS = ("shepard", "variables")
 
 
-@dataclass(frozen=True)
-class Panel:
-    """All raters. `preferences` holds only those whose values can place them."""
-
-    preferences: Preferences
-    placed: Integers
-    size: int
-    labels: list[str] | None
-
-
-def unpack_preferences(
-    given: Any, labels: list[str] | None, rater_labels: Any, weights: Any
-) -> tuple[dict[str, Any], Objects]:
-    """The plain fields. A labelled table's columns name the objects, and its rows the raters."""
-    raters, index = read_names(rater_labels, "rater_labels"), None
+def unpack_preferences(data: Data, labels: list[str] | None) -> tuple[Data, Objects]:
+    """A labelled table's columns name the objects, and its rows the raters."""
+    given: Any = data.preferences
+    raters, weights, index = read_names(data.rater_labels, "rater_labels"), data.weights, None
     if found := labelled(given, FIELD):
         given, index = found.values, found.columns
         if labels is None:
@@ -50,14 +41,13 @@ def unpack_preferences(
         if alike := labelled(weights, "weights"):
             rows = taken(alike.values, places_of(alike.rows, found.rows, "weights"), 0)
             weights = Objects(labels, index).columns(Labelled(rows, found.rows, alike.columns), "weights", 0)
-    plain = {FIELD: given, "rater_labels": raters, "weights": densified(weights)}
+    plain = replace(data, preferences=given, labels=labels, rater_labels=raters, weights=densified(weights))
     return plain, Objects(labels, index)
 
 
-def read_panel(
-    given: Any, labels: list[str] | None, raters: Any, weights: Any, options: ModelOptions
-) -> tuple[Panel, ModelOptions, list[Notice]]:
-    """Also returns the options as resolved, and the warnings."""
+def read_preferences(data: Data, objects: Objects, options: ModelOptions) -> Problem:
+    given, labels, weights = data.preferences, objects.labels, data.weights
+    raters = read_names(data.rater_labels, "rater_labels")
     _check_options(options)
     table = read_numbers(given, FIELD, raters, gaps=True).copy()
     check_labels(labels, table.shape[1])
@@ -77,7 +67,9 @@ def read_panel(
     if not (whole.levels > 1).any():
         raise InputError(f"No rater in `{FIELD}` gives two objects different values.", field=FIELD)
     preferences = whole if len(placed) == whole.raters else whole.of_raters(placed)
-    return Panel(preferences, placed, whole.raters, raters), options, _notices(whole, raters, options)
+    panel, notices = Panel(preferences, placed, whole.raters, raters), _notices(whole, raters, options)
+    reading = data.reading and replace(data.reading, objects=whole.objects)
+    return Problem(whole.objects, None, None, labels, options, notices, reading, objects, {}, panel=panel)
 
 
 def _check_options(options: ModelOptions) -> None:

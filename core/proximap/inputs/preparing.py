@@ -19,7 +19,7 @@ from proximap.inputs.matching import Objects
 from proximap.inputs.matrix import MatrixReader
 from proximap.inputs.names import check_labels
 from proximap.inputs.points import read_cloud
-from proximap.inputs.preferences import check_linked, read_panel
+from proximap.inputs.preferences import check_linked, read_preferences
 from proximap.inputs.problem import Problem
 from proximap.inputs.sources import read_sources
 from proximap.inputs.suspicion import question_direction, question_similarities
@@ -51,12 +51,12 @@ def prepare(
         overwrite: Whether a matrix that needs mending, such as symmetrizing, may be changed in place.
     """
     data, objects = unpacked(data)
-    if data.preferences is not None:
-        return _prepare_preferences(data, objects, options)
     _check_reading_options(data, options)
     options = options_for_edges(options) if data.edges else options
     with Run(threads) as run:
-        if data.sources:
+        if data.preferences is not None:
+            problem = read_preferences(data, objects, options)
+        elif data.sources:
             problem = read_sources(data, objects, options, run)
         else:
             problem = derived.selected(_read(data, objects, options, overwrite, run), run)
@@ -65,6 +65,8 @@ def prepare(
     if isinstance(options, Options):
         _check_method(data, problem, options)
     problem = replace(problem, checked=_read_other_fields(data, problem))
+    if problem.panel:
+        check_linked(problem.panel.preferences, problem.fixed, problem.labels)
     derived.check_gaps(problem)
     check_extras(problem)
     return problem
@@ -76,20 +78,6 @@ def _check_limits(data: Data, problem: Problem) -> None:
     else:
         known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
         limits.check_limits(data, problem.size, known, problem.options)
-
-
-def _prepare_preferences(data: Data, objects: Objects, options: ModelOptions) -> Problem:
-    panel, options, notices = read_panel(
-        data.preferences, objects.labels, data.rater_labels, data.weights, options
-    )
-    size = panel.preferences.objects
-    reading = data.reading and replace(data.reading, objects=size)
-    problem = Problem(size, None, None, objects.labels, options, notices, reading, objects, {}, panel=panel)
-    _check_magnitude(problem)
-    problem = replace(problem, checked=_read_other_fields(data, problem))
-    check_linked(panel.preferences, problem.fixed, objects.labels)
-    check_extras(problem)
-    return problem
 
 
 def _read_other_fields(data: Data, problem: Problem) -> dict[str, Any]:

@@ -10,13 +10,13 @@ from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
 from proximap.inputs.containers import Variable
 from proximap.inputs.matching import Objects
-from proximap.inputs.preferences import Panel
 from proximap.inputs.tables import read_map
 from proximap.objectives.fixed import Fixed
 from proximap.options import ModelOptions
 from proximap.pairs.base import PairSet
 from proximap.pairs.cloud import Cloud
 from proximap.pairs.network import Network
+from proximap.pairs.preferences import Panel
 from proximap.pairs.sources import Sources
 from proximap.results import Notice, Reading
 

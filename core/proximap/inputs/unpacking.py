@@ -16,19 +16,17 @@ from proximap.inputs.pair_forms import CheckedPairs, as_pairs, index_of_pairs
 from proximap.inputs.preferences import unpack_preferences
 from proximap.inputs.source_forms import unpack_sources
 
-# `prepare` reads these itself. Any other field is restated in terms of them, or has a `read` function.
+# `prepare` reads these itself, and those that describe them. Any other field is restated in terms of them,
+# or has a `read` function.
 BASIC_FIELDS = (
-    "preferences",
-    "rater_labels",
     "distances",
     "condensed",
     "pairs",
     "points",
     "edges",
     "sources",
+    "preferences",
     "labels",
-    "features",
-    "source_labels",
     "weights",
 )
 
@@ -36,22 +34,12 @@ BASIC_FIELDS = (
 def unpacked(data: Data) -> tuple[Data, Objects]:
     """Plain data passes through at no cost, but for the check of a pair list's indices."""
     data = _restated(data)
-    if data.preferences is not None and data.features is None and data.source_labels is None:
-        fields, objects = unpack_preferences(
-            data.preferences, _read_labels(data.labels)[0], data.rater_labels, data.weights
-        )
-        return replace(data, labels=objects.labels, **fields), objects
-    if data.rater_labels is not None:
-        raise InputError("`rater_labels` names the rows of `preferences`.", field="rater_labels")
-    if data.features is not None and data.points is None:
-        raise InputError("`features` names the columns of `points`, and this has none.", field="features")
+    if data.preferences is not None:
+        return unpack_preferences(data, _read_labels(data.labels)[0])
     if data.sources is not None:
-        sources, objects = unpack_sources(
-            data.sources, data.source_labels, _read_labels(data.labels)[0], data.weights
-        )
+        labels = _read_labels(data.labels)[0]
+        sources, objects = unpack_sources(data.sources, data.source_labels, labels, data.weights)
         return replace(data, sources=sources, source_labels=sources.labels, labels=objects.labels), objects
-    if data.source_labels is not None:
-        raise InputError("`source_labels` names the `sources`, and this has none.", field="source_labels")
     plain, objects = _unpack_table(data) if data.pairs is None and data.edges is None else _unpack_pairs(data)
     if data.points is not None:
         points, features = named_columns(plain.points, objects.features, data.features)
@@ -68,10 +56,12 @@ def _restated(data: Data) -> Data:
     for name, declared in DATA_FIELDS.items():
         if (value := getattr(data, name)) is None:
             continue
+        if declared.describes and getattr(data, declared.describes) is None:
+            raise InputError(f"`{name}` goes with `{declared.describes}`, and this has none.", field=name)
         if declared.restate and (others := declared.restate(value)):
             changes: dict[str, Any] = {name: None, **others}
             data = replace(data, **changes)
-        elif not (declared.read or name in BASIC_FIELDS):
+        elif not (declared.read or declared.describes or name in BASIC_FIELDS):
             raise TypeError(f"The data field `{name}` is declared without a function that reads it.")
     return data
 

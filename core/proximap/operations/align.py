@@ -9,8 +9,8 @@ from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs.fields import DataField
 from proximap.inputs.labelled import Labelled, labelled, texts_of
-from proximap.inputs.limits import text_bytes
 from proximap.inputs.matching import Objects
+from proximap.inputs.memory import text_bytes
 from proximap.inputs.names import check_count, check_labels, read_names
 from proximap.inputs.positions import read_positions
 from proximap.inputs.tables import read_map

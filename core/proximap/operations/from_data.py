@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 from proximap.errors import InputError
 from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
 from proximap.inputs.fields import DataField
-from proximap.inputs.limits import count_objects, count_raters, memory_needed, source_pairs
+from proximap.inputs.limits import count_objects, count_raters
+from proximap.inputs.memory import memory_needed, source_pairs
 from proximap.inputs.preparing import prepare
 from proximap.inputs.problem import Problem
 from proximap.inputs.unpacking import unpacked

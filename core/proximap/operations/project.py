@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from proximap.inputs.fields import DataField
-from proximap.inputs.limits import memory_needed
+from proximap.inputs.memory import memory_needed
 from proximap.inputs.preparing import prepare
 from proximap.inputs.problem import Problem
 from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operation

@@ -8,12 +8,12 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs.labelled import labelled
-from proximap.inputs.preferences import Panel
 from proximap.inputs.problem import Problem, read_coordinates
 from proximap.inputs.tables import read_map
 from proximap.objectives.base import Scored
 from proximap.objectives.stress import in_map_units
 from proximap.objectives.unfolding import rater_stresses
+from proximap.pairs.preferences import Panel
 from proximap.results import Embedding, Evaluation, Raters
 from proximap.runtime.run import Run
 

@@ -15,7 +15,7 @@ from proximap.options import ITERATIVE, STATISTICS, Options
 from proximap.projection.gower import gower_offset
 from proximap.results import Embedding
 from proximap.runtime.run import Listener, Run
-from proximap.solvers import iteration, networks, solver_of
+from proximap.solvers import iteration, solver_of
 from proximap.solvers.auto import strategy
 from proximap.solvers.task import Solution, Task
 
@@ -42,8 +42,7 @@ def solve(problem: Problem, *, threads: int | None = None, progress: Listener | 
             task = task_of(problem, options, run)
         run.stress_unit = task.scored.stress_unit
         with run.stage("start", solving, mapping):
-            solver = solver_of(task)
-            solution = networks.solve(solver, task, run) if problem.network else solver(task, run)
+            solution = solver_of(task)(task, run)
         with run.stage("score", mapping, 1):
             task = task.after(solution)
             result = _scored(problem, task, solution, run)

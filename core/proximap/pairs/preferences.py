@@ -72,3 +72,13 @@ class Preferences:
         kept = self.pairs.taking(numbers[self.pairs.first] >= 0)
         pairs = replace(kept, size=self.objects + len(chosen), first=numbers[kept.first].astype(np.uint32))
         return replace(self, pairs=pairs)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """All raters. `preferences` holds only those whose values can place them."""
+
+    preferences: Preferences
+    placed: Integers
+    size: int
+    labels: list[str] | None

@@ -1,18 +1,21 @@
 """The solvers. A new one is a module here with a `solve`, and its name in `options.Method`."""
 
-from collections.abc import Callable
 from functools import partial
 
+from proximap.objectives.paths import ByComponent, SampledPaths
 from proximap.options import Method
 from proximap.runtime.registry import registry
-from proximap.runtime.run import Run
-from proximap.solvers import sources, unfolding
-from proximap.solvers.task import Solution, Task
+from proximap.solvers import networks, sources, unfolding
+from proximap.solvers.task import Solver, Task
 
-SOLVERS: dict[str, Callable[[Task, Run], Solution]] = registry(__name__, Method, "solve")
+SOLVERS: dict[str, Solver] = registry(__name__, Method, "solve")
 
 
-def solver_of(task: Task) -> Callable[[Task, Run], Solution]:
+def solver_of(task: Task) -> Solver:
+    """That of the task's `method`, within the one for its kind of data."""
+    solver = SOLVERS[task.options.method]
+    if task.sources:
+        return sources.solve
     if task.preferences:
-        return partial(unfolding.solve, SOLVERS[task.options.method])
-    return sources.solve if task.sources else SOLVERS[task.options.method]
+        return partial(unfolding.solve, solver)
+    return partial(networks.solve, solver) if isinstance(task.scored, SampledPaths | ByComponent) else solver

@@ -1,5 +1,6 @@
 """What every solver is given, and what it returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from proximap.arrays import Floats, Integers
@@ -13,6 +14,7 @@ from proximap.options import Options
 from proximap.pairs.cloud import Cloud
 from proximap.pairs.preferences import Preferences
 from proximap.results import Starts, StopReason, TraceEntry
+from proximap.runtime.run import Run
 from proximap.solvers.outcome import Rival
 
 
@@ -26,9 +28,7 @@ class Task:
     initial: Floats | None
     fixed: Fixed | None = None  # In the input's units, like `initial`.
     preferences: Preferences | None = None  # Then the map holds the objects, and after them the raters.
-    sources: ThreeWay | None = (
-        None  # What is minimised for several sources. `model` is then their pooled pairs.
-    )
+    sources: ThreeWay | None = None  # What they minimise. `model` then holds their pooled pairs.
 
     def after(self, solution: "Solution") -> "Task":
         """With the sources' weights, on which the score depends as it does on the map."""
@@ -54,3 +54,6 @@ class Solution:
     trace_share: Floats | None = None
     additive_constant: float | None = None
     lowest_eigenvalue: float = 0.0  # An upper bound.
+
+
+Solver = Callable[[Task, Run], Solution]

@@ -3,8 +3,7 @@
 from proximap.objectives.paths import ByComponent
 from proximap.runtime.run import Run
 from proximap.solvers.networks import components, pivots
-from proximap.solvers.networks.subtasks import Solver
-from proximap.solvers.task import Solution, Task
+from proximap.solvers.task import Solution, Solver, Task
 
 
 def solve(solver: Solver, task: Task, run: Run) -> Solution:

@@ -13,8 +13,8 @@ from proximap.results import StopReason, TraceEntry
 from proximap.runtime.run import Run
 from proximap.solvers.networks import pivots, tiny
 from proximap.solvers.networks.packing import packed
-from proximap.solvers.networks.subtasks import Solver, solve_among
-from proximap.solvers.task import Solution, Task
+from proximap.solvers.networks.subtasks import solve_among
+from proximap.solvers.task import Solution, Solver, Task
 
 SEARCHED = 8  # So many of the largest components get a whole search, and the others a few starts.
 GAP = 1.5  # Between components, in typical edges.

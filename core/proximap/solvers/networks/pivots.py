@@ -13,12 +13,12 @@ from proximap.solvers.framing import Frame
 from proximap.solvers.gram import Gram
 from proximap.solvers.iterative import solution_of
 from proximap.solvers.networks.sparse_stress import SparseStress
-from proximap.solvers.networks.subtasks import Solver, solve_among
+from proximap.solvers.networks.subtasks import solve_among
 from proximap.solvers.orientation import centred, with_signs_fixed
 from proximap.solvers.outcome import Found
 from proximap.solvers.placement import gower
 from proximap.solvers.starts import generator
-from proximap.solvers.task import Solution, Task
+from proximap.solvers.task import Solution, Solver, Task
 
 TERMS, FEWEST, MOST = 120_000_000, 256, 1024  # Nodes times pivots, and the bounds on pivots.
 FIXED_PIVOTS = 16  # So many fixed nodes are among the pivots, to set their frame.

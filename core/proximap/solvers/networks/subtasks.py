@@ -1,7 +1,5 @@
 """A task for some of a graph's nodes."""
 
-from collections.abc import Callable
-
 from proximap.arrays import Floats, Integers
 from proximap.objectives.base import Scored
 from proximap.objectives.fixed import Fixed
@@ -9,9 +7,7 @@ from proximap.objectives.model import Model
 from proximap.objectives.paths import SampledPaths
 from proximap.pairs.base import PairSet
 from proximap.runtime.run import Run
-from proximap.solvers.task import Solution, Task
-
-Solver = Callable[[Task, Run], Solution]
+from proximap.solvers.task import Solution, Solver, Task
 
 
 def solve_among(

@@ -1,6 +1,5 @@
 """Maps of objects and of the raters who ranked them. The objects come first among a task's points."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,10 +14,8 @@ from proximap.pairs.preferences import Preferences
 from proximap.runtime.run import Run
 from proximap.solvers.orientation import centred, on_principal_axes, with_signs_fixed
 from proximap.solvers.starts import generator
-from proximap.solvers.task import Solution, Task
+from proximap.solvers.task import Solution, Solver, Task
 from proximap.solvers.unfolding import by_rater
-
-Solver = Callable[[Task, Run], Solution]
 
 SAMPLE = 600  # Raters. The objects' places are searched among so many, if there are over twice as many.
 RATINGS = 30  # The sample must rate each object so often.
