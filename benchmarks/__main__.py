@@ -7,6 +7,7 @@ ALL = [
     "auto",
     "methods",
     "models",
+    "sources",
     "ranges",
     "positions",
     "analyses",

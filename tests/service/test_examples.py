@@ -58,3 +58,11 @@ def test_a_count_table_and_its_metadata_give_statistics_and_figures(server, tmp_
     assert number("age .* p = #", printed) > 0.05
     assert (tmp_path / "pcoa.pdf").read_bytes().startswith(b"%PDF-")
     assert {"pH", "body-site", "tongue"} <= set(texts((tmp_path / "pcoa-by-ph.svg").read_bytes()))
+
+
+def test_several_judges_give_a_map_whose_axes_are_the_attributes(server, tmp_path):
+    printed = run(sys.executable, EXAMPLES / "judges.py", cwd=tmp_path, PROXIMAP_URL=server.url)
+    assert max(number("sugar lies # degrees", printed), number("fizz lies # degrees", printed)) < 10
+    assert number("suits judge # least", printed) == 7
+    assert {"sugar", "fizz", "cider"} <= set(texts((tmp_path / "drinks.svg").read_bytes()))
+    assert "judge 7" in texts((tmp_path / "judges.svg").read_bytes())

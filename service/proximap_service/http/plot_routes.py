@@ -57,6 +57,12 @@ async def plot_scree(request: Request, owner: Owner, job_id: JobId) -> Response:
     return await _plot(request, owner, job_id, "scree")
 
 
+@router.get("/sources", openapi_extra={"parameters": parameters_of(PlotOptions)})
+async def plot_sources(request: Request, owner: Owner, job_id: JobId) -> Response:
+    """Each source's weights and its stress. 409 unless the data was `sources`."""
+    return await _plot(request, owner, job_id, "sources")
+
+
 async def _plot(
     request: Request, owner: str, job_id: str, kind: Kind, declared: type[PlotOptions] = PlotOptions
 ) -> Response:

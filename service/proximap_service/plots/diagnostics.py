@@ -4,8 +4,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
-from proximap import DimensionScan, Embedding
+from proximap import DimensionScan, Embedding, Shepard
+from proximap.arrays import Floats
 from proximap_service.plots.parts import shows_scan
+from proximap_service.plots.sources import sources_figure
 from proximap_service.plots.style import BLUE, COLOURS, FAINT, RED, add_title, counted, figure_with_axes
 
 WIDTH, HEIGHT = 310, 210
@@ -31,9 +33,9 @@ def shepard_figure(embedding: Embedding) -> Figure:
         label="A pair of objects",
     )
     axes.plot(
-        pairs.dissimilarity,
-        pairs.disparity,
+        *_fitted_lines(pairs),
         color=RED,
+        linewidth=1.5 if pairs.source is None else 0.7,
         drawstyle="steps-post" if transform == "ordinal" else "default",
         label=f"The {transform} fit: {FITS[transform]}",
     )
@@ -47,9 +49,22 @@ def shepard_figure(embedding: Embedding) -> Figure:
         figure,
         "Shepard diagram",
         f"Stress-1 {embedding.stress.stress1:.4f}",
-        f"{count:,} of {counted(size * (size - 1) // 2, 'pair')}",
+        f"{counted(count, 'pair')} of {counted(len(embedding.sources), 'source')}, each scaled"
+        if embedding.sources
+        else f"{count:,} of {counted(size * (size - 1) // 2, 'pair')}",
     )
     return figure
+
+
+def _fitted_lines(pairs: Shepard) -> tuple[Floats, Floats]:
+    """Each of several sources has its own transform, so NaN parts their lines."""
+    if pairs.source is None:
+        return pairs.dissimilarity, pairs.disparity
+    order = np.argsort(pairs.source, kind="stable")
+    breaks = np.flatnonzero(np.diff(pairs.source[order])) + 1
+    return np.insert(pairs.dissimilarity[order], breaks, np.nan), np.insert(
+        pairs.disparity[order], breaks, np.nan
+    )
 
 
 def trace_figure(embedding: Embedding) -> Figure:
@@ -150,4 +165,4 @@ def _eigenvalue_figure(embedding: Embedding) -> Figure:
     return figure
 
 
-FIGURES = {"shepard": shepard_figure, "trace": trace_figure, "scree": scree_figure}
+FIGURES = {"shepard": shepard_figure, "trace": trace_figure, "scree": scree_figure, "sources": sources_figure}

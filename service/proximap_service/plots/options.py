@@ -6,7 +6,7 @@ from typing import Literal
 from proximap import InputError
 from proximap.options import Declared, option
 
-Kind = Literal["map", "shepard", "trace", "scree"]
+Kind = Literal["map", "shepard", "trace", "scree", "sources"]
 Ellipse = Literal["groups", "means", "stability", "none"]
 
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}

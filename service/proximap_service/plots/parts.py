@@ -29,6 +29,10 @@ def completed(
     progress: Listener | None = None,
 ) -> Embedding:
     """`embedding` with what its plot of this kind shows. `reserve` is told of memory before it is taken."""
+    if kind == "sources" and not embedding.sources:
+        raise NotApplicableError("This plot shows the weights of several `sources`, and this map has none.")
+    if kind == "scree" and embedding.sources and not shows_scan(embedding):
+        raise not_included("A scree plot of several `sources`", "dimension_scan")
     if kind == "shepard" and embedding.shepard is None:
         options, data = embedding.options, replace(load_data(), initial=None)
         if "variables" not in options.include:
