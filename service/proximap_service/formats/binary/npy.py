@@ -72,7 +72,8 @@ class StoredArray:
         is_narrow = narrow and self._dtype.kind == "f" and self._dtype.itemsize <= 4
         dtype = np.dtype(np.float32 if is_narrow else np.float64)
         self._budget.take(dtype.itemsize * math.prod(self.shape))
-        values = np.empty(self.shape, dtype)
+        # Three axes in another order than the file's could not be filled through a view with two.
+        values = np.empty(self.shape, dtype, "F" if self._fortran and len(self.shape) == 3 else "C")
         stored = (values.T if self._fortran else values).reshape(self.shape[-1 if self._fortran else 0], -1)
         rows, width = stored.shape
         step = BLOCK_BYTES // self._dtype.itemsize
