@@ -15,17 +15,21 @@ from proximap.analyses.refitting import (
     distances_on,
     for_each,
     generator,
+    lists_of,
     refit,
     restarted,
+    with_lists,
     with_options,
     with_pairs,
 )
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
 from proximap.inputs.problem import Problem
+from proximap.objectives.model import Model
+from proximap.objectives.views import Views
 from proximap.objectives.weighting import weights_by
 from proximap.options import SCANNED, Options
-from proximap.pairs.listed import Listed, as_listed
+from proximap.pairs.listed import Listed
 from proximap.results import DimensionScan
 from proximap.runtime.run import Run
 from proximap.solvers.auto.strategy import default_tolerance
@@ -36,13 +40,16 @@ ENOUGH_HELD_OUT = 5000  # Pairs. Large data needs only some of the folds.
 ALWAYS_CONNECTED = 30  # With all pairs of so many objects, leaving out a tenth cuts off none.
 NEGLIGIBLE = 1e-4  # In Stress-1. On exact data, smaller differences show only where the solver stopped.
 
+Fold = tuple[Integers, ...]  # The pairs that are left out of each list.
+
 
 def analyse(solved: Solved) -> DimensionScan:
     assert solved.dissimilarities is not None  # `prepare` has checked the size.
     problem, run = with_pairs(restarted(solved), solved.dissimilarities), solved.run
-    pairs, counts = as_listed(solved.dissimilarities), range(1, max(SCANNED, solved.options.dimensions) + 1)
-    folds = _folds(pairs, generator(solved))
-    weights = _weights(pairs.taking(np.concatenate(folds)), solved.options)
+    lists, counts = lists_of(solved), range(1, max(SCANNED, solved.options.dimensions) + 1)
+    folds = _folds(lists, generator(solved))
+    held = [pairs.taking(own) for fold in folds for pairs, own in zip(lists, fold, strict=True)]
+    weights = np.concatenate([_weights(pairs, solved.options) for pairs in held])
 
     def stress1(dimensions: int) -> float:
         if dimensions == solved.options.dimensions:
@@ -51,7 +58,7 @@ def analyse(solved: Solved) -> DimensionScan:
         return refit(with_options(problem, dimensions=dimensions, starts=starts), run).stress1
 
     def held_out_stress1(dimensions: int) -> tuple[float, float]:
-        predict = partial(_predicted, with_options(problem, dimensions=dimensions), pairs, run)
+        predict = partial(_predicted, with_options(problem, dimensions=dimensions), lists, run)
         return _score(np.hstack(for_each(predict, folds, solved)), weights)
 
     with run.stage(None, 0, 0.3):
@@ -64,23 +71,32 @@ def analyse(solved: Solved) -> DimensionScan:
     )
 
 
-def _folds(pairs: Listed, random: np.random.Generator) -> list[Integers]:
-    """Sets of pairs to leave out. A random spanning tree is in none, so the rest always link all objects."""
+def _folds(lists: list[Listed], random: np.random.Generator) -> list[Fold]:
+    spare = [_spare(pairs, random) for pairs in lists]
+    if len(lists) > 1:  # A source with only zeros left could not be scaled.
+        spare = [order[order != pairs.values.argmax()] for pairs, order in zip(lists, spare, strict=True)]
+    count = min(FOLDS, max(map(len, spare)))
+    folds = list(zip(*(np.array_split(order, count) for order in spare), strict=True))
+    return folds[: math.ceil(ENOUGH_HELD_OUT / sum(map(len, folds[0])))]
+
+
+def _spare(pairs: Listed, random: np.random.Generator) -> Integers:
+    """The pairs that may be left out, shuffled. A random spanning tree stays, and links all objects."""
     order = random.permutation(pairs.known)
     if pairs.missing or pairs.size < ALWAYS_CONNECTED:
         ends = pairs.first[order].astype(np.int32), pairs.second[order].astype(np.int32)
         graph = coo_array((np.arange(1.0, pairs.known + 1), ends), shape=(pairs.size, pairs.size))
         order = np.delete(order, minimum_spanning_tree(graph).data.astype(np.int64) - 1)
-    folds = np.array_split(order, min(FOLDS, len(order)))
-    return folds[: math.ceil(ENOUGH_HELD_OUT / len(folds[0]))]
+    return order
 
 
-def _predicted(problem: Problem, pairs: Listed, run: Run, fold: Integers) -> Floats:
+def _predicted(problem: Problem, lists: list[Listed], run: Run, fold: Fold) -> Floats:
     """The distances and disparities of a fold's pairs, as two rows, on a map that was made without them."""
-    held, problem = (
-        pairs.taking(fold),
-        with_pairs(problem, pairs.taking(np.delete(np.arange(pairs.known), fold))),
-    )
+    held = list(map(Listed.taking, lists, fold))
+    kept = [
+        pairs.taking(np.delete(np.arange(pairs.known), own)) for pairs, own in zip(lists, fold, strict=True)
+    ]
+    problem, pairs = with_lists(problem, kept), lists[0]
     options = problem.options
     assert isinstance(options, Options)
     if options.method == "classical":  # It needs every pair, so it gets guesses at these from the others.
@@ -92,14 +108,21 @@ def _predicted(problem: Problem, pairs: Listed, run: Run, fold: Integers) -> Flo
             tolerance=default_tolerance(pairs.size),
         )
         values = pairs.values.copy()
-        values[fold] = distances_on(held, refit(replace(problem, options=search), run).coordinates)
+        values[fold[0]] = distances_on(held[0], refit(replace(problem, options=search), run).coordinates)
         problem = with_pairs(problem, replace(pairs, values=values))
     task, coordinates, _ = refit(problem, run)
+    if isinstance(views := task.scored, Views):
+        return np.hstack(list(map(_expected, held, views.objective.models, coordinates @ views.weights)))
+    return _expected(held[0], task.model, coordinates)
+
+
+def _expected(held: Listed, model: Model | None, coordinates: Floats) -> Floats:
     distances, disparities = distances_on(held, coordinates), held.values
-    if task.model and task.model.transformed:
-        bounds = task.model.transformed.disparity_range(task.model.curve(coordinates), held.values)
-        disparities = np.clip(distances, *bounds)
-    return np.array([distances, disparities]) / pairs.length
+    if model and model.transformed:
+        disparities = np.clip(
+            distances, *model.transformed.disparity_range(model.curve(coordinates), held.values)
+        )
+    return np.array([distances, disparities]) / held.length
 
 
 def _weights(pairs: Listed, options: Options) -> Floats:

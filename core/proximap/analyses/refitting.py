@@ -14,7 +14,7 @@ from proximap.inputs.tasks import task_of
 from proximap.objectives.stress import evaluation_of
 from proximap.options import Options
 from proximap.pairs.base import PairSet
-from proximap.pairs.listed import Listed
+from proximap.pairs.listed import Listed, as_listed
 from proximap.runtime.run import Run
 from proximap.solvers import solver_of
 from proximap.solvers.auto.searcher import FINE
@@ -81,6 +81,19 @@ def restarted(solved: Solved, initial: Floats | None = None) -> Problem:
 
 def with_pairs(problem: Problem, pairs: PairSet) -> Problem:
     return replace(problem, pairs=pairs, cloud=None)
+
+
+def lists_of(solved: Solved) -> list[Listed]:
+    """The known pairs of each source, or else all as one list."""
+    assert solved.dissimilarities is not None  # `prepare` has checked the size.
+    return sources.members if (sources := solved.problem.sources) else [as_listed(solved.dissimilarities)]
+
+
+def with_lists(problem: Problem, lists: list[Listed]) -> Problem:
+    """With others in place of those of `lists_of`."""
+    if problem.sources:
+        return replace(problem, sources=replace(problem.sources, members=lists))
+    return with_pairs(problem, lists[0])
 
 
 def with_options(problem: Problem, **changes: Any) -> Problem:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from proximap.analyses.refitting import for_each, generator, refit, restarted, with_pairs
+from proximap.analyses.refitting import for_each, generator, lists_of, refit, restarted, with_lists
 from proximap.analyses.solved import Solved
 from proximap.options import Options
-from proximap.pairs.listed import Listed, as_dense, as_listed
+from proximap.pairs.listed import Listed, as_dense
 from proximap.results import Significance
 from proximap.runtime.run import Run
 from proximap.solvers.auto import restarts
@@ -18,31 +18,36 @@ from proximap.statistics.permuting import p_value
 
 
 def analyse(solved: Solved) -> Significance:
-    """Values move with their weights, among the pairs that are known.
+    """Values move with their weights, among the known pairs of their own source.
 
     The data itself is fitted again, by the replicates' short search. The result's stress comes from a longer
     one, and would beat them even on noise.
     """
-    assert solved.dissimilarities is not None  # `prepare` has checked the size.
-    problem, pairs = restarted(solved), as_listed(solved.dissimilarities)
-    annealing = replace(solved.options, init="random") if _is_plain(solved, pairs) else None
+    problem, lists = restarted(solved), lists_of(solved)
+    annealing = replace(solved.options, init="random") if _is_plain(solved, lists[0]) else None
 
     def stress1(index: int) -> float:
-        shuffled = pairs.taking(generator(solved, index).permutation(pairs.known)) if index else pairs
-        placed = replace(shuffled, first=pairs.first, second=pairs.second)
+        random = generator(solved, index)
+        placed = [_shuffled(pairs, random) for pairs in lists] if index else lists
         if annealing:
-            return _annealed_stress1(placed, annealing, solved.run.child())
-        return refit(with_pairs(problem, placed), solved.run).stress1
+            return _annealed_stress1(placed[0], annealing, solved.run.child())
+        return refit(with_lists(problem, placed), solved.run).stress1
 
     stresses = np.array(for_each(stress1, range(solved.options.replicates + 1), solved))
     return Significance(p_value(-stresses) or 1.0, float(np.median(stresses[1:])))
+
+
+def _shuffled(pairs: Listed, random: np.random.Generator) -> Listed:
+    return replace(pairs.taking(random.permutation(pairs.known)), first=pairs.first, second=pairs.second)
 
 
 def _is_plain(solved: Solved, pairs: Listed) -> bool:
     """Whether it is a small, whole matrix under the default model, where overhead is most of a solve."""
     options = solved.options
     is_default = (options.method, options.transform, options.loss) == ("auto", "ratio", "squared")
-    is_uneven = options.weighting or pairs.weighted or pairs.missing or solved.problem.fixed
+    is_uneven = (
+        options.weighting or pairs.weighted or pairs.missing or solved.problem.fixed or solved.problem.sources
+    )
     return is_default and not is_uneven and pairs.size <= SMALL and pairs.norm > 0
 
 

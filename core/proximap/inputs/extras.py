@@ -49,8 +49,8 @@ def _check_refit(problem: Problem, name: str) -> None:
     def refuse(cause: str) -> InputError:
         return InputError(f"include={name} {cause}", field="include")
 
-    if problem.sources and name != "stability":
-        raise refuse("does not apply to `sources`.")
+    if name == "dimension_scan" and problem.sources:  # Pairs are left out of each source by itself.
+        known = max(member.known for member in problem.sources.members)
     if name == "stability" and problem.sources:
         if len(problem.sources.members) < 2:
             raise refuse("resamples the `sources`, so it needs more than one.")

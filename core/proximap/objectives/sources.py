@@ -17,6 +17,7 @@ from proximap.kernels.descent import Work
 from proximap.kernels.edges import EdgeWork
 from proximap.kernels.sources import SourceWork
 from proximap.kernels.transforms import RATIO
+from proximap.objectives.model import Model
 from proximap.objectives.transformed import Transformed
 from proximap.objectives.transforms import TRANSFORMS
 from proximap.objectives.weighting import weighted_apart
@@ -47,6 +48,10 @@ class ThreeWay:
     @cached_property
     def members(self) -> list[Listed]:
         return [part if isinstance(part, Listed) else part.pairs for part in self.parts]
+
+    @property
+    def models(self) -> list[Model]:
+        return [Model(part) if isinstance(part, Listed) else Model(part.pairs, part) for part in self.parts]
 
     @property
     def is_ratio(self) -> bool:

@@ -51,7 +51,8 @@ def sources_figure(embedding: Embedding) -> Figure:
     left.set_yticks(named, names, font=font)
     left.set(xlabel="Weight (1 is the average source's)", ylim=(len(fits) - 0.5, -0.5))
     left.set_xlim(0, 1.05 * max(stretches[:, : len(MARKERS)].max(), 1))
-    left.grid(is_few, axis="y", **({"color": FAINT, "linewidth": 0.3} if is_few else {}))
+    if is_few:
+        left.grid(axis="y", color=FAINT, linewidth=0.3)
     left.legend(
         loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.2, handletextpad=0, columnspacing=1
     )

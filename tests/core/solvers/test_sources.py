@@ -188,6 +188,23 @@ def test_stability_resamples_the_sources_and_matches_fresh_panels(random):
     assert 0.6 < np.trace(found.stability.covariances.sum(axis=0)) / spread < 1.6
 
 
+@pytest.mark.parametrize("transform", ["ratio", "interval"])
+def test_a_scan_finds_the_dimensions_that_the_sources_share(random, transform):
+    stack = panel(random, 5, 10, 3, noise=0.05)[0]
+    stack[0, 4:] = stack[0, :, 4:] = np.nan
+    found = proximap.embed(sources=stack, transform=transform, include=["dimension_scan"], max_iterations=100)
+    assert found.dimension_scan.suggested == 3
+    assert found.dimension_scan.stress1[2] < found.dimension_scan.held_out_stress1[2] < 0.1
+
+
+def test_sources_that_share_no_map_are_not_significant(random):
+    shared, given = panel(random, 4, 8, noise=0.1)[0], {"include": ["significance"], "replicates": 19}
+    assert proximap.embed(sources=shared, **given).significance.p == 0.05
+    noise = proximap.embed(sources=[symmetric(random, 8) for _ in range(4)], **given)
+    assert noise.significance.p > 0.05
+    assert noise.significance.median_stress1 == pytest.approx(noise.stress.stress1, rel=0.15)
+
+
 def test_variables_are_fitted_to_the_common_map_and_tested_on_the_pooled_pairs(random):
     stack, points, _ = panel(random)
     given = {"variables": {"sweet": points[:, 0]}, "include": ["variables"], "permutations": 99}
