@@ -107,6 +107,27 @@ def test_ragged_lists_are_refused_unless_ignored():
     assert read(body, input="points", ignore_columns=("tags",)).data.points.tolist() == [[1.5], [2.5]]
 
 
+@pytest.mark.parametrize("kind", KINDS[1:])
+def test_points_of_single_precision_stay_so_unless_a_column_would_lose_digits(kind):
+    frame = pd.DataFrame(points(70).astype(np.float32), columns=list("xyz"))
+    for table in (frame, frame.assign(z=points(70)[:, 2])):
+        found = read(frame_as(kind, table), input="points").data.points
+        np.testing.assert_array_equal(found, table.to_numpy(), strict=True)
+
+
+def test_a_parquet_footer_that_contradicts_itself_is_refused():
+    """pyarrow aborts the process when it is asked to describe a chunk of such a file."""
+    table = pa.table({"id": list("abcd"), "x": [1.0, 2, 4, 8], "y": [[1.0, 2], [3, 4], [5, 7], [0, 1]]})
+    content, refused = parquet(table, store_schema=False, row_group_size=2), 0
+    footer = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+    for place in range(footer, len(content) - 8):
+        try:
+            read(content[:place] + b"\0" + content[place + 1 :], input="points")
+        except InputError:
+            refused += 1
+    assert refused > 100
+
+
 def test_several_sheets_need_one_to_be_named():
     body = workbook(notes=[["Hello"]], Distances=ROWS, empty=[])
     with pytest.raises(InputError, match=r"several sheets.*'notes', 'Distances'\.") as error:

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from proximap.arrays import Floats
+from proximap.arrays import Reals
 from proximap.errors import InputError, LimitError, quoted
 from proximap_service.formats.binary.arrow_sizes import FILE_MAGIC, unpacked_sizes
 from proximap_service.formats.budget import STRING_BYTES, Budget
@@ -64,15 +64,18 @@ def _load_parquet(content: bytes, budget: Budget) -> Any:
 
     metadata = pq.read_metadata(pa.BufferReader(content))
     _check_shape(metadata.num_rows, metadata.num_columns, budget)
-    values = unpacked = 0
+    groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
+    budget.hold(
+        max(8 * metadata.num_rows * metadata.num_columns, sum(each.total_byte_size for each in groups))
+    )
+    listed = 0
     encodings: dict[int, set[str]] = {}
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        for index, chunk in enumerate(map(group.column, range(metadata.num_columns))):
-            values += chunk.num_values
-            unpacked += chunk.total_uncompressed_size
-            if chunk.physical_type == "BYTE_ARRAY":
+    for index, column in _texts_and_lists(content, metadata).items():
+        for chunk in (group.column(index) for group in groups):
+            listed += chunk.num_values if column.max_repetition_level else 0
+            if column.physical_type == "BYTE_ARRAY":
                 encodings.setdefault(index, set()).update(chunk.encodings)
-    budget.hold(max(8 * values, unpacked))
+    budget.hold(8 * listed)
     # Kept in a dictionary, a string that many rows share is not copied for each.
     shared = [
         index
@@ -81,6 +84,27 @@ def _load_parquet(content: bytes, budget: Budget) -> Any:
     ]
     parquet = pq.ParquetFile(pa.BufferReader(content), metadata=metadata, read_dictionary=shared)
     return parquet.read(use_threads=False)
+
+
+def _texts_and_lists(content: bytes, metadata: Any) -> dict[int, Any]:
+    """The columns whose size the table's shape does not tell, by index. Their chunks are safe to look at.
+
+    On a damaged description of a chunk, `RowGroupMetaData.column` aborts the process. A reader that buffers
+    ahead parses those of all row groups for its first row, and raises an error instead.
+    """
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    columns = {
+        index: column
+        for index, column in enumerate(map(metadata.schema.column, range(metadata.num_columns)))
+        if column.physical_type == "BYTE_ARRAY" or column.max_repetition_level
+    }
+    if columns:
+        parquet = pq.ParquetFile(pa.BufferReader(content), metadata=metadata, pre_buffer=True)
+        paths = [column.path for column in columns.values()]
+        next(parquet.iter_batches(1, columns=paths, use_threads=False), None)
+    return columns
 
 
 def _load_arrow(content: bytes, budget: Budget) -> Any:
@@ -106,7 +130,7 @@ def _stored(table: Any, options: FileOptions, budget: Budget) -> StoredTable:
     import pyarrow as pa
 
     names: list[str] = []
-    numbers: list[Floats] = []
+    numbers: list[Reals] = []
     texts: dict[int, list[str]] = {}
     rows = table.num_rows
     for name, column, is_label in _columns(table):
@@ -126,7 +150,9 @@ def _stored(table: Any, options: FileOptions, budget: Budget) -> StoredTable:
         names.append(name)
     _check_shape(rows, len(names), budget)
     budget.reserve(8 * rows * len(names))
-    return StoredTable(names, _side_by_side(numbers, rows), texts)
+    # Only points are mapped in single precision.
+    is_single = options.input == "points" and all(part.dtype == np.float32 for part in numbers)
+    return StoredTable(names, _side_by_side(numbers, rows, np.float32 if is_single else np.float64), texts)
 
 
 def _columns(table: Any) -> Iterator[tuple[str, Any, bool]]:
@@ -156,10 +182,12 @@ def _is_number(kind: Any) -> bool:
     return any(test(kind) for test in (types.is_floating, types.is_integer, types.is_decimal, types.is_null))
 
 
-def _numbers(column: Any) -> Floats | None:
+def _numbers(column: Any) -> Reals | None:
     """None for whole numbers that a float would round, as long ids are. Null becomes NaN."""
     import pyarrow as pa
 
+    if column.type == pa.float32():
+        return np.asarray(_as_numpy(column.chunks, np.float32, np.nan))
     try:
         floats = column if column.type == pa.float64() else column.cast(pa.float64())
     except pa.ArrowInvalid:
@@ -180,7 +208,7 @@ def _as_numpy(chunks: list[Any], dtype: type, null: float) -> Any:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def _vectors(name: str, column: Any, budget: Budget) -> Floats:
+def _vectors(name: str, column: Any, budget: Budget) -> Reals:
     """A column of lists of numbers, such as embeddings, as one column for each of their places."""
     import pyarrow.compute as pc
 
@@ -226,10 +254,10 @@ def _strings(name: str, values: Any, budget: Budget) -> list[str]:
         raise InputError(f"The column {quoted(name)} holds neither numbers nor text. Remove it.") from None
 
 
-def _side_by_side(columns: list[Floats], rows: int) -> Floats:
+def _side_by_side(columns: list[Reals], rows: int, dtype: type) -> Reals:
     """In bands of rows that stay in the cache, which is several times as quick as `np.column_stack`."""
     parts = [column.reshape(rows, -1).T for column in columns]
-    table = np.empty((rows, sum(map(len, parts))))
+    table: Reals = np.empty((rows, sum(map(len, parts))), dtype)
     step = max(512, (1 << 17) // max(1, table.shape[1]))
     for start in range(0, rows if parts else 0, step):
         table[start : start + step] = np.concatenate([part[:, start : start + step] for part in parts]).T
