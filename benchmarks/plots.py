@@ -14,7 +14,7 @@ from proximap_service.plots.details import details_of
 from proximap_service.plots.drawing import DOTS_PER_INCH, draw
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions
 from proximap_service.plots.parts import completed
-from proximap_service.plots.shares import computed_shares
+from proximap_service.plots.shares import with_spectrum
 
 SIZES = (8, 700, 100_000, 1_000_000)
 STUDIES = (20, 500, 3000)
@@ -69,7 +69,7 @@ def study_row(size: int) -> list[str]:
     )
     embedding = proximap.solve(proximap.prepare(data, options))
     details = details_of(embedding, data, variables)
-    taken, _ = timed(partial(computed_shares, embedding, details.shares, lambda: data), 1)
+    taken, _ = timed(partial(with_spectrum, embedding, data), 1)
     drawings = [partial(draw, embedding, "map", MapOptions(format=form), details) for form in MEDIA_TYPES]
     return [f"{size:,}", *map(measured, drawings), duration(taken)]
 

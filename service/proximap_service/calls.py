@@ -99,9 +99,13 @@ class Call:
         with self._locating():
             problem_of(self.arguments, threads)
 
-    def run(self, *, threads: int | None = None, progress: Listener | None = None) -> Any:
+    def run(
+        self, *, threads: int | None = None, progress: Listener | None = None, keeps_data: bool = False
+    ) -> Any:
+        """Unless it `keeps_data`, the call may change its arrays to save memory."""
+        arguments = replace(self.arguments, overwrite=False) if keeps_data else self.arguments
         with self._locating():
-            return self.operation.run(self.arguments, threads, progress)
+            return self.operation.run(arguments, threads, progress)
 
     @contextmanager
     def _locating(self) -> Iterator[None]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from proximap.operations.declaration import Kept, StoredRequest
 from proximap.operations.table import OPERATIONS
-from proximap.results import Embedding
+from proximap.results import Embedding, Spectrum
 from proximap_service.calls import Call, read_call
 from proximap_service.formats.query import Query
 from proximap_service.formats.writers import RESULT_FORMATS
@@ -26,7 +26,7 @@ from proximap_service.plots.details import Details, details_of
 from proximap_service.plots.drawing import draw
 from proximap_service.plots.options import Kind, PlotOptions
 from proximap_service.plots.parts import completed
-from proximap_service.plots.shares import Shares, computed_shares
+from proximap_service.plots.shares import affordable_spectrum, lacks_spectrum, with_spectrum
 from proximap_service.pool.child import Context
 from proximap_service.pool.guard import Deadline
 from proximap_service.pool.messages import Content
@@ -35,7 +35,7 @@ from proximap_service.pool.messages import Content
 SMALL_WORK = 256**2 * 640
 PLOT_BYTES_PER_OBJECT = 100
 PLOT_BYTES_PER_EDGE, EDGE_BITMAP_BYTES = 100, 2**27
-SHARE_OF_TIME_FOR_SPECTRUM = 1 / 6  # Of a plot's time limit. Then its axes do without all eigenvalues.
+SHARE_OF_TIME_FOR_SPECTRUM = 1 / 6  # Of the cap on time. Then a map's shares do without all eigenvalues.
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,13 @@ class JobFiles:
 
     job_id: str
     result: bool
+
+
+@dataclass(frozen=True)
+class KeptSpectrum:
+    """None is kept too, so that a spectrum that costs too much is tried only once."""
+
+    spectrum: Spectrum | None
 
 
 @dataclass(frozen=True)
@@ -81,11 +88,14 @@ def answer_call(sent: Sent, result_format: str, context: Context) -> Content:
     call, threads = _admitted(_decoded(sent, context), context)
     time_limit = getattr(call.options, "time_limit", None)
     context.limit_time(Deadline.of_solve(time_limit) if time_limit else Deadline.of_cap(context.settings))
-    result = call.run(threads=threads)
+    chosen = RESULT_FORMATS[result_format]
+    result = call.run(threads=threads, keeps_data=chosen.shows_shares)
+    context.limit_time(Deadline.of_cap(context.settings))
+    if chosen.shows_shares:
+        result = with_spectrum(result, call.data, context.reserve, _seconds_for_spectrum(context))
     names = call.row_labels
     del call  # The data makes room for the reply.
-    context.limit_time(Deadline.of_cap(context.settings))
-    return context.reply(RESULT_FORMATS[result_format].write(result, names))
+    return context.reply(chosen.write(result, names))
 
 
 def stage_job(sent: Sent, has_key: bool, folder: Path | None, context: Context) -> str | None:
@@ -103,10 +113,13 @@ def stage_job(sent: Sent, has_key: bool, folder: Path | None, context: Context) 
     return digest
 
 
-def convert_result(folder: Path, result_format: str, context: Context) -> Content:
+def convert_result(job: Path, folder: Path, result_format: str, context: Context) -> Content:
+    chosen = RESULT_FORMATS[result_format]
     with unless_deleted():
         result = view_result(folder)
-    return context.reply(RESULT_FORMATS[result_format].write(result))
+        if chosen.shows_shares:
+            result = _with_kept_spectrum(result, job, folder, context)
+    return context.reply(chosen.write(result))
 
 
 def draw_result(job: Path, folder: Path, kind: Kind, options: PlotOptions, context: Context) -> Content:
@@ -119,22 +132,30 @@ def draw_result(job: Path, folder: Path, kind: Kind, options: PlotOptions, conte
 
 
 def _details(result: Embedding, job: Path, folder: Path, context: Context) -> Details:
+    result = _with_kept_spectrum(result, job, folder, context)
     details = details_of(result, view_arrays(job), read_stored_variables(job, context.reserve))
     if details.edges:
         edges = len(details.edges.first)
         context.reserve(PLOT_BYTES_PER_EDGE * edges + min(20_000 * edges, EDGE_BITMAP_BYTES))
-    if not (details.shares and details.shares.of_trace):
-        return details
-    if (shares := read_derived(folder, Shares)) is None:
-        shares = computed_shares(
+    return details
+
+
+def _with_kept_spectrum(result: Embedding, job: Path, folder: Path, context: Context) -> Embedding:
+    if not lacks_spectrum(result, view_arrays(job)):
+        return result
+    if (kept := read_derived(folder, KeptSpectrum)) is None:
+        spectrum = affordable_spectrum(
             result,
-            details.shares,
             lambda: read_request(job, context.reserve).data,
             context.reserve,
-            SHARE_OF_TIME_FOR_SPECTRUM * context.settings.max_time_limit,
+            _seconds_for_spectrum(context),
         )
-        keep_derived(Folder(context.settings.data_dir), job.name, shares)
-    return replace(details, shares=shares)
+        keep_derived(Folder(context.settings.data_dir), job.name, kept := KeptSpectrum(spectrum))
+    return replace(result, spectrum=kept.spectrum)
+
+
+def _seconds_for_spectrum(context: Context) -> float:
+    return SHARE_OF_TIME_FOR_SPECTRUM * context.settings.max_time_limit
 
 
 def _decoded(sent: Sent, context: Context) -> Call:

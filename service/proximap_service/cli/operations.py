@@ -32,7 +32,7 @@ from proximap_service.plots.details import details_of
 from proximap_service.plots.drawing import draw
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions
 from proximap_service.plots.parts import completed
-from proximap_service.plots.shares import computed_shares
+from proximap_service.plots.shares import with_spectrum
 
 BAR = "{percentage:3.0f}% {bar} {elapsed} {desc:<12}"
 
@@ -59,18 +59,19 @@ def _run(operation: Operation[Any], flags: dict[str, Any], limits: Limits) -> No
     output, plot = flags["output"], flags.get("plot")
     _check_targets([Path(getattr(file, "name", "-")) for file in files.values()], output, plot)
     result_format = flags["format"] or _format_of(output, operation)
+    chosen = RESULT_FORMATS[result_format]
     plot_options = _plot_options(flags) if operation.result is Embedding else None
     with _progress_bar() as show:
         call = _read_call(operation, files, flags, limits)
         call.cost()
-        if plot:  # A plot may need the data unchanged.
-            call = replace(call, arguments=replace(call.arguments, overwrite=False))
-        result = call.run(progress=show)
+        result = call.run(progress=show, keeps_data=bool(plot) or chosen.shows_shares)
+        if chosen.shows_shares:
+            result = with_spectrum(result, call.data)
     if isinstance(result, Embedding) and sys.stderr.isatty():
         size, stress = len(result.coordinates), result.stress.stress1
         click.echo(f"Mapped {size:,} objects in {result.seconds:.2f} s. Stress-1 is {stress:.4f}.", err=True)
     with click.open_file(output or "-", "wb") as stream:
-        stream.writelines(RESULT_FORMATS[result_format].write(result, call.row_labels))
+        stream.writelines(chosen.write(result, call.row_labels))
         stream.write(b"\n" if result_format == "json" else b"")
     for notice in getattr(result, "warnings", []):
         click.echo(f"Warning: {notice.message}", err=True)
@@ -192,7 +193,5 @@ def _plot_options(flags: dict[str, Any]) -> MapOptions | None:
 def _picture(embedding: Embedding, data: Data, kind: Kind, options: MapOptions) -> bytes:
     if kind != "map":
         return draw(completed(embedding, kind, lambda: data), kind, options)
-    details = details_of(embedding, data, variables_of(data, embedding.options))
-    if details.shares and details.shares.of_trace:
-        details = replace(details, shares=computed_shares(embedding, details.shares, lambda: data))
+    details = details_of(with_spectrum(embedding, data), data, variables_of(data, embedding.options))
     return draw(embedding, kind, options, details)

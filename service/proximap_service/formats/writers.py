@@ -24,6 +24,7 @@ class ResultFormat:
     media_type: str
     write: Writer
     needs: tuple[str, ...] = ()
+    shows_shares: bool = False  # Those of a classical map's axes, which take its `spectrum`.
 
 
 def to_json(result: object) -> bytes:
@@ -42,7 +43,9 @@ RESULT_FORMATS = {
     "json": ResultFormat("application/json", lambda result, names=None: [to_json(result)]),
     "csv": ResultFormat("text/csv", map_csv, needs=("coordinates",)),
     "npy": ResultFormat("application/x-npy", map_npy, needs=("coordinates",)),
-    "ordination": ResultFormat("text/x-ordination", ordination, needs=("coordinates", "eigenvalues")),
+    "ordination": ResultFormat(
+        "text/x-ordination", ordination, needs=("coordinates", "eigenvalues"), shows_shares=True
+    ),
 }
 
 

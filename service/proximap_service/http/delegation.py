@@ -62,7 +62,7 @@ async def job_result(request: Request, owner: str, job_id: str) -> Response:
         with unless_deleted():  # Opened before the reply starts, so that a delete cannot cut it short.
             content = await asyncio.to_thread((folder / REPLY).open, "rb")
     else:
-        task = partial(tasks.convert_result, folder, chosen)
+        task = partial(tasks.convert_result, jobs_of(request).folder.job(job_id), folder, chosen)
         try:
             content = await run_task(request, owner, pool_of(request).drawing, task)
         except (OutOfTimeError, TooLargeError) as error:  # The caller sent nothing that could be smaller.

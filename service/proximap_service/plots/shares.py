@@ -1,12 +1,14 @@
-"""The percentages on the axes of a classical map."""
+"""The percentages on the axes of a classical map, in a plot or an ordination file."""
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from proximap import Data, Embedding, InputError, LimitError, Progress
 from proximap.inputs.limits import SPECTRUM, is_pca
+from proximap.results import Spectrum
 from proximap_service.errors import TooLargeError
+from proximap_service.limits import Reserve, reserve_nothing
 from proximap_service.plots.parts import spectrum_of
 
 
@@ -33,23 +35,35 @@ def known_shares(embedding: Embedding, data: Data) -> Shares | None:
     return Shares(embedding.trace_share.tolist(), of_trace=not is_euclidean)
 
 
-def computed_shares(
+def lacks_spectrum(embedding: Embedding, data: Data) -> bool:
+    """Whether its shares are of the trace, and it is small enough for all eigenvalues to be computed."""
+    shares = known_shares(embedding, data)
+    return shares is not None and shares.of_trace and len(embedding.coordinates) <= SPECTRUM
+
+
+def affordable_spectrum(
     embedding: Embedding,
-    known: Shares,
     load_data: Callable[[], Data],
-    reserve: Callable[[int], None] = lambda size: None,
+    reserve: Reserve = reserve_nothing,
     seconds: float = float("inf"),
-) -> Shares:
-    """From all eigenvalues, if the limits, the memory and `seconds` allow. Otherwise those `known`."""
+) -> Spectrum | None:
+    """None if the limits, the memory or `seconds` do not allow it."""
     deadline = time.monotonic() + seconds
 
     def check_time(_: Progress) -> None:
         if time.monotonic() > deadline:
             raise TimeoutError
 
-    if len(embedding.coordinates) > SPECTRUM:
-        return known
     try:
-        return Shares(spectrum_of(load_data(), embedding.options, reserve, check_time).explained.tolist())
+        return spectrum_of(load_data(), embedding.options, reserve, check_time)
     except (InputError, LimitError, TooLargeError, TimeoutError):
-        return known
+        return None
+
+
+def with_spectrum(
+    embedding: Embedding, data: Data, reserve: Reserve = reserve_nothing, seconds: float = float("inf")
+) -> Embedding:
+    """`embedding`, with all eigenvalues if its shares need them and they are affordable."""
+    if not lacks_spectrum(embedding, data):
+        return embedding
+    return replace(embedding, spectrum=affordable_spectrum(embedding, lambda: data, reserve, seconds))

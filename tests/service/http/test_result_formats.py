@@ -33,8 +33,9 @@ def ordination(client, **body):
     ("name", "media_type"),
     [("csv", "text/csv"), ("npy", "application/x-npy"), ("ordination", "text/x-ordination")],
 )
-def test_every_way_to_ask_gives_the_same_file(client, tmp_path, name, media_type):
-    body = BODY | PARTS
+@pytest.mark.parametrize("method", ["auto", "classical"])
+def test_every_way_to_ask_gives_the_same_file(client, tmp_path, name, media_type, method):
+    body = BODY | PARTS | {"method": method}
     job = f"/v1/jobs/{client.post('/v1/jobs', json=body).json()['id']}"
     client.get(job, headers={"Prefer": "wait=60"})
     replies = [
@@ -53,15 +54,23 @@ def test_npy_holds_the_coordinates(client):
     assert loaded.tolist() == client.post("/v1/embeddings", json=BODY).json()["coordinates"]
 
 
-def test_a_classical_ordination_is_scikit_bios(client):
-    found = ordination(client, method="classical", include=["spectrum"])
+@pytest.mark.parametrize("include", [[], ["spectrum"]])
+def test_a_classical_ordination_is_scikit_bios(client, include):
+    found = ordination(client, method="classical", include=include)
     centring = np.eye(7) - 1 / 7
     values = np.linalg.eigvalsh(-centring @ squareform(pdist(POINTS, "braycurtis")) ** 2 @ centring / 2)[::-1]
     np.testing.assert_allclose(found.eigvals, values[:2])
     np.testing.assert_allclose(found.proportion_explained, values[:2] / values.clip(0).sum())
-    plain = ordination(client, method="classical")
-    np.testing.assert_allclose(plain.proportion_explained, values[:2] / values.sum())
+    assert values.min() < -1e-3  # So the shares of the trace are others.
     assert (list(found.samples.index), found.features, found.biplot_scores) == (BODY["labels"], None, None)
+
+
+def test_the_shares_of_similarities_are_those_of_their_distances(client):
+    """Reading them in place would leave distances, to be converted a second time."""
+    alike = {"distances": (1 - squareform(pdist(POINTS, "braycurtis"))).tolist(), "similarity": "complement"}
+    found = ordination(client, method="classical", points=None, metric=None, **alike)
+    expected = ordination(client, method="classical", include=["spectrum"])
+    np.testing.assert_allclose(found.proportion_explained, expected.proportion_explained)
 
 
 def test_an_iterative_map_has_eigenvalues_too(client):

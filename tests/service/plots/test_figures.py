@@ -39,7 +39,7 @@ def test_the_route_and_the_command_draw_one_figure_with_scikit_bio_s_percentages
     ).proportion_explained.iloc[1]
     assert {f"PCoA 2 ({share:.2%})", "(missing)"} <= set(texts(svg))
     assert len(paths(svg, "means")) == 2
-    assert len(list(server.data_dir.glob(f"**/{job.rpartition('/')[2]}/result/shares-*"))) == 1
+    assert len(list(server.data_dir.glob(f"**/{job.rpartition('/')[2]}/result/keptspectrum-*"))) == 1
 
     (metadata := tmp_path / "metadata.tsv").write_text(METADATA)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in OPTIONS.items()]

@@ -11,7 +11,7 @@ from proximap_service.plots import shares
 from proximap_service.plots.details import details_of
 from proximap_service.plots.drawing import draw
 from proximap_service.plots.options import MapOptions
-from proximap_service.plots.shares import computed_shares, known_shares
+from proximap_service.plots.shares import known_shares, with_spectrum
 from tests.service.plots.pictures import texts
 
 COUNTS = np.random.default_rng(0).poisson(1.5, (25, 8)).astype(float)
@@ -44,17 +44,17 @@ def test_the_plotted_axes_carry_their_shares_of_the_positive_eigenvalues(options
 def test_without_a_spectrum_the_share_is_computed_or_else_called_what_it_is(monkeypatch):
     embedding, values = classical(metric="braycurtis"), eigenvalues("braycurtis")
     assert axis_names(embedding)[0] == f"PCoA 1 ({values[0] / values.sum():.2%} of the trace)"
-    computed = computed_shares(embedding, known := known_shares(embedding, DATA), lambda: DATA)
+    computed = known_shares(with_spectrum(embedding, DATA), DATA)
     assert computed.values == pytest.approx(values[:3] / values.clip(0).sum())
     assert not computed.of_trace
 
     def refuse(size):
         raise TooLargeError("No memory.")
 
-    assert computed_shares(embedding, known, lambda: DATA, reserve=refuse) is known
-    assert computed_shares(embedding, known, lambda: DATA, seconds=-1) is known
+    assert with_spectrum(embedding, DATA, reserve=refuse).spectrum is None
+    assert with_spectrum(embedding, DATA, seconds=-1).spectrum is None
     monkeypatch.setattr(shares, "SPECTRUM", 24)
-    assert computed_shares(embedding, known, lambda: DATA) is known
+    assert with_spectrum(embedding, DATA).spectrum is None
 
 
 @pytest.mark.parametrize(
