@@ -10,6 +10,7 @@ ALL = [
     "sources",
     "ranges",
     "positions",
+    "unfolding",
     "analyses",
     "calibration",
     "graphs",

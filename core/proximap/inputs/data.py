@@ -60,7 +60,7 @@ class Data:
         "table", "A row for each rater and a column for each object. Lower means liked more.", "points"
     )
     rater_labels: Sequence[str] | None = data_field(
-        "strings", "A name for each row of `preferences`.", from_job="kept", describes="preferences"
+        "strings", "A name for each row of `preferences`.", from_job="kept", describes=("preferences", "rows")
     )
     labels: Sequence[str] | None = data_field("strings", "A unique name for each object.", from_job="kept")
     groups: Sequence[str] | None = data_field(
@@ -88,7 +88,7 @@ class Data:
         "A unique name for each column of `points`. Projections match columns by it.",
         limit=None,
         from_job="kept",
-        describes="points",
+        describes=("points", "columns"),
     )
     variables: Any = data_field(
         "variables",
@@ -100,7 +100,7 @@ class Data:
         "A unique name for each of the `sources`.",
         limit=None,
         from_job="kept",
-        describes="sources",
+        describes=("sources", "matrices"),
     )
     reading: Reading | None = None  # Not a data field: a file's reader sets it.
 

@@ -43,7 +43,7 @@ class DataField:
         alternative: Whether it is among the fields of which a request has exactly one.
         from_job: What a request with `from_job` gets: always that job's value (`kept`), that job's unless it
             sends its own (`default`), or only its own (`dropped`).
-        describes: The field whose rows or columns it names, and without which it is refused.
+        describes: The field without which it is refused, and the parts of that field that it names.
         scored: Whether an evaluation takes it too.
         restate: Gives a value in terms of other fields, such as `pairs`, or None to leave it as it is.
         read: Checks a value against the prepared problem. Its result becomes `problem.checked[name]`.
@@ -55,7 +55,7 @@ class DataField:
     required: bool = False
     alternative: bool = False
     from_job: Literal["kept", "default", "dropped"] = "default"
-    describes: str | None = None
+    describes: tuple[str, str] | None = None
     scored: bool = True
     restate: Callable[[Any], Mapping[str, Any] | None] | None = None
     read: Callable[[Any, Problem], Any] | None = None

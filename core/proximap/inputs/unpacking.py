@@ -56,8 +56,9 @@ def _restated(data: Data) -> Data:
     for name, declared in DATA_FIELDS.items():
         if (value := getattr(data, name)) is None:
             continue
-        if declared.describes and getattr(data, declared.describes) is None:
-            raise InputError(f"`{name}` goes with `{declared.describes}`, and this has none.", field=name)
+        if declared.describes and getattr(data, declared.describes[0]) is None:
+            other, parts = declared.describes
+            raise InputError(f"`{name}` names the {parts} of `{other}`, and this has none.", field=name)
         if declared.restate and (others := declared.restate(value)):
             changes: dict[str, Any] = {name: None, **others}
             data = replace(data, **changes)
