@@ -70,6 +70,10 @@ class WrongMethodError(ServiceError):
     status, name, title = 405, "method-not-allowed", "Method not allowed"
 
 
+class NotAcceptableError(ServiceError):
+    status, name, title = 406, "not-acceptable", "No acceptable type"
+
+
 class StalledUploadError(ServiceError):
     status, name, title = 408, "stalled-upload", "Stalled upload"
 

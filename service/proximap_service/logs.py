@@ -11,6 +11,8 @@ import orjson
 from proximap_service.settings import Settings
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
+# The caller's W3C Trace Context header, once it is found valid.
+traceparent: ContextVar[str | None] = ContextVar("traceparent", default=None)
 
 REPEATS_PER_MINUTE = 10
 STANDARD_ATTRIBUTES = {*vars(logging.makeLogRecord({})), "message", "color_message"}
@@ -26,6 +28,8 @@ class JsonFormatter(logging.Formatter):
         }
         if current := request_id.get():
             line["request_id"] = current
+        if parent := traceparent.get():
+            line |= {"traceparent": parent, "trace_id": parent.split("-")[1]}
         line |= {name: value for name, value in vars(record).items() if name not in STANDARD_ATTRIBUTES}
         if record.exc_info and (error := record.exc_info[1]):
             # An exception's text may quote data or a password; its type and place cannot.

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import ByteSize, Field, SecretStr, field_validator
+from pydantic import ByteSize, Field, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from proximap.runtime.machine import usable_cores, usable_memory
@@ -15,6 +15,7 @@ MIB = 2**20
 POSTGRES_URL = re.compile(
     r"postgres(ql)?(\+psycopg)?://([^@]*@)?([^@/:\[]*|\[[\da-fA-F:.]+\])(:\d+)?(/[^@]*)?"
 )
+ORIGIN = re.compile(r"https?://([a-z\d_.-]+|\[[\da-f:.]+\])(:\d+)?")
 
 
 class Settings(BaseSettings):
@@ -34,6 +35,10 @@ class Settings(BaseSettings):
     allowed_hosts: Annotated[list[str], NoDecode] = Field(
         default=[], description="Without keys: host names to answer to beside loopback's, or `*` for any."
     )
+    allowed_origins: Annotated[list[str], NoDecode] = Field(
+        default=[], description="Origins whose pages may call from a browser or, with keys, `*` for any."
+    )
+    root_path: str = Field(default="", description="The path prefix under which a proxy serves the service.")
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         default="info", description="`info` logs every request."
     )
@@ -73,6 +78,7 @@ class Settings(BaseSettings):
         description="Memory that one job may take; by default nine tenths of what there is.",
     )
     max_connections: int = Field(default=1_000, ge=1, description="Open connections.")
+    keep_alive: int = Field(default=75, ge=1, description="Seconds for which an idle connection stays open.")
     spool_dir: Path | None = Field(
         default=None, description="Where large bodies and replies wait; by default the data folder."
     )
@@ -115,6 +121,29 @@ class Settings(BaseSettings):
     @classmethod
     def _split_hosts(cls, given: object) -> object:
         return given.lower().replace(",", " ").split() if isinstance(given, str) else given
+
+    @field_validator("allowed_origins", mode="before")
+    @classmethod
+    def _split_origins(cls, given: object, info: ValidationInfo) -> object:
+        """In the form that a browser sends: no final slash, and no port that the scheme implies."""
+        if not isinstance(given, str):
+            return given
+        origins = [entry.removesuffix("/") for entry in given.lower().replace(",", " ").split()]
+        if "*" in origins and not info.data.get("api_keys"):
+            raise ValueError("`*` needs PROXIMAP_API_KEYS, or any web page could read and delete every job")
+        if not all(origin == "*" or ORIGIN.fullmatch(origin) for origin in origins):
+            raise ValueError("write each origin as https://host or https://host:port, without a path")
+        return [origin.removesuffix(":443" if origin.startswith("https") else ":80") for origin in origins]
+
+    @field_validator("root_path")
+    @classmethod
+    def _check_root_path(cls, given: str) -> str:
+        path = f"/{given.strip('/')}".removesuffix("/")
+        if not re.fullmatch(r"(/[\w.~-]+)*", path, re.ASCII):
+            raise ValueError("write it as a path, such as /mds")
+        if path in ("/v1", "/page"):
+            raise ValueError(f"the service's own paths begin with {path}, so choose another")
+        return path
 
     @field_validator("database_url")
     @classmethod

@@ -10,12 +10,14 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from proximap_service.http import health, routes
-from proximap_service.http.access import OriginGuard, identify
+from proximap_service.http.access import identify
 from proximap_service.http.job_routes import router as job_router
 from proximap_service.http.monitoring import Monitor, PoolCollector, registry_of
 from proximap_service.http.openapi import document_of
+from proximap_service.http.origins import CrossOrigin, OriginGuard
 from proximap_service.http.plot_routes import router as plot_router
-from proximap_service.http.problems import problem_response, problem_responses
+from proximap_service.http.prefix import Prefix
+from proximap_service.http.problems import AnswerErrors, problem_response, problem_responses
 from proximap_service.jobs.service import Jobs
 from proximap_service.page.routes import router as page_router
 from proximap_service.pool.admission import Pool
@@ -43,9 +45,7 @@ def create_app(settings: Settings, *, loopback: bool = True) -> FastAPI:
     app.state.jobs = Jobs(settings)
     app.state.pool = Pool(settings, app.state.jobs.supervisor.cores)
     app.state.registry = registry_of(PoolCollector(app.state.pool), app.state.jobs.collector)
-    if not settings.api_keys:
-        app.add_middleware(OriginGuard, allowed_hosts=settings.allowed_hosts, loopback=loopback)
-    app.add_middleware(Monitor, registry=app.state.registry)
+    _add_middleware(app, settings, loopback)
     for router in (routes.router, job_router, plot_router):
         app.include_router(
             router, dependencies=[Depends(identify)], responses=problem_responses(401, 403, 422)
@@ -56,8 +56,20 @@ def create_app(settings: Settings, *, loopback: bool = True) -> FastAPI:
     return app
 
 
+def _add_middleware(app: FastAPI, settings: Settings, loopback: bool) -> None:
+    """Each wraps those before it. So an error gets the headers of CORS, and a preflight is logged."""
+    if not settings.api_keys:
+        app.add_middleware(OriginGuard, settings.allowed_hosts, loopback, settings.allowed_origins)
+    app.add_middleware(AnswerErrors)
+    if settings.allowed_origins:
+        app.add_middleware(CrossOrigin, settings.allowed_origins)
+    app.add_middleware(Monitor, app.state.registry)
+    if settings.root_path:
+        app.add_middleware(Prefix, settings.root_path)
+
+
 async def _answer(request: Request, error: Exception) -> Response:
-    """For the two kinds that FastAPI would answer in its own way. `Monitor` answers all others."""
+    """For the two kinds that FastAPI would answer in its own way. `AnswerErrors` answers all others."""
     response = problem_response(error)
     if response.status_code == 405:  # Starlette names the methods of only the first route with this path.
         path = getattr(request.scope.get("route"), "path", None)

@@ -17,6 +17,8 @@ from proximap_service.http.uploads import PROGRESS_BYTES
 from proximap_service.settings import Settings
 
 HEADER_SECONDS = 10
+# A client that has taken longer than this over its headers is the first to lose its place at the cap.
+PROMPT_HEADER_SECONDS = 1
 # Open files that are left for the pool, the store and connections that were only just accepted.
 OTHER_FILES = 256
 # All connections together read about this much at a time, which bounds the memory that waits in buffers.
@@ -68,7 +70,7 @@ class Connection(H11Protocol, asyncio.BufferedProtocol):
         peers = cast(Collection[Connection], self.connections)
         if len(peers) > connection_cap(self.settings):
             # Otherwise idle sockets could lock everyone out. This one is chosen if all others are at work.
-            min(peers, key=Connection._waiting_since)._turn_away()
+            min(peers, key=Connection._claim_to_stay)._turn_away()
 
     def get_buffer(self, sizehint: int) -> memoryview:
         return self._buffer[: max(LEAST_READ_BYTES, ALL_READ_BYTES // max(1, len(self.connections)))]
@@ -77,7 +79,7 @@ class Connection(H11Protocol, asyncio.BufferedProtocol):
         if self._lingering.is_lingering:
             return
         self._received += nbytes
-        if self._received >= PROGRESS_BYTES:
+        if self._received >= PROGRESS_BYTES or self._is_kept_alive():
             self._note_progress()
         self.data_received(cast(bytes, self._buffer[:nbytes]))
 
@@ -93,6 +95,8 @@ class Connection(H11Protocol, asyncio.BufferedProtocol):
         """Called about once a second. A stalled upload is left to its route, which answers 408."""
         if self.transport.get_write_buffer_size():
             patience = self.settings.upload_timeout
+        elif self._is_kept_alive():  # uvicorn times these too, unless a body went on after its reply.
+            patience = self.settings.keep_alive
         elif self._is_between_requests():
             patience = min(self.settings.upload_timeout, HEADER_SECONDS)
         else:
@@ -109,12 +113,19 @@ class Connection(H11Protocol, asyncio.BufferedProtocol):
     def _is_between_requests(self) -> bool:
         return self.cycle is None or self.cycle.response_complete
 
+    def _is_kept_alive(self) -> bool:
+        """Whether it has had a reply, and nothing of a further request has come."""
+        return self.cycle is not None and self.conn.their_state is h11.IDLE and not self.conn.trailing_data[0]
+
     def _is_uploading(self) -> bool:
         return self.cycle.more_body and not self.cycle.response_started
 
-    def _waiting_since(self) -> float:
-        waits = self._is_between_requests() or self._is_uploading() or self.transport.get_write_buffer_size()
-        return self._progressed if waits else math.inf
+    def _claim_to_stay(self) -> tuple[bool, float]:
+        """Least for those that are late with their headers, and then for the longest wait on a client."""
+        is_between, is_sending = self._is_between_requests(), self.transport.get_write_buffer_size()
+        owes_headers = is_between and not is_sending and not self._is_kept_alive()
+        is_late = owes_headers and time.monotonic() > self._progressed + PROMPT_HEADER_SECONDS
+        return not is_late, self._progressed if is_between or is_sending or self._is_uploading() else math.inf
 
     def _turn_away(self) -> None:
         self.connections.discard(self)

@@ -15,14 +15,16 @@ from proximap.results import Embedding
 from proximap_service import tasks
 from proximap_service.errors import BusyError, OutOfTimeError, TooLargeError
 from proximap_service.formats.writers import RESULT_FORMATS
-from proximap_service.http.replies import chosen_format, content_response
+from proximap_service.http.negotiation import chosen_format
+from proximap_service.http.replies import content_response
+from proximap_service.http.revalidation import is_current, validators_of
 from proximap_service.http.state import jobs_of, pool_of
 from proximap_service.http.uploads import Upload, receive
 from proximap_service.jobs.contents import REPLY
 from proximap_service.jobs.errors import unless_deleted
 from proximap_service.plots.options import Kind, PlotOptions
-from proximap_service.pool.admission import Lane
 from proximap_service.pool.child import Context
+from proximap_service.pool.lanes import Lane
 from proximap_service.pool.messages import Content
 from proximap_service.pool.spool import SMALL_BYTES
 from proximap_service.pool.turn import Turn
@@ -38,7 +40,7 @@ async def run_task(
     async def find(files: tasks.JobFiles) -> Path:
         return await jobs_of(request).files_of(owner, files.job_id, result=files.result)
 
-    turn = Turn(pool_of(request), lane, request.is_disconnected, find)
+    turn = Turn(pool_of(request), owner, lane, request.is_disconnected, find)
     if upload is None:
         return await turn.run(task, large=True)
     return await turn.run(task, upload.body.content, large=upload.body.size > SMALL_BYTES)
@@ -57,6 +59,10 @@ async def answer_call(request: Request, owner: str, operation: Operation[Any]) -
 async def job_result(request: Request, owner: str, job_id: str) -> Response:
     folder = await jobs_of(request).files_of(owner, job_id, result=True)
     chosen = chosen_format(request, Embedding)
+    with unless_deleted():
+        headers = await asyncio.to_thread(validators_of, request, job_id, folder / REPLY, chosen)
+    if is_current(request, headers["ETag"]):
+        return Response(status_code=304, headers=headers)
     content: Content
     if chosen == "json":
         with unless_deleted():  # Opened before the reply starts, so that a delete cannot cut it short.
@@ -69,7 +75,7 @@ async def job_result(request: Request, owner: str, job_id: str) -> Response:
             raise BusyError(
                 f"The service lacks the time or memory to write this result as {chosen}. Ask for JSON."
             ) from error
-    return content_response(request, content, RESULT_FORMATS[chosen].media_type, {"Vary": "Accept"})
+    return content_response(request, content, RESULT_FORMATS[chosen].media_type, headers)
 
 
 async def job_plot(request: Request, owner: str, job_id: str, kind: Kind, options: PlotOptions) -> Content:

@@ -10,9 +10,12 @@ from pydantic import BaseModel, Field
 from proximap_service.errors import NotReadyError
 from proximap_service.http.access import identify
 from proximap_service.http.problems import problem_responses
+from proximap_service.http.queries import refuse_unknown_query
 from proximap_service.http.state import pool_of
 
-router = APIRouter(tags=["health"], responses=problem_responses(403))
+router = APIRouter(
+    tags=["health"], dependencies=[Depends(refuse_unknown_query)], responses=problem_responses(403, 422)
+)
 
 
 class Health(BaseModel):

@@ -7,14 +7,14 @@ import time
 from collections.abc import Iterator
 from http import HTTPMethod
 
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from proximap_service.http.problems import problem_response
-from proximap_service.logs import request_id
+from proximap_service.logs import request_id, traceparent
 from proximap_service.pool.admission import Pool
 
 logger = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ PROBES = ("/healthz", "/readyz", "/metrics")
 
 
 class Monitor:
-    """Middleware that records every request, and answers whatever it raises with a problem document."""
+    """Middleware that records every request, and marks the log lines that it causes."""
 
     def __init__(self, app: ASGIApp, registry: CollectorRegistry):
         self.app = app
@@ -44,9 +44,10 @@ class Monitor:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         began = time.perf_counter()
-        sent_id = Headers(scope=scope).get("x-request-id", "")
+        headers = Headers(scope=scope)
+        sent_id = headers.get("x-request-id", "")
         identifier = sent_id if PLAIN_ID.fullmatch(sent_id) else secrets.token_hex(8)
-        token = request_id.set(identifier)
+        id_token, trace_token = request_id.set(identifier), traceparent.set(_valid_traceparent(headers))
         status = 0
 
         async def send_with_id(message: Message) -> None:
@@ -59,15 +60,10 @@ class Monitor:
 
         try:
             await self.app(scope, receive, send_with_id)
-        except Exception as error:
-            response = problem_response(error)
-            if response.status_code == 500:
-                logger.exception("request failed")
-            if not status:
-                await response(scope, receive, send_with_id)
         finally:
             self._record(scope, status, time.perf_counter() - began)
-            request_id.reset(token)
+            request_id.reset(id_token)
+            traceparent.reset(trace_token)
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # The route's pattern, not the path: a caller must not be able to add labels or write to the log.
@@ -79,6 +75,16 @@ class Monitor:
         if owner := scope.get("state", {}).get("owner"):
             facts["owner"] = owner
         logger.log(logging.DEBUG if route in PROBES else logging.INFO, "request", extra=facts)
+
+
+def _valid_traceparent(headers: Headers) -> str | None:
+    """The header in its version 00 form. One that is invalid or repeated is ignored, as W3C asks."""
+    if len(sent := headers.getlist("traceparent")) != 1:
+        return None
+    propagator = TraceContextTextMapPropagator()
+    rewritten: dict[str, str] = {}
+    propagator.inject(rewritten, propagator.extract({"traceparent": sent}))
+    return rewritten.get("traceparent")
 
 
 class PoolCollector(Collector):

@@ -1,11 +1,13 @@
 """Errors as HTTP responses, and as a route declares them."""
 
+import logging
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from proximap_service.errors import (
     ClientGoneError,
@@ -16,12 +18,15 @@ from proximap_service.errors import (
     translated,
 )
 
+logger = logging.getLogger(__name__)
+
 MEDIA_TYPE = "application/problem+json"
 MEANINGS = {
     400: "The body cannot be read.",
     401: "No valid key was sent.",
     403: "A service without keys refuses a foreign `Host` or `Origin`.",
     404: "The caller has no such job.",
+    406: "`Accept` rules out every type of the reply.",
     408: "The upload stalled.",
     409: "The job is in the wrong state.",
     413: "The input is over a size limit.",
@@ -31,6 +36,32 @@ MEANINGS = {
     503: "The service is full or unavailable for now.",
     507: "The disk is full.",
 }
+
+
+class AnswerErrors:
+    """Middleware that answers whatever a request raises with a problem document."""
+
+    def __init__(self, app: ASGIApp):
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        has_begun = False
+
+        async def send_and_note(message: Message) -> None:
+            nonlocal has_begun
+            has_begun = True
+            await send(message)
+
+        try:
+            await self.app(scope, receive, send_and_note)
+        except Exception as error:
+            response = problem_response(error)
+            if response.status_code == 500:
+                logger.exception("request failed")
+            if not has_begun:
+                await response(scope, receive, send)
 
 
 def problem_response(error: Exception) -> Response:

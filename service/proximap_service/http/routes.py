@@ -13,7 +13,9 @@ from proximap_service.http.delegation import answer_call
 from proximap_service.http.problems import problem_responses
 from proximap_service.http.schemas import EMBEDDING_RESPONSE, format_parameter, request_of
 
-router = APIRouter(prefix="/v1", tags=["maps"], responses=problem_responses(400, 408, 413, 415, 503, 507))
+router = APIRouter(
+    prefix="/v1", tags=["maps"], responses=problem_responses(400, 406, 408, 413, 415, 503, 507)
+)
 
 
 def _add_route(operation: Operation[Any]) -> None:

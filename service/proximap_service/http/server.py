@@ -48,6 +48,7 @@ class Server(uvicorn.Server):
             log_config=None,
             access_log=False,
             server_header=False,
+            timeout_keep_alive=self.pool.settings.keep_alive,
             timeout_graceful_shutdown=int(self.pool.settings.shutdown_grace) + 2,
         )
         logging.getLogger("uvicorn.error").addFilter(

@@ -14,7 +14,7 @@ from proximap_service.formats.headers import check_headers
 from proximap_service.http.replies import FORMAT
 from proximap_service.http.state import pool_of
 from proximap_service.limits import Limits
-from proximap_service.pool.admission import Lane
+from proximap_service.pool.lanes import Lane
 from proximap_service.pool.spool import SMALL_BYTES, SpooledBody
 from proximap_service.tasks import Sent
 
@@ -45,7 +45,7 @@ async def receive(
     announced = int(headers.get("content-length", 0))
     limits.check_bytes(announced)
     if announced > SMALL_BYTES:
-        large_lane.check_room()
+        large_lane.check_room(getattr(request.state, "owner", ""))
     body = resources.enter_context(closing(SpooledBody(pool.spool)))
     await _fill(body, request, limits, pool.settings.upload_timeout)
     sent = Sent(operation.name, content_type, query, encoding != "identity", limits)

@@ -8,25 +8,12 @@ from contextlib import contextmanager
 
 from proximap_service.errors import BusyError
 from proximap_service.pool.cores import API_SLOT, Cores
+from proximap_service.pool.lanes import Lane
 from proximap_service.pool.processes import Processes
 from proximap_service.pool.spool import Spool
 from proximap_service.settings import Settings
 
 SMALL_WAITING = 128
-
-
-class Lane:
-    """A bounded number of places, of which `running` may work while the others wait."""
-
-    def __init__(self, name: str, running: int, waiting: int):
-        self.name = name
-        self.cores = asyncio.Semaphore(running)
-        self.places = running + waiting
-        self.taken = 0
-
-    def check_room(self) -> None:
-        if self.taken >= self.places:
-            raise BusyError("The service is full. Try again shortly.")
 
 
 class Pool:
@@ -52,13 +39,14 @@ class Pool:
         self.closing.set()
 
     @contextmanager
-    def place_in(self, lane: Lane) -> Iterator[None]:
-        lane.check_room()
-        self._count(lane, 1)
+    def place_in(self, lane: Lane, owner: str) -> Iterator[None]:
+        lane.enter(owner)
+        self._count_solves()
         try:
             yield
         finally:
-            self._count(lane, -1)
+            lane.leave(owner)
+            self._count_solves()
 
     def take_memory(self, size: int) -> None:
         if self.reserved_bytes + size > self.settings.memory_bytes:
@@ -68,6 +56,5 @@ class Pool:
     def return_memory(self, size: int) -> None:
         self.reserved_bytes -= size
 
-    def _count(self, lane: Lane, change: int) -> None:
-        lane.taken += change
+    def _count_solves(self) -> None:
         self.cores.set_solves(API_SLOT, self.large.taken + self.intake.taken + self.drawing.taken)

@@ -16,7 +16,7 @@ from multiprocessing.connection import wait
 from typing import Any, BinaryIO
 
 from proximap_service.errors import ServiceError, translated
-from proximap_service.logs import configure_logging, request_id
+from proximap_service.logs import configure_logging, request_id, traceparent
 from proximap_service.pool.guard import NICENESS, Deadline
 from proximap_service.pool.messages import (
     LENGTH,
@@ -117,6 +117,7 @@ def serve(messages: socket.socket, files: socket.socket, settings: Settings) -> 
 
 def _carry_out(order: Order, link: Link, settings: Settings) -> None:
     request_id.set(order.request_id)
+    traceparent.set(order.traceparent)
     with receive_file(link.files) if order.body is None else io.BytesIO(order.body) as body:
         try:
             outcome = order.task(Context(link, settings, body, order.reply_bytes))

@@ -25,6 +25,7 @@ class Order:
     body: bytes | None
     reply_bytes: int
     request_id: str | None
+    traceparent: str | None
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from proximap_service.errors import ClientGoneError, NotReadyError, ServiceError, TooLargeError
-from proximap_service.logs import request_id
-from proximap_service.pool.admission import Lane, Pool
+from proximap_service.logs import request_id, traceparent
+from proximap_service.pool.admission import Pool
 from proximap_service.pool.child import Context
 from proximap_service.pool.guard import CHECK_SECONDS, Deadline
+from proximap_service.pool.lanes import Lane
 from proximap_service.pool.messages import (
     Content,
     Done,
@@ -44,11 +45,12 @@ class Turn:
     def __init__(
         self,
         pool: Pool,
+        owner: str,
         large_lane: Lane,
         is_abandoned: Callable[[], Awaitable[bool]],
         answer: Callable[[Any], Awaitable[object]],
     ):
-        self._pool = pool
+        self._pool, self._owner = pool, owner
         self._lane, self._large_lane = pool.small, large_lane
         self._is_abandoned = is_abandoned
         self._answer = answer
@@ -92,7 +94,7 @@ class Turn:
             with suppress(ConnectionError):  # The next read reports a process that has just died.
                 send_file(process.files, body)
         inline = body if isinstance(body, bytes) else None
-        process.send(Order(task, inline, self._pool.spool.memory_limit, request_id.get()))
+        process.send(Order(task, inline, self._pool.spool.memory_limit, request_id.get(), traceparent.get()))
         while not isinstance(message := await process.receive(), Done):
             if isinstance(message, Deadline):
                 self._deadline = message
@@ -154,14 +156,14 @@ class Turn:
 
     def _move_to(self, lane: Lane) -> None:
         place = ExitStack()
-        place.enter_context(self._pool.place_in(lane))
+        place.enter_context(self._pool.place_in(lane, self._owner))
         self._core.close()
         self._place.close()
         self._lane, self._place = lane, place
 
     async def _take_core(self) -> None:
-        await self._lane.cores.acquire()
-        self._core.callback(self._lane.cores.release)
+        await self._lane.take_core(self._owner)
+        self._core.callback(self._lane.return_core, self._owner)
 
     def _claim(self, size: int) -> None:
         """Hold the most that the task has estimated or been seen to use."""

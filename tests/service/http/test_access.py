@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from proximap_service.http.access import OriginGuard
+from proximap_service.http.origins import OriginGuard
 from tests.service.live import Server, problem, wait_until
 
 BODY = {"condensed": [3, 5, 4]}

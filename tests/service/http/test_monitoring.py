@@ -7,6 +7,7 @@ from prometheus_client import CollectorRegistry
 from prometheus_client.parser import text_string_to_metric_families
 
 from proximap_service.http.monitoring import Monitor
+from proximap_service.http.problems import AnswerErrors
 from proximap_service.logs import JsonFormatter
 from tests.service.live import problem
 
@@ -57,7 +58,7 @@ def test_a_bug_s_text_reaches_neither_the_caller_nor_the_log(caplog):
         raise KeyError(scope["query_string"])
 
     async def call():
-        transport = httpx.ASGITransport(Monitor(broken, CollectorRegistry()))
+        transport = httpx.ASGITransport(Monitor(AnswerErrors(broken), CollectorRegistry()))
         async with httpx.AsyncClient(transport=transport) as client:
             return await client.get("http://localhost/?patient")
 

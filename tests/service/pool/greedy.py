@@ -31,7 +31,7 @@ async def main(folder):
     pool.warm.set()
 
     def run(mebibytes):
-        return Turn(pool, pool.large, is_abandoned, answer=None).run(partial(take, mebibytes), large=True)
+        return Turn(pool, "", pool.large, is_abandoned, answer=None).run(partial(take, mebibytes), large=True)
 
     try:
         refusal = str(await run(512))
