@@ -6,7 +6,7 @@ them: left to follow the nodes, they would gather inside a ring of those.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from proximap.pairs.network import Network
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run, blocks
 from proximap.solvers import moves
+from proximap.solvers.lbfgs import descended
 from proximap.solvers.outcome import Outcome
 
 PLACE = Visit(settles=True, restarts=1, patience=12, tolerance=1e-3)
@@ -67,35 +68,29 @@ class SparseStress:
 
     def descend(self, start: Floats, fixed: Fixed | None, options: Options, run: Run) -> Outcome:
         """L-BFGS, with each node scaled so that its first step is the Geometric one."""
-        from scipy.optimize import minimize  # Only here, since it takes long to import.
-
         outcome, tolerance, work = Outcome(start), options.tolerance or 0.0, self.edges.work(start)
         scales = by_axis(self.weight_sums[:, None] ** -0.5)
         if fixed:
             fixed.pin(start)
             scales[:, fixed.objects] = 0
 
-        def evaluate(steps: Floats) -> tuple[float, Floats]:
-            stress, gradient = self._evaluate(start + scales * steps.reshape(start.shape), work, run)
+        def evaluate(points: Floats) -> tuple[float, Floats]:
+            stress, gradient = self._evaluate(points, work, run)
             if not outcome.trace:
                 outcome.record("placement", stress * self.growth, run)
-            return stress / 2, (scales * gradient).ravel()
+            return stress / 2, gradient
 
-        def note(intermediate_result: Any) -> None:  # scipy knows this form by the argument's name.
+        def goes_on(half: float) -> bool:
             before = outcome.stress
             outcome.iterations += 1
-            outcome.record("descent", 2 * intermediate_result.fun * self.growth, run)
+            outcome.record("descent", 2 * half * self.growth, run)
             run.report(outcome.iterations / (outcome.iterations + 30))
-            if before - outcome.stress < tolerance * outcome.stress or run.out_of_time():
-                raise StopIteration
+            has_gained = before - outcome.stress >= tolerance * outcome.stress
+            return has_gained and outcome.iterations < limit and not run.out_of_time()
 
         limit = options.max_iterations or 0
-        settings: Any = {"maxcor": REMEMBERED, "maxiter": limit, "maxfun": np.inf, "ftol": 0, "gtol": 0}
-        found = minimize(
-            evaluate, np.zeros(start.size), jac=True, method="L-BFGS-B", callback=note, options=settings
-        )
+        outcome.points = descended(evaluate, start, scales, goes_on, REMEMBERED)
         outcome.stop_reason = "max_iterations" if outcome.iterations >= limit else "tolerance"
-        outcome.points = start + scales * found.x.reshape(start.shape)
         return outcome
 
     def _evaluate(self, points: Floats, work: EdgeWork, run: Run) -> tuple[float, Floats]:

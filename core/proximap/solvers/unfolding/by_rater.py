@@ -5,10 +5,8 @@ little. So an ordinal fit is mixed with a straight line through the ranks, the m
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from scipy.optimize import OptimizeResult, minimize
 from scipy.sparse import csr_array
 
 from proximap.arrays import Floats
@@ -18,6 +16,7 @@ from proximap.pairs.preferences import Preferences
 from proximap.results import Starts
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
+from proximap.solvers import lbfgs
 from proximap.solvers.multistart import Multistart
 from proximap.solvers.outcome import Outcome
 from proximap.solvers.starts import generator
@@ -120,40 +119,28 @@ class Search:
         self, objective: PenalisedByRater, start: Floats, tolerance: float, outcome: Outcome
     ) -> Floats:
         """By L-BFGS. `outcome` gets the loss, the count of iterations and the reason to stop."""
-        run, preferences = self.run, objective.preferences
-        before = outcome.stress = float(objective.evaluate(start, run)[0].sum())
-        if (left := (self.options.max_iterations or 0) - outcome.iterations) <= 0 or run.out_of_time():
-            outcome.stop_reason = "max_iterations"
-            return start
-        # In these units every point has about the same curvature, and scipy's tolerance is a relative one.
-        sums, unit = preferences.pairs.weight_sums, 10 / max(before, 1e-300)
-        scales = np.sqrt(sums.sum() / np.where(sums, sums, np.inf) / unit * start.var(axis=0).sum())[:, None]
-        scales[: preferences.objects] *= not self.holds_objects
+        run, preferences, limit = self.run, objective.preferences, self.options.max_iterations or 0
 
-        def loss_and_gradient(moves: Floats) -> tuple[float, Floats]:
-            losses, gradient = objective.evaluate(start + scales * moves.reshape(start.shape), run)
-            return float(unit * losses.sum()), (unit * scales * gradient).ravel()
+        def evaluate(coordinates: Floats) -> tuple[float, Floats]:
+            losses, gradient = objective.evaluate(coordinates, run)
+            return float(losses.sum()), gradient
 
-        def go_on(intermediate_result: OptimizeResult) -> None:
+        def goes_on(loss: float) -> bool:
+            gain, outcome.stress = outcome.stress - loss, loss
             outcome.iterations += 1
             run.report(outcome.iterations / (outcome.iterations + 100))
-            if run.out_of_time():
-                raise StopIteration
+            return gain >= tolerance * loss and outcome.iterations < limit and not run.out_of_time()
 
-        limits: Any = {"ftol": tolerance, "gtol": 0.0, "maxiter": left, "maxfun": 10 * left}
-        found = minimize(
-            loss_and_gradient,
-            np.zeros(start.size),
-            jac=True,
-            method="L-BFGS-B",
-            callback=go_on,
-            options=limits,
-        )
-        outcome.stress, outcome.stop_reason = (
-            found.fun / unit,
-            "max_iterations" if found.nit >= left else "tolerance",
-        )
-        return np.asarray(start + scales * found.x.reshape(start.shape))
+        outcome.stress, sums = evaluate(start)[0], preferences.pairs.weight_sums
+        if outcome.iterations < limit and not run.out_of_time():
+            # scipy's first step has length 1, which in these units gains about a tenth of the loss.
+            squares = (
+                outcome.stress / 10 * start.var(axis=0).sum() * sums.sum() / np.where(sums, sums, np.inf)
+            )
+            squares[: preferences.objects] *= not self.holds_objects
+            start = lbfgs.descended(evaluate, start, np.sqrt(squares)[:, None], goes_on)
+        outcome.stop_reason = "max_iterations" if outcome.iterations >= limit else "tolerance"
+        return start
 
     def relocated(
         self, objective: PenalisedByRater, coordinates: Floats, random: np.random.Generator
