@@ -31,6 +31,12 @@ def check_axes(solved: Solved) -> Notice | None:
     lengths = np.linalg.norm(result.coordinates, axis=0)
     if (shown := int(np.count_nonzero(lengths > SHORT * lengths[0]))) < 2:
         return None
+    if (filled := np.linalg.matrix_rank(result.coordinates[:, :shown], rtol=SHORT)) < shown:
+        return Notice(
+            "arbitrary_axes",
+            f"The map fills only {filled} of its dimensions. Its further axes repeat those, and share their "
+            "weights in no particular way. Lower `dimensions`.",
+        )
     weights = views.weights.diagonal(axis1=1, axis2=2)
     likeness = weights[:, :shown].T @ weights[:, :shown] - np.diag(np.full(shown, np.inf))
     stress = np.mean([fit.stress1**2 for fit in result.sources or ()])

@@ -155,6 +155,12 @@ def test_the_arbitrary_axes_are_named(random):
     assert "axes 2 and 3" in proximap.embed(sources=stack, dimensions=3).warnings[0].message
 
 
+def test_a_spare_axis_is_zero_or_called_arbitrary(random):
+    for _ in range(3):
+        found = proximap.embed(sources=panel(random)[0], dimensions=3)
+        assert "arbitrary_axes" in codes(found) or np.abs(found.coordinates[:, 2]).max() < 0.01
+
+
 def test_a_source_with_too_few_pairs_is_named(random):
     stack = panel(random, noise=0.1)[0]
     stack[2, 2:] = stack[2, :, 2:] = np.nan
