@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from proximap import Data, Reading, Rows
+from proximap import Data, InputError, Reading, Rows
 from proximap.inputs.containers import objects_of
 from proximap_service.formats.binary.archives import ZIP, archive_kind
 from proximap_service.formats.binary.biom import HDF5, is_json_biom, read_hdf5_biom, read_json_biom
@@ -68,6 +68,10 @@ def read_file(
         found = as_preferences(known.read(file, as_for_points(options), budget, charset))
     else:
         found = known.read(file, options, budget, charset)
+    if options.input == "edges" and found.data.edges is None:
+        raise InputError(
+            f"This {found.format} file holds no list of edges. Leave out input=edges.", field="input"
+        )
     ignored = [name[:LISTED_CHARACTERS] for name in found.ignored_columns[:MOST_LISTED]]
     reading = Reading(
         found.format, found.encoding, _objects(found.data), found.label_column, ignored, found.skipped_lines

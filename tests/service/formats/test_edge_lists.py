@@ -42,6 +42,8 @@ def saved(*unnamed, **arrays):
         '"Source";"Target"\n"a";"b"\n"b";"c"\n"c";"a"\n"c";"d"\n',
         "# A small graph\nprotein1\tprotein2\na\tb\nb\tc\nc\ta\nc\td\n",
         "sep=;\na;b;\nb;c;\nc;a;\nc;d;\n",
+        ",source,target\n0,a,b\n1,b,c\n2,c,a\n3,c,d\n",
+        '"","from","to"\n"1","a","b"\n"2","b","c"\n"3","c","a"\n"4","c","d"\n',
         "target, source\nb, a\nc, b\na, c\nd, c\n",
     ],
 )
@@ -59,6 +61,14 @@ def test_two_columns_of_names_need_no_option(text, query):
         ("from;to;km\na;b;2,5\nb;c;3\n", [("a", "b", 2.5), ("b", "c", 3)]),
         (",source,target\n0,a,b\n1,b,c\n", TAILED[:2]),
         ("Source,Target,Type\na,b,Undirected\nb,c,Undirected\n", TAILED[:2]),
+        ("Source,Target,Type,Id\na,b,Undirected,7\nb,c,Undirected,8\n", TAILED[:2]),
+        ("from,to,year\na,b,2011\nb,c,2015\n", TAILED[:2]),
+        (
+            "Source,Target,Type,Id,Label,Weight\na,b,Directed,0,,2.0\nb,c,Directed,1,,3.0\n",
+            [("a", "b", 2), ("b", "c", 3)],
+        ),
+        ("% sym positive\n% 2 3 3\n1 2 5\n2 3 4\n", [("1", "2", 5), ("2", "3", 4)]),
+        ("%%MatrixMarket matrix coordinate real general\n4 4 1\n2 1 1.5\n", [("2", "1", 1.5)]),
         ("a b {}\nb c {'weight': 2.5}\n", [("a", "b", 1), ("b", "c", 2.5)]),
         (
             "New York,Boston\nBoston,Salt Lake City\n",
@@ -70,6 +80,32 @@ def test_two_columns_of_names_need_no_option(text, query):
 )
 def test_other_edge_lists_are_read_with_input_edges(text, wanted):
     assert read(text, input="edges") == wanted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "child,parent\nz,\na,b\nb,c\n",
+        "z,\na,b\nb,c\n",
+        "parent\tchild\n\tz\na\tb\nb\tc\n",
+        ",from,to\n0,,z\n1,a,b\n2,b,c\n",
+    ],
+)
+def test_an_edge_with_an_empty_end_only_names_its_node(text):
+    assert read(text) == [("z", "z", 1), *TAILED[:2]]
+
+
+@pytest.mark.parametrize(
+    ("text", "ignored"),
+    [("from,to,votes\na,b,5\nb,c,9\n", "votes"), ("a b 5\nb c 9\n", "3"), ("a pp b\nb pp c\n", "2")],
+)
+def test_an_ignored_column_is_neither_a_node_nor_a_length(text, ignored):
+    assert read(text, input="edges", ignore_columns=ignored) == TAILED[:2]
+
+
+def test_a_matrix_market_pattern_is_a_graph():
+    text = "%%MatrixMarket matrix coordinate pattern symmetric\n5 5 2\n2 1\n3 2\n"
+    assert read(text) == [("2", "1", 1), ("3", "2", 1)]
 
 
 def test_a_first_line_that_may_be_a_header_is_questioned():
@@ -86,6 +122,10 @@ def test_a_first_line_that_may_be_a_header_is_questioned():
         ("a pp b\nb pp c\n", "3 columns, and none of lengths"),
         ("a b 1\nb c -2\n", "is negative.*line 2"),
         ("a,b\nb,c\nc\nc,d\n", "Line 3|line 3"),
+        ("a b\nb c\nc d\nz\n", "Line 4 has only one node"),
+        ("a b c d\nb c\nc e\n", "Line 1 names more nodes"),
+        ("% sym positive\n7 2 1 1230000000\n2 3 2 1230000000\n", "could be in column 3 or 4"),
+        ("%%MatrixMarket matrix array real general\n2 2\n0\n1\n1\n0\n", "no list of edges"),
         ("from,to\n", "no rows|no row"),
     ],
 )

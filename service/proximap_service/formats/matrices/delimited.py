@@ -187,9 +187,8 @@ def _shapeless(first_pass: FirstPass, layout: Layout) -> InputError:
     is_matrix = len(layout.lines) > 3 and (
         len(set(map(len, start))) == 3 or (has_zeros and abs(len(cells) - len(layout.lines)) < 3)
     )
-    others = (
-        "" if is_matrix else "For a table of features pass input=points, and for a pair list layout=pairs. "
-    )
+    advice = "For features pass input=points, for a graph input=edges, and for a pair list layout=pairs. "
+    others = "" if is_matrix else advice
     return InputError(
         f"The table is neither square nor a triangle: it has {len(layout.lines):,} rows (lines "
         f"{layout.lines[0]} to {layout.lines[-1]}), and line {layout.lines[0]} has {len(cells):,} "

@@ -17,7 +17,9 @@ from proximap_service.formats.text.lines import Text
 from proximap_service.formats.text.runs import NumberRun
 
 SIGNATURE = re.compile(r"\A%%?MatrixMarket\b", re.IGNORECASE)
-BANNER = re.compile(r"\S+\s+matrix\s+(coordinate|array)\s+(?:real|double|integer)\s+(general|symmetric)")
+BANNER = re.compile(
+    r"\S+\s+matrix\s+(coordinate|array(?!\s+pattern))\s+(real|double|integer|pattern)\s+(general|symmetric)"
+)
 
 
 def read(text: Text, options: FileOptions) -> FileData:
@@ -26,22 +28,28 @@ def read(text: Text, options: FileOptions) -> FileData:
     number, line = next(lines)
     if not (banner := BANNER.fullmatch(line.lower())):
         raise InputError(
-            f"The banner on line {number} must declare a `matrix` of `real` or `integer` values that is "
-            "`general` or `symmetric`."
+            f"The banner on line {number} must declare a `matrix` of `real` or `integer` values, or a "
+            "`pattern` of coordinates, that is `general` or `symmetric`."
         )
-    is_sparse, is_symmetric = banner[1] == "coordinate", banner[2] == "symmetric"
+    is_sparse, is_pattern, is_symmetric = (
+        banner[1] == "coordinate",
+        banner[2] == "pattern",
+        banner[3] == "symmetric",
+    )
     entries = ((number, line.split()) for number, line in lines if line[0] != "%")
     rows, columns, *listed = _sizes(entries, 2 + is_sparse, number)
     is_points, is_turned = options.input == "points", options.objects_in == "columns"
     if rows != columns and (is_symmetric or not is_points):
         advice = "A symmetric one is square." if is_symmetric else "For features, pass input=points."
         raise InputError(f"The matrix has {rows:,} rows and {columns:,} columns. {advice}")
-    text.budget.check_objects(columns if is_turned else rows, points=is_points)
+    is_graph = is_sparse and not is_points and (is_pattern or options.input == "edges")
+    text.budget.check_objects(columns if is_turned else rows, points=is_points or is_graph)
     run = NumberRun(text.budget)
     for number, cells in entries:
-        if is_sparse and len(cells) != 3:
-            raise InputError(f"Line {number} should have a row, a column and a value.")
-        run.add(number, cells)
+        if is_sparse and len(cells) != 3 - is_pattern:
+            wanted = "a row and a column" if is_pattern else "a row, a column and a value"
+            raise InputError(f"Line {number} should have {wanted}.")
+        run.add(number, [*cells, "1"] if is_pattern else cells)
 
     if is_sparse:
         first, second, values = _entries(run, listed[0], rows, columns)
@@ -53,7 +61,8 @@ def read(text: Text, options: FileOptions) -> FileData:
         text.budget.take(16 * count)
         second, first = np.triu_indices(rows) if is_symmetric else np.divmod(np.arange(count), rows)
     if is_sparse and not is_points:
-        data = Data(pairs=Pairs(first, second, values), labels=[str(row + 1) for row in range(rows)])
+        pairs, labels = Pairs(first, second, values), [str(row + 1) for row in range(rows)]
+        data = Data(edges=pairs, labels=labels) if is_graph else Data(pairs=pairs, labels=labels)
         return FileData(data, "pairs", lambda entry, _: run.place(3 * entry + 2))
 
     text.budget.take(8 * rows * columns)
