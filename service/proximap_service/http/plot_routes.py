@@ -1,5 +1,6 @@
 """The routes that draw a job's result."""
 
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -8,17 +9,20 @@ from proximap_service.formats.query import read_query
 from proximap_service.http.access import Owner
 from proximap_service.http.delegation import job_plot
 from proximap_service.http.job_routes import JobId
+from proximap_service.http.negotiation import accepted_types, preferred_type
 from proximap_service.http.problems import problem_responses
-from proximap_service.http.replies import content_response
+from proximap_service.http.replies import FORMAT, content_response
 from proximap_service.http.schemas import parameters_of
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions, PlotOptions
 
 # An SVG that is opened by itself is a document of this origin, and it holds the user's text.
-HEADERS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
+POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+HEADERS = {"Content-Security-Policy": POLICY, "Vary": "Accept"}
+FORMATS: dict[str, Any] = {media_type: name for name, media_type in MEDIA_TYPES.items()}
 # openapi-python-client drops a response that is only an image, so the same bytes are offered under this type.
 BYTES = "application/octet-stream"
 IMAGE: dict[str, Any] = {
-    "description": f"The image. Its type is `{BYTES}` only if `Accept` names nothing else.",
+    "description": f"The image. Its type is `{BYTES}` only if `Accept` prefers that.",
     "content": {
         media_type: {"schema": {"type": "string", "format": "binary"}}
         for media_type in (*MEDIA_TYPES.values(), BYTES)
@@ -29,7 +33,7 @@ router = APIRouter(
     prefix="/v1/jobs/{id}/plots",
     tags=["plots"],
     default_response_class=Response,
-    responses={200: IMAGE} | problem_responses(404, 409, 413, 503, 507),
+    responses={200: IMAGE} | problem_responses(404, 406, 409, 413, 503, 507),
 )
 
 
@@ -67,7 +71,12 @@ async def _plot(
     request: Request, owner: str, job_id: str, kind: Kind, declared: type[PlotOptions] = PlotOptions
 ) -> Response:
     options = declared.parse(*read_query(request.query_params.multi_items(), declared))
-    media_type = BYTES if request.headers.get("accept") == BYTES else MEDIA_TYPES[options.format]
+    own_type = MEDIA_TYPES[options.format]
+    if FORMAT in request.query_params:
+        media_type = accepted_types(request).best_match([own_type, BYTES], own_type)
+    else:
+        media_type = preferred_type(request, [*FORMATS, BYTES])
+        options = replace(options, format=FORMATS.get(media_type, options.format))
     return content_response(
         request, await job_plot(request, owner, job_id, kind, options), media_type, HEADERS
     )

@@ -55,6 +55,24 @@ def test_a_type_that_is_ruled_out_is_not_sent(client, job, accept):
     assert client.get(f"{job}/result?format=json", headers={"Accept": accept}).status_code == 200
 
 
+@pytest.mark.parametrize(
+    ("query", "accept", "answered", "beginning"),
+    [
+        ("", "image/png", "image/png", b"\x89PNG"),
+        ("", "image/*, image/svg+xml;q=0", "image/png", b"\x89PNG"),
+        ("", "image/*;q=0.5, application/pdf", "application/pdf", b"%PDF"),
+        ("", "image/png, image/svg+xml, application/octet-stream", "image/svg+xml", b"<"),
+        ("", "application/octet-stream, */*;q=0.1", "application/octet-stream", b"<"),
+        ("?format=png", "application/pdf", "image/png", b"\x89PNG"),
+        ("?format=pdf", "application/octet-stream", "application/octet-stream", b"%PDF"),
+    ],
+)
+def test_accept_chooses_a_plot_s_format(client, job, query, accept, answered, beginning):
+    response = client.get(f"{job}/plots/trace{query}", headers={"Accept": accept})
+    assert (response.headers["content-type"], response.headers["vary"]) == (answered, "Accept")
+    assert response.content.startswith(beginning)
+
+
 def test_each_format_of_each_result_has_its_own_tag(client, job):
     urls = [f"{each}/result?format={name}" for each in (job, finished(client)) for name in RESULT_FORMATS]
     tags = {url: client.get(url).headers["etag"] for url in urls}
