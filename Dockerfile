@@ -9,21 +9,21 @@ RUN python -m venv /opt/proximap \
 FROM python:3.13-slim
 ENV PATH=/opt/proximap/bin:$PATH \
     NUMBA_CACHE_DIR=/var/cache/proximap \
+    MPLCONFIGDIR=/tmp/matplotlib \
     PROXIMAP_DATA_DIR=/data
 # Fonts for the labels of PNG plots, in any script.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends fonts-noto-core fonts-noto-cjk \
     && rm -r /var/lib/apt/lists/*
+# Any user id may run the image, so any may write to the data folder.
 RUN useradd --uid 10001 --create-home proximap \
-    && install --directory --owner proximap --group proximap "$NUMBA_CACHE_DIR" "$PROXIMAP_DATA_DIR"
+    && install --directory --mode 1777 "$PROXIMAP_DATA_DIR"
 COPY --from=build /opt/proximap /opt/proximap
-USER 10001
 
-# Compiled in this stage and by this user: numba's cache must match the installed files, and be writable.
-# It is for the builder's kind of processor; on another kind, the first start compiles again.
+# Compiled in this stage, since the cache is named after the installed files. Any user can read it.
+# It is for the builder's kind of processor; on another kind, a new container compiles again.
 RUN python -c "import proximap; proximap.warm_up()"
-# matplotlib lists the fonts once, in the user's home.
-RUN python -c "import matplotlib.font_manager"
+USER 10001
 
 VOLUME /data
 EXPOSE 8000

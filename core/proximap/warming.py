@@ -1,9 +1,16 @@
 """Compiling ahead of the first request."""
 
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numba.core import event
 
+from proximap.arrays import Reals
 from proximap.kernels.annealing import anneal_edges
 from proximap.kernels.matrix import assist
 from proximap.kernels.overlaps import STRIP
@@ -13,25 +20,85 @@ from proximap.pairs.dense import Dense
 from proximap.pairs.listed import as_listed
 from proximap.pairs.metrics import WIDE
 from proximap.runtime.layout import by_axis
+from proximap.runtime.machine import usable_cores
 from proximap.runtime.run import Run
 from proximap.solvers.auto.strategy import SMALL
 from proximap.solvers.gram import Gram
 
+HELPER = [sys.executable, "-P", "-c", "from proximap.warming import help_parent; help_parent()"]
+
 
 def warm_up() -> None:
-    """Compile every kernel, or load it from numba's cache on disk, by solving small problems."""
+    """Compile every kernel, or load it from the cache on disk, by solving small problems.
+
+    numba compiles on one core. So if there is anything to compile, a second process takes the steps from the
+    other end, and each finds the other's kernels in the cache.
+    """
+    helper = _Helper()
+    try:
+        with event.install_listener("numba:compile", helper):
+            for step in _steps():
+                step()
+    finally:
+        helper.stop()
+
+
+def help_parent() -> None:
+    """The second process. It ends when its input closes, as it does if the first is killed."""
+
+    def exit_with_parent() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(0)
+
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    for step in reversed(_steps()):
+        step()
+
+
+class _Helper(event.Listener):  # type: ignore[misc]
+    """Starts the second process at the first compilation."""
+
+    _process: subprocess.Popen[bytes] | None = None
+
+    def on_start(self, _: object) -> None:
+        if self._process is None and usable_cores() > 1:
+            variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+            # If it fails, this process compiles the same kernel, and reports the error.
+            self._process = subprocess.Popen(
+                HELPER, env=variables, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
+            )
+
+    def on_end(self, _: object) -> None:
+        pass
+
+    def stop(self) -> None:
+        if self._process:
+            with self._process:
+                self._process.kill()
+
+
+def _steps() -> list[Callable[[], object]]:
     points = np.random.default_rng(0).random((SMALL + 1, 3))
     few: dict[str, Any] = {"points": points[:12], "threads": 1}
-    embed(points=points, threads=1, starts=2, transform="interval")
-    embed(**few, starts=2, transform="ordinal")
-    embed(**few, method="geometric", weighting="sammon")
-    embed(**few, groups=["a", "b"] * 6, include=["variables"], permutations=1)
-    embed(points=np.tile(points[:STRIP], WIDE), metric="braycurtis", method="classical", threads=1)
-    embed([[0, 1], [None, 0]], threads=1)
-    embed(sources=[[[0, 1], [1, 0]]], starts=1, threads=1)
-    embed(condensed=[3, 4, 5], method="classical", threads=1)
-    embed(edges=[(0, 1), (1, 2), (3, 4, 2), (4, 5)], dimensions=1, threads=1)
-    embed(preferences=points[:4], transform="ordinal", starts=1, max_iterations=1, threads=1)
+    return [
+        lambda: embed(points=points, threads=1, starts=2, transform="interval"),
+        lambda: embed(**few, starts=2, transform="ordinal"),
+        lambda: embed(**few, method="geometric", weighting="sammon"),
+        lambda: embed(**few, groups=["a", "b"] * 6, include=["variables"], permutations=1),
+        lambda: embed(
+            points=np.tile(points[:STRIP], WIDE), metric="braycurtis", method="classical", threads=1
+        ),
+        lambda: embed([[0, 1], [None, 0]], threads=1),
+        lambda: embed(sources=[[[0, 1], [1, 0]]], starts=1, threads=1),
+        lambda: embed(condensed=[3, 4, 5], method="classical", threads=1),
+        lambda: embed(edges=[(0, 1), (1, 2), (3, 4, 2), (4, 5)], dimensions=1, threads=1),
+        lambda: embed(preferences=points[:4], transform="ordinal", starts=1, max_iterations=1, threads=1),
+        lambda: _call_remaining_kernels(points),
+    ]
+
+
+def _call_remaining_kernels(points: Reals) -> None:
+    """Those that only large problems or several threads reach."""
     with Run(1) as run:
         precise = Dense.of(np.ones((2, 2)), 1.0, 1)
         for pairs in (precise, precise.narrowed(run)):

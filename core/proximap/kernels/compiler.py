@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import overload, register_jitable
 
+from proximap.kernels.cache import KernelCache
 from proximap.options import MAX_DIMENSIONS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,7 +31,9 @@ _DIGEST.update(str(MAX_DIMENSIONS).encode())  # It sets the size of the kernels'
 def kernel(function: Function) -> Function:
     """Compile an entry point that Python calls."""
     function.__qualname__ += f"_{_DIGEST.hexdigest()[:12]}"
-    return cast(Function, numba.njit(cache=True, nogil=True, **FLAGS)(function))
+    dispatcher = numba.njit(nogil=True, **FLAGS)(function)
+    dispatcher._cache = KernelCache(function)  # Where `cache=True` would put numba's own.
+    return cast(Function, dispatcher)
 
 
 def routine(function: Function) -> Function:
