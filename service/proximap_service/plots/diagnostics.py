@@ -114,9 +114,8 @@ def _scan_figure(scan: DimensionScan, mapped: int) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     axes.set(xlabel="Dimensions", ylabel="Stress-1", ylim=(0, None))
     figure.legend(loc="lower center", ncols=3, borderaxespad=0.2)
-    add_title(
-        figure, "Stress by number of dimensions", f"{scan.suggested} suggested", f"the map has {mapped}"
-    )
+    suggested = f"{scan.suggested}{' or more' * (scan.suggested == int(scan.dimensions[-1]))} suggested"
+    add_title(figure, "Stress by number of dimensions", suggested, f"the map has {mapped}")
     return figure
 
 

@@ -312,6 +312,9 @@ def test_the_scree_plot_of_an_iterative_fit_shows_its_scan():
     assert fitted.get_xydata().T.tolist() == [scan.dimensions.tolist(), scan.stress1.tolist()]
     assert held_out.get_ydata().tolist() == scan.held_out_stress1.tolist()
     assert suggested.get_xdata()[0] == scan.suggested
+    for count, words in ((5, "5 suggested"), (6, "6 or more suggested")):
+        scanned = replace(embedding, dimension_scan=replace(scan, suggested=count))
+        assert words in " ".join(texts(draw(scanned, "scree", MapOptions())))
 
 
 @pytest.mark.parametrize(("name", "font_type"), [("Zürich $x$ <b>", "CID TrueType"), ("東京", "Type 3")])
