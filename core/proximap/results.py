@@ -32,6 +32,7 @@ WarningCode = Literal[
     "asymmetric",
     "suspected_similarity",
     "unmatched_features",
+    "without_variables",
     "untested",
     "unfinished",
     "fixed_conflict",

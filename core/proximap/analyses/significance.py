@@ -7,8 +7,9 @@ import numpy as np
 
 from proximap.analyses.refitting import for_each, generator, lists_of, refit, restarted, with_lists
 from proximap.analyses.solved import Solved
+from proximap.inputs.derived import completed
 from proximap.options import Options
-from proximap.pairs.listed import Listed, as_dense
+from proximap.pairs.listed import Listed, as_dense, as_listed
 from proximap.results import Significance
 from proximap.runtime.run import Run
 from proximap.solvers.auto import restarts
@@ -18,12 +19,13 @@ from proximap.statistics.permuting import p_value
 
 
 def analyse(solved: Solved) -> Significance:
-    """Values move with their weights, among the known pairs of their own source.
+    """Values move with their weights, among the measured pairs of their own source.
 
     The data itself is fitted again, by the replicates' short search. The result's stress comes from a longer
     one, and would beat them even on noise.
     """
-    problem, lists = restarted(solved), lists_of(solved)
+    problem = restarted(solved)
+    lists = [as_listed(problem.measured)] if problem.measured else lists_of(solved)
     annealing = replace(solved.options, init="random") if _is_plain(solved, lists[0]) else None
 
     def stress1(index: int) -> float:
@@ -31,6 +33,8 @@ def analyse(solved: Solved) -> Significance:
         placed = [_shuffled(pairs, random) for pairs in lists] if index else lists
         if annealing:
             return _annealed_stress1(placed[0], annealing, solved.run.child())
+        if problem.measured:  # Paths would fit better than any shuffle of them, so they are found anew.
+            placed = [as_listed(completed(placed[0], solved.options, solved.run.child()))]
         return refit(with_lists(problem, placed), solved.run).stress1
 
     stresses = np.array(for_each(stress1, range(solved.options.replicates + 1), solved))

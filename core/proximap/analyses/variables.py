@@ -44,18 +44,16 @@ def fits_of(
 
 def _known(variable: Variable) -> tuple[Integers, Floats | Grouping]:
     """The objects that have a value, and those values."""
+    objects = np.flatnonzero(variable.is_known)
     if variable.numbers is not None:
-        objects = np.flatnonzero(~np.isnan(variable.numbers))
         return objects, variable.numbers[objects]
-    categories = variable.categories or []
-    objects = np.flatnonzero([category is not None for category in categories])
-    return objects, Grouping.of([category for category in categories if category is not None])
+    return objects, Grouping.of([category for category in variable.categories or [] if category is not None])
 
 
 def _strata_of(variable: Variable) -> Integers:
     """An object that lacks the variable is in a stratum of its own, and so is never moved."""
     objects, values = _known(variable)
-    size = len(variable.categories or []) if variable.numbers is None else len(variable.numbers)
+    size = len(variable.is_known)
     strata = size + np.arange(size)
     strata[objects] = (
         values.codes if isinstance(values, Grouping) else np.unique(values, return_inverse=True)[1]

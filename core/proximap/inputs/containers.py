@@ -3,6 +3,9 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from proximap.arrays import Floats, Integers
 
 
@@ -37,6 +40,12 @@ class Variable:
     name: str
     numbers: Floats | None = None
     categories: list[str | None] | None = None
+
+    @property
+    def is_known(self) -> NDArray[np.bool_]:
+        if self.numbers is not None:
+            return ~np.isnan(self.numbers)
+        return np.array([category is not None for category in self.categories or []])
 
 
 def objects_of(pairs: int) -> int:

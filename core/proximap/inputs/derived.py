@@ -57,8 +57,10 @@ def derived(problem: Problem, run: Run) -> Problem:
     if options.shortest_paths and problem.size > _most_paths(problem):
         return replace(problem, pairs=None, network=Network.of(as_listed(pairs)))
     if options.fills_pairs:
+        if pairs.missing and "significance" in getattr(options, "include", ()):
+            problem = replace(problem, measured=pairs)
         with run.stage("paths", searching, 1):
-            pairs = _completed(pairs, options, run)
+            pairs = completed(pairs, options, run)
     return replace(problem, pairs=pairs, is_derived=True)
 
 
@@ -161,7 +163,8 @@ def _selected_points(problem: Problem, run: Run) -> Problem:
     return problem
 
 
-def _completed(pairs: PairSet, options: ModelOptions, run: Run) -> PairSet:
+def completed(pairs: PairSet, options: ModelOptions, run: Run) -> PairSet:
+    """With the gaps filled by `shortest_paths` and `missing_distance`."""
     complete = pairs
     if options.shortest_paths:
         complete = Network.of(as_listed(pairs)).all_paths(run, run.require_time)

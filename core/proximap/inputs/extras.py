@@ -1,9 +1,13 @@
 """Whether the data can give the parts that `include` asks for."""
 
+import numpy as np
+
 from proximap.errors import InputError, LimitError, quoted
 from proximap.inputs import limits
 from proximap.inputs.problem import Problem
+from proximap.inputs.tables import name_of
 from proximap.options import REFITS, AnalysisOptions, Options
+from proximap.pairs.listed import as_listed
 from proximap.results import Notice, Resampled
 
 
@@ -68,9 +72,25 @@ def _check_refit(problem: Problem, name: str) -> None:
         )
     if name == "dimension_scan" and problem.fixed:
         raise refuse("tries other dimensions than those of the `fixed` points. Leave one of the two out.")
+    if name == "stability" and _has_filled_pairs(problem):
+        # In simulation, 95% ellipses held a quarter of the true positions, or 3/4 with the gaps filled anew.
+        raise refuse(
+            "cannot tell how wrong the pairs are that `shortest_paths`, `missing_distance` or `edges` fill "
+            "in. Send the measured distances without these, as `pairs` or with gaps."
+        )
+    if name == "significance" and problem.is_graph and not problem.is_derived and problem.pairs:
+        lengths = as_listed(problem.pairs).values
+        if (lengths == lengths[:1]).all():
+            raise refuse("shuffles the lengths of `edges`, and these are all equal.")
     fewest = {"dimension_scan": problem.size + 1, "stability": free_coordinates(problem) + 1}.get(name, 3)
     if known < fewest:
         raise refuse(f"needs pairs to spare: at least {fewest:,} here, and the data has {known:,}.")
+
+
+def _has_filled_pairs(problem: Problem) -> bool:
+    options = problem.options
+    has_gaps = problem.pairs.missing if problem.pairs else options.neighbours or options.max_distance
+    return options.fills_pairs and bool(has_gaps)
 
 
 def _check_variables(problem: Problem, options: AnalysisOptions) -> None:
@@ -82,6 +102,7 @@ def _check_variables(problem: Problem, options: AnalysisOptions) -> None:
             f"{', '.join(map(quoted, names[:10]))}{', ...' if len(names) > 10 else ''}.",
             field="strata",
         )
+    _note_objects_without_values(problem)
     if problem.cloud and problem.size > limits.MATRIX_FROM_POINTS:
         cause = f"above {limits.MATRIX_FROM_POINTS:,} points. Send their distances, or fewer points."
     elif problem.panel:
@@ -93,3 +114,19 @@ def _check_variables(problem: Problem, options: AnalysisOptions) -> None:
     else:
         return
     problem.notices.append(Notice("untested", f"`permanova` and `dispersion` are null {cause}"))
+
+
+def _note_objects_without_values(problem: Problem) -> None:
+    """Most often their labels are spelled otherwise in the metadata."""
+    has_value = np.zeros(problem.size, bool)
+    for variable in problem.checked.get("variables") or problem.variables:
+        has_value |= variable.is_known
+    if len(absent := np.flatnonzero(~has_value)):
+        problem.notices.append(
+            Notice(
+                "without_variables",
+                f"No variable has a value for {len(absent):,} of the {problem.size:,} objects, such as "
+                f"{name_of(absent[0], problem.labels)}, so no test includes them. If they have rows in the "
+                "metadata, spell their labels alike.",
+            )
+        )

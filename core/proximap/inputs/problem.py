@@ -40,6 +40,7 @@ class Problem:
     # These are set where options derive the pairs from the data's own:
     network: Network | None = None  # In place of `pairs`, if its paths have no single matrix.
     table: Cloud | None = None  # The points, once their distances are no longer the dissimilarities.
+    measured: PairSet | None = None  # The pairs before their gaps were filled, kept for `significance`.
     is_derived: bool = False  # Whether `pairs` are final.
     panel: Panel | None = None  # In place of `pairs`, for `preferences`.
 

@@ -29,7 +29,6 @@ KINDS = {
     "angles": {"points": COUNTS, "metric": "correlation", "weights": squareform(1 + NOISY)},
     "places": {"points": TRUTH * 20, "metric": "haversine"},
     "paths": {"points": np.c_[TRUTH, TRUTH**2], "neighbours": 4, "shortest_paths": True},
-    "graph": {"edges": [(node, (node + step) % 14) for node in range(14) for step in (1, 3)]},
     "alike": {"condensed": np.zeros(91)},
 }
 
@@ -100,6 +99,43 @@ def test_fixed_objects_do_not_move():
     covariances = embed(condensed=NOISY, fixed=fixed, include="stability", replicates=9).stability.covariances
     assert not covariances[:3].any()
     assert (np.linalg.eigvalsh(covariances[3:]) > 0).all()
+
+
+RING = [(node, (node + step) % 14) for node in range(14) for step in (1, 3)]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"condensed": GAPS, "shortest_paths": True},
+        {"condensed": NOISY, "max_distance": 2, "missing_distance": 3},
+        {"points": TRUTH * 20, "metric": "haversine", "neighbours": 5, "shortest_paths": True},
+        {"edges": RING},
+    ],
+)
+def test_pairs_that_were_filled_in_give_no_residuals(given):
+    with pytest.raises(InputError, match="fill in"):
+        embed(**given, include="stability")
+
+
+def test_a_graph_is_scanned_but_only_lengths_can_be_shuffled():
+    scan = embed(edges=RING, include="dimension_scan").dimension_scan
+    assert scan.stress1[1] == embed(edges=RING).stress.stress1
+    with pytest.raises(InputError, match="all equal"):
+        embed(edges=RING, include="significance")
+    edges = [(*ends, squareform(NOISY)[ends]) for ends in RING]
+    one, two = (embed(edges=edges, include="significance", replicates=9, threads=count) for count in (1, 2))
+    assert one.significance == two.significance
+
+
+@pytest.mark.parametrize("filling", [{"shortest_paths": True}, {"missing_distance": 3}])
+def test_filling_gaps_does_not_make_noise_significant(filling):
+    def p_of(condensed):
+        return embed(condensed=condensed, include="significance", replicates=9, **filling).significance.p
+
+    noise = np.random.default_rng(1).uniform(0.1, 1, (12, 91))
+    assert 0.3 < np.mean([p_of(np.where(np.arange(91) % 2, values, np.nan)) for values in noise]) < 0.8
+    assert p_of(GAPS) == 0.1
 
 
 def test_structure_is_significant_and_noise_is_not():

@@ -246,3 +246,17 @@ def test_dispersion_within_strata_is_that_of_all_regroupings():
     ]
     found = fits({"v": values, "s": strata}, distances, MAP[:7], strata="s", permutations=4999)[0]
     assert found.dispersion.p == within_chance(np.mean(np.array(every) >= every[0] - 1e-8))
+
+
+def test_objects_that_the_metadata_lacks_are_named():
+    labels = [f"s-{index}" for index in range(len(COUNTS))]
+    depths = {label: float(index) for index, label in enumerate(labels)}
+
+    def messages(**variables):
+        result = embed(points=COUNTS, labels=labels, variables=variables, include="variables", permutations=0)
+        return [notice.message for notice in result.warnings if notice.code == "without_variables"]
+
+    misspelled = {label.replace("s-3", "s.3"): depth for label, depth in depths.items()}
+    [message] = messages(depth=misspelled)
+    assert "'s-3'" in message
+    assert not messages(depth=misspelled, height=depths)
