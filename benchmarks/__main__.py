@@ -23,6 +23,7 @@ ALL = [
     "formats",
     "encodings",
     "jobs",
+    "finding",
     "plots",
 ]
 

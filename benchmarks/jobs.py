@@ -21,8 +21,6 @@ import psutil
 from scipy.spatial.distance import cdist
 
 from benchmarks import timing
-from proximap_service.jobs.keys import new_job_id
-from proximap_service.jobs.store import Store
 from proximap_service.settings import Settings
 from tests.service.jobs.support import TRIANGLE, ended, events, slow, solving, starts, submit
 from tests.service.live import Server, wait_until
@@ -31,7 +29,6 @@ Row = tuple[str, str, str, str]
 
 GIB = 2**30
 DENSE_OBJECTS = 20_000
-STORED_JOBS = 10_000
 
 
 def run_job(client: httpx.Client, **request: object) -> None:
@@ -75,24 +72,7 @@ def cancel(server: Server) -> Iterator[Row]:
     yield "cancel, until the worker is idle", f"{timing.seconds(stop, 1):.1f} s", "", "under 2 s"
 
 
-def many_jobs(server: Server) -> Iterator[Row]:
-    # Records only, and cancelled ones, since solving so many would take minutes.
-    store = Store(Settings(data_dir=server.data_dir, database_url=None))
-    ids = [new_job_id("", None) for _ in range(STORED_JOBS)]
-    with store.database.locked() as connection:
-        for job_id in ids:
-            store.engine.enqueue(connection, job_id, "", {"cancelled_at": time.time()})
-        connection.exec_driver_sql(
-            "UPDATE workflow_status SET status = 'CANCELLED' WHERE status = 'ENQUEUED'"
-        )
-    for name, path in [
-        ("list", "/v1/jobs"),
-        ("list by a rare status", "/v1/jobs?status=succeeded"),
-        ("status", f"/v1/jobs/{ids[5000]}"),
-    ]:
-        seconds = timing.seconds(lambda path=path: server.client.get(path).raise_for_status(), 51)
-        yield f"{name}, {STORED_JOBS:,} stored jobs", f"{seconds * 1000:.1f} ms", "", "under 20 ms"
-
+def idle(server: Server) -> Iterator[Row]:
     def cpu_seconds() -> float:
         return sum(sum(process.cpu_times()[:2]) for process in processes(server))
 
@@ -162,7 +142,7 @@ def main() -> None:
     workers = Settings.model_fields["workers"].default
     with tempfile.TemporaryDirectory() as folder, Server(folder, workers=workers) as server:
         wait_until(lambda: len(events(server, "worker ready")) == workers, 300)
-        parts = [overheads(server), cancel(server), many_jobs(server)]
+        parts = [overheads(server), cancel(server), idle(server)]
         if "--small" not in sys.argv:
             parts.append(large_inputs(server, Path(folder)))
         timing.print_table(("jobs", "figure", "beside it", "target"), chain(*parts))

@@ -1,6 +1,8 @@
 """The operator's settings: `PROXIMAP_*` environment variables."""
 
+import base64
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -16,6 +18,14 @@ POSTGRES_URL = re.compile(
     r"postgres(ql)?(\+psycopg)?://([^@]*@)?([^@/:\[]*|\[[\da-fA-F:.]+\])(:\d+)?(/[^@]*)?"
 )
 ORIGIN = re.compile(r"https?://([a-z\d_.-]+|\[[\da-f:.]+\])(:\d+)?")
+HOST_AND_PORT = re.compile(r"([\w.-]+|\[[\da-f:.]+\])(:[1-9]\d{0,4})?", re.ASCII)
+SHORTEST_KEY_BYTES = 16
+
+
+def signing_key(secret: SecretStr) -> bytes:
+    """The bytes of a secret in the form of Standard Webhooks: `whsec_`, then base64."""
+    text = secret.get_secret_value().strip().removeprefix("whsec_")
+    return base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
 
 
 class Settings(BaseSettings):
@@ -105,6 +115,14 @@ class Settings(BaseSettings):
         default=10, ge=2, description="Seconds of silence after which another worker takes a job over."
     )
 
+    # Callbacks
+    callback_hosts: Annotated[list[str], NoDecode] = Field(
+        default=[], description="The only hosts that `callback_url` may name, each as `host` or `host:port`."
+    )
+    callback_secret: SecretStr | None = Field(
+        default=None, description="Signs callbacks: `whsec_`, then random bytes in base64."
+    )
+
     @field_validator("api_keys", mode="before")
     @classmethod
     def _split_keys(cls, given: object) -> object:
@@ -117,7 +135,7 @@ class Settings(BaseSettings):
             raise ValueError("two keys have the same secret")
         return [key.groups() for key in keys if key]
 
-    @field_validator("allowed_hosts", mode="before")
+    @field_validator("allowed_hosts", "callback_hosts", mode="before")
     @classmethod
     def _split_hosts(cls, given: object) -> object:
         return given.lower().replace(",", " ").split() if isinstance(given, str) else given
@@ -144,6 +162,23 @@ class Settings(BaseSettings):
         if path in ("/v1", "/page"):
             raise ValueError(f"the service's own paths begin with {path}, so choose another")
         return path
+
+    @field_validator("callback_hosts")
+    @classmethod
+    def _check_callback_hosts(cls, hosts: list[str]) -> list[str]:
+        if not all(map(HOST_AND_PORT.fullmatch, hosts)):
+            raise ValueError("write each as host or host:port, in ASCII, without a scheme, path or wildcard")
+        return hosts
+
+    @field_validator("callback_secret")
+    @classmethod
+    def _check_callback_secret(cls, secret: SecretStr | None, others: ValidationInfo) -> SecretStr | None:
+        if secret is None and not others.data.get("callback_hosts"):
+            return None
+        with suppress(ValueError):
+            if secret and len(signing_key(secret)) >= SHORTEST_KEY_BYTES:
+                return secret
+        raise ValueError("callbacks need a secret, such as whsec_$(openssl rand -base64 32)")
 
     @field_validator("database_url")
     @classmethod

@@ -21,6 +21,7 @@ from proximap_service.jobs.contents import (
 from proximap_service.jobs.derived import keep_derived, read_derived
 from proximap_service.jobs.errors import unless_deleted
 from proximap_service.jobs.folder import Folder
+from proximap_service.jobs.schemas import Description
 from proximap_service.limits import Limits
 from proximap_service.plots.details import Details, details_of
 from proximap_service.plots.drawing import draw
@@ -98,19 +99,29 @@ def answer_call(sent: Sent, result_format: str, context: Context) -> Content:
     return context.reply(chosen.write(result, names))
 
 
-def stage_job(sent: Sent, has_key: bool, folder: Path | None, context: Context) -> str | None:
-    """Write a job's files into `folder`, if given, and check them. With a key, returns the fingerprint."""
+def stage_job(sent: Sent, has_key: bool, folder: Path, context: Context) -> tuple[str | None, Description]:
+    """Write a job's files into `folder`, and check them. Only a job with a key gets a fingerprint."""
+    call = _decoded_job(sent, context)
+    digest = _fingerprint_of(call) if has_key else None
+    call, threads = _admitted(call, context)
+    description = Description.of(call.data, call.options)
+    # The data is stored as it was sent. The check may then repair it in place, and needs no copy.
+    write_request(folder, call.data, call.options)
+    call.check(threads=threads)
+    return digest, description
+
+
+def fingerprint_job(sent: Sent, context: Context) -> str:
+    return _fingerprint_of(_decoded_job(sent, context))
+
+
+def _decoded_job(sent: Sent, context: Context) -> Call:
     context.limit_time(Deadline.of_job_cap(context.settings))
-    call = _decoded(sent, context)
-    digest = (
-        fingerprint(call.data, call.options, call.jobs.get("from_job"), call.unresolved) if has_key else None
-    )
-    if folder:
-        call, threads = _admitted(call, context)
-        # The data is stored as it was sent. The check may then repair it in place, and needs no copy.
-        write_request(folder, call.data, call.options)
-        call.check(threads=threads)
-    return digest
+    return _decoded(sent, context)
+
+
+def _fingerprint_of(call: Call) -> str:
+    return fingerprint(call.data, call.options, call.jobs.get("from_job"), call.unresolved)
 
 
 def convert_result(job: Path, folder: Path, result_format: str, context: Context) -> Content:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 
 from starlette.requests import Request
@@ -16,37 +17,54 @@ from proximap_service.http.uploads import receive
 from proximap_service.jobs.errors import KeyReusedError
 from proximap_service.jobs.keys import new_job_id
 from proximap_service.jobs.schemas import Job
-from proximap_service.tasks import stage_job
+from proximap_service.jobs.webhooks import allowed_url
+from proximap_service.tasks import fingerprint_job, stage_job
 
 logger = logging.getLogger(__name__)
 
+JOB_QUERY = ("name", "callback_url")
 
-async def accept(request: Request, owner: str, key: str | None) -> Job:
+
+async def accept(
+    request: Request, owner: str, key: str | None, name: str | None, callback_url: str | None
+) -> Job:
     if FORMAT in request.query_params:
         raise InputError(f"Pass `{FORMAT}` when you fetch the job's result, not now.", field=FORMAT)
     jobs, lane = jobs_of(request), pool_of(request).intake
+    if callback_url is not None:
+        allowed_url(callback_url, jobs.settings)
     # A full queue or a store that is down is told before the upload, not after it.
     record = await jobs.call(lambda store: store.admit(owner, key))
     with ExitStack() as resources:
-        upload = await receive(request, EMBED, jobs.settings.job_limits, lane, resources)
+        upload = await receive(request, EMBED, jobs.settings.job_limits, lane, resources, JOB_QUERY)
         if key is not None:  # The key's job may have come or gone during the upload.
             record = await jobs.call(lambda store: store.admit(owner, key))
-        stage = partial(stage_job, upload.sent, key is not None)
         if record:  # It is only fingerprinted, since the job that its `from_job` names may be gone.
-            digest = await run_task(request, owner, lane, partial(stage, None), upload)
+            digest: str | None = await run_task(
+                request, owner, lane, partial(fingerprint_job, upload.sent), upload
+            )
         else:
             staged = await asyncio.to_thread(jobs.folder.begin, new_job_id(owner, key))
+            stage = partial(stage_job, upload.sent, key is not None, staged.scratch)
             try:
-                digest = await run_task(request, owner, lane, partial(stage, staged.scratch), upload)
+                digest, description = await run_task(request, owner, lane, stage, upload)
             except BaseException:
                 await asyncio.to_thread(staged.close)
                 raise
-            record = await jobs.call(lambda store: store.submit(owner, key, digest, staged))
+            named = replace(description, name=name)
+            record = await jobs.call(
+                lambda store: store.submit(owner, key, digest, staged, named, callback_url)
+            )
             jobs.supervisor.wake()
-    if record.attributes["fingerprint"] != digest:
+    stored = (
+        record.attributes["fingerprint"],
+        record.description.name,
+        record.callback and record.callback.url,
+    )
+    if stored != (digest, name, callback_url):
         raise KeyReusedError(
-            f"This `Idempotency-Key` belongs to job {record.id}, which has other data or options. "
-            "Use a new key, or delete that job."
+            f"This `Idempotency-Key` belongs to job {record.id}, which has other data, options, `name` or "
+            "`callback_url`. Use a new key, or delete that job."
         )
     logger.info("job accepted", extra={"job": record.id, "owner": owner})
     return record.job

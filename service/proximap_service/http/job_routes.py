@@ -1,27 +1,32 @@
 """The routes under /v1/jobs."""
 
 import re
+from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
+from pydantic import StringConstraints
 
 from proximap.results import Embedding
 from proximap_service.http.access import Owner
 from proximap_service.http.delegation import job_result
 from proximap_service.http.intake import accept
 from proximap_service.http.problems import problem_responses
+from proximap_service.http.queries import refuse_unknown_query
 from proximap_service.http.schemas import EMBEDDING_REQUEST, EMBEDDING_RESPONSE, format_parameter
 from proximap_service.http.state import jobs_of, pool_of
 from proximap_service.jobs.following import changes, wait_for_end
-from proximap_service.jobs.schemas import Job, JobList, JobStatus
+from proximap_service.jobs.schemas import Job, JobFilter, JobList, JobStatus
 from proximap_service.jobs.service import Jobs
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=problem_responses(503))
 
 LONGEST_WAIT_SECONDS = 60
 WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)', re.IGNORECASE)
+LAST_EVENT = "end"
+KNOWN_QUERY = [Depends(refuse_unknown_query)]
 LOCATION = {"Location": {"description": "The job's URL.", "schema": {"type": "string"}}}
 
 
@@ -31,6 +36,7 @@ async def _service(request: Request) -> Jobs:
 
 Service = Annotated[Jobs, Depends(_service)]
 JobId = Annotated[str, Path(alias="id", description="The job's id.")]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=255, pattern=r"^[^\x00-\x1f]*$")]
 
 
 @router.post(
@@ -52,28 +58,39 @@ async def submit_job(
             description="The same request with the same key returns the same job, until that is deleted.",
         ),
     ] = None,
+    name: Annotated[Name | None, Query(description="Your name for the job. It need not be unique.")] = None,
+    callback_url: Annotated[
+        str | None,
+        Query(max_length=2000, description="Where to post the Job when it ends, as a Standard Webhook."),
+    ] = None,
 ) -> Job:
     """Take the request of `/v1/embeddings` as a job. It is checked in full, and on disk, before the reply."""
-    job = await accept(request, owner, key)
+    job = await accept(request, owner, key, name, callback_url)
     response.headers["Location"] = f"{request.scope['root_path']}{router.prefix}/{job.id}"
     return job
 
 
-@router.get("")
+@router.get("", dependencies=KNOWN_QUERY)
 async def list_jobs(
     jobs: Service,
     owner: Owner,
     status: Annotated[JobStatus | None, Query(description="Only jobs with this status.")] = None,
+    name: Annotated[Name | None, Query(description="Only jobs with exactly this name.")] = None,
+    created_after: Annotated[
+        datetime | None, Query(description="Only jobs accepted after this time; UTC unless it has a zone.")
+    ] = None,
+    created_before: Annotated[datetime | None, Query(description="Only those accepted before it.")] = None,
     limit: Annotated[int, Query(ge=1, le=1000, description="The most jobs on a page.")] = 50,
     cursor: Annotated[
         str | None, Query(pattern="^[0-9]{1,14}$", description="The `next_cursor` of the page before.")
     ] = None,
 ) -> JobList:
     """The caller's jobs, newest first."""
-    return await jobs.page(owner, status, limit, cursor)
+    wanted = JobFilter(status, name, _with_zone(created_after), _with_zone(created_before))
+    return await jobs.page(owner, wanted, limit, cursor)
 
 
-@router.get("/{id}", responses=problem_responses(404))
+@router.get("/{id}", dependencies=KNOWN_QUERY, responses=problem_responses(404))
 async def get_job(
     request: Request,
     jobs: Service,
@@ -92,24 +109,41 @@ async def get_job(
 
 @router.get(
     "/{id}/events",
+    dependencies=KNOWN_QUERY,
     response_class=StreamingResponse,
     responses={
         200: {"content": {"text/event-stream": {}}},
         **problem_responses(404),
     },
 )
-async def follow_job(request: Request, jobs: Service, owner: Owner, job_id: JobId) -> StreamingResponse:
-    """Server-sent events, each a whole Job as JSON: one now, then one for every change until the job ends."""
+async def follow_job(
+    request: Request,
+    jobs: Service,
+    owner: Owner,
+    job_id: JobId,
+    # It and its 204 are not declared, since generated clients cope with only one kind of success.
+    last_event: Annotated[str | None, Header(alias="Last-Event-ID", include_in_schema=False)] = None,
+) -> Response:
+    """Server-sent events, each a whole Job as JSON: one now, then one for every change until the job ends.
+
+    An `EventSource` that reconnects after the last one gets a 204, and so stops.
+    """
     first = await jobs.find(owner, job_id)  # Outside the stream, where a 404 is still possible.
-    states = changes(jobs, owner, first, partial(_is_wanted, request))
-    events = (f"data: {job.model_dump_json()}\n\n" if job else ":\n\n" async for job in states)
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    if first.has_ended and last_event == LAST_EVENT:
+        return Response(status_code=204, headers=headers)
+    events = (_event(job) async for job in changes(jobs, owner, first, partial(_is_wanted, request)))
     return StreamingResponse(events, headers=headers, media_type="text/event-stream")
 
 
 @router.get(
     "/{id}/result",
-    responses={200: EMBEDDING_RESPONSE, **problem_responses(404, 409, 507)},
+    dependencies=KNOWN_QUERY,
+    responses={
+        200: EMBEDDING_RESPONSE,
+        304: {"description": "The result has the ETag that If-None-Match names."},
+        **problem_responses(404, 406, 409, 507),
+    },
     openapi_extra={"parameters": [format_parameter(Embedding)]},
 )
 async def get_job_result(request: Request, owner: Owner, job_id: JobId) -> Response:
@@ -117,16 +151,26 @@ async def get_job_result(request: Request, owner: Owner, job_id: JobId) -> Respo
     return await job_result(request, owner, job_id)
 
 
-@router.post("/{id}/cancel", responses=problem_responses(404, 507))
+@router.post("/{id}/cancel", dependencies=KNOWN_QUERY, responses=problem_responses(404, 507))
 async def cancel_job(jobs: Service, owner: Owner, job_id: JobId) -> Job:
     """Stop a job. One that has ended is left as it is."""
-    return (await jobs.call(lambda store: store.cancel(owner, job_id))).job
+    return (await jobs.change(owner, job_id, lambda store: store.cancel(owner, job_id))).job
 
 
-@router.delete("/{id}", status_code=204, responses=problem_responses(404, 507))
+@router.delete("/{id}", status_code=204, dependencies=KNOWN_QUERY, responses=problem_responses(404, 507))
 async def delete_job(jobs: Service, owner: Owner, job_id: JobId) -> None:
     """Stop a job if need be, and remove its record and files."""
-    await jobs.call(lambda store: store.delete(owner, job_id))
+    await jobs.change(owner, job_id, lambda store: store.delete(owner, job_id))
+
+
+def _with_zone(moment: datetime | None) -> datetime | None:
+    return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+def _event(job: Job | None) -> str:
+    if job is None:
+        return ":\n\n"
+    return f"data: {job.model_dump_json()}\n" + (f"id: {LAST_EVENT}\n\n" if job.has_ended else "\n")
 
 
 async def _is_wanted(request: Request) -> bool:

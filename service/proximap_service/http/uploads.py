@@ -1,6 +1,7 @@
 """A request's body, received within its limits. It waits in the spool, and takes no place in the pool."""
 
 import asyncio
+from collections.abc import Collection
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any
@@ -28,12 +29,24 @@ class Upload:
 
 
 async def receive(
-    request: Request, operation: Operation[Any], limits: Limits, large_lane: Lane, resources: ExitStack
+    request: Request,
+    operation: Operation[Any],
+    limits: Limits,
+    large_lane: Lane,
+    resources: ExitStack,
+    own_query: Collection[str] = (),
 ) -> Upload:
-    """What the headers rule out is refused before the body is read. That is kept as long as `resources`."""
+    """What the headers rule out is refused before the body is read. That is kept as long as `resources`.
+
+    `own_query` names the parameters that the route reads itself.
+    """
     pool = pool_of(request)
     headers = request.headers
-    query = [(name, value) for name, value in request.query_params.multi_items() if name != FORMAT]
+    query = [
+        (name, value)
+        for name, value in request.query_params.multi_items()
+        if name not in (FORMAT, *own_query)
+    ]
     content_type = headers.get("content-type", "")
     check_headers(operation, content_type, query)
     encoding = headers.get("content-encoding", "identity").strip().lower()

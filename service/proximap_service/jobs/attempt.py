@@ -23,8 +23,8 @@ from proximap_service.errors import (
     translated,
 )
 from proximap_service.jobs.contents import read_request, view_result
-from proximap_service.jobs.engine import Record
 from proximap_service.jobs.errors import FilesMissingError, StoreUnavailableError, WorkerDiedError
+from proximap_service.jobs.records import Record
 from proximap_service.jobs.store import Store
 from proximap_service.pool.guard import CHECK_SECONDS, Deadline, private_memory
 from proximap_service.settings import MIB

@@ -1,82 +1,62 @@
-"""Jobs as DBOS workflows. No other module imports DBOS.
+"""Jobs, and the attempts of their callbacks, as DBOS workflows. No other module imports DBOS.
 
-A job is one workflow, with the job's id and owner. Its times, progress and error are the workflow's
-attributes, so that a page of jobs is one query.
+A job is one workflow, with the job's id and owner.
 """
 
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any, get_args
+from typing import Any
 
 import sqlalchemy as sa
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from dbos import error as dbos_errors
 
-from proximap_service.errors import problem_of
 from proximap_service.jobs.database import Database, database_errors
 from proximap_service.jobs.errors import NoSuchJobError, StoreUnavailableError
-from proximap_service.jobs.schemas import Job, JobStatus
+from proximap_service.jobs.records import QUEUE, Record, Records, callback_workflow_id
+from proximap_service.jobs.schemas import Description, JobCallback
 
-# These are stored with every job. A release that changed one would strand the jobs of earlier releases.
-APPLICATION, VERSION, QUEUE, WORKFLOW, STEP = "proximap", "1", "jobs", "embed", "solve"
-POLL_SECONDS = 1.0  # Only a fallback: workers are woken when there may be work.
-STATES: dict[JobStatus, str] = dict(
-    zip(get_args(JobStatus), ("ENQUEUED", "PENDING", "SUCCESS", "ERROR", "CANCELLED"), strict=True)
-)
-STATUSES = {state: status for status, state in STATES.items()}
-UNEXPLAINED = problem_of(Exception())
+# These are stored with every workflow. A release that changed one would strand those of earlier releases.
+APPLICATION, VERSION, WORKFLOW, STEP = "proximap", "1", "embed", "solve"
+CALLBACK_QUEUE, CALLBACK_WORKFLOW, CALLBACK_STEP = "callbacks", "callback", "post"
+# Only fallbacks: workers are woken when there may be work.
+POLL_SECONDS, CALLBACK_POLL_SECONDS = 1.0, 30.0
+CALLBACKS_AT_ONCE, CALLBACKS_TO_ONE_RECEIVER = 32, 8  # In each worker.
 
 # The job was cancelled, deleted or given to another worker. DBOS expects it to end the workflow.
 JobTaken = dbos_errors.DBOSWorkflowConflictIDError
 
+
+class RecordedFailureError(Exception):
+    """Ends the workflow of a job that failed. Its attributes say why."""
+
+
+def _is_news(line: logging.LogRecord) -> bool:
+    """DBOS logs a traceback for each job that fails, or is cancelled or deleted. We log those ourselves."""
+    ordinary = (
+        RecordedFailureError,
+        dbos_errors.DBOSAwaitedWorkflowCancelledError,
+        dbos_errors.DBOSNonExistentWorkflowError,
+    )
+    return not (line.exc_info and isinstance(line.exc_info[1], ordinary))
+
+
+logging.getLogger("dbos").addFilter(_is_news)
 # DBOS adds a plain-text handler of its own to a logger that has none.
 logging.getLogger("dbos").addHandler(logging.NullHandler())
 
 
-@dataclass(frozen=True)
-class Record:
-    id: str
-    owner: str
-    status: JobStatus
-    created: int  # Milliseconds, and unique.
-    touched: int  # Changes with every heartbeat.
-    worker: str
-    claims: int  # How often a worker has taken it.
-    attributes: dict[str, Any]
-
-    @property
-    def job(self) -> Job:
-        known = self.attributes
-        started = known.get("started_at", self.created / 1000 if self.status == "running" else None)
-        ended = {"queued": None, "running": None, "cancelled": known.get("cancelled_at")}
-        waiting = {"fraction": 0, "phase": "queued", "iteration": 0, "stress": None}
-        return Job.model_validate(
-            {
-                "id": self.id,
-                "status": self.status,
-                "progress": waiting if self.status == "queued" else known.get("progress", waiting),
-                "error": known.get("error") or UNEXPLAINED if self.status == "failed" else None,
-                "created_at": self.created / 1000,
-                "started_at": started,
-                "finished_at": ended.get(self.status, known.get("finished_at", self.touched / 1000)),
-            }
-        )
-
-
 class Engine:
-    """The jobs' records. A call fails at once while the database is down."""
+    """Changes to the workflows. A call fails at once while the database is down."""
 
     @database_errors()
-    def __init__(self, database: Database):
-        self.database = database
+    def __init__(self, database: Database, records: Records):
+        self._database, self._records = database, records
         try:
             DBOS.migrate(database.url)
         except dbos_errors.DBOSException as error:  # Another process is taking long over the same migration.
             raise StoreUnavailableError("migration") from error
-        database.set_up()
         self._client = DBOSClient(
             system_database_engine=database.engine,
             serializer=DBOSPortableJSONSerializer(),
@@ -84,7 +64,17 @@ class Engine:
             retry_connection_errors=False,
         )
 
-    def enqueue(self, locked: sa.Connection, job_id: str, owner: str, attributes: dict[str, Any]) -> Record:
+    def enqueue(
+        self,
+        locked: sa.Connection,
+        job_id: str,
+        owner: str,
+        attributes: dict[str, Any],
+        description: Description,
+        callback_url: str | None = None,
+    ) -> Record:
+        records = self._records
+        turn, created = records.next_turn(locked, owner), records.next_moment(locked)
         options = EnqueueOptions(
             workflow_name=WORKFLOW,
             queue_name=QUEUE,
@@ -94,33 +84,13 @@ class Engine:
             attributes=attributes,
         )
         self._client.enqueue_in_transaction(locked, options, job_id)
-        created = self.database.stamp(locked, job_id)
-        return Record(job_id, owner, "queued", created, created, "", 0, attributes)
-
-    def get(self, job_id: str) -> Record | None:
-        return next(iter(self._list(workflow_ids=[job_id])), None)
-
-    def with_prefix(self, owner: str, prefix: str) -> Record | None:
-        return next(iter(self._list(user=[owner], workflow_id_prefix=prefix)), None)
-
-    def page(self, owner: str, status: JobStatus | None, before: int | None, limit: int) -> list[Record]:
-        # The bound is inclusive, and DBOS rounds it down to a millisecond.
-        end = None if before is None else _iso((before - 0.5) / 1000)
-        state = status and STATES[status]
-        return self._list(user=[owner], status=state, end_time=end, limit=limit, sort_desc=True)
-
-    def unfinished(self, owner: str, limit: int) -> list[Record]:
-        return self._list(user=[owner], status=[STATES["queued"], STATES["running"]], limit=limit)
-
-    def running(self) -> list[Record]:
-        return self._list(status=STATES["running"])
-
-    def ended_before(self, moment: float, limit: int) -> list[Record]:
-        return self._list(completed_before=_iso(moment), limit=limit)
-
-    def count(self) -> dict[JobStatus, int]:
-        counts = self.database.count_workflows()
-        return {status: counts.get(state, 0) for status, state in STATES.items()}
+        records.place(locked, job_id, turn, created)
+        callback = (
+            JobCallback(url=callback_url, status="pending", attempts=0, error=None) if callback_url else None
+        )
+        record = Record(job_id, owner, "queued", created, created, "", 0, attributes, description, callback)
+        records.describe(locked, record)
+        return record
 
     @database_errors()
     def update(self, job_id: str, **attributes: Any) -> None:
@@ -137,26 +107,26 @@ class Engine:
 
     @database_errors()
     def delete(self, job_id: str) -> None:
-        self._client.delete_workflow(job_id)
-
-    @database_errors()
-    def _list(self, **filters: Any) -> list[Record]:
-        return [
-            _record(row)
-            for row in self._client.list_workflows(load_input=False, load_output=False, **filters)
-        ]
+        """Its rows in our tables go with it."""
+        record = self._records.get(job_id)
+        attempts = range(1, record.callback.attempts + 2) if record and record.callback else ()
+        self._client.delete_workflows([job_id, *(callback_workflow_id(job_id, each) for each in attempts)])
 
     # The rest is for workers.
 
     @database_errors()
-    def launch(self, worker: str, attempt: Callable[[str], bool]) -> None:
-        """Take jobs, one at a time. `attempt` says whether the job succeeded, and may be run again."""
+    def launch(self, worker: str, attempt: Callable[[str], bool], call: Callable[[str, int], None]) -> None:
+        """Take jobs, one at a time, and callbacks.
+
+        `attempt` says whether the job succeeded, and `call` makes a callback's numbered attempt. Both may be
+        run again.
+        """
         DBOS(
             config={
                 "name": APPLICATION,
                 "application_version": VERSION,
                 "executor_id": worker,
-                "system_database_engine": self.database.engine,
+                "system_database_engine": self._database.engine,
                 "serializer": DBOSPortableJSONSerializer(),
                 "run_migrations": False,
                 "use_listen_notify": False,
@@ -165,16 +135,30 @@ class Engine:
                 "log_level": "ERROR",
             }
         )
-        step = DBOS.step(name=STEP)(attempt)
+        solve = DBOS.step(name=STEP)(attempt)
+
+        @DBOS.step(name=CALLBACK_STEP)
+        def post(job_id: str, number: int) -> None:
+            call(job_id, number)
 
         # DBOS would count clean restarts as attempts, so the workers count for themselves.
         @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)
-        def workflow(job_id: str) -> None:
-            if not step(job_id):
-                raise RuntimeError("The job failed; its attributes say why.")
+        def job(job_id: str) -> None:
+            if not solve(job_id):
+                raise RecordedFailureError
+
+        @DBOS.workflow(name=CALLBACK_WORKFLOW, max_recovery_attempts=None)
+        def callback(job_id: str, number: int) -> None:
+            post(job_id, number)
 
         self._client.register_queue(QUEUE, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
-        DBOS.listen_queues([QUEUE])
+        self._client.register_queue(
+            CALLBACK_QUEUE,
+            worker_concurrency=CALLBACKS_AT_ONCE,
+            partition_worker_concurrency=CALLBACKS_TO_ONE_RECEIVER,
+            polling_interval_sec=CALLBACK_POLL_SECONDS,
+        )
+        DBOS.listen_queues([QUEUE, CALLBACK_QUEUE])
         DBOS.launch()
 
     def beat(self, claimed: Record, **attributes: Any) -> None:
@@ -182,7 +166,7 @@ class Engine:
 
         Not `DBOS.set_event`, which sleeps through an outage and for up to a minute after it.
         """
-        now = self.get(claimed.id)
+        now = self._records.get(claimed.id)
         if now is None or now.status != "running" or now.claims != claimed.claims:
             raise JobTaken(claimed.id)
         try:
@@ -195,22 +179,24 @@ class Engine:
         DBOS.wake_queue(QUEUE)
 
     def requeue(self, worker: str) -> None:
-        """Put a worker's job back in the queue. Waits while the database is down."""
+        """Put a worker's job and callbacks back in their queues. Waits while the database is down."""
         DBOS.recover_workflows([worker])
 
+    @database_errors()
+    def enqueue_callback(self, job_id: str, attempt: int, receiver: str) -> None:
+        """Any number of workers may do so, and make one workflow."""
+        options = EnqueueOptions(
+            workflow_name=CALLBACK_WORKFLOW,
+            queue_name=CALLBACK_QUEUE,
+            queue_partition_key=receiver,
+            app_version=VERSION,
+            workflow_id=callback_workflow_id(job_id, attempt),
+        )
+        self._client.enqueue(options, job_id, attempt)
 
-def _record(row: WorkflowStatus) -> Record:
-    return Record(
-        id=row.workflow_id,
-        owner=row.authenticated_user or "",
-        status=STATUSES[row.status],
-        created=row.created_at or 0,
-        touched=row.updated_at or 0,
-        worker=row.executor_id or "",
-        claims=row.recovery_attempts or 0,
-        attributes=row.attributes or {},
-    )
+    @database_errors()
+    def drop_callback(self, job_id: str, attempt: int) -> None:
+        self._client.delete_workflow(callback_workflow_id(job_id, attempt))
 
-
-def _iso(moment: float) -> str:
-    return datetime.fromtimestamp(moment, UTC).isoformat()
+    def wake_callbacks(self) -> None:
+        DBOS.wake_queue(CALLBACK_QUEUE)

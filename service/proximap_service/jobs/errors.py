@@ -44,10 +44,17 @@ class QueueFullError(ServiceError):
 class StoreUnavailableError(ServiceError):
     status, name, title = 503, "store-unavailable", "Job store unavailable"
     retry_after = 5
+    detail = "The job store cannot be reached. Accepted jobs are safe; try again shortly."
 
     def __init__(self, reason: str):
-        super().__init__("The job store cannot be reached. Accepted jobs are safe; try again shortly.")
+        super().__init__(self.detail)
         self.reason = reason  # For the log, not for callers.
+
+
+class StoreSetupError(StoreUnavailableError):
+    """It lasts until the operator does what `reason` says."""
+
+    detail = "The job store is not set up rightly. The operator finds what to mend in the service's log."
 
 
 class WorkerDiedError(ServiceError):

@@ -1,12 +1,13 @@
 """The data folder: its layout, its format version, and changes that leave nothing half done.
 
-format.json        {"version": 1}
+format.json        {"version": 2}
 jobs.sqlite        the jobs' records, unless they are in PostgreSQL
 jobs/ID/           a job's input, and result/ once it is solved; each appears whole, by a rename
 scratch/           changes under way
 reserve            space set aside, so that a job can still be deleted when the disk is full
 """
 
+import errno
 import fcntl
 import json
 import os
@@ -17,7 +18,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RESERVE_BYTES = 2**20
 REQUEST = "request.json"
 
@@ -56,6 +57,7 @@ class Folder:
     def __init__(self, root: Path):
         self.root = root.expanduser().absolute()
         self.database = self.root / "jobs.sqlite"
+        self._marker = self.root / "format.json"
         self._jobs = self.root / "jobs"
         self._scratch = self.root / "scratch"
         self._reserve = self.root / "reserve"
@@ -73,21 +75,30 @@ class Folder:
             ) from error
 
     def _check_format(self) -> None:
-        marker = self.root / "format.json"
-        if not marker.exists():
-            draft = marker.with_suffix(f".{secrets.token_hex(4)}")
-            with durable(draft) as file:
-                file.write(json.dumps({"version": FORMAT_VERSION}).encode())
-            draft.replace(marker)
-        try:
-            version = int(json.loads(marker.read_bytes())["version"])
-        except (ValueError, LookupError, TypeError) as error:
-            raise FolderError(f"{marker} is damaged, or this is not a proximap data folder.") from error
-        if version > FORMAT_VERSION:
+        if not self._marker.exists():
+            self._write_format(self._marker.with_suffix(f".{secrets.token_hex(4)}"))
+        if (version := self._read_format()) > FORMAT_VERSION:
             raise FolderError(
                 f"The data folder {self.root} has format version {version}, from a newer proximap; this one "
                 f"reads up to version {FORMAT_VERSION}. Upgrade proximap, or change PROXIMAP_DATA_DIR."
             )
+
+    def raise_format(self) -> None:
+        """Close the folder to earlier releases. Only one process at a time may call this."""
+        if self._read_format() < FORMAT_VERSION:
+            self._write_format(self._marker.with_suffix(".new"))
+
+    def _read_format(self) -> int:
+        try:
+            return int(json.loads(self._marker.read_bytes())["version"])
+        except (ValueError, LookupError, TypeError) as error:
+            raise FolderError(f"{self._marker} is damaged, or this is not a proximap data folder.") from error
+
+    def _write_format(self, draft: Path) -> None:
+        with durable(draft) as file:
+            file.write(json.dumps({"version": FORMAT_VERSION}).encode())
+        draft.replace(self._marker)
+        _sync(self.root)
 
     def job(self, job_id: str) -> Path:
         return self._jobs / job_id
@@ -140,12 +151,24 @@ def durable(path: Path) -> Iterator[BinaryIO]:
     with path.open("wb") as file:
         yield file
         file.flush()
-        os.fsync(file.fileno())
+        _flush(file.fileno())
+
+
+def _flush(descriptor: int) -> None:
+    """On macOS, `fsync` stops at the drive's cache. Some file systems there offer nothing better."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+            return
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.ENOTTY, errno.EINVAL):
+                raise
+    os.fsync(descriptor)
 
 
 def _sync(directory: Path) -> None:
     descriptor = os.open(directory, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _flush(descriptor)
     finally:
         os.close(descriptor)

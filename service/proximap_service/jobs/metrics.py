@@ -27,12 +27,12 @@ class JobCollector(Collector):
 
 
 def _measure(store: "Store") -> list[Metric]:
-    counts = store.engine.count()
+    counts = store.records.count()
     depth = GaugeMetricFamily("proximap_job_queue_depth", "Jobs that wait for a worker.", counts["queued"])
     stored = GaugeMetricFamily("proximap_jobs", "Jobs in the store.", labels=["status"])
     for status, count in counts.items():
         stored.add_metric([status], count)
     ended = CounterMetricFamily("proximap_job_outcomes", "Jobs that ever ended.", labels=["status"])
-    for outcome, count in store.database.count_outcomes().items():
+    for outcome, count in store.records.count_outcomes().items():
         ended.add_metric([outcome], count)
     return [depth, stored, ended]

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
+from weakref import WeakValueDictionary
 
 from proximap_service.jobs.errors import (
     JobCancelledError,
@@ -18,7 +19,7 @@ from proximap_service.jobs.errors import (
 )
 from proximap_service.jobs.folder import Folder
 from proximap_service.jobs.metrics import JobCollector
-from proximap_service.jobs.schemas import Job, JobList, JobStatus
+from proximap_service.jobs.schemas import Job, JobFilter, JobList
 from proximap_service.jobs.supervisor import Supervisor
 from proximap_service.settings import Settings
 
@@ -42,12 +43,14 @@ class Jobs:
         self.supervisor = Supervisor(settings)
         self.collector = JobCollector(lambda: self._store if self.store_status == "ok" else None)
         self._status: StoreStatus = "starting"
+        self._reason = ""
         self._checked = time.monotonic()
         self._store: Store | None = None
         self._opening = threading.Lock()
         self._stopping = threading.Event()
         # Its own threads, so that a database that hangs holds up no other route.
         self._executor = ThreadPoolExecutor(8, "store")
+        self._changing: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     def start(self) -> None:
         threading.Thread(target=self._keep_house, daemon=True).start()
@@ -83,12 +86,21 @@ class Jobs:
         except TimeoutError:
             raise StoreUnavailableError("no answer") from None
 
+    async def change(self, owner: str, job_id: str, work: Callable[["Store"], Result]) -> Result:
+        """`call`, one at a time for each job. So a job whose row is locked holds up only one thread."""
+        lock = self._changing.setdefault((owner, job_id), asyncio.Lock())
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS), lock:
+                return await self.call(work)
+        except TimeoutError:
+            raise StoreUnavailableError("no answer") from None
+
     async def find(self, owner: str, job_id: str) -> Job:
         return (await self.call(lambda store: store.find(owner, job_id))).job
 
-    async def page(self, owner: str, status: JobStatus | None, limit: int, cursor: str | None) -> JobList:
+    async def page(self, owner: str, wanted: JobFilter, limit: int, cursor: str | None) -> JobList:
         before = None if cursor is None else int(cursor)
-        found = await self.call(lambda store: store.engine.page(owner, status, before, limit + 1))
+        found = await self.call(lambda store: store.records.page(owner, wanted, before, limit + 1))
         next_cursor = str(found[limit - 1].created) if len(found) > limit else None
         return JobList(jobs=[record.job for record in found[:limit]], next_cursor=next_cursor)
 
@@ -119,11 +131,11 @@ class Jobs:
 
     def _check_store(self) -> None:
         try:
-            self.store.engine.running()
+            self.store.records.running()
         except StoreUnavailableError as error:
-            if self._status != "unavailable":
+            if self._status != "unavailable" or error.reason != self._reason:
                 logger.error("job store unavailable", extra={"reason": error.reason})
-            self._status = "unavailable"
+            self._status, self._reason = "unavailable", error.reason
         else:
             if self._status == "unavailable":
                 logger.info("job store is back")

@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,12 +11,14 @@ from proximap.results import Embedding
 from proximap_service.errors import DiskFullError, translated
 from proximap_service.jobs.contents import write_result
 from proximap_service.jobs.database import Database
-from proximap_service.jobs.engine import Engine, Record
+from proximap_service.jobs.engine import Engine
 from proximap_service.jobs.errors import NoSuchJobError, QueueFullError, StoreUnavailableError
 from proximap_service.jobs.folder import Change, Folder
 from proximap_service.jobs.keys import key_prefix
-from proximap_service.jobs.schemas import JobStatus
-from proximap_service.logs import request_id
+from proximap_service.jobs.migration import migrate
+from proximap_service.jobs.records import Record, Records
+from proximap_service.jobs.schemas import Description, JobStatus
+from proximap_service.logs import request_id, traceparent
 from proximap_service.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,13 @@ logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 EXPIRED_AT_ONCE = 200
+LOG_CONTEXT = {"request_id": request_id, "traceparent": traceparent}  # Stored with a job, by these names.
+
+
+def adopt_log_context(record: Record) -> None:
+    """Mark this thread's lines as those of the request that submitted the job."""
+    for name, variable in LOG_CONTEXT.items():
+        variable.set(record.attributes.get(name))
 
 
 class Store:
@@ -33,35 +41,50 @@ class Store:
         self.folder = Folder(settings.data_dir)
         self.folder.open()
         self.database = Database(settings, self.folder)
-        self.engine = self._despite_full_disk(lambda: Engine(self.database))
-        self._cancelling = threading.Lock()
+        self.records = Records(self.database)
+        try:
+            self.engine = self._despite_full_disk(lambda: Engine(self.database, self.records))
+            self._despite_full_disk(lambda: migrate(self.database, self.records, self.folder))
+        except BaseException:
+            self.database.engine.dispose()
+            raise
 
     def find(self, owner: str, job_id: str) -> Record:
-        record = self.engine.get(job_id) if job_id.isascii() and job_id.isalnum() else None
+        record = self.records.get(job_id) if job_id.isascii() and job_id.isalnum() else None
         if record is None or record.owner != owner:
             raise NoSuchJobError
         return record
 
     def admit(self, owner: str, key: str | None) -> Record | None:
         """The job that has this idempotency key, or None if there is room for a new one."""
-        if key is not None and (earlier := self.engine.with_prefix(owner, key_prefix(owner, key))):
+        if key is not None and (earlier := self.records.with_prefix(owner, key_prefix(owner, key))):
             return earlier
         limit = self.settings.max_queued_jobs
-        if len(self.engine.unfinished(owner, limit)) >= limit:
+        if self.records.count_unfinished(owner) >= limit:
             raise QueueFullError(
                 f"You have {limit:,} unfinished jobs, the limit. Wait for one, or cancel one."
             )
         return None
 
-    def submit(self, owner: str, key: str | None, fingerprint: str | None, staged: Change) -> Record:
+    def submit(
+        self,
+        owner: str,
+        key: str | None,
+        fingerprint: str | None,
+        staged: Change,
+        description: Description,
+        callback_url: str | None = None,
+    ) -> Record:
         """Enqueue the staged files, unless an earlier job has the key: then that one is returned."""
         with self._changing(staged):
             self.folder.keep_reserve()
             staged.publish(self.folder.job(staged.job_id))
-            attributes = {"fingerprint": fingerprint, "request_id": request_id.get()}
+            attributes = {"fingerprint": fingerprint} | {
+                name: each.get() for name, each in LOG_CONTEXT.items()
+            }
             with self.database.locked() as connection:
                 return self.admit(owner, key) or self.engine.enqueue(
-                    connection, staged.job_id, owner, attributes
+                    connection, staged.job_id, owner, attributes, description, callback_url
                 )
 
     def keep_result(self, job_id: str, embedding: Embedding) -> None:
@@ -75,13 +98,12 @@ class Store:
                     raise
 
     def cancel(self, owner: str, job_id: str) -> Record:
-        with self._cancelling:
+        record = self.find(owner, job_id)
+        if not record.job.has_ended:
+            self._change_record(job_id, self.engine.cancel)
             record = self.find(owner, job_id)
-            if not record.job.has_ended:
-                self._change_record(job_id, self.engine.cancel)
-                record = self.find(owner, job_id)
-                if record.status == "cancelled":
-                    self.count_outcome(record, "cancelled")
+            if record.status == "cancelled":
+                self.count_outcome(record, "cancelled")
         return record
 
     def delete(self, owner: str, job_id: str) -> None:
@@ -93,17 +115,17 @@ class Store:
     def count_outcome(self, record: Record, status: JobStatus) -> None:
         logger.info(f"job {status}", extra={"job": record.id, "owner": record.owner})
         with suppress(StoreUnavailableError, DiskFullError):
-            self.database.add_outcome(status)
+            self.records.add_outcome(status)
 
     def tidy(self) -> None:
         """Finish the changes of processes that died, and delete the jobs that have expired."""
         for change in self.folder.abandoned():
-            # The lock waits out an enqueue whose commit is still on its way.
             with self.database.locked():
-                self._settle(change.job_id)
+                pass  # This waits out an enqueue whose commit is still on its way.
+            self._settle(change.job_id)
             change.close()
         if days := self.settings.retention_days:
-            for record in self.engine.ended_before(max(0, time.time() - days * 86_400), EXPIRED_AT_ONCE):
+            for record in self.records.expired(max(0, time.time() - days * 86_400), EXPIRED_AT_ONCE):
                 self._change_record(record.id, self.engine.delete)
                 logger.info("job expired", extra={"job": record.id, "owner": record.owner})
 
@@ -142,7 +164,7 @@ class Store:
 
     def _settle(self, job_id: str) -> None:
         """Remove the files that the record does not call for."""
-        record = self.engine.get(job_id)
+        record = self.records.get(job_id)
         if record is None:
             shutil.rmtree(self.folder.job(job_id), ignore_errors=True)
         elif record.status == "cancelled":

@@ -11,6 +11,8 @@ import threading
 import time
 from contextlib import suppress
 
+from pydantic import SecretStr
+
 from proximap_service.jobs.folder import Folder
 from proximap_service.pool.cores import API_SLOT, Cores
 from proximap_service.settings import Settings
@@ -116,8 +118,8 @@ def run_workers(settings: Settings) -> None:
 
 
 def _orders(settings: Settings, **identity: object) -> bytes:
-    url = settings.database_url and settings.database_url.get_secret_value()
-    given = settings.model_dump(mode="json", exclude={"api_keys"}) | {"database_url": url}
+    hidden = {name: value.get_secret_value() for name, value in settings if isinstance(value, SecretStr)}
+    given = settings.model_dump(mode="json", exclude={"api_keys"}) | hidden
     return json.dumps({**identity, "settings": given}).encode() + b"\n"
 
 

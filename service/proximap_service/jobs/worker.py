@@ -1,4 +1,4 @@
-"""A worker process: it solves one job at a time, and takes over the jobs of workers that have died.
+"""A worker process: it solves one job at a time, delivers callbacks, and takes over from dead workers.
 
 The supervisor speaks through standard input: one line of JSON, then a byte whenever there may be a new job.
 The pipe's end means that the supervisor has stopped or been killed.
@@ -18,10 +18,11 @@ from contextlib import suppress
 from proximap import warm_up
 from proximap_service.errors import ServiceError
 from proximap_service.jobs.attempt import Attempt
+from proximap_service.jobs.callbacks import Callbacks
 from proximap_service.jobs.engine import JobTaken
 from proximap_service.jobs.errors import StoreUnavailableError
-from proximap_service.jobs.store import Store
-from proximap_service.logs import configure_logging, request_id
+from proximap_service.jobs.store import Store, adopt_log_context
+from proximap_service.logs import configure_logging
 from proximap_service.pool.cores import Cores
 from proximap_service.pool.guard import NICENESS
 from proximap_service.settings import Settings
@@ -30,6 +31,7 @@ logger = logging.getLogger("proximap_service.jobs.worker")
 
 LOOK_SECONDS = 1.0
 LEAVE_SECONDS = 3.0
+OUTCOME_SECONDS = 0.05  # DBOS has usually recorded a job's end this long after its attempt returns.
 
 
 class Worker:
@@ -47,7 +49,11 @@ class Worker:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Closing the pipe tells the supervisor.
         gc.freeze()  # A full collection would walk numba's many objects, and delay a job.
         store = self._open_store()
-        store.engine.launch(self._name, lambda job_id: self._take(store, job_id))
+        callbacks = Callbacks(store)
+        store.engine.launch(
+            self._name, lambda job_id: self._take(store, callbacks, job_id), callbacks.attempt
+        )
+        threading.Thread(target=callbacks.dispatch_for_ever).start()
         self._store = store
         logger.info("worker ready", extra={"worker": self._name, "pid": os.getpid()})
         threading.Thread(target=self._seek_next).start()
@@ -69,18 +75,21 @@ class Worker:
                 self._store.engine.requeue(self._name)
 
     def _open_store(self) -> Store:
+        told = None
         while True:
             try:
                 return Store(self._settings)
             except StoreUnavailableError as error:
-                logger.error("job store unavailable", extra={"reason": error.reason})
+                if error.reason != told:
+                    logger.error("job store unavailable", extra={"reason": error.reason})
+                told = error.reason
                 time.sleep(2)
 
-    def _take(self, store: Store, job_id: str) -> bool:
+    def _take(self, store: Store, callbacks: Callbacks, job_id: str) -> bool:
         if self._leaving.is_set():
             threading.Event().wait()  # The process is about to end.
         try:
-            running = store.engine.running()
+            running = store.records.running()
         except StoreUnavailableError:
             raise JobTaken(job_id) from None  # It falls silent, and so is rescued.
         record = next(
@@ -88,7 +97,7 @@ class Worker:
         )
         if record is None:
             raise JobTaken(job_id)
-        request_id.set(record.attributes.get("request_id"))
+        adopt_log_context(record)
         self._cores.set_solves(self._slot, 1)
         self._attempt = Attempt(store, record, self._cores.share())
         try:
@@ -97,6 +106,8 @@ class Worker:
         finally:
             self._cores.set_solves(self._slot, 0)
             self._attempt = None
+            if record.callback:
+                threading.Timer(OUTCOME_SECONDS, callbacks.wake).start()
             threading.Thread(target=self._seek_next).start()
 
     def _seek_next(self) -> None:
@@ -114,15 +125,17 @@ class Worker:
         A worker that has let go of its lock is not waited for: it was killed, and is not merely slow.
         """
         try:
-            beats = [(record.id, record.worker, record.touched) for record in store.engine.running()]
+            beats = [(record.id, record.worker, record.touched) for record in store.records.running()]
         except StoreUnavailableError:
             beats = []
         self._silences = Counter({beat: self._silences[beat] + 1 for beat in beats})
-        for (job_id, worker, _), looks in self._silences.items():
+        for beat, looks in self._silences.items():
+            job_id, worker, _ = beat
             is_late = (looks - 1) * LOOK_SECONDS >= self._settings.worker_timeout
             if is_late or (looks > 1 and not store.folder.is_attended(job_id)):
                 logger.warning("job rescued from a silent worker", extra={"job": job_id, "worker": worker})
                 store.engine.requeue(worker)
+                self._silences[beat] = 0  # If its row is locked, other jobs get their turn before a new try.
                 self.wake()
 
 

@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from tests.service.jobs.postgres import Postgres
+from tests.service.jobs.receiver import Receiver
 from tests.service.live import Server
 
 WITH_POSTGRES = bool(os.environ.get("PROXIMAP_TEST_POSTGRES"))
@@ -38,10 +39,16 @@ def start(start_server, store):
 
 
 @pytest.fixture(scope="module")
-def service(store, tmp_path_factory):
+def receiver():
+    with Receiver() as listening:
+        yield listening
+
+
+@pytest.fixture(scope="module")
+def service(store, receiver, tmp_path_factory):
     """One service with one worker, in which each test has owners of its own."""
     keys = ",".join(f"owner{number}:secret{number}" for number in range(OWNERS))
-    settings = {"workers": 1, "api_keys": keys, "max_queued_jobs": 8, **store()}
+    settings = {"workers": 1, "api_keys": keys, "max_queued_jobs": 8, **receiver.settings, **store()}
     with Server(tmp_path_factory.mktemp("jobs"), **settings) as server:
         server.secrets = (f"secret{number}" for number in itertools.count())
         yield server

@@ -3,6 +3,7 @@
 import itertools
 import os
 import random
+import re
 import signal
 import time
 from collections import Counter
@@ -15,6 +16,7 @@ import psutil
 from tests.service.jobs.support import (
     TRIANGLE,
     assert_no_stray_files,
+    called_back,
     cloud,
     ended,
     events,
@@ -37,17 +39,34 @@ def undisturbed(client, request):
     return client.post("/v1/embeddings", json=request | {"time_limit": 120}).json()["coordinates"]
 
 
-def kill_at_random(server, rounds, seed):
-    """Kill a worker, the pool, the API or everything while jobs are submitted, solved and stored."""
+def kill_at_random(server, receiver, rounds, seed):
+    """Kill a worker, the pool, the API or everything while jobs are submitted, solved and called back."""
     chance, client = random.Random(seed), server.client
     requests = [cloud(30), cloud(600, seed=1), slow(300, seed=2)]
     expected = [undisturbed(client, request) for request in requests]
     victims = itertools.cycle(chance.sample(["worker", "pool", "api", "everything"], 4))
     accepted, tally = {}, Counter()
 
+    fetched = {}
+
+    def answer(post):
+        """Takes its time, so that kills fall within deliveries, and refuses some first attempts."""
+        posted = post.job  # A wrong signature gets no answer, and so is never delivered.
+        time.sleep(0.2)
+        if posted["callback"]["attempts"] == 0 and posted["id"][-1] in "0123":
+            return 500
+        with suppress(httpx.TransportError):
+            status = client.get(f"/v1/jobs/{posted['id']}/result").status_code
+            fetched.setdefault(posted["id"], set()).add((posted["status"], status))
+            return 200
+        return 503
+
+    receiver.answers["/kills"] = answer
+
     def send(key, index):
         def attempt():
-            response = client.post("/v1/jobs", json=requests[index], headers={"Idempotency-Key": key})
+            query, headers = {"callback_url": f"{receiver.url}/kills"}, {"Idempotency-Key": key}
+            response = client.post("/v1/jobs", json=requests[index], params=query, headers=headers)
             if response.status_code == 202:
                 return response.json()["id"]
             assert problem(response, 503)["type"].endswith(":process-died")
@@ -80,8 +99,13 @@ def kill_at_random(server, rounds, seed):
     assert len(accepted) == tally["jobs"]
     for job_id, index in accepted.items():
         assert result(client, job_id)["coordinates"] == expected[index]
+        assert called_back(client, job_id)["status"] == "delivered"
+    assert fetched == {job_id: {("succeeded", 200)} for job_id in accepted}
     assert_no_stray_files(server)
-    tally["jobs run again"] = sum(len(events(server, "job started", job=job_id)) > 1 for job_id in accepted)
+    runs = Counter(line["job"] for line in events(server, "job started"))
+    tally["jobs run again"] = sum(runs[job_id] > 1 for job_id in accepted)
+    attempts = sum(job(client, job_id)["callback"]["attempts"] for job_id in accepted)
+    tally["posts cut short by a kill"] = sum(post.path == "/kills" for post in receiver.posts) - attempts
     return dict(tally)
 
 
@@ -99,9 +123,9 @@ def _kill(server, victim):
         server.process.wait()
         wait_until(lambda: all(map(is_gone, descendants)))
     else:
-        busy = [line["pid"] for line in events(server, "job started")[-1:]]
+        busy = re.findall(r'"job started".*"pid":(\d+)', server.log()[-50_000:])[-1:]
         with suppress(psutil.NoSuchProcess):
-            max(workers, key=lambda worker: worker.pid in busy).kill()
+            max(workers, key=lambda worker: str(worker.pid) in busy).kill()
 
 
 def restart_cleanly(server, times):

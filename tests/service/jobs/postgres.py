@@ -35,7 +35,10 @@ class Postgres:
 
     def new_url(self):
         """The service creates the database."""
-        return f"postgresql://proximap:{PASSWORD}@127.0.0.1:{self._port}/jobs_{secrets.token_hex(4)}"
+        return self.url(f"jobs_{secrets.token_hex(4)}")
+
+    def url(self, database, role="proximap"):
+        return f"postgresql://{role}:{PASSWORD}@127.0.0.1:{self._port}/{database}"
 
     def start(self):
         options = f"-p {self._port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"

@@ -23,8 +23,8 @@ def slow(iterations=10**6, seed=0, **options):
     return cloud(1000, seed, method="smacof", tolerance=0, max_iterations=iterations, **options)
 
 
-def submit(client, request, **headers):
-    response = client.post("/v1/jobs", json=request, headers=headers)
+def submit(client, request, query=None, **headers):
+    response = client.post("/v1/jobs", json=request, params=query, headers=headers)
     assert response.status_code == 202, response.text
     return response.json()["id"]
 
@@ -49,6 +49,12 @@ def result(client, job_id):
     response = client.get(f"/v1/jobs/{job_id}/result")
     assert response.status_code == 200, response.text
     return response.json()
+
+
+def called_back(client, job_id):
+    """The job's callback, once it is delivered or given up."""
+    wait_until(lambda: job(client, job_id)["callback"]["status"] != "pending", 120)
+    return job(client, job_id)["callback"]
 
 
 def solving(client, job_id):
@@ -88,10 +94,11 @@ def assert_no_stray_files(server, *clients):
     assert {path.name for path in root.iterdir()} <= known
 
 
-def events(server, message, **fields):
-    """The log's lines with this message and these fields. Every whole line must be JSON."""
+def events(server, message=None, **fields):
+    """The log's lines with this message, if given, and these fields. Every whole line must be JSON."""
     lines = [json.loads(line) for line in server.log().split("\n")[:-1]]
-    return [line for line in lines if line.items() >= {"message": message, **fields}.items()]
+    wanted = fields | ({"message": message} if message else {})
+    return [line for line in lines if line.items() >= wanted.items()]
 
 
 def starts(server, job_id, count):

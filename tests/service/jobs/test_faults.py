@@ -46,8 +46,8 @@ def freeze(server, worker):
         return worker.suspend()
 
 
-def test_every_accepted_job_survives_kill_9(start):
-    faults.kill_at_random(start(workers=1), rounds=4, seed=1)
+def test_every_accepted_job_survives_kill_9(start, receiver):
+    faults.kill_at_random(start(workers=1, **receiver.settings), receiver, rounds=4, seed=1)
 
 
 def test_clean_restarts_do_not_count_against_a_job(start):

@@ -21,6 +21,9 @@ def test_a_store_of_version_1_opens(start_server, tmp_path):
     folder = shutil.copytree(VERSION_1, tmp_path / "data")
     client = start_server(data_dir=folder, workers=1).client
     queued, finished = (job["id"] for job in listed(client))
+    shown = [(job["name"], job["objects"], job["options"]["method"]) for job in listed(client)]
+    assert shown == [(None, 4, "auto"), (None, 4, "classical")]
+    assert json.loads((folder / "format.json").read_text()) == {"version": 2}
 
     stored = (VERSION_1 / "jobs" / finished / "result" / "embedding.json").read_bytes()
     assert client.get(f"/v1/jobs/{finished}/result").content == stored
@@ -39,13 +42,13 @@ def test_a_store_of_version_1_opens(start_server, tmp_path):
 
 @pytest.mark.parametrize("command", ["serve", "worker"])
 def test_a_newer_format_is_refused_and_left_alone(tmp_path, command):
-    (tmp_path / "format.json").write_text('{"version": 2}')
+    (tmp_path / "format.json").write_text('{"version": 3}')
     arguments = [COMMAND, command, *(["--port", str(free_port())] if command == "serve" else [])]
     run = subprocess.run(
         arguments, env=environment(data_dir=tmp_path), capture_output=True, text=True, timeout=60
     )
     assert run.returncode == 1
-    assert "format version 2" in run.stderr
+    assert "format version 3" in run.stderr
     assert "Traceback" not in run.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["format.json"]
 
@@ -53,7 +56,7 @@ def test_a_newer_format_is_refused_and_left_alone(tmp_path, command):
 def test_a_new_folder_is_private_and_records_its_version(tmp_path):
     Folder(tmp_path / "new").open()
     assert stat.S_IMODE((tmp_path / "new").stat().st_mode) == 0o700
-    assert json.loads((tmp_path / "new" / "format.json").read_text()) == {"version": 1}
+    assert json.loads((tmp_path / "new" / "format.json").read_text()) == {"version": 2}
 
 
 @pytest.mark.parametrize("content", ["", "[]", "{}", '{"version": "one"}'])

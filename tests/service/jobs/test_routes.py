@@ -112,7 +112,9 @@ def test_pages_hold_every_job_once_newest_first(caller):
     assert len(listed(caller, status="succeeded", limit=4)) == 6
 
 
-@pytest.mark.parametrize("query", ["limit=0", "limit=1001", "status=done", "cursor=x", "cursor=" + "9" * 30])
+@pytest.mark.parametrize(
+    "query", ["limit=0", "limit=1001", "status=done", "cursor=x", "created_after=soon", "cursor=" + "9" * 30]
+)
 def test_a_bad_query_is_refused(caller, query):
     problem(caller.get(f"/v1/jobs?{query}"), 422)
 
@@ -155,6 +157,7 @@ def test_stopping_a_job_frees_the_cpu(service, caller, method, suffix):
     assert caller.request(method, f"/v1/jobs/{job_id}{suffix}").is_success
     wait_until(lambda: events(service, "job dropped", job=job_id))
     result(caller, submit(caller, TRIANGLE))
+    assert events(service, level="error") == []
     assert not worker.is_running() or psutil.Process(worker.pid).cpu_percent(0.3) < 25
     assert_no_stray_files(service, caller)
 
@@ -238,6 +241,18 @@ def test_the_queue_is_bounded_for_each_owner(service, new_caller):
     submit(greedy, TRIANGLE)
 
 
+def test_owners_take_turns(service, new_caller):
+    early, late = new_caller(), new_caller()
+    blocker = submit(early, slow())
+    solving(early, blocker)
+    earlier = [submit(early, TRIANGLE) for _ in range(5)]
+    later = [submit(late, TRIANGLE) for _ in range(2)]
+    early.post(f"/v1/jobs/{blocker}/cancel")
+    ended(early, earlier[-1])
+    started = [line["job"] for line in events(service, "job started")[-7:]]
+    assert started == [earlier[0], later[0], earlier[1], later[1], *earlier[2:]]
+
+
 def test_metrics_show_the_queue_and_outcomes_that_outlast_a_delete(caller):
     def measure():
         families = text_string_to_metric_families(caller.get("/metrics").text)
@@ -261,11 +276,16 @@ def test_metrics_show_the_queue_and_outcomes_that_outlast_a_delete(caller):
 
 
 def test_logs_follow_a_request_into_the_worker_and_hold_no_data_or_secret(service, caller):
-    job_id = submit(caller, {"condensed": [31337.25, 4, 5], "labels": ["confidential", "b", "c"]})
+    trace = "4bf92f3577b34da6a3ce929d0e0e4736"
+    request = {"condensed": [31337.25, 4, 5], "labels": ["confidential", "b", "c"]}
+    job_id = submit(caller, request, traceparent=f"00-{trace}-00f067aa0ba902b7-01")
     result(caller, job_id)
     (accepted,), (succeeded,) = (
         events(service, f"job {what}", job=job_id) for what in ("accepted", "succeeded")
     )
     assert accepted["request_id"] == succeeded["request_id"]
+    assert accepted["trace_id"] == succeeded["trace_id"] == trace
+    untraced = ended(caller, submit(caller, TRIANGLE))["id"]
+    assert "trace_id" not in events(service, "job started", job=untraced)[0]
     for private in ("confidential", "31337.25", "secret", PASSWORD):
         assert private not in service.log()

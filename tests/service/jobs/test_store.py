@@ -1,13 +1,16 @@
 import time
+from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import sqlalchemy as sa
 
 import proximap
 from proximap_service.jobs.contents import read_result, write_request
 from proximap_service.jobs.keys import new_job_id
+from proximap_service.jobs.schemas import Description, JobFilter
 from proximap_service.jobs.store import Store
 from proximap_service.settings import Settings
 
@@ -31,8 +34,8 @@ def staged(store):
     return change
 
 
-def add(store):
-    return store.submit("", None, None, staged(store)).id
+def add(store, owner="", callback_url=None):
+    return store.submit(owner, None, None, staged(store), Description(), callback_url).id
 
 
 def files(store):
@@ -47,8 +50,47 @@ def test_retention_removes_only_jobs_that_ended_long_enough_ago(open_store):
     store.cancel("", recent)
     store.tidy()
     assert (
-        files(store) == {record.id for record in store.engine.page("", None, None, 9)} == {recent, unfinished}
+        files(store)
+        == {record.id for record in store.records.page("", JobFilter(), None, 9)}
+        == {recent, unfinished}
     )
+
+
+def test_a_job_is_kept_while_its_callback_is_owed_and_a_delete_leaves_no_row(open_store):
+    store = open_store(retention_days=1e-9)
+    job_id = add(store, callback_url="http://localhost")
+    assert store.records.due_callbacks() == []
+    store.cancel("", job_id)
+    for _ in range(2):
+        store.engine.enqueue_callback(job_id, 1, "localhost")
+    time.sleep(0.01)
+    store.tidy()
+    assert [(due.job_id, due.state) for due in store.records.due_callbacks()] == [(job_id, "queued")]
+    assert sum(store.records.count().values()) == 1
+    store.delete("", job_id)
+    tables = store.database.tables
+    assert not any(
+        store.database.read(table.select()) for table in (tables.workflows, tables.jobs, tables.callbacks)
+    )
+
+
+def test_an_owner_who_waits_is_passed_over_at_most_twice_by_any_other(open_store):
+    store, random = open_store(), np.random.default_rng(0)
+    workflow = store.database.tables.workflows.c
+    queue = sa.select(workflow.workflow_uuid, workflow.authenticated_user).where(
+        workflow.status == "ENQUEUED"
+    )
+    passed_over = Counter()
+    for step in range(200):
+        if random.random() < (0.7 if step < 100 else 0.3):
+            add(store, str(random.choice(["a", "b", "c"], p=[0.7, 0.2, 0.1])))
+        elif waiting := store.database.read(queue.order_by(workflow.priority, workflow.created_at)):
+            job_id, served = waiting[0]
+            store.delete(served, job_id)
+            for other in {owner for _, owner in waiting} - {served}:
+                passed_over[other, served] += 1
+                passed_over[served, other] = 0
+            assert max(passed_over.values(), default=0) <= 2
 
 
 def test_a_sweep_finishes_what_a_dead_process_began(open_store):
@@ -69,7 +111,7 @@ def test_a_sweep_spares_the_jobs_of_another_database(open_store):
     first.folder.database.unlink(missing_ok=True)
     second = open_store()
     second.tidy()
-    assert second.engine.get(job_id) is None
+    assert second.records.get(job_id) is None
     assert files(second) == {job_id}
 
 
@@ -92,8 +134,8 @@ def test_jobs_made_in_one_instant_are_paged_in_order(open_store):
     ids = [new_job_id("", None) for _ in range(50)]
     with store.database.locked() as connection:
         for job_id in ids:
-            store.engine.enqueue(connection, job_id, "", {})
-    seen = store.engine.page("", None, None, 1)
-    while page := store.engine.page("", None, seen[-1].created, 1):
+            store.engine.enqueue(connection, job_id, "", {}, Description())
+    seen = store.records.page("", JobFilter(), None, 1)
+    while page := store.records.page("", JobFilter(), seen[-1].created, 1):
         seen += page
     assert [record.id for record in seen] == ids[::-1]
