@@ -1,5 +1,7 @@
 """How each variable relates to the map, and to the dissimilarities."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from proximap.analyses.solved import Solved
@@ -39,7 +41,13 @@ def fits_of(
             return fit_categories(variable.name, values, sample, run)
         return fit_numbers(variable.name, values, sample, run)
 
-    return run.in_turn(fit, variables)
+    # `groups` often repeats a variable, and then needs no permutations of its own.
+    keys = [
+        variable.name if variable.categories is None else tuple(variable.categories) for variable in variables
+    ]
+    distinct = dict(zip(keys, variables, strict=True))
+    fits = dict(zip(distinct, run.in_turn(fit, list(distinct.values())), strict=True))
+    return [replace(fits[key], name=variable.name) for key, variable in zip(keys, variables, strict=True)]
 
 
 def _known(variable: Variable) -> tuple[Integers, Floats | Grouping]:

@@ -260,3 +260,14 @@ def test_objects_that_the_metadata_lacks_are_named():
     [message] = messages(depth=misspelled)
     assert "'s-3'" in message
     assert not messages(depth=misspelled, height=depths)
+
+
+def test_groups_that_repeat_a_variable_get_its_tests_under_their_own_name():
+    sides = [f"side {index % 2}" for index in range(len(COUNTS))]
+    given = {"points": COUNTS, "include": "variables", "permutations": 99}
+    [alone] = embed(**given, groups=sides).variables
+    side, other, groups = embed(
+        **given, variables={"side": sides, "other": sorted(sides)}, groups=sides
+    ).variables
+    assert [side.name, other.name, groups.name] == ["side", "other", "groups"]
+    assert side.permanova == groups.permanova == alone.permanova != other.permanova
