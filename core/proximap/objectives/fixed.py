@@ -70,7 +70,7 @@ class Fixed:
         new = ~np.isin(ends[0] * self.size + ends[1], known[0] * self.size + known[1])
         longest = LONG * listed.spread or np.inf
         weights = np.maximum(lengths[new] / longest, 1) ** -2.0
-        return in_best_form(_extended(listed, ends[:, new], lengths[new], weights))
+        return in_best_form(extended(listed, ends[:, new], lengths[new], weights))
 
     def _bases(self) -> Integers:
         """Some of the positions, each as far as can be from those before it."""
@@ -82,7 +82,7 @@ class Fixed:
         return np.array(bases)
 
 
-def _extended(pairs: Listed, ends: Integers, scaled: Floats, weights: Floats) -> Listed:
+def extended(pairs: Listed, ends: Integers, scaled: Floats, weights: Floats) -> Listed:
     """`weights` are relative to the typical one."""
     own = pairs.weigh(np.ones(pairs.known))
     is_weighted = pairs.weighted or (weights < 1).any()

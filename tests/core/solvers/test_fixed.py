@@ -91,6 +91,13 @@ def test_near_pairs_reach_the_fit_from_the_truth(shape):
     assert not {"fixed_conflict", "mirror_ambiguous"} & set(codes(result))
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_fixed_points_settle_a_wing_that_the_pairs_leave_open(seed):
+    scene = scenes.survey("S", seed=105, bad=0)
+    best = evaluate(scenes.fit_from_truth(scene), pairs=scene.pairs).stress.raw
+    assert embed(pairs=scene.pairs, fixed=scene.fixed, seed=seed).stress.raw < 1.03 * best
+
+
 @pytest.mark.parametrize("options", [{}, {"transform": "interval"}, {"method": "smacof"}, {"loss": "robust"}])
 @pytest.mark.parametrize("apart", [100, 1e6])
 def test_fixed_points_connect_groups(random, options, apart):

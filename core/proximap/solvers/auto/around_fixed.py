@@ -10,17 +10,19 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.kernels.visits import Visit
-from proximap.objectives.fixed import Fixed
+from proximap.objectives.fixed import Fixed, extended
 from proximap.objectives.model import Model
 from proximap.options import Options
 from proximap.pairs.base import PairSet
 from proximap.pairs.graph import components, thinned
+from proximap.pairs.listed import as_listed, in_best_form
 from proximap.results import Starts
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run, blocks
 from proximap.solvers.auto import coarse, lateration, sparse, strategy
 from proximap.solvers.auto.searcher import FINE, Searcher
 from proximap.solvers.framing import mirrored, onto_fixed
+from proximap.solvers.moves import NEGLIGIBLE_STRESS
 from proximap.solvers.orientation import displacements
 from proximap.solvers.outcome import Found, Outcome, best_of
 from proximap.solvers.placement import place
@@ -30,6 +32,7 @@ from proximap.solvers.starts import jittered, random_start
 HELPFUL, DECISIVE = 0.1, 0.8
 RIVALS, UNLIKE = 3, 0.05  # So many maps that differ from the best by this share of its radius are tried too.
 RANDOM_STARTS, BUDGET = 24, 100_000  # The most random starts, and the most of them times pairs.
+SEARCHES = 6  # The most further searches of near pairs, within the same budget.
 PLACE = Visit(restarts=8, patience=40)
 
 
@@ -39,20 +42,21 @@ def minimise(model: Model, initial: Floats | None, options: Options, run: Run) -
     pairs, searcher = model.pairs, Searcher(options, run, counted=False, fixed=fixed)
     held, count = _share_held(pairs, fixed), Starts(1, 1)
     starts = [_placed(pairs, fixed, searcher)] if held > HELPFUL else []
+    free = None
     if held < DECISIVE or (options.starts or 1) > 1:
-        with run.stage("search", 0, 0.7):
-            found = strategy.minimise(_released(model, fixed), None, options, run)
-        starts, count = (
-            starts + [onto_fixed(each, model) for each in _unlike(found, pairs.size)],
-            found.starts,
-        )
+        with run.stage("search", 0, 0.5):
+            free = strategy.minimise(_released(model), None, options, run)
+        starts, count = starts + _maps_of(free, model), free.starts
     if (image := mirrored(starts[-1], fixed)) is not None:
         starts.append(image)
-    if not sparse.applies(pairs, options.dimensions):
+    if not (is_sparse := sparse.applies(pairs, options.dimensions)):
         for index in range(searcher.scaled(min(RANDOM_STARTS, BUDGET // pairs.known))):
             starts.append(onto_fixed(random_start(pairs, options.dimensions, searcher.random(index)), model))
-    with run.stage("relocation", 0.7, 0.85):
-        best = _best_settled(starts, model, searcher)
+    with run.stage("relocation", 0.5, 0.6):
+        best = _best_settled(starts, model, searcher, ranks=is_sparse)
+    if free and is_sparse:
+        with run.stage("search", 0.6, 0.85):
+            best = _searched_on(model, fixed, best, free.best.stress, searcher)
     with run.stage("polish", 0.85, 1):
         found = strategy.minimise(model, by_object(best.points, pairs.size), options, run)
     return replace(found, best=replace(found.best, rivals=best.rivals), starts=count)
@@ -81,28 +85,52 @@ def _placed(pairs: PairSet, fixed: Fixed, searcher: Searcher) -> Floats:
     return coordinates
 
 
-def _released(model: Model, fixed: Fixed) -> Model:
-    """With all objects free. Distances between fixed points are no data for a transform, so it gets none."""
+def _searched_on(
+    model: Model, fixed: Fixed, best: Outcome, free_stress: float, searcher: Searcher
+) -> Outcome:
+    """While the fixed points add more stress than noise would, a wing may lie on the wrong side.
+
+    Every other search has their own distances too. Those settle such wings, but mislead the starts.
+    """
+    pairs, run = model.pairs, searcher.run
+    by_chance = 2 * fixed.positions.size / max(pairs.known - pairs.size * searcher.options.dimensions, 1)
+    enough = free_stress * (1 + by_chance) + NEGLIGIBLE_STRESS * pairs.norm
+    for search in range(int(np.clip(BUDGET // pairs.known, 1, SEARCHES))):
+        if best.stress <= enough or run.out_of_time():
+            break
+        options = replace(searcher.options, seed=int(searcher.random(0, search).integers(2**53)))
+        released = _released(model) if search % 2 else Model(fixed.linked(pairs))
+        with run.stage(None, search / SEARCHES, (search + 1) / SEARCHES):
+            starts = _maps_of(strategy.minimise(released, None, options, run), model)
+            best = best_of([best, _best_settled(starts, model, searcher, ranks=True)], model.objective.norm)
+    return best
+
+
+def _released(model: Model) -> Model:
+    """With all objects free. Groups that only fixed points connect are strung together by one pair each."""
     pairs = model.pairs
-    if model.transformed and not (
-        pairs.missing and components(pairs.size, (block[:2] for block in pairs.edges())).any()
-    ):
-        return Model(pairs, replace(model.transformed, resizes=False))
-    return Model(fixed.linked(pairs))
+    if pairs.degrees.min() < pairs.size / 2:
+        groups = components(pairs.size, (block[:2] for block in pairs.edges()))
+        if len(leaders := np.unique(groups, return_index=True)[1]) > 1:
+            ends, ones = np.array([leaders[:-1], leaders[1:]]), np.ones(len(leaders) - 1)
+            return Model(in_best_form(extended(as_listed(pairs), ends, (pairs.spread or 1) * ones, ones)))
+    return Model(pairs, model.transformed and replace(model.transformed, resizes=False))
 
 
-def _unlike(found: Found, size: int) -> list[Floats]:
-    """The search's best map, last, and those of its rivals that the fixed points might prefer."""
+def _maps_of(found: Found, model: Model) -> list[Floats]:
+    """The search's best map, last, and those rivals that the fixed points might prefer; turned onto them."""
+    size = model.pairs.size
     maps = [by_object(found.best.points, size)]
     for rival in sorted(found.best.rivals, key=lambda rival: rival.excess):
         other = by_object(rival.points, size)
         if len(maps) <= RIVALS and displacements(other, np.array(maps)).mean(axis=1).min() > UNLIKE:
             maps.append(other)
-    return maps[::-1]
+    return [onto_fixed(each, model) for each in maps[::-1]]
 
 
-def _best_settled(starts: list[Floats], model: Model, searcher: Searcher) -> Outcome:
-    if len(starts) == 1 and model.pairs.known > BUDGET:
+def _best_settled(starts: list[Floats], model: Model, searcher: Searcher, *, ranks: bool) -> Outcome:
+    """A lone start on much data is left to the polish, unless the caller `ranks` it by its stress."""
+    if len(starts) == 1 and not ranks and model.pairs.known > BUDGET:
         return Outcome(by_axis(starts[0]))
     objective = model.objective
 
