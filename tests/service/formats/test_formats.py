@@ -442,7 +442,9 @@ def test_objects_in_columns():
     )
     np.save(file := io.BytesIO(), COUNTS.T)
     assert read(file.getvalue(), input="points", objects_in="columns").data.points.tolist() == COUNTS.tolist()
+    named = read("gene,55,7,101\nw,1,2,3\nx,6,5,4\n", input="points", objects_in="columns")
+    assert named.data.labels == ["55", "7", "101"]
     with pytest.raises(InputError, match="header=true"):
-        read("gene,55,7,101\nw,1,2,3\nx,6,5,4\n", input="points", objects_in="columns")
+        read("v,55,7,101\nw,1,2,3\nx,6,5,4\n", input="points", objects_in="columns")
     with pytest.raises(InputError, match="input=points"):
         read("0,1\n1,0\n", objects_in="columns")

@@ -24,8 +24,8 @@ def refusal(body):
 
 
 def test_a_routing_services_table():
-    message = refusal({"code": "Ok", "distances": [[0, 14], [13, 0]], "sources": [{}], "destinations": []})
-    assert "'code', 'sources', 'destinations'" in message
+    message = refusal({"code": "Ok", "distances": [[0, 14], [13, 0]], "destinations": [], "sources": [{}]})
+    assert "'code', 'destinations'" in message  # `sources` is one of our own fields.
     assert "`distances` alone" in message
     assert "Did you mean" not in message
 
