@@ -1,22 +1,21 @@
 """`mirror_ambiguous` and `fixed_conflict`: the fixed points do not settle the map, or contradict the data."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
 from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
+from proximap.objectives.robust import under_loss
 from proximap.objectives.stress import in_map_units
 from proximap.pairs.base import PairSet
-from proximap.pairs.graph import components, scatters_of
+from proximap.pairs.graph import scatters_of
 from proximap.results import Notice
 from proximap.runtime.layout import by_axis, by_object
 from proximap.solvers import moves
-from proximap.solvers.framing import mirrored
 from proximap.solvers.orientation import displacements, spans
 from proximap.solvers.outcome import Outcome
+from proximap.solvers.sides import free_groups, mirrored
 
 RESIDUALS = 10  # Noise alone can favour one of two maps by so many squared residuals.
 FAR = 0.1  # Two maps differ if some object moves by this share of the radius.
@@ -49,7 +48,7 @@ def _unsettled(pairs: PairSet | None, fixed: Fixed) -> Integers:
         return fixed.free[:0]
     ends = np.hstack([block[:2] for block in pairs.edges()])
     is_fixed = fixed.mask[ends]
-    groups = components(fixed.size, [tuple(ends[:, ~is_fixed.any(axis=0)])])
+    groups = free_groups(pairs, fixed)
     holders, held = np.where(is_fixed[0], ends, ends[::-1])[:, is_fixed[0] != is_fixed[1]]
     numbers, counts = np.unique(groups[held], return_counts=True)
     if not len(numbers):
@@ -127,7 +126,7 @@ def _inspected(solved: Solved, fixed: Fixed) -> tuple[Model, Integers, Floats]:
     points = in_map_units(solved.result.coordinates[objects], model.pairs.length)
     size = model.transformed.fit(points).size if model.transformed else 1.0
     if (robust := solved.solution.robust) and not model.transformed:
-        model = replace(model, pairs=replace(model.pairs, loss_scale=robust.scale))  # type: ignore[type-var]
+        model = under_loss(model, robust.scale, model, points)
     return model, objects, size * by_object(points, len(objects))
 
 

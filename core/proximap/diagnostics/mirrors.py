@@ -9,6 +9,7 @@ from proximap.pairs.graph import entries_of, scatters_of
 from proximap.pairs.listed import as_listed
 from proximap.results import Notice
 from proximap.solvers import moves
+from proximap.solvers.sides import has_only_fixed_partners
 
 MOST_PARTNERS, MOST_DIMENSIONS, MOST_PAIRS = 64, 3, 1_000_000
 RESIDUALS = 4  # Noise alone can favour one side by so many squared residuals.
@@ -24,7 +25,11 @@ def check(solved: Solved) -> Notice | None:
     objects = np.flatnonzero((degrees > dimensions) & (degrees <= min(pairs.size / 2, MOST_PARTNERS)))
     if fixed := solved.problem.fixed:
         objects = objects[~fixed.mask[objects]]
-    if not len(objects) or dimensions > MOST_DIMENSIONS or pairs.known > MOST_PAIRS:
+    if dimensions > MOST_DIMENSIONS or pairs.known > MOST_PAIRS:
+        return None
+    if fixed and solved.problem.initial is not None:  # That has chosen their side of the fixed points.
+        objects = objects[~has_only_fixed_partners(pairs, fixed)[objects]]
+    if not len(objects):
         return None
     points = in_map_units(result.coordinates, pairs.length)
     neighbours = (model.transformed or as_listed(pairs)).neighbours(points)

@@ -20,7 +20,7 @@ def check_sampling(solved: Solved) -> Notice | None:
 
 def check_mirror(solved: Solved) -> Notice | None:
     network, fixed, dimensions = solved.problem.network, solved.problem.fixed, solved.options.dimensions
-    if not (network and fixed):
+    if not (network and fixed) or solved.problem.initial is not None:
         return None
     held = np.bincount(network.components[fixed.objects], minlength=network.components.max() + 1)
     too_few = (held > 0) & ((held <= dimensions) | (not spans(fixed.positions)))

@@ -1,7 +1,7 @@
 """`outlying_pairs`: a few values contradict the rest, and bend the whole map.
 
 A large residual alone is no evidence, since honest data in many dimensions has those too. A pair is
-outlying only if it also breaks the triangle inequality by about as much.
+outlying only if it also breaks the triangle inequality by about as much, or misses a fixed point by far more.
 """
 
 from typing import NamedTuple
@@ -12,18 +12,23 @@ from scipy.spatial.distance import cdist
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
 from proximap.inputs.tables import name_of
+from proximap.objectives.model import Model
+from proximap.objectives.robust import errors_of
+from proximap.objectives.stress import in_map_units
 from proximap.options import Options
 from proximap.pairs.base import PairSet
 from proximap.pairs.listed import as_listed
 from proximap.results import Notice
 from proximap.solvers.auto import sparse
 from proximap.solvers.screening import blamed
+from proximap.solvers.sides import has_only_fixed_partners
 
 GOOD_FIT = 0.005  # Stress-1, below which no pair does harm.
 WORST, OTHERS = 6, 10  # The rows examined: those of the objects of highest stress, and others to compare.
 TESTED = 12  # The most pairs that are tested against the triangle inequality.
 APART = 2.5  # A largest value that is so many times the next may be a code for "missing".
 RESIDUALS = 8  # A violation must exceed the median residual so many times, and the median dissimilarity once.
+STRAY = 30  # Without triangles, a residual must exceed the median one so many times.
 FEWEST_ZEROS = 4
 UNALIKE = 0.7  # Zeros are false if their rows differ by this share of what any two rows do.
 VIOLATION = 1.2  # A pair so many times longer than a path violates the inequality by more than noise.
@@ -52,7 +57,9 @@ def check(solved: Solved) -> Notice | None:
         code = _as_given(suspects[0].value * pairs.length, solved.options)
         remedy = f"If {code:.12g} means missing, set `missing_values` to it; else check, or use loss=robust."
     elif solved.options.transform == "ratio" and (
-        suspects := _misfits(solved, pairs, objects, rows) or _long_ranges(solved, pairs)
+        suspects := _misfits(solved, pairs, objects, rows)
+        or _long_ranges(solved, pairs)
+        or _stray_ranges(solved, pairs)
     ):
         remedy = (
             "Use loss=robust, which sets such pairs aside; or give them as missing, as `missing_values` can."
@@ -142,6 +149,20 @@ def _long_ranges(solved: Solved, pairs: PairSet) -> list[Suspect]:
     ]
     # Mere noise breaks triangles too, but seldom by so much.
     return sorted(gross, key=lambda each: each.implied - each.value) if len(gross) > len(found) / 2 else []
+
+
+def _stray_ranges(solved: Solved, pairs: PairSet) -> list[Suspect]:
+    """Ranges to fixed points alone form no triangle. But a bad one bends only its own object's place."""
+    if not (fixed := solved.problem.fixed) or not pairs.missing or pairs.known > MOST_PAIRS:
+        return []
+    judged = has_only_fixed_partners(pairs, fixed) & (pairs.degrees > solved.options.dimensions + 1)
+    listed = as_listed(pairs)
+    if not (listed := listed.taking(judged[listed.first] | judged[listed.second])).known:
+        return []
+    excess = -errors_of(Model(listed), in_map_units(solved.result.coordinates, pairs.length))
+    least = max(STRAY * _median(np.abs(excess)), _median(listed.scaled) / 10)
+    worst = np.argsort(-excess)[: min(np.count_nonzero(excess > least), TESTED)]
+    return [Suspect(listed.first[at], listed.second[at], listed.scaled[at], np.inf) for at in worst]
 
 
 def _tested(

@@ -16,7 +16,7 @@ from proximap.inputs.problem import Problem
 from proximap.inputs.tables import name_of, names_of, read_numbers, refuse_cell
 from proximap.objectives.fixed import Fixed
 from proximap.options import ModelOptions, Options
-from proximap.pairs.graph import components
+from proximap.pairs.graph import groups_of
 from proximap.pairs.preferences import Panel, Preferences
 from proximap.results import Notice
 
@@ -134,7 +134,7 @@ def check_linked(preferences: Preferences, fixed: Fixed | None, labels: list[str
         message = f"No rater who tells objects apart has rated {names_of(unrated, labels)}. Leave those out."
         raise InputError(message, field=FIELD)
     if preferences.counts.max() < count:
-        groups = components(pairs.size, (block[:2] for block in pairs.edges()))[:count]
+        groups = groups_of(pairs)[:count]
         if groups.any():
             names = (name_of(index, labels) for index in (0, int((groups != groups[0]).argmax())))
             message = f"No chain of raters connects {' and '.join(names)}. Map each group by itself."

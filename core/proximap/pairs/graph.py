@@ -25,6 +25,11 @@ def components(size: int, links: Iterable[tuple[Integers, Integers]]) -> Integer
     return groups
 
 
+def groups_of(pairs: PairSet) -> Integers:
+    """Each object's group, as the known pairs connect them."""
+    return components(pairs.size, (block[:2] for block in pairs.edges()))
+
+
 def entries_of(neighbours: Neighbours, objects: Integers) -> Integers:
     """The places of these objects' pairs in `neighbours`, object by object."""
     counts = neighbours.counts[objects]

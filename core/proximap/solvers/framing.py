@@ -10,7 +10,7 @@ from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.objectives.stress import in_map_units
 from proximap.pairs.base import PairSet
-from proximap.pairs.graph import components
+from proximap.pairs.graph import groups_of
 from proximap.runtime.run import Run
 from proximap.solvers.orientation import centred, on_principal_axes, with_signs_fixed
 from proximap.solvers.starts import ABSURD, given_start, paths_from
@@ -89,7 +89,7 @@ def onto_fixed(coordinates: Floats, model: Model) -> Floats:
     assert fixed is not None
     groups = np.zeros(pairs.size, np.int64)
     if pairs.degrees.min() < pairs.size / 2:
-        groups = components(pairs.size, (block[:2] for block in pairs.edges()))
+        groups = groups_of(pairs)
     own, count, dimensions = groups[fixed.objects], groups.max() + 1, coordinates.shape[1]
 
     def sums(values: Floats) -> Floats:
@@ -111,14 +111,3 @@ def onto_fixed(coordinates: Floats, model: Model) -> Floats:
     moved = centres[groups] + (offsets @ turns[0] if count == 1 else np.vecmat(offsets, turns[groups]))
     moved[fixed.objects] = fixed.positions
     return np.asarray(moved)
-
-
-def mirrored(coordinates: Floats, fixed: Fixed) -> Floats | None:
-    """The map's image in the line or plane of the fixed points, if they lie about in one."""
-    held = coordinates[fixed.objects]
-    offsets = centred(held)
-    normal = np.linalg.eigh(offsets.T @ offsets)[1][:, 0]
-    heights = (coordinates - held.mean(axis=0)) @ normal
-    if not len(fixed.free) or np.abs(heights[fixed.objects]).max() >= 0.5 * np.abs(heights).max():
-        return None
-    return np.asarray(coordinates - 2 * np.outer(heights * ~fixed.mask, normal))

@@ -74,7 +74,7 @@ def best_of(outcomes: list[Outcome], norm: float) -> Outcome:
     best, *others = sorted(outcomes, key=lambda outcome: outcome.stress)
     rivals = list(best.rivals)
     for other in others:
-        excess = (other.stress - best.stress) / (best.stress + 1e-8 * norm)
+        excess = (other.stress - best.stress) / (best.stress + 1e-8 * norm or 1.0)
         rivals += [Rival(points, excess + own) for points, own in (Rival(other.points, 0.0), *other.rivals)]
     return replace(best, rivals=tuple(rival for rival in rivals if rival.excess <= NEARLY_AS_LOW))
 

@@ -14,7 +14,8 @@ from proximap.objectives.robust import RobustFit, errors_of, estimated_scale, lo
 from proximap.options import Options
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
-from proximap.solvers.outcome import Found, Minimiser, Outcome
+from proximap.solvers.orientation import displacements
+from proximap.solvers.outcome import Found, Minimiser, Outcome, Rival
 from proximap.solvers.screening import screened, without
 from proximap.solvers.starts import generator
 
@@ -30,7 +31,8 @@ SCALES = 1e-10, 1e6  # In map units. A c beyond these acts as they do, and would
 
 def minimise(plain: Minimiser, model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
     if not model.pairs.known:
-        return replace(plain(model, initial, options, run), robust=RobustFit(0.0, None))
+        scale = _given_scale(model, options) or SCALES[1]  # Without residuals, no value counts as bad.
+        return replace(plain(model, initial, options, run), robust=RobustFit(scale, None))
     with run.stage(None, 0, 0.4):
         found = plain(sound := screened(model, run), initial, options, run)
     with run.stage("robust", 0.4, 0.7):
@@ -74,6 +76,22 @@ def _errors(model: Model, found: Found) -> tuple[float, Floats]:
     )
 
 
+def _given_scale(model: Model, options: Options) -> float | None:
+    return options.loss_scale and float(np.clip(options.loss_scale / model.pairs.length, *SCALES))
+
+
+def _true_rivals(found: Found, lowered: Outcome, size: int) -> tuple[Rival, ...]:
+    """One that is nearer to the least-squares map than the robust map is, shows only the bad pairs' pull."""
+    objects = np.arange(size) if found.searched is None else found.searched
+    plain, robust = (by_object(each.points, size)[objects] for each in (found.best, lowered))
+
+    def gap(other: Floats) -> float:
+        return float(displacements(plain, other).mean())
+
+    pull = gap(robust)
+    return tuple(rival for rival in found.best.rivals if gap(by_object(rival.points, len(objects))) > pull)
+
+
 def _points(outcome: Outcome) -> Floats:
     return by_axis(outcome.points.T)
 
@@ -81,8 +99,7 @@ def _points(outcome: Outcome) -> Floats:
 def _lowered(plain: Minimiser, model: Model, found: Found, options: Options, run: Run) -> Found:
     """From a least-squares map to a minimum of the robust loss. The trace keeps to the squared stress."""
     best, last, size = replace(found.best, trace=list(found.best.trace)), model, model.pairs.size
-    given = options.loss_scale and float(np.clip(options.loss_scale / model.pairs.length, *SCALES))
-    estimate = estimated_scale(model, _points(best), run)
+    given, estimate = _given_scale(model, options), estimated_scale(model, _points(best), run)
     scale, steady = max(HEADROOM * estimate, given or 0.0), 0
     for turn in range(MOST_ROUNDS):
         points, left = _points(best), (options.max_iterations or 0) - best.iterations
@@ -102,4 +119,5 @@ def _lowered(plain: Minimiser, model: Model, found: Found, options: Options, run
         wanted = given or estimated_scale(last, _points(best), run)
         steady = steady + 1 if abs(wanted / scale - 1) < SETTLED or turn > MOST_ROUNDS - 10 else 0
         scale = max(wanted, scale / FALL)
+    best.rivals = _true_rivals(found, best, size)
     return replace(found, best=best, robust=RobustFit(scale, last.transformed))

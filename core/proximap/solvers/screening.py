@@ -7,7 +7,7 @@ import numpy as np
 from proximap.arrays import Floats, Integers
 from proximap.objectives.model import Model
 from proximap.pairs.dense import Dense
-from proximap.pairs.graph import components, entries_of
+from proximap.pairs.graph import entries_of, groups_of
 from proximap.pairs.listed import Listed, as_dense
 from proximap.runtime.run import Run, blocks
 
@@ -29,7 +29,7 @@ def screened(model: Model, run: Run) -> Model:
 def without(model: Model, suspect: np.ndarray) -> Model:
     """Suspects, in the order of `model.listed`, stay only where nothing else connects their objects."""
     listed = model.listed
-    groups = components(listed.size, (block[:2] for block in listed.taking(~suspect).edges()))
+    groups = groups_of(listed.taking(~suspect))
     return model.with_pairs(listed.taking(~suspect | (groups[listed.first] != groups[listed.second])))
 
 

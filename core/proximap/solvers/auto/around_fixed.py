@@ -14,18 +14,19 @@ from proximap.objectives.fixed import Fixed, extended
 from proximap.objectives.model import Model
 from proximap.options import Options
 from proximap.pairs.base import PairSet
-from proximap.pairs.graph import components, thinned
+from proximap.pairs.graph import groups_of, thinned
 from proximap.pairs.listed import as_listed, in_best_form
 from proximap.results import Starts
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run, blocks
 from proximap.solvers.auto import coarse, lateration, sparse, strategy
 from proximap.solvers.auto.searcher import FINE, Searcher
-from proximap.solvers.framing import mirrored, onto_fixed
+from proximap.solvers.framing import onto_fixed
 from proximap.solvers.moves import NEGLIGIBLE_STRESS
 from proximap.solvers.orientation import displacements
 from proximap.solvers.outcome import Found, Outcome, best_of
 from proximap.solvers.placement import place
+from proximap.solvers.sides import mirrored, mirrored_back
 from proximap.solvers.starts import jittered, random_start
 
 # Shares of the free objects' pairs that go to fixed ones: enough to place by, and to need no other start.
@@ -33,12 +34,15 @@ HELPFUL, DECISIVE = 0.1, 0.8
 RIVALS, UNLIKE = 3, 0.05  # So many maps that differ from the best by this share of its radius are tried too.
 RANDOM_STARTS, BUDGET = 24, 100_000  # The most random starts, and the most of them times pairs.
 SEARCHES = 6  # The most further searches of near pairs, within the same budget.
+AS_GOOD = 1.2  # A mirror image whose stress is within this factor fits as well.
 PLACE = Visit(restarts=8, patience=40)
 
 
 def minimise(model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
-    if not (fixed := model.fixed) or initial is not None:
+    if not (fixed := model.fixed):
         return strategy.minimise(model, initial, options, run)
+    if initial is not None:
+        return _on_side_of(initial, model, fixed, options, run)
     pairs, searcher = model.pairs, Searcher(options, run, counted=False, fixed=fixed)
     held, count = _share_held(pairs, fixed), Starts(1, 1)
     starts = [_placed(pairs, fixed, searcher)] if held > HELPFUL else []
@@ -60,6 +64,18 @@ def minimise(model: Model, initial: Floats | None, options: Options, run: Run) -
     with run.stage("polish", 0.85, 1):
         found = strategy.minimise(model, by_object(best.points, pairs.size), options, run)
     return replace(found, best=replace(found.best, rivals=best.rivals), starts=count)
+
+
+def _on_side_of(initial: Floats, model: Model, fixed: Fixed, options: Options, run: Run) -> Found:
+    """Relocation can carry objects through a plane of fixed points, where only the start tells the side."""
+    found = strategy.minimise(model, initial, options, run)
+    reached = by_object(found.best.points, fixed.size)
+    if (image := mirrored_back(reached, initial, model.pairs, fixed)) is None:
+        return found
+    back, searcher = replace(found.best.copy(), points=by_axis(image)), Searcher(options, run, fixed=fixed)
+    searcher.descend(model.objective, back, options.tolerance or 0.0, "mirror")
+    fits = back.stress <= AS_GOOD * found.best.stress + 1e-12 * model.objective.norm
+    return replace(found, best=back) if fits else found
 
 
 def _share_held(pairs: PairSet, fixed: Fixed) -> float:
@@ -110,7 +126,7 @@ def _released(model: Model) -> Model:
     """With all objects free. Groups that only fixed points connect are strung together by one pair each."""
     pairs = model.pairs
     if pairs.degrees.min() < pairs.size / 2:
-        groups = components(pairs.size, (block[:2] for block in pairs.edges()))
+        groups = groups_of(pairs)
         if len(leaders := np.unique(groups, return_index=True)[1]) > 1:
             ends, ones = np.array([leaders[:-1], leaders[1:]]), np.ones(len(leaders) - 1)
             return Model(in_best_form(extended(as_listed(pairs), ends, (pairs.spread or 1) * ones, ones)))

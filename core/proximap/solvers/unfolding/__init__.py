@@ -9,7 +9,7 @@ from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.objectives.unfolding import ByRater, scored_for
 from proximap.options import Options
-from proximap.pairs.graph import components
+from proximap.pairs.graph import groups_of
 from proximap.pairs.preferences import Preferences
 from proximap.runtime.run import Run
 from proximap.solvers.orientation import centred, on_principal_axes, with_signs_fixed
@@ -55,9 +55,7 @@ def _sample(preferences: Preferences, options: Options) -> Preferences | None:
     if options.method != "auto" or preferences.raters <= 2 * wanted:
         return None
     sample = preferences.of_raters(np.sort(generator(options.seed).choice(preferences.raters, wanted, False)))
-    return (
-        None if components(sample.pairs.size, (block[:2] for block in sample.pairs.edges())).any() else sample
-    )
+    return None if groups_of(sample.pairs).any() else sample
 
 
 def _ratio(solver: Solver, task: Task, objects: Floats | None, run: Run) -> Solution:
