@@ -1,12 +1,12 @@
 """Finding jobs among 10,000, over HTTP, on SQLite and on PostgreSQL. The target is 20 ms."""
 
 import tempfile
-import time
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
 import numpy as np
+import sqlalchemy as sa
 
 from benchmarks import timing
 from proximap import Data, Options
@@ -21,17 +21,27 @@ STORED_JOBS = 10_000
 
 
 def fill(settings: Settings) -> dict[str, str]:
-    """Returns the paths to time. Only records of cancelled jobs are added: solving would take minutes."""
+    """Returns the paths to time. It copies one cancelled job's record, since solving would take minutes."""
     store, description = Store(settings), Description.of(Data(condensed=np.ones(3)), Options())
-    workflows = store.database.tables.workflows
+    job_id, tables = new_job_id("", None), store.database.tables
     with store.database.locked() as connection:
-        for number in range(STORED_JOBS):
-            job_id, named = new_job_id("", None), replace(description, name="nightly" if number else "first")
-            record = store.engine.enqueue(connection, job_id, "", {"cancelled_at": time.time()}, named)
-            own = workflows.update().where(workflows.c.workflow_uuid == job_id)
-            connection.execute(own.values(status="CANCELLED"))
-            if number == 100:
-                early = f"{datetime.fromtimestamp(record.created / 1000, UTC):%FT%T.%fZ}"
+        first = store.engine.enqueue(connection, job_id, "", {}, replace(description, name="first"))
+    store.cancel("", job_id)
+    copies = {new_job_id("", None): first.created + number for number in range(1, STORED_JOBS)}
+    with store.database.locked() as connection:
+        workflows = sa.Table(
+            tables.workflows.name, sa.MetaData(), schema=tables.workflows.schema, autoload_with=connection
+        )
+        row = connection.execute(workflows.select()).one()._asdict()
+        connection.execute(
+            workflows.insert(),
+            [row | {"workflow_uuid": copy, "created_at": at} for copy, at in copies.items()],
+        )
+        row = {"owner": "", **vars(description), "name": "nightly"}
+        connection.execute(
+            tables.jobs.insert(), [row | {"id": copy, "created": at} for copy, at in copies.items()]
+        )
+    early = f"{datetime.fromtimestamp((first.created + 100) / 1000, UTC):%FT%T.%fZ}"
     store.database.engine.dispose()
     return {
         "the newest 50": "/v1/jobs",

@@ -86,8 +86,8 @@ class Records:
         self._is_unfinished = workflow.status.in_(
             [sa.literal_column(f"'{state}'") for state in ("ENQUEUED", "PENDING")]
         )
-        joined = tables.workflows.outerjoin(tables.jobs).outerjoin(tables.callbacks)
-        self._all = sa.select(joined).where(self._is_job)
+        self._joined = sa.select(tables.workflows.outerjoin(tables.jobs).outerjoin(tables.callbacks))
+        self._all = self._joined.where(self._is_job)
 
     def get(self, job_id: str) -> Record | None:
         return next(iter(self._list(self._all.where(self._workflow.workflow_uuid == job_id))), None)
@@ -98,11 +98,13 @@ class Records:
 
     def page(self, owner: str, wanted: JobFilter, before: int | None, limit: int) -> list[Record]:
         """The newest jobs that match, among those whose `created` is below `before`."""
-        job = self._tables.jobs.c
+        job, job_id = self._tables.jobs.c, self._workflow.workflow_uuid
+        query = sa.select(job_id).correlate(None)
         if wanted.name is None:
-            query, created = self._all.where(self._is_of(owner)), self._workflow.created_at
+            query, created = query.where(self._is_job, self._is_of(owner)), self._workflow.created_at
         else:
-            query, created = self._all.where(job.owner == owner, job.name == wanted.name), job.created
+            query = query.where(job.id == job_id, job.owner == owner, job.name == wanted.name)
+            created = job.created
         if wanted.status:
             query = query.where(self._workflow.status == STATES[wanted.status])
         if wanted.created_after:
@@ -111,7 +113,9 @@ class Records:
             query = query.where(created <= (_microseconds(wanted.created_before) - 1) // 1000)
         if before is not None:
             query = query.where(created < before)
-        return self._list(query.order_by(created.desc()).limit(limit))
+        # The ids first: until PostgreSQL has statistics of the tables, it would join every job and then sort.
+        is_on_page = job_id.in_(query.order_by(created.desc()).limit(limit))
+        return self._list(self._joined.where(is_on_page).order_by(self._workflow.created_at.desc()))
 
     def running(self) -> list[Record]:
         return self._list(self._all.where(self._is_unfinished, self._workflow.status == STATES["running"]))
