@@ -45,6 +45,7 @@ def saved(*unnamed, **arrays):
         ",source,target\n0,a,b\n1,b,c\n2,c,a\n3,c,d\n",
         '"","from","to"\n"1","a","b"\n"2","b","c"\n"3","c","a"\n"4","c","d"\n',
         "target, source\nb, a\nc, b\na, c\nd, c\n",
+        "u,v\na,b\nb,c\nc,a\nc,d\n",
     ],
 )
 def test_two_columns_of_names_need_no_option(text, query):

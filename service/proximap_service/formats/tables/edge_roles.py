@@ -11,7 +11,14 @@ from proximap_service.formats.text.cells import is_number, is_word, mostly_words
 from proximap_service.formats.text.sheet import DELIMITERS
 
 PREFERRED: tuple[Delimiter, ...] = ("tab", "semicolon", "pipe", "comma", "space")
-HEADERS = {*END_NAMES, ("src", "dst"), ("start", "end"), ("parent", "child"), ("origin", "destination")}
+HEADERS = {
+    *END_NAMES,
+    ("src", "dst"),
+    ("start", "end"),
+    ("parent", "child"),
+    ("origin", "destination"),
+    ("u", "v"),
+}
 NUMBERED_HEADER = re.compile(r"(\D+)(?:1 \1[2]|a \1b)")  # "protein1 protein2", "node_a node_b"
 LENGTH_NAMES = (DISTANCE_NAMES, {"length"}, {"weight"})  # The first that a header has.
 NO_LENGTH_NAMES = {*ROW_NAMES, "key", "label", "timestamp", "date", "year"}
