@@ -42,7 +42,8 @@ def minimise(model: Model, stepper: Stepper, initial: Floats | None, options: Op
             start = _start_at_fixed(model, model.fixed, index, options, random, run)
         else:
             start = _start(model, index, options, random, run)
-        return _iterate(model, stepper, Outcome(start), options, random, run)
+        with run.stage(options.method, 0, 1):  # Making the start may have named another phase.
+            return _iterate(model, stepper, Outcome(start), options, random, run)
 
     # An entry of a trace takes as much room as some twenty coordinates.
     values = model.pairs.size * options.dimensions + 20 * min(options.max_iterations or 0, MAX_TRACE)
