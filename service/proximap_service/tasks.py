@@ -8,7 +8,7 @@ from proximap.operations.table import OPERATIONS
 from proximap.results import Embedding, Spectrum
 from proximap_service.calls import Call, read_call
 from proximap_service.formats.query import Query
-from proximap_service.formats.writers import RESULT_FORMATS
+from proximap_service.formats.writers import RESULT_FORMATS, to_json
 from proximap_service.jobs.contents import (
     fingerprint,
     read_request,
@@ -25,6 +25,7 @@ from proximap_service.jobs.schemas import Description
 from proximap_service.limits import Limits
 from proximap_service.plots.details import Details, details_of
 from proximap_service.plots.drawing import draw
+from proximap_service.plots.listing import listed
 from proximap_service.plots.options import Kind, PlotOptions
 from proximap_service.plots.parts import completed
 from proximap_service.plots.shares import affordable_spectrum, lacks_spectrum, with_spectrum
@@ -140,6 +141,14 @@ def draw_result(job: Path, folder: Path, kind: Kind, options: PlotOptions, conte
         details = _details(result, job, folder, context) if kind == "map" else None
         result = completed(result, kind, lambda: read_request(job, context.reserve).data, context.reserve)
     return context.reply([draw(result, kind, options, details)])
+
+
+def list_details(job: Path, folder: Path, context: Context) -> Content:
+    with unless_deleted():
+        data = view_arrays(job)
+        details = details_of(view_result(folder), data, read_stored_variables(job, context.reserve))
+    context.reserve(PLOT_BYTES_PER_EDGE * len(details.edges.first) if details.edges else 0)
+    return context.reply([to_json(listed(details, data))])
 
 
 def _details(result: Embedding, job: Path, folder: Path, context: Context) -> Details:

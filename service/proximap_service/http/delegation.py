@@ -83,3 +83,10 @@ async def job_plot(request: Request, owner: str, job_id: str, kind: Kind, option
     folder = await jobs.files_of(owner, job_id, result=True)
     task = partial(tasks.draw_result, jobs.folder.job(job_id), folder, kind, options)
     return await run_task(request, owner, pool_of(request).drawing, task)
+
+
+async def job_details(request: Request, owner: str, job_id: str) -> Content:
+    jobs = jobs_of(request)
+    folder = await jobs.files_of(owner, job_id, result=True)
+    task = partial(tasks.list_details, jobs.folder.job(job_id), folder)
+    return await run_task(request, owner, pool_of(request).drawing, task)

@@ -3,16 +3,20 @@
 from dataclasses import replace
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import JSONResponse
 
+from proximap_service.formats.models import result_model
 from proximap_service.formats.query import read_query
 from proximap_service.http.access import Owner
-from proximap_service.http.delegation import job_plot
+from proximap_service.http.delegation import job_details, job_plot
 from proximap_service.http.job_routes import JobId
 from proximap_service.http.negotiation import accepted_types, preferred_type
 from proximap_service.http.problems import problem_responses
+from proximap_service.http.queries import refuse_unknown_query
 from proximap_service.http.replies import FORMAT, content_response
 from proximap_service.http.schemas import parameters_of
+from proximap_service.plots.listing import MapDetails
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions, PlotOptions
 
 # An SVG that is opened by itself is a document of this origin, and it holds the user's text.
@@ -65,6 +69,17 @@ async def plot_scree(request: Request, owner: Owner, job_id: JobId) -> Response:
 async def plot_sources(request: Request, owner: Owner, job_id: JobId) -> Response:
     """Each source's weights and its stress. 409 unless the data was `sources`."""
     return await _plot(request, owner, job_id, "sources")
+
+
+@router.get(
+    "/details",
+    dependencies=[Depends(refuse_unknown_query)],
+    response_class=JSONResponse,
+    responses={200: {"model": result_model(MapDetails), "description": "The details."}},
+)
+async def get_map_details(request: Request, owner: Owner, job_id: JobId) -> Response:
+    """The variables, edges and fixed objects that the map plot shows, for a client that draws its own."""
+    return content_response(request, await job_details(request, owner, job_id), "application/json", {})
 
 
 async def _plot(

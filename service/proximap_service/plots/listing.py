@@ -1,0 +1,50 @@
+"""A map's details as JSON, for a client that draws the map itself."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from proximap import Data
+from proximap.inputs.data import SOURCES
+from proximap.results import Indices, VectorWithGaps, part
+from proximap_service.plots.details import Details
+
+
+@dataclass(frozen=True)
+class VariableValues:
+    """A variable's value for each object. Null is missing."""
+
+    name: str = part("The variable's.")
+    numbers: VectorWithGaps | None = part("Null for a variable of categories.")
+    categories: list[str | None] | None = part("Null for a variable of numbers.")
+
+
+@dataclass(frozen=True)
+class EdgeEnds:
+    """A graph's edges, as parallel arrays. Loops and edges without a length are left out."""
+
+    first: Indices = part("One end, as a 0-based object.")
+    second: Indices = part("The other end.")
+
+
+@dataclass(frozen=True)
+class MapDetails:
+    """What the map plot takes from a job's data, beside its result."""
+
+    data_field: str = part("The field that held the data, such as `distances`, `points` or `edges`.")
+    variables: list[VariableValues] = part("In the objects' order.")
+    edges: EdgeEnds | None = part("For `edges`.")
+    fixed: Indices = part("The objects that were held in place, 0-based.")
+
+
+def listed(details: Details, data: Data) -> MapDetails:
+    ends = None
+    if edges := details.edges:
+        drawn = (edges.first != edges.second) & ~np.isnan(edges.distance)
+        ends = EdgeEnds(edges.first[drawn], edges.second[drawn])
+    return MapDetails(
+        data_field=next(name for name in SOURCES if getattr(data, name) is not None),
+        variables=[VariableValues(each.name, each.numbers, each.categories) for each in details.variables],
+        edges=ends,
+        fixed=np.flatnonzero([] if details.is_fixed is None else details.is_fixed),
+    )
