@@ -44,14 +44,15 @@ def shepard_figure(embedding: Embedding) -> Figure:
     for handle in axes.legend(loc="upper left").legend_handles:
         assert handle is not None
         handle.set(alpha=1, rasterized=False)
-    size = len(embedding.coordinates)
+    size, raters = len(embedding.coordinates), embedding.raters
+    total = size * len(raters.coordinates) if raters else size * (size - 1) // 2
     add_title(
         figure,
         "Shepard diagram",
         f"Stress-1 {embedding.stress.stress1:.4f}",
         f"{counted(count, 'pair')} of {counted(len(embedding.sources), 'source')}, each scaled"
         if embedding.sources
-        else f"{count:,} of {counted(size * (size - 1) // 2, 'pair')}",
+        else f"{count:,} of {counted(total, 'pair')}",
     )
     return figure
 

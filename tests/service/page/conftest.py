@@ -18,14 +18,14 @@ def visit(browser):
     """Opens a service's page. It must raise no error, break no rule of its policy and call no other host."""
     faults, contexts = [], []
 
-    def opened(server, **device):
+    def opened(server, address=None, **device):
         contexts.append(context := browser.new_context(**device))
         context.set_default_timeout(60_000)
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
         page.on("request", lambda sent: f"{server.url}/" in sent.url or faults.append(sent.url))
-        page.goto(server.url)
+        page.goto(address or server.url)
         return page
 
     yield opened

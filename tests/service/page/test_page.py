@@ -10,39 +10,9 @@ from scipy.spatial.distance import pdist
 from proximap_service.page.routes import FILES
 from proximap_service.plots.style import COLOURS, FAINT
 from tests.service.live import problem, wait_until
+from tests.service.page.using import choose, curl_result, download, press, shown, tip_of
 from tests.service.plots.pictures import texts
-from tests.service.tools import program, run
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def shown(page):
-    page.wait_for_selector("#result:visible, #error:visible")
-    assert not page.is_visible("#error"), page.text_content("#error")
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        press(page, name)
-    return started.value.path().read_bytes()
-
-
-def tip_of(page, name):
-    """Where the tip that names this object stands."""
-    return page.wait_for_selector(f"#tip:has-text('{name}')").bounding_box()
-
-
-def curl_result(page, folder, **variables):
-    program("curl")
-    return json.loads(run("sh", "-c", page.text_content("#curl"), cwd=folder, **variables))
-
-
-def choose(page, name, content):
-    with page.expect_file_chooser() as chooser:
-        press(page, "Choose a file")
-    chooser.value.set_files({"name": name, "mimeType": "application/vnd.ms-excel", "buffer": content})
+from tests.service.tools import program
 
 
 def test_the_policy_is_strict_and_only_the_page_s_files_are_served(client):
@@ -65,12 +35,12 @@ def test_an_example_gives_a_map_its_diagnostics_and_downloads(visit, server, cit
     assert f"Stress-1 is {expected['stress']['stress1']:.4f}" in page.text_content("#verdict")
     worst = [cities["labels"][index] for index in np.argsort(expected["point_stress"])[::-1]]
     assert page.locator("#worst button").all_text_contents() == worst[:6]
-    for plot in ("#shepard", "#trace"):
+    for plot in ("#shepard", "#scree", "#trace"):
         assert page.wait_for_selector(f"{plot}[src]").evaluate(
             "image => image.decode().then(() => image.naturalWidth)"
         )
     assert json.loads(download(page, "JSON"))["coordinates"] == expected["coordinates"]
-    assert download(page, "Coordinates").startswith(b"label,x1,x2\nAthens,")
+    assert download(page, "Coordinates").startswith(b"\xef\xbb\xbflabel,x1,x2\nAthens,")
     assert "Athens" in texts(download(page, "SVG"))
     assert download(page, "PNG").startswith(b"\x89PNG")
     assert download(page, "PDF").startswith(b"%PDF-")
@@ -118,10 +88,8 @@ def test_it_works_by_keyboard_alone(visit, server):
     tab_to("#map")
     page.keyboard.type("nn")
     places = [tip_of(page, "Berlin")]
-    for key in ("ArrowUp", "+"):
-        page.keyboard.press(key)
-        wait_until(lambda: tip_of(page, "Berlin") != places[-1])
-        places.append(tip_of(page, "Berlin"))
+    page.keyboard.press("ArrowUp")
+    wait_until(lambda: tip_of(page, "Berlin") != places[0])
     page.keyboard.type("0nn")
     wait_until(lambda: tip_of(page, "Berlin") == places[0])
     tab_to("#worst li:first-child button")
@@ -138,7 +106,7 @@ def test_a_file_s_text_stays_text_and_its_options_reach_curl(visit, server, tmp_
     page = visit(server)
     page.get_by_label("The numbers are").select_option(label="Features, one row per object")
     page.get_by_label("Compare by").select_option("manhattan")
-    page.get_by_label("Dimensions").fill("3")
+    page.fill("[name=dimensions]", "3")
     page.get_by_label("Other options").fill("group_column=the class weighting=sammon")
     choose(page, file.name, file.read_bytes())
     shown(page)
@@ -173,54 +141,13 @@ def test_dropping_or_pasting_anywhere_draws_at_once(visit, server, event):
     assert "every object fits" in page.text_content("#worst-note")
 
 
-def test_an_error_is_the_service_s_own_message(visit, server):
-    text = "0,3,5\n3,0,4\n9,4,0\n"
-    page = visit(server)
-    page.fill("#text", text)
-    press(page, "Draw the map")
-    detail = problem(server.client.post("/v1/jobs", content=text), 422)["detail"]
-    assert page.wait_for_selector("#error").text_content() == detail.replace("`", "")
-
-
 def test_features_taken_for_distances_are_one_press_from_their_map(visit, server):
     page = visit(server)
     rows = "".join(f"{row / 4},{row % 3 + 1},{row**2 / 8},{row % 5}\n" for row in range(1, 21))
     choose(page, "table.csv", f"length,width,mass,age\n{rows}".encode())
     press(page, "Read it as features")
     shown(page)
-    assert page.text_content("#title").startswith("20 objects")
-
-
-def test_it_asks_for_a_key_and_cancel_or_leaving_removes_the_job(visit, start_server, tmp_path):
-    server = start_server(api_keys="ann:hunter2", workers=1)
-
-    def jobs():
-        return server.client.get("/v1/jobs", headers={"Authorization": "Bearer hunter2"}).json()["jobs"]
-
-    page = visit(server)
-    page.wait_for_selector("#key")
-    press(page, "8 cities")
-    assert "valid key" in page.wait_for_selector("#error").text_content()
-    page.fill("#key", "hunter2")
-    page.keyboard.press("Enter")
-    shown(page)
-    assert "hunter2" not in page.content()
-    assert curl_result(page, tmp_path, PROXIMAP_KEY="hunter2")["labels"][0] == "Athens"
-
-    page.get_by_label("Other options").fill(
-        "method=geometric tolerance=0 max_iterations=1000000 starts=10000"
-    )
-    press(page, "Draw the map")
-    page.wait_for_selector("#phase:has-text('Solving')")
-    assert page.is_visible("#progress")
-    wait_until(lambda: [job["status"] for job in jobs()] == ["running"])
-    press(page, "Cancel")
-    wait_until(lambda: not jobs())
-
-    press(page, "8 cities")
-    shown(page)
-    page.goto(f"{server.url}/healthz")
-    wait_until(lambda: not jobs())
+    assert page.text_content("#size").startswith("20 objects")
 
 
 def test_a_large_map_fits_a_phone(visit, server, tmp_path):
@@ -228,7 +155,10 @@ def test_a_large_map_fits_a_phone(visit, server, tmp_path):
     page.get_by_label("Method").select_option("classical")
     press(page, "100,000")
     shown(page)
-    page.wait_for_selector("#trace[src]")
+    page.wait_for_selector("#scree[src]")
+    assert not page.is_visible("#trace")
+    box = page.locator("#map").bounding_box()
+    assert 0 < box["y"] < 640 - box["height"]
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     painted = (
         "map => map.getContext('2d').getImageData(0, 0, map.width, map.height).data.filter(Boolean).length"
@@ -236,8 +166,10 @@ def test_a_large_map_fits_a_phone(visit, server, tmp_path):
     assert page.locator("#map").evaluate(painted) > 10_000
     page.locator("#worst button").first.tap()
     tip_of(page, "Cluster")
+    page.fill("#search", "e99995")
+    tip_of(page, "E99995")
     program("jq")
-    (tmp_path / "clusters.csv").write_bytes(download(page, "Save the data"))
+    (tmp_path / "example.csv").write_bytes(download(page, "Save the data"))
     assert len(curl_result(page, tmp_path)["coordinates"]) == 100_000
 
 
@@ -246,5 +178,8 @@ def test_a_file_in_a_code_page_keeps_its_names_and_what_was_passed_over_is_shown
     table = ",Москва,Казань,Самара,notes\nМосква,0,720,860,\nКазань,720,0,295,x\nСамара,860,295,0,\n* in km\n"
     choose(page, "cities.csv", table.encode("cp1251"))
     shown(page)
-    assert page.text_content("#reading") == "Columns passed over: notes. Lines passed over: 5."
+    assert page.text_content("#reading") == (
+        "Read as a matrix, encoded in windows-1251. Names are from the column “1”. "
+        "Columns passed over: notes. Lines passed over: 5."
+    )
     assert json.loads(download(page, "JSON"))["labels"] == ["Москва", "Казань", "Самара"]

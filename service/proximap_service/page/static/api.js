@@ -1,7 +1,10 @@
 // Calls to the public API. The URLs are relative, so that the page also works under a proxy's prefix.
-import { byId } from "./dom.js";
+import { state, update } from "./state.js";
 
 const UNREACHABLE = "The service did not answer. Check the connection, and try again.";
+const PASSING = [0, 502, 503, 504];
+const RETRY_MILLISECONDS = 1000;
+const SILENCE_MILLISECONDS = 15_000;
 
 export class Problem extends Error {
   constructor(status, body) {
@@ -10,49 +13,71 @@ export class Problem extends Error {
   }
 }
 
-export function authorization() {
-  const key = byId("key").value.trim();
-  return key ? { Authorization: `Bearer ${key}` } : {};
+const authorization = () => (state.key ? { Authorization: `Bearer ${state.key}` } : {});
+
+function refusal(status, body) {
+  if (status === 401) update({ keyFault: state.key ? "wrong" : "missing" });
+  return new Problem(status, body);
 }
 
-export async function call(path, { headers, ...options } = {}) {
-  const response = await fetch(path, { ...options, headers: { ...authorization(), ...headers } }).catch(() => {
-    options.signal?.throwIfAborted();
-    throw new Problem(0);
-  });
-  if (!response.ok) throw new Problem(response.status, await response.json().catch(() => null));
-  return response;
+/** The reply's body, read as "json", "blob" or "text". A connection that breaks meanwhile is a `Problem` too. */
+export async function call(path, { as = "json", headers, ...options } = {}) {
+  const lost = () => Promise.reject(new Problem(0));
+  const response = await fetch(path, { ...options, headers: { ...authorization(), ...headers } }).catch(lost);
+  if (!response.ok) throw refusal(response.status, await response.json().catch(() => null));
+  return response[as]().catch(lost);
+}
+
+/** Repeat `attempt` for as long as the service is out of reach. */
+export async function patiently(attempt, signal, onLost) {
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (!PASSING.includes(error.status)) throw error;
+      onLost?.();
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
+    }
+  }
 }
 
 /** Submit a job. This is an XMLHttpRequest because `fetch` does not tell how far an upload is. */
-export function submit(body, query, signal, onProgress) {
+export function submit({ file, variables, options, name }, signal, onProgress) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     const abort = () => request.abort();
-    request.open("POST", `v1/jobs?${query}`);
+    request.open("POST", `v1/jobs?${new URLSearchParams([["name", name], ...options])}`);
     request.responseType = "json";
-    const headers = { ...authorization(), "Content-Type": "application/octet-stream" };
-    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
+    const headers = { ...authorization(), ...(!variables && { "Content-Type": "application/octet-stream" }) };
+    for (const [header, value] of Object.entries(headers)) request.setRequestHeader(header, value);
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     // Once all is sent there may be a job, and only the reply tells which one to delete.
     request.upload.onload = () => signal.removeEventListener("abort", abort);
     request.onloadend = () =>
-      request.status === 202 ? resolve(request.response) : reject(new Problem(request.status, request.response));
+      request.status === 202 ? resolve(request.response) : reject(refusal(request.status, request.response));
     signal.addEventListener("abort", abort);
-    request.send(body);
+    request.send(variables ? partsOf({ data: file, variables }) : file);
   });
 }
 
-/** Wait for the job to end, and fetch its result. */
-export async function follow(job, signal, onProgress) {
-  while (job.status === "queued" || job.status === "running") {
-    onProgress(job);
-    job = await (await call(`v1/jobs/${job.id}`, { signal, headers: { Prefer: "wait=1" } })).json();
-  }
-  return (await call(`v1/jobs/${job.id}/result`, { signal })).json();
+function partsOf(files) {
+  const parts = new FormData();
+  for (const [name, file] of Object.entries(files)) parts.append(name, file);
+  return parts;
 }
 
-/** Stop the job and remove its data, even while the page closes. Nobody waits to hear of a failure. */
-export function discard(job) {
-  if (job) call(`v1/jobs/${job.id}`, { method: "DELETE", keepalive: true }).catch(() => {});
+export const isUnfinished = (job) => job.status === "queued" || job.status === "running";
+
+/** The job when it ends, or after a second. A connection can die without a word, so silence counts as its loss. */
+export function poll(id, signal) {
+  const limited = AbortSignal.any([signal, AbortSignal.timeout(SILENCE_MILLISECONDS)]);
+  return call(`v1/jobs/${id}`, { signal: limited, headers: { Prefer: "wait=1" } });
+}
+
+/** Stop the job if need be, and remove it with its data. */
+export async function remove(id) {
+  await patiently(() => call(`v1/jobs/${id}`, { method: "DELETE", as: "text" })).catch((error) => {
+    if (error.status !== 404) throw error;
+  });
 }

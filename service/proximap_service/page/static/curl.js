@@ -8,20 +8,25 @@ const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 export const isInline = ({ text }) => text !== null && text.length <= LONGEST_INLINE;
 
 export function curlCommand(request, result, needsKey) {
-  const { body, query, text } = request;
+  const { file, variables, options, text } = request;
+  const query = new URLSearchParams(options);
   const curl = needsKey ? 'curl -sS -H "Authorization: Bearer $PROXIMAP_KEY"' : "curl -sS";
   const url = (path, search = "") => quoted(Object.assign(new URL(path, location), { search }).href);
 
-  let data = `--data-binary ${quoted(`@${body.name}`)}`;
+  const part = (name, path) => `-F ${quoted(`${name}=@"${path.replace(/["\\]/g, "\\$&")}"`)}`;
+  const sending = (path) =>
+    variables ? `${part("variables", variables.name)} ${part("data", path)}` : `--data-binary ${quoted(`@${path}`)}`;
+
+  let data = sending(file.name);
   let document = "";
   if (isInline(request)) {
     let end = "END";
     while (text.includes(end)) end += "_";
-    [data, document] = [`--data-binary @- <<'${end}'`, `\n${text.replace(/\n$/, "")}\n${end}`];
+    [data, document] = [`${sending("-")} <<'${end}'`, `\n${text.replace(/\n$/, "")}\n${end}`];
   }
 
   // Well within the default limits of the route that answers at once.
-  if (result.coordinates.length <= 5000 && body.size < 2 ** 28 && result.seconds < 10) {
+  if (result.coordinates.length <= 5000 && file.size < 2 ** 28 && result.seconds < 10) {
     return `${curl} ${url("v1/embeddings", query)} \\\n  ${data}${document}`;
   }
   const job = `${url("v1/jobs/")}$job`;

@@ -1,192 +1,152 @@
-// The map on the page: which part is in view, and how mouse, touch and keys move it.
-import { byId, counted, element, rounded } from "./dom.js";
-import { PALETTE, paint } from "./paint.js";
+// The map on the page: the choices above it, the part in view, and the marked point.
+import { legendItem } from "./colours.js";
+import { byId } from "./dom.js";
+import { listen } from "./gestures.js";
+import { paint } from "./paint.js";
+import { CanvasPen } from "./pens.js";
+import { pictureOf } from "./picture.js";
+import { variablesOf } from "./points.js";
+import { sceneOf } from "./scene.js";
+import { state, watch } from "./state.js";
+import { showTip } from "./tip.js";
+import { View } from "./view.js";
 
-const FILL = 0.84; // Of the canvas, when the whole map is in view.
-const REACH = 16; // Pixels within which the pointer picks an object.
-const STEP = 40;
+const REACH = 16; // Pixels within which the pointer picks a point.
+const MOST_USUAL_ELLIPSES = 8;
 
 const canvas = byId("map");
-const pointers = new Map();
-let result, scene, columns, bounds, view, frame;
-let marked, pinned; // The object that the tip names, and the one that it goes back to when the pointer finds none.
+let variables, scene, view, pixels, frame;
+let [pinned, hovered] = [null, null];
 
-export const nameOf = (embedding, at) => embedding.labels?.[at] ?? `Object ${at}`;
+const isOn = (id) => byId(id).checked && !byId(id).closest("label").hidden;
+const offer = (id, isOffered) => (byId(id).closest("label").hidden = !isOffered);
 
-export function showMap(embedding) {
-  result = embedding;
-  const size = result.coordinates.length;
-  const [xs, ys] = [new Float64Array(size), new Float64Array(size)];
-  scene = { xs, ys, order: shuffled(size), colours: colourGroups(result.groups, size), labels: result.labels };
-  const { dimensions } = result.options;
+export const showsWhole = () => view.isWhole;
+export const pictureOfView = (format, caption) => pictureOf(format, scene, view, pinned, caption);
+
+/** The options that make the service's figure show what the page does. */
+export function figureOptions() {
+  const { dimensions } = scene.result.options;
+  const ellipses = [isOn("ellipses") && "groups", isOn("stability") && "stability"].filter(Boolean);
+  return {
+    ...(dimensions > 2 && { x: scene.axes[0] + 1, y: scene.axes[1] + 1 }),
+    colour: scene.variable?.name ?? "none",
+    ellipses: ellipses.join(",") || "none",
+    ...(!isOn("arrows") && { arrows: "none", features: 0 }),
+  };
+}
+
+/** Mark a point, and bring it into view. */
+export function mark(at) {
+  [pinned, hovered] = [at, null];
+  if (at !== null && !view.shows(scene.places[at])) view.centre = scene.places[at];
+  redraw();
+}
+
+export function pointOut(at) {
+  canvas.focus();
+  mark(at);
+}
+
+function showMap(map) {
+  const { options, groups, variables: tests, features } = map.result;
+  const before = scene?.variable?.name;
+  variables = variablesOf(map);
+  byId("colour").replaceChildren(new Option("Nothing"), ...variables.map(({ name }) => new Option(name)));
+  const wanted = [({ name }) => name === before, () => groups, ({ categories }) => categories];
+  byId("colour").selectedIndex =
+    1 + (wanted.map((test) => variables.findIndex(test)).find((place) => place >= 0) ?? -1);
+  offer("colour", variables.length);
   for (const [place, id] of ["x", "y"].entries()) {
-    byId(id).replaceChildren(...Array.from({ length: dimensions }, (_, axis) => new Option(axis + 1)));
+    byId(id).replaceChildren(...Array.from({ length: options.dimensions }, (_, axis) => new Option(axis + 1)));
     byId(id).selectedIndex = place;
   }
-  byId("axes").hidden = dimensions < 3;
-  chooseAxes();
+  for (const id of ["x", "y", "turns"]) offer(id, options.dimensions > 2);
+  offer("stability", options.dimensions > 1 && map.result.stability);
+  offer("arrows", options.dimensions > 1 && [...(tests ?? []), ...(features ?? [])].some(({ direction }) => direction));
+  const categories = new Set(variables[byId("colour").selectedIndex - 1]?.categories).size;
+  byId("ellipses").checked = Boolean(tests) && categories <= MOST_USUAL_ELLIPSES;
+  byId("turning-keys").hidden = options.dimensions < 3;
+  pinned = hovered = pixels = null;
+  compose(true);
 }
 
-/** Point out an object, moving the view if it lies outside. */
-export function mark(at) {
-  marked = pinned = at;
-  if (at !== null) {
-    // From the view, not the scene, which is a frame behind when keys come quickly.
-    const [across, up] = [columns[0][at] - view.x, columns[1][at] - view.y].map((gap) => Math.abs(gap) / unit());
-    if (across > canvas.clientWidth / 2 || up > canvas.clientHeight / 2) {
-      [view.x, view.y] = [columns[0][at], columns[1][at]];
-    }
-  }
+/** Make the scene anew. The view stays, unless it showed the whole or the axes change. */
+function compose(hasNewAxes) {
+  const plane = [byId("x").selectedIndex, Math.max(byId("y").selectedIndex, 0) || Number(!byId("x").selectedIndex)];
+  const variable = variables[byId("colour").selectedIndex - 1];
+  offer("ellipses", variable?.categories && state.map.result.options.dimensions > 1);
+  scene = sceneOf(state.map, {
+    axes: [...plane, [0, 1, 2].find((axis) => !plane.includes(axis))],
+    variable,
+    hasEllipses: isOn("ellipses"),
+    hasStability: isOn("stability"),
+    hasArrows: isOn("arrows"),
+  });
+  byId("legend").replaceChildren(...scene.legend.map(legendItem));
+  if (hasNewAxes || view.isWhole) view = new View(canvas, scene.extent, scene.turns);
   redraw();
-}
-
-/** So that no group hides the others by coming last. */
-function shuffled(size) {
-  const order = new Uint32Array(size);
-  for (let at = 0, state = 1; at < size; at++) {
-    const other = (state = (state * 48271) % 2147483647) % (at + 1);
-    order[at] = order[other];
-    order[other] = at;
-  }
-  return order;
-}
-
-/** Fill in the legend, and tell each object's colour. As in the plots, the largest groups get the colours. */
-function colourGroups(groups, size) {
-  const sizes = new Map();
-  for (const group of groups ?? []) sizes.set(group, (sizes.get(group) ?? 0) + 1);
-  const names = [...sizes.keys()];
-  const legend = names.sort((a, b) => sizes.get(b) - sizes.get(a)).slice(0, PALETTE.length - 1);
-  const padded = (name) => name.replace(/[0-9]+/g, (digits) => digits.padStart(20, "0"));
-  legend.sort((a, b) => (padded(a) > padded(b)) - (padded(a) < padded(b)));
-  const places = new Map(legend.map((name, place) => [name, place]));
-  if (names.length > legend.length) legend.push(counted(names.length - legend.length, "other group"));
-  const items = legend.map((name) => element("li", {}, name));
-  items.forEach((item, place) => item.style.setProperty("--colour", PALETTE[place]));
-  byId("legend").replaceChildren(...items);
-  return groups ? Uint8Array.from(groups, (group) => places.get(group) ?? places.size) : new Uint8Array(size);
-}
-
-function chooseAxes() {
-  columns = ["x", "y"].map((id) => Float64Array.from(result.coordinates, (row) => row[byId(id).selectedIndex] ?? 0));
-  bounds = columns.map((values) => [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b))));
-  fit();
-}
-
-function fit() {
-  const [x, y] = bounds.map(([low, high]) => (low + high) / 2);
-  view = { x, y, zoom: 1 };
-  mark(null);
-}
-
-/** The length that a pixel stands for, on both axes. */
-function unit() {
-  const [across, up] = bounds.map(([low, high]) => high - low);
-  return (Math.max(across / canvas.clientWidth, up / canvas.clientHeight) || 0.01) / FILL / view.zoom;
-}
-
-function pan(across, down) {
-  view.x -= across * unit();
-  view.y += down * unit();
-  redraw();
-}
-
-/** Keep the place under (x, y) where it is. */
-function zoom(factor, x = canvas.clientWidth / 2, y = canvas.clientHeight / 2) {
-  const [across, down] = [x - canvas.clientWidth / 2, y - canvas.clientHeight / 2];
-  pan(-across, -down);
-  view.zoom = Math.min(Math.max(view.zoom * factor, 0.5), 1e9);
-  pan(across, down);
 }
 
 function redraw() {
   frame ??= requestAnimationFrame(() => {
     frame = null;
-    const [length, width, height] = [unit(), canvas.clientWidth, canvas.clientHeight];
-    for (let at = 0; at < scene.xs.length; at++) {
-      scene.xs[at] = width / 2 + (columns[0][at] - view.x) / length;
-      scene.ys[at] = height / 2 - (columns[1][at] - view.y) / length;
-    }
-    paint(canvas, scene, { unit: length, marked });
-    canvas.style.touchAction = view.zoom > 1 ? "none" : "pan-y"; // A finger must be able to scroll past it.
-    showTip(width, height);
+    if (!canvas.clientWidth) return;
+    pixels = paint(new CanvasPen(canvas, ...view.size), scene, view, hovered ?? pinned);
+    showTip(scene, view, pixels, hovered ?? pinned);
+    canvas.style.touchAction = view.magnification > 1 || isOn("turns") ? "none" : "pan-y"; // A finger must be able to scroll past it.
+    byId("pdf").textContent = view.isWhole ? "PDF" : "PDF of the whole";
   });
 }
 
-function showTip(width, height) {
-  const tip = byId("tip");
-  if (marked === null) return tip.replaceChildren();
-  const share = `${rounded(result.point_stress[marked], 2)}% of the stress`;
-  const text = [nameOf(result, marked), result.groups?.[marked], share].filter(Boolean).join("\n");
-  if (tip.textContent !== text) tip.textContent = text;
-  const [x, y] = [Math.min(Math.max(scene.xs[marked], 0), width), Math.min(Math.max(scene.ys[marked], 0), height)];
-  const side = (near, offset) => (near ? `${offset + 10}px` : "");
-  const [isLeft, isHigh] = [x < width / 2, y < height / 2];
-  Object.assign(tip.style, { left: side(isLeft, x), right: side(!isLeft, width - x) });
-  Object.assign(tip.style, { top: side(isHigh, y), bottom: side(!isHigh, height - y) });
+function nearest(pixel) {
+  let [found, least] = [null, REACH ** 2];
+  for (let at = 0; pixel && at < pixels?.xs.length; at++) {
+    const square = (pixels.xs[at] - pixel[0]) ** 2 + (pixels.ys[at] - pixel[1]) ** 2;
+    if (square < least) [found, least] = [at, square];
+  }
+  return found;
 }
 
-function hover({ offsetX, offsetY }) {
-  let [nearest, least] = [pinned, REACH ** 2];
-  for (let at = 0; at < scene.xs.length; at++) {
-    const square = (scene.xs[at] - offsetX) ** 2 + (scene.ys[at] - offsetY) ** 2;
-    if (square < least) [nearest, least] = [at, square];
-  }
-  if (nearest !== marked) {
-    marked = nearest;
+const actions = {
+  isMagnified: () => view.magnification > 1,
+  pick: (pixel) => mark(nearest(pixel)),
+  step: (by) => mark(((pinned ?? Math.min(-by, 0)) + by + scene.places.length) % scene.places.length),
+  hover(pixel) {
+    const before = hovered;
+    hovered = nearest(pixel);
+    if (hovered !== before) redraw();
+  },
+  drag(across, down, isShifted) {
+    if (scene.turns && isOn("turns") !== isShifted) view.turn(across, down);
+    else view.pan(across, down);
     redraw();
-  }
-}
-
-canvas.onpointerdown = (event) => {
-  pinned = null;
-  canvas.setPointerCapture(event.pointerId);
-  pointers.set(event.pointerId, [event.offsetX, event.offsetY]);
-  hover(event);
-};
-canvas.onpointermove = (event) => {
-  const [before, now] = [pointers.get(event.pointerId), [event.offsetX, event.offsetY]];
-  if (!before) return hover(event);
-  pointers.set(event.pointerId, now);
-  const other = [...pointers.values()].find((place) => place !== now);
-  const apart = ([x, y]) => Math.hypot(x - other[0], y - other[1]) || 1;
-  if (other) zoom(apart(now) / apart(before), ...other);
-  else pan(now[0] - before[0], now[1] - before[1]);
-};
-canvas.onpointerup = canvas.onpointercancel = (event) => pointers.delete(event.pointerId);
-canvas.onpointerleave = (event) => event.pointerType === "mouse" && marked !== pinned && mark(pinned);
-canvas.onwheel = (event) => {
-  if (event.deltaY > 0 && view.zoom <= 1 && !event.ctrlKey) return; // All is in view, so the page scrolls.
-  event.preventDefault();
-  zoom(Math.exp(-event.deltaY / (event.deltaMode ? 10 : 300)), event.offsetX, event.offsetY);
+  },
+  /** About the marked point, so that it is not left behind. */
+  zoom(factor, pixel = view.size.map((length) => length / 2)) {
+    const isHeld = pinned !== null && view.shows(scene.places[pinned]);
+    view.zoom(factor, isHeld ? view.pixelOf(scene.places[pinned]) : pixel);
+    redraw();
+  },
+  fit() {
+    view.fit();
+    mark(null);
+  },
 };
 
-const KEYS = {
-  "+": () => zoom(1.5),
-  "=": () => zoom(1.5),
-  "-": () => zoom(1 / 1.5),
-  0: fit,
-  arrowleft: () => pan(STEP, 0),
-  arrowright: () => pan(-STEP, 0),
-  arrowup: () => pan(0, STEP),
-  arrowdown: () => pan(0, -STEP),
-  n: () => mark(((marked ?? -1) + 1) % scene.xs.length),
-  p: () => mark((marked || scene.xs.length) - 1),
-  escape: () => mark(null),
-};
-canvas.onkeydown = (event) => {
-  const action = KEYS[event.key.toLowerCase()];
-  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-  event.preventDefault();
-  action();
-};
-byId("zoom-in").onclick = KEYS["+"];
-byId("zoom-out").onclick = KEYS["-"];
-byId("zoom-reset").onclick = fit;
-for (const [id, otherId] of [["x", "y"], ["y", "x"]]) {
+listen(canvas, actions);
+byId("zoom-in").onclick = () => actions.zoom(1.5);
+byId("zoom-out").onclick = () => actions.zoom(1 / 1.5);
+byId("zoom-reset").onclick = actions.fit;
+for (const id of ["colour", "ellipses", "stability", "arrows", "turns"]) byId(id).onchange = () => compose(false);
+for (const [id, otherId] of [
+  ["x", "y"],
+  ["y", "x"],
+]) {
   byId(id).onchange = ({ target }) => {
     if (target.value === byId(otherId).value) byId(otherId).value = target.value === "1" ? "2" : "1";
-    chooseAxes();
+    compose(true);
   };
 }
 new ResizeObserver(() => scene && redraw()).observe(canvas);
+watch(["map"], ({ map }) => map && showMap(map));

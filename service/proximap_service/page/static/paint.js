@@ -1,92 +1,157 @@
-// Draws a scene on a canvas. A scene has `xs` and `ys` in pixels, `colours` as places in the palette, and `labels`.
-import { rounded } from "./dom.js";
+// Draws a scene, which map.js puts together, with either pen.
+import { listed, rounded, shortened } from "./dom.js";
+import { outlineOf, tipOf } from "./overlays.js";
+import { circle, widthOf } from "./pens.js";
+import { nameOf } from "./points.js";
 
-export const PALETTE = getComputedStyle(document.documentElement).getPropertyValue("--palette").trim().split(/\s+/);
-
-const CHANNELS = PALETTE.map((colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16)));
-const MOST_CIRCLES = 5000; // More are written straight into the pixels.
-const MOST_LABELS = 150; // With more objects in view, names would hide the map.
+export const [INK, MUTED] = ["#1c2430", "#5b6675"];
+export const SAME_SPOT = 2; // Pixels.
+const MOST_LABELS = 150; // With more spots in view, names would hide the map.
+const MOST_LABELS_UNDER_OVERLAYS = 25;
+const MOST_STROKES = 10_000; // Of more edges or raters in view, an even sample is drawn.
 const LINE_HEIGHT = 14;
 
-export function paint(canvas, scene, { unit, marked }) {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  if (!width) return;
-  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-  const context = canvas.getContext("2d");
-  context.scale(devicePixelRatio, devicePixelRatio);
-  context.font = "12px system-ui, sans-serif";
-  context.textBaseline = "middle";
+const sampled = (items) => items.filter((_, place) => place % Math.ceil(items.length / MOST_STROKES) === 0);
+const tenths = (number) => Math.round(10 * number) / 10;
 
-  const { xs, ys } = scene;
-  const visible = scene.order.filter((at) => xs[at] >= 0 && xs[at] < width - 2 && ys[at] >= 0 && ys[at] < height - 2);
+/** Returns the points' pixels. */
+export function paint(pen, scene, view, marked) {
+  const [width, height] = view.size;
+  const { xs, ys } = view.project(scene.places);
+  const isVisible = (at) => xs[at] >= 0 && xs[at] < width - 2 && ys[at] >= 0 && ys[at] < height - 2;
+  const visible = scene.order.filter(isVisible);
   const radius = Math.max(1.5, Math.min(5, 28 / Math.cbrt(visible.length)));
-  if (visible.length > MOST_CIRCLES) paintPixels(context, scene, visible);
-  else paintCircles(context, scene, visible, radius);
-  if (scene.labels && visible.length <= MOST_LABELS) paintLabels(context, scene, visible, radius, width);
-  paintScale(context, unit, height);
-  if (marked !== null) {
-    context.lineWidth = 2;
-    context.strokeStyle = "#1c2430";
-    context.beginPath();
-    context.arc(xs[marked], ys[marked], radius + 3, 0, 2 * Math.PI);
-    context.stroke();
+  const frame = { xs, ys, isVisible, radius, pixel: (at) => `${tenths(xs[at])} ${tenths(ys[at])}` };
+  const names = new Names(pen, width, height);
+
+  for (const ellipse of scene.ellipses) paintEllipse(pen, ellipse, view);
+  if (scene.edges) paintEdges(pen, scene.edges, frame);
+  paintMarks(pen, scene, frame);
+  pen.dots({ xs, ys, visible, ...scene.colouring }, radius, visible.length > MOST_LABELS ? 0.75 : 1);
+  paintArrows(pen, scene, view, names);
+  const spots = spotsOf(visible, frame) ?? [];
+  const isCrowded = spots.length > MOST_LABELS_UNDER_OVERLAYS && scene.arrows.length + scene.ellipses.length;
+  paintSpots(pen, scene.result, spots, frame, isCrowded ? null : names);
+  paintScale(pen, view.unit, height);
+  if (scene.turns) paintAxes(pen, scene.axes, view);
+  if (marked !== null) pen.shape(circle(xs[marked], ys[marked], radius + 5), { stroke: INK, width: 2 });
+  return { xs, ys };
+}
+
+/** Each name goes to the first side of its place where it covers no other name and no dot. */
+class Names {
+  taken = [];
+
+  constructor(pen, width, height) {
+    Object.assign(this, { pen, width, height });
+  }
+
+  /** A negative `distance` tries the left first. */
+  add(name, x, y, distance, colour) {
+    const text = shortened(name, 40);
+    const length = widthOf(text);
+    const overlap = (a, b) => a[0] < b[0] + b[2] && b[0] < a[0] + a[2] && a[1] < b[1] + b[3] && b[1] < a[1] + a[3];
+    const isInside = ([left, top]) =>
+      left >= 0 && left + length <= this.width && top >= 0 && top + LINE_HEIGHT <= this.height;
+    const gap = Math.abs(distance);
+    const sides = [
+      [gap, 0],
+      [-gap - length, 0],
+    ];
+    const box = [...(distance < 0 ? sides.reverse() : sides), [-length / 2, -gap - 5], [-length / 2, gap + 5]]
+      .map(([across, down]) => [x + across, y + down - LINE_HEIGHT / 2, length, LINE_HEIGHT])
+      .find((spot) => isInside(spot) && !this.taken.some((other) => overlap(spot, other)));
+    if (!box) return;
+    this.taken.push(box);
+    this.pen.text(text, box[0], box[1] + LINE_HEIGHT / 2, colour);
   }
 }
 
-function paintCircles(context, { xs, ys, colours }, visible, radius) {
-  context.globalAlpha = visible.length > MOST_LABELS ? 0.75 : 1;
+/** The objects in view, gathered where they lie on one another. Null if the spots are too many to name. */
+function spotsOf(visible, { xs, ys }) {
+  const spots = [];
   for (const at of visible) {
-    context.fillStyle = PALETTE[colours[at]];
-    context.beginPath();
-    context.arc(xs[at], ys[at], radius, 0, 2 * Math.PI);
-    context.fill();
+    const spot = spots.find(([first]) => Math.abs(xs[first] - xs[at]) + Math.abs(ys[first] - ys[at]) < SAME_SPOT);
+    if (spot) spot.push(at);
+    else if (spots.push([at]) > MOST_LABELS) return null;
   }
-  context.globalAlpha = 1;
+  return spots;
 }
 
-function paintPixels(context, { xs, ys, colours }, visible) {
-  const image = context.createImageData(context.canvas.width, context.canvas.height);
-  const [pixels, ratio] = [image.data, devicePixelRatio];
-  const side = Math.max(1, Math.round((visible.length > 50_000 ? 1 : 2) * ratio));
-  for (const at of visible) {
-    const [red, green, blue] = CHANNELS[colours[at]];
-    const corner = Math.floor(ys[at] * ratio) * image.width + Math.floor(xs[at] * ratio);
-    for (let cell = 0; cell < side * side; cell++) {
-      const pixel = 4 * (corner + Math.floor(cell / side) * image.width + (cell % side));
-      pixels[pixel] = red;
-      pixels[pixel + 1] = green;
-      pixels[pixel + 2] = blue;
-      pixels[pixel + 3] += pixels[pixel + 3] ? 30 : 130;
-    }
+function paintSpots(pen, result, spots, { xs, ys, radius }, names) {
+  for (const [at] of spots) names?.taken.push([xs[at] - radius, ys[at] - radius, 2 * radius, 2 * radius]);
+  for (const spot of spots) {
+    const [x, y] = [xs[spot[0]], ys[spot[0]]];
+    if (spot.length > 1) pen.shape(circle(x, y, radius + 2), { stroke: INK });
+    const first = spot
+      .sort((a, b) => a - b)
+      .slice(0, 2)
+      .map((at) => shortened(nameOf(result, at), spot.length > 1 ? 12 : 40));
+    names?.add(listed(first, 2, spot.length), x, y, radius + 4, INK);
   }
-  context.putImageData(image, 0, 0);
 }
 
-/** Each name goes to the first side of its dot where it covers no other name and no dot. */
-function paintLabels(context, { xs, ys, labels }, visible, radius, width) {
-  const taken = Array.from(visible, (at) => [xs[at] - radius, ys[at] - radius, 2 * radius, 2 * radius]);
-  const overlap = (a, b) => a[0] < b[0] + b[2] && b[0] < a[0] + a[2] && a[1] < b[1] + b[3] && b[1] < a[1] + a[3];
-  context.fillStyle = "#1c2430";
-  for (const at of visible) {
-    const letters = [...labels[at]];
-    const text = letters.length > 40 ? `${letters.slice(0, 39).join("")}…` : labels[at];
-    const length = context.measureText(text).width;
-    const gap = radius + 4;
-    const box = [[gap, 0], [-gap - length, 0], [-length / 2, -gap - 5], [-length / 2, gap + 5]]
-      .map(([across, down]) => [xs[at] + across, ys[at] + down - LINE_HEIGHT / 2, length, LINE_HEIGHT])
-      .find((spot) => spot[0] >= 0 && spot[0] + length <= width && !taken.some((other) => overlap(spot, other)));
-    if (box) {
-      taken.push(box);
-      context.fillText(text, box[0], box[1] + LINE_HEIGHT / 2);
-    }
+function paintEdges(pen, { first, second }, { isVisible, pixel }) {
+  const inView = [...first.keys()].filter((edge) => isVisible(first[edge]) || isVisible(second[edge]));
+  const strokes = sampled(inView).map((edge) => `M${pixel(first[edge])}L${pixel(second[edge])}`);
+  // Many short paths are drawn far sooner than one long one.
+  for (let start = 0; start < strokes.length; start += 50) {
+    pen.shape(strokes.slice(start, start + 50).join(""), {
+      stroke: MUTED,
+      opacity: 0.45,
+      width: strokes.length > 2000 ? 0.5 : 1,
+    });
+  }
+}
+
+/** A cross for each rater, and a frame around each fixed object. */
+function paintMarks(pen, { places, order, fixed }, { isVisible, pixel, radius }) {
+  const raters = Array.from({ length: places.length - order.length }, (_, rater) => order.length + rater);
+  const [half, side] = [radius + 2, 2 * radius + 4];
+  const marks = (points, outline) =>
+    sampled(points.filter(isVisible))
+      .map((at) => `M${pixel(at)}${outline}`)
+      .join("");
+  if (raters.length) pen.shape(marks(raters, "m-3.5 0h7m-3.5 -3.5v7"), { stroke: MUTED, opacity: 0.8 });
+  if (fixed.length) pen.shape(marks(fixed, `m${-half} ${-half}h${side}v${side}h${-side}z`), { stroke: INK });
+}
+
+function paintEllipse(pen, ellipse, view) {
+  const { long, short, angle } = outlineOf(ellipse, view.directions);
+  const [[x, y], a, b] = [view.pixelOf(ellipse.centre), long / view.unit, short / view.unit];
+  const [across, down] = [a * Math.cos(angle), -a * Math.sin(angle)];
+  const half = (side) => `a${a} ${b} ${(-180 * angle) / Math.PI} 0 0 ${2 * side * across} ${2 * side * down}`;
+  const data = `M${x - across} ${y - down}${half(1)}${half(-1)}`;
+  pen.shape(data, { fill: ellipse.colour, opacity: 0.08 });
+  pen.shape(data, { stroke: ellipse.colour });
+}
+
+/** From the objects' centroid. A correlation of 1 has the same length on any map. */
+function paintArrows(pen, { arrows, centroid }, view, names) {
+  const reach = 0.42 * Math.min(...view.size) * view.magnification;
+  for (const arrow of arrows) {
+    const [[x, y], [across, up]] = [view.pixelOf(centroid), tipOf(arrow, view.directions)];
+    const [endX, endY, angle] = [x + reach * across, y - reach * up, Math.atan2(-up, across)];
+    const barb = (side) => `M${endX} ${endY}l${-8 * Math.cos(angle + 0.4 * side)} ${-8 * Math.sin(angle + 0.4 * side)}`;
+    const stroke = arrow.isFeature ? MUTED : INK;
+    pen.shape(`M${x} ${y}L${endX} ${endY}${barb(1)}${barb(-1)}`, { stroke, width: arrow.isFeature ? 0.8 : 1.5 });
+    names.add(arrow.name, endX, endY + 8 * Math.sin(angle), Math.sign(across || 1) * 4, stroke);
   }
 }
 
 /** A bar of a round length, in the data's unit. The axes themselves mean nothing on such a map. */
-function paintScale(context, unit, height) {
+function paintScale(pen, unit, height) {
   const power = 10 ** Math.floor(Math.log10(100 * unit));
   const length = power * ([5, 2].find((step) => step * power <= 100 * unit) ?? 1);
-  context.fillStyle = "#5b6675";
-  context.fillRect(14, height - 15, length / unit, 2);
-  context.fillText(rounded(length), 20 + length / unit, height - 14);
+  pen.shape(`M14 ${height - 14}h${length / unit}`, { stroke: MUTED, width: 2 });
+  pen.text(rounded(length), 20 + length / unit, height - 14, MUTED);
+}
+
+/** How the three dimensions lie, in a corner. */
+function paintAxes(pen, axes, { size: [width, height], directions: [right, up] }) {
+  const [x, y] = [width - 42, height - 42];
+  axes.forEach((dimension, axis) => {
+    pen.shape(`M${x} ${y}l${24 * right[axis]} ${-24 * up[axis]}`, { stroke: MUTED });
+    pen.text(String(dimension + 1), x + 32 * right[axis] - 3, y - 32 * up[axis], MUTED);
+  });
 }

@@ -1,9 +1,14 @@
 // What the page says about a result, in words.
-import { byId, counted, element, rounded } from "./dom.js";
-import { mark, nameOf } from "./map.js";
+import { byId, counted, element, listed, rounded } from "./dom.js";
+import { canShow, wordsFor } from "./form.js";
+import { remedies, reworded } from "./messages.js";
+import { parsed, spelled } from "./options.js";
+import { isSameRequest } from "./request.js";
+import { fieldsOf } from "./settings.js";
+import { state, update, watch } from "./state.js";
 
-const WORST = 6;
 const LISTED = 10;
+const EXACT = 0.00005;
 // A rule of thumb. The same structure has more stress in many objects than in few.
 const VERDICTS = [
   [0.05, "The map can be read closely."],
@@ -14,65 +19,90 @@ const VERDICTS = [
 const TARGETS = {
   ratio: "the data's proportions",
   interval: "a straight-line fit to the data",
+  spline: "a smooth curve through the data",
   ordinal: "the data's rank order",
 };
+const FORMATS = {
+  matrix: "a matrix",
+  phylip: "a PHYLIP matrix",
+  pairs: "a list of pairs",
+  condensed: "a flat list of distances",
+  points: "a table",
+  edges: "a list of edges",
+  preferences: "a table with a row for each rater",
+  xlsx: "a workbook",
+};
 
-export function showReport(result) {
-  const { coordinates, stress, options, seconds, warnings } = result;
-  byId("title").textContent = `${counted(coordinates.length, "object")}, mapped in ${rounded(seconds, 2)} s`;
+/** The settings that the service says it used, whatever the form shows by now. */
+export function recipeOf({ job, result, details }) {
+  const used = fieldsOf(result.options, details.data_field, canShow);
+  const asked = parsed(fieldsOf(job.options, details.data_field, canShow).more);
+  return [
+    wordsFor("kind", used.kind).split(",")[0],
+    used.preprocess && wordsFor("preprocess", used.preprocess),
+    used.standardize && "Standardized",
+    used.kind === "points" && wordsFor("metric", result.options.metric),
+    `Method: ${wordsFor("method", used.method).split(":")[0]}`,
+    `Keeps ${wordsFor("transform", used.transform).toLowerCase()}`,
+    counted(result.options.dimensions, "dimension"),
+    spelled(asked),
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function showVerdict({ stress: { stress1, sampled_pairs }, options, warnings, components }) {
+  // A graph is read by its edges, and its paths seldom fit in a plane.
+  const isTelling = stress1 >= EXACT && !components && !warnings.some(({ code }) => code === "degenerate_fit");
   byId("verdict").replaceChildren(
-    element("strong", {}, `Stress-1 is ${stress.sampled_pairs ? "about " : ""}${stress.stress1.toFixed(4)}`),
+    element("strong", {}, `Stress-1 is ${sampled_pairs ? "about " : ""}${stress1.toFixed(4)}`),
     `: distances ${options.dimensions > 2 ? `in all ${options.dimensions} dimensions` : "on the map"} `,
-    stress.stress1 < 0.00005
+    stress1 < EXACT
       ? `match ${TARGETS[options.transform]}.`
-      : `miss ${TARGETS[options.transform]} by about ${rounded(100 * stress.stress1, 2)}%. `,
-    stress.stress1 < 0.00005 || warnings.some(({ code }) => code === "degenerate_fit")
-      ? ""
-      : VERDICTS.find(([limit]) => stress.stress1 < limit)[1],
+      : `miss ${TARGETS[options.transform]} by about ${rounded(100 * stress1, 2)}%. `,
+    isTelling ? VERDICTS.find(([limit]) => stress1 < limit)[1] : "",
   );
-  byId("warnings").replaceChildren(...warnings.map(({ message }) => element("li", {}, withCode(message))));
-  showReading(result);
-  showWorst(result);
 }
 
-/** What was made of a file beyond its plain values, so that a wrong guess does not go unseen. */
-function showReading({ reading, options }) {
-  const listed = (items) => items.slice(0, LISTED).join(", ") + (items.length > LISTED ? ", …" : "");
+/** What was made of a file, so that a wrong guess does not go unseen. */
+function showReading({ reading, options, labels, raters, sources }, { variables, edges }) {
+  const encoding = reading?.encoding !== "ascii" && reading?.encoding;
   const sentences = [
+    reading &&
+      `Read as ${FORMATS[reading.format] ?? `the format ${reading.format}`}${encoding ? `, encoded in ${encoding}` : ""}.`,
+    !labels && "The objects have no names, so they are numbered from 1.",
+    labels && !edges && !sources && reading?.label_column && `Names are from the column “${reading.label_column}”.`,
+    ...[
+      [edges?.first, "edge"],
+      [sources, "source"],
+      [raters?.coordinates, "rater"],
+      [variables, "variable"],
+    ].map(([items, noun]) => items?.length && `${counted(items.length, noun)}.`),
     options.similarity && options.similarity !== "none" && "The values were read as similarities.",
-    reading?.ignored_columns.length && `Columns passed over: ${listed(reading.ignored_columns)}.`,
-    reading?.skipped_lines.length && `Lines passed over: ${listed(reading.skipped_lines)}.`,
-  ].filter(Boolean);
-  byId("reading").textContent = sentences.join(" ");
-  byId("reading").hidden = !sentences.length;
+    reading?.ignored_columns.length && `Columns passed over: ${listed(reading.ignored_columns, LISTED)}.`,
+    reading?.skipped_lines.length && `Lines passed over: ${listed(reading.skipped_lines, LISTED)}.`,
+  ];
+  byId("reading").textContent = sentences.filter(Boolean).join(" ");
 }
 
-/** The service's messages put the names of options in backticks. */
-export function withCode(message) {
-  const parts = message.split(/`(\w+)`/);
-  return element("span", {}, ...parts.map((part, place) => (place % 2 ? element("code", {}, part) : part)));
-}
+watch(["map"], ({ map }) => {
+  if (!map) return;
+  const { job, result, details } = map;
+  byId("title").textContent = job.name ?? "Unnamed data";
+  byId("size").textContent =
+    `${counted(result.coordinates.length, "object")}, mapped in ${rounded(result.seconds, 2)} s`;
+  byId("recipe").textContent = recipeOf(map);
+  showVerdict(result);
+  showReading(result, details);
+  const warnings = result.warnings.map(({ message }) => element("li", {}, reworded(message), remedies(message, map)));
+  byId("warnings").replaceChildren(...warnings);
+});
 
-function showWorst(result) {
-  const shares = result.point_stress;
-  let worst = [];
-  shares.forEach((share, at) => {
-    if (share > (shares[worst[WORST - 1]] ?? 0)) {
-      worst = [...worst, at].sort((a, b) => shares[b] - shares[a]).slice(0, WORST);
-    }
-  });
-  byId("worst-note").textContent = worst.length
-    ? `Shares of the stress, where ${rounded(100 / shares.length, 2)}% is even. Choose one to find it.`
-    : "None: every object fits exactly.";
-  const rows = worst.map((at) => {
-    const find = () => {
-      byId("map").focus();
-      mark(at);
-    };
-    const bar = element("span", { className: "share" });
-    bar.style.width = `${(100 * shares[at]) / shares[worst[0]]}%`;
-    const button = element("button", { type: "button", onclick: find }, nameOf(result, at));
-    return element("li", {}, button, bar, `${rounded(shares[at], 2)}%`);
-  });
-  byId("worst").replaceChildren(...rows);
-}
+watch(["map", "data", "settings", "job"], ({ map, job }) => {
+  byId("changed").hidden = !map || Boolean(job) || isSameRequest(map, state);
+});
+
+byId("restore").onclick = () => {
+  update({ data: state.map.data, settings: state.map.settings, error: null });
+  byId("draw").focus();
+};

@@ -1,0 +1,34 @@
+// All that the page knows. Controls change it only through `update`, and views follow it through `watch`.
+
+export const NO_DATA = {
+  text: "", // What was typed or pasted; or else
+  file: null, // a file; or else
+  stored: null, // the data that the service keeps for a job: `{ id, reading }`, the options that it was read with.
+  name: "",
+  variables: null, // A second file.
+  isExample: false,
+};
+
+export const state = {
+  data: NO_DATA,
+  settings: { chosen: {}, attached: {}, found: {} }, // See settings.js.
+  job: null, // The one that is awaited: `{ phase, fraction }`.
+  map: null, // The one on show: `{ job, result, details, data, settings, request }`.
+  error: null,
+  recent: [],
+  key: sessionStorage.getItem("key") ?? "",
+  keyFault: null, // Why the service refused the last call: "missing" or "wrong".
+};
+
+const watchers = [];
+
+export function update(changes) {
+  Object.assign(state, changes);
+  for (const [names, watcher] of watchers) if (names.some((name) => name in changes)) watcher(state);
+}
+
+/** Call `watcher` now, and whenever one of the named parts is replaced. */
+export function watch(names, watcher) {
+  watchers.push([names, watcher]);
+  watcher(state);
+}
