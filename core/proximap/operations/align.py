@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from proximap.arrays import Floats
+from proximap.declaring import Declared, option
 from proximap.errors import InputError
 from proximap.inputs.fields import DataField
 from proximap.inputs.labelled import Labelled, labelled, texts_of
@@ -15,7 +16,7 @@ from proximap.inputs.names import check_count, check_labels, read_names
 from proximap.inputs.positions import read_positions
 from proximap.inputs.tables import read_map
 from proximap.operations.declaration import Arguments, Cost, Operation
-from proximap.options import MOST_PERMUTATIONS, MOST_SEED, Declared, option
+from proximap.options import MOST_PERMUTATIONS, MOST_SEED
 from proximap.results import Alignment, Notice
 from proximap.runtime.run import Listener, Run
 from proximap.solvers.orientation import spans

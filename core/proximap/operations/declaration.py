@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Generic, Protocol, TypeVar
 
+from proximap.declaring import Declared
 from proximap.errors import InputError, listed
 from proximap.inputs.data import Data
 from proximap.inputs.fields import DataField
-from proximap.options import Declared, Options
+from proximap.options import Options
 from proximap.results import Embedding
 from proximap.runtime.run import Listener
 

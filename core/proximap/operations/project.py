@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from proximap.declaring import Declared
 from proximap.inputs.fields import DataField
 from proximap.inputs.memory import memory_needed
 from proximap.inputs.preparing import prepare
 from proximap.inputs.problem import Problem
 from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operation
-from proximap.options import Declared
 from proximap.projection.batch import check_form, place_points, project
 from proximap.projection.derived import uses_kept_pairs
 from proximap.projection.fixed_map import missing_part, read_fixed_map

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from proximap.arrays import Floats, Integers
+from proximap.declaring import Declared
 from proximap.errors import InputError
 from proximap.inputs import values as rules
 from proximap.inputs.labelled import Keys, is_sparse_matrix, labelled, texts_of
@@ -13,7 +14,7 @@ from proximap.inputs.matching import Objects
 from proximap.inputs.names import check_count, read_names
 from proximap.inputs.points import check_counts, check_points
 from proximap.inputs.tables import as_flat, read_numbers, refuse_cell
-from proximap.options import Declared, ReadingOptions
+from proximap.options import ReadingOptions
 from proximap.pairs.cloud import Cloud
 from proximap.projection import columns
 from proximap.projection.fixed_map import FixedMap

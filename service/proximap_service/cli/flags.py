@@ -7,8 +7,8 @@ from typing import Any, get_args
 
 import click
 
+from proximap.declaring import option_type
 from proximap.operations.declaration import Operation
-from proximap.options import option_type
 from proximap.results import Embedding
 from proximap_service.formats.attachments import attachable
 from proximap_service.formats.headers import JOB_REFERENCES, file_options_of

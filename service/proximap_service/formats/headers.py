@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from email.message import Message
 from typing import Any
 
+from proximap.declaring import Declared, option
 from proximap.errors import quoted
 from proximap.operations.declaration import Operation
-from proximap.options import Declared, option
 from proximap_service.formats.errors import UnsupportedError
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.parts import MULTIPART, boundary_of

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from proximap.declaring import Declared, option
 from proximap.errors import InputError
-from proximap.options import Declared, option
 from proximap_service.formats.encodings import check_encoding
 
 Delimiter = Literal["comma", "semicolon", "tab", "pipe", "space"]

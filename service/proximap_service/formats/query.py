@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import Field, fields
 from typing import Any
 
+from proximap.declaring import Declared, option_type
 from proximap.errors import InputError
-from proximap.options import Declared, option_type
 from proximap_service.formats.unknown import unknown_name
 
 Query = Sequence[tuple[str, str]]  # Names and values, in their order.

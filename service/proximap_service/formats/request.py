@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from proximap.declaring import Declared
 from proximap.errors import InputError, quoted
 from proximap.operations.declaration import Operation
-from proximap.options import Declared
 from proximap_service.formats.attachments import attachable, read_attachment, read_main_table, takes_data
 from proximap_service.formats.binary.npz import is_numpy, read_arrays
 from proximap_service.formats.budget import Budget

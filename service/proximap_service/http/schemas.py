@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from proximap import Embedding
+from proximap.declaring import BOUNDS, Declared
 from proximap.inputs.fields import Shape
 from proximap.operations.declaration import Operation
 from proximap.operations.embed import EMBED
-from proximap.options import BOUNDS, Declared
 from proximap_service.formats.attachments import attachable
 from proximap_service.formats.headers import file_options_of
 from proximap_service.formats.models import json_type, result_model

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from proximap import InputError
-from proximap.options import Declared, option
+from proximap.declaring import Declared, option
 
 Kind = Literal["map", "shepard", "trace", "scree", "sources"]
 Ellipse = Literal["groups", "means", "stability", "none"]
