@@ -110,9 +110,19 @@ def test_a_column_that_is_in_the_way_can_be_left_out(visit, server):
     assert "Columns passed over: share of it." in page.text_content("#reading")
 
 
+def test_a_pandas_table_typed_over_an_example_is_read_as_the_user_says(visit, server):
+    page = visit(server)
+    example(page, "Plots with variables")
+    draw(page, '{"columns": ["u", "v"], "index": ["a", "b", "c"], "data": [[0, 1], [2, 3], [5, 1]]}')
+    press(page, "Read it as features")
+    shown(page)
+    result = result_of(page)
+    assert (result["labels"], result["options"]["metric"]) == (["a", "b", "c"], "euclidean")
+
+
 def test_errors_speak_of_rows_and_files(visit, server):
     page = visit(server)
     draw(page, '{"distances": [[0, 3, 5], [3, 0, "x"], [5, 4, 0]]}')
     assert refusal(page).startswith("Row 2, column 3 of the distances")
     choose(page, "empty.csv", b"")
-    page.wait_for_selector("#error:text-is('The file is empty.'), #error span:text-is('The file is empty.')")
+    page.wait_for_selector("#error span:text-is('The file is empty.')")

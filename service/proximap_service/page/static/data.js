@@ -62,11 +62,17 @@ byId("remove-variables").onclick = () => {
   byId("choose-variables").focus();
 };
 
+const keepsSomeText = () => textArea.selectionEnd - textArea.selectionStart < textArea.value.length;
+let isEditing = false;
+
+textArea.onbeforeinput = () => {
+  isEditing = keepsSomeText();
+};
 textArea.oninput = ({ inputType }) => {
   const text = textArea.value;
-  if (state.data.text && text)
+  if (isEditing && text) {
     update({ data: { ...state.data, text, name: "" }, settings: { ...state.settings, found: {} } });
-  else replaceData({ text });
+  } else replaceData({ text });
   if (inputType === "insertFromPaste" && isTable(text)) draw();
 };
 
@@ -85,8 +91,7 @@ document.addEventListener("paste", (event) => {
   const text = event.clipboardData.getData("text/plain");
   if (!text) return useFile(event.clipboardData.files[0]);
   // Only a part of the user's own text is edited by a paste. Otherwise a table takes the place of the data.
-  const isPartial = textArea.selectionEnd - textArea.selectionStart < textArea.value.length;
-  const isEdit = event.target === textArea ? isPartial && !state.data.isExample : event.target.matches("input");
+  const isEdit = event.target === textArea ? keepsSomeText() && !state.data.isExample : event.target.matches("input");
   if (isEdit || !isTable(text)) return;
   event.preventDefault();
   replaceData(asData(text, "data.csv"));

@@ -4,6 +4,7 @@ import { READING, spelled } from "./options.js";
 import { optionsOf } from "./settings.js";
 
 const LONGEST_NAME = 100;
+const TABLE_IN_JSON = /^\{\s*"(columns|index|data|id)"/; // As pandas or BIOM writes it.
 
 /** An error that choosing a file again will mend. `input` is the id of that file's control. */
 export class NeedsFile extends Error {
@@ -34,8 +35,10 @@ export async function requestOf(data, settings) {
   }
   if (text?.trim() === "") throw new Error("Choose a file, paste a table or try an example first.");
   if (data.variables) await startOf(data.variables, "variables-file");
-  const isJson = (text ?? (await startOf(data.file, "file"))).trimStart().startsWith("{");
-  if (isJson && !data.file?.name.endsWith(".biom")) options = options.filter(([name]) => name !== "input");
+  const start = (text ?? (await startOf(data.file, "file"))).trimStart();
+  const isJson = start.startsWith("{");
+  // A request in JSON names its own data, and takes no `input`.
+  if (isJson && !TABLE_IN_JSON.test(start)) options = options.filter(([name]) => name !== "input");
   const file = data.file ?? new MadeFile([text], isJson ? "data.json" : "data.csv");
   const name = shortened(data.name || "Pasted table", LONGEST_NAME).replace(/\p{Cc}/gu, " ");
   return { file, text, variables: data.variables, options, name };
