@@ -7,7 +7,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
-from pydantic import StringConstraints
+from pydantic import BeforeValidator, StringConstraints
 
 from proximap.results import Embedding
 from proximap_service.http.access import Owner
@@ -37,6 +37,8 @@ async def _service(request: Request) -> Jobs:
 Service = Annotated[Jobs, Depends(_service)]
 JobId = Annotated[str, Path(alias="id", description="The job's id.")]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=255, pattern=r"^[^\x00-\x1f]*$")]
+# Left to itself, pydantic would read a bare number such as 2026 as seconds since 1970.
+Moment = Annotated[datetime, BeforeValidator(datetime.fromisoformat)]
 
 
 @router.post(
@@ -77,9 +79,9 @@ async def list_jobs(
     status: Annotated[JobStatus | None, Query(description="Only jobs with this status.")] = None,
     name: Annotated[Name | None, Query(description="Only jobs with exactly this name.")] = None,
     created_after: Annotated[
-        datetime | None, Query(description="Only jobs accepted after this time; UTC unless it has a zone.")
+        Moment | None, Query(description="Only jobs accepted after this time; UTC unless it has a zone.")
     ] = None,
-    created_before: Annotated[datetime | None, Query(description="Only those accepted before it.")] = None,
+    created_before: Annotated[Moment | None, Query(description="Only those accepted before it.")] = None,
     limit: Annotated[int, Query(ge=1, le=1000, description="The most jobs on a page.")] = 50,
     cursor: Annotated[
         str | None, Query(pattern="^[0-9]{1,14}$", description="The `next_cursor` of the page before.")

@@ -37,7 +37,9 @@ def test_filters_combine_and_are_paged(new_caller):
     assert ids(caller, created_after="0001-01-01", created_before="9999-12-31") == made[::-1]
 
 
-@pytest.mark.parametrize("query", ["name=", "name=%00", "name=" + "n" * 256, "nonsense=1"], ids=range(4))
+@pytest.mark.parametrize(
+    "query", ["name=", "name=%00", "name=" + "n" * 256, "nonsense=1", "created_before=2026"], ids=range(5)
+)
 def test_a_bad_name_is_refused(caller, query):
     problem(caller.post(f"/v1/jobs?{query}", json=TRIANGLE), 422)
     problem(caller.get(f"/v1/jobs?{query}"), 422)
