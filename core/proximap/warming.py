@@ -89,7 +89,7 @@ def _steps() -> list[Callable[[], object]]:
             points=np.tile(points[:STRIP], WIDE), metric="braycurtis", method="classical", threads=1
         ),
         lambda: embed([[0, 1], [None, 0]], threads=1),
-        lambda: embed(sources=[[[0, 1], [1, 0]]], starts=1, threads=1),
+        lambda: embed(sources=[[[1], [1, 3]]], starts=1, threads=1),
         lambda: embed(condensed=[3, 4, 5], method="classical", threads=1),
         lambda: embed(edges=[(0, 1), (1, 2), (3, 4, 2), (4, 5)], dimensions=1, threads=1),
         lambda: embed(preferences=points[:4], transform="ordinal", starts=1, max_iterations=1, threads=1),

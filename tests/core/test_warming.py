@@ -41,6 +41,17 @@ proximap.embed(points=scenes.sparse_counts(60, 2, 0.5, 0), metric="braycurtis", 
 for size in (150, 400):
     proximap.embed(pairs=scenes.ranges("U", size, 0, partners=20).pairs)
     proximap.embed(pairs=scenes.strip(size, 2, 0).pairs, initial=scenes.strip(size, 2, 1).truth)
+survey = scenes.survey("hall", 0, size=100)
+proximap.embed(pairs=survey.pairs, fixed=survey.fixed, loss="robust")
+proximap.embed(edges=survey.pairs)
+wide = random.random((60, 400), np.float32)
+proximap.embed(points=wide, metric="cosine", neighbours=9, shortest_paths=True)
+for transform in ("ratio", "interval", "ordinal"):
+    proximap.embed(preferences=points[:30], transform=transform, starts=2)
+    for differences in ("indscal", "idioscal", "none"):
+        sources = [square[:20, :20], square[20:40, 20:40]]
+        proximap.embed(sources=sources, differences=differences, transform=transform, starts=3)
+proximap.embed(square[:30, :30], transform="spline", include=["stability", "significance"], replicates=3)
 unused = {name for name, types in before if types == "None"}
 print(*sorted(unused | {name for name, _ in compiled() - before}))
 """

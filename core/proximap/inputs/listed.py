@@ -142,6 +142,7 @@ def _notices_of_differences(
         return [notice_of_asymmetry(share, names, low[worst], high[worst])]
     message = (
         f"Repeated measurements were combined, and some differ much. Those of {names} run from "
-        f"{low[worst]:g} to {high[worst]:g}. If they are of different measures or times, map each by itself."
+        f"{low[worst]:g} to {high[worst]:g}. If they are of different measures or times, map each by itself. "
+        "If they are several judges', send them as `sources` (for a file, set `source_column`)."
     )
     return [Notice("repeats_differ", message)]

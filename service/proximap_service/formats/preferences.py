@@ -17,6 +17,6 @@ def as_preferences(found: FileData) -> FileData:
         return found
     names = table.features or found.features
     data = Data(preferences=table.points, labels=names, rater_labels=table.labels, weights=table.weights)
-    return replace(
-        found, data=data, features=None, implied={}, format=found.format.replace("points", "preferences")
-    )
+    ignored = found.ignored_columns + ([found.group_column] if found.group_column else [])
+    kind = found.format.replace("points", "preferences")
+    return replace(found, data=data, features=None, implied={}, format=kind, ignored_columns=ignored)

@@ -25,6 +25,7 @@ class FileData:
     place_of: Callable[[int, int], str] | None = None
     implied: Mapping[str, Any] = field(default_factory=dict)
     label_column: str | None = None
+    group_column: str | None = field(default=None, kw_only=True)
     ignored_columns: list[str] = field(default_factory=list)
     features: list[str] | None = None  # The names of the columns of `points`.
     is_counts: bool = False  # Whether the format says that it holds counts of features.

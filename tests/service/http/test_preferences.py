@@ -55,6 +55,16 @@ def test_files_give_the_map_of_the_json(client, expected, content, query):
     ]
 
 
+def test_a_column_about_the_raters_is_told_as_passed_over(client):
+    content = TABLE.assign(region=["north", "south"] * 15).to_csv()
+    reading = client.post("/v1/embeddings?input=preferences", content=content).json()["reading"]
+    assert (reading["format"], reading["objects"], reading["ignored_columns"]) == (
+        "preferences",
+        6,
+        ["region"],
+    )
+
+
 def test_a_bare_array(client, expected):
     found = client.post(
         "/v1/embeddings?input=preferences&transform=ordinal", content=saved(np.save, arr=RANKS)

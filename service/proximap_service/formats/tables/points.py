@@ -56,6 +56,7 @@ def read_points(roles: PointRoles, budget: Budget) -> FileData:
         lambda row, column: place(lines[row], features[column]),
         features=[columns.names[column] for column in features] if columns.header else None,
         label_column=None if label is None else columns.name(label),
+        group_column=None if group is None else columns.name(group),
         ignored_columns=columns.others([*features, *(each for each in (label, group) if each is not None)]),
     )
 
