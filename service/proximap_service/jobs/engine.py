@@ -39,6 +39,8 @@ def _is_news(line: logging.LogRecord) -> bool:
         dbos_errors.DBOSAwaitedWorkflowCancelledError,
         dbos_errors.DBOSNonExistentWorkflowError,
     )
+    if line.getMessage().endswith("Workflow status not found"):  # It was deleted just as a worker took it.
+        return False
     return not (line.exc_info and isinstance(line.exc_info[1], ordinary))
 
 
