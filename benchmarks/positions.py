@@ -10,7 +10,7 @@ import proximap
 from benchmarks import scenes
 from benchmarks.timing import duration, geometric_mean, print_table, timed
 
-SEEDS = range(100, 106)
+SEEDS = range(400, 406)
 
 
 def locate(scene, **options):

@@ -24,7 +24,8 @@ SETTLED = 0.03  # The rounds end when c changes by less than this share.
 MOST_ROUNDS, ROUGH = 60, 1e-4
 REFITS = 4  # Further rounds at the final c, in which a transform's weights settle.
 SEARCHES, BUDGET = 3, 75_000  # The most further searches, and the most of them times pairs.
-GROSS = 4  # Those leave out the pairs that are off by so many times c. Lesser errors may be a fold's.
+FEW = 40  # Objects. A larger complete matrix has so many triangles that one search will do.
+GROSS = 4  # Searches leave out the pairs that are off by so many times c. Lesser errors may be a fold's.
 AGREEMENT = 0.003  # Of the loss.
 SCALES = 1e-10, 1e6  # In map units. A c beyond these acts as they do, and would overflow.
 
@@ -37,7 +38,7 @@ def minimise(plain: Minimiser, model: Model, initial: Floats | None, options: Op
         found = plain(sound := screened(model, run), initial, options, run)
     with run.stage("robust", 0.4, 0.7):
         found = _lowered(plain, model, found, options, run)
-    if initial is None and options.method == "auto":
+    if initial is None and options.method == "auto" and (model.pairs.missing or model.pairs.size <= FEW):
         with run.stage("robust", 0.7, 1):
             return _searched_again(plain, model, sound, found, options, run)
     return found
