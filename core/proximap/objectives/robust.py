@@ -10,7 +10,7 @@ from proximap.arrays import Floats, Integers
 from proximap.objectives.model import Model
 from proximap.objectives.stress import in_map_units
 from proximap.objectives.transformed import Transformed
-from proximap.pairs.listed import as_listed, in_best_form
+from proximap.pairs.listed import in_best_form
 from proximap.results import Outliers
 from proximap.runtime.layout import by_object
 from proximap.runtime.run import Run, blocks
@@ -62,7 +62,7 @@ def errors_of(model: Model, points: Floats) -> Floats:
     """Each pair's d − δ̂, in the order of `model.listed`."""
     if model.transformed:
         return _errors_under(model.transformed, points)
-    pairs = as_listed(model.pairs)
+    pairs = model.listed
     return np.asarray(np.linalg.norm(points[:, pairs.first] - points[:, pairs.second], axis=0) - pairs.scaled)
 
 
