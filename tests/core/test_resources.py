@@ -23,6 +23,7 @@ def peak_bytes(**given):
 @pytest.mark.parametrize("method", ["auto", "smacof"])
 def test_memory_does_not_grow_with_starts(random, method):
     given = {"points": random.random((110, 120)), "dimensions": 100, "max_iterations": 1, "method": method}
+    given["threads"] = 1  # With more, the peak depends on how their allocations happen to overlap.
     embed(**given)
     (few, _), (many, found) = (peak_bytes(**given, starts=starts) for starts in (300, 1500))
     assert found.starts.tried == 1500

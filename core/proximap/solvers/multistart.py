@@ -32,10 +32,13 @@ class Multistart:
                 self._forget_worst()
             end = min((self.tried // self._batch + 1) * self._batch, count)
             with run.stage(None, (self.tried - first) / (count - first), (end - first) / (count - first)):
-                found = list(filter(None, run.map(self._in_time, range(self.tried, end), counts=True)))
-            self._held += found
-            self.tried += len(found)
+                self._run_batch(end)
         return distinct(self._held, self._norm)
+
+    def _run_batch(self, end: int) -> None:
+        found = list(filter(None, self._run.map(self._in_time, range(self.tried, end), counts=True)))
+        self._held += found
+        self.tried += len(found)
 
     def _in_time(self, index: int) -> Outcome | None:
         return None if index and self._run.out_of_time() else self._attempt(index)
