@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,14 @@ from proximap.solvers.auto.strategy import SMALL
 from proximap.solvers.gram import Gram
 
 HELPER = [sys.executable, "-P", "-c", "from proximap.warming import help_parent; help_parent()"]
+# What solves import only when they need it.
+LAZY_MODULES = [
+    "proximap.runtime.scipy_blas",
+    "scipy.optimize",
+    "scipy.sparse.csgraph",
+    "scipy.spatial",
+    "scipy.special",
+]
 
 
 def warm_up() -> None:
@@ -41,6 +50,8 @@ def warm_up() -> None:
                 step()
     finally:
         helper.stop()
+    for name in LAZY_MODULES:
+        import_module(name)
 
 
 def help_parent() -> None:

@@ -8,8 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import minimum_spanning_tree
+import scipy
 
 from proximap.analyses.refitting import (
     distances_on,
@@ -85,8 +84,10 @@ def _spare(pairs: Listed, random: np.random.Generator) -> Integers:
     order = random.permutation(pairs.known)
     if pairs.missing or pairs.size < ALWAYS_CONNECTED:
         ends = pairs.first[order].astype(np.int32), pairs.second[order].astype(np.int32)
-        graph = coo_array((np.arange(1.0, pairs.known + 1), ends), shape=(pairs.size, pairs.size))
-        order = np.delete(order, minimum_spanning_tree(graph).data.astype(np.int64) - 1)
+        graph = scipy.sparse.coo_array(
+            (np.arange(1.0, pairs.known + 1), ends), shape=(pairs.size, pairs.size)
+        )
+        order = np.delete(order, scipy.sparse.csgraph.minimum_spanning_tree(graph).data.astype(np.int64) - 1)
     return order
 
 

@@ -7,7 +7,6 @@ outlying only if it also breaks the triangle inequality by about as much, or mis
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
@@ -113,7 +112,8 @@ def _misfits(solved: Solved, pairs: PairSet, objects: Integers, rows: Floats) ->
     if not len(known := np.flatnonzero(rows >= 0)):
         return []
     scaled, values, step = solved.result.coordinates / pairs.length, rows.flat[known], len(known) // 500 + 1
-    residuals, typical = values - cdist(scaled[objects], scaled).flat[known], _median(values[::step])
+    distances = np.sqrt(sum(np.square(axis[objects, None] - axis) for axis in scaled.T))
+    residuals, typical = values - distances.flat[known], _median(values[::step])
     least = max(RESIDUALS * _median(np.abs(residuals[::step])), typical)
     # A value that is too long makes its neighbours look too short, so those come second.
     for sign, enough in ((1, least / 3), (-1, least / 2)):

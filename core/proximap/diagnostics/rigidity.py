@@ -1,7 +1,7 @@
 """`undetermined`: the pairs, or the objects, are too few to fix the map."""
 
 import numpy as np
-from scipy.sparse import csc_array, diags_array, eye_array
+import scipy
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
@@ -69,7 +69,9 @@ def loose_objects(pairs: PairSet, dimensions: int) -> Integers:
     random = np.random.default_rng(0)
     positions = random.standard_normal((len(objects), dimensions))
     tensions, shift = framework.symmetric(_equilibrium(positions, bars, random), bars, len(objects)), 1e-11
-    factor = framework.factor(diags_array(tensions.sum(axis=0) + shift) - tensions, pivoting=0.01)
+    factor = framework.factor(
+        scipy.sparse.diags_array(tensions.sum(axis=0) + shift) - tensions, pivoting=0.01
+    )
     motion = random.standard_normal(len(objects))
     for _ in range(4):  # Inverse iteration leaves the part that lies in the kernel.
         motion = shift * factor.solve(motion)
@@ -81,14 +83,14 @@ def loose_objects(pairs: PairSet, dimensions: int) -> Integers:
 def _equilibrium(positions: Floats, bars: framework.Bars, random: np.random.Generator) -> Floats:
     """Random tensions along the pairs that balance at every object."""
     rigidity = framework.rigidity_matrix(positions[bars[0]] - positions[bars[1]], bars, len(positions))
-    factor = framework.factor(rigidity.T @ rigidity + 1e-10 * eye_array(positions.size))
+    factor = framework.factor(rigidity.T @ rigidity + 1e-10 * scipy.sparse.eye_array(positions.size))
     tensions = random.standard_normal(len(bars[0]))
     for _ in range(4):  # Each round takes off what the ridge left.
         tensions -= rigidity @ factor.solve(rigidity.T @ tensions)
     return tensions
 
 
-def _not_affine(motion: Floats, positions: Floats, links: csc_array) -> Integers:
+def _not_affine(motion: Floats, positions: Floats, links: "scipy.sparse.csc_array") -> Integers:
     """The objects outside the largest set, around a well-linked object, on which `motion` is affine."""
     design, degrees = np.column_stack([positions, np.ones(len(motion))]), np.diff(links.indptr)
     tolerance, fewest = 1e-4 * np.abs(motion).max(), np.arange(len(motion))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtri
+import scipy
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats
@@ -42,7 +42,7 @@ def check_axes(solved: Solved) -> Notice | None:
     stress = np.mean([fit.stress1**2 for fit in result.sources or ()])
     spare = max(views.objective.known - free_coordinates(solved.problem) - weights.size, 1)
     # Each further source has one ratio, and the solver chose the turn that suits the noise best.
-    noise = stress / spare * chdtri(max(2 * len(weights) - 2, 1), LEVEL) + ROUNDING**2
+    noise = stress / spare * scipy.special.chdtri(max(2 * len(weights) - 2, 1), LEVEL) + ROUNDING**2
     for axes in sorted({tuple(sorted(pair)) for pair in enumerate(likeness.argmax(axis=1).tolist())}):
         if _stress_with_equal(list(axes), views, solved) - stress <= noise:
             return Notice(

@@ -9,8 +9,8 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 
 from proximap.errors import InputError, quoted
 from proximap.inputs.tables import as_flat, read_numbers
@@ -58,11 +58,11 @@ def densified(given: Any) -> Any:
 
 
 def is_sparse_matrix(given: Any) -> bool:
-    return issparse(given)
+    return hasattr(given, "nnz") and scipy.sparse.issparse(given)  # The first test spares others the import.
 
 
 def is_mapping(given: Any) -> bool:
-    return isinstance(given, Mapping) and not issparse(given)  # scipy's `dok_array` is a dict.
+    return isinstance(given, Mapping) and not is_sparse_matrix(given)  # scipy's `dok_array` is a dict.
 
 
 def is_frame(given: Any) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.objectives.base import Scored
@@ -69,7 +69,7 @@ class SampledPaths(OnNetwork):
         def measure_block(block: tuple[int, int]) -> tuple[float, float]:
             rows = slice(*block)
             values = paths[rows].astype(np.float64)
-            errors = cdist(points[:, rows].T, places) - values
+            errors = scipy.spatial.distance.cdist(points[:, rows].T, places) - values
             roots = np.where(values > 0, values, np.inf) ** (-self.power / 2) if self.power else 1.0
             errors, values = errors * roots, values * roots
             shares[rows] = np.einsum("ij,ij->i", errors, errors)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from proximap.arrays import Floats, Integers
 from proximap.objectives.model import Model
@@ -92,7 +92,7 @@ def _beyond(bound: float, model: Model, points: Floats) -> Iterator[tuple[Intege
         return
     coordinates = by_object(points, model.pairs.size)
     for top, bottom in blocks(len(coordinates), len(coordinates), 2e6):
-        errors = cdist(coordinates[top:bottom], coordinates[:bottom])
+        errors = scipy.spatial.distance.cdist(coordinates[top:bottom], coordinates[:bottom])
         errors -= model.pairs.rows(np.arange(top, bottom))[:, :bottom]
         rows, columns = np.nonzero(np.tril(np.abs(errors) > bound, top - 1))
         yield rows + top, columns, errors[rows, columns]

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+import scipy
 
 from proximap.arrays import Floats, Integers
 from proximap.kernels.forces import Falloff
@@ -60,7 +60,7 @@ def merged_pairs(pairs: PairSet, places: Integers) -> PairSet:
     ends = np.sort([places[listed.first], places[listed.second]], axis=0)[::-1]
     weights = listed.weigh(np.ones(listed.known))
     # One complex matrix sums both w and w·δ over the pairs that fall together.
-    sums = coo_array((weights + 1j * weights * listed.values, tuple(ends)), shape=(size, size))
+    sums = scipy.sparse.coo_array((weights + 1j * weights * listed.values, tuple(ends)), shape=(size, size))
     sums = sums.tocsr().tocoo()
     first, second = (side.astype(np.uint32) for side in sums.coords)
     merged = replace(listed, size=size, first=first, second=second, weights=sums.data.real.copy())
@@ -137,7 +137,7 @@ def _zeros_of(pairs: PairSet, zero: float) -> Zeros:
 
 
 def _merged_matrix(pairs: Dense, places: Integers, size: int) -> Dense:
-    members = csr_array((np.ones(pairs.size), (places, np.arange(pairs.size))))
+    members = scipy.sparse.csr_array((np.ones(pairs.size), (places, np.arange(pairs.size))))
     means, weights, known = np.empty((size, size)), np.empty((size, size)), 0
     for top, bottom in blocks(size, pairs.size * pairs.size / size):
         own = members[top:bottom]

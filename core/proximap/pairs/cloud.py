@@ -7,8 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import cosdg, sindg
+import scipy
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.errors import InputError
@@ -119,7 +118,7 @@ class Cloud:
             found = METRICS[metric](block, others)
         else:
             named: dict[str, Any] = {"metric": metric} | ({"p": self.options.p} if self.options.p else {})
-            found = cdist(block.rows, others.rows, **named)
+            found = scipy.spatial.distance.cdist(block.rows, others.rows, **named)
         if metric in ("minkowski", "braycurtis") and not np.isfinite(found.max()):
             raise InputError(f"Two rows of `points` have no finite {metric} distance.", field="points")
         return np.asarray(np.divide(found, self.shrink, dtype=np.float64))
@@ -196,5 +195,6 @@ def _directions(rows: Reals, *, centred: bool) -> Reals:
 
 def _on_sphere(latitudes: Floats, longitudes: Floats) -> Floats:
     """Unit vectors. One place gets one vector, also at a pole or with longitudes a turn apart."""
-    cosines = cosdg(latitudes)
-    return np.column_stack([cosines * cosdg(longitudes), cosines * sindg(longitudes), sindg(latitudes)])
+    cos, sin = scipy.special.cosdg, scipy.special.sindg
+    cosines = cos(latitudes)
+    return np.column_stack([cosines * cos(longitudes), cosines * sin(longitudes), sin(latitudes)])

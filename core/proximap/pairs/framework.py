@@ -1,40 +1,48 @@
 """The known pairs as bars between joints: their rigidity matrix, and sparse solves with it."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-from scipy.sparse import coo_array, csc_array, csr_array
-from scipy.sparse.csgraph import reverse_cuthill_mckee
-from scipy.sparse.linalg import SuperLU, splu
+import scipy
 
 from proximap.arrays import Ends, Floats, Integers
+
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array, csr_array
+
+    from proximap.runtime.scipy_blas import SuperLU
 
 Bars = tuple[Integers | Ends, Integers | Ends]
 
 MOST_ENTRIES, MOST_OPERATIONS = 2e6, 3e9  # Of a rigidity matrix, and of one factoring.
 
 
-def symmetric(values: Floats, bars: Bars, size: int) -> csc_array:
-    half = coo_array((values, bars), shape=(size, size))
-    return csc_array(half + half.T)
+def symmetric(values: Floats, bars: Bars, size: int) -> "csc_array":
+    half = scipy.sparse.coo_array((values, bars), shape=(size, size))
+    return scipy.sparse.csc_array(half + half.T)
 
 
 def is_affordable(bars: Bars, size: int, dimensions: int) -> bool:
     """Judged by the cost of a band solver, which a sparse one does not exceed by much."""
     if not 0 < 2 * dimensions * len(bars[0]) <= MOST_ENTRIES:
         return False
-    ranks = np.argsort(reverse_cuthill_mckee(symmetric(np.ones(len(bars[0])), bars, size), True))
+    links = symmetric(np.ones(len(bars[0])), bars, size)
+    ranks = np.argsort(scipy.sparse.csgraph.reverse_cuthill_mckee(links, True))
     first, second, widths = ranks[bars[0]], ranks[bars[1]], np.zeros(size, np.int64)
     np.maximum.at(widths, np.maximum(first, second), np.abs(first - second))
     return bool(widths @ widths <= MOST_OPERATIONS / dimensions**3)
 
 
-def rigidity_matrix(directions: Floats, bars: Bars, size: int) -> csr_array:
+def rigidity_matrix(directions: Floats, bars: Bars, size: int) -> "csr_array":
     """A row for each bar and a column for each coordinate: how a move of the joints stretches the bars."""
     count, dimensions = directions.shape
     columns = np.hstack([side[:, None] * dimensions + np.arange(dimensions) for side in bars]).ravel()
     values, starts = np.hstack([directions, -directions]).ravel(), np.arange(count + 1) * 2 * dimensions
-    return csr_array((values, columns, starts), shape=(count, size * dimensions))
+    return scipy.sparse.csr_array((values, columns, starts), shape=(count, size * dimensions))
 
 
-def factor(matrix: csc_array | csr_array, pivoting: float = 0.0) -> SuperLU:
+def factor(matrix: "csc_array | csr_array", pivoting: float = 0.0) -> "SuperLU":
     """Of a symmetric matrix. One that is positive definite needs no `pivoting`."""
-    return splu(csc_array(matrix), "MMD_AT_PLUS_A", pivoting, options={"SymmetricMode": True})
+    from proximap.runtime.scipy_blas import splu
+
+    return splu(scipy.sparse.csc_array(matrix), "MMD_AT_PLUS_A", pivoting, options={"SymmetricMode": True})

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from proximap.arrays import Ends, Floats, Integers
 from proximap.kernels.visits import Neighbours
@@ -18,8 +17,10 @@ def components(size: int, links: Iterable[tuple[Integers, Integers]]) -> Integer
     groups = np.arange(size)
     for first, second in links:
         count = groups.max() + 1
-        graph = coo_array((np.ones(len(first), bool), (groups[first], groups[second])), shape=(count, count))
-        groups = connected_components(graph, directed=False)[1][groups].astype(np.int64)
+        graph = scipy.sparse.coo_array(
+            (np.ones(len(first), bool), (groups[first], groups[second])), shape=(count, count)
+        )
+        groups = scipy.sparse.csgraph.connected_components(graph, directed=False)[1][groups].astype(np.int64)
         if not groups.any():
             break
     return groups

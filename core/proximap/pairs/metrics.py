@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.checks import euclidean_rows
@@ -90,7 +90,7 @@ def haversine(block: Block, others: Block) -> Floats:
 
 def manhattan(block: Block, others: Block) -> Floats:
     if not _gains_from_minima(block, others):
-        return np.asarray(cdist(block.rows, others.rows, "cityblock"))
+        return np.asarray(scipy.spatial.distance.cdist(block.rows, others.rows, "cityblock"))
     shared = np.empty((len(block.rows), len(others.strips) * STRIP))
     sum_minima(*block.nonzero(), others.strips, shared)
     return _unshared(shared[:, : len(others.rows)], block, others, power=1)
@@ -99,7 +99,7 @@ def manhattan(block: Block, others: Block) -> Floats:
 def braycurtis(block: Block, others: Block) -> Floats:
     """Two empty samples are alike."""
     if not _gains_from_minima(block, others):
-        distances = np.asarray(cdist(block.rows, others.rows, "braycurtis"))
+        distances = np.asarray(scipy.spatial.distance.cdist(block.rows, others.rows, "braycurtis"))
         np.putmask(distances, np.isnan(distances), 0)
         return distances
     sums = block.totals[:, None] + others.totals
@@ -158,7 +158,9 @@ def _unshared(shared: Reals, block: Block, others: Block, power: int) -> Reals:
     if len(crowded := suspects[is_crowded]):
         rows = block.rows[crowded]
         sums[crowded] = (
-            cdist(rows, others.rows, "cityblock") if power == 1 else _by_differences(rows, others) ** 2
+            scipy.spatial.distance.cdist(rows, others.rows, "cityblock")
+            if power == 1
+            else _by_differences(rows, others) ** 2
         )
     places, columns = np.nonzero(is_close[~is_crowded])
     for first, last in blocks(len(places), block.rows.shape[1], 1e5):

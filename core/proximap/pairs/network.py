@@ -6,9 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order, connected_components
-from scipy.spatial import KDTree
+import scipy
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.paths import SOURCES_AT_ONCE, Adjacency, count_hops, measure_paths
@@ -23,13 +21,13 @@ PROBES = 16  # Nodes whose paths tell roughly where each other one lies.
 
 @dataclass(frozen=True)
 class Network:
-    links: csr_array  # Symmetric, in the input's units. A stored zero is an edge.
+    links: "scipy.sparse.csr_array"  # Symmetric, in the input's units. A stored zero is an edge.
 
     @classmethod
     def of(cls, edges: Listed) -> Self:
         first, second = edges.first.astype(np.int32), edges.second.astype(np.int32)
         ends = np.concatenate([first, second]), np.concatenate([second, first])
-        return cls(csr_array((np.tile(edges.values, 2), ends), shape=(edges.size, edges.size)))
+        return cls(scipy.sparse.csr_array((np.tile(edges.values, 2), ends), shape=(edges.size, edges.size)))
 
     @property
     def size(self) -> int:
@@ -49,7 +47,7 @@ class Network:
     def components(self) -> Integers:
         """Each node's, numbered from 0, largest first. Those of one size are in input order."""
         # The links go both ways, so the strong components are the same, and need no transpose.
-        found = connected_components(self.links, connection="strong")[1]
+        found = scipy.sparse.csgraph.connected_components(self.links, connection="strong")[1]
         _, leaders, sizes = np.unique(found, return_index=True, return_counts=True)
         return np.asarray(np.argsort(np.lexsort((leaders, -sizes)))[found], np.int64)
 
@@ -70,7 +68,7 @@ class Network:
         starts = self.links.indptr[first : last + 1]
         entries = slice(starts[0], starts[-1])
         parts = self.links.data[entries], self.links.indices[entries] - first, starts - starts[0]
-        return Network(csr_array(parts, shape=(last - first, last - first)))
+        return Network(scipy.sparse.csr_array(parts, shape=(last - first, last - first)))
 
     def all_paths(self, run: Run, check: Callable[[], object] = lambda: None) -> Dense:
         """Pairs without a path are missing. `check` is called before each short piece of work."""
@@ -123,7 +121,8 @@ class Network:
         paths = self.paths_to(probes, run).astype(np.float64)
         # Without ties, a k-d tree halves the nodes again and again, and lists them region by region.
         paths += self.typical_length / self.length * random.random((self.size, 1))
-        order = KDTree(paths, leafsize=max(self.size // count // 4, 1), compact_nodes=False).indices
+        leaf_size = max(self.size // count // 4, 1)
+        order = scipy.spatial.KDTree(paths, leaf_size, compact_nodes=False).indices
         bounds = np.arange(count + 1) * self.size // count
         return np.asarray(order[random.integers(bounds[:-1], bounds[1:])], np.int64)
 
@@ -131,7 +130,7 @@ class Network:
     def _local(self) -> tuple["Network", Integers]:
         """The graph renumbered so that neighbours lie near in memory, and each node's new number."""
         order, ranks = (
-            breadth_first_order(self.links, 0, return_predecessors=False),
+            scipy.sparse.csgraph.breadth_first_order(self.links, 0, return_predecessors=False),
             np.empty(self.size, np.int64),
         )
         ranks[order] = np.arange(self.size)

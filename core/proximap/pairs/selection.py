@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.pairs.base import PairSet
@@ -115,7 +115,7 @@ def _nearest_of_all(cloud: Cloud, count: int, run: Run) -> list[tuple[Integers, 
 
 
 def _nearest_by_tree(cloud: Cloud, count: int, exponent: float, run: Run) -> list[tuple[Integers, Floats]]:
-    tree = KDTree(features := cloud.features(cloud.points))
+    tree = scipy.spatial.KDTree(features := cloud.features(cloud.points))
     unit = np.eye(1, features.shape[1])
 
     def search(block: tuple[int, int]) -> tuple[Integers, Floats]:

@@ -7,9 +7,8 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
@@ -64,8 +63,8 @@ class KeptPairs:
             np.concatenate([partners, np.nonzero(known)[1]], dtype=np.int32),
             np.concatenate([starts, len(lengths) + np.cumsum(known.sum(axis=1))], dtype=np.int32),
         )
-        graph = csr_array(parts, shape=(size + len(rows),) * 2)
-        paths = dijkstra(graph, indices=size + np.arange(len(rows)))[:, :size]
+        graph = scipy.sparse.csr_array(parts, shape=(size + len(rows),) * 2)
+        paths = scipy.sparse.csgraph.dijkstra(graph, indices=size + np.arange(len(rows)))[:, :size]
         return np.where(np.isinf(paths), np.nan, paths)
 
 

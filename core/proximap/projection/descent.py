@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.visits import Visit
@@ -180,7 +180,7 @@ class DescentPlacer:
         return place(targets, weights, self._references, plan, self.run, starts, self._loss_scale)
 
     def _distances(self, positions: Floats) -> Floats:
-        return np.asarray(cdist(positions, self.frame.coordinates))
+        return np.asarray(scipy.spatial.distance.cdist(positions, self.frame.coordinates))
 
     def _stress_at(self, disparities: Disparities, positions: Floats) -> Floats:
         return disparities.sums(losses(self._errors_at(disparities, positions), self._loss_scale))

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from proximap.arrays import Floats, Integers
 from proximap.pairs.cloud import Cloud
@@ -122,4 +122,6 @@ def row_distances(first: Floats, second: Floats) -> Floats:
 
 
 def _stress_at(positions: Floats, frame: Frame, wanted: Floats) -> Floats:
-    return np.asarray(np.square(cdist(positions, frame.coordinates) - wanted).sum(axis=1))
+    return np.asarray(
+        np.square(scipy.spatial.distance.cdist(positions, frame.coordinates) - wanted).sum(axis=1)
+    )

@@ -8,11 +8,10 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, Self, TypeVar
 
 import numpy as np
-import scipy.linalg  # noqa: F401  # Loads scipy's own BLAS, so that it is found below.
-from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from proximap.errors import TimeLimitError
 from proximap.results import Progress
+from proximap.runtime.blas import SERIAL_BLAS
 from proximap.runtime.machine import usable_cores
 
 Item = TypeVar("Item")
@@ -25,37 +24,6 @@ REPORT_SECONDS, GRACE_SECONDS = 0.01, 1.0
 
 class _Abandoned(Exception):
     """Ends a helper thread's task once the solve has failed or been cancelled."""
-
-
-class _SerialBlas:
-    """Holds BLAS to one thread while any solve runs: more would spin against ours, and reorder sums."""
-
-    def __init__(self) -> None:
-        self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
-        self._lock = threading.Lock()
-        self._users = 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                self._usual = [library.num_threads for library in self._libraries]
-                self._set([1] * len(self._libraries))
-            self._users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._set(self._usual)
-
-    def _set(self, counts: list[int]) -> None:
-        for library, count in zip(self._libraries, counts, strict=True):
-            library.set_num_threads(count)
-        # Otherwise threadpoolctl would ignore all other threads, and any of them may be the next to call.
-        OpenBLASController.clear_controlling_thread()
-
-
-_SERIAL_BLAS = _SerialBlas()
 
 
 class Run:
@@ -84,7 +52,7 @@ class Run:
 
     def __enter__(self) -> Self:
         self._stack = ExitStack()
-        self._stack.enter_context(_SERIAL_BLAS)
+        self._stack.enter_context(SERIAL_BLAS)
         self._pool = self._stack.enter_context(ThreadPoolExecutor(self._helpers or 1, "proximap"))
         return self
 

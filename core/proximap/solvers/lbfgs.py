@@ -24,7 +24,7 @@ def descended(
         goes_on: Is told the value after each iteration, and says whether to take another.
         memory: How many moves are remembered.
     """
-    from scipy.optimize import minimize  # Only here, since it takes long to import.
+    from proximap.runtime.scipy_blas import minimize
 
     def point_at(steps: Floats) -> Floats:
         return np.asarray(start + scales * steps.reshape(start.shape))

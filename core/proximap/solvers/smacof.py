@@ -7,9 +7,7 @@ V⁺ only divides by n, and no matrix is formed. With fixed points, V keeps only
 from collections.abc import Callable
 
 import numpy as np
-import scipy.linalg
-from scipy.sparse import coo_array, diags_array
-from scipy.sparse.linalg import cg
+import scipy
 
 from proximap.arrays import Floats, Integers
 from proximap.objectives.fixed import Fixed
@@ -59,17 +57,19 @@ def _stepper(pairs: PairSet, fixed: Fixed | None, run: Run) -> Stepper:
 
 def _laplacian_solver(pairs: Listed, free: Integers, run: Run) -> Callable[[Floats], Floats]:
     """Solves V·x = b for the free objects. If all are free, b must sum to zero, and x gains a constant."""
-    links = coo_array(
+    from proximap.runtime.scipy_blas import cg, cho_solve
+
+    links = scipy.sparse.coo_array(
         (pairs.weigh(np.ones(pairs.known)), (pairs.first, pairs.second)), (pairs.size, pairs.size)
     )
     grounded = pairs.weight_sums * (1 + 1e-13) + 1e-300
     if len(free) == pairs.size:  # Doubling one diagonal entry makes V regular.
         grounded[grounded.argmax()] *= 2
-    laplacian = (diags_array(grounded) - links - links.T).tocsr()[free][:, free]
+    laplacian = (scipy.sparse.diags_array(grounded) - links - links.T).tocsr()[free][:, free]
     if len(free) <= FACTORED_UP_TO:
         factor = np.linalg.cholesky(laplacian.toarray()).T, False  # Unlike scipy's, it releases the GIL.
-        return lambda columns: np.asarray(scipy.linalg.cho_solve(factor, columns, check_finite=False))
-    jacobi = diags_array(1 / grounded[free])
+        return lambda columns: np.asarray(cho_solve(factor, columns, check_finite=False))
+    jacobi = scipy.sparse.diags_array(1 / grounded[free])
     return lambda columns: np.column_stack(
         [
             cg(laplacian, b, rtol=1e-10, maxiter=2000, M=jacobi, callback=lambda _: run.report())[0]

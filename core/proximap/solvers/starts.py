@@ -3,8 +3,7 @@
 import math
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
+import scipy
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.pairs.base import PairSet
@@ -76,11 +75,11 @@ def paths_from(pivots: Integers, pairs: PairSet, run: Run) -> Floats:
     ends = np.array([[kept.first, kept.second], [kept.second, kept.first]], np.int32).reshape(2, -1)
     # Interval disparities can be negative, and Dijkstra's algorithm would then never end.
     lengths = np.tile(np.maximum(kept.values, 0), 2)
-    graph = coo_array((lengths, tuple(ends)), shape=(pairs.size, pairs.size)).tocsr()
+    graph = scipy.sparse.coo_array((lengths, tuple(ends)), shape=(pairs.size, pairs.size)).tocsr()
     paths = np.empty((len(pivots), pairs.size))
     for row, pivot in enumerate(pivots):
         run.report()
-        paths[row] = dijkstra(graph, indices=pivot)
+        paths[row] = scipy.sparse.csgraph.dijkstra(graph, indices=pivot)
         known = slice(*graph.indptr[pivot : pivot + 2])
         paths[row, graph.indices[known]] = graph.data[known]
     return paths

@@ -1,8 +1,7 @@
 """Undoing one fold: cut the graph where stress is high, and mirror one side."""
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
+import scipy
 
 from proximap.arrays import Floats
 from proximap.pairs.graph import scatters_of
@@ -21,8 +20,8 @@ def flipped(pairs: Listed, points: Floats, random: np.random.Generator, run: Run
     for _ in range(WALK):
         ends = around.partners[around.starts[ends] + random.integers(around.counts[ends])]
     rows = np.append(around.starts, len(around.values))
-    graph = csr_array((around.values, around.partners, rows), shape=(pairs.size, pairs.size))
-    side = np.less(*dijkstra(graph, indices=ends))
+    graph = scipy.sparse.csr_array((around.values, around.partners, rows), shape=(pairs.size, pairs.size))
+    side = np.less(*scipy.sparse.csgraph.dijkstra(graph, indices=ends))
     cut = side[pairs.first] != side[pairs.second]
     if len(hinge := np.concatenate([pairs.first[cut], pairs.second[cut]])):
         centre, _, scatter = scatters_of(coordinates[hinge], np.array([len(hinge)]))

@@ -4,7 +4,7 @@ A long, thin map bends at almost no cost in stress. L-BFGS needs many thousands 
 """
 
 import numpy as np
-from scipy.sparse import eye_array
+import scipy
 
 from proximap.arrays import Floats
 from proximap.objectives.robust import losses, trust_in
@@ -50,7 +50,7 @@ def _descend(pairs: Listed, outcome: Outcome, searcher: Searcher) -> Outcome:
         roots = np.sqrt(weights * trust_in(errors, pairs.loss_scale))
         jacobian = framework.rigidity_matrix(directions * roots[:, None], bars, pairs.size)
         jacobian.data *= is_free[jacobian.indices]
-        normal = framework.factor(jacobian.T @ jacobian + damping * eye_array(coordinates.size))
+        normal = framework.factor(jacobian.T @ jacobian + damping * scipy.sparse.eye_array(coordinates.size))
         moved = coordinates - normal.solve(jacobian.T @ (roots * errors)).reshape(coordinates.shape)
         # A second-order correction, since a straight step stretches a map that should bend.
         moved -= normal.solve(jacobian.T @ (roots * errors_of(moved)[0])).reshape(coordinates.shape)

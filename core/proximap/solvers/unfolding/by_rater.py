@@ -7,7 +7,7 @@ little. So an ordinal fit is mixed with a straight line through the ranks, the m
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from proximap.arrays import Floats
 from proximap.objectives.unfolding import ByRater, PenalisedByRater
@@ -81,7 +81,7 @@ def solve(task: Task, objects: Floats | None, run: Run) -> Solution:
 
 def beside_favourites(preferences: Preferences, objects: Floats) -> Floats:
     """The objects, and each rater at their mean, weighted steeply towards those that it likes."""
-    liking = csr_array(
+    liking = scipy.sparse.csr_array(
         ((1 - preferences.ranks) ** 4, preferences.pairs.second, preferences.starts),
         shape=(preferences.raters, len(objects)),
     )
@@ -167,7 +167,7 @@ def _principal_objects(preferences: Preferences, start: Floats) -> Floats:
     """The leading singular vectors of the centred ranks, by orthogonal iteration from `start`."""
     objects, means = preferences.pairs.second, preferences.pairs.degrees[: preferences.objects]
     ranks = preferences.ranks - (np.bincount(objects, preferences.ranks) / means)[objects]
-    table, vectors = csr_array((ranks, objects, preferences.starts)), start[:, : len(start)]
+    table, vectors = scipy.sparse.csr_array((ranks, objects, preferences.starts)), start[:, : len(start)]
     for _ in range(20):
         vectors = np.linalg.qr(table.T @ (table @ (vectors - vectors.mean(axis=0))))[0]
     return np.asarray(np.pad(vectors, ((0, 0), (0, start.shape[1] - vectors.shape[1]))) + 1e-3 * start)

@@ -3,7 +3,7 @@
 import re
 
 import numpy as np
-from scipy.spatial.distance import pdist
+import scipy
 
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
@@ -99,7 +99,9 @@ def _great_circles(places: Floats) -> Floats:
     with np.errstate(all="ignore"):
         latitude, longitude = np.radians(degrees + (places - degrees) * 100 / 60).T
         ring = np.cos(latitude)
-        arcs = pdist(np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]))
+        arcs = scipy.spatial.distance.pdist(
+            np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
+        )
     arcs /= 2
     np.arcsin(np.minimum(arcs, 1, out=arcs), out=arcs)
     arcs *= 2 * EARTH_RADIUS
