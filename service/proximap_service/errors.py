@@ -1,29 +1,11 @@
-"""The service's errors, and the translation of any error into an RFC 9457 problem document."""
+"""The service's errors, and the translation of any error into one of them."""
 
 import errno
 from collections.abc import Mapping
 from typing import ClassVar
 
-from pydantic import BaseModel, Field
-
 from proximap.errors import InputError, LimitError, TimeLimitError
 from proximap_service.formats.errors import UnreadableError, UnsupportedError
-
-DETAIL_BYTES = 3_000
-
-
-class ProblemDocument(BaseModel):
-    """What went wrong, in the form of RFC 9457."""
-
-    type: str = Field(
-        description="A stable name for the kind of error.", examples=["urn:proximap:problem:invalid-input"]
-    )
-    title: str = Field(description="That kind, in words.", examples=["Invalid input"])
-    status: int = Field(description="The HTTP status code.", examples=[422])
-    detail: str = Field(
-        description="The cause, the place and what to do.", examples=["`dimensions` must be at least 1."]
-    )
-    field: str | None = Field(default=None, description="The field or option at fault, if it is one.")
 
 
 class ServiceError(Exception):
@@ -141,14 +123,3 @@ def translated(error: Exception) -> ServiceError:
         case MemoryError():
             return BusyError("The service ran out of memory. Try again later, or with less data.")
     return ServiceError("The service failed. The operator finds the cause in its log.")
-
-
-def problem_of(error: Exception) -> ProblemDocument:
-    kind = translated(error)
-    return ProblemDocument(
-        type=f"urn:proximap:problem:{kind.name}",
-        title=kind.title,
-        status=kind.status,
-        detail=str(kind).encode(errors="replace")[:DETAIL_BYTES].decode(errors="ignore"),
-        field=kind.field,
-    )

@@ -73,3 +73,6 @@ class Limits:
             f"The limit is {getattr(self, name):,} {what} ({prefix}{setting}), and this request has at "
             f"least {found:,}. {remedy}"
         )
+
+
+DEFAULT_JOB_LIMITS = Limits(objects=20_000, points=2_000_000, bytes=8 * 2**30)

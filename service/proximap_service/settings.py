@@ -11,7 +11,7 @@ from pydantic import ByteSize, Field, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from proximap.runtime.machine import usable_cores, usable_memory
-from proximap_service.limits import Limits
+from proximap_service.limits import DEFAULT_JOB_LIMITS, Limits
 
 MIB = 2**20
 POSTGRES_URL = re.compile(
@@ -59,12 +59,18 @@ class Settings(BaseSettings):
     max_body_bytes: ByteSize = Field(
         default=ByteSize(512 * MIB), ge=1, description="A body after gzip is undone, outside jobs."
     )
-    job_max_objects: int = Field(default=20_000, ge=1, description="A job's objects from distances.")
-    job_max_points: int = Field(default=2_000_000, ge=1, description="A job's objects from points or edges.")
-    job_max_body_bytes: ByteSize = Field(
-        default=ByteSize(8192 * MIB), ge=1, description="A job's body after gzip is undone."
+    job_max_objects: int = Field(
+        default=DEFAULT_JOB_LIMITS.objects, ge=1, description="A job's objects from distances."
     )
-    max_label_length: int = Field(default=1_000, ge=1, description="Characters of a label or group name.")
+    job_max_points: int = Field(
+        default=DEFAULT_JOB_LIMITS.points, ge=1, description="A job's objects from points or edges."
+    )
+    job_max_body_bytes: ByteSize = Field(
+        default=ByteSize(DEFAULT_JOB_LIMITS.bytes), ge=1, description="A job's body after gzip is undone."
+    )
+    max_label_length: int = Field(
+        default=DEFAULT_JOB_LIMITS.label_length, ge=1, description="Characters of a label or group name."
+    )
     default_time_limit: float = Field(default=30, gt=0, description="`time_limit` outside jobs, in seconds.")
     max_time_limit: float = Field(default=120, gt=0, description="The cap on `time_limit` outside jobs.")
     job_max_time_limit: float = Field(default=3600, gt=0, description="The cap on a job's `time_limit`.")

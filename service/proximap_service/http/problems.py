@@ -14,9 +14,9 @@ from proximap_service.errors import (
     InvalidInputError,
     NotFoundError,
     WrongMethodError,
-    problem_of,
     translated,
 )
+from proximap_service.problem_documents import problem_of
 
 logger = logging.getLogger(__name__)
 

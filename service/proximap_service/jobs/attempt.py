@@ -16,10 +16,8 @@ from proximap.results import Embedding, Progress
 from proximap_service.errors import (
     DiskFullError,
     OutOfTimeError,
-    ProblemDocument,
     ServiceError,
     TooLargeError,
-    problem_of,
     translated,
 )
 from proximap_service.jobs.contents import read_request, view_result
@@ -27,6 +25,7 @@ from proximap_service.jobs.errors import FilesMissingError, StoreUnavailableErro
 from proximap_service.jobs.records import Record
 from proximap_service.jobs.store import Store
 from proximap_service.pool.guard import CHECK_SECONDS, Deadline, private_memory
+from proximap_service.problem_documents import ProblemDocument, problem_of
 from proximap_service.settings import MIB
 
 logger = logging.getLogger(__name__)

@@ -11,9 +11,9 @@ from typing import Any, get_args
 import sqlalchemy as sa
 
 from proximap.options import Options
-from proximap_service.errors import problem_of
 from proximap_service.jobs.database import Database
 from proximap_service.jobs.schemas import EPOCH, Description, Job, JobCallback, JobFilter, JobStatus
+from proximap_service.problem_documents import problem_of
 
 QUEUE = "jobs"  # Stored with every job. A workflow of another queue is no job.
 CALLBACK_INFIX = "-callback-"

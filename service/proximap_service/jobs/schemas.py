@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 
 from proximap import Data, Options, results
 from proximap.inputs.limits import count_objects
-from proximap_service.errors import ProblemDocument
 from proximap_service.formats.models import result_model
+from proximap_service.problem_documents import ProblemDocument
 
 if TYPE_CHECKING:
     Progress = BaseModel
