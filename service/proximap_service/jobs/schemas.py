@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import orjson
 from pydantic import BaseModel, Field
 
-from proximap import Data, Options, results
-from proximap.inputs.limits import count_objects
+from proximap import Data, Options, count_objects, results
 from proximap_service.formats.models import result_model
 from proximap_service.problem_documents import ProblemDocument
 
