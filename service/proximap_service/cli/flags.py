@@ -18,9 +18,8 @@ from proximap_service.plots.options import Kind, MapOptions
 TARGET = click.Path(dir_okay=False, writable=True, path_type=Path)
 SOURCE = click.File("rb")
 PLOT_PREFIX = "plot_"
-MAP_FLAGS = [
-    declared for declared in fields(MapOptions) if declared.name != "format"
-]  # The file's name says it.
+# The name of the plot's file gives its format.
+MAP_FLAGS = [declared for declared in fields(MapOptions) if declared.name != "format"]
 
 
 def parameters_of(operation: Operation[Any]) -> list[click.Parameter]:

@@ -1,33 +1,25 @@
 """A command for each operation: files go through the service's readers and options, with no server."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import fields, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import click
-from tqdm import tqdm
 
-from proximap import Data, Embedding, InputError, Options, Progress
+from proximap import Data, Embedding, InputError, Progress
 from proximap.inputs.metadata import variables_of
-from proximap.operations.declaration import Operation, StoredRequest
-from proximap.operations.embed import EMBED
-from proximap_service.calls import Call, call_of
-from proximap_service.cli.flags import MAP_FLAGS, PLOT_PREFIX, file_flags, parameters_of, query_of
+from proximap.operations.declaration import Operation
+from proximap.runtime.run import Listener
+from proximap_service.cli.environment import job_limits
+from proximap_service.cli.flags import MAP_FLAGS, PLOT_PREFIX, parameters_of, query_of
+from proximap_service.cli.reading import read_files
 from proximap_service.errors import ServiceError
 from proximap_service.formats.attachments import attachable, takes_data
-from proximap_service.formats.binary.npz import is_numpy
-from proximap_service.formats.budget import Budget
-from proximap_service.formats.headers import FileQuery, split_query
-from proximap_service.formats.parts import Part
 from proximap_service.formats.query import read_query
-from proximap_service.formats.request import MAIN, read_body
-from proximap_service.formats.sniffing import is_json
-from proximap_service.formats.streams import plain_file
 from proximap_service.formats.writers import RESULT_FORMATS, formats_of
-from proximap_service.limits import Limits, reserve_nothing
+from proximap_service.limits import Limits
 from proximap_service.plots.details import details_of
 from proximap_service.plots.drawing import draw
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions
@@ -37,10 +29,10 @@ from proximap_service.plots.shares import with_spectrum
 BAR = "{percentage:3.0f}% {bar} {elapsed} {desc:<12}"
 
 
-def command_of(operation: Operation[Any], limits: Callable[[], Limits]) -> click.Command:
+def command_of(operation: Operation[Any]) -> click.Command:
     def callback(**flags: Any) -> None:
         try:
-            _run(operation, flags, limits())
+            _run(operation, flags, job_limits())
         except BrokenPipeError:  # As with `| head`. click ends quietly.
             raise
         except (InputError, ServiceError, OSError) as error:
@@ -62,7 +54,7 @@ def _run(operation: Operation[Any], flags: dict[str, Any], limits: Limits) -> No
     chosen = RESULT_FORMATS[result_format]
     plot_options = _plot_options(flags) if operation.result is Embedding else None
     with _progress_bar() as show:
-        call = _read_call(operation, files, flags, limits)
+        call = read_files(operation, files, flags, limits)
         call.cost()
         result = call.run(progress=show, keeps_data=bool(plot) or chosen.shows_shares)
         if chosen.shows_shares:
@@ -77,73 +69,6 @@ def _run(operation: Operation[Any], flags: dict[str, Any], limits: Limits) -> No
         click.echo(f"Warning: {notice.message}", err=True)
     if plot and plot_options:
         plot.write_bytes(_picture(result, call.data, flags["plot_kind"], plot_options))
-
-
-def _read_call(
-    operation: Operation[Any], given: dict[str, BinaryIO], flags: dict[str, Any], limits: Limits
-) -> Call:
-    options, query = split_query(
-        operation, query_of(flags, [*fields(operation.options), *file_flags(operation)])
-    )
-    budget = Budget(limits)
-    with ExitStack() as stack:
-        parts = {}
-        for name, file in given.items():
-            try:
-                parts[name] = Part(stack.enter_context(plain_file(file, limits, reserve_nothing)))
-            except InputError as error:
-                raise InputError(f"{getattr(file, 'name', '-')}: {error}") from None
-        parts[MAIN], source = parts.pop("file"), parts.pop("source", None)
-        with _naming_absent_flags(operation, parts):
-            try:
-                body = read_body(operation, parts, query, budget)
-            except InputError as error:
-                if not (source and error.field == "group_column"):
-                    raise
-                # The mapped objects' groups may be just what is not known of the new ones.
-                body = read_body(operation, parts, FileQuery(query.options | {"group_column": None}), budget)
-        _check_flags_given(operation, body.values)
-        if source:
-            body.values["source"] = _read_source(source, body.values, query, budget)
-        elif operation.reuses_result and "points" in body.values:
-            raise InputError("New `points` need --embedding, and as --source the file that it was made from.")
-    return call_of(operation, replace(body, options=body.options | options), {}, limits).resolved()
-
-
-def _check_flags_given(operation: Operation[Any], values: dict[str, Any]) -> None:
-    """The operation would refuse these too, but in the words of a route, not by their flags."""
-    tables = attachable(operation)
-    for name, declared in tables.items():
-        if declared.required and name not in values:
-            raise InputError(f"`{name}` is missing. Give its file as --{name}.")
-    flags = [f"--{name}" for name in operation.alternatives if name in tables]
-    if flags and sum(name in values for name in operation.alternatives) != 1:
-        raise InputError(f"Give exactly one of {' and '.join(flags)}.")
-
-
-@contextmanager
-def _naming_absent_flags(operation: Operation[Any], attached: dict[str, Part]) -> Iterator[None]:
-    """Without a required file, FILE is read as a whole request, which the user may not have meant."""
-    try:
-        yield
-    except InputError as error:
-        for name, declared in attachable(operation).items():
-            if declared.required and name not in attached:
-                raise InputError(f"Give --{name}, unless FILE is a whole request. As one: {error}") from None
-        raise
-
-
-def _read_source(part: Part, given: dict[str, Any], query: FileQuery, budget: Budget) -> StoredRequest:
-    """The mapped objects' data and options, in the form in which a job stores them."""
-    if not (embedding := given.get("embedding")) or not embedding.get("options"):
-        raise InputError("--source needs the whole result as --embedding.")
-    options: dict[str, Any] = {}
-    if "points" in given and not is_json(part.file):  # It is laid out as the new points are.
-        options = ({} if is_numpy(part.file) else query.options) | {"input": "points"}
-    elif embedding.get("components") is not None and not is_json(part.file):
-        options = {"input": "edges"}
-    values = read_body(EMBED, {MAIN: part}, FileQuery(options), budget).values
-    return StoredRequest(Data(**values), Options.parse(embedding["options"]))
 
 
 def _format_of(output: Path | None, operation: Operation[Any]) -> str:
@@ -171,8 +96,13 @@ def _check_targets(sources: list[Path], output: Path | None, plot: Path | None) 
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[Progress], None]]:
-    with tqdm(total=1, desc="reading", bar_format=BAR, leave=False, disable=None, miniters=0) as bar:
+def _progress_bar() -> Iterator[Listener | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=1, desc="reading", bar_format=BAR, leave=False, miniters=0) as bar:
 
         def show(progress: Progress) -> None:
             bar.set_description_str(progress.phase, refresh=False)

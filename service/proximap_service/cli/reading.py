@@ -1,0 +1,88 @@
+"""From a command's files and flags to its call."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import fields, replace
+from typing import Any, BinaryIO
+
+from proximap import Data, InputError, Options
+from proximap.operations.declaration import Operation, StoredRequest
+from proximap.operations.embed import EMBED
+from proximap_service.calls import Call, call_of
+from proximap_service.cli.flags import file_flags, query_of
+from proximap_service.formats.attachments import attachable
+from proximap_service.formats.binary.npz import is_numpy
+from proximap_service.formats.budget import Budget
+from proximap_service.formats.headers import FileQuery, split_query
+from proximap_service.formats.parts import Part
+from proximap_service.formats.request import MAIN, read_body
+from proximap_service.formats.sniffing import is_json
+from proximap_service.formats.streams import plain_file
+from proximap_service.limits import Limits, reserve_nothing
+
+
+def read_files(
+    operation: Operation[Any], given: dict[str, BinaryIO], flags: dict[str, Any], limits: Limits
+) -> Call:
+    options, query = split_query(
+        operation, query_of(flags, [*fields(operation.options), *file_flags(operation)])
+    )
+    budget = Budget(limits)
+    with ExitStack() as stack:
+        parts = {}
+        for name, file in given.items():
+            try:
+                parts[name] = Part(stack.enter_context(plain_file(file, limits, reserve_nothing)))
+            except InputError as error:
+                raise InputError(f"{getattr(file, 'name', '-')}: {error}") from None
+        parts[MAIN], source = parts.pop("file"), parts.pop("source", None)
+        with _naming_absent_flags(operation, parts):
+            try:
+                body = read_body(operation, parts, query, budget)
+            except InputError as error:
+                if not (source and error.field == "group_column"):
+                    raise
+                # The mapped objects' groups may be just what is not known of the new ones.
+                body = read_body(operation, parts, FileQuery(query.options | {"group_column": None}), budget)
+        _check_flags_given(operation, body.values)
+        if source:
+            body.values["source"] = _read_source(source, body.values, query, budget)
+        elif operation.reuses_result and "points" in body.values:
+            raise InputError("New `points` need --embedding, and as --source the file that it was made from.")
+    return call_of(operation, replace(body, options=body.options | options), {}, limits).resolved()
+
+
+def _check_flags_given(operation: Operation[Any], values: dict[str, Any]) -> None:
+    """The operation would refuse these too, but in the words of a route, not by their flags."""
+    tables = attachable(operation)
+    for name, declared in tables.items():
+        if declared.required and name not in values:
+            raise InputError(f"`{name}` is missing. Give its file as --{name}.")
+    flags = [f"--{name}" for name in operation.alternatives if name in tables]
+    if flags and sum(name in values for name in operation.alternatives) != 1:
+        raise InputError(f"Give exactly one of {' and '.join(flags)}.")
+
+
+@contextmanager
+def _naming_absent_flags(operation: Operation[Any], attached: dict[str, Part]) -> Iterator[None]:
+    """Without a required file, FILE is read as a whole request, which the user may not have meant."""
+    try:
+        yield
+    except InputError as error:
+        for name, declared in attachable(operation).items():
+            if declared.required and name not in attached:
+                raise InputError(f"Give --{name}, unless FILE is a whole request. As one: {error}") from None
+        raise
+
+
+def _read_source(part: Part, given: dict[str, Any], query: FileQuery, budget: Budget) -> StoredRequest:
+    """The mapped objects' data and options, in the form in which a job stores them."""
+    if not (embedding := given.get("embedding")) or not embedding.get("options"):
+        raise InputError("--source needs the whole result as --embedding.")
+    options: dict[str, Any] = {}
+    if "points" in given and not is_json(part.file):  # It is laid out as the new points are.
+        options = ({} if is_numpy(part.file) else query.options) | {"input": "points"}
+    elif embedding.get("components") is not None and not is_json(part.file):
+        options = {"input": "edges"}
+    values = read_body(EMBED, {MAIN: part}, FileQuery(options), budget).values
+    return StoredRequest(Data(**values), Options.parse(embedding["options"]))
