@@ -7,11 +7,11 @@ input at little cost, and `solve` or `score` later.
 from proximap.errors import InputError, LimitError
 from proximap.inputs.containers import Pairs, Rows, Variable
 from proximap.inputs.data import Data
-from proximap.inputs.limits import count_objects
 from proximap.inputs.memory import memory_needed
 from proximap.inputs.pair_forms import index_pairs
 from proximap.inputs.preparing import prepare
 from proximap.inputs.problem import Problem
+from proximap.inputs.unpacking import count_objects
 from proximap.operations.align import align
 from proximap.operations.embed import embed
 from proximap.operations.evaluate import evaluate

@@ -8,15 +8,14 @@ import numpy as np
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats
+from proximap.inputs.kinds import kind_of, solution_of
 from proximap.inputs.memory import refits_at_once
 from proximap.inputs.problem import Problem
-from proximap.inputs.tasks import task_of
 from proximap.objectives.stress import evaluation_of
 from proximap.options import Options
 from proximap.pairs.base import PairSet
 from proximap.pairs.listed import Listed, as_listed
 from proximap.runtime.run import Run
-from proximap.solvers import solver_of
 from proximap.solvers.auto.searcher import FINE
 from proximap.solvers.task import Task
 
@@ -49,8 +48,8 @@ class Sampler(NamedTuple):
 def refit(problem: Problem, run: Run) -> Refit:
     options = problem.options
     assert isinstance(options, Options)
-    task = task_of(problem, options, child := run.child())
-    solution = solver_of(task)(task, child)
+    task = kind_of(problem).task(problem, options, child := run.child())
+    solution = solution_of(problem, task, child)
     return Refit(task.after(solution), solution.coordinates, child)
 
 

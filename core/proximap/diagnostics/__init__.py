@@ -17,7 +17,7 @@ from proximap.diagnostics import (
     stopping,
 )
 from proximap.diagnostics.evidence import with_links, without_outliers
-from proximap.inputs.problem import Problem
+from proximap.inputs.kinds import kind_of
 from proximap.results import Notice
 
 Check = Callable[[Solved], Notice | None]
@@ -51,22 +51,19 @@ SOURCE_CHECKS = (
     stopping.check_convergence,
 )
 PREFERENCE_CHECKS = (ambiguity.check, stopping.check_convergence)
-
-
-def _checks_of(problem: Problem) -> tuple[Check, ...]:
-    kinds = (
-        (problem.network, NETWORK_CHECKS),
-        (problem.sources, SOURCE_CHECKS),
-        (problem.panel, PREFERENCE_CHECKS),
-    )
-    return next((checks for given, checks in kinds if given), CHECKS)
+CHECKS_BY_KIND = {
+    "distances": CHECKS,
+    "edges": NETWORK_CHECKS,
+    "sources": SOURCE_CHECKS,
+    "preferences": PREFERENCE_CHECKS,
+}
 
 
 def notices_of(solved: Solved) -> list[Notice]:
     """The first of each code."""
     notices: dict[str, Notice] = {}
     solved = with_links(without_outliers(solved))
-    for check in _checks_of(solved.problem):
+    for check in CHECKS_BY_KIND[kind_of(solved.problem).field]:
         if notice := check(solved):
             notices.setdefault(notice.code, notice)
     return list(notices.values())

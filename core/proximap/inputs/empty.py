@@ -5,23 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from proximap.arrays import Integers, Reals
-from proximap.inputs.tables import name_of
+from proximap.inputs.tables import names_of
+from proximap.options import COUNT_METRICS
 from proximap.results import Notice
-
-NAMED = 10
 
 
 def empty_rows(points: Reals) -> Integers:
     return np.flatnonzero(~points.any(axis=1))
 
 
-def names_of(rows: Integers, labels: Sequence[str] | None) -> str:
-    others = f" and {len(rows) - NAMED:,} more" if len(rows) > NAMED else ""
-    return ", ".join(name_of(row, labels) for row in rows[:NAMED]) + others
-
-
 def notices_of_empty_rows(points: Reals, labels: Sequence[str] | None, metric: str) -> list[Notice]:
-    if metric not in ("braycurtis", "jaccard") or not len(empty := empty_rows(points)):
+    if metric not in COUNT_METRICS or not len(empty := empty_rows(points)):
         return []
     message = (
         f"All counts are zero for {names_of(empty, labels)}. Under metric={metric} an empty row is at "

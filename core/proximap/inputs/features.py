@@ -1,12 +1,11 @@
 """The data field `features`: the names of the columns of `points`."""
 
-from collections import Counter
 from typing import Any
 
-from proximap.errors import InputError, quoted
-from proximap.inputs.labelled import Keys, texts_of
+from proximap.errors import InputError
+from proximap.inputs.labelled import Keys
 from proximap.inputs.matching import places_of, taken
-from proximap.inputs.names import read_names
+from proximap.inputs.names import check_unique, read_names
 
 
 def named_columns(points: Any, own: Keys | None, given: Any) -> tuple[Any, Keys | None]:
@@ -16,11 +15,7 @@ def named_columns(points: Any, own: Keys | None, given: Any) -> tuple[Any, Keys 
     """
     if given is None:
         return points, own
-    names = (texts_of if hasattr(given, "to_numpy") else read_names)(given, "features") or []
-    if len(set(names)) < len(names):
-        name, count = Counter(names).most_common(1)[0]
-        message = f"`features` must be unique, but {quoted(name)} occurs {count} times."
-        raise InputError(message, field="features")
+    check_unique(names := read_names(given, "features") or [], "features")
     if isinstance(own, list) and not set(own).isdisjoint(names):
         points = taken(points, places_of(own, names, "points", part="column"), 1)
     return points, names

@@ -9,7 +9,7 @@ from proximap.inputs.problem import Problem
 
 def read_groups(given: Any, problem: Problem) -> list[str] | None:
     matched = problem.objects.rows(given, "groups")
-    if matched is not given or hasattr(given, "to_numpy"):  # pandas' numbers and categories count as names.
+    if matched is not given:  # It carried labels, and its numbers and categories count as names.
         matched = texts_of(matched, "groups")
     check_count(groups := read_names(matched, "groups"), "groups", problem.size)
     return groups

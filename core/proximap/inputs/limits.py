@@ -1,18 +1,15 @@
-"""How large the data is, and the size limits of costly features."""
+"""The size limits of costly features."""
 
 from typing import Any
 
 import numpy as np
 
 from proximap.errors import LimitError
-from proximap.inputs.arrangements import read_rows
-from proximap.inputs.containers import Rows, objects_of
+from proximap.inputs.containers import Rows
 from proximap.inputs.data import Data
-from proximap.inputs.pair_forms import CheckedPairs
 from proximap.inputs.tables import as_flat, as_whole
-from proximap.inputs.unpacking import unpacked
 from proximap.objectives.paths import ALL_PATHS
-from proximap.options import ModelOptions, Options, ReadingOptions
+from proximap.options import ModelOptions, Options
 
 MATRIX_FROM_POINTS = 5000  # Above this many points no matrix is built.
 LISTED_PAIRS = 5000 * 4999 // 2  # For features that hold every pair in a list.
@@ -28,38 +25,6 @@ def is_pca(data: Data, options: ModelOptions) -> bool:
         and isinstance(options, Options)
         and (options.method, options.metric, options.correction) == ("classical", "euclidean", None)
     )
-
-
-def count_objects(data: Data, options: ReadingOptions) -> int:
-    """The number of objects, at little cost and before most checks.
-
-    Args:
-        data: As `prepare` takes it.
-        options: They settle whether a triangle has its diagonal.
-    """
-    return size_of(unpacked(data)[0], options)
-
-
-def size_of(data: Data, options: ReadingOptions) -> int:
-    """`count_objects`, for data that is already unpacked."""
-    if data.sources:
-        first = data.sources.members[0]
-        return (
-            first.size
-            if isinstance(first, CheckedPairs)
-            else size_of(Data(first, labels=data.labels), options)
-        )
-    if data.distances is not None:
-        return read_rows(data.distances, None if data.labels is None else len(data.labels), options)[1].size
-    if data.condensed is not None:
-        return objects_of(len(as_flat(data.condensed, "condensed")))
-    if isinstance(listed := data.pairs or data.edges, CheckedPairs):
-        return listed.size
-    return shape_of(data.points)[0] if data.preferences is None else shape_of(data.preferences)[1]
-
-
-def count_raters(data: Data) -> int:
-    return 0 if data.preferences is None else shape_of(unpacked(data)[0].preferences)[0]
 
 
 def refuse(feature: str, most: int, found: int, what: str = "objects", advice: str = "") -> None:

@@ -3,7 +3,7 @@
 from proximap.errors import InputError, quoted
 from proximap.inputs.containers import Variable
 from proximap.inputs.data import Data
-from proximap.inputs.limits import size_of
+from proximap.inputs.kinds import kind_of
 from proximap.inputs.unpacking import unpacked
 from proximap.inputs.variables import category_of, matched_variables
 from proximap.options import ReadingOptions
@@ -14,7 +14,7 @@ def variables_of(data: Data, options: ReadingOptions) -> list[Variable]:
     if data.variables is None:
         return []
     plain, objects = unpacked(data)
-    return matched_variables(data.variables, objects, size_of(plain, options))
+    return matched_variables(data.variables, objects, kind_of(plain).size(plain, options))
 
 
 def groups_from(data: Data, options: ReadingOptions, name: str) -> list[str]:

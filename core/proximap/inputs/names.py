@@ -1,14 +1,19 @@
 """Checking labels and groups."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Collection, Set
+from typing import Any
 
 from proximap.errors import InputError, quoted
+from proximap.inputs.labelled import texts_of
 
 
-def read_names(given: Sequence[str] | None, field: str) -> list[str] | None:
+def read_names(given: Any, field: str) -> list[str] | None:
+    """Strings, or a Series or Index, whose numbers and categories count as names."""
     if given is None:
         return None
+    if hasattr(given, "to_numpy"):
+        return texts_of(given, field)
     is_list = (
         isinstance(given, Collection)
         and not isinstance(given, str | Set)

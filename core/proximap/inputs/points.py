@@ -7,11 +7,11 @@ import numpy as np
 
 from proximap.arrays import Reals
 from proximap.errors import InputError
-from proximap.inputs.empty import empty_rows, names_of
+from proximap.inputs.empty import empty_rows
 from proximap.inputs.features import check_features
 from proximap.inputs.geography import check_degrees, latitude_column
 from proximap.inputs.matching import Objects
-from proximap.inputs.tables import checked_numbers, name_of, read_numbers, refuse_cell
+from proximap.inputs.tables import checked_numbers, name_of, names_of, read_numbers, refuse_cell
 from proximap.options import ReadingOptions
 from proximap.pairs.cloud import ANGLES, Cloud
 from proximap.pairs.preprocessing import BY_TOTAL

@@ -3,31 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from proximap.arrays import Floats
 from proximap.errors import InputError
-from proximap.inputs import derived, limits
-from proximap.inputs.arrangements import Arrangement, read_condensed, read_rows
-from proximap.inputs.containers import Rows
 from proximap.inputs.data import DATA_FIELDS, Data
-from proximap.inputs.edges import options_for_edges, read_edges
-from proximap.inputs.empty import notices_of_empty_rows
 from proximap.inputs.extras import check_extras
-from proximap.inputs.listed import read_pairs
-from proximap.inputs.matching import Objects
-from proximap.inputs.matrix import MatrixReader
-from proximap.inputs.names import check_labels
-from proximap.inputs.points import read_cloud
-from proximap.inputs.preferences import check_linked, read_preferences
+from proximap.inputs.kinds import kind_of
 from proximap.inputs.problem import Problem
-from proximap.inputs.sources import read_sources
-from proximap.inputs.suspicion import question_direction, question_similarities
 from proximap.inputs.unpacking import unpacked
 from proximap.objectives.weighting import POWERS
 from proximap.options import ModelOptions, Options
-from proximap.pairs.base import PairSet
-from proximap.results import Notice
 from proximap.runtime.run import Run
 
 ONLY_FOR_POINTS = ("preprocess", "standardize", "metric")
@@ -52,32 +35,18 @@ def prepare(
     """
     data, objects = unpacked(data)
     _check_reading_options(data, options)
-    options = options_for_edges(options) if data.edges else options
     with Run(threads) as run:
-        if data.preferences is not None:
-            problem = read_preferences(data, objects, options)
-        elif data.sources:
-            problem = read_sources(data, objects, options, run)
-        else:
-            problem = derived.selected(_read(data, objects, options, overwrite, run), run)
-            _check_limits(data, problem)
+        problem = kind_of(data).read(data, objects, options, overwrite, run)
+    if data.reading:  # A triangle's size may depend on options, so the file's reader may have miscounted it.
+        problem = replace(problem, reading=replace(data.reading, objects=problem.size))
     _check_magnitude(problem)
     if isinstance(options, Options):
         _check_method(data, problem, options)
-    problem = replace(problem, checked=_read_other_fields(data, problem))
-    if problem.panel:
-        check_linked(problem.panel.preferences, problem.fixed, problem.labels)
-    derived.check_gaps(problem)
+    if checked := _read_other_fields(data, problem):
+        problem = replace(problem, checked=checked)
+    kind_of(data).check(problem)
     check_extras(problem)
     return problem
-
-
-def _check_limits(data: Data, problem: Problem) -> None:
-    if problem.options.derives_pairs:
-        derived.check_limits(data, problem)
-    else:
-        known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
-        limits.check_limits(data, problem.size, known, problem.options)
 
 
 def _read_other_fields(data: Data, problem: Problem) -> dict[str, Any]:
@@ -97,49 +66,6 @@ def _check_reading_options(data: Data, options: ModelOptions) -> None:
             raise InputError(f"`{name}` applies only to `points` (for a file, input=points).", field=name)
     if not data.sources and options.differences != ModelOptions.differences:
         raise InputError("`differences` applies only to `sources`.", field="differences")
-
-
-def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
-    labels, cloud = objects.labels, None
-    pairs: PairSet | None = None
-    table: Floats | Rows
-    notices: list[Notice] = []
-    if data.points is not None:
-        cloud = read_cloud(data.points, objects, options)
-        arrangement = Arrangement("square", cloud.size)
-    elif data.pairs or data.edges:
-        arrangement = Arrangement("condensed", limits.size_of(data, options))
-    elif data.condensed is not None:
-        table, arrangement = read_condensed(data.condensed, options)
-    else:
-        table, arrangement = read_rows(data.distances, None if labels is None else len(labels), options)
-    check_labels(labels, arrangement.size)
-
-    reader = MatrixReader(arrangement, labels, options, overwrite, notices, run)
-    if cloud:
-        notices += notices_of_empty_rows(cloud.points, labels, options.metric)
-        if data.weights is not None:
-            limits.check_limits(data, arrangement.size, 0, options)
-            pairs = reader.read("points", np.zeros((arrangement.size, arrangement.size)), data.weights).pairs
-    else:
-        if data.edges:
-            found = read_edges(data.edges, arrangement.size, labels, options, notices)
-        elif data.pairs:
-            found = read_pairs(data.pairs, arrangement.size, labels, data.weights, options, notices)
-        else:
-            found = reader.read("distances" if data.condensed is None else "condensed", table, data.weights)
-        pairs = found.pairs
-        if options.similarity == "complement":
-            options = replace(options, similarity_max=found.ceiling)
-        if options.reads_similarities:
-            notices += question_similarities(found.pairs)
-        if options.similarity is None and not found.has_zero_diagonal:
-            notices += question_direction(found.pairs, arrangement, data.reading)
-    # A triangle's size may depend on options, so the file's reader may have miscounted it.
-    reading = data.reading and replace(data.reading, objects=arrangement.size)
-    return Problem(
-        arrangement.size, pairs, cloud, labels, options, notices, reading, objects, {}, bool(data.edges)
-    )
 
 
 def _check_method(data: Data, problem: Problem, options: Options) -> None:

@@ -1,7 +1,7 @@
 """Data and options that have been checked against each other."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 import numpy as np
@@ -28,12 +28,11 @@ class Problem:
     size: int
     pairs: PairSet | None  # For points it is None, or holds only their `weights`.
     cloud: Cloud | None
-    labels: list[str] | None
     options: ModelOptions
     notices: list[Notice]
     reading: Reading | None
     objects: Objects  # What other arguments are matched to, if they carry labels.
-    checked: Mapping[str, Any]  # By name, the given data fields that have a `read` function.
+    checked: Mapping[str, Any] = field(default_factory=dict)  # The given fields that have a `read` function.
     is_graph: bool = False  # Whether the data is `edges`.
     components: Integers | None = None  # Of such a graph.
     sources: Sources | None = None  # If there are several, `pairs` are their pooled ones.
@@ -52,6 +51,10 @@ class Problem:
         shape = (self.size, getattr(self.options, "dimensions", None))
         if sizes != {self.size} or (self.initial is not None and np.shape(self.initial) != shape):
             raise InputError("The parts of this problem do not fit each other. Make it with `prepare`.")
+
+    @property
+    def labels(self) -> list[str] | None:
+        return self.objects.labels
 
     @property
     def features(self) -> list[str] | None:

@@ -50,9 +50,7 @@ def unpack_sources(
     given: Any, names: Any, labels: list[str] | None, weights: Any
 ) -> tuple[PlainSources, Objects]:
     """`names` are the `source_labels`."""
-    names = (
-        texts_of(names, "source_labels") if hasattr(names, "to_numpy") else read_names(names, "source_labels")
-    )
+    names = read_names(names, "source_labels")
     if is_frame(given):
         given, names, labels = _indexed(given, names, labels)
     if isinstance(given, SourcePairs):

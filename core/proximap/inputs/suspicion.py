@@ -6,6 +6,8 @@ from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
 from proximap.inputs.arrangements import Arrangement
 from proximap.inputs.direction import edge_is_diagonal, runs_backwards
+from proximap.inputs.values import Dissimilarities
+from proximap.options import ReadingOptions
 from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed
 from proximap.results import Notice, Reading
@@ -23,7 +25,18 @@ EDGE = (
 )
 
 
-def question_direction(
+def questioned(
+    found: Dissimilarities, arrangement: Arrangement, options: ReadingOptions, reading: Reading | None
+) -> list[Notice]:
+    """A warning if the values seem to run the other way than `similarity` says."""
+    if options.reads_similarities:
+        return _question_similarities(found.pairs)
+    if options.similarity is None and not found.has_zero_diagonal:
+        return _question_direction(found.pairs, arrangement, reading)
+    return []
+
+
+def _question_direction(
     pairs: Dense | Listed, arrangement: Arrangement, reading: Reading | None
 ) -> list[Notice]:
     """A text file is refused, since its sender may never have seen the numbers. Other data gets a warning."""
@@ -38,7 +51,7 @@ def question_direction(
     return [Notice("suspected_similarity", message)]
 
 
-def question_similarities(converted: Dense | Listed) -> list[Notice]:
+def _question_similarities(converted: Dense | Listed) -> list[Notice]:
     """`similarity` may have come from a file's caption, and the values be distances after all."""
     is_backwards = runs_backwards(_among(converted, _sample(converted)))
     return [Notice("suspected_similarity", NO_SIMILARITIES)] if is_backwards else []

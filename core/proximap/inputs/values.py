@@ -1,6 +1,7 @@
 """The rules for values, whether they come as a matrix or as a list of pairs."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs.tables import Test, refuse_cell
-from proximap.options import ReadingOptions
+from proximap.options import ModelOptions, ReadingOptions
 from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed
 
@@ -41,6 +42,12 @@ class Dissimilarities(NamedTuple):
     pairs: Dense | Listed
     ceiling: float | None  # The similarity that became zero.
     has_zero_diagonal: bool
+
+    def resolving(self, options: ModelOptions) -> ModelOptions:
+        """`options`, with the `similarity_max` that was used."""
+        if options.similarity != "complement" or self.ceiling is None:
+            return options
+        return replace(options, similarity_max=self.ceiling)
 
 
 def is_zero(diagonal: Floats, scale: float) -> bool:
@@ -86,6 +93,13 @@ def diagonal_must_be_zero(diagonal: Floats, largest: float, options: ReadingOpti
     if options.triangle and options.similarity is None:
         return not (diagonal < largest).any()
     return not (options.triangle or options.reads_similarities)
+
+
+def as_given(dissimilarity: float, options: ReadingOptions) -> float:
+    """The value in the data that became this dissimilarity, under resolved options."""
+    if options.similarity == "complement":
+        return (options.similarity_max or 0.0) - dissimilarity
+    return 1 - dissimilarity**2 if options.similarity == "correlation" else dissimilarity
 
 
 def ceiling_of(largest: float, diagonal: Floats, options: ReadingOptions) -> float:

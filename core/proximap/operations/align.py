@@ -9,7 +9,7 @@ from proximap.arrays import Floats
 from proximap.declaring import Declared, option
 from proximap.errors import InputError
 from proximap.inputs.fields import DataField
-from proximap.inputs.labelled import Labelled, labelled, texts_of
+from proximap.inputs.labelled import Labelled, labelled
 from proximap.inputs.matching import Objects
 from proximap.inputs.memory import text_bytes
 from proximap.inputs.names import check_count, check_labels, read_names
@@ -99,7 +99,7 @@ def _read_source(coordinates: Any, labels: Any) -> tuple[Floats, Objects]:
     points = read_map(found.values if found else coordinates, "coordinates")
     if labels is None:
         return points, Objects(index=found.rows if found else None)
-    check_labels(names := _names(labels, "labels"), len(points))
+    check_labels(names := read_names(labels, "labels") or [], len(points))
     return points, Objects(index=names)
 
 
@@ -109,13 +109,9 @@ def _matched(target: Any, labels: Any, objects: Objects, size: int) -> Any:
             raise InputError("`target_labels` are matched with `labels`. Give those too.", field="labels")
         found = labelled(target, "target")
         rows = read_positions(found.values if found else target, "target")
-        check_count(names := _names(labels, "target_labels"), "target_labels", len(rows))
+        check_count(names := read_names(labels, "target_labels") or [], "target_labels", len(rows))
         target = Labelled(rows, names)
     return objects.rows(target, "target", gaps=size)
-
-
-def _names(given: Any, field: str) -> list[str]:
-    return (texts_of(given, field) if hasattr(given, "to_numpy") else read_names(given, field)) or []
 
 
 def _read_target(target: Any, shape: tuple[int, ...]) -> Floats:

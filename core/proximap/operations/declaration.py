@@ -1,7 +1,7 @@
 """What an operation consists of. Routes, commands and OpenAPI are derived from these declarations."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
 from proximap.declaring import Declared
@@ -26,7 +26,9 @@ class Arguments(Generic[Chosen]):
 
     @property
     def data(self) -> Data:
-        return Data(**{line.name: self.values.get(line.name) for line in fields(Data)})
+        return Data(
+            **{name: self.values[name] for name in Data.__dataclass_fields__.keys() & self.values.keys()}
+        )
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from proximap.errors import InputError
 from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
 from proximap.inputs.fields import DataField
-from proximap.inputs.limits import count_objects, count_raters
-from proximap.inputs.memory import memory_needed, source_pairs
+from proximap.inputs.kinds import kind_of
+from proximap.inputs.memory import unpacked_bytes
 from proximap.inputs.preparing import prepare
 from proximap.inputs.problem import Problem
 from proximap.inputs.unpacking import unpacked
@@ -28,7 +28,7 @@ USUAL_PASSES = 300  # Iterations × dimensions of a solve with default options.
 
 def arguments_of(keywords: dict[str, Any], options: type[Chosen]) -> Arguments[Chosen]:
     """Split the keywords of a Python call into data fields and options."""
-    values = {line.name: keywords.pop(line.name, None) for line in fields(Data)}
+    values = {name: keywords.pop(name) for name in Data.__dataclass_fields__.keys() & keywords.keys()}
     return Arguments(values, options.parse(keywords))
 
 
@@ -37,20 +37,14 @@ def problem_of(arguments: Arguments[Chosen], threads: int | None) -> Problem:
 
 
 def cost_of(arguments: Arguments[Chosen], passes: int = USUAL_PASSES) -> Cost:
-    data, options = arguments.data, arguments.options
-    count, memory = count_objects(data, options), memory_needed(data, options)
-    work = max(count, 16) ** 2 * passes + count * getattr(data.points, "size", 0) // 10
-    if data.sources is not None:  # A pair in a list costs ten of a matrix.
-        plain = unpacked(data)[0]
-        work += 10 * (source_pairs(plain, count, options) + 100 * len(plain.sources.members)) * passes
+    (data, objects), options = unpacked(arguments.data), arguments.options
+    count = (kind := kind_of(data)).size(data, options)
+    work = kind.work(data, count, options) * passes + count * getattr(data.points, "size", 0) // 10
     if isinstance(options, AnalysisOptions) and "variables" in options.include:
         # A pair in one permutation costs a tenth of a visit, and an object about ten.
         tests = 1 + len(getattr(data.variables, "columns", () if data.variables is None else data.variables))
         work += tests * options.permutations * (count**2 // 10 + 10 * count + 1000)
-    if raters := count_raters(data):
-        return Cost(memory, 100 * raters * count * passes, objects=count, points=raters)
-    is_compact = data.points is not None or data.edges is not None
-    return Cost(memory, work, points=count) if is_compact else Cost(memory, work, objects=count)
+    return Cost(unpacked_bytes(data, objects, options), work, *kind.counts(data, count))
 
 
 def reuse_data(arguments: Arguments[Chosen], job: EarlierJob) -> Arguments[Chosen]:

@@ -8,8 +8,9 @@ from proximap.analyses.shepard import shepard_of
 from proximap.analyses.variables import fits_of
 from proximap.arrays import Floats
 from proximap.inputs.derived import derived
+from proximap.inputs.kinds import kind_of
 from proximap.inputs.problem import Problem
-from proximap.inputs.tasks import pairs_of, sample_of, scored_of
+from proximap.inputs.tasks import pairs_of, sample_of
 from proximap.objectives.stress import evaluation_of
 from proximap.operations.raters import of_objects, read_whole_map
 from proximap.options import AnalysisOptions
@@ -39,20 +40,13 @@ def score(
                 problem = replace(problem, pairs=pairs_of(problem, run), cloud=None)
             evaluation = _evaluation(problem, checked, run)
         with run.stage(None, 0.3, 1):
-            parts = in_time(
-                {
-                    "variables": partial(
-                        fits_of, problem, problem.pairs, checked[: problem.size], options, run
-                    )
-                },
-                options,
-                run,
-            )
+            fits = partial(fits_of, problem, problem.pairs, checked[: problem.size], options, run)
+            parts = in_time({"variables": fits}, options, run)
     return replace(evaluation, **parts | {"warnings": problem.notices + parts["warnings"]})
 
 
 def _evaluation(problem: Problem, coordinates: Floats, run: Run) -> Evaluation:
-    evaluation = evaluation_of(scored_of(problem, coordinates, run), coordinates, run)
+    evaluation = evaluation_of(kind_of(problem).scored(problem, coordinates, run), coordinates, run)
     return of_objects(evaluation, problem.panel) if problem.panel else evaluation
 
 
@@ -69,4 +63,5 @@ def shepard(
     """
     checked = read_whole_map(coordinates, problem)
     with Run(threads, progress) as run:
-        return shepard_of(problem, scored_of(derived(problem, run), checked, run), checked, run)
+        problem = derived(problem, run)
+        return shepard_of(problem, kind_of(problem).scored(problem, checked, run), checked, run)

@@ -6,8 +6,8 @@ from proximap.analyses import analysed
 from proximap.analyses.solved import Solved
 from proximap.diagnostics import notices_of
 from proximap.inputs.derived import derived
+from proximap.inputs.kinds import kind_of, solution_of
 from proximap.inputs.problem import Problem
-from proximap.inputs.tasks import task_of
 from proximap.objectives.robust import outliers_of
 from proximap.objectives.stress import evaluation_of
 from proximap.operations.raters import with_raters
@@ -15,7 +15,7 @@ from proximap.options import ITERATIVE, STATISTICS, Options
 from proximap.projection.gower import gower_offset
 from proximap.results import Embedding
 from proximap.runtime.run import Listener, Run
-from proximap.solvers import iteration, solver_of
+from proximap.solvers import iteration
 from proximap.solvers.auto import strategy
 from proximap.solvers.task import Solution, Task
 
@@ -39,10 +39,10 @@ def solve(problem: Problem, *, threads: int | None = None, progress: Listener | 
     with Run(threads, progress, time_limit) as run:
         with run.stage("distances", 0, solving := _share_before_solving(problem) * mapping):
             problem = derived(problem, run)
-            task = task_of(problem, options, run)
+            task = kind_of(problem).task(problem, options, run)
         run.stress_unit = task.scored.stress_unit
         with run.stage("start", solving, mapping):
-            solution = solver_of(task)(task, run)
+            solution = solution_of(problem, task, run)
         with run.stage("score", mapping, 1):
             task = task.after(solution)
             result = _scored(problem, task, solution, run)

@@ -9,7 +9,7 @@ from proximap.arrays import Floats, Integers
 from proximap.declaring import Declared
 from proximap.errors import InputError
 from proximap.inputs import values as rules
-from proximap.inputs.labelled import Keys, is_sparse_matrix, labelled, texts_of
+from proximap.inputs.labelled import Keys, is_sparse_matrix, labelled
 from proximap.inputs.matching import Objects
 from proximap.inputs.names import check_count, read_names
 from proximap.inputs.points import check_counts, check_points
@@ -108,7 +108,7 @@ def _read_labels(given: Any, rows: Keys | None, count: int) -> list[str] | None:
     """The new objects' names: those that were given, else those of their table's rows."""
     if given is None:
         return rows if isinstance(rows, list) else None
-    labels = (texts_of if hasattr(given, "to_numpy") else read_names)(given, "labels")
+    labels = read_names(given, "labels")
     check_count(labels, "labels", count)
     return labels
 

@@ -9,16 +9,23 @@ from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs import values as rules
 from proximap.inputs.data import Data
+from proximap.inputs.kinds.base import Kind
 from proximap.inputs.labelled import Labelled, densified, labelled
+from proximap.inputs.limits import shape_of
 from proximap.inputs.matching import Objects, places_of, taken
 from proximap.inputs.names import check_labels, read_names
 from proximap.inputs.problem import Problem
+from proximap.inputs.table_forms import read_labels
 from proximap.inputs.tables import name_of, names_of, read_numbers, refuse_cell
-from proximap.objectives.fixed import Fixed
+from proximap.objectives.unfolding import scored_for
 from proximap.options import ModelOptions, Options
+from proximap.pairs.base import is_sparse
 from proximap.pairs.graph import groups_of
 from proximap.pairs.preferences import Panel, Preferences
 from proximap.results import Notice
+from proximap.runtime.run import Run
+from proximap.solvers import unfolding
+from proximap.solvers.task import Task
 
 FIELD = "preferences"
 # The options that apply, beside those of the solver.
@@ -26,9 +33,10 @@ READING = ("missing_values", "negatives", "similarity", "similarity_max", "trans
 EXTRAS = ("shepard", "variables")
 
 
-def unpack_preferences(data: Data, labels: list[str] | None) -> tuple[Data, Objects]:
+def _unpack(data: Data) -> tuple[Data, Objects]:
     """A labelled table's columns name the objects, and its rows the raters."""
     given: Any = data.preferences
+    labels = read_labels(data.labels)[0]
     raters, weights, index = read_names(data.rater_labels, "rater_labels"), data.weights, None
     if found := labelled(given, FIELD):
         given, index = found.values, found.columns
@@ -45,7 +53,14 @@ def unpack_preferences(data: Data, labels: list[str] | None) -> tuple[Data, Obje
     return plain, Objects(labels, index)
 
 
-def read_preferences(data: Data, objects: Objects, options: ModelOptions) -> Problem:
+def _memory(data: Data, size: int, options: ModelOptions) -> int:
+    """Each value is listed, and a few raters get a matrix with the objects."""
+    raters = shape_of(data.preferences)[0]
+    square = 0 if is_sparse(size + raters, size * raters) else 24 * (size + raters) ** 2
+    return 2**25 + 250 * raters * size + 600 * (raters + size) * getattr(options, "dimensions", 2) + square
+
+
+def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
     given, labels, weights = data.preferences, objects.labels, data.weights
     raters = read_names(data.rater_labels, "rater_labels")
     _check_options(options)
@@ -68,8 +83,7 @@ def read_preferences(data: Data, objects: Objects, options: ModelOptions) -> Pro
         raise InputError(f"No rater in `{FIELD}` gives two objects different values.", field=FIELD)
     preferences = whole if len(placed) == whole.raters else whole.of_raters(placed)
     panel, notices = Panel(preferences, placed, whole.raters, raters), _notices(whole, raters, options)
-    reading = data.reading and replace(data.reading, objects=whole.objects)
-    return Problem(whole.objects, None, None, labels, options, notices, reading, objects, {}, panel=panel)
+    return Problem(whole.objects, None, None, options, notices, data.reading, objects, panel=panel)
 
 
 def _check_options(options: ModelOptions) -> None:
@@ -122,8 +136,9 @@ def _notices(whole: Preferences, raters: list[str] | None, options: ModelOptions
     return notices
 
 
-def check_linked(preferences: Preferences, fixed: Fixed | None, labels: list[str] | None) -> None:
+def _check_linked(problem: Problem) -> None:
     """Unless the objects are fixed, raters must connect them."""
+    preferences, fixed, labels = _preferences_of(problem), problem.fixed, problem.labels
     if fixed and len(fixed.free):
         message = f"With `{FIELD}`, fix all objects or none. These are free: {names_of(fixed.free, labels)}."
         raise InputError(message, field="fixed")
@@ -139,3 +154,29 @@ def check_linked(preferences: Preferences, fixed: Fixed | None, labels: list[str
             names = (name_of(index, labels) for index in (0, int((groups != groups[0]).argmax())))
             message = f"No chain of raters connects {' and '.join(names)}. Map each group by itself."
             raise InputError(message, field=FIELD)
+
+
+def _preferences_of(problem: Problem) -> Preferences:
+    assert problem.panel is not None
+    return problem.panel.preferences
+
+
+def _task(problem: Problem, options: Options, run: Run) -> Task:
+    fixed = problem.fixed.positions if problem.fixed else None
+    return unfolding.task_for(_preferences_of(problem), options, problem.initial, fixed)
+
+
+PREFERENCES = Kind(
+    field=FIELD,
+    part="panel",
+    unpack=_unpack,
+    size=lambda data, options: shape_of(data.preferences)[1],
+    memory=_memory,
+    work=lambda data, size, options: 100 * shape_of(data.preferences)[0] * size,
+    counts=lambda data, size: (size, shape_of(data.preferences)[0]),
+    read=_read,
+    check=_check_linked,
+    task=_task,
+    solve=unfolding.solve,
+    scored=lambda problem, coordinates, run: scored_for(_preferences_of(problem), problem.options),
+)

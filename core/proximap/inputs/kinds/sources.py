@@ -3,33 +3,82 @@
 import re
 from dataclasses import replace
 
+from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
 from proximap.inputs import limits
 from proximap.inputs.arrangements import Arrangement, read_rows
 from proximap.inputs.data import Data
+from proximap.inputs.kinds.dissimilarities import DISSIMILARITIES, size_of
 from proximap.inputs.listed import read_pairs
 from proximap.inputs.matching import Objects
 from proximap.inputs.matrix import MatrixReader
 from proximap.inputs.names import check_labels
 from proximap.inputs.pair_forms import CheckedPairs
 from proximap.inputs.problem import Problem
-from proximap.inputs.source_forms import PlainSources
-from proximap.inputs.suspicion import question_direction, question_similarities
+from proximap.inputs.source_forms import PlainSources, unpack_sources
+from proximap.inputs.suspicion import questioned
+from proximap.inputs.table_forms import read_labels
+from proximap.inputs.tasks import pairs_of
 from proximap.inputs.values import Dissimilarities
-from proximap.options import ModelOptions, Options
-from proximap.pairs.base import PairSet
+from proximap.objectives.base import Scored
+from proximap.objectives.model import Model
+from proximap.objectives.sources import ThreeWay
+from proximap.objectives.views import Views
+from proximap.options import ModelOptions, Options, ReadingOptions
+from proximap.pairs.base import PairSet, is_sparse
 from proximap.pairs.listed import Listed, as_dense, as_listed
 from proximap.pairs.selection import filled, near_pairs, with_values
 from proximap.pairs.sources import Sources, pooled, standardized
 from proximap.results import Notice
 from proximap.runtime.run import Run
+from proximap.solvers import sources
+from proximap.solvers.sources.weights import views_of
+from proximap.solvers.task import Task
 
 
-def read_sources(data: Data, objects: Objects, options: ModelOptions, run: Run) -> Problem:
+def _unpack(data: Data) -> tuple[Data, Objects]:
+    labels = read_labels(data.labels)[0]
+    given, objects = unpack_sources(data.sources, data.source_labels, labels, data.weights)
+    return replace(data, sources=given, source_labels=given.labels, labels=objects.labels), objects
+
+
+def _size(data: Data, options: ReadingOptions) -> int:
+    first = data.sources.members[0]
+    return (
+        first.size if isinstance(first, CheckedPairs) else size_of(Data(first, labels=data.labels), options)
+    )
+
+
+def _most_pairs(data: Data, size: int, options: ModelOptions) -> int:
+
+    whole = len(data.sources.members) * size * (size - 1) // 2
+    return min(
+        whole if options.missing_distance is not None else data.sources.most_pairs, whole, limits.LISTED_PAIRS
+    )
+
+
+def _memory(data: Data, size: int, options: ModelOptions) -> int:
+    """Their lists, the pooled pairs and their search, and the weights in each descent and as JSON."""
+    count, known = len(data.sources.members), _most_pairs(data, size, options)
+    pooled, dimensions = min(known, size * (size - 1) // 2), getattr(options, "dimensions", 2)
+    matrices = 0 if is_sparse(size, pooled) else 48 * size**2
+    per_source = 20_000 + 40 * size + 100 * dimensions**2
+    parameters = size + count * (dimensions if options.differences == "idioscal" else 1)
+    per_pair = 100 if options.transform == "ratio" else 200
+    return per_pair * known + 200 * pooled + matrices + count * per_source + 2000 * parameters * dimensions
+
+
+def _work(data: Data, size: int, options: ModelOptions) -> int:
+    """A pair in a list costs ten of a matrix."""
+    listed = _most_pairs(data, size, options) + 100 * len(data.sources.members)
+    return DISSIMILARITIES.work(data, size, options) + 10 * listed
+
+
+def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
     """The problem's `pairs` are the pooled ones."""
     given: PlainSources = data.sources
     _refuse_what_cannot_apply(data, options)
-    check_labels(objects.labels, size := limits.size_of(data, options))
+    check_labels(objects.labels, size := _size(data, options))
     if options.missing_distance is not None:
         limits.check_source_pairs(len(given.members) * (size * (size - 1) // 2))
     members, ceilings, has_zero_diagonal, known = [], set(), False, 0
@@ -46,29 +95,12 @@ def read_sources(data: Data, objects: Objects, options: ModelOptions, run: Run) 
         has_zero_diagonal |= found.has_zero_diagonal
         for notice in own:
             notices.setdefault(notice.code, replace(notice, message=_about(notice.message, given, index)))
-    listed, warnings = pooled(members), list(notices.values())
-    pairs = listed if listed.is_sparse else as_dense(listed)
-    # One source's noise can look like the wrong direction, so all are asked together.
-    if options.reads_similarities:
-        warnings += question_similarities(pairs)
-    if options.similarity is None and not has_zero_diagonal:
-        warnings += question_direction(pairs, Arrangement("condensed", size), data.reading)
-    if options.similarity == "complement" and len(ceilings) == 1:
-        options = replace(options, similarity_max=ceilings.pop())
-    reading, sources = data.reading and replace(data.reading, objects=size), Sources(given.labels, members)
-    return Problem(
-        size,
-        pairs,
-        None,
-        objects.labels,
-        options,
-        warnings,
-        reading,
-        objects,
-        {},
-        is_derived=True,
-        sources=sources,
-    )
+    listed, ceiling = pooled(members), ceilings.pop() if len(ceilings) == 1 else None
+    whole = Dissimilarities(listed if listed.is_sparse else as_dense(listed), ceiling, has_zero_diagonal)
+    # One source's noise can look like the wrong direction, so all are tested together.
+    warnings = [*notices.values(), *questioned(whole, Arrangement("condensed", size), options, data.reading)]
+    problem = Problem(size, whole.pairs, None, whole.resolving(options), warnings, data.reading, objects)
+    return replace(problem, is_derived=True, sources=Sources(given.labels, members))
 
 
 def _refuse_what_cannot_apply(data: Data, options: ModelOptions) -> None:
@@ -150,3 +182,34 @@ def _about(message: str, given: PlainSources, index: int) -> str:
         message = re.sub(r"^`(pairs\.distance|weights)`\[(\d+)\]", entry, message)
     message = message.replace("`distances`", f"`sources`[{index}]", 1)
     return f"In the source {quoted(given.labels[index])}: {message}"
+
+
+def _objective(problem: Problem, dimensions: int) -> ThreeWay:
+    assert problem.sources is not None
+    return ThreeWay.of(problem.sources, problem.options, dimensions)
+
+
+def _task(problem: Problem, options: Options, run: Run) -> Task:
+    objective = _objective(problem, options.dimensions)
+    views, model = Views(objective, objective.identities), Model(pairs_of(problem, run))
+    return Task(problem.size, options, model, views, None, problem.initial, sources=objective)
+
+
+def _scored(problem: Problem, coordinates: Floats, run: Run) -> Scored:
+    """With the weights that suit `coordinates` best."""
+    return views_of(_objective(problem, coordinates.shape[1]), coordinates, run)
+
+
+SOURCES = replace(
+    DISSIMILARITIES,
+    field="sources",
+    part="sources",
+    unpack=_unpack,
+    size=_size,
+    memory=_memory,
+    work=_work,
+    read=_read,
+    task=_task,
+    solve=lambda solver, task, run: sources.solve(task, run),
+    scored=_scored,
+)

@@ -1,0 +1,27 @@
+"""The kinds of data. A new one is a module here with a `Kind`, and its place in `KINDS`."""
+
+from proximap.inputs.data import Data
+from proximap.inputs.kinds.base import Kind
+from proximap.inputs.kinds.dissimilarities import DISSIMILARITIES
+from proximap.inputs.kinds.graph import GRAPH
+from proximap.inputs.kinds.preferences import PREFERENCES
+from proximap.inputs.kinds.sources import SOURCES
+from proximap.inputs.problem import Problem
+from proximap.runtime.run import Run
+from proximap.solvers import SOLVERS
+from proximap.solvers.task import Solution, Task
+
+KINDS = (GRAPH, PREFERENCES, SOURCES)  # Any other data is one set of dissimilarities.
+
+
+def kind_of(given: Data | Problem) -> Kind:
+    """A problem's kind may not be its data's: a small connected graph becomes a matrix of its paths."""
+    for kind in KINDS:
+        if getattr(given, kind.field if isinstance(given, Data) else kind.part) is not None:
+            return kind
+    return DISSIMILARITIES
+
+
+def solution_of(problem: Problem, task: Task, run: Run) -> Solution:
+    """By the solver of the task's `method`, within that for the problem's kind."""
+    return kind_of(problem).solve(SOLVERS[task.options.method], task, run)

@@ -1,0 +1,109 @@
+"""One set of dissimilarities: a matrix, a list of pairs, or the distances between points."""
+
+import numpy as np
+
+from proximap.arrays import Floats
+from proximap.inputs import derived, limits
+from proximap.inputs.arrangements import Arrangement, read_condensed, read_rows
+from proximap.inputs.containers import Rows, objects_of
+from proximap.inputs.data import Data
+from proximap.inputs.empty import notices_of_empty_rows
+from proximap.inputs.kinds.base import Kind
+from proximap.inputs.listed import read_pairs
+from proximap.inputs.matching import Objects
+from proximap.inputs.matrix import MatrixReader
+from proximap.inputs.names import check_labels
+from proximap.inputs.pair_forms import CheckedPairs
+from proximap.inputs.points import read_cloud
+from proximap.inputs.problem import Problem
+from proximap.inputs.solve_memory import derived_bytes, solve_bytes
+from proximap.inputs.suspicion import questioned
+from proximap.inputs.table_forms import unpack_dissimilarities
+from proximap.inputs.tables import as_flat
+from proximap.inputs.tasks import model_of, sample_of
+from proximap.options import ModelOptions, Options, ReadingOptions
+from proximap.results import Notice
+from proximap.runtime.run import Run
+from proximap.solvers.task import Task
+
+
+def size_of(data: Data, options: ReadingOptions) -> int:
+    if data.distances is not None:
+        return read_rows(data.distances, None if data.labels is None else len(data.labels), options)[1].size
+    if data.condensed is not None:
+        return objects_of(len(as_flat(data.condensed, "condensed")))
+    if isinstance(listed := data.pairs or data.edges, CheckedPairs):
+        return listed.size
+    return limits.shape_of(data.points)[0]
+
+
+def _memory(data: Data, size: int, options: ModelOptions) -> int:
+    return (derived_bytes if options.derives_pairs else solve_bytes)(data, size, options)
+
+
+def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
+    if data.points is not None:
+        problem = _read_points(data, objects, options, overwrite, run)
+    else:
+        problem = derived.selected(_read_values(data, objects, options, overwrite, run), run)
+    if options.derives_pairs:
+        derived.check_limits(data, problem)
+    else:
+        known = problem.size * (problem.size - 1) // 2 if problem.pairs is None else problem.pairs.known
+        limits.check_limits(data, problem.size, known, options)
+    return problem
+
+
+def _read_points(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
+    cloud, pairs = read_cloud(data.points, objects, options), None
+    check_labels(objects.labels, size := cloud.size)
+    notices = notices_of_empty_rows(cloud.points, objects.labels, options.metric)
+    if data.weights is not None:
+        limits.check_limits(data, size, 0, options)
+        reader = MatrixReader(Arrangement("square", size), objects.labels, options, overwrite, notices, run)
+        pairs = reader.read("points", np.zeros((size, size)), data.weights).pairs
+    return Problem(size, pairs, cloud, options, notices, data.reading, objects)
+
+
+def _read_values(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
+    labels, notices = objects.labels, list[Notice]()
+    if data.pairs:
+        arrangement = Arrangement("condensed", size_of(data, options))
+        check_labels(labels, arrangement.size)
+        found = read_pairs(data.pairs, arrangement.size, labels, data.weights, options, notices)
+    else:
+        table: Floats | Rows
+        if data.condensed is not None:
+            table, arrangement = read_condensed(data.condensed, options)
+        else:
+            table, arrangement = read_rows(data.distances, None if labels is None else len(labels), options)
+        check_labels(labels, arrangement.size)
+        reader = MatrixReader(arrangement, labels, options, overwrite, notices, run)
+        found = reader.read("distances" if data.condensed is None else "condensed", table, data.weights)
+    notices += questioned(found, arrangement, options, data.reading)
+    return Problem(
+        arrangement.size, found.pairs, None, found.resolving(options), notices, data.reading, objects
+    )
+
+
+def _task(problem: Problem, options: Options, run: Run) -> Task:
+    if sample := sample_of(problem):
+        return Task(problem.size, options, None, sample, problem.cloud, problem.initial, problem.fixed)
+    model = model_of(problem, run)
+    return Task(problem.size, options, model, model.objective, problem.cloud, problem.initial, problem.fixed)
+
+
+DISSIMILARITIES = Kind(
+    field="distances",
+    part="pairs",
+    unpack=unpack_dissimilarities,
+    size=size_of,
+    memory=_memory,
+    work=lambda data, size, options: max(size, 16) ** 2,
+    counts=lambda data, size: (size, 0) if data.points is None else (0, size),
+    read=_read,
+    check=derived.check_gaps,
+    task=_task,
+    solve=lambda solver, task, run: solver(task, run),
+    scored=lambda problem, coordinates, run: sample_of(problem) or model_of(problem, run).objective,
+)

@@ -1,0 +1,59 @@
+"""The memory of the map of one set of dissimilarities."""
+
+import numpy as np
+
+from proximap.inputs.data import Data
+from proximap.inputs.edges import options_for_edges
+from proximap.inputs.limits import (
+    LISTED_PAIRS,
+    MATRIX_FROM_POINTS,
+    is_pca,
+    listing_feature,
+    most_paths,
+    shape_of,
+)
+from proximap.options import ModelOptions, Options
+from proximap.pairs.base import is_sparse
+from proximap.solvers.networks.pivots import pivot_count
+
+
+def solve_bytes(data: Data, size: int, options: ModelOptions) -> int:
+    solving = options if isinstance(options, Options) else Options()
+    known = size * (size - 1) // 2 if data.pairs is None else len(data.pairs.distance)
+    matrices = 1.5 if data.weights is None and not options.weighting else 3
+    if solving.method == "classical":
+        matrices = 4 if "spectrum" in solving.include else 1
+    needed = 512 * size * solving.dimensions + 4096 * min(size, 20_000)
+    if data.points is not None:
+        needed = min(needed, 2**27 + 64 * size * solving.dimensions) + _copied_point_bytes(data, options)
+        if size > MATRIX_FROM_POINTS:
+            return needed + 2**27 + 8 * min(size, shape_of(data.points)[1]) ** 2
+    if data.pairs is not None or listing_feature(data, size, known, options):
+        needed += 200 * min(known, max(LISTED_PAIRS, 0 if data.pairs is None else known))
+    return needed + (0 if is_sparse(size, known) else int(matrices * 8 * size * size))
+
+
+def derived_bytes(data: Data, size: int, options: ModelOptions) -> int:
+    """Where options derive the pairs: the known ones as a graph, and then a matrix or the paths to pivots."""
+    dimensions, listed = getattr(options, "dimensions", 2), data.pairs or data.edges
+    known = len(listed.distance) if listed else size * (size - 1) // 2
+    known = known if listed else min(known, size * (options.neighbours or size), LISTED_PAIRS)
+    needed = (200 if listed or options.neighbours else 70) * known + 24 * size * shape_of(data.points)[1]
+    if listed and not (data.edges or options.fills_pairs):
+        return needed + solve_bytes(data, size, options)
+    most = most_paths(data.edges is not None or data.points is not None)
+    if size > most:
+        needed += 2**28 + size * (4 * pivot_count(size) + 700 + 400 * dimensions)
+        if not data.edges:  # Only those can have small components too.
+            return needed
+    square = min(size, most)
+    implied = options_for_edges(options) if data.edges else options
+    return needed + 16 * square**2 + solve_bytes(Data(weights=data.weights), square, implied)
+
+
+def _copied_point_bytes(data: Data, options: ModelOptions) -> int:
+    """Many points are read in blocks, unless they must be converted or something needs all at once."""
+    (size, columns), points = shape_of(data.points), data.points
+    is_ready = isinstance(points, np.ndarray) and points.dtype in ("f4", "f8") and points.flags.c_contiguous
+    in_blocks = is_ready and not is_pca(data, options) and not getattr(options, "include", ())
+    return 16 * columns * (min(size, 2 * MATRIX_FROM_POINTS) if in_blocks else size)
