@@ -6,7 +6,7 @@ A field's metadata holds its description and bounds under the names that pydanti
 import operator
 import sys
 from collections.abc import Mapping
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import Field, dataclass, field
 from difflib import get_close_matches
 from functools import cache
 from numbers import Integral, Real
@@ -42,14 +42,24 @@ class Declared:
     """Options that check themselves against their types and bounds."""
 
     def __post_init__(self) -> None:
-        for declared in fields(self):
-            if (value := getattr(self, declared.name)) is not declared.default:
-                object.__setattr__(self, declared.name, _checked(declared, value))
+        for declared in self.changed_fields():
+            object.__setattr__(self, declared.name, _checked(declared, getattr(self, declared.name)))
+
+    def changed_fields(self) -> list[Field[Any]]:
+        """Those that do not hold their default."""
+        values = vars(self)
+        return [line for name, line in self.__dataclass_fields__.items() if values[name] is not line.default]
+
+    def resolved(self, **values: Any) -> Self:
+        """With values that the core itself chose. Unlike `replace`, this does not check all options again."""
+        copied = object.__new__(type(self))
+        vars(copied).update(vars(self), **values)
+        return copied
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
         """Options from names and values, where None means absent."""
-        names = [declared.name for declared in fields(cls)]
+        names = cls.__dataclass_fields__
         for name in given:
             if name not in names:
                 hint = "".join(f" Did you mean `{near}`?" for near in get_close_matches(name[:60], names, 1))

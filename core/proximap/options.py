@@ -1,6 +1,6 @@
 """Every option, declared once for the Python call, the JSON body, the query string and OpenAPI."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Literal
 
 from proximap.declaring import Declared, option
@@ -190,7 +190,7 @@ class AnalysisOptions(ModelOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for declared in fields(self):
+        for declared in self.changed_fields():
             name, value = declared.name, getattr(self, declared.name)
             if value != declared.default and (name, value) != ("starts", 1) and not self.applies(name):
                 raise InputError(self._why_not(name), field=name)

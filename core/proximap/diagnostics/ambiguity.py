@@ -4,7 +4,6 @@ import numpy as np
 
 from proximap.analyses.solved import Solved
 from proximap.results import Notice
-from proximap.runtime.layout import by_object
 from proximap.solvers.auto import sparse
 from proximap.solvers.auto.collapse import LOW_STRESS
 from proximap.solvers.orientation import displacements
@@ -24,10 +23,8 @@ def check(solved: Solved) -> Notice | None:
         return None
     pairs = solved.problem.pairs
     if pairs and sparse.applies(pairs, solved.options.dimensions):
-        margin, far = (
-            max(NEARLY_EQUAL, RESIDUALS / max(pairs.known - solved.result.coordinates.size, 1)),
-            BENT,
-        )
+        spare = max(pairs.known - solved.result.coordinates.size, 1)
+        margin, far = max(NEARLY_EQUAL, RESIDUALS / spare), BENT
     else:
         margin, far = EQUAL if solution.starts.reached_best >= CERTAIN else NEARLY_EQUAL, DIFFERENT
     rivals = sorted((each for each in solution.rivals if each.excess <= margin), key=lambda each: each.excess)
@@ -35,7 +32,7 @@ def check(solved: Solved) -> Notice | None:
         return None
     rivals = rivals[:: -(len(rivals) // COMPARED + 1)][::-1]
     objects = np.arange(solved.problem.size) if solution.searched is None else solution.searched
-    others = np.array([by_object(rival.points, len(objects)) for rival in rivals])
+    others = np.array([rival.points[:, : len(objects)] for rival in rivals], np.float64).mT
     if pairs and pairs.missing and (held := pairs.degrees[objects] > solved.options.dimensions).any():
         objects, others = objects[held], others[:, held]  # `too_few_pairs` has named the rest.
     moves = displacements(solved.result.coordinates[objects] / solved.task.scored.length, others)

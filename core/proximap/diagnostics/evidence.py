@@ -7,8 +7,14 @@ import numpy as np
 from proximap.analyses.solved import Solved
 from proximap.objectives.robust import errors_of
 from proximap.objectives.stress import evaluation_of, in_map_units
+from proximap.pairs.base import PairSet
 
-MOST_PAIRS = 1_000_000  # So many pairs hold a map with or without these changes.
+MOST_PAIRS = 1_000_000  # Above so many, the checks that must list or copy the pairs are skipped.
+
+
+def noise_of(pairs: PairSet, stress: float, dimensions: int) -> float:
+    """One pair's squared residual, from a map's stress in map units. It is at least that of rounding."""
+    return stress / max(pairs.known - pairs.size * dimensions, 1) + 1e-14 * pairs.norm / pairs.known
 
 
 def without_outliers(solved: Solved) -> Solved:

@@ -4,6 +4,7 @@ import numpy as np
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
+from proximap.diagnostics.evidence import MOST_PAIRS, noise_of
 from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.objectives.robust import under_loss
@@ -21,7 +22,6 @@ RESIDUALS = 10  # Noise alone can favour one of two maps by so many squared resi
 FAR = 0.1  # Two maps differ if some object moves by this share of the radius.
 NOTABLE_GAIN, NOTABLE_MOVE = 0.1, 0.02  # Of the stress and of the radius, once the fixed points are let go.
 SAMPLE = 256  # Of many points, so many fixed and so many free ones are looked at.
-MOST_PAIRS = 1_000_000
 
 
 def check_mirror(solved: Solved) -> Notice | None:
@@ -65,7 +65,7 @@ def _mirror_fits(solved: Solved, fixed: Fixed) -> Integers:
         return objects[:0]
     own, other = (_descended(model, start, held, solved) for start in (coordinates, image))
     moved = np.linalg.norm(by_object(own.points - other.points, len(objects)), axis=1)
-    if other.stress - own.stress > RESIDUALS * _noise(model, own):
+    if other.stress - own.stress > RESIDUALS * noise_of(model.pairs, own.stress, len(own.points)):
         return objects[:0]
     return objects.compress(moved > FAR * np.sqrt(coordinates.var(axis=0).sum()))
 
@@ -84,8 +84,9 @@ def check_conflict(solved: Solved) -> Notice | None:
         return None
     released = _descended(model, coordinates, None, solved)
     held, stress = np.flatnonzero(fixed.mask[objects]), released.trace[0].stress
-    by_chance = (2 * RESIDUALS + 3 * coordinates[held].size) * _noise(model, released)
-    if stress - released.stress < max(by_chance, NOTABLE_GAIN * stress):
+    noise = noise_of(model.pairs, released.stress, len(released.points))
+    from_noise = (2 * RESIDUALS + 3 * coordinates[held].size) * noise
+    if stress - released.stress < max(from_noise, NOTABLE_GAIN * stress):
         return None
     wanted = by_object(released.points, len(objects))[held]
     if not wanted.var(axis=0).any():
@@ -133,10 +134,3 @@ def _inspected(solved: Solved, fixed: Fixed) -> tuple[Model, Integers, Floats]:
 def _descended(model: Model, start: Floats, fixed: Fixed | None, solved: Solved) -> Outcome:
     steps = int(np.clip(2e9 / model.objective.pass_cost, 5, 300))
     return moves.descend(model.objective, Outcome(by_axis(start)), solved.run, 1e-4, steps, ("", ""), fixed)
-
-
-def _noise(model: Model, outcome: Outcome) -> float:
-    """One pair's squared residual."""
-    pairs = model.pairs
-    spare = max(pairs.known - pairs.size * len(outcome.points), 1)
-    return outcome.stress / spare + 1e-14 * pairs.norm / pairs.known

@@ -3,6 +3,7 @@
 import numpy as np
 
 from proximap.analyses.solved import Solved
+from proximap.diagnostics.evidence import MOST_PAIRS, noise_of
 from proximap.kernels.visits import Visit
 from proximap.objectives.stress import in_map_units
 from proximap.pairs.graph import entries_of, scatters_of
@@ -11,7 +12,7 @@ from proximap.results import Notice
 from proximap.solvers import moves
 from proximap.solvers.sides import has_only_fixed_partners
 
-MOST_PARTNERS, MOST_DIMENSIONS, MOST_PAIRS = 64, 3, 1_000_000
+MOST_PARTNERS, MOST_DIMENSIONS = 64, 3
 RESIDUALS = 4  # Noise alone can favour one side by so many squared residuals.
 FAR = 0.25  # The two places of an object matter if they are this share of the radius apart.
 
@@ -43,12 +44,11 @@ def check(solved: Solved) -> Notice | None:
     stresses = size**2 * moves.visit(neighbours, points, mirrored, objects, objects, plan, solved.run)
 
     stress = result.stress.raw / pairs.stress_unit
-    noise = stress / max(pairs.known - result.coordinates.size, 1) + 1e-14 * pairs.norm / pairs.known
+    noise = noise_of(pairs, stress, dimensions)
     fits = stresses <= result.point_stress[objects] * stress / 50 + RESIDUALS * noise
     radius = np.sqrt(points[:, : pairs.size].var(axis=1).sum())
-    if not len(
-        loose := objects[fits & (np.linalg.norm(mirrored[:, objects].T - here, axis=1) > FAR * radius)]
-    ):
+    is_far = np.linalg.norm(mirrored[:, objects].T - here, axis=1) > FAR * radius
+    if not len(loose := objects[fits & is_far]):
         return None
     return Notice(
         "undetermined",

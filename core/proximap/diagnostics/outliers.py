@@ -11,12 +11,13 @@ import numpy as np
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
 from proximap.inputs.tables import name_of
+from proximap.inputs.values import as_given
 from proximap.objectives.model import Model
 from proximap.objectives.robust import errors_of
 from proximap.objectives.stress import in_map_units
-from proximap.options import Options
 from proximap.pairs.base import PairSet
 from proximap.pairs.listed import as_listed
+from proximap.pairs.metrics import Block, euclidean
 from proximap.results import Notice
 from proximap.solvers.auto import sparse
 from proximap.solvers.screening import blamed
@@ -53,7 +54,7 @@ def check(solved: Solved) -> Notice | None:
         objects = np.append(objects, _holder_of_largest(pairs))
         rows = pairs.rows(objects)
     if suspects := _codes(pairs, objects, rows) or _false_zeros(pairs, objects, rows):
-        code = _as_given(suspects[0].value * pairs.length, solved.options)
+        code = as_given(suspects[0].value * pairs.length, solved.options)
         remedy = f"If {code:.12g} means missing, set `missing_values` to it; else check, or use loss=robust."
     elif solved.options.transform == "ratio" and (
         suspects := _misfits(solved, pairs, objects, rows)
@@ -111,18 +112,19 @@ def _misfits(solved: Solved, pairs: PairSet, objects: Integers, rows: Floats) ->
     """Pairs with a large residual that violate the triangle inequality, where the others do not."""
     if not len(known := np.flatnonzero(rows >= 0)):
         return []
-    scaled, values, step = solved.result.coordinates / pairs.length, rows.flat[known], len(known) // 500 + 1
-    distances = np.sqrt(sum(np.square(axis[objects, None] - axis) for axis in scaled.T))
-    residuals, typical = values - distances.flat[known], _median(values[::step])
-    least = max(RESIDUALS * _median(np.abs(residuals[::step])), typical)
+    scaled = solved.result.coordinates / pairs.length
+    residuals = rows - euclidean(Block(scaled[objects]), Block(scaled))
+    sample = known[:: len(known) // 500 + 1]
+    typical = _median(rows.take(sample))
+    least = max(RESIDUALS * _median(np.abs(residuals.take(sample))), typical)
     # A value that is too long makes its neighbours look too short, so those come second.
-    for sign, enough in ((1, least / 3), (-1, least / 2)):
-        large = np.flatnonzero(sign * residuals > enough)
-        worst = known[large[np.argsort(-sign * residuals[large])[:TESTED]]]
+    for sign, large in ((1, residuals > least / 3), (-1, residuals < -least / 2)):
+        cells = np.flatnonzero(large)
+        worst = cells[np.argsort(-sign * residuals.take(cells))[:TESTED]]
         suspects = _tested(pairs, objects, rows, worst, too_long=sign > 0)
         if suspects := [each for each in suspects if least < sign * (each.value - each.implied) < np.inf]:
             # Squared or very noisy distances violate it everywhere, and then no pair is to blame.
-            longer = known[values >= typical]
+            longer = np.flatnonzero(rows >= typical)
             others = _tested(pairs, objects, rows, longer[:: len(longer) // (2 * TESTED) + 1], too_long=True)
             violations = sum(each.value > VIOLATION * each.implied for each in others)
             return suspects if violations <= len(others) / 3 else []
@@ -187,16 +189,9 @@ def _median(values: Floats) -> float:
     return float(np.sort(values)[len(values) // 2])
 
 
-def _as_given(dissimilarity: float, options: Options) -> float:
-    """The value in the data, before any conversion from a similarity."""
-    if options.similarity == "complement":
-        return (options.similarity_max or 0.0) - dissimilarity
-    return 1 - dissimilarity**2 if options.similarity == "correlation" else dissimilarity
-
-
 def _describe(suspect: Suspect, length: float, solved: Solved) -> str:
     first, second = (name_of(index, solved.problem.labels) for index in sorted(suspect[:2]))
-    value, implied = (_as_given(each * length, solved.options) for each in (suspect.value, suspect.implied))
+    value, implied = (as_given(each * length, solved.options) for each in (suspect.value, suspect.implied))
     stated = f"{first} and {second} at {value:.6g}"
     if suspect.implied == np.inf:
         return stated

@@ -5,6 +5,7 @@ import scipy
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
+from proximap.objectives.fixed import free_coordinates
 from proximap.objectives.transforms import TRANSFORMS
 from proximap.pairs import framework
 from proximap.pairs.base import PairSet
@@ -19,8 +20,7 @@ GRAPH = "If the pairs are the edges of a graph, send them as `edges` (for a file
 def check(solved: Solved) -> Notice | None:
     size, pairs, options = solved.problem.size, solved.problem.pairs, solved.options
     known = size * (size - 1) // 2 if pairs is None else pairs.known
-    dimensions = min(options.dimensions, size - 1)
-    freedom = size * dimensions - dimensions * (dimensions + 1) // 2  # Coordinates, less shifts and turns.
+    freedom = free_coordinates(size, options.dimensions)  # Links among fixed points count as pairs.
     transform = TRANSFORMS[options.transform]
     needed = transform.pairs_needed(freedom) if transform else freedom
     if known < needed and size > 2 and solved.result.coordinates.any():
@@ -39,7 +39,7 @@ def check(solved: Solved) -> Notice | None:
 
 def check_swinging(solved: Solved) -> Notice | None:
     pairs, dimensions = solved.problem.pairs, min(solved.options.dimensions, solved.problem.size - 1)
-    if pairs is None or (pairs.known > MANY and not sparse.applies(pairs, dimensions)):
+    if pairs is None or not pairs.missing or (pairs.known > MANY and not sparse.applies(pairs, dimensions)):
         return None
     if not len(loose := loose_objects(pairs, dimensions)):
         return None

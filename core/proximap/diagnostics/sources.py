@@ -9,8 +9,8 @@ from proximap.analyses.solved import Solved
 from proximap.arrays import Floats
 from proximap.diagnostics import rigidity
 from proximap.errors import quoted
-from proximap.inputs.extras import free_coordinates
 from proximap.inputs.tables import NAMED
+from proximap.objectives.fixed import free_coordinates
 from proximap.objectives.transforms import TRANSFORMS
 from proximap.objectives.views import Views
 from proximap.results import Notice
@@ -40,7 +40,12 @@ def check_axes(solved: Solved) -> Notice | None:
     weights = views.weights.diagonal(axis1=1, axis2=2)
     likeness = weights[:, :shown].T @ weights[:, :shown] - np.diag(np.full(shown, np.inf))
     stress = np.mean([fit.stress1**2 for fit in result.sources or ()])
-    spare = max(views.objective.known - free_coordinates(solved.problem) - weights.size, 1)
+    spare = max(
+        views.objective.known
+        - free_coordinates(solved.problem.size, solved.options.dimensions)
+        - weights.size,
+        1,
+    )
     # Each further source has one ratio, and the solver chose the turn that suits the noise best.
     noise = stress / spare * scipy.special.chdtri(max(2 * len(weights) - 2, 1), LEVEL) + ROUNDING**2
     for axes in sorted({tuple(sorted(pair)) for pair in enumerate(likeness.argmax(axis=1).tolist())}):
@@ -70,7 +75,9 @@ def check_pairs(solved: Solved) -> Notice | None:
     columns, dimensions = sources.columns, min(solved.options.dimensions, problem.size - 1)
     own = dimensions * (dimensions + 1) // 2 if columns > 1 else columns * dimensions
     transform = TRANSFORMS[solved.options.transform]
-    freedom = free_coordinates(solved.problem) + own * (len(sources.members) - 1)
+    freedom = free_coordinates(solved.problem.size, solved.options.dimensions) + own * (
+        len(sources.members) - 1
+    )
     if sources.known < (needed := transform.pairs_needed(freedom) if transform else freedom):
         return Notice(
             "undetermined",

@@ -76,9 +76,7 @@ def read_condensed(given: Any, options: ReadingOptions) -> tuple[Floats, Arrange
 
 def read_rows(given: Any, labelled: int | None, options: ReadingOptions) -> tuple[Floats | Rows, Arrangement]:
     table = as_table(given, "distances")
-    lengths = _lengths(table)
-    count = len(lengths)
-    if not count:
+    if not (count := len(table.lengths if isinstance(table, Rows) else table)):
         raise InputError("`distances` has no rows.", field="distances")
     if count > 1 and not isinstance(table, Rows):
         if table.shape[1] != count:
@@ -88,7 +86,7 @@ def read_rows(given: Any, labelled: int | None, options: ReadingOptions) -> tupl
                 field="distances",
             )
         return table, Arrangement("square", count)
-    rising = np.arange(count)
+    lengths, rising = _lengths(table), np.arange(count)
     patterns = [np.full(count, count), rising + 1, rising, rising[::-1] + 1, rising[::-1]]
     expected = max(patterns, key=lambda pattern: (pattern == lengths).sum())
     if (expected != lengths).any():

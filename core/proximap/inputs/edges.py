@@ -11,10 +11,10 @@ from proximap.errors import InputError, quoted
 from proximap.inputs import values as rules
 from proximap.inputs.containers import Pairs
 from proximap.inputs.labelled import cells_of, is_frame, is_mapping, is_sparse_matrix, texts_of
+from proximap.inputs.listed import Column
 from proximap.inputs.pair_forms import CheckedPairs, checked_pairs, index_pairs, pairs_of_sparse
-from proximap.inputs.tables import Test, name_of
 from proximap.options import ModelOptions, Options
-from proximap.pairs.listed import Listed
+from proximap.pairs.listed import Listed, pair_keys
 from proximap.results import Notice
 
 Chosen = TypeVar("Chosen", bound=ModelOptions)
@@ -62,13 +62,7 @@ def read_edges(
 ) -> rules.Dissimilarities:
     """Each edge once, at its shortest length."""
     lengths, is_loop, ceiling = edges.distance.copy(), edges.first == edges.second, None
-
-    def refuse(test: Test, fault: str) -> None:
-        if (hits := test(lengths)).any():
-            entry = int(hits.argmax())
-            names = " and ".join(name_of(side[entry], labels) for side in (edges.first, edges.second))
-            raise InputError(f"`edges.distance`[{entry}] ({names}) {fault}", field="edges", cell=(entry, 2))
-
+    refuse = Column("edges.distance", lengths, edges, labels).refuse
     lengths[is_loop] = np.nan
     rules.recode(lengths, options)
     refuse(np.isinf, rules.INFINITE)
@@ -79,7 +73,7 @@ def read_edges(
     if missing := np.count_nonzero(~kept & ~is_loop):
         notices.append(Notice("missing_pairs", f"{missing:,} edges have no length, and were left out."))
     first, second = edges.first[kept], edges.second[kept]
-    keys = np.maximum(first, second) * size + np.minimum(first, second)
+    keys = pair_keys(first, second, size)
     order = np.argsort(keys)
     starts = np.flatnonzero(np.diff(keys := keys[order], prepend=-1))
     shortest: Floats = np.minimum.reduceat(lengths[kept][order], starts)

@@ -6,7 +6,8 @@ from proximap.errors import InputError, LimitError, quoted
 from proximap.inputs import limits
 from proximap.inputs.problem import Problem
 from proximap.inputs.tables import name_of
-from proximap.options import REFITS, AnalysisOptions, Options
+from proximap.objectives.fixed import free_coordinates
+from proximap.options import REFITS, AnalysisOptions
 from proximap.pairs.listed import as_listed
 from proximap.results import Notice, Resampled
 
@@ -33,16 +34,6 @@ def resampled_part(problem: Problem) -> Resampled:
         return "sources"
     has_features = (problem.cloud or problem.table) and problem.options.metric != "haversine"
     return "features" if has_features else "residuals"
-
-
-def free_coordinates(problem: Problem) -> int:
-    """How many numbers a fit chooses, without those that only shift or turn the map."""
-    options = problem.options
-    assert isinstance(options, Options)
-    held = len(problem.fixed.objects) if problem.fixed else 0
-    dimensions = min(options.dimensions, problem.size - 1)
-    loose = max(dimensions - held, 0)
-    return (problem.size - held) * dimensions - loose * (loose + 1) // 2
 
 
 def _check_refit(problem: Problem, name: str) -> None:
@@ -82,7 +73,8 @@ def _check_refit(problem: Problem, name: str) -> None:
         lengths = as_listed(problem.pairs).values
         if (lengths == lengths[:1]).all():
             raise refuse("shuffles the lengths of `edges`, and these are all equal.")
-    fewest = {"dimension_scan": problem.size + 1, "stability": free_coordinates(problem) + 1}.get(name, 3)
+    freedom = free_coordinates(problem.size, getattr(problem.options, "dimensions", 2), problem.fixed)
+    fewest = {"dimension_scan": problem.size + 1, "stability": freedom + 1}.get(name, 3)
     if known < fewest:
         raise refuse(f"needs pairs to spare: at least {fewest:,} here, and the data has {known:,}.")
 

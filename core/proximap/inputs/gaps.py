@@ -1,24 +1,18 @@
 """Checks on missing pairs: the known ones must connect all objects, and should fix each one's position."""
 
-from itertools import chain
-
 import numpy as np
 
 from proximap.errors import InputError
 from proximap.inputs.tables import name_of
 from proximap.objectives.fixed import Fixed
 from proximap.pairs.base import PairSet
-from proximap.pairs.dense import Dense
-from proximap.pairs.graph import components
+from proximap.pairs.graph import groups_of
 from proximap.results import Notice
 
 
 def check_connected(pairs: PairSet, labels: list[str] | None, fixed: Fixed | None) -> None:
     """Fixed points count as connected to each other."""
-    if isinstance(pairs, Dense) and pairs.degrees.min() >= pairs.size / 2:  # Any two have a common neighbour.
-        return
-    among_fixed = [(fixed.objects[:-1], fixed.objects[1:])] if fixed else []
-    groups = components(pairs.size, chain(among_fixed, (block[:2] for block in pairs.edges())))
+    groups = groups_of(pairs, fixed.objects if fixed else None)
     if groups.any():
         members = np.sort(np.unique(groups, return_index=True)[1])
         names = ", ".join(name_of(member, labels) for member in members[:12])

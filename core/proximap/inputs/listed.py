@@ -17,14 +17,14 @@ from proximap.inputs.repeats import Repeats
 from proximap.inputs.tables import Test, name_of
 from proximap.inputs.values import ROUNDING
 from proximap.options import ReadingOptions
-from proximap.pairs.listed import Listed
+from proximap.pairs.listed import Listed, pair_keys
 from proximap.results import Notice
 
 MEASUREMENT_ERROR = 0.15  # The two ways round may typically differ by this share, and count as repeats.
 
 
 @dataclass(frozen=True)
-class _Column:
+class Column:
     """A number for each listed pair."""
 
     field: str
@@ -53,9 +53,9 @@ def read_pairs(
     notices: list[Notice],
 ) -> rules.Dissimilarities:
     """Each known pair once."""
-    column = _Column("pairs.distance", pairs.distance.copy(), pairs, labels)
+    column = Column("pairs.distance", pairs.distance.copy(), pairs, labels)
     values, itself = column.values, pairs.first == pairs.second
-    keys = np.maximum(pairs.first, pairs.second) * size + np.minimum(pairs.first, pairs.second)
+    keys = pair_keys(pairs.first, pairs.second, size)
     zeros = itself & (values == 0)
     rules.recode(values, options)
     values[zeros] = 0  # Keep a zero diagonal, even if 0 is in `missing_values`.
@@ -103,7 +103,7 @@ def _other_triangle(pairs: Pairs, keys: Integers, triangle: str) -> NDArray[np.b
     return upper if triangle == "lower" else lower
 
 
-def _read_weights(given: Any, column: _Column, itself: NDArray[np.bool_]) -> _Column:
+def _read_weights(given: Any, column: Column, itself: NDArray[np.bool_]) -> Column:
     """The checked weights. The values of pairs with weight 0 become missing."""
     values = column.values
     weights = replace(column, field="weights", values=np.asarray(read_alike(given, "weights", values)))
@@ -114,7 +114,7 @@ def _read_weights(given: Any, column: _Column, itself: NDArray[np.bool_]) -> _Co
     return weights
 
 
-def _check_both_ways(column: _Column, repeats: Repeats, shares: Floats, rounding: float) -> None:
+def _check_both_ways(column: Column, repeats: Repeats, shares: Floats, rounding: float) -> None:
     """Refuse a list whose two ways round differ by so much that they seem to be different measures."""
     is_lower = column.pairs.first > column.pairs.second
     one, other = (repeats.means(column.values, shares * way) for way in (is_lower, ~is_lower))
@@ -128,7 +128,7 @@ def _check_both_ways(column: _Column, repeats: Repeats, shares: Floats, rounding
 
 
 def _notices_of_differences(
-    column: _Column, repeats: Repeats, ceiling: float | None, options: ReadingOptions
+    column: Column, repeats: Repeats, ceiling: float | None, options: ReadingOptions
 ) -> list[Notice]:
     low, high = repeats.extremes(column.values)
     ways = np.stack([low, high])

@@ -1,5 +1,6 @@
 """A square of numbers: what it holds, and how it is made symmetric."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -78,16 +79,14 @@ class SquareMatrix:
 
     def summarize(self) -> Summary:
         values = frozen(self.values)
-        found = np.array(
-            self.run.map(
-                lambda rows: survey_rows(values, *rows, aligned_zeros((TILE, TILE), np.float64)),
-                self._bands(),
-            )
+        bands = self.run.map(
+            lambda rows: survey_rows(values, *rows, aligned_zeros((TILE, TILE), np.float64)), self._bands()
         )
-        summary = Summary(found[:, 0].min(), *found[:, 1:5].max(axis=0), *found[:, 5:].sum(axis=0))
-        if np.isinf([summary.lowest, summary.largest]).any():
+        lowest, *others = zip(*bands, strict=True)
+        summary = Summary(min(lowest), *map(max, others[:4]), *map(sum, others[4:]))
+        if math.isinf(summary.lowest) or math.isinf(summary.largest):
             self.refuse(np.isinf, rules.INFINITE)
-        return Summary(*map(float, summary))
+        return summary
 
     def symmetrize(self, summary: Summary, scale: float, forced: bool, notices: list[Notice]) -> Summary:
         """Make both triangles hold what either knows."""

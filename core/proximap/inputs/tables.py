@@ -135,6 +135,8 @@ def names_of(indices: Integers, labels: Sequence[str] | None, kind: str = "objec
 
 
 def _as_floats(array: Any, field: str) -> Floats:
+    if type(array) is np.ndarray and array.dtype == np.float64 and array.flags.carray:
+        return array
     try:
         with np.errstate(over="ignore", invalid="ignore"):
             floats = np.require(

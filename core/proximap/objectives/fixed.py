@@ -8,7 +8,8 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.pairs.base import PairSet
-from proximap.pairs.listed import Listed, as_listed, in_best_form
+from proximap.pairs.farthest import farthest_first
+from proximap.pairs.listed import Listed, as_listed, in_best_form, pair_keys
 
 BASES = 12  # Each fixed object is linked to so many others, beyond the dimensions.
 LONG = 15  # A link that is over so many times the typical dissimilarity weighs less.
@@ -57,7 +58,7 @@ class Fixed:
 
     def linked(self, pairs: PairSet) -> PairSet:
         """`pairs`, in whose map units the positions are, and enough distances to hold their shape."""
-        if pairs.degrees.min() >= pairs.size / 2:
+        if pairs.has_short_paths:
             return pairs
         listed, bases = as_listed(pairs), self._bases()
         first, second = np.divmod(np.arange(len(bases) * len(self.objects)), len(bases))
@@ -66,20 +67,27 @@ class Fixed:
         lengths = np.linalg.norm(self.positions[first] - self.positions[second], axis=1)
         ends = np.sort([self.objects[first], self.objects[second]], axis=0)
         among = listed.taking(self.mask[listed.first] & self.mask[listed.second])
-        known = np.sort([among.first, among.second], axis=0).astype(np.int64)
-        new = ~np.isin(ends[0] * self.size + ends[1], known[0] * self.size + known[1])
+        new = ~np.isin(
+            pair_keys(ends[0], ends[1], self.size), pair_keys(among.first, among.second, self.size)
+        )
         longest = LONG * listed.spread or np.inf
         weights = np.maximum(lengths[new] / longest, 1) ** -2.0
         return in_best_form(extended(listed, ends[:, new], lengths[new], weights))
 
     def _bases(self) -> Integers:
         """Some of the positions, each as far as can be from those before it."""
-        gaps, bases = np.full(len(self.objects), np.inf), list[int]()
-        for _ in range(min(len(gaps), BASES + self.positions.shape[1])):
-            bases.append(base := int(gaps.argmax()))
-            gaps = np.minimum(gaps, np.linalg.norm(self.positions - self.positions[base], axis=1))
-            gaps[base] = -1
-        return np.array(bases)
+        return farthest_first(
+            np.full(len(self.objects), np.inf),
+            BASES + self.positions.shape[1],
+            lambda base: np.linalg.norm(self.positions - self.positions[base], axis=1),
+        )
+
+
+def free_coordinates(size: int, dimensions: int, fixed: Fixed | None = None) -> int:
+    """How many numbers a fit chooses, without those that only shift or turn the map."""
+    held, dimensions = len(fixed.objects) if fixed else 0, min(dimensions, size - 1)
+    loose = max(dimensions - held, 0)
+    return (size - held) * dimensions - loose * (loose + 1) // 2
 
 
 def extended(pairs: Listed, ends: Integers, scaled: Floats, weights: Floats) -> Listed:

@@ -14,6 +14,7 @@ from proximap.objectives.transforms import TRANSFORMS
 from proximap.objectives.weighting import merged_pairs, weighted
 from proximap.options import ModelOptions
 from proximap.pairs.base import PairSet
+from proximap.pairs.graph import groups_of
 from proximap.pairs.listed import Listed, as_listed, in_best_form
 from proximap.results import FittedTransform
 
@@ -46,6 +47,11 @@ class Model:
     def listed(self) -> Listed:
         """The pairs, in the transform's order."""
         return self.transformed.pairs if self.transformed else as_listed(self.pairs)
+
+    @cached_property
+    def groups(self) -> Integers:
+        """Each object's connected group."""
+        return groups_of(self.pairs)
 
     def with_pairs(self, pairs: PairSet) -> Self:
         """For other pairs of the same objects, already weighted and in the same map units."""

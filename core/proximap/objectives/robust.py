@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from proximap.arrays import Floats, Integers
+from proximap.objectives.fixed import free_coordinates
 from proximap.objectives.model import Model
 from proximap.objectives.stress import in_map_units
 from proximap.objectives.transformed import Transformed
@@ -51,8 +52,7 @@ def estimated_scale(model: Model, points: Floats, run: Run) -> float:
     first, second, values, disparities = model.objective.sample(points, SAMPLE, run)
     distances = np.linalg.norm(points[:, first] - points[:, second], axis=0)
     errors = np.abs(distances - disparities / pairs.length) * size
-    dimensions, free = len(points), len(model.fixed.free) if model.fixed else pairs.size
-    freedom = min(free * dimensions, pairs.size * dimensions - dimensions * (dimensions + 1) // 2)
+    freedom = free_coordinates(pairs.size, len(points), model.fixed)
     middle = np.quantile(errors, 0.5 + 0.5 * np.clip(freedom / pairs.known, 0, 0.8))
     typical = np.median(values[values > 0]) / pairs.length if values.any() else 1.0
     return float(max(TUNING * middle, FINEST * typical))

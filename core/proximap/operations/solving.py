@@ -92,7 +92,7 @@ def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embed
         fitted_transform=curve,
         outliers=outliers,
         reading=problem.reading,
-        options=replace(options, starts=starts.tried) if starts else options,
+        options=options.resolved(starts=starts.tried) if starts else options,
         seconds=run.seconds,
         warnings=[],
     )
@@ -101,7 +101,7 @@ def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embed
 
 def _with_defaults(options: Options, problem: Problem) -> Options:
     if options.metric == "minkowski" and options.p is None:
-        options = replace(options, p=2.0)
+        options = options.resolved(p=2.0)
     if options.method not in ITERATIVE:
         return options
     tolerance = (
@@ -109,8 +109,7 @@ def _with_defaults(options: Options, problem: Problem) -> Options:
         if options.method == "auto"
         else iteration.TOLERANCE
     )
-    return replace(
-        options,
+    return options.resolved(
         starts=options.starts if problem.initial is None else 1,
         max_iterations=options.max_iterations or iteration.MAX_ITERATIONS,
         tolerance=tolerance if options.tolerance is None else options.tolerance,

@@ -56,13 +56,12 @@ class PairSet(ABC):
     """
 
     size: int
-    known: int  # How many pairs are.
+    known: int  # The number of known pairs.
     length: float  # Of a map unit, in the input's units.
     weight: float  # The input's largest.
     unit: float  # Turns the values, as they are held, into map units.
-    loss_scale: (
-        float  # If finite, solvers minimise the robust loss with this c, in map units. `measure` does not.
-    )
+    # If finite, solvers minimise the robust loss with this c, in map units. `measure` does not.
+    loss_scale: float
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -75,6 +74,17 @@ class PairSet(ABC):
     @property
     def is_sparse(self) -> bool:
         return is_sparse(self.size, self.known)
+
+    @property
+    def is_all_zero(self) -> bool:
+        """Whether `norm` is 0. One row nearly always shows that it is not, without a pass over the rest."""
+        has_positive = not self.weighted and (self.rows(np.zeros(1, np.int64)) > EXACT).any()
+        return not (has_positive or self.norm)
+
+    @property
+    def has_short_paths(self) -> bool:
+        """Whether each object has half its pairs, so that any two have a partner in common."""
+        return not self.missing or bool(self.degrees.min() >= self.size / 2)
 
     @property
     def sampled_pairs(self) -> None:

@@ -1,14 +1,15 @@
 """The known pairs as a graph."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 import scipy
 
-from proximap.arrays import Ends, Floats, Integers
+from proximap.arrays import Floats, Integers
 from proximap.kernels.visits import Neighbours
 from proximap.pairs.base import Edges, PairSet
-from proximap.pairs.listed import Listed
+from proximap.pairs.listed import Listed, pair_keys
 from proximap.runtime.run import Run
 
 
@@ -26,9 +27,12 @@ def components(size: int, links: Iterable[tuple[Integers, Integers]]) -> Integer
     return groups
 
 
-def groups_of(pairs: PairSet) -> Integers:
-    """Each object's group, as the known pairs connect them."""
-    return components(pairs.size, (block[:2] for block in pairs.edges()))
+def groups_of(pairs: PairSet, joined: Integers | None = None) -> Integers:
+    """Each object's group, as the known pairs connect them. The objects `joined` count as connected."""
+    if pairs.has_short_paths:
+        return np.zeros(pairs.size, np.int64)
+    links = [] if joined is None else [(joined[:-1], joined[1:])]
+    return components(pairs.size, chain(links, (block[:2] for block in pairs.edges())))
 
 
 def entries_of(neighbours: Neighbours, objects: Integers) -> Integers:
@@ -83,14 +87,12 @@ def second_neighbours(pairs: Listed, most: int) -> Edges:
     later = np.arange(len(entries)).repeat(offsets)
     earlier = later - 1 - (np.arange(len(later)) - (np.cumsum(offsets) - offsets)[later])
     ends, lengths = around.partners[entries], around.values[entries]
-    keys = np.concatenate([_keys(pairs.first, pairs.second), _keys(ends[later], ends[earlier])])
+    keys = np.concatenate(
+        [pair_keys(pairs.first, pairs.second, pairs.size), pair_keys(ends[later], ends[earlier], pairs.size)]
+    )
     paths = np.concatenate([np.full(pairs.known, -1.0), lengths[later] + lengths[earlier]])
     order = np.argsort(keys)
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     shortest = np.minimum.reduceat(paths[order], starts)
     unknown = shortest >= 0
-    return Edges(*np.divmod(keys[order[starts[unknown]]], 2**32), shortest[unknown], None)
-
-
-def _keys(first: Integers | Ends, second: Integers | Ends) -> Integers:
-    return np.maximum(first, second).astype(np.int64) * 2**32 + np.minimum(first, second)
+    return Edges(*np.divmod(keys[order[starts[unknown]]], pairs.size), shortest[unknown], None)

@@ -162,6 +162,11 @@ class Listed(PairSet):
         return PairSample(self.first[chosen], self.second[chosen], self.values[chosen], disparities[chosen])
 
 
+def pair_keys(first: Integers | Ends, second: Integers | Ends, size: int) -> Integers:
+    """One number for each pair, either way round. `divmod` by `size` gives its higher and lower end."""
+    return np.maximum(first, second).astype(np.int64, copy=False) * size + np.minimum(first, second)
+
+
 def as_listed(pairs: PairSet) -> Listed:
     if isinstance(pairs, Listed):
         return pairs

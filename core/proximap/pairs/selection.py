@@ -9,7 +9,7 @@ from proximap.arrays import Floats, Integers, Reals
 from proximap.pairs.base import PairSet
 from proximap.pairs.cloud import Cloud
 from proximap.pairs.dense import Dense
-from proximap.pairs.listed import Listed, as_dense, as_listed
+from proximap.pairs.listed import Listed, as_dense, as_listed, pair_keys
 from proximap.pairs.metrics import Block
 from proximap.runtime.run import Run, blocks
 
@@ -95,9 +95,7 @@ def nearest_points(cloud: Cloud, count: int, run: Run) -> Listed:
         found = _nearest_of_all(cloud, count, run)
     partners, values = (np.concatenate(part).ravel() for part in zip(*found, strict=True))
     own = np.arange(cloud.size).repeat(count)
-    keys, once = np.unique(
-        np.maximum(own, partners) * cloud.size + np.minimum(own, partners), return_index=True
-    )
+    keys, once = np.unique(pair_keys(own, partners, cloud.size), return_index=True)
     return Listed.of(cloud.size, *np.divmod(keys, cloud.size), values[once], None)
 
 

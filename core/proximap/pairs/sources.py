@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from proximap.pairs.listed import Listed
+from proximap.pairs.listed import Listed, pair_keys
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,7 @@ def pooled(members: list[Listed], power: int = 2) -> Listed:
     Under the individual differences models, the root mean square is the distance on the common map.
     """
     size = members[0].size
-    keys = np.concatenate(
-        [
-            np.maximum(own.first, own.second) * np.int64(size) + np.minimum(own.first, own.second)
-            for own in members
-        ]
-    )
+    keys = np.concatenate([pair_keys(own.first, own.second, size) for own in members])
     weights = np.concatenate([own.weigh(np.full(own.known, 1 / own.norm)) for own in members])
     values = np.concatenate([own.values**power for own in members])
     cells, places = (None, keys) if size**2 <= 4 * len(keys) else np.unique(keys, return_inverse=True)

@@ -10,9 +10,8 @@ from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.objectives.stress import in_map_units
 from proximap.pairs.base import PairSet
-from proximap.pairs.graph import groups_of
 from proximap.runtime.run import Run
-from proximap.solvers.orientation import centred, on_principal_axes, with_signs_fixed
+from proximap.solvers.orientation import best_rotations, centred, on_principal_axes, with_signs_fixed
 from proximap.solvers.starts import ABSURD, given_start, paths_from
 from proximap.solvers.task import Task
 
@@ -85,11 +84,8 @@ def ready_start(initial: Floats, model: Model, slack: float, run: Run) -> Floats
 
 def onto_fixed(coordinates: Floats, model: Model) -> Floats:
     """Each connected group of a map, turned onto its fixed points, which then take their exact places."""
-    fixed, pairs = model.fixed, model.pairs
+    fixed, groups = model.fixed, model.groups
     assert fixed is not None
-    groups = np.zeros(pairs.size, np.int64)
-    if pairs.degrees.min() < pairs.size / 2:
-        groups = groups_of(pairs)
     own, count, dimensions = groups[fixed.objects], groups.max() + 1, coordinates.shape[1]
 
     def sums(values: Floats) -> Floats:
@@ -104,10 +100,9 @@ def onto_fixed(coordinates: Floats, model: Model) -> Floats:
     # Where the fixed points leave the turn open, the small addition keeps the map as it is.
     products = sums(moving[:, :, None] * wanted[:, None])
     products += (1e-10 * np.abs(products).max(axis=(1, 2), keepdims=True) + 1e-300) * np.eye(dimensions)
-    left, _, right = np.linalg.svd(products)
     if model.resizes and moving.any() and wanted.any():
         offsets *= np.linalg.norm(wanted) / np.linalg.norm(moving)
-    turns = left @ right
+    turns = best_rotations(products)
     moved = centres[groups] + (offsets @ turns[0] if count == 1 else np.vecmat(offsets, turns[groups]))
     moved[fixed.objects] = fixed.positions
     return np.asarray(moved)

@@ -9,23 +9,30 @@ TIE = 1e-12
 
 
 def centred(coordinates: Floats) -> Floats:
-    return np.asarray(coordinates - coordinates.mean(axis=0))
+    return np.asarray(coordinates - _by_axis(coordinates).sum(axis=1) / len(coordinates))
 
 
 def on_principal_axes(coordinates: Floats) -> Floats:
     """A centred map, turned."""
-    _, lengths, axes = np.linalg.svd(np.linalg.qr(coordinates, mode="r"))
+    _, lengths, axes = np.linalg.svd(coordinates, full_matrices=len(coordinates) < coordinates.shape[1])
     turned: Floats = coordinates @ axes.T
-    turned[:, (lengths > FLAT * lengths[0]).sum() :] = 0
+    turned[:, np.count_nonzero(lengths > FLAT * lengths[0]) :] = 0
     return turned
 
 
 def with_signs_fixed(coordinates: Floats) -> Floats:
     """Each axis's largest magnitude positive. The first wins a tie, and rounding does not break one."""
-    sizes = np.abs(coordinates)
-    leaders = (sizes >= sizes.max(axis=0) * (1 - TIE)).argmax(axis=0)
-    leading = coordinates[leaders, np.arange(len(leaders))]
-    return np.clip(coordinates * np.where(leading < 0, -1, 1), -np.abs(leading), np.abs(leading)) + 0.0
+    sizes = np.abs(axes := _by_axis(coordinates))
+    leaders = (sizes >= sizes.max(axis=1, keepdims=True) * (1 - TIE)).argmax(axis=1)
+    leading = axes[np.arange(len(axes)), leaders][:, None]
+    signed, bound = axes * np.copysign(1, leading), np.abs(leading)
+    return np.asarray(np.add(np.minimum(np.maximum(signed, -bound), bound).T, 0.0, order="C"))
+
+
+def best_rotations(products: Floats) -> Floats:
+    """For each XᵀY of a stack, the rotation or reflection that takes X nearest to Y (Schönemann, 1966)."""
+    left, _, right = np.linalg.svd(products)
+    return np.asarray(left @ right)
 
 
 def displacements(coordinates: Floats, others: Floats) -> Floats:
@@ -35,13 +42,16 @@ def displacements(coordinates: Floats, others: Floats) -> Floats:
     """
 
     def standard(points: Floats) -> Floats:
-        points = points - points.mean(axis=-2, keepdims=True)
-        radius = np.sqrt(np.square(points).sum(axis=(-2, -1), keepdims=True) / len(coordinates))
-        return np.asarray(points / np.where(radius, radius, 1))
+        axes = _by_axis(points)
+        axes = axes - axes.sum(axis=-1, keepdims=True) / len(coordinates)
+        radii = np.sqrt(np.einsum("...ij,...ij->...", axes, axes) / len(coordinates))
+        axes *= (1 / np.maximum(radii, 1e-300))[..., None, None]
+        return np.asarray(axes)
 
     fixed, moving = standard(coordinates), standard(others)
-    left, _, right = np.linalg.svd(moving.mT @ fixed)
-    return np.asarray(np.linalg.norm(moving @ (left @ right) - fixed, axis=-1))
+    gaps = best_rotations(fixed @ moving.mT) @ moving
+    gaps -= fixed
+    return np.asarray(np.sqrt(np.einsum("...ij,...ij->...j", gaps, gaps)))
 
 
 def spans(coordinates: Floats) -> bool:
@@ -49,3 +59,8 @@ def spans(coordinates: Floats) -> bool:
     moved = coordinates - coordinates[0]
     largest = np.abs(moved).max()
     return bool(largest and np.linalg.matrix_rank(moved / largest, rtol=1e-8) == coordinates.shape[1])
+
+
+def _by_axis(coordinates: Floats) -> Floats:
+    """numpy reduces long rows many times faster than a few long columns."""
+    return np.ascontiguousarray(coordinates.mT)

@@ -18,8 +18,8 @@ from proximap.analyses.refitting import (
     with_pairs,
 )
 from proximap.analyses.solved import Solved
-from proximap.inputs.extras import free_coordinates
 from proximap.inputs.problem import Problem
+from proximap.objectives.fixed import free_coordinates
 from proximap.objectives.stress import in_map_units
 
 BAND, MOST_BANDS = 60, 20  # Noise often grows with distance, so pairs draw from a band of like distances.
@@ -52,7 +52,8 @@ def sampler(solved: Solved) -> Sampler:
         return with_pairs(problem, replace(pairs, values=values, length=float(values.max()) or 1.0))
 
     # A fit takes up a part of the noise, so residuals are smaller than errors.
-    inflation = math.sqrt(pairs.known / max(pairs.known - free_coordinates(solved.problem), 1))
+    freedom = free_coordinates(pairs.size, solved.options.dimensions, solved.problem.fixed)
+    inflation = math.sqrt(pairs.known / max(pairs.known - freedom, 1))
     if solved.options.transform == "ordinal":
         inflation = _calibrated(inflation, draw, min(TRIAL_PAIRS // pairs.known + 1, MOST_TRIALS), solved)
     return Sampler(partial(draw, inflation), keeps_unit=not transformed)

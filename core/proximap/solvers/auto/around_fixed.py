@@ -14,7 +14,7 @@ from proximap.objectives.fixed import Fixed, extended
 from proximap.objectives.model import Model
 from proximap.options import Options
 from proximap.pairs.base import PairSet
-from proximap.pairs.graph import groups_of, thinned
+from proximap.pairs.graph import thinned
 from proximap.pairs.listed import as_listed, in_best_form
 from proximap.results import Starts
 from proximap.runtime.layout import by_axis, by_object
@@ -104,13 +104,13 @@ def _placed(pairs: PairSet, fixed: Fixed, searcher: Searcher) -> Floats:
 def _searched_on(
     model: Model, fixed: Fixed, best: Outcome, free_stress: float, searcher: Searcher
 ) -> Outcome:
-    """While the fixed points add more stress than noise would, a wing may lie on the wrong side.
+    """While the fixed points add more stress than noise would, a part of the map may lie on the wrong side.
 
-    Every other search has their own distances too. Those settle such wings, but mislead the starts.
+    Every other search has their own distances too. Those settle such parts, but mislead the starts.
     """
     pairs, run = model.pairs, searcher.run
-    by_chance = 2 * fixed.positions.size / max(pairs.known - pairs.size * searcher.options.dimensions, 1)
-    enough = free_stress * (1 + by_chance) + NEGLIGIBLE_STRESS * pairs.norm
+    from_noise = 2 * fixed.positions.size / max(pairs.known - pairs.size * searcher.options.dimensions, 1)
+    enough = free_stress * (1 + from_noise) + NEGLIGIBLE_STRESS * pairs.norm
     for search in range(int(np.clip(BUDGET // pairs.known, 1, SEARCHES))):
         if best.stress <= enough or run.out_of_time():
             break
@@ -123,13 +123,11 @@ def _searched_on(
 
 
 def _released(model: Model) -> Model:
-    """With all objects free. Groups that only fixed points connect are strung together by one pair each."""
+    """With all objects free. Groups that only fixed points connect are joined by one pair each."""
     pairs = model.pairs
-    if pairs.degrees.min() < pairs.size / 2:
-        groups = groups_of(pairs)
-        if len(leaders := np.unique(groups, return_index=True)[1]) > 1:
-            ends, ones = np.array([leaders[:-1], leaders[1:]]), np.ones(len(leaders) - 1)
-            return Model(in_best_form(extended(as_listed(pairs), ends, (pairs.spread or 1) * ones, ones)))
+    if len(leaders := np.unique(model.groups, return_index=True)[1]) > 1:
+        ends, ones = np.array([leaders[:-1], leaders[1:]]), np.ones(len(leaders) - 1)
+        return Model(in_best_form(extended(as_listed(pairs), ends, (pairs.spread or 1) * ones, ones)))
     return Model(pairs, model.transformed and replace(model.transformed, resizes=False))
 
 

@@ -9,6 +9,7 @@ from proximap.kernels.visits import Visit
 from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.pairs.cloud import Cloud
+from proximap.pairs.farthest import farthest_first
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
 from proximap.solvers.auto import around_fixed, strategy
@@ -23,8 +24,8 @@ LANDMARKS = 2048
 REMOTE = 96  # The most further landmarks, from rare and far-off groups.
 PROBES = 24  # Objects are remote by their distance from so many random ones.
 REMOTE_WEIGHT = 0.1  # Remote objects are far more common among the landmarks than in the data.
-HOLDING = 256  # The fixed objects that are wanted among the landmarks.
-HURRIED = 64  # Landmarks that an object is placed against once time is up.
+FIXED_LANDMARKS = 256  # The fixed objects that are wanted among the landmarks.
+WHEN_LATE = 64  # Landmarks that an object is placed against once time is up.
 
 
 def choose(cloud: Cloud, seed: int, run: Run) -> tuple[Integers, Floats | None]:
@@ -39,20 +40,17 @@ def choose(cloud: Cloud, seed: int, run: Run) -> tuple[Integers, Floats | None]:
     candidates = candidates[remoteness[candidates] > 1.5 * usual]
     if not len(candidates):
         return sample, None
-    apart, gaps, picks = cloud.square(candidates, run)[0], remoteness[candidates], []
-    for _ in range(min(REMOTE, len(candidates))):  # Farthest first, so that every group gets some.
-        picks.append(pick := int(gaps.argmax()))
-        gaps = np.minimum(gaps, apart[pick])
-        gaps[pick] = -1
+    # Farthest first, so that every group gets some.
+    picks = farthest_first(remoteness[candidates], REMOTE, cloud.square(candidates, run)[0].__getitem__)
     weights = np.repeat([1.0, min(REMOTE_WEIGHT, 50 * LANDMARKS / cloud.size)], [LANDMARKS, len(picks)])
     return np.concatenate([sample, candidates[picks]]), weights
 
 
 def _with_fixed(chosen: Integers, weights: Floats | None, fixed: Fixed) -> tuple[Integers, Floats | None]:
     """With enough fixed objects to hold the landmarks in their frame."""
-    if fixed.mask[chosen].sum() >= HOLDING or not len(others := np.setdiff1d(fixed.objects, chosen)):
+    if fixed.mask[chosen].sum() >= FIXED_LANDMARKS or not len(others := np.setdiff1d(fixed.objects, chosen)):
         return chosen, weights
-    others = others[:: len(others) // HOLDING + 1]
+    others = others[:: len(others) // FIXED_LANDMARKS + 1]
     weights = np.ones(len(chosen)) if weights is None else weights
     share = np.clip(LANDMARKS / fixed.size * len(fixed.objects) / len(others), REMOTE_WEIGHT, 1)
     return np.append(chosen, others), np.append(weights, np.full(len(others), share))
@@ -83,7 +81,7 @@ def minimise(cloud: Cloud, frame: Frame, run: Run) -> Found:
     coordinates = fixed.rows() if fixed else np.empty((cloud.size, options.dimensions))
 
     def place_block(distances: Floats, rows: slice) -> Floats:
-        used, block = slice(HURRIED if run.out_of_time() else None), coordinates[rows]
+        used, block = slice(WHEN_LATE if run.out_of_time() else None), coordinates[rows]
         free = ~fixed.mask[rows] if fixed else slice(None)
         if len(wanted := distances[free, used] * pairs.unit):
             block[free] = place(wanted, None if weights is None else weights[used], references, plan, run)[0]
