@@ -1,10 +1,8 @@
 """JSON lists of numbers, or of rows of numbers, read straight into float64 arrays."""
 
 import re
-import struct
 from array import array
 from collections.abc import Callable, Iterator
-from itertools import chain
 
 import msgspec
 import numpy as np
@@ -12,11 +10,8 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs.containers import Rows
+from proximap_service.formats.floats import ROWS, ROWS_OR_NULLS, parse_rows
 from proximap_service.formats.json.stream import NOT_FINITE, JsonStream
-
-Row = list[float | None]
-ROWS = msgspec.json.Decoder(list[Row])
-ROWS_OR_NULLS = msgspec.json.Decoder(list[Row | None])
 
 
 def read_vector(stream: JsonStream, name: str, check_count: Callable[[int], None]) -> Floats:
@@ -46,7 +41,7 @@ def read_table(
 
 
 class _Numbers:
-    """Cuts the list at commas, and completes each piece to a list of rows that msgspec can decode.
+    """Cuts the list at commas, and completes each piece to a list of rows that can be parsed alone.
 
     A piece after the first is given a dummy start, `[[0` within a row and `[[]` between rows, so its
     first row always continues the last one read. A flat list is read as a single row.
@@ -65,23 +60,23 @@ class _Numbers:
         self.stream = stream
         self.name = name
         self.flat = flat
-        self.decode = (ROWS_OR_NULLS if null_rows else ROWS).decode
+        self.decoder = ROWS_OR_NULLS if null_rows else ROWS
         self.start = b"[" if flat else b""
         self.lengths = array("q")
 
     def read(self, check_shape: Callable[[int, int], None]) -> Rows:
         values = bytearray()  # It grows by remapping, not copying.
         for rows in self._pieces():
-            counts = list(map(len, rows))
-            self.stream.reserve(8 * (sum(counts) + len(counts)))
-            values += _packed(rows, sum(counts))
+            counts = rows.lengths.tolist()
+            self.stream.reserve(8 * (len(rows.values) + len(counts)))
+            values += rows.values.data
             if self.lengths:
                 counts[0] += self.lengths.pop()
-            self.lengths.extend(counts)
+            self.lengths.fromlist(counts)
             check_shape(len(self.lengths), max(counts, default=0))
         return Rows(np.frombuffer(values, np.float64), np.array(self.lengths, np.int64))
 
-    def _pieces(self) -> Iterator[list[Row]]:
+    def _pieces(self) -> Iterator[Rows]:
         while True:
             window = self.stream.window()
             if self.nested and (end := self._end_in(window)):
@@ -115,15 +110,16 @@ class _Numbers:
             at, closing = closing, window.find(b"]", closing + 1)
         return None
 
-    def _rows(self, piece: bytes, end: bytes) -> list[Row]:
+    def _rows(self, piece: bytes, end: bytes) -> Rows:
         try:
-            rows = [row or [] for row in self.decode(b"".join((self.start, piece, end)))]
+            rows = parse_rows(b"".join((self.start, piece, end)), self.decoder)
         except msgspec.DecodeError:
             raise self._fault() from None
-        if self.flat and len(rows) > 1:
+        if self.flat and len(rows.lengths) > 1:
             raise self.stream.malformed("expected a name in double quotes", piece.find(b"]") + 1)
         if self.start == b"[[0":
-            del rows[0][0]
+            rows = Rows(rows.values[1:], rows.lengths)
+            rows.lengths[0] -= 1
         self.stream.advance(len(piece))
         return rows
 
@@ -131,7 +127,7 @@ class _Numbers:
         """The first thing wrong in the window."""
         window = self.stream.window()
         try:
-            self.decode(self.start + NOT_FINITE.sub(b"1e999", window))
+            self.decoder.decode(self.start + NOT_FINITE.sub(b"1e999", window))
         except msgspec.ValidationError as error:
             return self._bad_cell([int(index) for index in re.findall(r"\[(\d+)\]", str(error))])
         except (msgspec.DecodeError, UnicodeError) as error:
@@ -151,10 +147,3 @@ class _Numbers:
             field=self.name,
             cell=None if self.flat else (row, column),
         )
-
-
-def _packed(rows: list[Row], count: int) -> bytes:
-    try:
-        return struct.pack(f"{count}d", *chain.from_iterable(rows))  # Twice as fast as numpy, but no None.
-    except struct.error:
-        return np.array([*chain.from_iterable(rows)], np.float64).tobytes()

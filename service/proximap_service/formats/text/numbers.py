@@ -1,14 +1,13 @@
 """Cells to float64. Plain numbers go through the JSON parser, which is both exact and quick."""
 
 import re
-import struct
 from collections.abc import Callable, Sequence
 
-import msgspec
 import numpy as np
 
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
+from proximap_service.formats.floats import parse_cells
 from proximap_service.formats.text.cells import GROUPING, is_missing, is_number
 
 Where = Callable[[int], str]  # The place of a cell, by its index.
@@ -24,8 +23,7 @@ WELL_GROUPED = {
     mark: re.compile(rf"[^.,]*[{mark}]?[^.,]*|[-+−]?[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+(?:[{mark}]\d*)?")
     for mark, other in OTHER_MARK.items()
 }
-NAN = '"nan"'
-decode = msgspec.json.Decoder(list[float], strict=False).decode  # Not strict, it reads quoted numbers too.
+AS_JSON = {delimiter: bytes.maketrans(f",{delimiter}".encode(), b".,") for delimiter in "\t;| "}
 
 
 class Numbers:
@@ -35,6 +33,7 @@ class Numbers:
         self._delimiter = delimiter
         self._mark = mark
         self._doubt: tuple[str, str] | None = None  # A cell such as 1,234 and its place.
+        self._has_empty_cells = False
 
     def of_run(self, text: str, delimiter: str) -> Floats | None:
         """Cells with a delimiter between them, or None if they need a closer look."""
@@ -42,15 +41,18 @@ class Numbers:
             return None
         if self._mark != "." and "." in text:
             return None
+        cells = text.encode(errors="replace")
         if delimiter != ",":
-            text = text.replace(",", ".").replace(delimiter, ",")
-        if "N" in text:
-            text = text.replace("NA", NAN)
-        values = _decoded(text)
-        if values is None:
-            text = f",{text},".replace("NaN", NAN).replace(",nan", f",{NAN}")
-            values = _decoded(text.replace(",,", f",{NAN},").replace(",,", f",{NAN},")[1:-1])
-        return values
+            cells = cells.translate(AS_JSON[delimiter])
+        missing = b"NA" if b"A" in cells else b"NaN" if b"N" in cells else b"nan"
+        values = None if self._has_empty_cells else parse_cells(cells, missing)
+        if values is None or not values.size:
+            filled = b",%b," % missing
+            values = parse_cells(
+                (b",%b," % cells).replace(b",,", filled).replace(b",,", filled)[1:-1], missing
+            )
+            self._has_empty_cells = values is not None
+        return values if values is None or values.size else None
 
     def of_cells(self, cells: Sequence[str], where: Where) -> Floats:
         self.learn(cells, where)
@@ -111,12 +113,3 @@ class Numbers:
                 field="decimal",
             )
         return float(cell.translate(PLAIN[mark]))
-
-
-def _decoded(text: str) -> Floats | None:
-    try:
-        values = decode(f"[{text}]")
-    except (msgspec.DecodeError, UnicodeError):
-        return None
-    # Packing is three times as quick as numpy's own conversion of a list.
-    return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values)) if values else None
