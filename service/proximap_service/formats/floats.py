@@ -19,7 +19,7 @@ from proximap.inputs.containers import Rows
 try:
     import simdjson
 except ImportError:  # It has no wheels for Python 3.14.
-    simdjson = None
+    simdjson = None  # type: ignore[assignment, unused-ignore]
 
 # simdjson's arrays cannot hold null, so this number stands in for it.
 STAND_IN = b" -7e300 "
