@@ -1,11 +1,11 @@
 """Limits on connections, which uvicorn lacks: a cap, and an end to those that wait on their client."""
 
 import asyncio
-import math
 import resource
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any, cast
 
 import h11
@@ -23,8 +23,8 @@ PROMPT_HEADER_SECONDS = 1
 OTHER_FILES = 256
 # All connections together read about this much at a time, which bounds the memory that waits in buffers.
 ALL_READ_BYTES = 8 * 2**20
-# Larger reads are slower, since their copies no longer fit in the processor's cache.
-LEAST_READ_BYTES, MOST_READ_BYTES = 16 * 1024, 256 * 1024
+# Each read costs a round of the event loop. Larger ones would no longer fit in the processor's cache.
+LEAST_READ_BYTES, MOST_READ_BYTES = 16 * 1024, 2**20
 
 
 def connection_cap(settings: Settings) -> int:
@@ -33,6 +33,14 @@ def connection_cap(settings: Settings) -> int:
     if files == resource.RLIM_INFINITY:
         return settings.max_connections
     return min(settings.max_connections, max(files - OTHER_FILES, files // 4) // 2)
+
+
+def keep_read_buffers() -> None:
+    """Stop glibc from freeing the pages of each read's copies. New ones cost more than the read.
+
+    It keeps twice the size of the largest block that was ever freed (mallopt(3), M_MMAP_THRESHOLD).
+    """
+    bytes(6 * MOST_READ_BYTES)
 
 
 class _LingeringTransport:
@@ -67,10 +75,8 @@ class Connection(H11Protocol, asyncio.BufferedProtocol):
         self._lingering = _LingeringTransport(transport, self.conn)
         super().connection_made(cast(asyncio.Transport, self._lingering))
         self._note_progress()
-        peers = cast(Collection[Connection], self.connections)
-        if len(peers) > connection_cap(self.settings):
-            # Otherwise idle sockets could lock everyone out. This one is chosen if all others are at work.
-            min(peers, key=Connection._claim_to_stay)._turn_away()
+        if len(self.connections) > connection_cap(self.settings):  # Idle sockets must not lock everyone out.
+            self._most_expendable()._turn_away()
 
     def get_buffer(self, sizehint: int) -> memoryview:
         return self._buffer[: max(LEAST_READ_BYTES, ALL_READ_BYTES // max(1, len(self.connections)))]
@@ -93,7 +99,7 @@ class Connection(H11Protocol, asyncio.BufferedProtocol):
 
     def end_if_stalled(self) -> bool:
         """Called about once a second. A stalled upload is left to its route, which answers 408."""
-        if self.transport.get_write_buffer_size():
+        if self._is_sending():
             patience = self.settings.upload_timeout
         elif self._is_kept_alive():  # uvicorn times these too, unless a body went on after its reply.
             patience = self.settings.keep_alive
@@ -120,12 +126,28 @@ class Connection(H11Protocol, asyncio.BufferedProtocol):
     def _is_uploading(self) -> bool:
         return self.cycle.more_body and not self.cycle.response_started
 
-    def _claim_to_stay(self) -> tuple[bool, float]:
-        """Least for those that are late with their headers, and then for the longest wait on a client."""
-        is_between, is_sending = self._is_between_requests(), self.transport.get_write_buffer_size()
-        owes_headers = is_between and not is_sending and not self._is_kept_alive()
-        is_late = owes_headers and time.monotonic() > self._progressed + PROMPT_HEADER_SECONDS
-        return not is_late, self._progressed if is_between or is_sending or self._is_uploading() else math.inf
+    def _owes_headers(self) -> bool:
+        return self._is_between_requests() and not (self._is_sending() or self._is_kept_alive())
+
+    def _is_sending(self) -> bool:
+        return bool(self.transport.get_write_buffer_size())
+
+    def _waits_on_client(self) -> bool:
+        return self._is_between_requests() or self._is_sending() or self._is_uploading()
+
+    def _most_expendable(self) -> "Connection":
+        """The one that has waited longest on its client. That is this new one if all others are at work.
+
+        Those that owe their headers go first if one is late, or if they are the majority. So a burst of
+        silent sockets displaces no connection that is in use.
+        """
+        peers = cast(Collection[Connection], self.connections)
+        progressed = attrgetter("_progressed")
+        silent = [peer for peer in peers if peer._owes_headers()]
+        oldest = min(silent, key=progressed)
+        if 2 * len(silent) > len(peers) or time.monotonic() > oldest._progressed + PROMPT_HEADER_SECONDS:
+            return oldest
+        return min(filter(Connection._waits_on_client, peers), key=progressed)
 
     def _turn_away(self) -> None:
         self.connections.discard(self)

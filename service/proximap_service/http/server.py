@@ -13,7 +13,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from proximap_service.errors import BusyError
-from proximap_service.http.connections import OTHER_FILES, Connection
+from proximap_service.http.connections import OTHER_FILES, Connection, keep_read_buffers
 from proximap_service.jobs.service import Jobs
 from proximap_service.pool.admission import Pool
 
@@ -65,6 +65,7 @@ class Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         # The event loop gives up the GIL at each system call, and by default waits 5 ms to get it back.
         sys.setswitchinterval(0.0005)
+        keep_read_buffers()
         _allow_open_files(2 * self.pool.settings.max_connections + OTHER_FILES)
         await super().startup(sockets)
         for listener in sockets or []:

@@ -12,7 +12,17 @@ import pytest
 
 from tests.service.jobs.support import submit
 from tests.service.live import problem, wait_until
-from tests.service.watching import ENDLESS, MIB, begin, connect, npy, pool_processes, reply, wait_for_large
+from tests.service.watching import (
+    ENDLESS,
+    MIB,
+    SMALL,
+    begin,
+    connect,
+    npy,
+    pool_processes,
+    reply,
+    wait_for_large,
+)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -92,6 +102,18 @@ def test_more_idle_sockets_than_open_files_do_no_harm(start_server):
             assert has_ended(connection)
     assert len(server.log()) < 10_000
     assert '"level":"error"' not in server.log()
+
+
+def test_a_burst_of_silent_sockets_displaces_no_connection_that_is_in_use(start_server):
+    server, request = start_server(max_connections=20), post(b"/v1/embeddings", json.dumps(SMALL).encode())
+    with ExitStack() as stack:
+        uploading, kept = (stack.enter_context(connect(server, sent)) for sent in (request[:-5], request))
+        assert reply(kept).status_code == 200
+        silent = [stack.enter_context(connect(server)) for _ in range(60)]
+        problem(reply(silent[30]), 503)
+        uploading.sendall(request[-5:])
+        kept.sendall(request)
+        assert reply(uploading).status_code == reply(kept).status_code == 200
 
 
 def test_connections_at_work_are_kept_at_the_cap(start_server):
