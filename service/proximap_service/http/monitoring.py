@@ -97,7 +97,7 @@ class PoolCollector(Collector):
             taken.add_metric([lane.name], lane.taken)
         yield taken
         yield GaugeMetricFamily(
-            "proximap_pool_reserved_bytes", "Memory claimed by requests.", self.pool.reserved_bytes
+            "proximap_pool_reserved_bytes", "Memory claimed by requests.", self.pool.memory.taken
         )
 
 

@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from proximap_service.errors import BusyError
 from proximap_service.pool.cores import API_SLOT, Cores
 from proximap_service.pool.lanes import Lane
+from proximap_service.pool.memory import Memory
 from proximap_service.pool.processes import Processes
 from proximap_service.pool.spool import Spool
 from proximap_service.settings import Settings
@@ -28,7 +28,7 @@ class Pool:
         self.large = Lane("large", settings.threads, settings.max_waiting)
         self.intake = Lane("intake", settings.threads, settings.max_waiting)
         self.drawing = Lane("drawing", settings.threads, SMALL_WAITING)
-        self.reserved_bytes = 0
+        self.memory = Memory(settings.memory_bytes)
         self.warm = asyncio.Event()
         self.closing = asyncio.Event()
         self.stop_at = math.inf
@@ -47,14 +47,6 @@ class Pool:
         finally:
             lane.leave(owner)
             self._count_solves()
-
-    def take_memory(self, size: int) -> None:
-        if self.reserved_bytes + size > self.settings.memory_bytes:
-            raise BusyError("Other requests are using the service's memory. Try again shortly.")
-        self.reserved_bytes += size
-
-    def return_memory(self, size: int) -> None:
-        self.reserved_bytes -= size
 
     def _count_solves(self) -> None:
         self.cores.set_solves(API_SLOT, self.large.taken + self.intake.taken + self.drawing.taken)

@@ -110,7 +110,7 @@ class Turn:
         try:
             match request:
                 case Reserve():
-                    self._claim(request.size)
+                    await self._reserve(request.size)
                     return None
                 case Enlarge():
                     if self._lane is not self._large_lane:
@@ -165,17 +165,32 @@ class Turn:
         await self._lane.take_core(self._owner)
         self._core.callback(self._lane.return_core, self._owner)
 
+    async def _reserve(self, size: int) -> None:
+        memory, more = self._pool.memory, self._shortfall(size)
+        if not more or memory.has_room(more, is_new=not self._memory):
+            self._claim(size)
+            return
+        memory.check_share(self._owner, more)
+        self._core.close()  # Those who hold the memory may be waiting for a core.
+        with self._clock_stopped():
+            await memory.wait_for_room(self._owner, more)
+            self._claim(size)
+            await self._take_core()
+
     def _claim(self, size: int) -> None:
         """Hold the most that the task has estimated or been seen to use."""
-        budget = self._pool.settings.memory_bytes
+        if more := self._shortfall(size):
+            self._pool.memory.take(self._owner, more)
+            self._memory += more
+
+    def _shortfall(self, size: int) -> int:
+        budget = self._pool.memory.budget
         if size - FREE_BYTES > budget:
             raise TooLargeError(
                 f"This request needs at least {size // MIB:,} MiB of memory, and the service has "
                 f"{budget // MIB:,} MiB for requests (PROXIMAP_MEMORY_BYTES). Send less data."
             )
-        if (more := size - FREE_BYTES - self._memory) > 0:
-            self._pool.take_memory(more)
-            self._memory += more
+        return max(0, size - FREE_BYTES - self._memory)
 
     async def _end(self, work: asyncio.Task[Any]) -> None:
         work.cancel()
@@ -185,6 +200,6 @@ class Turn:
                 await asyncio.wait([work])
                 await self._pool.processes.replace(self._process)
         finally:
-            self._pool.return_memory(self._memory)
+            self._pool.memory.give_back(self._owner, self._memory)
             self._core.close()
             self._place.close()

@@ -37,7 +37,7 @@ async def main(folder):
         refusal = str(await run(512))
     except TooLargeError as error:
         refusal = str(error)
-    print(json.dumps({"refusal": refusal, "reserved_bytes": pool.reserved_bytes, "next": await run(16)}))
+    print(json.dumps({"refusal": refusal, "reserved_bytes": pool.memory.taken, "next": await run(16)}))
 
 
 if __name__ == "__main__":

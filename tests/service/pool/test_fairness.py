@@ -8,8 +8,9 @@ import pytest
 
 from proximap_service.errors import BusyError
 from proximap_service.pool.lanes import Lane
-from tests.service.live import problem
-from tests.service.watching import ENDLESS, POINTS, connect, wait_for_large
+from proximap_service.pool.memory import Memory
+from tests.service.live import problem, wait_until
+from tests.service.watching import ENDLESS, MIB, POINTS, connect, gauge, npy, wait_for_large
 
 
 def filled(lane, owner):
@@ -50,14 +51,14 @@ def test_owners_with_work_waiting_share_the_cores_evenly(cores):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_cancellations_neither_lose_nor_add_a_core(seed):
-    lane, chance, running, most = Lane("large", 3, 0), random.Random(seed), set(), []
+    lane, generator, running, most = Lane("large", 3, 0), random.Random(seed), set(), []
 
     async def request(owner):
         await lane.take_core(owner)
         running.add(asyncio.current_task())
         most.append(len(running))
         try:
-            for _ in range(chance.randrange(6)):
+            for _ in range(generator.randrange(6)):
                 await asyncio.sleep(0)
         finally:
             running.remove(asyncio.current_task())
@@ -66,8 +67,8 @@ def test_cancellations_neither_lose_nor_add_a_core(seed):
     async def main():
         requests = []
         for _ in range(300):
-            requests += [asyncio.create_task(request(chance.choice("abc"))) for _ in range(2)]
-            chance.choice(requests[-8:]).cancel()
+            requests += [asyncio.create_task(request(generator.choice("abc"))) for _ in range(2)]
+            generator.choice(requests[-8:]).cancel()
             await asyncio.sleep(0)
         await asyncio.wait(requests)
         for _ in range(3):
@@ -101,3 +102,56 @@ def test_one_owner_s_flood_neither_refuses_nor_outwaits_another(start_server):
         flood[0].close()
         assert bobs.result().status_code == 200
         wait_for_large(server, 8)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_waiting_for_memory_neither_overdraws_nor_deadlocks(seed):
+    memory, generator, waits = Memory(100), random.Random(seed), []
+
+    async def request(owner):
+        held = 0
+        try:
+            for size in generator.choices(range(1, 25), k=3):
+                for _ in range(generator.randrange(20)):
+                    await asyncio.sleep(0)
+                if not memory.has_room(size, is_new=not held):
+                    memory.check_share(owner, size)
+                    waits.append(owner)
+                    await memory.wait_for_room(owner, size)
+                memory.take(owner, size)
+                held += size
+                assert memory.taken <= 100
+        except BusyError:
+            pass
+        finally:
+            memory.give_back(owner, held)
+
+    async def caller(owner):
+        for _ in range(50):
+            await request(owner)
+
+    async def main():
+        await asyncio.gather(*map(caller, "aaaabcd"))
+
+    asyncio.run(asyncio.wait_for(main(), 10))
+    assert waits
+    assert memory.taken == 0
+
+
+def test_an_owner_within_its_share_of_memory_waits_and_is_served_first(start_server):
+    server = start_server(api_keys="ann:a,bob:b", threads=2, memory_bytes="80MiB")
+    server.client.headers["Authorization"] = "Bearer a"
+    path = "/v1/embeddings?input=points&method=smacof&tolerance=0&max_iterations="
+    most, body = npy(2400, 3), npy(1500, 3)
+    head = f"POST {path}1000000 HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer a\r\nContent-Length: {len(most)}"
+    with ThreadPoolExecutor() as threads, connect(server, f"{head}\r\n\r\n".encode() + most) as anns:
+        wait_until(lambda: gauge(server, "proximap_pool_reserved_bytes") > 60 * MIB)
+        problem(server.client.post(f"{path}1", content=body), 503)
+        bobs = threads.submit(
+            server.client.post, f"{path}1", content=body, headers={"Authorization": "Bearer b"}
+        )
+        # This one fits beside Ann's first, but only until Bob's waits.
+        wait_until(lambda: server.client.post(f"{path}1", content=npy(800, 3)).status_code == 503)
+        anns.close()
+        assert bobs.result().status_code == 200
+    assert gauge(server, "proximap_pool_reserved_bytes") == 0
