@@ -100,7 +100,7 @@ class Callbacks:
         except TimeoutError:
             return "pending", f"The receiver did not answer within {webhooks.ANSWER_SECONDS} s."
         except Exception as error:  # Whatever the receiver provokes counts as an attempt.
-            return "pending", f"The connection to the receiver failed ({type(error).__name__})."
+            return "pending", f"The connection to the receiver failed: {webhooks.cause_of(error)}."
         if httpx.codes.is_success(code):
             return "delivered", None
         advice = " Redirects are not followed." if httpx.codes.is_redirect(code) else ""

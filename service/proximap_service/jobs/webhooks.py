@@ -3,6 +3,8 @@
 import asyncio
 import base64
 import hmac
+import os
+import socket
 import ssl
 import time
 from functools import cache
@@ -57,6 +59,25 @@ def post(url: httpx.URL, message_id: str, body: bytes, settings: Settings) -> in
         "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
     }
     return asyncio.run(_status_of(url, headers, body))
+
+
+def cause_of(error: BaseException) -> str:
+    """Why a post failed, in words that hold nothing that the receiver sent."""
+    match error:
+        case ssl.SSLCertVerificationError():
+            return f"its certificate was refused ({error.verify_message.rstrip('.')})"
+        case ssl.SSLError():
+            return f"TLS could not be set up ({error.reason})"
+        case socket.gaierror():
+            return "its name could not be resolved"
+        case OSError(errno=int(code)):
+            return os.strerror(code).lower()
+        case httpx.RemoteProtocolError():
+            return "it gave no valid HTTP answer"
+        case BaseExceptionGroup():  # One error for each of the host's addresses.
+            return cause_of(error.exceptions[0])
+    earlier = error.__cause__ or error.__context__
+    return cause_of(earlier) if earlier else type(error).__name__
 
 
 async def _status_of(url: httpx.URL, headers: dict[str, str], body: bytes) -> int:

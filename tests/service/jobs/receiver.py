@@ -2,6 +2,7 @@
 
 import base64
 import json
+import ssl
 import threading
 import time
 from contextlib import suppress
@@ -29,9 +30,12 @@ class Post:
 
 
 class Receiver:
-    """`answers` maps a path to a function from the post to a status code. Other paths get 204."""
+    """`answers` maps a path to a function from the post to a status code. Other paths get 204.
 
-    def __init__(self):
+    With a `certificate`, a file that also holds its key, it speaks HTTPS.
+    """
+
+    def __init__(self, certificate=None):
         self.posts, self.answers, self.location = [], {}, "/"
         receiver = self
 
@@ -55,7 +59,11 @@ class Receiver:
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.port}"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
         self.settings = {"callback_hosts": f"127.0.0.1:{self.port}", "callback_secret": SECRET}
 
     def __enter__(self):
