@@ -10,11 +10,11 @@ from pydantic import BaseModel, Field
 from proximap_service.errors import NotReadyError
 from proximap_service.http.access import identify
 from proximap_service.http.problems import problem_responses
-from proximap_service.http.queries import refuse_unknown_query
+from proximap_service.http.queries import check_query
 from proximap_service.http.state import pool_of
 
 router = APIRouter(
-    tags=["health"], dependencies=[Depends(refuse_unknown_query)], responses=problem_responses(403, 422)
+    tags=["health"], dependencies=[Depends(check_query)], responses=problem_responses(403, 422)
 )
 
 

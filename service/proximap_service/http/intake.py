@@ -11,6 +11,7 @@ from starlette.requests import Request
 from proximap.errors import InputError
 from proximap.operations.embed import EMBED
 from proximap_service.http.delegation import run_task
+from proximap_service.http.queries import refuse_repeats
 from proximap_service.http.replies import FORMAT
 from proximap_service.http.state import jobs_of, pool_of
 from proximap_service.http.uploads import receive
@@ -30,6 +31,7 @@ async def accept(
 ) -> Job:
     if FORMAT in request.query_params:
         raise InputError(f"Pass `{FORMAT}` when you fetch the job's result, not now.", field=FORMAT)
+    refuse_repeats(request, JOB_QUERY)
     jobs, lane = jobs_of(request), pool_of(request).intake
     if callback_url is not None:
         allowed_url(callback_url, jobs.settings)

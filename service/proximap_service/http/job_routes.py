@@ -14,7 +14,7 @@ from proximap_service.http.access import Owner
 from proximap_service.http.delegation import job_result
 from proximap_service.http.intake import accept
 from proximap_service.http.problems import problem_responses
-from proximap_service.http.queries import refuse_unknown_query
+from proximap_service.http.queries import check_query
 from proximap_service.http.schemas import EMBEDDING_REQUEST, EMBEDDING_RESPONSE, format_parameter
 from proximap_service.http.state import jobs_of, pool_of
 from proximap_service.jobs.following import changes, wait_for_end
@@ -26,7 +26,7 @@ router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=problem_responses
 LONGEST_WAIT_SECONDS = 60
 WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)', re.IGNORECASE)
 LAST_EVENT = "end"
-KNOWN_QUERY = [Depends(refuse_unknown_query)]
+KNOWN_QUERY = [Depends(check_query)]
 LOCATION = {"Location": {"description": "The job's URL.", "schema": {"type": "string"}}}
 
 
@@ -34,11 +34,19 @@ async def _service(request: Request) -> Jobs:
     return jobs_of(request)
 
 
+def _moment(text: str) -> datetime:
+    """Left to itself, pydantic would read a bare number such as 2026 as seconds since 1970."""
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError("Write a time such as 2026-03-01 or 2026-03-01T09:30:00Z, with + as %2B") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
 Service = Annotated[Jobs, Depends(_service)]
 JobId = Annotated[str, Path(alias="id", description="The job's id.")]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=255, pattern=r"^[^\x00-\x1f]*$")]
-# Left to itself, pydantic would read a bare number such as 2026 as seconds since 1970.
-Moment = Annotated[datetime, BeforeValidator(datetime.fromisoformat)]
+Moment = Annotated[datetime, BeforeValidator(_moment)]
 
 
 @router.post(
@@ -88,7 +96,7 @@ async def list_jobs(
     ] = None,
 ) -> JobList:
     """The caller's jobs, newest first."""
-    wanted = JobFilter(status, name, _with_zone(created_after), _with_zone(created_before))
+    wanted = JobFilter(status, name, created_after, created_before)
     return await jobs.page(owner, wanted, limit, cursor)
 
 
@@ -163,10 +171,6 @@ async def cancel_job(jobs: Service, owner: Owner, job_id: JobId) -> Job:
 async def delete_job(jobs: Service, owner: Owner, job_id: JobId) -> None:
     """Stop a job if need be, and remove its record and files."""
     await jobs.change(owner, job_id, lambda store: store.delete(owner, job_id))
-
-
-def _with_zone(moment: datetime | None) -> datetime | None:
-    return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
 
 
 def _event(job: Job | None) -> str:

@@ -9,21 +9,19 @@ from werkzeug.http import parse_accept_header
 from proximap.errors import InputError, quoted
 from proximap_service.errors import NotAcceptableError
 from proximap_service.formats.writers import formats_of
+from proximap_service.http.queries import refuse_repeats
 from proximap_service.http.replies import FORMAT
 
 
 def chosen_format(request: Request, result: type) -> str:
     """The one that `format` names, or else the one that `Accept` prefers."""
-    named, formats = request.query_params.getlist(FORMAT), formats_of(result)
-    if len(named) > 1:
-        raise InputError(f"`{FORMAT}` is given twice. Keep one.", field=FORMAT)
-    if named and named[0] not in formats:
+    refuse_repeats(request, [FORMAT])
+    named, formats = request.query_params.get(FORMAT), formats_of(result)
+    if named is not None and named not in formats:
         choices = ", ".join(formats)
-        raise InputError(
-            f"`{FORMAT}` cannot be {quoted(named[0])} here. Use one of: {choices}.", field=FORMAT
-        )
+        raise InputError(f"`{FORMAT}` cannot be {quoted(named)} here. Use one of: {choices}.", field=FORMAT)
     names = {each.media_type: name for name, each in formats.items()}
-    return named[0] if named else names[preferred_type(request, list(names))]
+    return named or names[preferred_type(request, list(names))]
 
 
 def preferred_type(request: Request, offered: Sequence[str]) -> str:

@@ -13,7 +13,7 @@ from proximap_service.http.delegation import job_details, job_plot
 from proximap_service.http.job_routes import JobId
 from proximap_service.http.negotiation import accepted_types, preferred_type
 from proximap_service.http.problems import problem_responses
-from proximap_service.http.queries import refuse_unknown_query
+from proximap_service.http.queries import check_query
 from proximap_service.http.replies import FORMAT, content_response
 from proximap_service.http.schemas import parameters_of
 from proximap_service.plots.listing import MapDetails
@@ -73,7 +73,7 @@ async def plot_sources(request: Request, owner: Owner, job_id: JobId) -> Respons
 
 @router.get(
     "/details",
-    dependencies=[Depends(refuse_unknown_query)],
+    dependencies=[Depends(check_query)],
     response_class=JSONResponse,
     responses={200: {"model": result_model(MapDetails), "description": "The details."}},
 )

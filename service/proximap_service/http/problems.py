@@ -9,9 +9,9 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from proximap.errors import InputError
 from proximap_service.errors import (
     ClientGoneError,
-    InvalidInputError,
     NotFoundError,
     WrongMethodError,
     translated,
@@ -85,7 +85,9 @@ def _from_framework(error: Exception) -> Exception:
     match error:
         case RequestValidationError():
             first = error.errors()[0]
-            return InvalidInputError(f"`{first['loc'][-1]}` in the {first['loc'][0]}: {first['msg']}.")
+            place, *_, name = first["loc"]
+            reason = first["msg"].removeprefix("Value error, ")
+            return InputError(f"`{name}` in the {place}: {reason}.", field=name)
         case HTTPException(status_code=404):
             return NotFoundError("There is no such route. /docs lists them all.")
         case HTTPException(status_code=405):

@@ -1,11 +1,14 @@
-"""Refusing unknown names in a query string, which FastAPI would ignore."""
+"""Refusing unknown and repeated names in a query string, which FastAPI would ignore."""
+
+from collections.abc import Iterable
 
 from fastapi import Request
 
+from proximap.errors import InputError
 from proximap_service.formats.unknown import unknown_name
 
 
-async def refuse_unknown_query(request: Request) -> None:
+async def check_query(request: Request) -> None:
     """A dependency for routes that do not read their query string themselves."""
     route = request.scope["route"]
     known = [parameter.alias for parameter in route.dependant.query_params]
@@ -14,3 +17,10 @@ async def refuse_unknown_query(request: Request) -> None:
     for name in request.query_params:
         if name not in known:
             raise unknown_name("query parameter", name, known)
+    refuse_repeats(request, request.query_params)
+
+
+def refuse_repeats(request: Request, names: Iterable[str]) -> None:
+    for name in names:
+        if len(request.query_params.getlist(name)) > 1:
+            raise InputError(f"`{name}` is given twice. Keep one.", field=name)

@@ -45,6 +45,21 @@ def test_a_bad_name_is_refused(caller, query):
     problem(caller.get(f"/v1/jobs?{query}"), 422)
 
 
+@pytest.mark.parametrize(
+    ("method", "query", "advice"),
+    [
+        ("GET", "status=failed&status=queued", "twice"),
+        ("POST", "name=a&name=b", "twice"),
+        ("GET", "created_after=2026-03-01T09:30:00+02:00", "%2B"),
+        ("GET", "limit=0", "1"),
+    ],
+)
+def test_a_refusal_names_the_parameter(caller, method, query, advice):
+    refusal = problem(caller.request(method, f"/v1/jobs?{query}", json=TRIANGLE), 422)
+    assert refusal["field"] == query.partition("=")[0]
+    assert advice in refusal["detail"]
+
+
 def test_every_job_route_refuses_an_unknown_query_name(caller):
     job_id = ended(caller, submit(caller, TRIANGLE))["id"]
     for method, suffix in [
