@@ -38,7 +38,9 @@ async def accept(
     # A full queue or a store that is down is told before the upload, not after it.
     record = await jobs.call(lambda store: store.admit(owner, key))
     with ExitStack() as resources:
-        upload = await receive(request, EMBED, jobs.settings.job_limits, lane, resources, JOB_QUERY)
+        # In the data folder, a body that is one array can be stored without a second write.
+        file = None if jobs.settings.spool_dir else jobs.folder.upload
+        upload = await receive(request, EMBED, jobs.settings.job_limits, lane, resources, JOB_QUERY, file)
         if key is not None:  # The key's job may have come or gone during the upload.
             record = await jobs.call(lambda store: store.admit(owner, key))
         if record:  # It is only fingerprinted, since the job that its `from_job` names may be gone.

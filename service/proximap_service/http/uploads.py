@@ -16,7 +16,7 @@ from proximap_service.http.replies import FORMAT
 from proximap_service.http.state import pool_of
 from proximap_service.limits import Limits
 from proximap_service.pool.lanes import Lane
-from proximap_service.pool.spool import SMALL_BYTES, SpooledBody
+from proximap_service.pool.spool import SMALL_BYTES, OpenFile, SpooledBody
 from proximap_service.tasks import Sent
 
 PROGRESS_BYTES = 64 * 1024
@@ -35,10 +35,11 @@ async def receive(
     large_lane: Lane,
     resources: ExitStack,
     own_query: Collection[str] = (),
+    named_file: OpenFile | None = None,
 ) -> Upload:
     """What the headers rule out is refused before the body is read. That is kept as long as `resources`.
 
-    `own_query` names the parameters that the route reads itself.
+    `own_query` names the parameters that the route reads itself. `named_file` is `SpooledBody`'s.
     """
     pool = pool_of(request)
     headers = request.headers
@@ -59,7 +60,7 @@ async def receive(
     limits.check_bytes(announced)
     if announced > SMALL_BYTES:
         large_lane.check_room(getattr(request.state, "owner", ""))
-    body = resources.enter_context(closing(SpooledBody(pool.spool)))
+    body = resources.enter_context(closing(SpooledBody(pool.spool, named_file)))
     await _fill(body, request, limits, pool.settings.upload_timeout)
     sent = Sent(operation.name, content_type, query, encoding != "identity", limits)
     return Upload(sent, body)

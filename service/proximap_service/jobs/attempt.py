@@ -163,6 +163,7 @@ class Attempt:
             options = replace(options, time_limit=min(asked or cap, cap))
         extra_seconds = memory_needed(request.data, options) / BYTES_PER_EXTRA_SECOND
         problem = prepare(request.data, options, threads=self._threads, overwrite=True)
+        del request  # If `prepare` made a copy, as of float32, the original makes room for the solve.
         if options.time_limit:
             self._deadline = Deadline.of_solve(options.time_limit, extra_seconds)
         embedding = solve(problem, threads=self._threads, progress=self._report)

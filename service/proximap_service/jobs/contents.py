@@ -22,7 +22,6 @@ from typing import Any
 import msgspec
 import numpy as np
 import orjson
-from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from proximap.inputs.containers import Pairs, Rows, SourcePairs, Variable
@@ -33,6 +32,7 @@ from proximap.operations.declaration import StoredRequest
 from proximap.options import Options
 from proximap.results import Embedding, Reading
 from proximap_service.formats.writers import to_json
+from proximap_service.jobs.arrays import read_array, write_array
 from proximap_service.jobs.folder import REQUEST, durable
 from proximap_service.jobs.mapped_strings import MappedStrings
 from proximap_service.limits import Reserve, reserve_nothing
@@ -115,10 +115,21 @@ def fingerprint(data: Data, options: Options, from_job: str | None, unresolved: 
         )
     )
     for name in sorted(arrays):
-        digest.update(arrays[name].data)
+        for block in _hashed_blocks(name, arrays[name]):
+            digest.update(block.data)
     if data.variables is not None:
         digest.update(to_json(data.variables))
     return digest.hexdigest()
+
+
+def _hashed_blocks(name: str, array: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """A mapped file stays float32 where the same numbers in any other body are read as float64."""
+    if array.dtype == np.float32 and DATA_FIELDS[name.partition(".")[0]].limit != "points":
+        cells = array.ravel()
+        for start in range(0, len(cells), BLOCK_BYTES // 8):
+            yield cells[start : start + BLOCK_BYTES // 8].astype(np.float64)
+    else:
+        yield array
 
 
 def write_result(folder: Path, embedding: Embedding) -> None:
@@ -179,15 +190,3 @@ def _arrays(data: Data) -> dict[str, NDArray[Any]]:
         elif value is not None and name not in (*TEXT_FIELDS, "variables"):
             arrays[name] = value
     return {name: np.asarray(array, order="C") for name, array in arrays.items()}
-
-
-def write_array(folder: Path, name: str, array: NDArray[Any]) -> None:
-    # Not `np.save`, whose error for a full disk has no errno.
-    array = np.asarray(array, order="C")
-    with durable(folder / f"{name}.npy") as file:
-        npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(array))
-        file.write(array.data)
-
-
-def read_array(folder: Path, name: str) -> NDArray[Any]:
-    return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c", allow_pickle=False))

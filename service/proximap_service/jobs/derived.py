@@ -15,10 +15,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-import numpy as np
 from numpy.typing import NDArray
 
-from proximap_service.jobs.contents import read_array, write_array
+from proximap_service.jobs.arrays import file_of, read_array, write_array
 from proximap_service.jobs.folder import Folder, durable
 
 logger = logging.getLogger(__name__)
@@ -26,7 +25,6 @@ logger = logging.getLogger(__name__)
 Value = TypeVar("Value")
 
 VALUE = "value.json"
-LAYOUT = ("data", "shape", "strides", "typestr")
 RELEASE = version("proximap")  # Another release may work things out differently, so each keeps its own.
 
 
@@ -67,7 +65,7 @@ def _write(scratch: Path, value: object, target: Path) -> None:
     numbers = count()
 
     def store_array(array: NDArray[Any]) -> str:
-        if file := _file_of(array):
+        if file := file_of(array):  # The job's points and its map are not stored a second time.
             return os.path.relpath(file.resolve().with_suffix(""), target.resolve())
         write_array(scratch, name := str(next(numbers)), array)
         return name
@@ -75,14 +73,3 @@ def _write(scratch: Path, value: object, target: Path) -> None:
     scratch.mkdir()
     with durable(scratch / VALUE) as file:
         file.write(msgspec.json.encode(value, enc_hook=store_array))
-
-
-def _file_of(array: NDArray[Any]) -> Path | None:
-    """The job's own file, if the array is all of one. Its points and its map are not stored a second time."""
-    base: Any = array
-    while base is not None and not isinstance(base, np.memmap):
-        base = getattr(base, "base", None)
-    if base is None or not base.filename:
-        return None
-    is_whole = all(base.__array_interface__[key] == array.__array_interface__[key] for key in LAYOUT)
-    return Path(base.filename) if is_whole else None

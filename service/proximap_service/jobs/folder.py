@@ -3,7 +3,7 @@
 format.json        {"version": 2}
 jobs.sqlite        the jobs' records, unless they are in PostgreSQL
 jobs/ID/           a job's input, and result/ once it is solved; each appears whole, by a rename
-scratch/           changes under way
+scratch/           changes under way, and large uploads
 reserve            space set aside, so that a job can still be deleted when the disk is full
 """
 
@@ -33,21 +33,21 @@ class Change:
     The note stays locked while its process lives, so whoever can lock it knows that it was abandoned.
     """
 
-    def __init__(self, note: Path, held: BinaryIO):
+    def __init__(self, note: Path, file: BinaryIO):
         self.job_id = note.name.partition("-")[0]
         self.scratch = note.with_suffix("")
         self._note = note
-        self._held = held
+        self.file = file
 
     def publish(self, target: Path) -> None:
         """Make the scratch folder `target`, durably. Fails if there is one already."""
-        _sync(self.scratch)
+        sync(self.scratch)
         self.scratch.rename(target)
-        _sync(target.parent)
+        sync(target.parent)
 
     def close(self, *, settled: bool = True) -> None:
         """End the change. Unless the files are known to match the record, the note stays for a sweep."""
-        with self._held:
+        with self.file:
             shutil.rmtree(self.scratch, ignore_errors=True)
             if settled:
                 self._note.unlink(missing_ok=True)
@@ -98,7 +98,7 @@ class Folder:
         with durable(draft) as file:
             file.write(json.dumps({"version": FORMAT_VERSION}).encode())
         draft.replace(self._marker)
-        _sync(self.root)
+        sync(self.root)
 
     def job(self, job_id: str) -> Path:
         return self._jobs / job_id
@@ -114,6 +114,15 @@ class Folder:
             if note.exists():  # Else a sweep came between its creation and its lock.
                 return Change(note, held)
             held.close()
+
+    @contextmanager
+    def upload(self) -> Iterator[BinaryIO]:
+        """A named file, which can so become one of a job's. As a note, it is swept up after a kill."""
+        change = self.begin("upload")
+        try:
+            yield change.file
+        finally:
+            change.close()
 
     def abandoned(self) -> Iterator[Change]:
         for note in self._scratch.glob("*.lock"):
@@ -166,8 +175,9 @@ def _flush(descriptor: int) -> None:
     os.fsync(descriptor)
 
 
-def _sync(directory: Path) -> None:
-    descriptor = os.open(directory, os.O_RDONLY)
+def sync(path: Path) -> None:
+    """Wait until a file's content, or a folder's list of names, is on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         _flush(descriptor)
     finally:

@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from itertools import chain
 from multiprocessing.connection import wait
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from proximap_service.errors import ServiceError, translated
@@ -118,7 +119,7 @@ def serve(messages: socket.socket, files: socket.socket, settings: Settings) -> 
 def _carry_out(order: Order, link: Link, settings: Settings) -> None:
     request_id.set(order.request_id)
     traceparent.set(order.traceparent)
-    with receive_file(link.files) if order.body is None else io.BytesIO(order.body) as body:
+    with _opened(order.body, link) as body:
         try:
             outcome = order.task(Context(link, settings, body, order.reply_bytes))
         except Exception as error:
@@ -131,6 +132,12 @@ def _carry_out(order: Order, link: Link, settings: Settings) -> None:
         link.send(Done(None, has_file=True))
     else:
         link.send(Done(outcome))
+
+
+def _opened(body: bytes | Path | None, link: Link) -> BinaryIO:
+    if isinstance(body, Path):
+        return body.open("rb")
+    return receive_file(link.files) if body is None else io.BytesIO(body)
 
 
 def _exit_with_parent() -> None:

@@ -10,6 +10,7 @@ import socket
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, BinaryIO
 
 LENGTH = struct.Struct("Q")
@@ -19,10 +20,10 @@ Content = bytes | BinaryIO
 
 @dataclass(frozen=True)
 class Order:
-    """A task, with its body unless that comes as a file. Replies of up to `reply_bytes` need no file."""
+    """A task, with its body unless that comes as an open file. Replies up to `reply_bytes` need no file."""
 
     task: Callable[[Any], object]
-    body: bytes | None
+    body: bytes | Path | None
     reply_bytes: int
     request_id: str | None
     traceparent: str | None

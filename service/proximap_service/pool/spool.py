@@ -2,8 +2,9 @@
 
 import asyncio
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import BinaryIO
 
 from proximap_service.errors import BusyError
@@ -18,9 +19,11 @@ TINY_BYTES = 8 * 1024
 # may have to wait for the disk.
 DIRECT_BYTES = 128 * MIB
 
+OpenFile = Callable[[], AbstractContextManager[BinaryIO]]
+
 
 class Spool:
-    """Small contents stay in memory while their sum is modest. All others are in files without a name."""
+    """Small contents stay in memory while their sum is modest. All others are in files."""
 
     def __init__(self, settings: Settings):
         self.folder = settings.spool_folder
@@ -34,6 +37,9 @@ class Spool:
     def memory_limit(self) -> int:
         """The largest content that may now be kept in memory."""
         return SMALL_BYTES if self.in_memory < MEMORY_BYTES else TINY_BYTES
+
+    def nameless_file(self) -> BinaryIO:
+        return tempfile.TemporaryFile(dir=self.folder)
 
     async def pace(self) -> None:
         """Let one large upload go on in each round of the event loop, so that the rounds stay short."""
@@ -51,17 +57,24 @@ class Spool:
 
 
 class SpooledBody:
-    """A request's body, while it arrives and until it is closed."""
+    """A request's body, while it arrives and until it is closed.
 
-    def __init__(self, spool: Spool):
+    `named_file` gives a file to use in place of one of the spool's, and removes it afterwards.
+    """
+
+    def __init__(self, spool: Spool, named_file: OpenFile | None = None):
         self.size = 0
         self._spool = spool
+        self._named_file = named_file
+        self._cleanup = ExitStack()
         self._held = bytearray()
         self._file: BinaryIO | None = None
 
     @property
-    def content(self) -> Content:
-        return self._file or bytes(self._held)
+    def content(self) -> Content | Path:
+        if self._file is None:
+            return bytes(self._held)
+        return Path(self._file.name) if self._named_file else self._file
 
     async def append(self, chunk: bytes) -> None:
         spool = self._spool
@@ -71,7 +84,7 @@ class SpooledBody:
                 self.size += len(chunk)
                 spool.in_memory += len(chunk)
                 return
-            self._file = tempfile.TemporaryFile(dir=spool.folder)  # noqa: SIM115
+            self._file = self._cleanup.enter_context((self._named_file or spool.nameless_file)())
             spool.in_memory -= self.size
             chunk, self._held, self.size = b"".join([self._held, chunk]), bytearray(), 0
         if spool.on_disk + len(chunk) > spool.disk_bytes:
@@ -92,7 +105,7 @@ class SpooledBody:
         else:
             self._spool.on_disk -= self.size
             # The system takes milliseconds to free a large file, which the event loop must not wait for.
-            asyncio.get_running_loop().run_in_executor(None, _discard, self._file)
+            asyncio.get_running_loop().run_in_executor(None, _discard, self._cleanup)
 
 
 def _write(file: BinaryIO, chunk: bytes) -> None:
@@ -100,6 +113,6 @@ def _write(file: BinaryIO, chunk: bytes) -> None:
     file.flush()
 
 
-def _discard(file: BinaryIO) -> None:
+def _discard(file: ExitStack) -> None:
     with suppress(OSError):  # Closing repeats a write that failed.
         file.close()

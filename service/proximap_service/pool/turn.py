@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 from proximap_service.errors import ClientGoneError, NotReadyError, ServiceError, TooLargeError
@@ -61,7 +62,9 @@ class Turn:
         self._deadline: Deadline | None = None  # None while the task waits.
         self._first_cpu_seconds: float | None = None
 
-    async def run(self, task: Callable[[Context], Result], body: Content = b"", *, large: bool) -> Result:
+    async def run(
+        self, task: Callable[[Context], Result], body: Content | Path = b"", *, large: bool
+    ) -> Result:
         """The value of `task`, which must pickle, in a process of the pool."""
         self._move_to(self._large_lane if large else self._pool.small)
         work = asyncio.create_task(self._work(task, body))
@@ -84,16 +87,16 @@ class Turn:
             raise outcome
         return outcome
 
-    async def _work(self, task: Callable[[Context], object], body: Content) -> Any:
+    async def _work(self, task: Callable[[Context], object], body: Content | Path) -> Any:
         await self._pool.warm.wait()
         await self._take_core()
         self._process = process = await self._pool.processes.take()
         self._started.set_result(None)
         self._deadline = Deadline.of_cap(self._pool.settings)
-        if not isinstance(body, bytes):
+        inline = body if isinstance(body, bytes | Path) else None
+        if not isinstance(body, bytes | Path):
             with suppress(ConnectionError):  # The next read reports a process that has just died.
                 send_file(process.files, body)
-        inline = body if isinstance(body, bytes) else None
         process.send(Order(task, inline, self._pool.spool.memory_limit, request_id.get(), traceparent.get()))
         while not isinstance(message := await process.receive(), Done):
             if isinstance(message, Deadline):

@@ -66,12 +66,17 @@ class StoredArray:
         self.shape, self._fortran = self.shape[::-1], not self._fortran
 
     def numbers(self, *, narrow: bool = False) -> Any:
-        """As float64. With `narrow`, floats of up to four bytes become float32."""
+        """As float64. With `narrow`, floats of up to four bytes become float32.
+
+        A file of plain floats is mapped instead, in its own precision. A write to the array changes no file.
+        """
         if self._dtype.kind not in "biuf":
             raise InputError(f"Expected real numbers in {self._name}, not the type {self._dtype.name}.")
         is_narrow = narrow and self._dtype.kind == "f" and self._dtype.itemsize <= 4
         dtype = np.dtype(np.float32 if is_narrow else np.float64)
         self._budget.take(dtype.itemsize * math.prod(self.shape))
+        if self._can_be_mapped():
+            return np.asarray(np.memmap(self._stream, self._dtype, "c", self._stream.tell(), self.shape))
         # Three axes in another order than the file's could not be filled through a view with two.
         values = np.empty(self.shape, dtype, "F" if self._fortran and len(self.shape) == 3 else "C")
         stored = (values.T if self._fortran else values).reshape(self.shape[-1 if self._fortran else 0], -1)
@@ -98,6 +103,11 @@ class StoredArray:
             self._budget.take_labels(block, lambda index: f"at index {len(labels) + index} of {self._name}")
             labels.extend(block)
         return labels
+
+    def _can_be_mapped(self) -> bool:
+        is_plain = self._dtype in (np.float32, np.float64) and not self._fortran
+        is_file = isinstance(getattr(self._stream, "raw", None), io.FileIO)
+        return is_plain and is_file and self._stream.tell() % self._dtype.itemsize == 0
 
     def _strings(self, block: NDArray[Any]) -> list[str]:
         try:
