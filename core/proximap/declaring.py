@@ -47,8 +47,9 @@ class Declared:
 
     def changed_fields(self) -> list[Field[Any]]:
         """Those that do not hold their default."""
-        values = vars(self)
-        return [line for name, line in self.__dataclass_fields__.items() if values[name] is not line.default]
+        values = vars(self)  # msgspec leaves out a field that an older release did not store.
+        lines = self.__dataclass_fields__.items()
+        return [line for name, line in lines if name in values and values[name] is not line.default]
 
     def resolved(self, **values: Any) -> Self:
         """With values that the core itself chose. Unlike `replace`, this does not check all options again."""
