@@ -1,10 +1,12 @@
 """Compiling ahead of the first request."""
 
+import gc
 import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -38,14 +40,14 @@ LAZY_MODULES = [
 
 
 def warm_up() -> None:
-    """Compile every kernel, or load it from the cache on disk, by solving small problems.
+    """Compile or load every kernel, by solving small problems, and import all of scipy that solves use.
 
     numba compiles on one core. So if there is anything to compile, a second process takes the steps from the
     other end, and each finds the other's kernels in the cache.
     """
     helper = _Helper()
     try:
-        with event.install_listener("numba:compile", helper):
+        with event.install_listener("numba:compile", helper), _seldom_collecting():
             for step in _steps():
                 step()
     finally:
@@ -62,8 +64,20 @@ def help_parent() -> None:
         os._exit(0)
 
     threading.Thread(target=exit_with_parent, daemon=True).start()
-    for step in reversed(_steps()):
-        step()
+    with _seldom_collecting():
+        for step in reversed(_steps()):
+            step()
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """The compiler makes millions of objects that last, and each search for garbage goes through them."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class _Helper(event.Listener):  # type: ignore[misc]

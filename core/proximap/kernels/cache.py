@@ -52,6 +52,10 @@ def _cache(function: Callable[..., Any], signature: Any, *locators: type) -> Any
     class Cache(caching.Cache):  # type: ignore[misc]
         _impl_class = Files
 
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            # numba's own method first loads all that compiling needs, which takes ten times as long.
+            return self._load_overload(signature, context)
+
     try:
         return Cache(function)
     except RuntimeError:  # No locator has one.
@@ -66,9 +70,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(OSError):
-            if found := _cache(self._function, signature, _InstalledLocator).load_overload(
-                signature, context
-            ):
+            installed = _cache(self._function, signature, _InstalledLocator)
+            if found := installed.load_overload(signature, context):
                 return found
         return self._writable(signature).load_overload(signature, context)
 

@@ -10,6 +10,7 @@ import numba
 from numba.extending import overload, register_jitable
 
 from proximap.kernels.cache import KernelCache
+from proximap.kernels.pipeline import Pipeline
 from proximap.options import MAX_DIMENSIONS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -20,6 +21,7 @@ FLAGS = {
     "fastmath": {"contract", "reassoc", "nsz"},
     "_nrt": False,
     "no_cfunc_wrapper": True,
+    "pipeline_class": Pipeline,
 }
 
 # numba renews a cached function when its own file changes, but not when a callee's does. It names cache
