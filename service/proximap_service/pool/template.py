@@ -8,6 +8,19 @@ import signal
 import threading
 from importlib import import_module
 
+# What the service imports only on use, so that the command starts sooner. Not pyarrow, which starts a thread.
+LAZY_MODULES = [
+    "chardet",
+    "h5py",
+    "matplotlib.backends.backend_pdf",
+    "matplotlib.backends.backend_svg",
+    "matplotlib.style",
+    "proximap_service.plots.diagnostics",
+    "proximap_service.plots.map",
+    "python_calamine",
+    "simdjson",
+]
+
 
 def _prepare() -> None:
     # Ctrl-C and service managers signal the whole group, but work in progress has a grace period.
@@ -20,7 +33,8 @@ def _prepare() -> None:
     watcher.start()
     try:
         import_module("proximap").warm_up()
-        import_module("matplotlib.figure")
+        for name in LAZY_MODULES:
+            import_module(name)
     finally:
         warm.set()
         watcher.join()
