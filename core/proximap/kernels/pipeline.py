@@ -10,11 +10,20 @@ from typing import Any
 
 from numba.core import codegen, compiler
 
+ENVIRONMENT_PREFIX = "_ZN08NumbaEnv"
+
 
 class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
         """No passes over single functions, which those over the whole module would repeat."""
         module.data_layout = self.codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        """Let LLVM drop the callees' unused environments, since loading one imports its function's module."""
+        for variable in self._final_module.global_variables:
+            if variable.name.startswith(ENVIRONMENT_PREFIX):
+                variable.linkage = "linkonce_odr"
+        super()._optimize_final_module()
 
 
 class _RoutineLibrary(_KernelLibrary):
