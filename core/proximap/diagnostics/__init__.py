@@ -5,6 +5,7 @@ from collections.abc import Callable
 from proximap.analyses.solved import Solved
 from proximap.diagnostics import (
     ambiguity,
+    bending,
     degeneracy,
     eigenvalues,
     fixed_points,
@@ -24,10 +25,12 @@ Check = Callable[[Solved], Notice | None]
 
 CHECKS: tuple[Check, ...] = (
     eigenvalues.check,
+    eigenvalues.check_lost_axes,
     fixed_points.check_mirror,
     fixed_points.check_conflict,
     rigidity.check,
     mirrors.check,
+    bending.check,
     degeneracy.check,
     outliers.check,
     saturation.check,

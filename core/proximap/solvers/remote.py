@@ -1,42 +1,49 @@
-"""Classical scaling of data with a few very remote objects.
+"""Classical scaling of data with a few very remote objects, or with groups very far apart.
 
-Their squared distances are so large that rounding hides the eigenvalues of all the rest. But each adds
-just one axis, and the others' places along it follow from differences of distances, which keep their digits.
+Their squared distances are so large that rounding hides the eigenvalues of all the rest. But each remote
+object adds just one axis, and the others' places along it follow from differences of distances, which keep
+their digits. For groups, the later axes are sought with the first ones taken out.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from proximap.arrays import Floats, Integers
+from proximap.pairs.base import PairSet
 from proximap.pairs.dense import Dense
 from proximap.runtime.run import Run
 from proximap.solvers import eigen
 
 HIDDEN = 1e-9  # Eigenvalues below this share of the largest are spoilt by rounding.
 REMOTE = 1e3  # An object is remote beyond so many median distances from a central one.
-MOST_REMOTE = 32
+MOST_REMOTE, MOST_STEPS = 32, 30
+CLOSE = 1e-4  # In map units. A pair within one of several far-apart groups is shorter.
+NOISE = 10 * np.finfo(np.float64).eps  # Times √n, it bounds the eigenvalues that the data's rounding makes.
 
 
 def eigenpairs(
     pairs: Dense, centre: int, origin: int | None, times: eigen.Product, count: int, run: Run
 ) -> tuple[Floats, Floats] | None:
-    """The leading eigenvalues and vectors, with zeros for rounding; None if no few objects are remote.
+    """The leading eigenvalues and vectors, with zeros for rounding; None if the data has one scale.
 
     `times` multiplies by the Gram matrix about the object `centre`, which is not remote.
     """
     radii = np.nan_to_num(pairs.rows(np.array([centre]))[0])
     near = float(np.sort(radii)[(pairs.size - 1) // 2])
     remote = np.flatnonzero(radii > REMOTE * near)
-    # In map units the largest value is 1, and it must be that of a remote object.
-    if not near or not 0 < len(remote) <= MOST_REMOTE or radii.max() < 0.4:
-        return None
-    if (axes := _remote_axes(pairs, radii, remote, near)) is None:
-        return None
 
     def centred(rows: Floats) -> Floats:
         return rows - (rows.mean(axis=1, keepdims=True) if origin is None else rows[:, [origin]])
 
+    # In map units the largest value is 1, and it must be that of a remote object.
+    are_few = near and 0 < len(remote) <= MOST_REMOTE and radii.max() >= 0.4
+    if not are_few or (axes := _remote_axes(pairs, radii, remote, near)) is None:
+        without = partial(
+            _product_of_rest, times, np.empty((0, pairs.size)), remote[:0], centred=centred, origin=origin
+        )
+        return _of_groups(pairs, without, count, run)
     _, lengths, directions = np.linalg.svd(centred(axes), full_matrices=False)
     if len(axes) >= count:
         return lengths[:count] ** 2, directions[:count]
@@ -46,6 +53,47 @@ def eigenpairs(
     )
     values = np.where(values > 1e-14 * pairs.size * near * radii.max(), values, 0)
     return np.concatenate([lengths**2, values]), np.vstack([directions, vectors])
+
+
+def misfit_within_groups(pairs: PairSet, coordinates: Floats) -> float:
+    """A map's relative error on a sample of the pairs within far-apart groups; 0 if those are rare."""
+    first, second, values = _close_pairs(pairs)
+    distances = np.linalg.norm(coordinates[first] - coordinates[second], axis=1)
+    return float(np.linalg.norm(distances - values) / np.linalg.norm(values)) if len(values) else 0.0
+
+
+def _close_pairs(pairs: PairSet) -> tuple[Integers, Integers, Floats]:
+    objects = np.arange(0, pairs.size, pairs.size // 16 + 1)
+    rows = pairs.rows(objects)
+    is_close = (rows > 1e-12) & (rows < CLOSE)
+    places, partners = np.nonzero(is_close & (np.count_nonzero(is_close) > 0.02 * rows.size))
+    return objects[places], partners, rows[places, partners]
+
+
+def _of_groups(
+    pairs: Dense, without: Callable[[Floats], eigen.Product], count: int, run: Run
+) -> tuple[Floats, Floats] | None:
+    """`without` gives the product with the Gram matrix, apart from some directions."""
+    if not len(_close_pairs(pairs)[0]):
+        return None
+
+    def leading(directions: Floats, count: int) -> tuple[Floats, Floats]:
+        if pairs.size <= 100 + 12 * count:
+            return eigen.from_dense(without(directions)(np.eye(pairs.size)), count)[:2]
+        # The products are only as exact as the data, so the usual tolerance would never be met.
+        return eigen.from_products(without(directions), pairs.size, count, run, eigen.TOLERANCE, MOST_STEPS)[
+            :2
+        ]
+
+    def misfit(axes: int) -> float:
+        return misfit_within_groups(pairs, vectors[:axes].T * np.sqrt(values[:axes]))
+
+    values, vectors = leading(np.empty((0, pairs.size)), count)
+    if (clear := int(np.count_nonzero(values > HIDDEN * values[0]))) == count or misfit(clear) < 1e-3:
+        return None
+    values[clear:], vectors[clear:] = leading(vectors[:clear], count - clear)
+    values[values < NOISE * np.sqrt(pairs.size)] = 0
+    return (values, vectors) if misfit(count) < misfit(clear) else None
 
 
 def _remote_axes(pairs: Dense, radii: Floats, remote: Integers, near: float) -> Floats | None:
