@@ -3,7 +3,6 @@
 import numpy as np
 
 from proximap.inputs.data import Data
-from proximap.inputs.edges import options_for_edges
 from proximap.inputs.limits import (
     LISTED_PAIRS,
     MATRIX_FROM_POINTS,
@@ -35,20 +34,21 @@ def solve_bytes(data: Data, size: int, options: ModelOptions) -> int:
 
 def derived_bytes(data: Data, size: int, options: ModelOptions) -> int:
     """Where options derive the pairs: the known ones as a graph, and then a matrix or the paths to pivots."""
-    dimensions, listed = getattr(options, "dimensions", 2), data.pairs or data.edges
-    known = len(listed.distance) if listed else size * (size - 1) // 2
-    known = known if listed else min(known, size * (options.neighbours or size), LISTED_PAIRS)
-    needed = (200 if listed or options.neighbours else 70) * known + 24 * size * shape_of(data.points)[1]
-    if listed and not (data.edges or options.fills_pairs):
+    if data.pairs:
+        needed = 200 * len(data.pairs.distance)
+    else:
+        known = min(size * (size - 1) // 2, size * (options.neighbours or size), LISTED_PAIRS)
+        needed = (200 if options.neighbours else 70) * known + 24 * size * shape_of(data.points)[1]
+    if data.pairs and not options.fills_pairs:
         return needed + solve_bytes(data, size, options)
-    most = most_paths(data.edges is not None or data.points is not None)
-    if size > most:
-        needed += 2**28 + size * (4 * pivot_count(size) + 700 + 400 * dimensions)
-        if not data.edges:  # Only those can have small components too.
-            return needed
-    square = min(size, most)
-    implied = options_for_edges(options) if data.edges else options
-    return needed + 16 * square**2 + solve_bytes(Data(weights=data.weights), square, implied)
+    if size > most_paths(data.points is not None):
+        return needed + 2**28 + pivot_bytes(size, options)
+    return needed + 16 * size**2 + solve_bytes(Data(weights=data.weights), size, options)
+
+
+def pivot_bytes(size: int, options: ModelOptions) -> int:
+    """Each node's paths to the pivots, and its share of the descent."""
+    return size * (4 * pivot_count(size) + 700 + 400 * getattr(options, "dimensions", 2))
 
 
 def _copied_point_bytes(data: Data, options: ModelOptions) -> int:

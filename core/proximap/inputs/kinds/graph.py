@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from proximap.errors import InputError
 from proximap.inputs import derived
 from proximap.inputs.arrangements import Arrangement
@@ -11,13 +13,17 @@ from proximap.inputs.kinds.dissimilarities import DISSIMILARITIES, size_of
 from proximap.inputs.matching import Objects
 from proximap.inputs.names import check_labels
 from proximap.inputs.problem import Problem
-from proximap.inputs.solve_memory import derived_bytes
+from proximap.inputs.solve_memory import pivot_bytes, solve_bytes
 from proximap.inputs.suspicion import questioned
 from proximap.inputs.table_forms import read_labels
+from proximap.objectives.paths import ALL_PATHS
 from proximap.options import ModelOptions
+from proximap.pairs.graph import components
 from proximap.results import Notice
 from proximap.runtime.run import Run
 from proximap.solvers import networks
+
+FEW_NODES = 500  # The matrix of so many is too small to be worth finding the components for.
 
 
 def _unpack(data: Data) -> tuple[Data, Objects]:
@@ -26,6 +32,28 @@ def _unpack(data: Data) -> tuple[Data, Objects]:
         raise InputError("`edges` take no `weights`. Give their lengths as `distance`.", field="weights")
     edges, labels = as_edges(data.edges, given)
     return replace(data, edges=edges, labels=labels), Objects(labels, labels if given is None else index)
+
+
+def _memory(data: Data, size: int, options: ModelOptions) -> int:
+    """Components are mapped one at a time, so only the largest matrix and the largest set of paths count."""
+    assert data.edges is not None
+    lengths, dimensions = data.edges.distance, getattr(options, "dimensions", 2)
+    needed, sizes = 200 * len(lengths) + size * (300 + 100 * dimensions), np.array([size])
+    if size > FEW_NODES and options.missing_distance is None:
+        sizes = np.bincount(components(size, [(data.edges.first, data.edges.second)]))
+    square = int(sizes.max(where=sizes <= ALL_PATHS, initial=0))
+    if (largest := int(sizes.max())) > ALL_PATHS:
+        needed += 2**26 + 2000 * largest + pivot_bytes(largest, options)
+        # Without the edges that are left out, it may fall into parts of any size.
+        if options.missing_values or options.max_distance or options.neighbours or np.isnan(lengths).any():
+            square = ALL_PATHS
+    # The weights follow from the paths, and are stored only if nodes are merged or pairs set aside.
+    has_zeros = options.reads_similarities or not lengths.min(initial=1) > 1e-9 * lengths.max(initial=0)
+    is_copied = has_zeros or data.fixed is not None or getattr(options, "loss", None) == "robust"
+    is_listed = options.transform != "ratio" or getattr(options, "method", None) == "smacof"
+    implied = options_for_edges(options) if is_copied or is_listed else replace(options, weighting=None)
+    blocks = 2**25 if is_copied or len(sizes) > 1 else 0  # Of rows that are merged, or of tiny components.
+    return needed + blocks + (16 if is_copied else 4) * square**2 + solve_bytes(Data(), square, implied)
 
 
 def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
@@ -46,7 +74,7 @@ GRAPH = replace(
     field="edges",
     part="network",
     unpack=_unpack,
-    memory=derived_bytes,
+    memory=_memory,
     counts=lambda data, size: (0, size),
     read=_read,
     solve=networks.solve,
