@@ -70,6 +70,14 @@ def as_pairs(given: Any, labels: list[str] | None) -> tuple[CheckedPairs, list[s
     return checked_pairs(given, None if labels is None else len(labels)), labels
 
 
+def is_pair_list(given: Any) -> bool:
+    """Whether it has a form of `pairs`, or rows of two names and a value."""
+    row = given[0] if isinstance(given, list) and given else None
+    if isinstance(row, list | tuple):
+        return [isinstance(cell, str) for cell in row] == [True, True, False]
+    return isinstance(given, Pairs) or _columns_of(given) is not None
+
+
 def sparse_as_pairs(given: Any) -> dict[str, Any] | None:
     return {"pairs": given} if is_sparse_matrix(given) else None
 

@@ -88,6 +88,8 @@ def project(
 
 def check_form(distances: Any, points: Any, features: Any, reading: dict[str, Any]) -> dict[str, Any]:
     """Refuse what does not go with the form of the new objects. Returns the reading options that are set."""
+    if "pairs" in reading:
+        raise InputError(new_objects.NO_PAIRS, field="pairs")
     if (distances is None) == (points is None):
         raise InputError("Give exactly one of `distances` and `points` for the new objects.")
     if (chosen := new_objects.chosen_options(reading)) and points is not None:

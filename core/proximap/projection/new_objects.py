@@ -12,6 +12,7 @@ from proximap.inputs import values as rules
 from proximap.inputs.labelled import Keys, is_sparse_matrix, labelled
 from proximap.inputs.matching import Objects
 from proximap.inputs.names import check_count, read_names
+from proximap.inputs.pair_forms import is_pair_list
 from proximap.inputs.points import check_counts, check_points
 from proximap.inputs.tables import as_flat, read_numbers, refuse_cell
 from proximap.options import ReadingOptions
@@ -22,6 +23,11 @@ from proximap.projection.gaps import refuse_empty_rows
 from proximap.results import Notice
 
 AS_POINTS = " Rows of features are `points` (for a file, input=points)."
+NO_PAIRS = (
+    "A projection takes no list of pairs. Give `distances` a row for each new object and a column for each "
+    "mapped one, with gaps for the pairs that are not known. Or map all the pairs again, with the mapped "
+    "objects as `fixed` or `fixed_from_job`."
+)
 EMPTY_ROW = "is missing or has weight zero, as has its whole row."
 
 # The reading options that apply to new objects' `distances`. Left out, each is the map's own.
@@ -62,7 +68,12 @@ def chosen_options(given: dict[str, Any]) -> dict[str, Any]:
 def read_distances(new: Given, chosen: dict[str, Any], fixed: FixedMap) -> NewObjects:
     if chosen.get("similarity", "complement") != "complement":
         chosen = {"similarity_max": None} | chosen
-    table, flat = _read_columns(new.table, "distances", fixed)
+    try:
+        table, flat = _read_columns(new.table, "distances", fixed)
+    except InputError:
+        if is_pair_list(new.table):
+            raise InputError(NO_PAIRS, field="distances") from None
+        raise
     found = None if flat else labelled(new.table, "distances")
     labels = _read_labels(new.labels, found.rows if found else None, len(table))
     weights = _read_weights(new.weights, new.table, len(table), fixed)

@@ -78,3 +78,14 @@ def test_what_a_sparse_matrix_does_not_store_is_missing(random):
     result = embed(square)
     placed = project(result, csr_array(np.where(square < 0.6, square, 0)[:5]))
     np.testing.assert_allclose(placed.coordinates, result.coordinates[:5], atol=1e-6)
+
+
+def test_a_list_of_pairs_is_refused_with_what_to_send():
+    mapped = embed(condensed=[3, 4, 5], labels=["a", "b", "c"])
+    rows = [("new", "a", 1.0), ("new", "b", 2.0), ("new", "c", 3.0)]
+    frame = pd.DataFrame(rows, columns=["from", "to", "distance"])
+    for given in (rows, frame, frame.to_dict("list"), {row[:2]: row[2] for row in rows}):
+        with pytest.raises(InputError, match="takes no list of pairs"):
+            project(mapped, given)
+    with pytest.raises(InputError, match="takes no list of pairs"):
+        project(mapped, pairs=frame)
