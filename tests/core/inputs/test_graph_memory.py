@@ -21,6 +21,7 @@ def test_the_estimate_bounds_the_peak(shape, zeros):
     edges = grids(*shape)
     edges.distance[:zeros] = 0
     data, options = Data(edges=edges), Options(max_iterations=3, starts=1)
+    solve(prepare(data, options))  # The first solve also loads modules and kernels.
     tracemalloc.start()
     try:
         solve(prepare(data, options), threads=1)
