@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from scipy.spatial.distance import pdist
 
+from tests.pages import examples_of
 from tests.service.tools import lacking, package, program, run
 
 HERE = Path(__file__).parent
@@ -32,7 +33,9 @@ def test_a_typescript_client(server, tmp_path):
         shutil.copy(HERE / name, tmp_path)
     run(modules / ".bin/openapi-typescript", DOCUMENT, "--output", "schema.d.ts", cwd=tmp_path)
     flags = ["--strict", "--skipLibCheck", "--target", "es2022", "--module", "nodenext"]
-    run(modules / ".bin/tsc", *flags, "use_client.ts", cwd=tmp_path)
+    (tmp_path / "documented.ts").write_text(*examples_of("docs/clients.md", "ts", server.url))
+    run(modules / ".bin/tsc", *flags, "use_client.ts", "documented.ts", cwd=tmp_path)
+    assert pdist(json.loads(run(node, "documented.js", cwd=tmp_path))) == pytest.approx([3, 5, 4])
     check(run(node, "use_client.js", server.url, cwd=tmp_path))
 
 
@@ -41,3 +44,5 @@ def test_a_python_client(server, tmp_path):
     flags = ["--meta", "none", "--fail-on-warning"]
     run("openapi-python-client", "generate", "--path", DOCUMENT, *flags, cwd=tmp_path)
     check(run(sys.executable, HERE / "use_client.py", server.url, cwd=tmp_path, PYTHONPATH="."))
+    printed = run(sys.executable, "-c", *examples_of("docs/clients.md", "python", server.url), cwd=tmp_path)
+    assert pdist(json.loads(printed)) == pytest.approx([3, 5, 4])
