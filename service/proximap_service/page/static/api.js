@@ -2,11 +2,11 @@
 import { state, update } from "./state.js";
 
 const UNREACHABLE = "The service did not answer. Check the connection, and try again.";
-const PASSING = [0, 502, 503, 504];
+const TRANSIENT = [0, 502, 503, 504];
 const RETRY_MILLISECONDS = 1000;
 const SILENCE_MILLISECONDS = 15_000;
 
-export class Problem extends Error {
+class Problem extends Error {
   constructor(status, body) {
     super(body?.detail ?? (status ? `The service answered with status ${status}.` : UNREACHABLE));
     this.status = status;
@@ -29,13 +29,13 @@ export async function call(path, { as = "json", headers, ...options } = {}) {
 }
 
 /** Repeat `attempt` for as long as the service is out of reach. */
-export async function patiently(attempt, signal, onLost) {
+export async function retried(attempt, signal, onLost) {
   for (;;) {
     try {
       return await attempt();
     } catch (error) {
       signal?.throwIfAborted();
-      if (!PASSING.includes(error.status)) throw error;
+      if (!TRANSIENT.includes(error.status)) throw error;
       onLost?.();
       await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
     }
@@ -67,6 +67,7 @@ function partsOf(files) {
   return parts;
 }
 
+export const titleOf = (job) => job.name ?? "Unnamed data";
 export const isUnfinished = (job) => job.status === "queued" || job.status === "running";
 
 /** The job when it ends, or after a second. A connection can die without a word, so silence counts as its loss. */
@@ -77,7 +78,7 @@ export function poll(id, signal) {
 
 /** Stop the job if need be, and remove it with its data. */
 export async function remove(id) {
-  await patiently(() => call(`v1/jobs/${id}`, { method: "DELETE", as: "text" })).catch((error) => {
+  await retried(() => call(`v1/jobs/${id}`, { method: "DELETE", as: "text" })).catch((error) => {
     if (error.status !== 404) throw error;
   });
 }

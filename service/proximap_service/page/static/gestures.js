@@ -1,7 +1,7 @@
 // What mouse, touch and keys mean on the map.
 
 const STEP = 40;
-const SLIP = 4; // Pixels that a click may move.
+const CLICK_TOLERANCE = 4; // Pixels that a click may move.
 
 /** `map` has the actions. The last argument of `drag` says whether Shift is held. */
 export function listen(canvas, map) {
@@ -25,7 +25,7 @@ export function listen(canvas, map) {
     else map.drag(now[0] - before[0], now[1] - before[1], event.shiftKey);
   };
   canvas.onpointerup = (event) => {
-    if (pointers.delete(event.pointerId) && travelled < SLIP) map.pick(placeOf(event));
+    if (pointers.delete(event.pointerId) && travelled < CLICK_TOLERANCE) map.pick(placeOf(event));
   };
   canvas.onpointercancel = (event) => pointers.delete(event.pointerId);
   canvas.onpointerleave = () => map.hover(null);

@@ -1,5 +1,5 @@
 // Drawing, opening, cancelling and deleting maps. The address names the job, and the map on show stays until the next is ready.
-import { call, isUnfinished, patiently, poll, remove, submit } from "./api.js";
+import { call, isUnfinished, poll, remove, retried, submit, titleOf } from "./api.js";
 import { canShow } from "./form.js";
 import { isSameRequest, readingOf, requestOf } from "./request.js";
 import { fieldsOf, forNewData, tidied, withFindings } from "./settings.js";
@@ -101,20 +101,20 @@ function stopWaiting() {
 /** Wait for a job, also through a loss of the connection, and show its map. Its id is enough to start with. */
 async function follow(job, signal, report, fillsForm) {
   const { id } = job;
-  const insist = (get) => patiently(get, signal, () => report("The service is out of reach. Still trying"));
+  const fetched = (get) => retried(get, signal, () => report("The service is out of reach. Still trying"));
   if (fillsForm) report("Opening the map");
-  if (!job.status) job = await insist(() => call(`v1/jobs/${id}`, { signal }));
+  if (!job.status) job = await fetched(() => call(`v1/jobs/${id}`, { signal }));
   if (isUnfinished(job)) listRecent();
   while (isUnfinished(job)) {
     unfinished = id;
     report(...progressOf(job));
-    job = await insist(() => poll(id, signal));
+    job = await fetched(() => poll(id, signal));
   }
   unfinished = null;
   if (job.status !== "succeeded") throw new Error(job.error?.detail ?? "This map was cancelled before it was ready.");
   const paths = ["result", "plots/details"];
   const [result, details] = await Promise.all(
-    paths.map((path) => insist(() => call(`v1/jobs/${id}/${path}`, { signal }))),
+    paths.map((path) => fetched(() => call(`v1/jobs/${id}/${path}`, { signal }))),
   );
   const inputs = inputsById.get(id) ?? (await recalled(job, details));
   signal.throwIfAborted();
@@ -134,6 +134,6 @@ async function recalled(job, details) {
   const settings =
     history.state?.settings ?? forNewData(state.settings, fieldsOf(job.options, details.data_field, canShow));
   const stored = { id: job.id, reading: readingOf(settings) };
-  const data = history.state?.data ?? { ...NO_DATA, stored, name: job.name ?? "Unnamed data" };
+  const data = history.state?.data ?? { ...NO_DATA, stored, name: titleOf(job) };
   return { data, settings, request: await requestOf(data, settings) };
 }

@@ -11,7 +11,7 @@ import { state, watch } from "./state.js";
 import { showTip } from "./tip.js";
 import { View } from "./view.js";
 
-const REACH = 16; // Pixels within which the pointer picks a point.
+const PICK_RADIUS = 16; // Pixels within which the pointer picks a point.
 const MOST_USUAL_ELLIPSES = 8;
 
 const canvas = byId("map");
@@ -100,7 +100,7 @@ function redraw() {
 }
 
 function nearest(pixel) {
-  let [found, least] = [null, REACH ** 2];
+  let [found, least] = [null, PICK_RADIUS ** 2];
   for (let at = 0; pixel && at < pixels?.xs.length; at++) {
     const square = (pixels.xs[at] - pixel[0]) ** 2 + (pixels.ys[at] - pixel[1]) ** 2;
     if (square < least) [found, least] = [at, square];

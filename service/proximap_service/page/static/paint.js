@@ -1,17 +1,18 @@
-// Draws a scene, which map.js puts together, with either pen.
+// Draws a scene, which scene.js puts together, with either pen.
 import { listed, rounded, shortened } from "./dom.js";
 import { outlineOf, tipOf } from "./overlays.js";
 import { circle, widthOf } from "./pens.js";
 import { nameOf } from "./points.js";
 
 export const [INK, MUTED] = ["#1c2430", "#5b6675"];
-export const SAME_SPOT = 2; // Pixels.
+const SAME_SPOT = 2; // Pixels.
 const MOST_LABELS = 150; // With more spots in view, names would hide the map.
 const MOST_LABELS_UNDER_OVERLAYS = 25;
 const MOST_STROKES = 10_000; // Of more edges or raters in view, an even sample is drawn.
 const LINE_HEIGHT = 14;
 
 const sampled = (items) => items.filter((_, place) => place % Math.ceil(items.length / MOST_STROKES) === 0);
+export const coincide = ({ xs, ys }, a, b) => Math.abs(xs[a] - xs[b]) + Math.abs(ys[a] - ys[b]) < SAME_SPOT;
 const tenths = (number) => Math.round(10 * number) / 10;
 
 /** Returns the points' pixels. */
@@ -68,10 +69,10 @@ class Names {
 }
 
 /** The objects in view, gathered where they lie on one another. Null if the spots are too many to name. */
-function spotsOf(visible, { xs, ys }) {
+function spotsOf(visible, pixels) {
   const spots = [];
   for (const at of visible) {
-    const spot = spots.find(([first]) => Math.abs(xs[first] - xs[at]) + Math.abs(ys[first] - ys[at]) < SAME_SPOT);
+    const spot = spots.find(([first]) => coincide(pixels, first, at));
     if (spot) spot.push(at);
     else if (spots.push([at]) > MOST_LABELS) return null;
   }
@@ -128,10 +129,10 @@ function paintEllipse(pen, ellipse, view) {
 
 /** From the objects' centroid. A correlation of 1 has the same length on any map. */
 function paintArrows(pen, { arrows, centroid }, view, names) {
-  const reach = 0.42 * Math.min(...view.size) * view.magnification;
+  const fullLength = 0.42 * Math.min(...view.size) * view.magnification;
   for (const arrow of arrows) {
     const [[x, y], [across, up]] = [view.pixelOf(centroid), tipOf(arrow, view.directions)];
-    const [endX, endY, angle] = [x + reach * across, y - reach * up, Math.atan2(-up, across)];
+    const [endX, endY, angle] = [x + fullLength * across, y - fullLength * up, Math.atan2(-up, across)];
     const barb = (side) => `M${endX} ${endY}l${-8 * Math.cos(angle + 0.4 * side)} ${-8 * Math.sin(angle + 0.4 * side)}`;
     const stroke = arrow.isFeature ? MUTED : INK;
     pen.shape(`M${x} ${y}L${endX} ${endY}${barb(1)}${barb(-1)}`, { stroke, width: arrow.isFeature ? 0.8 : 1.5 });

@@ -1,11 +1,11 @@
 // The service's diagnostic plots, as far as they say something about this map.
-import { call, patiently } from "./api.js";
+import { call, retried } from "./api.js";
 import { byId } from "./dom.js";
 import { watch } from "./state.js";
 
 const CHEAP_SPECTRUM = 1000; // Objects.
 
-const IS_TELLING = {
+const IS_USEFUL = {
   shepard: () => true,
   sources: ({ sources }) => sources,
   scree: ({ eigenvalues, dimension_scan, coordinates, sources, raters, warnings }) =>
@@ -25,11 +25,11 @@ async function showPlot(kind, { job, result }, signal) {
   const figure = image.closest("figure");
   URL.revokeObjectURL(image.src);
   image.removeAttribute("src");
-  figure.hidden = !IS_TELLING[kind](result);
+  figure.hidden = !IS_USEFUL[kind](result);
   if (figure.hidden) return;
   try {
     const get = () => call(`v1/jobs/${job.id}/plots/${kind}?format=png`, { as: "blob", signal });
-    image.src = URL.createObjectURL(await patiently(get, signal));
+    image.src = URL.createObjectURL(await retried(get, signal));
   } catch {
     if (!signal.aborted) figure.hidden = true; // Only the service knows whether some data has such a plot.
   }
@@ -44,5 +44,5 @@ watch(["map"], ({ map }) => {
     (scan && !eigenvalues
       ? "Where the held-out stress stops falling, more dimensions fit only noise."
       : "Dimensions after a sharp drop add little.") + (scan ? ` The scan suggests ${scan.suggested}.` : "");
-  for (const kind of Object.keys(IS_TELLING)) showPlot(kind, map, loading.signal);
+  for (const kind of Object.keys(IS_USEFUL)) showPlot(kind, map, loading.signal);
 });

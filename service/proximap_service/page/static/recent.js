@@ -1,4 +1,5 @@
 // The list of recent maps.
+import { titleOf } from "./api.js";
 import { button, byId, counted, element } from "./dom.js";
 import { addressOf, discard } from "./jobs.js";
 import { watch } from "./state.js";
@@ -6,7 +7,7 @@ import { watch } from "./state.js";
 const TIME = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 function rowOf(job, isShown) {
-  const name = job.name ?? "Unnamed data";
+  const name = titleOf(job);
   const facts = [
     job.objects && counted(job.objects, "object"),
     job.options?.method !== "auto" && job.options?.method,

@@ -1,4 +1,5 @@
 // What the page says about a result, in words.
+import { titleOf } from "./api.js";
 import { byId, counted, element, listed, rounded } from "./dom.js";
 import { canShow, wordsFor } from "./form.js";
 import { remedies, reworded } from "./messages.js";
@@ -53,14 +54,14 @@ export function recipeOf({ job, result, details }) {
 
 function showVerdict({ stress: { stress1, sampled_pairs }, options, warnings, components }) {
   // A graph is read by its edges, and its paths seldom fit in a plane.
-  const isTelling = stress1 >= EXACT && !components && !warnings.some(({ code }) => code === "degenerate_fit");
+  const hasVerdict = stress1 >= EXACT && !components && !warnings.some(({ code }) => code === "degenerate_fit");
   byId("verdict").replaceChildren(
     element("strong", {}, `Stress-1 is ${sampled_pairs ? "about " : ""}${stress1.toFixed(4)}`),
     `: distances ${options.dimensions > 2 ? `in all ${options.dimensions} dimensions` : "on the map"} `,
     stress1 < EXACT
       ? `match ${TARGETS[options.transform]}.`
       : `miss ${TARGETS[options.transform]} by about ${rounded(100 * stress1, 2)}%. `,
-    isTelling ? VERDICTS.find(([limit]) => stress1 < limit)[1] : "",
+    hasVerdict ? VERDICTS.find(([limit]) => stress1 < limit)[1] : "",
   );
 }
 
@@ -88,7 +89,7 @@ function showReading({ reading, options, labels, raters, sources }, { variables,
 watch(["map"], ({ map }) => {
   if (!map) return;
   const { job, result, details } = map;
-  byId("title").textContent = job.name ?? "Unnamed data";
+  byId("title").textContent = titleOf(job);
   byId("size").textContent =
     `${counted(result.coordinates.length, "object")}, mapped in ${rounded(result.seconds, 2)} s`;
   byId("recipe").textContent = recipeOf(map);

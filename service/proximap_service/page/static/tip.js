@@ -1,14 +1,14 @@
 // The note beside the marked point.
 import { byId, listed, rounded } from "./dom.js";
-import { SAME_SPOT } from "./paint.js";
+import { coincide } from "./paint.js";
 import { nameOf } from "./points.js";
 
 const MOST_NAMED = 5;
 
-function textOf({ result, variable }, { xs, ys }, marked) {
+function textOf({ result, variable }, pixels, marked) {
   const others = [];
-  for (let at = 0; at < xs.length; at++) {
-    if (at !== marked && Math.abs(xs[at] - xs[marked]) + Math.abs(ys[at] - ys[marked]) < SAME_SPOT) others.push(at);
+  for (let at = 0; at < pixels.xs.length; at++) {
+    if (at !== marked && coincide(pixels, at, marked)) others.push(at);
   }
   const rater = marked - result.coordinates.length;
   const value = (variable?.categories ?? variable?.numbers)?.[marked] ?? "";
