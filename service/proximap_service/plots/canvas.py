@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -64,6 +65,11 @@ class Canvas:
         for start, end in pairwise(corners):
             for across, up in np.linspace(start, end, 2 + int(math.dist(start, end))).astype(int).tolist():
                 self.taken[across - margin : across + margin + 1, up - margin : up + margin + 1] = True
+
+    def add_bitmap(self, image: NDArray[Any], **style: Any) -> None:
+        """It fills the axes, with its first row at the bottom."""
+        frame: dict[str, Any] = {"extent": (0, 1, 0, 1), "transform": self.axes.transAxes, "aspect": "auto"}
+        self.axes.imshow(image, origin="lower", interpolation="none", **frame, **style)
 
     def add_name(
         self,

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proximap import Data, Embedding, Pairs, Variable
+from proximap.arrays import Integers
 from proximap.inputs.matching import Objects
 from proximap.inputs.positions import read_positions
 from proximap_service.plots.shares import Shares, known_shares
@@ -18,6 +19,12 @@ class Details:
     edges: Pairs | None = None
     is_fixed: NDArray[np.bool_] | None = None
     shares: Shares | None = None
+
+    def edge_ends(self) -> tuple[Integers, Integers]:
+        """Those of the edges that are drawn: no loops, and none without a length."""
+        assert self.edges
+        drawn = (self.edges.first != self.edges.second) & ~np.isnan(self.edges.distance)
+        return self.edges.first[drawn], self.edges.second[drawn]
 
 
 def details_of(embedding: Embedding, data: Data, variables: Sequence[Variable]) -> Details:

@@ -24,8 +24,8 @@ class Ellipses:
 
     @property
     def extent(self) -> Floats:
-        reach = np.linalg.norm(self.stretches, axis=2)
-        return np.concatenate([self.centres - reach, self.centres + reach])
+        half_widths = np.linalg.norm(self.stretches, axis=2)
+        return np.concatenate([self.centres - half_widths, self.centres + half_widths])
 
     def outlines(self, count: int) -> Floats:
         """So many points around each, the last of which is the first again."""

@@ -38,13 +38,9 @@ class MapDetails:
 
 
 def listed(details: Details, data: Data) -> MapDetails:
-    ends = None
-    if edges := details.edges:
-        drawn = (edges.first != edges.second) & ~np.isnan(edges.distance)
-        ends = EdgeEnds(edges.first[drawn], edges.second[drawn])
     return MapDetails(
         data_field=next(name for name in SOURCES if getattr(data, name) is not None),
         variables=[VariableValues(each.name, each.numbers, each.categories) for each in details.variables],
-        edges=ends,
+        edges=EdgeEnds(*details.edge_ends()) if details.edges else None,
         fixed=np.flatnonzero([] if details.is_fixed is None else details.is_fixed),
     )

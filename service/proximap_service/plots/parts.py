@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import fields, replace
 
 import proximap
-from proximap import Data, Embedding, InputError, LimitError, Options, ReadingOptions
+from proximap import Data, Embedding, InputError, LimitError, Options, Problem, ReadingOptions
+from proximap.inputs.labelled import Labelled
 from proximap.results import Spectrum
 from proximap.runtime.run import Listener
 from proximap_service.errors import ServiceError
+from proximap_service.limits import Reserve, reserve_nothing
 from proximap_service.plots.options import Kind
 
 
@@ -25,8 +27,7 @@ def completed(
     embedding: Embedding,
     kind: Kind,
     load_data: Callable[[], Data],
-    reserve: Callable[[int], None] = lambda size: None,
-    progress: Listener | None = None,
+    reserve: Reserve = reserve_nothing,
 ) -> Embedding:
     """`embedding` with what its plot of this kind shows. `reserve` is told of memory before it is taken."""
     if kind == "sources" and not embedding.sources:
@@ -37,17 +38,12 @@ def completed(
         options, data = embedding.options, replace(load_data(), initial=None)
         if "variables" not in options.include:
             data = replace(data, groups=None, variables=None)
-        reserve(proximap.memory_needed(data, options))
-        problem = proximap.prepare(data, options, threads=1)
-        return replace(
-            embedding,
-            shepard=proximap.shepard(
-                problem, embedding if problem.panel else embedding.coordinates, threads=1, progress=progress
-            ),
-        )
+        problem = _prepared(data, options, reserve)
+        positions = embedding if problem.panel else embedding.coordinates
+        return replace(embedding, shepard=proximap.shepard(problem, positions, threads=1))
     if kind == "scree" and embedding.spectrum is None and not shows_scan(embedding):
         try:
-            return replace(embedding, spectrum=spectrum_of(load_data(), embedding.options, reserve, progress))
+            return replace(embedding, spectrum=spectrum_of(load_data(), embedding.options, reserve))
         except LimitError as error:
             if embedding.eigenvalues is not None:  # The leading ones are all that can be shown.
                 return embedding
@@ -65,17 +61,22 @@ def shows_scan(embedding: Embedding) -> bool:
     return embedding.dimension_scan is not None and embedding.options.method != "classical"
 
 
-def spectrum_of(
-    data: Data, options: Options, reserve: Callable[[int], None], progress: Listener | None
-) -> Spectrum:
+def spectrum_of(data: Data, options: Options, reserve: Reserve, progress: Listener | None = None) -> Spectrum:
     """That of the classical map of the same dissimilarities."""
     kept = [*(declared.name for declared in fields(ReadingOptions)), "dimensions", "origin", "correction"]
     options = Options(
         method="classical", include=("spectrum",), **{name: getattr(options, name) for name in kept}
     )
     data = replace(data, groups=None, initial=None, fixed=None, variables=None)
-    reserve(proximap.memory_needed(data, options))
-    problem = proximap.prepare(data, options, threads=1)
-    spectrum = proximap.solve(problem, threads=1, progress=progress).spectrum
+    spectrum = proximap.solve(_prepared(data, options, reserve), threads=1, progress=progress).spectrum
     assert spectrum is not None
     return spectrum
+
+
+def _prepared(data: Data, options: Options, reserve: Reserve) -> Problem:
+    # Checking a million labels takes longer than the plot. Beside `points`, they serve only to match others.
+    matches_labels = any(isinstance(value, Labelled) for value in vars(data).values())
+    if data.points is not None and not matches_labels:
+        data = replace(data, labels=None)
+    reserve(proximap.memory_needed(data, options))
+    return proximap.prepare(data, options, threads=1)

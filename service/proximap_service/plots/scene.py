@@ -35,9 +35,12 @@ class Scene:
 
     @cached_property
     def points(self) -> Floats:
-        """The objects on the plotted axes. A map of one dimension lies at height 0."""
-        points = np.zeros((2, self.size))
-        points[: len(self.columns)] = self.embedding.coordinates.T[self.columns]
+        return self.on_axes(self.embedding.coordinates)
+
+    def on_axes(self, coordinates: Floats) -> Floats:
+        """Positions on the plotted axes. A map of one dimension lies at height 0."""
+        points = np.zeros((2, len(coordinates)))
+        points[: len(self.columns)] = coordinates.T[self.columns]
         return points.T
 
     @property

@@ -5,6 +5,7 @@ from scipy.spatial.distance import pdist
 import proximap
 from proximap import Data
 from proximap.inputs import limits
+from proximap.inputs.labelled import Labelled
 from proximap_service.plots.parts import NotApplicableError, completed
 
 POINTS = np.random.default_rng(0).random((120, 4))
@@ -44,3 +45,11 @@ def test_past_the_spectrum_s_limit_only_a_classical_map_has_eigenvalues_to_show(
     assert completed(classical, "scree", lambda: data) is classical
     with pytest.raises(NotApplicableError, match="at most 100 objects"):
         completed(proximap.embed(condensed=DISTANCES), "scree", lambda: data)
+
+
+def test_labels_that_other_fields_are_matched_by_still_serve_a_later_shepard_diagram():
+    labels = [f"site {number}" for number in range(len(POINTS))]
+    data = {"points": POINTS, "labels": labels, "fixed": Labelled(np.eye(2), ["site 7", "site 3"], None)}
+    included = proximap.embed(**data, include=["shepard"]).shepard
+    later = completed(proximap.embed(**data), "shepard", lambda: Data(**data)).shepard
+    np.testing.assert_equal(vars(later), vars(included))

@@ -125,12 +125,5 @@ def _shade(palette: Floats, colours: Integers, canvas: Canvas) -> None:
     image[:, 3] = np.where(counts, 0.5 + 0.5 * density, 0)
     if is_darkened := len(palette) < len(RAMP):  # On a colour bar, darker would read as lower.
         image[:, :3] *= 1 - 0.35 * density[:, None] ** 2
-    canvas.axes.imshow(
-        image.reshape(up, across, 4),
-        origin="lower",
-        extent=(0, 1, 0, 1),
-        transform=canvas.axes.transAxes,
-        aspect="auto",
-        interpolation="none",
-    )
+    canvas.add_bitmap(image.reshape(up, across, 4))
     canvas.facts.append("darker is denser" if is_darkened else "paler is sparser")

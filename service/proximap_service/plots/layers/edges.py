@@ -3,11 +3,10 @@
 from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
+from numpy.typing import NDArray
 
-from proximap import Pairs
-from proximap.arrays import Floats
+from proximap.arrays import Integers
 from proximap_service.plots.canvas import Canvas, Layer
 from proximap_service.plots.scene import Scene
 from proximap_service.plots.style import MUTED
@@ -20,16 +19,14 @@ LAYER = -1  # Below the dots.
 
 
 def layer(scene: Scene) -> Layer | None:
-    return Layer(partial(_draw, scene.details.edges)) if scene.details.edges else None
+    return Layer(partial(_draw, *scene.details.edge_ends())) if scene.details.edges else None
 
 
-def _draw(edges: Pairs, canvas: Canvas) -> None:
+def _draw(first: Integers, second: Integers, canvas: Canvas) -> None:
     axes, places = canvas.axes, canvas.places(canvas.objects)
-    drawn = (edges.first != edges.second) & ~np.isnan(edges.distance)
-    first, second = edges.first[drawn], edges.second[drawn]
     if len(first) > MOST_LINES:
         pixels = (places * PIXELS_PER_POINT).astype(np.float32)
-        _shade(axes, pixels[first], pixels[second])
+        _shade(canvas, pixels[first], pixels[second])
         return
     shares = places / axes.bbox.size
     strokes = np.stack([shares[first], shares[second], np.full((len(first), 2), np.nan)], axis=1)
@@ -44,9 +41,9 @@ def _draw(edges: Pairs, canvas: Canvas) -> None:
     )
 
 
-def _shade(axes: Axes, starts: Floats, ends: Floats) -> None:
+def _shade(canvas: Canvas, starts: NDArray[np.float32], ends: NDArray[np.float32]) -> None:
     """A pixel darkens with the number of edges that cross it. matplotlib is too slow for a million."""
-    across, up = (round(length * PIXELS_PER_POINT) for length in axes.bbox.size)
+    across, up = (round(length * PIXELS_PER_POINT) for length in canvas.axes.bbox.size)
     spans = ends - starts
     steps = np.maximum(np.abs(spans[:, 0]), np.abs(spans[:, 1])).astype(np.int64) + 1
     if steps.sum() > MOST_PIXELS:
@@ -65,13 +62,4 @@ def _shade(axes: Axes, starts: Floats, ends: Floats) -> None:
     image = np.empty((up * across, 4), np.uint8)
     image[:, :3] = np.round(255 * np.array(to_rgb(MUTED)))
     image[:, 3] = np.append(0, 255 * (0.2 + 0.6 * density[1:])).astype(np.uint8)[counts]
-    axes.imshow(
-        image.reshape(up, across, 4),
-        origin="lower",
-        extent=(0, 1, 0, 1),
-        transform=axes.transAxes,
-        aspect="auto",
-        interpolation="none",
-        zorder=LAYER,
-        gid="edges",
-    )
+    canvas.add_bitmap(image.reshape(up, across, 4), zorder=LAYER, gid="edges")

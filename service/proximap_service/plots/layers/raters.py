@@ -15,9 +15,7 @@ def layer(scene: Scene) -> Layer | None:
     if (raters := scene.embedding.raters) is None:
         return None
     count = len(raters.coordinates)
-    points = np.zeros((count, 2))
-    points[:, : len(scene.columns)] = raters.coordinates[:, scene.columns]
-    shown = points[:: count // MOST_DRAWN + 1]
+    shown = scene.on_axes(raters.coordinates[:: count // MOST_DRAWN + 1])
 
     def draw(canvas: Canvas) -> None:
         (crosses,) = canvas.axes.plot(*shown.T, gid="raters", zorder=0.8)
