@@ -21,7 +21,7 @@ class ProblemDocument(BaseModel):
     field: str | None = Field(default=None, description="The field or option at fault, if it is one.")
 
 
-def problem_of(error: Exception) -> ProblemDocument:
+def problem_document(error: Exception) -> ProblemDocument:
     kind = translated(error)
     return ProblemDocument(
         type=f"urn:proximap:problem:{kind.name}",

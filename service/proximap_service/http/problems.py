@@ -16,7 +16,7 @@ from proximap_service.errors import (
     WrongMethodError,
     translated,
 )
-from proximap_service.problem_documents import problem_of
+from proximap_service.problem_documents import problem_document
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ class AnswerErrors:
 
 def problem_response(error: Exception) -> Response:
     error = _from_framework(error)
-    problem = problem_of(error)
+    problem = problem_document(error)
     return Response(problem.model_dump_json(), problem.status, translated(error).headers, MEDIA_TYPE)
 
 

@@ -25,7 +25,7 @@ from proximap_service.jobs.errors import FilesMissingError, StoreUnavailableErro
 from proximap_service.jobs.records import Record
 from proximap_service.jobs.store import Store
 from proximap_service.pool.guard import CHECK_SECONDS, Deadline, private_memory
-from proximap_service.problem_documents import ProblemDocument, problem_of
+from proximap_service.problem_documents import ProblemDocument, problem_document
 from proximap_service.settings import MIB
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ BEAT_SECONDS = 0.25
 STOP_SECONDS = 1.0
 OVERRUN_STOP_SECONDS = 0.1
 DISK_PATIENCE_SECONDS = 30
-# After `time_limit`, a large job still has to place and score its objects. Each such amount earns 1 s.
+# After `time_limit`, a large job still has to place and score its objects. It gets 1 s for so many bytes.
 BYTES_PER_EXTRA_SECOND = 100 * MIB
 
 
@@ -61,21 +61,21 @@ class Attempt:
             self._finish(ProblemDocument(**recorded))
             return False
         started = self._record.attributes.get("started_at") or time.time()
-        self._beat_for_sure(started_at=started, deaths=self._deaths + 1)
+        self._beat_until_stored(started_at=started, deaths=self._deaths + 1)
         logger.info("job started", extra={"job": self._record.id, "deaths": self._deaths, "pid": os.getpid()})
         with ThreadPoolExecutor(1, "solve") as executor:
             work = executor.submit(self._work)
             error = self._watch(work) or work.exception()
-        problem = problem_of(error) if isinstance(error, Exception) else None
+        problem = problem_document(error) if isinstance(error, Exception) else None
         self._finish(problem, error)
         return problem is None
 
-    def excuse(self) -> None:
+    def record_clean_exit(self) -> None:
         """Record that the worker is leaving of its own accord."""
         self._store.engine.update(self._record.id, deaths=self._deaths)
 
     def _finish(self, problem: ProblemDocument | None, error: BaseException | None = None) -> None:
-        self._beat_for_sure(
+        self._beat_until_stored(
             finished_at=time.time(), deaths=self._deaths, error=problem and problem.model_dump()
         )
         if problem:
@@ -94,7 +94,7 @@ class Attempt:
         except (OutOfTimeError, TooLargeError) as error:
             self._unwanted.set()
             try:
-                self._beat(error=problem_of(error).model_dump())
+                self._beat(error=problem_document(error).model_dump())
             finally:
                 _end_unless_done(work, OVERRUN_STOP_SECONDS)
             return error
@@ -126,7 +126,7 @@ class Attempt:
             return False
         return True
 
-    def _beat_for_sure(self, **attributes: Any) -> None:
+    def _beat_until_stored(self, **attributes: Any) -> None:
         while not self._beat(**attributes):
             time.sleep(BEAT_SECONDS)
 
@@ -139,7 +139,7 @@ class Attempt:
     def _work(self) -> None:
         result = self._store.folder.result(self._record.id)
         if not result.exists():  # Else an earlier worker died between storing it and saying so.
-            self._keep(self._solve())
+            self._store_result(self._solve())
         embedding = view_result(result)
         self._report(Progress(1.0, "done", embedding.iterations, embedding.stress.raw))
 
@@ -172,7 +172,7 @@ class Attempt:
             return replace(embedding, options=replace(embedding.options, time_limit=None))
         return embedding
 
-    def _keep(self, embedding: Embedding) -> None:
+    def _store_result(self, embedding: Embedding) -> None:
         """A full disk is often brief: the upload that filled it is refused and removed."""
         self._deadline = None
         deadline = time.monotonic() + DISK_PATIENCE_SECONDS

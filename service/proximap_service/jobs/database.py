@@ -84,7 +84,7 @@ class Database:
         """A transaction that runs alone among its kind, in all processes. It must not pause for long."""
         # Threads wait here, or their connections could leave none for the holder's reads.
         if not self._lock.acquire(timeout=LOCK_SECONDS):
-            raise StoreUnavailableError("no turn to write")
+            raise StoreUnavailableError("timed out waiting to write")
         try:
             with database_errors(), self.engine.begin() as connection:
                 connection.exec_driver_sql(
@@ -95,9 +95,9 @@ class Database:
             self._lock.release()
 
     @database_errors()
-    def read(self, query: sa.Executable) -> Sequence[Any]:
+    def read(self, query: sa.Executable, **parameters: str) -> Sequence[Any]:
         with self.engine.connect() as connection:
-            return connection.execute(query).all()
+            return connection.execute(query, parameters).all()
 
     @database_errors()
     def write(self, statement: sa.Executable) -> None:

@@ -32,7 +32,7 @@ class RecordedFailureError(Exception):
     """Ends the workflow of a job that failed. Its attributes say why."""
 
 
-def _is_news(line: logging.LogRecord) -> bool:
+def _is_unexpected(line: logging.LogRecord) -> bool:
     """DBOS logs a traceback for each job that fails, or is cancelled or deleted. We log those ourselves."""
     ordinary = (
         RecordedFailureError,
@@ -44,7 +44,7 @@ def _is_news(line: logging.LogRecord) -> bool:
     return not (line.exc_info and isinstance(line.exc_info[1], ordinary))
 
 
-logging.getLogger("dbos").addFilter(_is_news)
+logging.getLogger("dbos").addFilter(_is_unexpected)
 # DBOS adds a plain-text handler of its own to a logger that has none.
 logging.getLogger("dbos").addHandler(logging.NullHandler())
 
@@ -76,7 +76,7 @@ class Engine:
         callback_url: str | None = None,
     ) -> Record:
         records = self._records
-        turn, created = records.next_turn(locked, owner), records.next_moment(locked)
+        priority, created = records.next_priority(locked, owner), records.next_moment(locked)
         options = EnqueueOptions(
             workflow_name=WORKFLOW,
             queue_name=QUEUE,
@@ -86,7 +86,7 @@ class Engine:
             attributes=attributes,
         )
         self._client.enqueue_in_transaction(locked, options, job_id)
-        records.place(locked, job_id, turn, created)
+        records.place(locked, job_id, priority, created)
         callback = (
             JobCallback(url=callback_url, status="pending", attempts=0, error=None) if callback_url else None
         )

@@ -35,12 +35,16 @@ def migrate(database: Database, records: Records, folder: Folder) -> None:
         described = [_described(record, folder) for record in old[start : start + JOBS_AT_ONCE]]
         with database.locked() as connection:
             for record in described:
-                if records.describe(connection, record) and record.status == "queued":
-                    records.place(
-                        connection, record.id, records.next_turn(connection, record.owner), record.created
-                    )
+                _take_over(records, connection, record)
     if old:
         logger.info("jobs migrated", extra={"count": len(old)})
+
+
+def _take_over(records: Records, locked: sa.Connection, record: Record) -> None:
+    if records.lacks_description(locked, record.id):
+        records.describe(locked, record)
+        if record.status == "queued":
+            records.place(locked, record.id, records.next_priority(locked, record.owner), record.created)
 
 
 def _create_tables(database: Database, connection: sa.Connection) -> None:

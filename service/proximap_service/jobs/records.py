@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from proximap.options import Options
 from proximap_service.jobs.database import Database
 from proximap_service.jobs.schemas import EPOCH, Description, Job, JobCallback, JobFilter, JobStatus
-from proximap_service.problem_documents import problem_of
+from proximap_service.problem_documents import problem_document
 
 QUEUE = "jobs"  # Stored with every job. A workflow of another queue is no job.
 CALLBACK_INFIX = "-callback-"
@@ -21,7 +21,7 @@ STATES: dict[JobStatus, str] = dict(
     zip(get_args(JobStatus), ("ENQUEUED", "PENDING", "SUCCESS", "ERROR", "CANCELLED"), strict=True)
 )
 STATUSES = {state: status for status, state in STATES.items()}
-UNEXPLAINED = problem_of(Exception())
+UNEXPLAINED = problem_document(Exception())
 DEFAULT_OPTIONS = {declared.name: declared.default for declared in fields(Options)}
 
 
@@ -88,9 +88,15 @@ class Records:
         )
         self._joined = sa.select(tables.workflows.outerjoin(tables.jobs).outerjoin(tables.callbacks))
         self._all = self._joined.where(self._is_job)
+        # Every job runs these several times, and building one takes longer than running it.
+        unfinished = sa.select(sa.func.count()).where(self._is_job, self._is_unfinished)
+        self._by_id = self._all.where(workflow.workflow_uuid == sa.bindparam("id"))
+        self._running = self._all.where(self._is_unfinished, workflow.status == STATES["running"])
+        self._count_unfinished = unfinished.where(workflow.authenticated_user == sa.bindparam("owner"))
+        self._count_queued = unfinished.where(workflow.status == STATES["queued"])
 
     def get(self, job_id: str) -> Record | None:
-        return next(iter(self._list(self._all.where(self._workflow.workflow_uuid == job_id))), None)
+        return next(iter(self._list(self._by_id, id=job_id)), None)
 
     def with_prefix(self, owner: str, prefix: str) -> Record | None:
         query = self._all.where(self._is_of(owner), self._workflow.workflow_uuid.startswith(prefix))
@@ -118,7 +124,10 @@ class Records:
         return self._list(self._joined.where(is_on_page).order_by(self._workflow.created_at.desc()))
 
     def running(self) -> list[Record]:
-        return self._list(self._all.where(self._is_unfinished, self._workflow.status == STATES["running"]))
+        return self._list(self._running)
+
+    def has_queued(self) -> bool:
+        return bool(self._database.read(self._count_queued)[0][0])
 
     def expired(self, moment: float, limit: int) -> list[Record]:
         """Jobs that ended before `moment`, and owe no callback."""
@@ -132,8 +141,7 @@ class Records:
         )
 
     def count_unfinished(self, owner: str) -> int:
-        query = sa.select(sa.func.count()).where(self._is_job, self._is_unfinished, self._is_of(owner))
-        return int(self._database.read(query)[0][0])
+        return int(self._database.read(self._count_unfinished, owner=owner)[0][0])
 
     def count(self) -> dict[JobStatus, int]:
         state = self._workflow.status
@@ -150,28 +158,28 @@ class Records:
         table = self._tables.outcomes
         self._database.write(table.update().where(table.c.status == status).values(jobs=table.c.jobs + 1))
 
-    def next_turn(self, locked: sa.Connection, owner: str) -> int:
+    def next_priority(self, locked: sa.Connection, owner: str) -> int:
         """The priority of an owner's new job, lowest first, such that owners take turns.
 
         A priority is a round, in which each owner has one job. The new job goes in the round after its
         owner's last. It never joins the round that is being served, which could then go on for ever.
         """
-        turn, is_waiting = self._workflow.priority, self._workflow.recovery_attempts == 0
+        priority, is_waiting = self._workflow.priority, self._workflow.recovery_attempts == 0
         first_waiting, last_started, own = locked.execute(
             sa.select(
-                sa.func.min(turn).filter(is_waiting),
-                sa.func.max(turn).filter(~is_waiting),
-                sa.func.max(turn).filter(self._is_of(owner)),
+                sa.func.min(priority).filter(is_waiting),
+                sa.func.max(priority).filter(~is_waiting),
+                sa.func.max(priority).filter(self._is_of(owner)),
             ).where(self._is_job, self._is_unfinished)
         ).one()
         first_waiting = first_waiting or 0
         served = first_waiting if last_started is None else max(last_started, first_waiting - 1)
         return int(max(served, own or 0)) + 1
 
-    def place(self, locked: sa.Connection, job_id: str, turn: int, created: int) -> None:
+    def place(self, locked: sa.Connection, job_id: str, priority: int, created: int) -> None:
         """Set the two values that order the queue."""
         own = self._tables.workflows.update().where(self._workflow.workflow_uuid == job_id)
-        locked.execute(own.values(priority=turn, created_at=created))
+        locked.execute(own.values(priority=priority, created_at=created))
 
     def next_moment(self, locked: sa.Connection) -> int:
         """A creation time that no job has, as pages need. DBOS's own can be in whole seconds on SQLite."""
@@ -179,14 +187,15 @@ class Records:
         newest = locked.scalar(sa.select(sa.func.max(created)))
         return int(max(time.time_ns() // 10**6, (newest or 0) + 1))
 
-    def describe(self, locked: sa.Connection, record: Record) -> bool:
-        """Add a job's rows to our tables. False if it has them already, or is gone."""
-        jobs = self._tables.jobs
-        lacking = self._all.where(self._workflow.workflow_uuid == record.id, jobs.c.id.is_(None))
-        if not locked.execute(lacking).first():
-            return False
+    def lacks_description(self, locked: sa.Connection, job_id: str) -> bool:
+        """False also for a job that is gone."""
+        row = locked.execute(self._by_id, {"id": job_id}).first()
+        return row is not None and row.id is None
+
+    def describe(self, locked: sa.Connection, record: Record) -> None:
+        """Add a job's rows to our tables."""
         row = {"id": record.id, "owner": record.owner, "created": record.created, **vars(record.description)}
-        locked.execute(jobs.insert(), row)
+        locked.execute(self._tables.jobs.insert(), row)
         if callback := record.callback:
             row = {
                 "job": record.id,
@@ -196,7 +205,6 @@ class Records:
                 "due": 0,
             }
             locked.execute(self._tables.callbacks.insert(), row)
-        return True
 
     def due_callbacks(self) -> list[DueCallback]:
         """Those of jobs that have ended. A job succeeds only after its result is stored."""
@@ -226,8 +234,8 @@ class Records:
     def _is_of(self, owner: str) -> sa.ColumnElement[bool]:
         return self._workflow.authenticated_user == owner
 
-    def _list(self, query: sa.Executable) -> list[Record]:
-        return list(map(_record, self._database.read(query)))
+    def _list(self, query: sa.Executable, **parameters: str) -> list[Record]:
+        return list(map(_record, self._database.read(query, **parameters)))
 
 
 def _record(row: Any) -> Record:

@@ -29,7 +29,7 @@ from proximap_service.settings import Settings
 
 logger = logging.getLogger("proximap_service.jobs.worker")
 
-LOOK_SECONDS = 1.0
+POLL_SECONDS = 1.0
 LEAVE_SECONDS = 3.0
 OUTCOME_SECONDS = 0.05  # DBOS has usually recorded a job's end this long after its attempt returns.
 
@@ -56,10 +56,10 @@ class Worker:
         threading.Thread(target=callbacks.dispatch_for_ever).start()
         self._store = store
         logger.info("worker ready", extra={"worker": self._name, "pid": os.getpid()})
-        threading.Thread(target=self._seek_next).start()
+        threading.Thread(target=self._look_for_next_job, args=[store]).start()
         while True:
             self._rescue(store)
-            time.sleep(LOOK_SECONDS)
+            time.sleep(POLL_SECONDS)
 
     def wake(self) -> None:
         if self._store and not self._attempt:
@@ -71,7 +71,7 @@ class Worker:
         if self._store:
             with suppress(ServiceError):
                 if attempt := self._attempt:
-                    attempt.excuse()
+                    attempt.record_clean_exit()
                 self._store.engine.requeue(self._name)
 
     def _open_store(self) -> Store:
@@ -91,7 +91,7 @@ class Worker:
         try:
             running = store.records.running()
         except StoreUnavailableError:
-            raise JobTaken(job_id) from None  # It falls silent, and so is rescued.
+            raise JobTaken(job_id) from None  # Without a heartbeat, the job is requeued.
         record = next(
             (record for record in running if (record.id, record.worker) == (job_id, self._name)), None
         )
@@ -108,20 +108,22 @@ class Worker:
             self._attempt = None
             if record.callback:
                 threading.Timer(OUTCOME_SECONDS, callbacks.wake).start()
-            threading.Thread(target=self._seek_next).start()
+            threading.Thread(target=self._look_for_next_job, args=[store]).start()
 
-    def _seek_next(self) -> None:
+    def _look_for_next_job(self, store: Store) -> None:
         """DBOS frees this worker's place a moment after an attempt returns, and does not tell when."""
-        for pause in (0.005, 0.01, 0.02, 0.05, 0.1, 0.3):
-            time.sleep(pause)
-            if self._attempt:
-                return
-            self.wake()
+        with suppress(StoreUnavailableError):
+            for pause in (0.005, 0.01, 0.02, 0.05, 0.1, 0.3):
+                time.sleep(pause)
+                if self._attempt:
+                    return
+                if store.records.has_queued():  # This costs far less than a poll by DBOS.
+                    self.wake()
 
     def _rescue(self, store: Store) -> None:
         """Requeue jobs whose heartbeat has stopped.
 
-        Silence is counted in looks at the database, so neither an outage nor a wrong clock passes for it.
+        Silence is counted in polls of the database, so neither an outage nor a wrong clock passes for it.
         A worker that has let go of its lock is not waited for: it was killed, and is not merely slow.
         """
         try:
@@ -129,22 +131,22 @@ class Worker:
         except StoreUnavailableError:
             beats = []
         self._silences = Counter({beat: self._silences[beat] + 1 for beat in beats})
-        for beat, looks in self._silences.items():
+        for beat, polls in self._silences.items():
             job_id, worker, _ = beat
-            is_late = (looks - 1) * LOOK_SECONDS >= self._settings.worker_timeout
-            if is_late or (looks > 1 and not store.folder.is_attended(job_id)):
+            is_late = (polls - 1) * POLL_SECONDS >= self._settings.worker_timeout
+            if is_late or (polls > 1 and not store.folder.is_attended(job_id)):
                 logger.warning("job rescued from a silent worker", extra={"job": job_id, "worker": worker})
                 store.engine.requeue(worker)
-                self._silences[beat] = 0  # If its row is locked, other jobs get their turn before a new try.
+                self._silences[beat] = 0  # If its row is locked, other jobs are looked at before a new try.
                 self.wake()
 
 
 def main() -> None:
-    orders = json.loads(sys.stdin.buffer.readline())
-    settings = Settings(**orders["settings"])
+    startup = json.loads(sys.stdin.buffer.readline())
+    settings = Settings(**startup["settings"])
     configure_logging(settings)
     os.nice(NICENESS)
-    worker = Worker(settings, orders["name"], Cores(settings.threads, orders["cores"]), orders["slot"])
+    worker = Worker(settings, startup["name"], Cores(settings.threads, startup["cores"]), startup["slot"])
 
     def work() -> None:
         try:
