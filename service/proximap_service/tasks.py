@@ -1,8 +1,13 @@
-"""What the pool's processes do for the routes. Each function takes its `Context` last."""
+"""What the pool's processes do for the routes. Each function takes its `Context` last.
+
+`folder` is that of a job's result, and lies in the folder of its data.
+"""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from proximap import Data
 from proximap.operations.declaration import Kept, StoredRequest
 from proximap.operations.table import OPERATIONS
 from proximap.results import Embedding, Spectrum
@@ -100,14 +105,14 @@ def answer_call(sent: Sent, result_format: str, context: Context) -> Content:
     return context.reply(chosen.write(result, names))
 
 
-def stage_job(sent: Sent, has_key: bool, folder: Path, context: Context) -> tuple[str | None, Description]:
-    """Write a job's files into `folder`, and check them. Only a job with a key gets a fingerprint."""
+def stage_job(sent: Sent, has_key: bool, staging: Path, context: Context) -> tuple[str | None, Description]:
+    """Write a job's files into `staging`, and check them. Only a job with a key gets a fingerprint."""
     call = _decoded_job(sent, context)
     digest = _fingerprint_of(call) if has_key else None
     call, threads = _admitted(call, context)
     description = Description.of(call.data, call.options)
     # The data is stored as it was sent. The check may then repair it in place, and needs no copy.
-    write_request(folder, call.data, call.options)
+    write_request(staging, call.data, call.options)
     call.check(threads=threads)
     return digest, description
 
@@ -125,53 +130,59 @@ def _fingerprint_of(call: Call) -> str:
     return fingerprint(call.data, call.options, call.jobs.get("from_job"), call.unresolved)
 
 
-def convert_result(job: Path, folder: Path, result_format: str, context: Context) -> Content:
+def convert_result(result_format: str, folder: Path, context: Context) -> Content:
     chosen = RESULT_FORMATS[result_format]
     with unless_deleted():
         result = view_result(folder)
         if chosen.shows_shares:
-            result = _with_kept_spectrum(result, job, folder, context)
+            result = _with_kept_spectrum(result, folder, context)
     return context.reply(chosen.write(result))
 
 
-def draw_result(job: Path, folder: Path, kind: Kind, options: PlotOptions, context: Context) -> Content:
+def draw_result(kind: Kind, options: PlotOptions, folder: Path, context: Context) -> Content:
     with unless_deleted():
         result = view_result(folder)
         context.reserve(PLOT_BYTES_PER_OBJECT * len(result.coordinates))
-        details = _details(result, job, folder, context) if kind == "map" else None
-        result = completed(result, kind, lambda: read_request(job, context.reserve).data, context.reserve)
+        details = _details(result, folder, context) if kind == "map" else None
+        result = completed(result, kind, partial(_data_of, folder, context), context.reserve)
     return context.reply([draw(result, kind, options, details)])
 
 
-def list_details(job: Path, folder: Path, context: Context) -> Content:
+def list_details(folder: Path, context: Context) -> Content:
     with unless_deleted():
-        data = view_arrays(job)
-        details = details_of(view_result(folder), data, read_stored_variables(job, context.reserve))
+        data = view_arrays(folder.parent)
+        details = details_of(view_result(folder), data, read_stored_variables(folder.parent, context.reserve))
     context.reserve(PLOT_BYTES_PER_EDGE * len(details.edges.first) if details.edges else 0)
     return context.reply([to_json(listed(details, data))])
 
 
-def _details(result: Embedding, job: Path, folder: Path, context: Context) -> Details:
-    result = _with_kept_spectrum(result, job, folder, context)
-    details = details_of(result, view_arrays(job), read_stored_variables(job, context.reserve))
+def _details(result: Embedding, folder: Path, context: Context) -> Details:
+    result = _with_kept_spectrum(result, folder, context)
+    details = details_of(
+        result, view_arrays(folder.parent), read_stored_variables(folder.parent, context.reserve)
+    )
     if details.edges:
         edges = len(details.edges.first)
         context.reserve(PLOT_BYTES_PER_EDGE * edges + min(20_000 * edges, EDGE_BITMAP_BYTES))
     return details
 
 
-def _with_kept_spectrum(result: Embedding, job: Path, folder: Path, context: Context) -> Embedding:
-    if not lacks_spectrum(result, view_arrays(job)):
+def _with_kept_spectrum(result: Embedding, folder: Path, context: Context) -> Embedding:
+    if not lacks_spectrum(result, view_arrays(folder.parent)):
         return result
     if (kept := read_derived(folder, KeptSpectrum)) is None:
         spectrum = affordable_spectrum(
             result,
-            lambda: read_request(job, context.reserve).data,
+            partial(_data_of, folder, context),
             context.reserve,
             _seconds_for_spectrum(context),
         )
-        keep_derived(Folder(context.settings.data_dir), job.name, kept := KeptSpectrum(spectrum))
+        keep_derived(Folder(context.settings.data_dir), folder.parent.name, kept := KeptSpectrum(spectrum))
     return replace(result, spectrum=kept.spectrum)
+
+
+def _data_of(folder: Path, context: Context) -> Data:
+    return read_request(folder.parent, context.reserve).data
 
 
 def _seconds_for_spectrum(context: Context) -> float:
@@ -195,6 +206,6 @@ def _admitted(call: Call, context: Context) -> tuple[Call, int]:
     """The call with the data of `from_job`, once it has a lane and memory, and its number of threads."""
     call = call.resolved(lambda job_id: _EarlierJob(job_id, context), context.reserve)
     cost = call.cost()
-    threads = context.enlarge() if cost.work > SMALL_WORK else 1
+    threads = context.wait_for_core() if cost.work > SMALL_WORK else 1
     context.reserve(cost.memory)
     return call, threads

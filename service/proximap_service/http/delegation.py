@@ -24,10 +24,10 @@ from proximap_service.jobs.contents import REPLY
 from proximap_service.jobs.errors import unless_deleted
 from proximap_service.plots.options import Kind, PlotOptions
 from proximap_service.pool.child import Context
+from proximap_service.pool.guarded import GuardedTask
 from proximap_service.pool.lanes import Lane
 from proximap_service.pool.messages import Content
 from proximap_service.pool.spool import SMALL_BYTES
-from proximap_service.pool.turn import Turn
 
 Result = TypeVar("Result")
 
@@ -40,10 +40,10 @@ async def run_task(
     async def find(files: tasks.JobFiles) -> Path:
         return await jobs_of(request).files_of(owner, files.job_id, result=files.result)
 
-    turn = Turn(pool_of(request), owner, lane, request.is_disconnected, find)
+    guarded = GuardedTask(pool_of(request), owner, lane, request.is_disconnected, find)
     if upload is None:
-        return await turn.run(task, large=True)
-    return await turn.run(task, upload.body.content, large=upload.body.size > SMALL_BYTES)
+        return await guarded.run(task, large=True)
+    return await guarded.run(task, upload.body.content, large=upload.body.size > SMALL_BYTES)
 
 
 async def answer_call(request: Request, owner: str, operation: Operation[Any]) -> Response:
@@ -68,7 +68,7 @@ async def job_result(request: Request, owner: str, job_id: str) -> Response:
         with unless_deleted():  # Opened before the reply starts, so that a delete cannot cut it short.
             content = await asyncio.to_thread((folder / REPLY).open, "rb")
     else:
-        task = partial(tasks.convert_result, jobs_of(request).folder.job(job_id), folder, chosen)
+        task = partial(tasks.convert_result, chosen, folder)
         try:
             content = await run_task(request, owner, pool_of(request).drawing, task)
         except (OutOfTimeError, TooLargeError) as error:  # The caller sent nothing that could be smaller.
@@ -79,14 +79,15 @@ async def job_result(request: Request, owner: str, job_id: str) -> Response:
 
 
 async def job_plot(request: Request, owner: str, job_id: str, kind: Kind, options: PlotOptions) -> Content:
-    jobs = jobs_of(request)
-    folder = await jobs.files_of(owner, job_id, result=True)
-    task = partial(tasks.draw_result, jobs.folder.job(job_id), folder, kind, options)
-    return await run_task(request, owner, pool_of(request).drawing, task)
+    return await _from_result(request, owner, job_id, partial(tasks.draw_result, kind, options))
 
 
 async def job_details(request: Request, owner: str, job_id: str) -> Content:
-    jobs = jobs_of(request)
-    folder = await jobs.files_of(owner, job_id, result=True)
-    task = partial(tasks.list_details, jobs.folder.job(job_id), folder)
-    return await run_task(request, owner, pool_of(request).drawing, task)
+    return await _from_result(request, owner, job_id, tasks.list_details)
+
+
+async def _from_result(
+    request: Request, owner: str, job_id: str, task: Callable[[Path, Context], Content]
+) -> Content:
+    folder = await jobs_of(request).files_of(owner, job_id, result=True)
+    return await run_task(request, owner, pool_of(request).drawing, partial(task, folder))

@@ -1,6 +1,5 @@
 """Which web pages may call: the service's own, and those of `PROXIMAP_ALLOWED_ORIGINS`."""
 
-import re
 from collections.abc import Collection
 from ipaddress import ip_address
 
@@ -11,8 +10,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from proximap_service.errors import ForeignOriginError
 from proximap_service.http.problems import problem_response
+from proximap_service.settings import HOST_AND_PORT
 
-HOST = re.compile(r"([\w.-]+|\[[\da-f:.]+\])(:\d+)?")
 EXPOSED = ("Accept-Encoding", "Allow", "ETag", "Location", "Retry-After", "WWW-Authenticate", "X-Request-ID")
 
 
@@ -94,4 +93,4 @@ class OriginGuard:
 
 
 def _name_of(host: str) -> str | None:
-    return found[1].strip("[]") if (found := HOST.fullmatch(host)) else None
+    return found[1].strip("[]") if (found := HOST_AND_PORT.fullmatch(host)) else None

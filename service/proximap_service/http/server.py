@@ -47,6 +47,7 @@ class Server(uvicorn.Server):
             backlog=ACCEPTED_AT_ONCE,
             log_config=None,
             access_log=False,
+            proxy_headers=False,  # Nothing here uses the client's address or scheme.
             server_header=False,
             timeout_keep_alive=self.pool.settings.keep_alive,
             timeout_graceful_shutdown=int(self.pool.settings.shutdown_grace) + 2,

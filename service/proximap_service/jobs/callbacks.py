@@ -22,7 +22,7 @@ from proximap_service.jobs.store import Store, adopt_log_context
 
 logger = logging.getLogger(__name__)
 
-LOOK_SECONDS = 1.0
+POLL_SECONDS = 1.0
 MOST_ATTEMPTS = 36  # They span about a day.
 LONGEST_PAUSE_SECONDS = 3600
 
@@ -46,7 +46,7 @@ class Callbacks:
                 self._first_seen = {}
             except Exception:
                 logger.exception("callbacks could not be dispatched")
-            self._woken.wait(LOOK_SECONDS)
+            self._woken.wait(POLL_SECONDS)
             self._woken.clear()
 
     def wake(self) -> None:
@@ -62,14 +62,14 @@ class Callbacks:
                     each.job_id, each.attempt, receiver=httpx.URL(each.url).netloc.decode()
                 )
             elif each.state != "queued" and self._is_abandoned(each, now - self._first_seen[each]):
-                engine.drop_callback(each.job_id, each.attempt)  # The next look enqueues it anew.
+                engine.drop_callback(each.job_id, each.attempt)  # The next poll enqueues it anew.
         if due:
             engine.wake_callbacks()
 
     def _is_abandoned(self, due: DueCallback, seconds: float) -> bool:
         """Whether the attempt's worker was killed or hangs. A wrong guess only repeats the callback."""
         is_late = seconds > webhooks.ANSWER_SECONDS + self._store.settings.worker_timeout
-        return is_late or (seconds > 2 * LOOK_SECONDS and not self._store.folder.is_attended(due.job_id))
+        return is_late or (seconds > 2 * POLL_SECONDS and not self._store.folder.is_attended(due.job_id))
 
     def attempt(self, job_id: str, number: int) -> None:
         """If the store fails meanwhile, nothing is noted, and the attempt is made again."""

@@ -54,7 +54,7 @@ class StoreUnavailableError(ServiceError):
 class StoreSetupError(StoreUnavailableError):
     """It lasts until the operator does what `reason` says."""
 
-    detail = "The job store is not set up rightly. The operator finds what to mend in the service's log."
+    detail = "The job store is set up wrongly. The operator finds what to mend in the service's log."
 
 
 class WorkerDiedError(ServiceError):

@@ -139,7 +139,7 @@ class Folder:
             yield
 
     def is_attended(self, job_id: str) -> bool:
-        """In doubt, it is."""
+        """Whether a live process holds that lock. True if that cannot be told."""
         with suppress(OSError), (self.job(job_id) / REQUEST).open("r+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             return False

@@ -1,4 +1,4 @@
-"""Waiting on a job, by looking at its record less often as the wait grows."""
+"""Waiting on a job, by polling its record less often as the wait grows."""
 
 import asyncio
 import time
@@ -25,12 +25,12 @@ async def wait_for_end(jobs: Jobs, owner: str, job_id: str, seconds: float, is_w
 
 async def changes(jobs: Jobs, owner: str, job: Job, is_wanted: IsWanted) -> AsyncIterator[Job | None]:
     """`job`, then each new state until it ends or is deleted. None marks a long time without one."""
-    began = spoke = time.monotonic()
-    told = None
+    began = sent_at = time.monotonic()
+    sent = None
     while True:
-        if job != told or time.monotonic() > spoke + KEEP_ALIVE_SECONDS:
-            yield None if job == told else job
-            told, spoke = job, time.monotonic()
+        if job != sent or time.monotonic() > sent_at + KEEP_ALIVE_SECONDS:
+            yield None if job == sent else job
+            sent, sent_at = job, time.monotonic()
         if job.has_ended or not await _pause(began, is_wanted):
             return
         try:
@@ -41,6 +41,6 @@ async def changes(jobs: Jobs, owner: str, job: Job, is_wanted: IsWanted) -> Asyn
 
 
 async def _pause(began: float, is_wanted: IsWanted) -> bool:
-    """Wait before the next look. False if there should be none."""
+    """Wait before the next poll. False if there should be none."""
     await asyncio.sleep(min(0.005 + (time.monotonic() - began) / 20, 0.25))
     return await is_wanted()

@@ -53,7 +53,7 @@ class Jobs:
         self._changing: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     def start(self) -> None:
-        threading.Thread(target=self._keep_house, daemon=True).start()
+        threading.Thread(target=self._watch_and_tidy, daemon=True).start()
         self.supervisor.start()
 
     def stop(self) -> None:
@@ -119,7 +119,7 @@ class Jobs:
             raise JobPendingError(f"The job is {job.status}. Wait for it with the header `Prefer: wait=60`.")
         return self.folder.result(job_id)
 
-    def _keep_house(self) -> None:
+    def _watch_and_tidy(self) -> None:
         while not self._stopping.is_set():
             try:
                 self._check_store()

@@ -31,18 +31,20 @@ class Supervisor:
         self.cores = Cores.create(settings.threads, settings.workers)
         self._settings = settings
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
-        self._keepers: list[threading.Thread] = []
+        self._restarters: list[threading.Thread] = []
         self._stopping = threading.Event()
         self._warming = threading.Lock()
         self._lock = threading.Lock()
 
     def start(self) -> None:
         # A restarted worker keeps its name, so DBOS gives it back its job at once.
-        team = secrets.token_hex(6)
+        prefix = secrets.token_hex(6)
         for place in range(self._settings.workers):
-            name, slot = f"{team}-{place}", API_SLOT + 1 + place
-            self._keepers.append(threading.Thread(target=self._keep, args=(name, slot), daemon=True))
-            self._keepers[-1].start()
+            name, slot = f"{prefix}-{place}", API_SLOT + 1 + place
+            self._restarters.append(
+                threading.Thread(target=self._keep_running, args=(name, slot), daemon=True)
+            )
+            self._restarters[-1].start()
 
     def wake(self) -> None:
         """Tell the workers that there is a job, which spares it the wait for their next poll."""
@@ -57,12 +59,12 @@ class Supervisor:
         for process in processes:
             process.terminate()
         deadline = time.monotonic() + STOP_SECONDS
-        for keeper in self._keepers:
-            keeper.join(max(0, deadline - time.monotonic()))
+        for restarter in self._restarters:
+            restarter.join(max(0, deadline - time.monotonic()))
         for process in processes:
             process.kill()
 
-    def _keep(self, name: str, slot: int) -> None:
+    def _keep_running(self, name: str, slot: int) -> None:
         # Ctrl-C reaches the whole process group. Workers inherit this mask, and leave when they are told to.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         pause = 0.0
@@ -91,7 +93,10 @@ class Supervisor:
                     bufsize=0,
                     pass_fds=[self.cores.descriptor],
                 )
-                _send(process, _orders(self._settings, name=name, slot=slot, cores=self.cores.descriptor))
+                _send(
+                    process,
+                    _startup_message(self._settings, name=name, slot=slot, cores=self.cores.descriptor),
+                )
                 self._processes[name] = process
             if process.stdout:
                 process.stdout.read()
@@ -117,7 +122,7 @@ def run_workers(settings: Settings) -> None:
     supervisor.stop()
 
 
-def _orders(settings: Settings, **identity: object) -> bytes:
+def _startup_message(settings: Settings, **identity: object) -> bytes:
     hidden = {name: value.get_secret_value() for name, value in settings if isinstance(value, SecretStr)}
     given = settings.model_dump(mode="json", exclude={"api_keys"}) | hidden
     return json.dumps({**identity, "settings": given}).encode() + b"\n"

@@ -1,4 +1,4 @@
-"""Inside a process of the pool: it runs one task after another, until the API lets go of it."""
+"""Inside a process of the pool: it runs one task after another, until the API closes its socket."""
 
 import gc
 import io
@@ -21,12 +21,12 @@ from proximap_service.logs import configure_logging, request_id, traceparent
 from proximap_service.pool.guard import NICENESS, Deadline
 from proximap_service.pool.messages import (
     LENGTH,
+    Assignment,
     Content,
+    CoreRequest,
     Done,
-    Enlarge,
-    Order,
+    MemoryRequest,
     Question,
-    Reserve,
     framed,
     receive_file,
     send_file,
@@ -40,7 +40,7 @@ RESERVE_STEP = 4 * MIB
 
 
 class Link:
-    """The line to the API."""
+    """The sockets to the API."""
 
     def __init__(self, messages: socket.socket, files: socket.socket):
         self.files = files
@@ -76,12 +76,12 @@ class Context:
         """Claim memory before allocating it, so that a refusal comes early. Real use is watched as well."""
         self._needed += size
         if self._needed > self._reported + RESERVE_STEP:
-            self._link.ask(Reserve(self._needed))
+            self._link.ask(MemoryRequest(self._needed))
             self._reported = self._needed
 
-    def enlarge(self) -> int:
+    def wait_for_core(self) -> int:
         """Wait for a core among the large requests, and return the number of threads to use."""
-        return int(self._link.ask(Enlarge()))
+        return int(self._link.ask(CoreRequest()))
 
     def limit_time(self, deadline: Deadline) -> None:
         """Replace the deadline. Time that the task spends waiting is added to it."""
@@ -113,15 +113,15 @@ def serve(messages: socket.socket, files: socket.socket, settings: Settings) -> 
     link = Link(messages, files)
     with suppress(ConnectionError):
         while True:
-            _carry_out(link.receive(), link, settings)
+            _run_task(link.receive(), link, settings)
 
 
-def _carry_out(order: Order, link: Link, settings: Settings) -> None:
-    request_id.set(order.request_id)
-    traceparent.set(order.traceparent)
-    with _opened(order.body, link) as body:
+def _run_task(assignment: Assignment, link: Link, settings: Settings) -> None:
+    request_id.set(assignment.request_id)
+    traceparent.set(assignment.traceparent)
+    with _opened(assignment.body, link) as body:
         try:
-            outcome = order.task(Context(link, settings, body, order.reply_bytes))
+            outcome = assignment.task(Context(link, settings, body, assignment.reply_bytes))
         except Exception as error:
             outcome = translated(error).with_traceback(None)
             if outcome is not error and outcome.status == 500:

@@ -19,7 +19,7 @@ Content = bytes | BinaryIO
 
 
 @dataclass(frozen=True)
-class Order:
+class Assignment:
     """A task, with its body unless that comes as an open file. Replies up to `reply_bytes` need no file."""
 
     task: Callable[[Any], object]
@@ -30,13 +30,13 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Reserve:
+class MemoryRequest:
     """Asks for memory: the task's whole estimate so far."""
 
     size: int
 
 
-class Enlarge:
+class CoreRequest:
     """Asks for a core among the large requests. The answer is the number of threads to use."""
 
 

@@ -1,4 +1,4 @@
-"""The API's hold on its warm processes: start them, talk to them, reuse them and stop them.
+"""The pool's processes as the API sees them: it starts, reuses and stops them.
 
 The standard executors cannot stop one task, or let it ask for anything, so this builds on `multiprocessing`.
 """
@@ -115,7 +115,7 @@ class Processes:
         share = settings.memory_bytes // 8 // self._most_idle
         self._retained_bytes = min(max(share, LEAST_RETAINED_BYTES), MOST_RETAINED_BYTES)
         self._forker = ThreadPoolExecutor(1, "fork")
-        self._chores: set[asyncio.Task[None]] = set()
+        self._background: set[asyncio.Task[None]] = set()
 
     async def add(self) -> None:
         """The first call waits for the kernels to be compiled."""
@@ -146,5 +146,5 @@ class Processes:
             await self.add()
 
     def _in_background(self, work: Coroutine[None, None, None]) -> None:
-        self._chores.add(chore := asyncio.create_task(work))
-        chore.add_done_callback(self._chores.discard)
+        self._background.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._background.discard)

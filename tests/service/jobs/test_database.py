@@ -85,7 +85,7 @@ def test_a_role_that_does_not_own_the_database_is_told_what_it_needs(start_serve
             "GRANT CREATE ON DATABASE"
             in wait_until(lambda: events(server, "job store unavailable"))[0]["reason"]
         )
-        assert "not set up" in problem(server.client.get("/v1/jobs"), 503)["detail"]
+        assert "set up wrongly" in problem(server.client.get("/v1/jobs"), 503)["detail"]
         admin.execute("GRANT CREATE ON DATABASE rented TO tenant")
     result(server.client, submit(server.client, TRIANGLE))
 

@@ -9,7 +9,7 @@ from proximap_service.errors import ServiceError
 from proximap_service.logs import traceparent
 from proximap_service.pool.admission import Pool
 from proximap_service.pool.cores import Cores
-from proximap_service.pool.turn import Turn
+from proximap_service.pool.guarded import GuardedTask
 from proximap_service.settings import Settings
 from tests.service.pool.greedy import is_abandoned
 
@@ -20,7 +20,7 @@ async def main(folder, *traces):
     for trace in traces:
         traceparent.set(trace or None)
         with suppress(ServiceError):
-            await Turn(pool, "", pool.large, is_abandoned, answer=None).run(len, large=True)
+            await GuardedTask(pool, "", pool.large, is_abandoned, answer=None).run(len, large=True)
 
 
 if __name__ == "__main__":

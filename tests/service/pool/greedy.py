@@ -10,7 +10,7 @@ from proximap_service.errors import TooLargeError
 from proximap_service.pool.admission import Pool
 from proximap_service.pool.cores import Cores
 from proximap_service.pool.forking import start_fork_server
-from proximap_service.pool.turn import Turn
+from proximap_service.pool.guarded import GuardedTask
 from proximap_service.settings import MIB, Settings
 
 
@@ -31,7 +31,9 @@ async def main(folder):
     pool.warm.set()
 
     def run(mebibytes):
-        return Turn(pool, "", pool.large, is_abandoned, answer=None).run(partial(take, mebibytes), large=True)
+        return GuardedTask(pool, "", pool.large, is_abandoned, answer=None).run(
+            partial(take, mebibytes), large=True
+        )
 
     try:
         refusal = str(await run(512))

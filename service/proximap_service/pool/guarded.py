@@ -1,4 +1,4 @@
-"""One task's way through the pool, under a guard that stops its process when it takes too much."""
+"""Runs one task in the pool, and stops its process when it takes too much time or memory."""
 
 import asyncio
 import time
@@ -15,12 +15,12 @@ from proximap_service.pool.child import Context
 from proximap_service.pool.guard import CHECK_SECONDS, Deadline
 from proximap_service.pool.lanes import Lane
 from proximap_service.pool.messages import (
+    Assignment,
     Content,
+    CoreRequest,
     Done,
-    Enlarge,
-    Order,
+    MemoryRequest,
     Question,
-    Reserve,
     receive_file,
     send_file,
 )
@@ -36,7 +36,7 @@ SMALL_CPU_SECONDS = 0.25
 WAITING_CHECK_SECONDS = 0.2
 
 
-class Turn:
+class GuardedTask:
     """A place, a core, memory and a process, all given back when the task ends.
 
     `large_lane` is where the task goes if it is not small. `is_abandoned` tells whether its client has gone,
@@ -93,11 +93,7 @@ class Turn:
         self._process = process = await self._pool.processes.take()
         self._started.set_result(None)
         self._deadline = Deadline.of_cap(self._pool.settings)
-        inline = body if isinstance(body, bytes | Path) else None
-        if not isinstance(body, bytes | Path):
-            with suppress(ConnectionError):  # The next read reports a process that has just died.
-                send_file(process.files, body)
-        process.send(Order(task, inline, self._pool.spool.memory_limit, request_id.get(), traceparent.get()))
+        self._assign(process, task, body)
         while not isinstance(message := await process.receive(), Done):
             if isinstance(message, Deadline):
                 self._deadline = message
@@ -108,14 +104,24 @@ class Turn:
         self._pool.processes.give_back(process)
         return outcome
 
-    async def _grant(self, request: Reserve | Enlarge | Question) -> object:
+    def _assign(self, process: Process, task: Callable[[Context], object], body: Content | Path) -> None:
+        inline = None
+        if isinstance(body, bytes | Path):
+            inline = body
+        else:
+            with suppress(ConnectionError):  # The next read reports a process that has just died.
+                send_file(process.files, body)
+        reply_bytes = self._pool.spool.memory_limit
+        process.send(Assignment(task, inline, reply_bytes, request_id.get(), traceparent.get()))
+
+    async def _grant(self, request: MemoryRequest | CoreRequest | Question) -> object:
         """The answer to a task's request. A refusal is raised in the task, which spares its process."""
         try:
             match request:
-                case Reserve():
+                case MemoryRequest():
                     await self._reserve(request.size)
                     return None
-                case Enlarge():
+                case CoreRequest():
                     if self._lane is not self._large_lane:
                         self._move_to(self._large_lane)
                         with self._clock_stopped():
