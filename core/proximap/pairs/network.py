@@ -1,7 +1,7 @@
 """A graph whose dissimilarities are the lengths of its shortest paths."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -59,6 +59,27 @@ class Network:
         cells = self.links.tocoo()
         lower = cells.row > cells.col
         return Listed.of(self.size, cells.row[lower], cells.col[lower], cells.data[lower], None)
+
+    def twins(self, partners: int) -> Listed:
+        """Pairs of nodes that have the same neighbours, as the leaves of one hub do.
+
+        Each node is paired with up to 2 × `partners` of them at random, weighted to stand for all. A pair's
+        length is that of the shortest path through one neighbour.
+        """
+        links, random = self.links.sorted_indices(), np.random.default_rng(0)
+        hashes = random.integers(2**64, size=self.size, dtype=np.uint64)
+        keys = np.add.reduceat(hashes[links.indices], links.indptr[:-1])
+        _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        nodes = np.flatnonzero(sizes[groups] > 1)
+        found = []
+        for _ in range(partners):
+            order = nodes[np.lexsort((random.random(len(nodes)), groups[nodes]))]
+            found.append(np.array([order[:-1], order[1:]])[:, np.diff(groups[order]) == 0])
+        first, second = np.hstack(found)
+        own = links[first]
+        lengths = np.minimum.reduceat(own.data + links[second].data, own.indptr[:-1])
+        twins = Listed.of(self.size, first, second, lengths, None)
+        return replace(twins, weights=sizes[groups[first]] / (2 * partners), length=self.length)
 
     def reordered(self, order: Integers) -> "Network":
         return Network(self.links[order][:, order])

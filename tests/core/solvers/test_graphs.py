@@ -244,3 +244,24 @@ def test_a_large_graph_keeps_to_its_options():
     assert np.abs(proximap.embed(edges=edges, initial=turned).coordinates - turned).max() < 3
     with pytest.raises(LimitError, match="method=smacof needs all shortest paths"):
         proximap.embed(edges=edges, method="smacof")
+
+
+def test_the_leaves_of_a_large_graph_spread_around_their_hubs():
+    """Against the best ring of leaves about each hub of a straight spine."""
+    hubs, leaves = np.arange(20), np.arange(20, 5200)
+    edges = np.vstack([np.column_stack([hubs[:-1], hubs[1:]]), np.column_stack([leaves, leaves % 20])])
+    sources = leaves[::53]
+    matrix = coo_array((np.ones(len(edges)), edges.T.astype(np.int32)), (5200, 5200))
+    paths = shortest_path(matrix, directed=False, indices=sources)
+
+    def stress(places):
+        return np.mean((cdist(places[sources], places)[paths > 0] / paths[paths > 0] - 1) ** 2)
+
+    angles, along = np.arange(5200), np.arange(5200) % 20
+    circle = np.column_stack([np.cos(angles), np.sin(angles)]) * (angles >= 20)[:, None]
+    rings = (
+        np.outer(along, [step, 0]) + radius * circle for step in (1, 1.1, 1.2) for radius in (1, 1.3, 1.6)
+    )
+    found = proximap.embed(edges=edges).coordinates
+    assert stress(found) < min(map(stress, rings))
+    assert np.mean(pdist(found[leaves[::20]]) < 0.01) < 0.01

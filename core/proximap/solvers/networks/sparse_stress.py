@@ -28,6 +28,7 @@ from proximap.solvers.outcome import Outcome
 
 PLACE = Visit(settles=True, restarts=1, patience=12, tolerance=1e-3)
 STIFFEST = 4  # An edge that is so many times shorter than the typical one weighs as much as any can.
+TWINS = 3  # Half the number of its twins that a node is paired with.
 REMEMBERED = 5  # Steps of L-BFGS.
 
 
@@ -37,7 +38,7 @@ class SparseStress:
 
     terms: Dense  # Not square: a row for each node, and a column for each of `size` pivots.
     pivots: Reals  # Their map.
-    edges: Listed
+    edges: Listed  # With some pairs of twins.
     nearest: Integers  # Each node's pivot.
     weight_sums: Floats
     growth: float  # Turns this stress into an estimate of the whole.
@@ -51,8 +52,9 @@ class SparseStress:
         typical = network.typical_length / network.length
         floor = max(float(paths[np.arange(size), nearest].mean(dtype=np.float64)), typical)
         terms = Dense(paths, None, 1.0, count, size * count, 1.0, falloff=Falloff(power, floor))
-        growth, edges = size / count / floor**power, network.edges()
-        edges = replace(edges, weights=np.maximum(edges.scaled, typical / STIFFEST) ** -power / growth)
+        growth, edges = size / count / floor**power, _near_pairs(network)
+        weights = np.maximum(edges.scaled, typical / STIFFEST) ** -power / growth
+        edges = replace(edges, weights=edges.weigh(weights))
         sums = run.map(lambda rows: ((floor / paths[rows, :count].clip(floor)) ** power).sum(axis=1), spans)
         weight_sums = np.concatenate(sums) + edges.weight_sums
         return cls(terms, by_axis(positions, np.float32), edges, nearest, weight_sums, growth / 2)
@@ -64,7 +66,9 @@ class SparseStress:
         movers = by_axis(self.pivots.T[self.nearest], np.float32)
         plan = PLACE._replace(restarts=0, patience=3) if run.out_of_time() else PLACE
         moves.visit(rows._replace(falloff=terms.falloff), self.pivots, movers, nodes, nodes, plan, run)
-        return movers.astype(np.float64)
+        # Twins that share a place would part along one axis only.
+        noise = np.random.default_rng(0).standard_normal((len(nodes), len(movers)))
+        return by_axis(movers.T[: len(nodes)] + 1e-3 * np.median(self.edges.scaled) * noise)
 
     def descend(self, start: Floats, fixed: Fixed | None, options: Options, run: Run) -> Outcome:
         """L-BFGS, with each node scaled so that its first step is the Geometric one."""
@@ -101,3 +105,16 @@ class SparseStress:
             blocks(self.edges.size, self.terms.size, 1e6),
         )
         return stress + sum(stresses), gradient + pulls
+
+
+def _near_pairs(network: Network) -> Listed:
+    """The edges, and pairs of twins. Those have the same paths to every pivot, and would share a dot."""
+    edges, twins = network.edges(), network.twins(TWINS)
+    assert twins.weights is not None
+    return replace(
+        edges,
+        first=np.append(edges.first, twins.first),
+        second=np.append(edges.second, twins.second),
+        values=np.append(edges.values, twins.values),
+        weights=np.append(np.ones(edges.known), twins.weights),
+    )
