@@ -31,6 +31,7 @@ WarningCode = Literal[
     "outlying_pairs",
     "asymmetric",
     "suspected_similarity",
+    "suspected_order",
     "unmatched_features",
     "without_variables",
     "untested",

@@ -27,6 +27,7 @@ GOOD_FIT = 0.005  # Stress-1, below which no pair does harm.
 WORST, OTHERS = 6, 10  # The rows examined: those of the objects of highest stress, and others to compare.
 TESTED = 12  # The most pairs that are tested against the triangle inequality.
 APART = 2.5  # A largest value that is so many times the next may be a code for "missing".
+FAR_APART = 10  # The same, for a value that an object has with all others, as a tree's outgroup may.
 RESIDUALS = 8  # A violation must exceed the median residual so many times, and the median dissimilarity once.
 STRAY = 30  # Without triangles, a residual must exceed the median one so many times.
 FEWEST_ZEROS = 4
@@ -68,6 +69,29 @@ def check(solved: Solved) -> Notice | None:
         return None
     listed = "; ".join(_describe(suspect, pairs.length, solved) for suspect in suspects[:3])
     return Notice("outlying_pairs", f"Some pairs contradict the rest and bend the map: {listed}. {remedy}")
+
+
+def check_coded_object(solved: Solved) -> Notice | None:
+    """An object whose values are all one large number fits well, far away, and shrinks the rest to a dot."""
+    if solved.problem.cloud or not (model := solved.task.model) or (pairs := model.pairs).size < 5:
+        return None
+    if solved.result.stress.stress1 > 1 / FAR_APART or solved.options.fills_pairs:
+        return None
+    probes = pairs.rows(np.array([0, pairs.size // 2]))
+    is_largest = probes >= 1 - 1e-12  # In map units.
+    if not 0 < np.fmax.reduce(probes[~is_largest], initial=0) < 1 / FAR_APART:
+        return None
+    suspects = np.flatnonzero((is_largest | np.isnan(probes)).all(axis=0) & is_largest.any(axis=0))[:TESTED]
+    rows = pairs.rows(suspects)
+    is_equal = np.fmin.reduce(rows, axis=1) == np.fmax.reduce(rows, axis=1)
+    if not len(coded := suspects[is_equal & (pairs.degrees[suspects] > 3)]):
+        return None
+    code = as_given(pairs.length, solved.options)
+    return Notice(
+        "outlying_pairs",
+        f"Every value of {solved.names(coded)} is {code:.12g}, far beyond all others, so the rest of the map "
+        "is drawn as a dot. If that means missing, leave such objects out.",
+    )
 
 
 def _holder_of_largest(pairs: PairSet) -> int:

@@ -42,7 +42,7 @@ def _question_direction(
     """A text file is refused, since its sender may never have seen the numbers. Other data gets a warning."""
     if arrangement.diagonal_guessed and edge_is_diagonal(_among(pairs, np.arange(min(pairs.size, SAMPLE)))):
         message = EDGE
-    elif runs_backwards(_among(pairs, _sample(pairs))):
+    elif looks_like_similarities(pairs):
         message = _backwards(pairs.length, arrangement)
     else:
         return []
@@ -53,8 +53,11 @@ def _question_direction(
 
 def _question_similarities(converted: Dense | Listed) -> list[Notice]:
     """`similarity` may have come from a file's caption, and the values be distances after all."""
-    is_backwards = runs_backwards(_among(converted, _sample(converted)))
-    return [Notice("suspected_similarity", NO_SIMILARITIES)] if is_backwards else []
+    return [Notice("suspected_similarity", NO_SIMILARITIES)] if looks_like_similarities(converted) else []
+
+
+def looks_like_similarities(pairs: Dense | Listed) -> bool:
+    return runs_backwards(_among(pairs, _sample(pairs)))
 
 
 def _backwards(largest: float, arrangement: Arrangement) -> str:

@@ -1,0 +1,59 @@
+"""`suspected_similarity` and `suspected_order`: a matrix fits badly, and would fit if read another way.
+
+Both mistakes break the triangle inequality all over. That is quickly tested, and spares most data the rest.
+"""
+
+import numpy as np
+
+from proximap.analyses.solved import Solved
+from proximap.arrays import Floats
+from proximap.inputs.suspicion import looks_like_similarities
+from proximap.pairs.dense import Dense
+from proximap.results import Notice
+
+POOR_FIT = 0.15  # In Stress-1.
+SAMPLE, FEWEST = 14, 7  # Objects.
+BROKEN = 0.05  # The share of the triangles that must be broken.
+CLEARER = 10  # Another order must break so many times fewer.
+ORDER = (
+    "The values contradict each other, but agree if they are read as the rows of the lower triangle: (1, 0), "
+    "(2, 0), (2, 1) and so on. `condensed` and scipy's `squareform` take those of the upper one. Send the "
+    "rows of the lower triangle as `distances`."
+)
+SIMILARITIES = (
+    "The values look like similarities whose diagonal was set to zero: they are largest for the objects that "
+    "are most alike. If so, set `similarity=complement`, and `similarity_max` to an object's similarity to "
+    "itself. If they are distances, set `similarity=none`."
+)
+
+
+def check(solved: Solved) -> Notice | None:
+    problem, pairs = solved.problem, solved.problem.pairs
+    if solved.result.stress.stress1 < POOR_FIT or problem.cloud or solved.options.derives_pairs:
+        return None
+    if not isinstance(pairs, Dense) or pairs.size < FEWEST:
+        return None
+    step = pairs.size // SAMPLE or 1
+    if (broken := _broken_share(pairs.values[::step, ::step][:SAMPLE, :SAMPLE])) < BROKEN:
+        return None
+    if not pairs.missing and CLEARER * _broken_share(_as_lower_triangle(pairs)) < broken:
+        return Notice("suspected_order", ORDER)
+    if solved.options.similarity or any(notice.code == "suspected_similarity" for notice in problem.notices):
+        return None
+    return Notice("suspected_similarity", SIMILARITIES) if looks_like_similarities(pairs) else None
+
+
+def _broken_share(square: Floats) -> float:
+    """Of the triangles among a few objects, those with a side that is clearly longer than the other two."""
+    size, sides = len(square), square.copy()
+    np.fill_diagonal(sides, np.nan)
+    longer = np.count_nonzero(sides[:, :, None] > 1.01 * (sides[:, None] + sides))
+    return 3 * int(longer) / (size * (size - 1) * (size - 2))
+
+
+def _as_lower_triangle(pairs: Dense) -> Floats:
+    """The first few objects' square, if the upper triangle's values are the lower one's, row after row."""
+    size = min(pairs.size, SAMPLE)
+    cells, square = np.tril_indices(size, -1), np.zeros((size, size))
+    square[cells] = np.concatenate([pairs.values[row, row + 1 :] for row in range(size)])[: len(cells[0])]
+    return square + square.T
