@@ -1,18 +1,22 @@
 """L-BFGS on stress, whatever holds the pairs."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from numba.extending import overload
 
 from proximap.arrays import Floats, Reals
-from proximap.kernels.compiler import FLAGS, kernel, routine, spliced
+from proximap.kernels.compiler import FLAGS, inlined, kernel, routine, spliced
 from proximap.kernels.edges import EdgeWork, edge_gradient
 from proximap.kernels.lanes import load, splat, store, total, width
 from proximap.kernels.matrix import MatrixWork, matrix_gradient
 from proximap.kernels.sources import SourceWork, source_gradient
 
 MEMORY = 8
+HOPELESS = 0.02  # A descent is given up if a step closes less than this share of the gap to a lower map.
+# Columns of `progress`: stress before and after, moves in the ring, steps taken, and whether it has ended.
+BEFORE, STRESS, STORED, STEPS, ENDED, COLUMNS = range(6)
 Work = MatrixWork | EdgeWork | SourceWork
 _GRADIENTS: dict[type, Callable[..., float]] = {
     MatrixWork: matrix_gradient,
@@ -24,11 +28,10 @@ _GRADIENTS: dict[type, Callable[..., float]] = {
 class Descent(NamedTuple):
     """A descent's state between two calls. All but `numbers` are shaped like the map, or stacks of that."""
 
-    points: Reals
     gradient: Reals
     step_sizes: Reals  # One over each object's sum of weights, so that the first step is the Geometric one.
     direction: Reals
-    moves: Reals  # The last MEMORY changes of `points`, in a ring with one spare place.
+    moves: Reals  # The last MEMORY changes of the map, in a ring with one spare place.
     gradient_changes: Reals  # Those of `gradient`.
     numbers: Floats  # (2, MEMORY + 1): each move times its change of gradient, and room for the two loops.
 
@@ -89,16 +92,21 @@ def _find_direction(state: Descent, stored: int) -> None:
         _add(direction, direction, shares[slot] - surplus, state.moves[slot])
 
 
-@kernel
-def descend(
-    work: Work, state: Descent, stress: float, stored: int, iterations: int, tolerance: float, exact: float
-) -> tuple[float, int, int, bool]:
-    """Up to `iterations` steps, none of which raises stress.
+class Stop(NamedTuple):
+    """When a descent ends."""
 
-    Returns the stress, the count of moves stored, the steps taken, and whether the descent has ended: at
-    a stress of `exact`, or by a gain below `tolerance`.
-    """
-    points, gradient = state.points, state.gradient
+    iterations: int
+    tolerance: float  # A step's gain, as a share of stress. With 0 only `iterations` counts.
+    exact: float  # A stress that is as good as zero.
+    lowest: float = math.inf  # The stress of the best other map.
+
+
+@inlined
+def _descend(
+    work: Work, state: Descent, points: Reals, stress: float, stored: int, stop: Stop
+) -> tuple[float, int, int, bool]:
+    iterations, tolerance, exact, lowest = stop
+    gradient = state.gradient
     for iteration in range(1, iterations + 1):
         _find_direction(state, stored)
         slot = stored % (MEMORY + 1)
@@ -121,7 +129,8 @@ def descend(
             trusted = (length == 1.0 or not stored) or predicted <= tolerance * stress
             stored = stored + 1 if state.numbers[0, slot] > 0 else 0
             gain, stress = stress - found, found
-            if tolerance and (stress <= exact or (gain < tolerance * stress and trusted)):
+            is_slow = gain < max(tolerance * stress, HOPELESS * (stress - lowest))
+            if tolerance and (stress <= exact or (is_slow and trusted)):
                 return stress, stored, iteration, True
         else:
             _add(points, move, 0.0, move)
@@ -129,3 +138,21 @@ def descend(
                 return stress, stored, iteration, True
             stored = 0
     return stress, stored, iterations, False
+
+
+@kernel
+def descend(work: Work, state: Descent, maps: Reals, progress: Floats, stop: Stop) -> None:
+    """Take each of `maps` downhill, by steps of which none raises stress. Each has a row of `progress`.
+
+    A map whose stress is NaN there begins anew. Any other goes on from `state`, so it must be alone.
+    """
+    lowest = stop.lowest
+    for index in range(len(maps)):
+        points, own = maps[index], progress[index]
+        if math.isnan(own[STRESS]):
+            own[STRESS], own[STORED] = _stress_and_gradient(work, points, state.gradient), 0
+        own[BEFORE], until = own[STRESS], Stop(stop.iterations, stop.tolerance, stop.exact, lowest)
+        own[STRESS], own[STORED], own[STEPS], own[ENDED] = _descend(
+            work, state, points, own[STRESS], int(own[STORED]), until
+        )
+        lowest = min(lowest, own[STRESS])

@@ -15,20 +15,23 @@ from proximap.kernels.lanes import (
     Lanes,
     exponent,
     inverse_root,
+    is_single,
     lanes_by_axis,
     least,
+    less_products,
     load,
     load_some,
     mantissa,
     most,
     prefetch,
     splat,
-    store,
     total,
     where_below,
     where_known,
     width,
 )
+
+Offsets = int | tuple[int, int, int, int]  # For a vector, or for a tile.
 
 
 class Falloff(NamedTuple):
@@ -54,91 +57,137 @@ class Row(NamedTuple):
 
 
 @inlined
-def read(row: Row, offset: int) -> tuple[Lanes, Lanes]:
-    """A vector of the row's dissimilarities in map units, and their weights: zero where unknown."""
-    at, left, hole = row.start + offset, row.count - offset, row.hole - offset
-    if row.stride:
-        prefetch(row.values, at + row.stride)
-        if row.weights.size:
-            prefetch(row.weights, at + row.stride)
-    wanted = load_some(row.values, at, left, hole) * splat(row.values, row.unit)
-    weight = load_some(row.weights, at, left, hole) if row.weights.size else splat(row.values, 1)
+def read_at(row: Row, at: Offsets, left: Offsets, hole: Offsets) -> tuple[Lanes, Lanes]:
+    """Dissimilarities in map units, and their weights: zero where unknown. The rest is as in `load_some`."""
+    wanted = load_some(row.values, at, left, hole)
+    wanted *= splat(wanted, row.unit)
+    weight = load_some(row.weights, at, left, hole) if row.weights.size else splat(wanted, 1)
     if row.falloff.power:
-        floor = splat(row.values, row.falloff.floor)
+        floor = splat(wanted, row.falloff.floor)
         nearness = floor / most(wanted, floor)
         weight *= nearness * nearness if row.falloff.power == 2 else nearness
     return wanted, where_known(wanted, weight)
 
 
 @inlined
-def _log1p(like: Reals, values: Lanes) -> Lanes:
+def read(row: Row, offset: int) -> tuple[Lanes, Lanes]:
+    """One vector of the row."""
+    at = row.start + offset
+    prefetch(row.values, at + row.stride)
+    if row.weights.size:
+        prefetch(row.weights, at + row.stride)
+    return read_at(row, at, row.count - offset, row.hole - offset)
+
+
+@inlined
+def four_from(first: int, step: int) -> tuple[int, int, int, int]:
+    return first, first + step, first + 2 * step, first + 3 * step
+
+
+@inlined
+def _log1p(values: Lanes) -> Lanes:
     """By the series of 2·atanh(f / (2 + f)). LLVM's own logarithm would take one lane at a time."""
-    one, two = splat(like, 1), splat(like, 2)
-    shifted = (one + values) * splat(like, math.sqrt(2))
-    reduced = where_below(shifted, two, values, mantissa(shifted) * splat(like, math.sqrt(0.5)) - one)
-    ratio, series = reduced / (two + reduced), splat(like, 0)
-    for power in range(9 if width(like) == 16 else 19, 0, -2):
-        series = series * (ratio * ratio) + splat(like, 2 / power)
-    return exponent(shifted) * splat(like, math.log(2)) + ratio * series
+    one, two = splat(values, 1), splat(values, 2)
+    shifted = (one + values) * splat(values, math.sqrt(2))
+    reduced = where_below(shifted, two, values, mantissa(shifted) * splat(values, math.sqrt(0.5)) - one)
+    ratio, series = reduced / (two + reduced), splat(values, 0)
+    for power in range(9 if is_single(values) else 19, 0, -2):
+        series = series * (ratio * ratio) + splat(values, 2 / power)
+    return exponent(shifted) * splat(values, math.log(2)) + ratio * series
 
 
-@specialised
-def force(row: Row, gaps: Lanes, axes: int, wanted: Lanes, weight: Lanes) -> tuple[Lanes, Lanes]:
-    """Each pair's stress, and the factor that turns its `gaps` (one vector per axis) into its gradient."""
-    like = row.values
-    # A nudge far below rounding gives coincident points a direction to part in.
-    nudge = 1e-15 if width(like) == 16 else 1e-145
-    gaps[0] += splat(like, nudge)
-    squares = splat(like, (nudge * 1e-3) ** 2)
-    for axis in range(axes):
-        squares += gaps[axis] * gaps[axis]
+@inlined
+def nudge(like: Lanes) -> Lanes:
+    """Far below rounding. Added to a gap along the first axis, it lets coincident points part."""
+    return splat(like, 1e-15 if is_single(like) else 1e-145)
+
+
+@inlined
+def least_square(like: Lanes) -> Lanes:
+    """Where a sum of squared gaps starts, so that its root has an inverse."""
+    return splat(like, 1e-36 if is_single(like) else 1e-296)
+
+
+@inlined
+def force(row: Row, wanted: Lanes, weight: Lanes, squares: Lanes, is_rough: bool) -> tuple[Lanes, Lanes]:
+    """Each pair's stress, and the factor that turns its gaps into its gradient, from its d²."""
     inverse = inverse_root(squares)
-    error = where_known(wanted, squares * inverse - wanted)
+    distance = squares * inverse
+    # One step of Newton's method. `inverse` needs none: its error only varies the pair's weight a little.
+    if is_single(squares) and not is_rough:
+        distance = (distance * splat(squares, -0.5)) * (distance * inverse - splat(squares, 3))
+    error = where_known(wanted, distance - wanted)
     if row.saturation < math.inf:
-        error = where_below(wanted, splat(like, row.saturation), error, least(error, splat(like, 0)))
+        error = where_below(wanted, splat(error, row.saturation), error, least(error, splat(error, 0)))
+    weighted = weight * error if row.weights.size or row.falloff.power else error
     if row.loss_scale < math.inf:
-        excess = error * error * splat(like, row.loss_scale**-2)
-        loss = splat(like, row.loss_scale**2) * _log1p(like, excess)
-        return weight * loss, weight * error * inverse / (splat(like, 1) + excess)
-    return weight * error * error, weight * error * inverse
+        excess = error * error * splat(error, row.loss_scale**-2)
+        loss = splat(error, row.loss_scale**2) * _log1p(excess)
+        return weight * loss, weighted * inverse / (splat(error, 1) + excess)
+    return weighted * error, weighted * inverse
+
+
+@inlined
+def gaps_along(axis: int, here: Lanes, there: Lanes) -> Lanes:
+    return here - there if axis else here - there + nudge(here)
 
 
 @specialised
-def _pull(
-    row: Row, partners: Reals, position: Reals, gradient: Reals, reactions: Reals | None, axes: int
-) -> tuple[float, float]:
+def _pull(row: Row, partners: Reals, position: Reals, gradient: Reals, axes: int) -> tuple[float, float]:
     here, gaps, sums = lanes_by_axis(partners), lanes_by_axis(partners), lanes_by_axis(partners)
     stress = weight_sum = splat(partners, 0)
-    stride = partners.shape[1]
     for axis in range(axes):
         here[axis], sums[axis] = splat(partners, position[axis]), stress
     for offset in range(0, row.count, width(partners)):
+        squares = least_square(stress)
         for axis in range(axes):
-            gaps[axis] = here[axis] - load(partners, axis * stride + offset)
+            gaps[axis] = gaps_along(axis, here[axis], load(partners, axis * partners.shape[1] + offset))
+            squares += gaps[axis] * gaps[axis]
         wanted, weight = read(row, offset)
-        stresses, factor = force(row, gaps, axes, wanted, weight)
+        stresses, factor = force(row, wanted, weight, squares, False)
         stress += stresses
         weight_sum += weight
         for axis in range(axes):
             sums[axis] += factor * gaps[axis]
-            if reactions is not None:
-                at = axis * stride + offset
-                store(reactions, at, load(reactions, at) - factor * gaps[axis])
     for axis in range(axes):
         gradient[axis] += total(sums[axis])
     return total(stress), total(weight_sum)
 
 
-@spliced
-def pull(
-    row: Row, partners: Reals, position: Reals, gradient: Reals, reactions: Reals | None
-) -> tuple[float, float]:
-    """An object's stress at `position`, and its sum of weights.
+@inlined
+def _pull_in_tiles(row: Row, partners: Reals, position: Reals, gradient: Reals) -> tuple[float, float]:
+    """For many axes, whose sums do not fit in the registers. A tile reads and writes each only once."""
+    lanes, sums = width(partners), lanes_by_axis(partners)
+    stress = weight_sum = splat(partners, (0, 0, 0, 0))
+    for axis in range(len(partners)):
+        sums[axis] = splat(partners, 0)
+    for offset in range(0, row.count, 4 * lanes):
+        # A tile may overhang the map. It then takes earlier partners again, with no dissimilarities.
+        a, b, c, d = four_from(offset, lanes)
+        b, c, d = b * (b < row.count), c * (c < row.count), d * (d < row.count)
+        squares = least_square(stress)
+        for axis in range(len(partners)):
+            gaps = gaps_along(axis, splat(stress, position[axis]), load(partners[axis], (a, b, c, d)))
+            squares += gaps * gaps
+        prefetch(row.values, four_from(row.start + row.stride + offset, lanes))
+        left, holes = four_from(row.count - offset, -lanes), four_from(row.hole - offset, -lanes)
+        wanted, weight = read_at(row, four_from(row.start + offset, lanes), left, holes)
+        stresses, factor = force(row, wanted, weight, squares, False)
+        stress += stresses
+        weight_sum += weight
+        for axis in range(len(partners)):
+            gaps = gaps_along(axis, splat(stress, position[axis]), load(partners[axis], (a, b, c, d)))
+            sums[axis] = less_products(sums[axis], factor, gaps)
+    for axis in range(len(partners)):
+        gradient[axis] -= total(sums[axis])
+    return total(stress), total(weight_sum)
 
-    Its gradient is added to `gradient`, and that of each partner to `reactions`.
-    """
+
+@spliced
+def pull(row: Row, partners: Reals, position: Reals, gradient: Reals) -> tuple[float, float]:
+    """An object's stress at `position`, and its sum of weights. Its gradient is added to `gradient`."""
     if len(partners) == 2:
-        return _pull(row, partners, position, gradient, reactions, 2)
+        return _pull(row, partners, position, gradient, 2)
     if len(partners) == 3:
-        return _pull(row, partners, position, gradient, reactions, 3)
-    return _pull(row, partners, position, gradient, reactions, len(partners))
+        return _pull(row, partners, position, gradient, 3)
+    return _pull_in_tiles(row, partners, position, gradient)

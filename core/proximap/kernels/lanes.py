@@ -1,8 +1,11 @@
 """A SIMD vector type for numba, and the few other machine operations that the kernels need.
 
 Left to itself LLVM runs the end of each row as scalar code, and gives up on a loop over axes. Written
-in lanes, one kernel is fast for short rows and any number of dimensions. LLVM splits the 64 bytes into
+in lanes, one kernel is fast for short rows and any number of dimensions. LLVM maps a vector to
 whatever registers the processor has.
+
+A tile is several vectors side by side, and is used like one. Its instructions are interleaved, so that
+the processor has other work while one vector waits for a result. A tuple of offsets or values gives a tile.
 """
 
 import operator
@@ -11,13 +14,15 @@ from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from proximap.options import MAX_DIMENSIONS
 
 Lanes = Any  # For type checking only. Compiled code sees a LanesType.
-BYTES = 64
+FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+BYTES = 64 if "+avx512f" in FEATURES else 32  # Of a vector. Longer ones would not stay in the registers.
 MAX_AXES = MAX_DIMENSIONS + 4  # Lanczos' spare vector and a lifting's axes need the extra room.
 NO_HOLE = -1
 FUSED = ("contract",)
@@ -25,10 +30,11 @@ INDEX = ir.IntType(32)
 
 
 class LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any):
-        self.dtype = dtype
-        self.count = BYTES * 8 // dtype.bitwidth
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: Any, vectors: int = 1):
+        self.dtype, self.vectors = dtype, vectors
+        self.width = BYTES * 8 // dtype.bitwidth
+        self.count = vectors * self.width
+        super().__init__(f"Lanes({dtype}, {vectors})")
 
 
 @register_model(LanesType)
@@ -80,32 +86,100 @@ def _lanes_address(context: Any, builder: Any, kind: Any, array: Any, offset: An
 
 @_operation(lambda array: types.intp)
 def width(context: Any, builder: Any, kinds: Any, array: Any) -> Any:
-    """How many lanes a vector of the array's type has."""
+    """How many lanes one vector of the array's type has."""
     return context.get_constant(types.intp, LanesType(kinds[1].dtype).count)
 
 
-@_operation(lambda array, value: LanesType(array.dtype))
-def splat(context: Any, builder: Any, kinds: Any, array: Any, value: Any) -> Any:
-    """`value` in every lane, in the array's type."""
-    return _splat(builder, context.cast(builder, value, kinds[2], kinds[0].dtype), kinds[0].count)
+@_operation(lambda like: types.boolean)
+def is_single(context: Any, builder: Any, kinds: Any, like: Any) -> Any:
+    """Whether an array or lanes hold float32."""
+    return context.get_constant(types.boolean, kinds[1].dtype == types.float32)
 
 
-@_operation(lambda array, offset: LanesType(array.dtype))
+def _lanes_like(like: Any, given: Any, *_: Any) -> LanesType:
+    """In the type of `like`, which is an array or lanes, with a vector for each of a tuple."""
+    vectors = len(given) if isinstance(given, types.BaseTuple) else getattr(like, "vectors", 1)
+    return LanesType(like.dtype, vectors)
+
+
+def _for_each_vector(builder: Any, kind: LanesType, value: Any) -> list[Any]:
+    is_tuple = isinstance(value.type, ir.Aggregate)
+    return list(cgutils.unpack_tuple(builder, value)) if is_tuple else [value] * kind.vectors
+
+
+def _shuffle(builder: Any, first: Any, second: Any, lanes: range) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(INDEX, len(lanes))(list(lanes)))
+
+
+def _join(builder: Any, vectors: list[Any]) -> Any:
+    if len(vectors) == 1:
+        return vectors[0]
+    first, second = _join(builder, vectors[: len(vectors) // 2]), _join(builder, vectors[len(vectors) // 2 :])
+    return _shuffle(builder, first, second, range(2 * first.type.count))
+
+
+def _split(builder: Any, kind: LanesType, tile: Any) -> list[Any]:
+    starts = range(0, kind.count, kind.width)
+    return [_shuffle(builder, tile, tile, range(start, start + kind.width)) for start in starts]
+
+
+@_operation(_lanes_like)
+def splat(context: Any, builder: Any, kinds: Any, like: Any, value: Any) -> Any:
+    """`value` in every lane, in the type of `like`."""
+    kind, given = kinds[0], getattr(kinds[2], "dtype", kinds[2])
+    values = (
+        context.cast(builder, each, given, kind.dtype) for each in _for_each_vector(builder, kind, value)
+    )
+    return _join(builder, [_splat(builder, each, kind.width) for each in values])
+
+
+def _load(context: Any, builder: Any, kinds: Any, array: Any, offset: Any) -> Any:
+    offsets = _for_each_vector(builder, kinds[0], offset)
+    addresses = (_lanes_address(context, builder, kinds[1], array, each) for each in offsets)
+    return _join(builder, [builder.load(address, align=1) for address in addresses])
+
+
+@_operation(_lanes_like)
 def load(context: Any, builder: Any, kinds: Any, array: Any, offset: Any) -> Any:
     """The values from a flat offset on. The array must be padded to hold them all."""
-    return builder.load(_lanes_address(context, builder, kinds[1], array, offset), align=1)
+    return _load(context, builder, kinds, array, offset)
 
 
-@_operation(lambda array, offset, count, hole: LanesType(array.dtype))
+@_operation(_lanes_like)
+def spread(context: Any, builder: Any, kinds: Any, array: Any, offset: Any) -> Any:
+    """The one value at a flat offset, in every lane."""
+    offsets = _for_each_vector(builder, kinds[0], offset)
+    values = (builder.load(_address(context, builder, kinds[1], array, each)) for each in offsets)
+    return _join(builder, [_splat(builder, value, kinds[0].width) for value in values])
+
+
+def _load_masked(builder: Any, kind: LanesType, address: Any, count: Any, hole: Any) -> Any:
+    numbers = ir.VectorType(INDEX, kind.width)(list(range(kind.width)))
+    counts, holes = (_splat(builder, builder.trunc(value, INDEX), kind.width) for value in (count, hole))
+    mask = builder.and_(builder.icmp_signed("<", numbers, counts), builder.icmp_signed("!=", numbers, holes))
+    vector, name = address.type.pointee, f"llvm.masked.load.{_suffix(LanesType(kind.dtype))}.p0"
+    return _call(builder, name, vector, address, INDEX(1), mask, vector([float("nan")] * kind.width))
+
+
+@_operation(_lanes_like)
 def load_some(context: Any, builder: Any, kinds: Any, array: Any, offset: Any, count: Any, hole: Any) -> Any:
     """Up to `count` values, with NaN after them and in lane `hole`. Nothing beyond them is read."""
-    kind, vector = kinds[0], context.get_value_type(kinds[0])
-    numbers = ir.VectorType(INDEX, kind.count)(list(range(kind.count)))
-    counts, holes = (_splat(builder, builder.trunc(value, INDEX), kind.count) for value in (count, hole))
-    mask = builder.and_(builder.icmp_signed("<", numbers, counts), builder.icmp_signed("!=", numbers, holes))
-    address = _lanes_address(context, builder, kinds[1], array, offset)
-    gaps = vector([float("nan")] * kind.count)
-    return _call(builder, f"llvm.masked.load.{_suffix(kind)}.p0", vector, address, INDEX(1), mask, gaps)
+    kind, is_whole = kinds[0], cgutils.true_bit
+    offsets, counts, holes = (_for_each_vector(builder, kind, value) for value in (offset, count, hole))
+    for left, skipped in zip(counts, holes, strict=True):
+        is_whole = builder.and_(is_whole, builder.icmp_signed(">=", left, left.type(kind.width)))
+        is_whole = builder.and_(is_whole, builder.icmp_unsigned(">=", skipped, skipped.type(kind.width)))
+    loaded = cgutils.alloca_once(builder, context.get_value_type(kind))
+    with builder.if_else(is_whole, likely=True) as (whole, partial):
+        with whole:  # Masks are slow without AVX-512.
+            builder.store(_load(context, builder, kinds, array, offset), loaded)
+        with partial:
+            addresses = (_lanes_address(context, builder, kinds[1], array, each) for each in offsets)
+            vectors = [
+                _load_masked(builder, kind, *each) for each in zip(addresses, counts, holes, strict=True)
+            ]
+            builder.store(_join(builder, vectors), loaded)
+    return builder.load(loaded)
 
 
 @_operation(lambda array, offset, lanes: types.void)
@@ -116,8 +190,9 @@ def store(context: Any, builder: Any, kinds: Any, array: Any, offset: Any, lanes
 @_operation(lambda array, offset: types.void)
 def prefetch(context: Any, builder: Any, kinds: Any, array: Any, offset: Any) -> None:
     """Ask for the cache line at a flat offset, which may lie outside the array."""
-    address = builder.bitcast(_address(context, builder, kinds[1], array, offset), cgutils.voidptr_t)
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INDEX(0), INDEX(3), INDEX(1))
+    for each in _for_each_vector(builder, LanesType(kinds[1].dtype), offset):
+        address = builder.bitcast(_address(context, builder, kinds[1], array, each), cgutils.voidptr_t)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INDEX(0), INDEX(3), INDEX(1))
 
 
 @_operation(lambda test, lanes: lanes)
@@ -160,10 +235,19 @@ def root(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
 
 @_operation(lambda lanes: lanes)
 def inverse_root(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
-    """1/√x for finite x > 0. In float32 LLVM may refine the processor's estimate instead of dividing."""
-    flags = ("fast",) if kinds[0].dtype == types.float32 else ()
-    roots = _call(builder, f"llvm.sqrt.{_suffix(kinds[0])}", lanes.type, lanes, fastmath=flags)
-    return builder.fdiv(lanes.type([1.0] * kinds[0].count), roots, flags=flags)
+    """1/√x for finite x > 0. In float32 it may be the processor's estimate, which has 11 bits or more."""
+    kind = kinds[0]
+    if kind.dtype != types.float32 or "+avx" not in FEATURES:
+        roots = _call(builder, f"llvm.sqrt.{_suffix(kind)}", lanes.type, lanes)
+        return builder.fdiv(lanes.type([1.0] * kind.count), roots)
+
+    def estimate(vector: Any) -> Any:
+        if "+avx512f" not in FEATURES:
+            return _call(builder, "llvm.x86.avx.rsqrt.ps.256", vector.type, vector)
+        all_lanes = ir.IntType(kind.width)(-1)
+        return _call(builder, "llvm.x86.avx512.rsqrt14.ps.512", vector.type, vector, vector, all_lanes)
+
+    return _join(builder, [estimate(vector) for vector in _split(builder, kind, lanes)])
 
 
 def _float_bits(builder: Any, kind: LanesType, lanes: Any) -> tuple[Any, int, int]:
@@ -188,15 +272,42 @@ def mantissa(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
     return builder.bitcast(builder.or_(fraction, bits.type([bias << length] * kinds[0].count)), lanes.type)
 
 
-@_operation(lambda lanes: lanes.dtype)
-def total(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
-    element, name = lanes.type.element, f"llvm.vector.reduce.fadd.{_suffix(kinds[1])}"
+def _total(builder: Any, kind: LanesType, lanes: Any) -> Any:
+    element, name = lanes.type.element, f"llvm.vector.reduce.fadd.{_suffix(kind)}"
     return _call(builder, name, element, element(-0.0), lanes, fastmath=("reassoc",))
 
 
-@_operation(lambda array: types.CPointer(LanesType(array.dtype)))
-def lanes_by_axis(context: Any, builder: Any, kinds: Any, array: Any) -> Any:
-    """Stack room for a vector per axis. With a constant number of axes they become registers."""
+@_operation(lambda lanes: lanes.dtype)
+def total(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
+    return _total(builder, kinds[1], lanes)
+
+
+@_operation(lambda tile: types.UniTuple(tile.dtype, tile.vectors))
+def totals(context: Any, builder: Any, kinds: Any, tile: Any) -> Any:
+    """The total of each vector of a tile."""
+    vectors = _split(builder, kinds[1], tile)
+    return cgutils.pack_array(builder, [_total(builder, LanesType(kinds[1].dtype), each) for each in vectors])
+
+
+@_operation(lambda tile: LanesType(tile.dtype))
+def folded(context: Any, builder: Any, kinds: Any, tile: Any) -> Any:
+    """The sum of a tile's vectors."""
+    a, b, c, d = _split(builder, kinds[1], tile)
+    return builder.fadd(builder.fadd(a, b, flags=FUSED), builder.fadd(c, d, flags=FUSED))
+
+
+@_operation(lambda start, a, b: start)
+def less_products(context: Any, builder: Any, kinds: Any, start: Any, a: Any, b: Any) -> Any:
+    """A vector, less the product of each vector of one tile with that of another."""
+    name = f"llvm.fmuladd.{_suffix(kinds[0])}"
+    for factors in zip(_split(builder, kinds[2], builder.fneg(a)), _split(builder, kinds[3], b), strict=True):
+        start = _call(builder, name, start.type, *factors, start)
+    return start
+
+
+@_operation(lambda like: types.CPointer(_lanes_like(like, None)))
+def lanes_by_axis(context: Any, builder: Any, kinds: Any, like: Any) -> Any:
+    """Stack room for lanes per axis. With a constant number of axes they become registers."""
     vector = context.get_value_type(kinds[0].dtype)
     with builder.goto_entry_block():
         room = builder.alloca(ir.ArrayType(vector, MAX_AXES))

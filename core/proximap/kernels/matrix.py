@@ -3,16 +3,25 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from proximap.arrays import Floats, Integers, Reals
-from proximap.kernels.compiler import inlined, kernel, routine
-from proximap.kernels.forces import Falloff, Row, pull
+from proximap.kernels.compiler import inlined, kernel, routine, specialised
+from proximap.kernels.forces import Falloff, Row, force, four_from, gaps_along, least_square, read_at
 from proximap.kernels.lanes import (
     NO_HOLE,
     atomic_add,
     atomic_read,
     atomic_write,
+    is_single,
+    lanes_by_axis,
+    less_products,
     load,
+    splat,
+    spread,
     store,
+    total,
+    totals,
     width,
     yield_core,
 )
@@ -43,11 +52,64 @@ class MatrixWork(NamedTuple):
 
 
 @inlined
+def is_plain(matrix: Matrix) -> bool:
+    """Whether it is float32 in map units, with weights of 1 and the squared loss, as in most searches."""
+    if not is_single(matrix.values) or matrix.weights.size or matrix.falloff.power:
+        return False
+    return matrix.unit == 1 and min(matrix.saturation, matrix.loss_scale) == math.inf
+
+
+@inlined
+def as_plain(matrix: Matrix) -> Matrix:
+    """A plain matrix with those facts as constants, so that the compiler drops their tests from a loop."""
+    return Matrix(matrix.values, matrix.weights[:0], 1.0, math.inf, math.inf, matrix.size, Falloff(0, 1.0))
+
+
+@inlined
 def row_of(matrix: Matrix, index: int, count: int, hole: int, in_turn: bool) -> Row:
     stride = matrix.values.shape[1]
     values, weights, unit, saturation, loss_scale, _, falloff = matrix
     start = index * stride
     return Row(values, weights, unit, saturation, loss_scale, falloff, start, count, hole, stride * in_turn)
+
+
+@specialised
+def _pull_rows(matrix: Matrix, points: Reals, gradient: Reals, first: int, last: int, axes: int) -> float:
+    """The stress of these rows of the lower triangle, in tiles of four. They add to `gradient`."""
+    row, columns, stride = row_of(matrix, 0, 0, NO_HOLE, False), matrix.values.shape[1], points.shape[1]
+    zero, stress = splat(points, (0, 0, 0, 0)), 0.0
+    here, sums = lanes_by_axis(zero), lanes_by_axis(zero)
+    for i in range(first, last, 4):
+        stresses = zero
+        # Rows beyond the last have no pairs.
+        second, third, fourth = (i + 1) * (i + 1 < last), (i + 2) * (i + 2 < last), (i + 3) * (i + 3 < last)
+        for axis in range(axes):
+            here[axis], sums[axis] = spread(points, four_from(axis * stride + i, 1)), zero
+        for offset in range(0, i + 3, width(points)):
+            squares = least_square(zero)
+            for axis in range(axes):
+                gaps = gaps_along(axis, here[axis], load(points, four_from(axis * stride + offset, 0)))
+                squares += gaps * gaps
+            left = i - offset, second - offset, third - offset, fourth - offset
+            wanted, weight = read_at(row, four_from(i * columns + offset, columns), left, NO_HOLE)
+            losses, factor = force(row, wanted, weight, squares, False)
+            stresses += losses
+            for axis in range(axes):
+                at = axis * stride + offset
+                gaps = gaps_along(axis, here[axis], load(points, four_from(at, 0)))
+                sums[axis] += factor * gaps
+                store(gradient, at, less_products(load(gradient, at), factor, gaps))
+        for axis in range(axes):
+            for step, pull in enumerate(totals(sums[axis])):
+                gradient[axis, np.uint64(i + step)] += pull
+        stress += total(stresses)
+    return stress
+
+
+@inlined
+def _first_row(size: int, part: int, parts: int) -> int:
+    """Parts have about equal shares of the triangle, and begin at a multiple of four."""
+    return 4 * math.ceil(size * math.sqrt(part / parts) / 4)
 
 
 @routine
@@ -57,12 +119,17 @@ def _take_parts(work: MatrixWork, points: Reals) -> None:
         part = atomic_add(work.board, TAKEN, 1)
         if part >= parts:
             return
-        gradient, stress = work.gradients[part], 0.0
+        gradient = work.gradients[part]
         gradient.fill(0)
-        for i in range(int(size * math.sqrt(part / parts)), int(size * math.sqrt((part + 1) / parts))):
-            stress += pull(
-                row_of(work.matrix, i, i, NO_HOLE, True), points, points[:, i], gradient[:, i], gradient
-            )[0]
+        first, last = _first_row(size, part, parts), min(_first_row(size, part + 1, parts), size)
+        if len(points) == 2 and is_plain(work.matrix):
+            stress = _pull_rows(as_plain(work.matrix), points, gradient, first, last, 2)
+        elif len(points) == 2:
+            stress = _pull_rows(work.matrix, points, gradient, first, last, 2)
+        elif len(points) == 3:
+            stress = _pull_rows(work.matrix, points, gradient, first, last, 3)
+        else:
+            stress = _pull_rows(work.matrix, points, gradient, first, last, len(points))
         work.stresses[part] = stress
         atomic_add(work.board, DONE, 1)
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.kernels.compiler import kernel
-from proximap.kernels.lanes import least, load, splat, store, width
+from proximap.kernels.lanes import BYTES, least, load, splat, store, width
 
-STRIP = 32  # Objects that one row is compared with at a time: four vectors of float64.
+STRIP = 4 * BYTES // 8  # Objects that one row is compared with at a time: four vectors of float64.
 
 
 @kernel

@@ -5,9 +5,9 @@ import numpy as np
 from proximap.arrays import Floats, Integers
 from proximap.kernels.compiler import inlined, kernel
 from proximap.kernels.generator import draw
-from proximap.kernels.lanes import Lanes, load, load_some, splat, store, where_equal, where_known
+from proximap.kernels.lanes import BYTES, Lanes, load, load_some, splat, store, where_equal, where_known
 
-LANES = 8
+LANES = BYTES // 8
 TILE = 2 * LANES  # Permutations that are summed together.
 ROWS, COLUMNS = 4, 256  # Of a block of squared dissimilarities. A tile's sums over its rows fit in registers.
 

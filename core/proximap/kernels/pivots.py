@@ -12,7 +12,5 @@ def pivot_gradient(matrix: Matrix, pivots: Reals, points: Reals, first: int, las
     """The stress of these rows, which have `matrix.size` columns. Their gradient is added to `out`."""
     stress = 0.0
     for i in range(first, last):
-        stress += pull(row_of(matrix, i, matrix.size, NO_HOLE, True), pivots, points[:, i], out[:, i], None)[
-            0
-        ]
+        stress += pull(row_of(matrix, i, matrix.size, NO_HOLE, True), pivots, points[:, i], out[:, i])[0]
     return stress

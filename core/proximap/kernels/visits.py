@@ -44,7 +44,7 @@ class Visit(NamedTuple):
 @routine
 def _local_stress(row: Row, partners: Reals, position: Reals, gradient: Reals) -> tuple[float, float]:
     gradient.fill(0)
-    stress, weight_sum = pull(row, partners, position, gradient, None)
+    stress, weight_sum = pull(row, partners, position, gradient)
     return stress, max(weight_sum, 1e-300)
 
 

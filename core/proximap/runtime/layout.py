@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from proximap.arrays import Floats, Reals
-from proximap.kernels.lanes import BYTES
 
-PADDING = 16  # The lanes of the narrowest type.
+CACHE_LINE = 64
+PADDING = 16  # The most lanes that a vector has.
 
 
 def padded(count: int) -> int:
@@ -20,8 +20,8 @@ def padded(count: int) -> int:
 
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike, allocate: Callable[..., Any] = np.empty) -> Reals:
     """An array that starts on a cache line, so that no vector straddles two."""
-    room = allocate(math.prod(shape) * np.dtype(dtype).itemsize + BYTES, np.uint8)
-    return np.ndarray(shape, dtype, room, -ctypes.addressof(ctypes.c_char.from_buffer(room)) % BYTES)
+    room = allocate(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, room, -ctypes.addressof(ctypes.c_char.from_buffer(room)) % CACHE_LINE)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Reals:

@@ -12,7 +12,7 @@ from proximap.objectives.base import Descendible, Objective
 from proximap.objectives.fixed import Fixed
 from proximap.pairs.base import EXACT
 from proximap.pairs.dense import Dense
-from proximap.runtime.layout import aligned_copy, aligned_zeros, padded
+from proximap.runtime.layout import aligned_copy, aligned_empty, aligned_zeros, padded
 from proximap.runtime.run import Run, blocks
 from proximap.solvers.outcome import Outcome
 
@@ -36,6 +36,19 @@ def step_sizes_of(objective: Descendible, fixed: Fixed | None) -> Reals:
     return step_sizes
 
 
+def exact_stress(objective: Descendible) -> float:
+    """A stress that is only rounding."""
+    return float(objective.norm * (EXACT if objective.dtype == np.float64 else 1e-13))
+
+
+def new_descent(objective: Descendible, like: Reals, fixed: Fixed | None = None) -> descent.Descent:
+    ring = descent.MEMORY + 1
+    arrays = aligned_zeros((3 + 2 * ring, *like.shape), objective.dtype)
+    arrays[1] = step_sizes_of(objective, fixed)
+    moves, gradient_changes = arrays[3 : 3 + ring], arrays[3 + ring :]
+    return descent.Descent(arrays[0], arrays[1], arrays[2], moves, gradient_changes, np.zeros((2, ring)))
+
+
 def descend(
     objective: Descendible,
     outcome: Outcome,
@@ -46,27 +59,24 @@ def descend(
     fixed: Fixed | None = None,
 ) -> Outcome:
     """L-BFGS until `outcome` has had `limit` iterations. `phases` name what came before, and this."""
-    ring = descent.MEMORY + 1
-    room = aligned_zeros((4 + 2 * ring, *outcome.points.shape), objective.dtype)
-    room[0], room[2] = outcome.points, step_sizes_of(objective, fixed)
+    points = aligned_empty(outcome.points.shape, objective.dtype)
+    points[...] = outcome.points
     if fixed:
-        fixed.pin(room[0])
-    moves, gradient_changes, numbers = room[4 : 4 + ring], room[4 + ring :], np.zeros((2, ring))
-    state = descent.Descent(room[0], room[1], room[2], room[3], moves, gradient_changes, numbers)
-    cost = objective.pass_cost * len(state.points) / 2
-    per_call, stored = int(np.clip(PAIRS_PER_CALL / cost, 1, objective.steps_per_fit or MOST_STEPS)), 0
-    exact = objective.norm * (EXACT if objective.dtype == np.float64 else 1e-13)
-    work = objective.work(state.points)
-    with objective.helped(work, state.points, run):
-        outcome.record(phases[0], objective.evaluate(work, state.points, state.gradient), run)
+        fixed.pin(points)
+    state, progress = new_descent(objective, points, fixed), np.zeros((1, descent.COLUMNS))
+    cost = objective.pass_cost * len(points) / 2
+    per_call = max(min(int(PAIRS_PER_CALL / cost), objective.steps_per_fit or MOST_STEPS), 1)
+    exact, work = exact_stress(objective), objective.work(points)
+    with objective.helped(work, points, run):
+        outcome.record(phases[0], objective.evaluate(work, points, state.gradient), run)
         ended = bool(tolerance) and outcome.stress <= exact
         while not ended and outcome.iterations < limit and not run.out_of_time():
-            steps = min(per_call, limit - outcome.iterations)
-            stress, stored, steps, ended = descent.descend(
-                work, state, outcome.stress, stored, steps, tolerance, exact
-            )
+            stop = descent.Stop(min(per_call, limit - outcome.iterations), float(tolerance), exact)
+            progress[0, descent.STRESS] = outcome.stress
+            descent.descend(work, state, points[None], progress, stop)
+            _, stress, _, steps, ended = progress[0].tolist()
             if objective.steps_per_fit:
-                stress = objective.evaluate(work, state.points, state.gradient)
+                stress = objective.evaluate(work, points, state.gradient)
                 ended = bool(tolerance) and (stress <= exact or outcome.stress - stress < tolerance * stress)
             # Flat data on a spare axis, or a long strip, creeps towards zero for thousands of steps.
             if (
@@ -75,14 +85,14 @@ def descend(
                 and outcome.stress / 10 < stress < NEGLIGIBLE_STRESS * objective.norm
             ):
                 ended = True
-            outcome.iterations += steps
+            outcome.iterations += int(steps)
             run.report(outcome.iterations / (outcome.iterations + 100))
             outcome.record(phases[1], stress, run)
     if ended:
         outcome.stop_reason = "exact" if outcome.stress <= exact else "tolerance"
     else:
         outcome.stop_reason = "max_iterations" if outcome.iterations >= limit else "time_limit"
-    outcome.points = aligned_copy(state.points)  # A view would keep all of `room` alive.
+    outcome.points = points
     return outcome
 
 
@@ -103,14 +113,16 @@ def relocate(
     visit(objective.neighbours(references), references, outcome.points, objects, seeds, plan, run)
 
 
-def anneal(pairs: Dense, points: Reals, schedule: Schedule, random: np.random.Generator, run: Run) -> None:
-    (windows, rates), before = schedule, aligned_copy(points)
-    for first, last in blocks(len(rates), pairs.size * len(points) * windows.mean(), PAIRS_PER_CALL):
+def anneal(pairs: Dense, maps: Reals, schedule: Schedule, random: np.random.Generator, run: Run) -> None:
+    """`maps` is one map, or a stack of them."""
+    maps = maps.reshape(-1, *maps.shape[-2:])
+    (windows, rates), before = schedule, aligned_copy(maps[0])
+    for first, last in blocks(len(rates), maps.size * int(windows[len(windows) // 2]), PAIRS_PER_CALL):
         if not run.out_of_time():
             run.report(first / len(rates))
             anneal_matrix(
                 pairs.matrix,
-                points,
+                maps,
                 before,
                 windows[first:last],
                 rates[first:last],
@@ -125,7 +137,9 @@ def cooling(sweeps: int, windows: tuple[float, float], rates: tuple[float, float
     The window is the number of random partners that a step averages over, and the rate is its length as a
     multiple of the Geometric step. The noise of annealing grows with the rate and falls with the window.
     """
-    return np.geomspace(*windows, sweeps).round().astype(np.int64), np.geomspace(*rates, sweeps)
+    wanted = np.geomspace(*windows, sweeps)
+    rounded = 4 * (wanted / 4).round().astype(np.int64)  # The kernel takes four partners at a time.
+    return rounded, np.geomspace(*rates, sweeps) * rounded / wanted
 
 
 def visit(
