@@ -15,6 +15,7 @@ from proximap.kernels.sources import SourceWork, source_gradient
 
 MEMORY = 8
 HOPELESS = 0.02  # A descent is given up if a step closes less than this share of the gap to a lower map.
+STALLS = 1e-7  # One step may gain less than this by chance, so a smaller tolerance must be met twice running.
 # Columns of `progress`: stress before and after, moves in the ring, steps taken, and whether it has ended.
 BEFORE, STRESS, STORED, STEPS, ENDED, COLUMNS = range(6)
 Work = MatrixWork | EdgeWork | SourceWork
@@ -106,7 +107,7 @@ def _descend(
     work: Work, state: Descent, points: Reals, stress: float, stored: int, stop: Stop
 ) -> tuple[float, int, int, bool]:
     iterations, tolerance, exact, lowest = stop
-    gradient = state.gradient
+    gradient, was_slow = state.gradient, tolerance >= STALLS
     for iteration in range(1, iterations + 1):
         _find_direction(state, stored)
         slot = stored % (MEMORY + 1)
@@ -129,9 +130,10 @@ def _descend(
             trusted = (length == 1.0 or not stored) or predicted <= tolerance * stress
             stored = stored + 1 if state.numbers[0, slot] > 0 else 0
             gain, stress = stress - found, found
-            is_slow = gain < max(tolerance * stress, HOPELESS * (stress - lowest))
-            if tolerance and (stress <= exact or (is_slow and trusted)):
+            is_slow = trusted and gain < max(tolerance * stress, HOPELESS * (stress - lowest))
+            if tolerance and (stress <= exact or (is_slow and was_slow)):
                 return stress, stored, iteration, True
+            was_slow = is_slow or tolerance >= STALLS
         else:
             _add(points, move, 0.0, move)
             if tolerance and not stored:
