@@ -1,5 +1,6 @@
 """The compiled moves, as solvers call them: in short calls, between which time and cancels are checked."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -12,6 +13,7 @@ from proximap.objectives.base import Descendible, Objective
 from proximap.objectives.fixed import Fixed
 from proximap.pairs.base import EXACT
 from proximap.pairs.dense import Dense
+from proximap.results import StopReason, TraceEntry
 from proximap.runtime.layout import aligned_copy, aligned_empty, aligned_zeros, padded
 from proximap.runtime.run import Run, blocks
 from proximap.solvers.outcome import Outcome
@@ -96,6 +98,23 @@ def descend(
     return outcome
 
 
+def descend_each(
+    pairs: Dense, maps: Reals, phases: list[str], run: Run, tolerance: float, limit: int, lowest: float
+) -> list[Outcome]:
+    """L-BFGS on a stack of small maps, in one call. Those that lag far behind the `lowest` are given up."""
+    steps = 0 if run.out_of_time() else min(limit, math.ceil(PAIRS_PER_CALL / pairs.pass_cost / len(maps[0])))
+    progress, exact = np.full((len(maps), descent.COLUMNS), np.nan), exact_stress(pairs)
+    stop = descent.Stop(steps, tolerance, exact, lowest)
+    descent.descend(pairs.work(maps[0]), new_descent(pairs, maps[0]), maps, progress, stop)
+    outcomes, seconds = [], run.seconds
+    for points, phase, (before, stress, _, taken, ended) in zip(maps, phases, progress.tolist(), strict=True):
+        trace = [TraceEntry(0, phase, before, seconds), TraceEntry(int(taken), "descent", stress, seconds)]
+        reason: StopReason = "exact" if stress <= exact else "tolerance" if ended else "max_iterations"
+        outcomes.append(Outcome(points, stress, int(taken), reason, trace))
+    run.report(None, outcomes[0].iterations, outcomes[0].stress)
+    return outcomes
+
+
 def relocate(
     objective: Objective,
     outcome: Outcome,
@@ -116,7 +135,7 @@ def relocate(
 def anneal(pairs: Dense, maps: Reals, schedule: Schedule, random: np.random.Generator, run: Run) -> None:
     """`maps` is one map, or a stack of them."""
     maps = maps.reshape(-1, *maps.shape[-2:])
-    (windows, rates), before = schedule, aligned_copy(maps[0])
+    (windows, rates), before = schedule, aligned_empty(maps.shape[1:], maps.dtype)
     for first, last in blocks(len(rates), maps.size * int(windows[len(windows) // 2]), PAIRS_PER_CALL):
         if not run.out_of_time():
             run.report(first / len(rates))

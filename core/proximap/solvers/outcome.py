@@ -75,16 +75,21 @@ def best_of(outcomes: list[Outcome], norm: float) -> Outcome:
     rivals = list(best.rivals)
     for other in others:
         excess = (other.stress - best.stress) / (best.stress + 1e-8 * norm or 1.0)
-        rivals += [Rival(points, excess + own) for points, own in (Rival(other.points, 0.0), *other.rivals)]
+        if excess > NEARLY_AS_LOW:
+            break
+        rivals += [Rival(points, excess + own) for points, own in ((other.points, 0.0), *other.rivals)]
     return replace(best, rivals=tuple(rival for rival in rivals if rival.excess <= NEARLY_AS_LOW))
 
 
 def distinct(outcomes: list[Outcome], norm: float) -> list[Outcome]:
     """One outcome for each minimum that was found, lowest first. Each counts the starts that reached it."""
-    kept = [best_of(outcomes, norm)]
+    groups = [[best_of(outcomes, norm)]]
     for outcome in sorted(outcomes, key=lambda outcome: outcome.stress)[1:]:
-        if outcome.stress - kept[-1].stress <= SAME_MINIMUM * norm:
-            kept[-1] = replace(kept[-1], starts=kept[-1].starts + outcome.starts)
+        if outcome.stress - groups[-1][0].stress <= SAME_MINIMUM * norm:
+            groups[-1].append(outcome)
         else:
-            kept.append(outcome)
-    return kept
+            groups.append([outcome])
+    return [
+        replace(group[0], starts=sum(each.starts for each in group)) if len(group) > 1 else group[0]
+        for group in groups
+    ]

@@ -27,9 +27,10 @@ def generator(seed: int, *stream: int) -> np.random.Generator:
     return np.random.default_rng([seed, *stream])
 
 
-def random_start(pairs: PairSet, dimensions: int, random: np.random.Generator) -> Floats:
-    """Normal coordinates, as far apart as the dissimilarities are on average."""
-    return random.standard_normal((pairs.size, dimensions)) * (pairs.spread / math.sqrt(2 * dimensions))
+def random_start(pairs: PairSet, dimensions: int, random: np.random.Generator, *count: int) -> Floats:
+    """Normal coordinates, as far apart as the dissimilarities are on average; or a stack of `count` such."""
+    deviation = pairs.spread / math.sqrt(2 * dimensions)
+    return random.standard_normal((*count, pairs.size, dimensions)) * deviation
 
 
 def given_start(initial: Floats, pairs: PairSet, slack: float, run: Run) -> Floats:

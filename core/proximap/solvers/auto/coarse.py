@@ -17,12 +17,12 @@ from proximap.objectives.base import Objective
 from proximap.pairs.dense import Dense
 from proximap.runtime.layout import aligned_zeros, by_axis
 from proximap.solvers import moves
-from proximap.solvers.auto import restarts
+from proximap.solvers.auto import batches
 from proximap.solvers.auto.searcher import ROUGH, Searcher
 from proximap.solvers.outcome import Outcome, best_of
 
 CLUSTERS = 160
-LEAST, MOST = 8, 32  # Starts on the clusters.
+BATCHES = 2  # Of starts on the clusters.
 SAME_MINIMUM = 30  # On clusters, two minima count as one within this multiple of the usual tolerance.
 # Clusters cannot rank minima this close in stress, so some are tried on all objects.
 CLOSE, RIVALS = 0.012, 4
@@ -47,13 +47,7 @@ def search(pairs: Dense, searcher: Searcher) -> tuple[Outcome, int]:
     is_graph = searcher.options.shortest_paths and bool(pairs.falloff.power) and pairs.size > FEW
     with run.stage("clusters", 0, 0.1):
         small, labels, looseness = _clustered(pairs, searcher)
-        minima, tried = inner.repeat(
-            lambda index: restarts.attempt(small, small, index, inner),
-            small,
-            small.norm * SAME_MINIMUM,
-            LEAST,
-            LEAST if is_graph else MOST,
-        )
+        minima, tried = batches.search(small, inner, BATCHES, SAME_MINIMUM)
     close, most = (CLOSE, RIVALS) if pairs.size > FEW else (2 * CLOSE, 2 * RIVALS)
     most = GRAPH_RIVALS if is_graph else most
     rivals: list[Outcome | None] = [

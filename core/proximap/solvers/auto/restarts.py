@@ -1,21 +1,43 @@
-"""The search of a small problem: many annealed starts."""
+"""One annealed start on a small problem, under any objective."""
+
+from typing import NamedTuple
 
 import numpy as np
 
+from proximap.arrays import Reals
 from proximap.kernels.annealing import anneal_edges
 from proximap.objectives.base import Objective
 from proximap.pairs.base import PairSet
+from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed, as_dense, as_listed
 from proximap.solvers import moves
 from proximap.solvers.auto.searcher import FINE, ROUGH, Searcher
 from proximap.solvers.outcome import Outcome
 
-# Sweeps, and the first and last rate. Slow cooling finds the same few good minima again and again; quick
-# cooling finds the rare ones. The rate at which a map takes shape depends on the data.
-COOLINGS = ((3000, (1.5, 0.4)), (2000, (1.9, 0.5)), (100, (1.9, 0.5)), (2000, (1.0, 0.2)))
+
+class Cooling(NamedTuple):
+    """Slow cooling finds the same few good minima again and again; quick cooling finds the rare ones.
+
+    The rate at which a map takes shape depends on the data.
+    """
+
+    sweeps: int
+    first_rate: float
+    last_rate: float
+
+
+COOLINGS = (Cooling(3000, 1.5, 0.4), Cooling(2000, 1.9, 0.5), Cooling(100, 1.9, 0.5), Cooling(2000, 1.0, 0.2))
 # A transform's best map need not lie near a good ratio map, so it needs more of the rare ones.
-FITTED_COOLINGS = (COOLINGS[0], COOLINGS[2], (400, (1.9, 0.5)), (30, (1.9, 0.5)))
+FITTED_COOLINGS = (COOLINGS[0], COOLINGS[2], Cooling(400, 1.9, 0.5), Cooling(30, 1.9, 0.5))
 WINDOWS = (4, 8)
+
+
+def anneal(
+    pairs: Dense, maps: Reals, cooling: Cooling, random: np.random.Generator, searcher: Searcher
+) -> None:
+    """With fewer sweeps below 60 objects, where each meets a large share of the pairs."""
+    sweeps = searcher.scaled(cooling.sweeps * min(pairs.size, 60) // 60 + 1)
+    moves.anneal(pairs, maps, moves.cooling(sweeps, WINDOWS, cooling[1:]), random, searcher.run)
 
 
 def attempt(
@@ -31,9 +53,7 @@ def attempt(
         outcome, phase = searcher.scattered(pairs, random), "annealing"
         if not pairs.is_sparse:
             coolings = COOLINGS if objective is pairs else FITTED_COOLINGS
-            sweeps, rates = coolings[index % len(coolings)]
-            schedule = moves.cooling(searcher.scaled(sweeps * min(pairs.size, 60) // 60 + 1), WINDOWS, rates)
-            moves.anneal(as_dense(pairs), outcome.points, schedule, random, searcher.run)
+            anneal(as_dense(pairs), outcome.points, coolings[index % len(coolings)], random, searcher)
             return searcher.descend(objective, outcome, FINE, phase, steps=steps)
         _anneal_list(as_listed(pairs), outcome, random, searcher)
     searcher.descend(objective, outcome, ROUGH, phase, steps=steps)

@@ -6,20 +6,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from proximap.arrays import Reals
 from proximap.kernels.visits import Visit
 from proximap.objectives.base import Descendible, Objective
 from proximap.objectives.fixed import Fixed
 from proximap.options import Options
 from proximap.pairs.base import PairSet
+from proximap.pairs.dense import Dense
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
 from proximap.solvers import moves
-from proximap.solvers.multistart import Multistart
+from proximap.solvers.multistart import Attempt, Multistart
 from proximap.solvers.outcome import Outcome
 from proximap.solvers.starts import classical_start, generator, jittered, random_start
 
 ROUGH = 1e-4  # A tolerance that is enough to tell which minimum a start reaches.
 FINE = 1e-6  # The tolerance for ranking minima, and the smallest that float32 allows.
+MOST_STEPS = 500  # Of a descent that only ranks a start.
 SURE = 24  # Starts that must agree on the lowest minimum, unless nearly all do.
 
 
@@ -59,9 +62,16 @@ class Searcher:
         steps: int | None = None,
     ) -> Outcome:
         """L-BFGS, after the phase that is named."""
-        limit = (self.counted and self.options.max_iterations) or outcome.iterations + 500
+        limit = (self.counted and self.options.max_iterations) or outcome.iterations + MOST_STEPS
         limit = min(limit, outcome.iterations + (steps or limit))
         return moves.descend(objective, outcome, self.run, tolerance, limit, (after, "descent"), self.fixed)
+
+    def descend_each(
+        self, pairs: Dense, maps: Reals, phases: list[str], lowest: float = math.inf
+    ) -> list[Outcome]:
+        """L-BFGS on a stack of maps, each after its phase. `lowest` is the stress to beat."""
+        limit = min((self.counted and self.options.max_iterations) or MOST_STEPS, MOST_STEPS)
+        return moves.descend_each(pairs, maps, phases, self.run, FINE, limit, lowest)
 
     def relocate(
         self,
@@ -85,7 +95,7 @@ class Searcher:
 
     def repeat(
         self,
-        attempt: Callable[[int], Outcome],
+        attempt: Attempt,
         pairs: Descendible,
         norm: float,
         least: int,

@@ -1,6 +1,7 @@
 """Which search a problem gets, and the polish of its best map."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from proximap.pairs.listed import as_dense
 from proximap.results import Starts
 from proximap.runtime.run import Run
 from proximap.solvers import moves
-from proximap.solvers.auto import coarse, newton, precise, refit, restarts, saturated, sparse
+from proximap.solvers.auto import batches, coarse, newton, precise, refit, restarts, saturated, sparse
 from proximap.solvers.auto.collapse import has_collapsed
 from proximap.solvers.auto.precise import NEARLY_EXACT
 from proximap.solvers.auto.searcher import FINE, ROUGH, Searcher
@@ -136,11 +137,9 @@ def _search_small(pairs: PairSet, transformed: Transformed | None, searcher: Sea
     most = int(np.clip(budget // pairs.known, least, MOST_STARTS))
     if sparse.applies(pairs, searcher.options.dimensions):
         return sparse.search(pairs, transformed or pairs, most, searcher)
-    minima, tried = searcher.repeat(
-        lambda index: restarts.attempt(pairs, transformed or pairs, index, searcher),
-        pairs,
-        pairs.norm,
-        8,
-        most,
-    )
+    if transformed or pairs.is_sparse:
+        attempt = partial(restarts.attempt, pairs, transformed or pairs, searcher=searcher)
+        minima, tried = searcher.repeat(attempt, pairs, pairs.norm, 8, most)
+    else:
+        minima, tried = batches.search(as_dense(pairs), searcher)
     return minima[0], tried
