@@ -20,7 +20,9 @@ import orjson
 import psutil
 from scipy.spatial.distance import cdist
 
+import proximap
 from benchmarks import timing
+from proximap_service.jobs.folder import durable
 from proximap_service.settings import Settings
 from tests.service.jobs.support import TRIANGLE, ended, events, slow, solving, starts, submit
 from tests.service.live import Server, wait_until
@@ -101,9 +103,8 @@ def measured_job(server: Server, path: Path, query: str = "") -> tuple[float, fl
     return seconds, max(sizes) / GIB
 
 
-def large_inputs(server: Server, folder: Path) -> Iterator[Row]:
-    random, path = np.random.default_rng(0), folder / "input"
-    times = []
+def many_points(server: Server, path: Path) -> Iterator[Row]:
+    random, times = np.random.default_rng(0), []
     for count in (100_000, 1_000_000):
         path.write_bytes(npy(random.normal(size=(count, 30))))
         seconds, peak = measured_job(server, path, "input=points")
@@ -115,23 +116,50 @@ def large_inputs(server: Server, folder: Path) -> Iterator[Row]:
         "under 20 s, 2 GiB and 12×",
     )
 
-    points = random.random((DENSE_OBJECTS, 10))
-    matrix_size = DENSE_OBJECTS**2 * 8 / GIB
-    for form in (".npy", "text"):
-        with path.open("wb") as file:
-            if form == ".npy":
-                header = {"descr": "<f8", "fortran_order": False, "shape": (DENSE_OBJECTS, DENSE_OBJECTS)}
-                np.lib.format.write_array_header_1_0(file, header)
-            for block in np.array_split(points, 100):
-                rows = cdist(block, points).round(5)
-                file.write(rows.data if form == ".npy" else csv_lines(rows))
-        seconds, peak = measured_job(server, path)
-        yield (
-            f"{DENSE_OBJECTS:,} dense objects from {form}",
-            f"{seconds:.0f} s, {peak:.2f} GiB",
-            f"{peak / matrix_size:.2f}× the float64 matrix",
-            "at most 2×",
-        )
+
+def dense_array(server: Server, path: Path) -> Iterator[Row]:
+    matrix = dense_rows(dense_points())
+    proximap.warm_up()
+    solve = proximap.embed(matrix).seconds
+    write = timing.seconds(partial(save_synced, path, matrix))
+    del matrix
+    seconds, peak = measured_job(server, path)
+    yield dense_row(".npy", seconds, peak)
+    yield (
+        "that job's time, over two solves and one synced write",
+        f"{seconds / (2 * solve + write):.2f}×",
+        f"{solve:.1f} s solved in Python, {write:.1f} s written",
+        "at most 1×",
+    )
+
+
+def dense_text(server: Server, path: Path) -> Iterator[Row]:
+    with path.open("wb") as file:
+        file.writelines(csv_lines(dense_rows(block)) for block in np.array_split(dense_points(), 100))
+    yield dense_row("text", *measured_job(server, path))
+
+
+def dense_points() -> np.ndarray:
+    return np.random.default_rng(0).random((DENSE_OBJECTS, 10))
+
+
+def dense_rows(points: np.ndarray) -> np.ndarray:
+    rows = cdist(points, dense_points())
+    return rows.round(5, out=rows)
+
+
+def dense_row(form: str, seconds: float, peak: float) -> Row:
+    return (
+        f"{DENSE_OBJECTS:,} dense objects from {form}",
+        f"{seconds:.1f} s, {peak:.2f} GiB",
+        f"{peak * GIB / (8 * DENSE_OBJECTS**2):.2f}× the float64 matrix",
+        "at most 2×",
+    )
+
+
+def save_synced(path: Path, array: np.ndarray) -> None:
+    with durable(path) as file:
+        np.save(file, array)
 
 
 def csv_lines(rows: np.ndarray) -> bytes:
@@ -144,7 +172,7 @@ def main() -> None:
         wait_until(lambda: len(events(server, "worker ready")) == workers, 300)
         parts = [overheads(server), cancel(server), idle(server)]
         if "--small" not in sys.argv:
-            parts.append(large_inputs(server, Path(folder)))
+            parts += [part(server, Path(folder, "input")) for part in (many_points, dense_array, dense_text)]
         timing.print_table(("jobs", "figure", "beside it", "target"), chain(*parts))
 
 
