@@ -1,4 +1,4 @@
-"""The `proximap` command. Each subcommand imports only what it needs, so that it starts soon."""
+"""The subcommands. Each imports only what it needs, so that it starts soon."""
 
 import gc
 import json
@@ -48,18 +48,21 @@ def serve(host: str, port: int) -> None:
     from proximap_service.pool.forking import start_fork_server
 
     start_fork_server()  # First, so that it loads the kernels while this process loads the rest.
+    settings = read_settings()  # Before the slow imports, so that a mistake is told at once.
 
     from proximap_service.cli.serving import start_service
 
-    start_service(read_settings(), host, port)
+    start_service(settings, host, port)
 
 
 @main.command()
 def worker() -> None:
     """Run job workers only."""
+    settings = read_settings()
+
     from proximap_service.cli.serving import start_workers
 
-    start_workers(read_settings())
+    start_workers(settings)
 
 
 @main.command()

@@ -25,7 +25,7 @@ def read_settings() -> "Settings":
 
 
 def job_limits() -> "Limits":
-    """pydantic takes longer to load than a small file to map, so it reads them only if anything is set."""
+    """The settings are read only if one is set, since importing pydantic takes longer than a small solve."""
     from proximap_service.limits import DEFAULT_JOB_LIMITS
 
     is_any_set = any(name.upper().startswith(PREFIX) for name in os.environ)

@@ -116,6 +116,8 @@ def _plot_options(flags: dict[str, Any]) -> MapOptions | None:
     if query and not (path and flags["plot_kind"] == "map"):
         raise click.UsageError(f"--plot-{query[0][0]} needs --plot, and applies only to --plot-kind map.")
     if not path:
+        if flags["plot_kind"] != "map":
+            raise click.UsageError("--plot-kind needs --plot, the file to draw into.")
         return None
     return MapOptions.parse(*read_query([*query, ("format", path.suffix[1:].lower())], MapOptions))
 

@@ -51,6 +51,11 @@ def test_the_names_of_the_outputs_choose_their_formats(client, tmp_path):
     assert (tmp_path / "fit.PNG").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize(("flag", "value"), [("--plot-kind", "shepard"), ("--plot-colour", "kind")])
+def test_a_plot_s_flag_is_refused_without_a_file_to_draw_into(flag, value):
+    assert f"{flag} needs --plot" in embed(CITIES, flag, value, status=2).stderr
+
+
 def test_warnings_stay_out_of_the_result():
     printed = embed("-", "--format", "csv", input='{"condensed": [3, 5, 4, 4, null, 3]}')
     assert len(printed.stdout.splitlines()) == 5
