@@ -1,8 +1,6 @@
-"""Offer a service twice what it can handle, on loopback, and check that it degrades as promised.
+"""Offer a service twice what it can handle, on loopback, and check that it degrades as promised."""
 
-python -m scripts.load [SECONDS]
-"""
-
+import argparse
 import io
 import json
 import random
@@ -15,12 +13,14 @@ from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, suppress
 from http.client import HTTPConnection
+from typing import Any
 
 import httpx
 import numpy as np
 import psutil
 from scipy.spatial.distance import pdist, squareform
 
+from proximap.arrays import Reals
 from tests.service.live import Server, wait_until
 
 CLIENTS = 64
@@ -36,12 +36,12 @@ SHARES = {
 WARM_UP_SHARE = 0.2  # Of the run: pools and caches fill during it, so growth is measured after it.
 
 
-def matrix(size):
+def matrix(size: int) -> Reals:
     return squareform(pdist(np.random.default_rng(size).random((size, 6))))
 
 
 class Load:
-    def __init__(self, server):
+    def __init__(self, server: Server):
         self.client = server.client
         self._own = threading.local()
         self._tls = ssl.create_default_context()  # Unused, but each client would take long to make its own.
@@ -59,7 +59,7 @@ class Load:
         self.statuses, self.times, self.jobs = defaultdict(Counter), defaultdict(list), []
         self.checked, self.lost = 0, []
 
-    def send(self, kind, path, body, **options):
+    def send(self, kind: str, path: str, body: bytes, **options: Any) -> httpx.Response | None:
         # One client for each thread: a shared pool may close a connection that another thread has just taken.
         if not hasattr(self._own, "client"):
             limits = httpx.Limits(max_keepalive_connections=0)
@@ -78,7 +78,7 @@ class Load:
             self.times[kind].append(time.perf_counter() - began)
         return response
 
-    def act(self, kind):
+    def act(self, kind: str) -> None:
         if kind.endswith("job"):
             response = self.send(kind, "/v1/jobs", self.binary)
             if response is not None and response.status_code == 202:
@@ -93,7 +93,7 @@ class Load:
             bodies = {"small": self.small, "large JSON": self.large, "large .npy": self.binary}
             self.send(kind, "/v1/embeddings", bodies.get(kind) or random.choice(self.bad))
 
-    def check_jobs(self):
+    def check_jobs(self) -> bool:
         """Check and delete the jobs that have ended, before they fill the disk. True if all have."""
         allowed = {"job": ["succeeded"], "cancelled job": ["succeeded", "cancelled"]}
         for path, kind in self.jobs[self.checked :]:
@@ -106,11 +106,11 @@ class Load:
         return True
 
 
-def choose():
+def choose() -> str:
     return random.choices(list(SHARES), list(SHARES.values()))[0]
 
 
-def capacity(load):
+def capacity(load: Load) -> float:
     """Actions a second, when four clients each wait for their answer, and jobs are run to their end."""
     began = time.monotonic()
     with ThreadPoolExecutor(4) as clients:
@@ -119,7 +119,8 @@ def capacity(load):
     return done / (time.monotonic() - began)
 
 
-def resources(server):
+def resources(server: Server) -> Reals:
+    """The service's memory in MiB, and its threads, file handles and processes."""
     total = np.zeros(4)
     for each in [api := psutil.Process(server.process.pid), *api.children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):  # The pool's processes come and go.
@@ -127,7 +128,7 @@ def resources(server):
     return total
 
 
-def probe(port, seconds, path, body=None):
+def probe(port: int, seconds: float, path: str, body: bytes | None = None) -> list[float]:
     """The times of one request. It has its own process, so as not to time this one's busy threads."""
     deadline, times = time.monotonic() + seconds, []
     while time.monotonic() < deadline:
@@ -141,11 +142,11 @@ def probe(port, seconds, path, body=None):
     return times
 
 
-def offer(load, server, rate, seconds):
+def offer(load: Load, server: Server, rate: float, seconds: float) -> Reals:
     """Arrivals that do not wait for answers. Returns the service's resources, second by second."""
     deadline, samples = time.monotonic() + seconds, []
 
-    def watch():
+    def watch() -> None:
         while time.monotonic() < deadline:
             samples.append(resources(server))
             load.check_jobs()
@@ -170,7 +171,10 @@ def offer(load, server, rate, seconds):
     return np.array(samples[int(len(samples) * WARM_UP_SHARE) :])
 
 
-def main(seconds=600.0):
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seconds", type=float, nargs="?", default=600)
+    seconds = parser.parse_args().seconds
     random.seed(0)
     with tempfile.TemporaryDirectory() as folder, Server(folder, workers=2) as server:
         load = Load(server)
@@ -202,4 +206,4 @@ def main(seconds=600.0):
 
 
 if __name__ == "__main__":
-    main(*map(float, sys.argv[1:]))
+    main()
