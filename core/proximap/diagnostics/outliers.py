@@ -4,6 +4,7 @@ A large residual alone is no evidence, since honest data in many dimensions has 
 outlying only if it also breaks the triangle inequality by about as much, or misses a fixed point by far more.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -142,11 +143,10 @@ def _misfits(solved: Solved, pairs: PairSet, objects: Integers, rows: Floats) ->
     typical = _median(rows.take(sample))
     least = max(RESIDUALS * _median(np.abs(residuals.take(sample))), typical)
     # A value that is too long makes its neighbours look too short, so those come second.
-    for sign, large in ((1, residuals > least / 3), (-1, residuals < -least / 2)):
-        cells = np.flatnonzero(large)
-        worst = cells[np.argsort(-sign * residuals.take(cells))[:TESTED]]
-        suspects = _tested(pairs, objects, rows, worst, too_long=sign > 0)
-        if suspects := [each for each in suspects if least < sign * (each.value - each.implied) < np.inf]:
+    for sign, bound in ((1, least / 3), (-1, least / 2)):
+        cells = np.flatnonzero((signed := sign * residuals.ravel()) > bound)
+        worst = cells[np.argsort(-signed[cells])[:TESTED]]
+        if suspects := _tested(pairs, objects, rows, worst, too_long=sign > 0, least=least):
             # Squared or very noisy distances violate it everywhere, and then no pair is to blame.
             longer = np.flatnonzero(rows >= typical)
             others = _tested(pairs, objects, rows, longer[:: len(longer) // (2 * TESTED) + 1], too_long=True)
@@ -192,21 +192,30 @@ def _stray_ranges(solved: Solved, pairs: PairSet) -> list[Suspect]:
 
 
 def _tested(
-    pairs: PairSet, objects: Integers, rows: Floats, cells: Integers, too_long: bool
+    pairs: PairSet,
+    objects: Integers,
+    rows: Floats,
+    cells: Integers,
+    too_long: bool,
+    least: float | None = None,
 ) -> list[Suspect]:
-    """These cells of `rows`, each pair once, with the shortest path or the largest difference via a third."""
+    """These cells of `rows`, each pair once, with the shortest path or the largest difference via a third.
+
+    With `least`, only those that pass this bound by more than that.
+    """
     if not len(cells):
         return []
     places, seconds = np.divmod(cells, pairs.size)
-    own, other = rows[places], pairs.rows(seconds)
+    own, other, values = rows[places], pairs.rows(seconds), rows.take(cells)
     if too_long:  # A zero may stand for "missing", so no path takes one.
-        bounds = np.min(own + other, axis=1, where=(own > 0) & (other > 0), initial=np.inf)
+        bounds = (own + other).min(axis=1, where=np.minimum(own, other) > 0, initial=np.inf)
     else:
         bounds = np.fmax.reduce(np.abs(own - other), axis=1, initial=0)
-    found = zip(
-        objects[places].tolist(), seconds.tolist(), rows.flat[cells].tolist(), bounds.tolist(), strict=True
-    )
-    return list({frozenset(each[:2]): Suspect(*each) for each in found}.values())
+    kept: Iterable[int] = range(len(cells))
+    if least is not None:
+        kept = np.flatnonzero((values - bounds if too_long else bounds - values) > least).tolist()
+    found = (Suspect(int(objects[places[at]]), int(seconds[at]), values[at], bounds[at]) for at in kept)
+    return list({frozenset(each[:2]): each for each in found}.values())
 
 
 def _median(values: Floats) -> float:

@@ -29,7 +29,7 @@ def runs_backwards(square: Floats) -> bool:
     with an outlier a negative triangle score.
     """
     known = ~np.isnan(square)
-    pairs, largest = known.sum() / 2, np.fmax.reduce(square, axis=None, initial=0)
+    pairs, largest = np.count_nonzero(known) / 2, np.fmax.reduce(square, axis=None, initial=0)
     if pairs < FEWEST_PAIRS or not largest:
         return False
     values = square / largest
@@ -65,9 +65,9 @@ def _row_score(centred: Floats, known: Floats) -> float:
     """Close objects have similar rows, so this correlates each value with the distance between its rows."""
     shared, squares = known @ known, centred**2 @ known
     usable = (known > 0) & (shared >= 2)
-    if usable.sum() / 2 < FEWEST_PAIRS:
+    if np.count_nonzero(usable) / 2 < FEWEST_PAIRS:
         return 0.0
-    gaps = np.sqrt((squares + squares.T - 2 * centred @ centred)[usable].clip(0) / shared[usable])
+    gaps = np.sqrt(np.maximum(squares + squares.T - 2 * centred @ centred, 0)[usable] / shared[usable])
     return _correlation_score(centred[usable], gaps) / 1.55  # 1.55 is its deviation on random data.
 
 
@@ -86,9 +86,12 @@ def _may_be_a_lattice(centred: Floats, known: Floats) -> bool:
 
 def _correlation_score(first: Floats, second: Floats) -> float:
     """Fisher's z, for values that hold each pair twice."""
-    if min(first.std(), second.std()) < ROUNDING:
+    first, second = first - first.sum() / len(first), second - second.sum() / len(first)
+    squares = first @ first, second @ second
+    if min(squares) < len(first) * ROUNDING**2:
         return 0.0
-    return math.atanh(np.corrcoef(first, second)[0, 1].clip(-0.9999, 0.9999)) * math.sqrt(len(first) / 2)
+    correlation = first @ second / math.sqrt(math.prod(squares))
+    return math.atanh(min(max(correlation, -0.9999), 0.9999)) * math.sqrt(len(first) / 2)
 
 
 def _triangle_score(centred: Floats, known: Floats) -> float:

@@ -101,7 +101,7 @@ def _partners(pairs: Dense | Listed, chosen: Integers) -> Integers:
 def _among(pairs: Dense | Listed, chosen: Integers) -> Floats:
     """The square of the chosen objects, with NaN on its diagonal."""
     if isinstance(pairs, Dense):
-        square: Floats = pairs.values[np.ix_(chosen, chosen)]
+        square: Floats = pairs.values[chosen[:, None], chosen]
         np.fill_diagonal(square, np.nan)
         return square
     places, square = np.full(pairs.size, -1), np.full((len(chosen),) * 2, np.nan)

@@ -121,7 +121,7 @@ class Cloud:
             found = scipy.spatial.distance.cdist(block.rows, others.rows, **named)
         if metric in ("minkowski", "braycurtis") and not np.isfinite(found.max()):
             raise InputError(f"Two rows of `points` have no finite {metric} distance.", field="points")
-        return np.asarray(np.divide(found, self.shrink, dtype=np.float64))
+        return np.asarray(np.multiply(found, 1 / self.shrink, dtype=np.float64))
 
     def against(self, chosen: Integers, use: Callable[[Floats, slice], Floats], run: Run) -> list[Floats]:
         """`use` of each block of all objects' distances to the chosen ones."""
@@ -138,7 +138,11 @@ class Cloud:
     def square(self, chosen: Any, run: Run) -> tuple[Floats, float]:
         """The distances among the chosen objects, and the largest of them."""
         points = self.points[chosen]
-        height = np.clip(math.sqrt(4e8 / self.pair_cost), 8, 256)
+        height = min(max(math.sqrt(4e8 / self.pair_cost), 8), 256)
+        if len(points) <= 1.5 * height:  # Threads would take longer to start.
+            run.require_time()
+            values = self._among(Block(self.features(points)))
+            return values, float(values.max())
         bands = [slice(*band) for band in blocks(len(points), 1, height)]
         parts = run.map(lambda band: Block(self.features(points[band])), bands)
         values = np.empty((len(points), len(points)))
@@ -146,15 +150,18 @@ class Cloud:
         def fill(corner: tuple[int, int]) -> float:
             run.require_time()
             row, column = corner
-            tile = self.between(parts[row], parts[column])
-            if row == column:  # Its two triangles may have been rounded differently.
-                tile = np.minimum(tile, tile.T)
+            tile = self._among(parts[row]) if row == column else self.between(parts[row], parts[column])
             values[bands[row], bands[column]], values[bands[column], bands[row]] = tile, tile.T
             return float(tile.max())
 
         # Band by band from the diagonal, so that threads seldom prepare the same block.
         corners = [(row, row - gap) for gap in range(len(bands)) for row in range(gap, len(bands))]
         return values, max(run.map(fill, corners, counts=True))
+
+    def _among(self, block: Block) -> Floats:
+        """Between wide rows, the two triangles may have been rounded differently."""
+        square = self.between(block, block)
+        return np.minimum(square, square.T) if block.is_wide else square
 
     def dense(self, chosen: Any, run: Run, weights: Floats | None = None) -> Dense:
         values, largest = self.square(chosen, run)

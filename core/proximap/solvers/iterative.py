@@ -33,7 +33,7 @@ def solution_of(found: Found, frame: Frame, run: Run) -> Solution:
     best = found.best
     return Solution(
         coordinates=frame.outward(by_object(best.points, frame.task.size)),
-        trace=[replace(entry, stress=entry.stress * run.stress_unit) for entry in best.trace],
+        trace=best.scaled_trace(run.stress_unit),
         iterations=best.iterations,
         stop_reason="time_limit" if run.timed_out else best.stop_reason,
         starts=found.starts,

@@ -43,6 +43,10 @@ class Outcome:
         self.trace.append(TraceEntry(self.iterations, phase, stress, run.seconds))
         run.report(None, self.iterations, stress)
 
+    def scaled_trace(self, unit: float) -> list[TraceEntry]:
+        """With its stress in the caller's units."""
+        return [TraceEntry(at.iteration, at.phase, at.stress * unit, at.seconds) for at in self.trace]
+
     def copy(self) -> Self:
         return replace(self, points=aligned_copy(self.points), trace=list(self.trace))
 

@@ -1,7 +1,5 @@
 """The solver of several sources: L-BFGS on the common map and the weights together, from many starts."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from proximap.objectives.views import Views
@@ -28,7 +26,7 @@ def solve(task: Task, run: Run) -> Solution:
     coordinates, weights = in_standard_form(objective, best.points)
     return Solution(
         coordinates=np.ascontiguousarray(coordinates),
-        trace=[replace(entry, stress=entry.stress * run.stress_unit) for entry in best.trace],
+        trace=best.scaled_trace(run.stress_unit),
         iterations=best.iterations,
         stop_reason="time_limit" if run.timed_out else best.stop_reason,
         starts=Starts(tried, best.starts),

@@ -71,7 +71,7 @@ def solve(task: Task, objects: Floats | None, run: Run) -> Solution:
         )
     return Solution(
         coordinates=coordinates,
-        trace=[replace(entry, stress=entry.stress * run.stress_unit) for entry in found.trace],
+        trace=found.scaled_trace(run.stress_unit),
         iterations=found.iterations,
         stop_reason="time_limit" if run.timed_out else found.stop_reason,
         starts=starts,
