@@ -27,6 +27,7 @@ Extra = Literal["shepard", "spectrum", "features", "variables", "dimension_scan"
 MAX_DIMENSIONS = 100
 MAX_STEPS = 8
 COUNT_METRICS = ("braycurtis", "jaccard")
+BY_TOTAL = ("relative", "hellinger", "wisconsin")  # The steps that divide each row by its sum.
 ITERATIVE = ("auto", "geometric", "smacof")
 # The extra parts that solve the problem again, those that draw random numbers, and those that can be cut off.
 REFITS = ("dimension_scan", "stability", "significance")
@@ -111,6 +112,12 @@ class ReadingOptions(Declared):
         if "clr" in self.preprocess[:-1]:
             message = "`clr` gives negative values, which no other step takes. Put it last in `preprocess`."
             raise InputError(message, field="preprocess")
+        if "clr" in self.preprocess and not set(BY_TOTAL).isdisjoint(self.preprocess):
+            raise InputError(
+                "`clr` adds 1 to each count, which would swamp the proportions that the steps before it "
+                "give. Use it alone: it already takes out each row's size.",
+                field="preprocess",
+            )
         if "clr" in self.preprocess and self.metric in COUNT_METRICS:
             raise InputError(
                 f"`clr` would destroy the counts that metric={self.metric} compares. With metric=euclidean "

@@ -12,9 +12,8 @@ from proximap.inputs.features import check_features
 from proximap.inputs.geography import check_degrees, latitude_column
 from proximap.inputs.matching import Objects
 from proximap.inputs.tables import checked_numbers, name_of, names_of, read_numbers, refuse_cell
-from proximap.options import ReadingOptions
+from proximap.options import BY_TOTAL, ReadingOptions
 from proximap.pairs.cloud import ANGLES, Cloud
-from proximap.pairs.preprocessing import BY_TOTAL
 from proximap.runtime.run import blocks
 
 
@@ -42,6 +41,12 @@ def check_counts(points: Reals, labels: Sequence[str] | None, options: ReadingOp
     if points.min() < 0:
         fault = f"is negative, but preprocess={options.preprocess[0]} is for counts and other amounts."
         refuse_cell(points, lambda block: block < 0, "points", fault, labels)
+    if "clr" in options.preprocess and _are_proportions(points):
+        raise InputError(
+            "The rows of `points` sum to 1, and preprocess=clr adds 1 to each value, which would swamp them. "
+            "Send the counts, or the proportions times the samples' sizes; or use preprocess=hellinger.",
+            field="preprocess",
+        )
     dividing = [step for step in options.preprocess if step in BY_TOTAL]
     if dividing and len(empty := empty_rows(points)):
         raise InputError(
@@ -50,6 +55,12 @@ def check_counts(points: Reals, labels: Sequence[str] | None, options: ReadingOp
             field="points",
             cell=(int(empty[0]), 0),
         )
+
+
+def _are_proportions(points: Reals) -> bool:
+    """Rounded ones too. Rows of a single count also sum to 1."""
+    totals = points.sum(axis=1)
+    return bool(((np.abs(totals - 1) < 0.05) | (totals == 0)).all() and (points % 1).any())
 
 
 def check_points(cloud: Cloud, points: Reals, labels: Sequence[str] | None) -> None:

@@ -10,8 +10,6 @@ from proximap.arrays import Floats, Reals
 from proximap.options import Step
 from proximap.runtime.run import blocks
 
-BY_TOTAL = ("relative", "hellinger", "wisconsin")  # They divide each row by its sum.
-
 
 def _relative(rows: Floats) -> Floats:
     """An empty row stays empty. `prepare` refuses one, but a resample of the features may have some."""

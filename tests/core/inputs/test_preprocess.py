@@ -84,6 +84,8 @@ def test_a_projection_uses_the_column_maxima_of_the_mapped_table():
             "zero for .b., and preprocess=hellinger",
         ),
         ({"points": COUNTS, "preprocess": ["clr", "sqrt"]}, "Put it last"),
+        ({"points": COUNTS, "preprocess": ["relative", "clr"]}, "Use it alone"),
+        ({"points": [[0.33, 0.33, 0.33], [0.9, 0.1, 0]], "preprocess": ["clr"]}, "Send the counts"),
         ({"points": COUNTS, "preprocess": ["clr"], "metric": "braycurtis"}, "destroy the counts"),
         ({"points": COUNTS, "preprocess": {"sqrt", "relative"}}, "must be one of"),
         ({"points": COUNTS, "preprocess": ["sqrt"] * 9}, "at most 8 steps"),
@@ -107,3 +109,10 @@ def test_features_come_from_a_frame_and_choose_its_columns():
     chosen = pm.prepare(pm.Data(points=frame, features=["c", "a"]), pm.Options(preprocess=["sqrt"]))
     assert chosen.features == ["c", "a"]
     np.testing.assert_array_equal(chosen.cloud.points, COUNTS[:, [2, 0]])
+
+
+def test_clr_of_proportions_times_a_size_gives_aitchisons_distance(random):
+    shares = random.dirichlet([2, 2, 2], 12)
+    logs = np.log(shares) - np.log(shares).mean(axis=1, keepdims=True)
+    found = pm.embed(points=1e6 * shares, preprocess=["clr"], method="classical")
+    assert pdist(found.coordinates) == pytest.approx(pdist(logs), abs=1e-3)

@@ -11,8 +11,8 @@ from proximap.arrays import Integers, Reals
 from proximap.errors import InputError
 from proximap.inputs.derived import derived
 from proximap.inputs.problem import Problem
+from proximap.options import BY_TOTAL
 from proximap.pairs.cloud import LENGTHS, Cloud
-from proximap.pairs.preprocessing import BY_TOTAL
 
 ATTEMPTS, MOST_CORRECTION = 50, 2
 
