@@ -19,13 +19,15 @@ from proximap.solvers.outcome import SAME_MINIMUM, Outcome
 from proximap.solvers.starts import random_start
 
 # Up to so many objects: the starts in a batch, and the most batches.
-SIZES = ((24, 16, 16), (48, 16, 8), (160, 8, 4), (200, 4, 4), (math.inf, 4, 2))
+SIZES = ((24, 16, 16), (48, 16, 8), (160, 8, 8), (math.inf, 4, 8))
 # One for each batch in turn. The first is the shortest, since its batch also makes the classical map.
 COOLINGS = (Cooling(600, 1.9, 0.5), Cooling(1000, 1.4, 0.3), Cooling(300, 1.9, 0.5), Cooling(1200, 1.9, 0.5))
 # These are mild enough to keep a map's outline while they rearrange its parts.
 REHEATINGS = (Cooling(200, 1.1, 0.4), Cooling(200, 0.6, 0.3))
-RELOCATED_FROM = 50  # Objects. Among fewer, reheating alone moves a misplaced one.
+FEW = 48  # Objects. So few have few minima, and reheating alone moves a misplaced one.
 AGREEING_SHARE, FEWEST_AGREEING = 0.4, 6
+# More objects have countless minima. If so many starts end so near the lowest, more would gain little.
+NEAR_STARTS, NEAR = 4, 0.004
 
 
 def search(
@@ -39,11 +41,7 @@ def search(
     batch = _Batch(pairs, searcher, searcher.scaled(size), slack * SAME_MINIMUM * pairs.norm)
     batches = Batches(batch.size, batch.attempt)
     most_starts = size * (most or affordable)
-    return searcher.repeat(batches, pairs, slack * pairs.norm, 2 * batch.size, most_starts, _many_agree)
-
-
-def _many_agree(minima: list[Outcome], tried: int) -> bool:
-    return minima[0].starts >= max(AGREEING_SHARE * tried, FEWEST_AGREEING)
+    return searcher.repeat(batches, pairs, slack * pairs.norm, 2 * batch.size, most_starts, batch.is_sure)
 
 
 @dataclass(frozen=True)
@@ -70,6 +68,12 @@ class _Batch:
                 found.append(improved)
         return found
 
+    def is_sure(self, minima: list[Outcome], tried: int) -> bool:
+        if self.pairs.size <= FEW:
+            return minima[0].starts >= max(AGREEING_SHARE * tried, FEWEST_AGREEING)
+        bound = minima[0].stress * (1 + NEAR) + self.margin
+        return sum(minimum.starts for minimum in minima if minimum.stress <= bound) >= NEAR_STARTS
+
     def _improved(self, best: Outcome, copies: int, random: np.random.Generator) -> Outcome:
         pairs, searcher = self.pairs, self.searcher
         for cooling in REHEATINGS:
@@ -78,7 +82,7 @@ class _Batch:
             restarts.anneal(pairs, maps, cooling, random, searcher)
             found = searcher.descend_each(pairs, maps, ["annealing"] * copies, best.stress)
             best = min([best, *found], key=lambda outcome: outcome.stress)
-        return searcher.relocate(pairs, best, 2, FINE, random) if pairs.size >= RELOCATED_FROM else best
+        return searcher.relocate(pairs, best, 2, FINE, random) if pairs.size > FEW else best
 
     def _stack(self, count: int) -> Reals:
         shape = count, self.searcher.options.dimensions, padded(self.pairs.size)

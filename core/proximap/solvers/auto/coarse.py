@@ -22,7 +22,7 @@ from proximap.solvers.auto.searcher import ROUGH, Searcher
 from proximap.solvers.outcome import Outcome, best_of
 
 CLUSTERS = 160
-BATCHES = 2  # Of starts on the clusters.
+BATCHES = 4  # The most batches of starts on the clusters.
 SAME_MINIMUM = 30  # On clusters, two minima count as one within this multiple of the usual tolerance.
 # Clusters cannot rank minima this close in stress, so some are tried on all objects.
 CLOSE, RIVALS = 0.012, 4
