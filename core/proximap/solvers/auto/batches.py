@@ -5,6 +5,7 @@ One start takes less time than a call from Python does, so each call of a kernel
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,30 +19,50 @@ from proximap.solvers.multistart import Batches
 from proximap.solvers.outcome import SAME_MINIMUM, Outcome
 from proximap.solvers.starts import random_start
 
-# Up to so many objects: the starts in a batch, and the most batches.
-SIZES = ((24, 16, 16), (48, 16, 8), (160, 8, 8), (math.inf, 4, 8))
-# One for each batch in turn. The first is the shortest, since its batch also makes the classical map.
+
+class Plan(NamedTuple):
+    """The search of up to so many `objects`."""
+
+    objects: float
+    batch: int  # Starts in a batch.
+    least: int
+    most: int
+    # The search ends once so many starts are within this share of the lowest stress.
+    agreeing: int
+    near: float
+
+
+# A few objects have few minima, and the lowest can be found. More have countless ones of nearly equal stress.
+PLANS = (
+    Plan(24, batch=32, least=32, most=256, agreeing=12, near=0),
+    Plan(48, batch=32, least=32, most=128, agreeing=12, near=0),
+    Plan(160, batch=8, least=16, most=64, agreeing=4, near=0.004),
+    Plan(math.inf, batch=4, least=8, most=32, agreeing=4, near=0.004),
+)
+# One for each batch in turn. The first is short, since its batch also makes the classical map.
 COOLINGS = (Cooling(600, 1.9, 0.5), Cooling(1000, 1.4, 0.3), Cooling(300, 1.9, 0.5), Cooling(1200, 1.9, 0.5))
 # These are mild enough to keep a map's outline while they rearrange its parts.
 REHEATINGS = (Cooling(200, 1.1, 0.4), Cooling(200, 0.6, 0.3))
-FEW = 48  # Objects. So few have few minima, and reheating alone moves a misplaced one.
-AGREEING_SHARE, FEWEST_AGREEING = 0.4, 6
-# More objects have countless minima. If so many starts end so near the lowest, more would gain little.
-NEAR_STARTS, NEAR = 4, 0.004
+FEW = 48  # Among so few objects, reheating alone moves a misplaced one.
 
 
 def search(
     pairs: Dense, searcher: Searcher, most: int | None = None, slack: float = 1
 ) -> tuple[list[Outcome], int]:
-    """The distinct minima of up to `most` batches, lowest first, and the number of starts.
+    """The distinct minima of up to `most` starts, lowest first, and the number of starts.
 
     Minima count as one within `slack` times the usual tolerance.
     """
-    _, size, affordable = next(row for row in SIZES if pairs.size <= row[0])
-    batch = _Batch(pairs, searcher, searcher.scaled(size), slack * SAME_MINIMUM * pairs.norm)
+    plan = next(plan for plan in PLANS if pairs.size <= plan.objects)
+    batch = _Batch(pairs, searcher, searcher.scaled(plan.batch), slack * SAME_MINIMUM * pairs.norm)
+
+    def is_sure(minima: list[Outcome], _: int) -> bool:
+        bound = minima[0].stress * (1 + plan.near)
+        return sum(minimum.starts for minimum in minima if minimum.stress <= bound) >= plan.agreeing
+
+    least = plan.least // plan.batch * batch.size
     batches = Batches(batch.size, batch.attempt)
-    most_starts = size * (most or affordable)
-    return searcher.repeat(batches, pairs, slack * pairs.norm, 2 * batch.size, most_starts, batch.is_sure)
+    return searcher.repeat(batches, pairs, slack * pairs.norm, least, most or plan.most, is_sure)
 
 
 @dataclass(frozen=True)
@@ -67,12 +88,6 @@ class _Batch:
                 found[0].starts = 0  # It stays as a rival, and its start counts for the improved map.
                 found.append(improved)
         return found
-
-    def is_sure(self, minima: list[Outcome], tried: int) -> bool:
-        if self.pairs.size <= FEW:
-            return minima[0].starts >= max(AGREEING_SHARE * tried, FEWEST_AGREEING)
-        bound = minima[0].stress * (1 + NEAR) + self.margin
-        return sum(minimum.starts for minimum in minima if minimum.stress <= bound) >= NEAR_STARTS
 
     def _improved(self, best: Outcome, copies: int, random: np.random.Generator) -> Outcome:
         pairs, searcher = self.pairs, self.searcher

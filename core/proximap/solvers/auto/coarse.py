@@ -22,7 +22,7 @@ from proximap.solvers.auto.searcher import ROUGH, Searcher
 from proximap.solvers.outcome import Outcome, best_of
 
 CLUSTERS = 160
-BATCHES = 4  # The most batches of starts on the clusters.
+MOST_STARTS = 32  # On the clusters.
 SAME_MINIMUM = 30  # On clusters, two minima count as one within this multiple of the usual tolerance.
 # Clusters cannot rank minima this close in stress, so some are tried on all objects.
 CLOSE, RIVALS = 0.012, 4
@@ -47,7 +47,7 @@ def search(pairs: Dense, searcher: Searcher) -> tuple[Outcome, int]:
     is_graph = searcher.options.shortest_paths and bool(pairs.falloff.power) and pairs.size > FEW
     with run.stage("clusters", 0, 0.1):
         small, labels, looseness = _clustered(pairs, searcher)
-        minima, tried = batches.search(small, inner, BATCHES, SAME_MINIMUM)
+        minima, tried = batches.search(small, inner, MOST_STARTS, SAME_MINIMUM)
     close, most = (CLOSE, RIVALS) if pairs.size > FEW else (2 * CLOSE, 2 * RIVALS)
     most = GRAPH_RIVALS if is_graph else most
     rivals: list[Outcome | None] = [
