@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 ALL = [
+    "sizes",
     "auto",
+    "processors",
     "methods",
     "models",
     "sources",

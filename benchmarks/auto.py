@@ -54,32 +54,6 @@ def by_kind(name, kinds, seeds, dimensions=2):
     yield summary(f"**{name}**", runs)
 
 
-def small_sizes():
-    """Against as many starts of scikit-learn as come within 0.1% of our stress, up to 32."""
-    for size in (20, 50, 200, 500):
-        times, leads, matched = [], [], 0
-        for kind in datasets.ORDINARY:
-            square = squareform(condensed := datasets.make(kind, 5, size))
-            own, found = timed(partial(proximap.embed, square), 5)
-            spent = 0
-            for start in range(32):
-                options = {"init": "random", "random_state": start} if start else {}
-                time, coordinates = timed(partial(scikit_learn, square, **options))
-                spent += time
-                if stress1(coordinates, condensed) <= 1.001 * found.stress.stress1:
-                    matched += 1
-                    break
-            times.append(own)
-            leads.append(spent / own)
-        yield (
-            size,
-            duration(geometric_mean(times)),
-            f"{geometric_mean(leads):.1f}",
-            f"{min(leads):.1f}",
-            f"{matched} of 10",
-        )
-
-
 def reference_cases():
     slowest = {}
     for path in sorted(REFERENCE.glob("*.json")):
@@ -101,9 +75,6 @@ def main():
     some = list(datasets.ORDINARY)[1::2]
     for dimensions in (1, 3, 10):
         print_table(HEADER, list(by_kind(f"{dimensions} dimensions", some, [3], dimensions))[-1:])
-    print_table(
-        ("Objects", "proximap", "× scikit-learn, mean", "× scikit-learn, worst", "Matched"), small_sizes()
-    )
     print_table(("Reference cases", "Slowest", "proximap"), reference_cases())
 
 

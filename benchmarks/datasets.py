@@ -74,6 +74,37 @@ def duplicates(random, size):
     return pdist(np.minimum(random.geometric(0.75, (size, 7)), 5))
 
 
+def spectra(random, size):
+    """Mixtures of three noisy peaks."""
+    places, heights = random.random((size, 3, 1)), random.gamma(3, size=(size, 3, 1))
+    curves = (heights * np.exp(-(((np.linspace(0, 1, 80) - places) / 0.12) ** 2))).sum(axis=1)
+    return pdist(curves + 0.1 * random.normal(size=curves.shape), "canberra")
+
+
+def baskets(random, size):
+    """What shoppers of six types buy."""
+    habits = random.beta(0.4, 1.6, (6, 120))
+    return pdist(random.random((size, 120)) < habits[random.integers(6, size=size)], "jaccard")
+
+
+def prices(random, size):
+    """Shares that follow a market and one of eight sectors."""
+    market, sectors = random.normal(size=250), random.normal(size=(8, 250))
+    returns = random.random((size, 1)) * market + sectors[random.integers(8, size=size)]
+    return pdist((returns + random.normal(size=(size, 250))).cumsum(axis=1), "correlation")
+
+
+def flights(random, size):
+    """Great circles between places on five continents."""
+    return np.arccos(1 - pdist(mixture(random, size, 5, 3, 2.5), "cosine"))
+
+
+def judgements(random, size):
+    """Noisy ratings of difference, from 1 to 9."""
+    distances = pdist(random.normal(size=(size, 4)) * [2, 1.5, 1, 0.7])
+    return np.clip(np.round(distances * random.lognormal(0, 0.2, len(distances))), 1, 9)
+
+
 ORDINARY = {
     "breast cancer, 30 features": breast_cancer,
     "digits": digits,
@@ -93,7 +124,9 @@ HARD = {
     "far-apart clusters": lambda random, size: pdist(mixture(random, size, 10, 16, 40)),
     "1,000-dimensional noise": lambda random, size: pdist(random.normal(size=(size, 1000))),
 }
+# No setting of the solver was chosen on these.
+HELD_OUT = {kind.__name__: kind for kind in (spectra, baskets, prices, flights, judgements)}
 
 
 def make(kind, seed=0, size=2000):
-    return (ORDINARY | HARD)[kind](np.random.default_rng(seed), size)
+    return (ORDINARY | HARD | HELD_OUT)[kind](np.random.default_rng(seed), size)

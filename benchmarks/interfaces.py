@@ -8,9 +8,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import squareform
 
 import proximap
+from benchmarks import datasets
 from benchmarks.timing import duration, print_table, seconds
 from tests.service.live import COMMAND, Server
 
@@ -34,11 +35,7 @@ STEPPED = {
 
 
 def spectra(size):
-    """Mixtures of three noisy peaks: a kind of data that no other benchmark has."""
-    random, axis = np.random.default_rng(11), np.linspace(0, 1, 80)
-    places, heights = random.random((size, 3, 1)), random.gamma(3, size=(size, 3, 1))
-    curves = (heights * np.exp(-(((axis - places) / 0.12) ** 2))).sum(axis=1)
-    return squareform(pdist(curves + 0.1 * random.normal(size=curves.shape), "canberra"))
+    return squareform(datasets.make("spectra", 11, size))
 
 
 def in_python():

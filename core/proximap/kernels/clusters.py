@@ -34,9 +34,9 @@ def seed_clusters(matrix: Matrix, uniforms: Floats, gaps: Reals, labels: Integer
 
 
 @kernel
-def sum_clusters(matrix: Matrix, labels: Integers, room: Reals, out: Floats) -> None:
-    """Σw and Σw·δ between each two clusters. `room` takes them between each cluster and each object."""
-    weight_sums, moments = room[0], room[1]
+def sum_clusters(matrix: Matrix, labels: Integers, by_object: Reals, out: Floats) -> None:
+    """Σw and Σw·δ between each two clusters. `by_object` takes them between each cluster and each object."""
+    weight_sums, moments = by_object[0], by_object[1]
     for i in range(matrix.size):
         row = row_of(matrix, i, matrix.size, i, True)
         for offset in range(0, matrix.size, width(weight_sums)):

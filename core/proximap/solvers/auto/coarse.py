@@ -5,7 +5,7 @@ clusters, weighted by their size, and the many starts are spent on those. A rand
 its own noise favours other minima than the whole data's.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,11 +18,11 @@ from proximap.pairs.dense import Dense
 from proximap.runtime.layout import aligned_zeros, by_axis
 from proximap.solvers import moves
 from proximap.solvers.auto import batches
-from proximap.solvers.auto.searcher import ROUGH, Searcher
+from proximap.solvers.auto.searcher import RELOCATION, ROUGH, Searcher
 from proximap.solvers.outcome import Outcome, best_of
 
 CLUSTERS = 160
-MOST_STARTS = 32  # On the clusters.
+STARTS = 32  # The most on the clusters.
 SAME_MINIMUM = 30  # On clusters, two minima count as one within this multiple of the usual tolerance.
 # Clusters cannot rank minima this close in stress, so some are tried on all objects.
 CLOSE, RIVALS = 0.012, 4
@@ -43,23 +43,11 @@ class Clusters(NamedTuple):
 
 def search(pairs: Dense, searcher: Searcher) -> tuple[Outcome, int]:
     """The best map that was found, and the number of starts."""
-    run, inner = searcher.run, replace(searcher, counted=False)
-    is_graph = searcher.options.shortest_paths and bool(pairs.falloff.power) and pairs.size > FEW
+    run, close = searcher.run, CLOSE if pairs.size > FEW else 2 * CLOSE
     with run.stage("clusters", 0, 0.1):
-        small, labels, looseness = _clustered(pairs, searcher)
-        minima, tried = batches.search(small, inner, MOST_STARTS, SAME_MINIMUM)
-    close, most = (CLOSE, RIVALS) if pairs.size > FEW else (2 * CLOSE, 2 * RIVALS)
-    most = GRAPH_RIVALS if is_graph else most
-    rivals: list[Outcome | None] = [
-        Outcome(by_axis(minimum.points.T[labels], pairs.dtype), starts=minimum.starts)
-        for minimum in minima[: searcher.scaled(most)]
-        # Clusters tell little of weights, which need not follow the dissimilarities.
-        if pairs.weighted or minimum.stress <= minima[0].stress * (1 + close)
-    ]
-    is_undecided = len(rivals) > RIVALS  # The clusters have many minima that are about as low.
-    if (looseness > LOOSE or pairs.missing or is_undecided) and searcher.options.init == "classical":
-        rivals = [None, *rivals[: most - 1]]
-
+        clusters = _clustered(pairs, searcher)
+        minima, tried = batches.search(clusters.pairs, replace(searcher, counted=False), STARTS, SAME_MINIMUM)
+    rivals = _rivals(pairs, clusters, minima, close, searcher)
     sweeps = SWEEPS // 2 if minima[0].starts == tried else SWEEPS  # If all agree, less annealing will do.
 
     def expand(index: int) -> Outcome:
@@ -83,6 +71,24 @@ def search(pairs: Dense, searcher: Searcher) -> tuple[Outcome, int]:
     return best_of([best, *finished], pairs.norm), tried
 
 
+def _rivals(
+    pairs: Dense, clusters: Clusters, minima: list[Outcome], close: float, searcher: Searcher
+) -> Sequence[Outcome | None]:
+    """The clusters' best maps, with each object at its cluster's place. None stands for the classical map."""
+    is_graph = searcher.options.shortest_paths and bool(pairs.falloff.power)
+    most = 2 * RIVALS if pairs.size <= FEW else GRAPH_RIVALS if is_graph else RIVALS
+    rivals = [
+        Outcome(by_axis(minimum.points.T[clusters.labels], pairs.dtype), starts=minimum.starts)
+        for minimum in minima[: searcher.scaled(most)]
+        # Clusters tell little of weights, which need not follow the dissimilarities.
+        if pairs.weighted or minimum.stress <= minima[0].stress * (1 + close)
+    ]
+    is_undecided = len(rivals) > RIVALS  # The clusters have many minima that are about as low.
+    if (clusters.looseness > LOOSE or pairs.missing or is_undecided) and searcher.options.init == "classical":
+        return [None, *rivals[: most - 1]]
+    return rivals
+
+
 def settle(pairs: Objective, outcome: Outcome, searcher: Searcher) -> tuple[Outcome, bool]:
     """Relocate for as long as that lowers stress notably. Also returns whether it ever did."""
     best = outcome.copy()
@@ -90,7 +96,9 @@ def settle(pairs: Objective, outcome: Outcome, searcher: Searcher) -> tuple[Outc
         searcher.descend(pairs, best, ROUGH, "descent" if best.trace else "start")
     for attempt in range(6):
         before = best.stress
-        best = searcher.relocate(pairs, best, 2 + 2 * bool(attempt), ROUGH, searcher.random(0, 0, attempt))
+        best = searcher.relocate(
+            pairs, best, 2 + 2 * bool(attempt), ROUGH, searcher.random(*RELOCATION, attempt)
+        )
         if not before - best.stress > NOTABLE_GAIN * before:
             break
     return best, attempt > 0
@@ -99,9 +107,12 @@ def settle(pairs: Objective, outcome: Outcome, searcher: Searcher) -> tuple[Outc
 def _clustered(pairs: Dense, searcher: Searcher) -> Clusters:
     labels, gaps = np.zeros(pairs.size, np.int64), np.empty(pairs.size, pairs.dtype)
     count = seed_clusters(pairs.matrix, searcher.random().random(CLUSTERS), gaps, labels)
-    room, sums = aligned_zeros((2, count, pairs.values.shape[1]), pairs.dtype), np.zeros((2, count, count))
+    by_object, sums = (
+        aligned_zeros((2, count, pairs.values.shape[1]), pairs.dtype),
+        np.zeros((2, count, count)),
+    )
     passes: list[Callable[[], object]] = [
-        lambda: sum_clusters(pairs.matrix, labels, room, sums),
+        lambda: sum_clusters(pairs.matrix, labels, by_object, sums),
         lambda: pairs.norm,
     ]
     searcher.run.map(lambda task: task(), passes)

@@ -8,7 +8,7 @@ import numpy as np
 from proximap.objectives.model import Model
 from proximap.runtime.layout import by_axis, by_object
 from proximap.solvers.auto import coarse
-from proximap.solvers.auto.searcher import Searcher
+from proximap.solvers.auto.searcher import TWO_SCALES, Searcher
 from proximap.solvers.outcome import Outcome, best_of
 
 NEARLY_EXACT = 1e-7  # Below this normalized stress, float32's rounding matters.
@@ -31,9 +31,7 @@ def search(model: Model, best: Outcome, searcher: Searcher) -> Outcome:
     coordinates = by_object(best.points, pairs.size)
 
     def attempt(index: int) -> Outcome:
-        shaken = coordinates + scale * searcher.random(0, 0, 0, 0, 0, index).standard_normal(
-            coordinates.shape
-        )
+        shaken = coordinates + scale * searcher.random(*TWO_SCALES, index).standard_normal(coordinates.shape)
         start = Outcome(by_axis(shaken)) if index else searcher.classical(pairs)
         return coarse.settle(model.objective, start, searcher)[0]
 

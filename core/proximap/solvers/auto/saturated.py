@@ -11,7 +11,7 @@ from proximap.pairs.dense import Dense
 from proximap.runtime.layout import by_axis, by_object
 from proximap.solvers import moves
 from proximap.solvers.auto import refit
-from proximap.solvers.auto.searcher import FINE, ROUGH, Searcher
+from proximap.solvers.auto.searcher import FINE, IMPROVEMENT, ROUGH, Searcher
 from proximap.solvers.moves import NEGLIGIBLE_STRESS
 from proximap.solvers.orientation import displacements
 from proximap.solvers.outcome import Outcome, best_of
@@ -60,7 +60,7 @@ def _proposals(pairs: Dense, best: Outcome, turn: int, searcher: Searcher) -> li
     current, schedules = by_object(best.points, pairs.size), REHEATINGS + COOLINGS
 
     def attempt(index: int) -> Outcome:
-        random, (sweeps, windows, rates) = searcher.random(0, 0, 0, turn, index), schedules[index]
+        random, (sweeps, windows, rates) = searcher.random(*IMPROVEMENT, turn, index), schedules[index]
         reheats = index < len(REHEATINGS)
         outcome = Outcome(by_axis(current, pairs.dtype)) if reheats else searcher.scattered(pairs, random)
         schedule = moves.cooling(searcher.scaled(sweeps), windows, rates)

@@ -23,12 +23,14 @@ from proximap.solvers.starts import classical_start, generator, jittered, random
 ROUGH = 1e-4  # A tolerance that is enough to tell which minimum a start reaches.
 FINE = 1e-6  # The tolerance for ranking minima, and the smallest that float32 allows.
 MOST_STEPS = 500  # Of a descent that only ranks a start.
-SURE = 24  # Starts that must agree on the lowest minimum, unless nearly all do.
+ENOUGH_AGREEING = 24  # Starts that must agree on the lowest minimum, unless nearly all do.
+# Streams of random numbers, apart from each other and from those of the starts.
+RELOCATION, IMPROVEMENT, TWO_SCALES = (0, 0), (0, 0, 0), (0, 0, 0, 0, 0)
 
 
 def mostly_agree(minima: list[Outcome], tried: int) -> bool:
     """Whether the lowest minimum has been found so often that a lower one is unlikely."""
-    return minima[0].starts >= min(0.85 * tried, SURE)
+    return minima[0].starts >= min(0.85 * tried, ENOUGH_AGREEING)
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,8 @@ class Searcher:
         steps: int | None = None,
     ) -> Outcome:
         """Move objects that are in the wrong one of their own minima, and descend again."""
-        is_spent = self.counted and outcome.iterations >= (self.options.max_iterations or math.inf)
-        if self.run.out_of_time() or is_spent:
+        is_at_limit = self.counted and outcome.iterations >= (self.options.max_iterations or math.inf)
+        if self.run.out_of_time() or is_at_limit:
             return outcome
         # A misplaced object has more than its share of stress.
         plan = Visit(restarts=restarts, good_enough=float(outcome.stress / (objective.weight_sums.sum() / 2)))

@@ -17,7 +17,7 @@ from proximap.runtime.layout import by_axis, by_object
 from proximap.solvers.auto import lateration, restarts
 from proximap.solvers.auto.flipping import flipped
 from proximap.solvers.auto.lifting import lifted
-from proximap.solvers.auto.searcher import FINE, ROUGH, Searcher, mostly_agree
+from proximap.solvers.auto.searcher import FINE, IMPROVEMENT, ROUGH, Searcher, mostly_agree
 from proximap.solvers.moves import NEGLIGIBLE_STRESS
 from proximap.solvers.outcome import Outcome, best_of
 
@@ -113,7 +113,7 @@ class SparseSearch:
         run, norm, failures = self.searcher.run, self.objective.norm, 0
 
         def vary(number: int) -> Outcome:
-            random, (turn, kind) = self.searcher.random(0, 0, 0, number), divmod(number, 2 + FLIPS)
+            random, (turn, kind) = self.searcher.random(*IMPROVEMENT, number), divmod(number, 2 + FLIPS)
             if kind < 2:
                 points = lifted(self._braced(0.1 * kind), best.points, *LIFTS[turn % len(LIFTS)], random, run)
                 return self._settled(Outcome(points), "lifting", random)

@@ -79,16 +79,22 @@ def _search(model: Model, initial: Floats | None, searcher: Searcher) -> tuple[O
         with run.stage("transform", 0.8, 0.9):
             best = saturated.search(as_dense(pairs), transformed, best, searcher)
     with run.stage("polish", 0.8, 1):
-        if not transformed and sparse.applies(pairs, options.dimensions):
-            best = newton.finish(model.pairs, best, searcher)
-        float32_will_do = (options.tolerance or 0) >= FINE and not (
-            transformed or model.fixed or (options.weighting and not _has_one_scale(pairs))
-        )
-        if float32_will_do and best.stress > NEARLY_EXACT * pairs.norm:
-            _polish(pairs, best, searcher)
-        if not float32_will_do or best.stress <= NEARLY_EXACT * pairs.norm:
-            _polish(model.objective, best, searcher)
-    return best, tried
+        return _finish(model, pairs, best, searcher), tried
+
+
+def _finish(model: Model, narrowed: PairSet, best: Outcome, searcher: Searcher) -> Outcome:
+    """Polish, in float32 unless its rounding would show."""
+    options, nearly_exact = searcher.options, NEARLY_EXACT * narrowed.norm
+    if not model.transformed and sparse.applies(narrowed, options.dimensions):
+        best = newton.finish(model.pairs, best, searcher)
+    needs_float64 = (options.tolerance or 0) < FINE or bool(
+        model.transformed or model.fixed or (options.weighting and not _has_one_scale(narrowed))
+    )
+    if not needs_float64 and best.stress > nearly_exact:
+        _polish(narrowed, best, searcher)
+    if needs_float64 or best.stress <= nearly_exact:
+        _polish(model.objective, best, searcher)
+    return best
 
 
 def _has_one_scale(pairs: PairSet) -> bool:
@@ -133,11 +139,12 @@ def _refine(pairs: PairSet, transformed: Transformed | None, initial: Floats, se
 
 
 def _search_small(pairs: PairSet, transformed: Transformed | None, searcher: Searcher) -> tuple[Outcome, int]:
-    budget, least = (LIST_BUDGET, 2) if transformed or pairs.is_sparse else (MATRIX_BUDGET, 24)
+    is_listed = transformed or pairs.is_sparse
+    budget, least = (LIST_BUDGET, 2) if is_listed else (MATRIX_BUDGET, 24)
     most = int(np.clip(budget // pairs.known, least, MOST_STARTS))
     if sparse.applies(pairs, searcher.options.dimensions):
         return sparse.search(pairs, transformed or pairs, most, searcher)
-    if transformed or pairs.is_sparse:
+    if is_listed:
         attempt = partial(restarts.attempt, pairs, transformed or pairs, searcher=searcher)
         minima, tried = searcher.repeat(attempt, pairs, pairs.norm, 8, most)
     else:

@@ -14,7 +14,7 @@ from proximap.pairs.listed import in_best_form
 from proximap.pairs.sources import pooled
 from proximap.runtime.layout import by_object
 from proximap.solvers.auto import restarts, strategy
-from proximap.solvers.auto.searcher import FINE, ROUGH, Searcher
+from proximap.solvers.auto.searcher import FINE, IMPROVEMENT, ROUGH, Searcher
 from proximap.solvers.iteration import MAX_ITERATIONS
 from proximap.solvers.outcome import Outcome
 from proximap.solvers.sources.standard import for_average_source
@@ -91,7 +91,7 @@ class Search:
 
     def _strayed(self, consensus: Floats, index: int) -> Floats:
         """Another minimum of the pooled pairs, their best one shaken, or a random map; turned at random."""
-        random, dimensions = self.searcher.random(0, 0, 0, index), self.objective.dimensions
+        random, dimensions = self.searcher.random(*IMPROVEMENT, index), self.objective.dimensions
         if index % 4 == 1:
             start = self._in_data_units(
                 restarts.attempt(self._narrow, self._narrow, index // 4 + 1, self._inner).points

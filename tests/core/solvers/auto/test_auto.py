@@ -52,6 +52,23 @@ def test_the_search_alone_recovers_a_plane(random, size, options):
     assert embed(points=random.random((size, 2)), **options).stress.stress1 < 1e-9
 
 
+@pytest.mark.parametrize(("size", "dimensions"), [(20, 2), (40, 4), (100, 2), (200, 1), (200, 5), (400, 2)])
+def test_the_reported_starts_give_the_map_again_on_any_threads(random, size, dimensions):
+    square = distances_of(random.standard_t(3, (size, 12)))
+    found = embed(square, dimensions=dimensions, threads=2)
+    again = embed(square, dimensions=dimensions, starts=found.options.starts, threads=1)
+    assert np.array_equal(again.coordinates, found.coordinates)
+    assert again.starts == found.starts
+    assert 1 <= found.starts.reached_best <= found.starts.tried
+
+
+@pytest.mark.parametrize("starts", [1, 5, 33, 70])
+def test_tries_as_many_starts_as_asked_and_counts_each_once(random, starts):
+    found = embed(distances_of(random.random((12, 2))) + 0.01 * (1 - np.eye(12)), starts=starts)
+    assert found.starts.tried == starts
+    assert starts / 2 < found.starts.reached_best <= starts
+
+
 @pytest.mark.parametrize(("size", "seed"), [(100, 0), (300, 0), (500, 0), (500, 1), (500, 2), (3000, 0)])
 def test_recovers_a_sensor_network(size, seed):
     sensors = np.random.default_rng(seed).random((size, 2))
