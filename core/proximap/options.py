@@ -314,3 +314,11 @@ class Options(AnalysisOptions):
             f"`{name}` does not apply to method={self.method}{unless}. Leave it out, or use "
             f"method={' or '.join(metadata['methods'])}."
         )
+
+
+_DEFAULTS = Options()
+
+
+def solver_options(options: ModelOptions) -> Options:
+    """Where to read `method`, `dimensions` and their like. A problem that is only scored has the defaults."""
+    return options if isinstance(options, Options) else _DEFAULTS

@@ -13,9 +13,9 @@ import scipy
 from proximap.analyses.refitting import (
     distances_on,
     for_each,
-    generator,
     lists_of,
     refit,
+    replicate_generator,
     restarted,
     with_lists,
     with_options,
@@ -46,7 +46,7 @@ def analyse(solved: Solved) -> DimensionScan:
     assert solved.dissimilarities is not None  # `prepare` has checked the size.
     problem, run = with_pairs(restarted(solved), solved.dissimilarities), solved.run
     lists, counts = lists_of(solved), range(1, max(SCANNED, solved.options.dimensions) + 1)
-    folds = _folds(lists, generator(solved))
+    folds = _folds(lists, replicate_generator(solved))
     held = [pairs.taking(own) for fold in folds for pairs, own in zip(lists, fold, strict=True)]
     weights = np.concatenate([_weights(pairs, solved.options) for pairs in held])
 

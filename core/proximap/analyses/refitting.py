@@ -39,9 +39,7 @@ class Sampler(NamedTuple):
     """A way to draw bootstrap replicates of one problem."""
 
     draw: Callable[[np.random.Generator], Problem]
-    keeps_unit: (
-        bool  # Whether a replicate's map has the unit of the data's, and so is aligned without scaling.
-    )
+    keeps_unit: bool  # Whether a replicate's map has the data's unit, and so is aligned without scaling.
     correction: float = 1.0  # A factor on the covariances, for a bootstrap of few things.
 
 
@@ -61,7 +59,7 @@ def for_each(task: Callable[[Item], Result], items: Sequence[Item], solved: Solv
     return solved.run.map(task, items, counts=True)
 
 
-def generator(solved: Solved, *stream: int) -> np.random.Generator:
+def replicate_generator(solved: Solved, *stream: int) -> np.random.Generator:
     """Random numbers that are independent of those of the solvers, which have the same seed."""
     return np.random.default_rng(np.random.SeedSequence(solved.options.seed, spawn_key=(2**31, *stream)))
 

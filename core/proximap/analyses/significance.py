@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from proximap.analyses.refitting import for_each, generator, lists_of, refit, restarted, with_lists
+from proximap.analyses.refitting import for_each, lists_of, refit, replicate_generator, restarted, with_lists
 from proximap.analyses.solved import Solved
 from proximap.inputs.derived import completed
 from proximap.options import Options
@@ -29,7 +29,7 @@ def analyse(solved: Solved) -> Significance:
     annealing = replace(solved.options, init="random") if _is_plain(solved, lists[0]) else None
 
     def stress1(index: int) -> float:
-        random = generator(solved, index)
+        random = replicate_generator(solved, index)
         placed = [_shuffled(pairs, random) for pairs in lists] if index else lists
         if annealing:
             return _annealed_stress1(placed[0], annealing, solved.run.child())

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from proximap.analyses.refitting import for_each, generator, refit
+from proximap.analyses.refitting import for_each, refit, replicate_generator
 from proximap.analyses.resampling import SCHEMES
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats
 from proximap.inputs.extras import resampled_part
 from proximap.results import Stability
 from proximap.runtime.run import blocks
-from proximap.statistics.procrustes import Motion
+from proximap.statistics.procrustes import ProcrustesFit
 
 HELD_VALUES = 2**20  # About how many coordinates of replicates are held at once.
 
@@ -25,9 +25,9 @@ def analyse(solved: Solved) -> Stability:
     products = np.zeros((*coordinates.shape, coordinates.shape[1]))
 
     def offsets_of(index: int) -> Floats:
-        found = refit(sampler.draw(generator(solved, index)), run).coordinates
+        found = refit(sampler.draw(replicate_generator(solved, index)), run).coordinates
         if not solved.problem.fixed:
-            found = Motion.onto(coordinates, found, scaling=not sampler.keeps_unit)(found)
+            found = ProcrustesFit.onto(coordinates, found, scaling=not sampler.keeps_unit)(found)
         return found - coordinates
 
     def add(batch: tuple[int, int]) -> None:

@@ -43,7 +43,7 @@ def check(solved: Solved) -> Notice | None:
         return None
     points = in_map_units(result.coordinates, pairs.length)
     positions = points.T[: pairs.size] * (model.transformed.fit(points).size if model.transformed else 1.0)
-    motion, stretches = _easiest_bend(pairs, positions, free, is_floating=not fixed)
+    motion, stretches = _weakest_mode(pairs, positions, free, is_floating=not fixed)
     noise = noise_of(model.pairs, result.stress.raw / pairs.stress_unit, dimensions)
     error = np.linalg.norm(motion[free], axis=1).mean() * np.sqrt(noise / positions[held].var(axis=0).sum())
     if error < NOTABLE:
@@ -57,7 +57,7 @@ def check(solved: Solved) -> Notice | None:
     )
 
 
-def _easiest_bend(
+def _weakest_mode(
     pairs: Listed, positions: Floats, free: np.ndarray, *, is_floating: bool
 ) -> tuple[Floats, Floats]:
     """Each object's move under noise of size 1, by inverse iteration; and how it stretches each pair."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats
-from proximap.inputs.suspicion import looks_like_similarities
+from proximap.inputs.pairwise.suspicion import looks_like_similarities
 from proximap.pairs.dense import Dense
 from proximap.results import Notice
 

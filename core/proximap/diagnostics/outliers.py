@@ -21,7 +21,7 @@ from proximap.pairs.listed import as_listed
 from proximap.pairs.metrics import Block, euclidean
 from proximap.results import Notice
 from proximap.solvers.auto import sparse
-from proximap.solvers.screening import blamed
+from proximap.solvers.screening import violators
 from proximap.solvers.sides import has_only_fixed_partners
 
 GOOD_FIT = 0.005  # Stress-1, below which no pair does harm.
@@ -34,7 +34,7 @@ STRAY = 30  # Without triangles, a residual must exceed the median one so many t
 FEWEST_ZEROS = 4
 UNALIKE = 0.7  # Zeros are false if their rows differ by this share of what any two rows do.
 VIOLATION = 1.2  # A pair so many times longer than a path violates the inequality by more than noise.
-MOST_PAIRS, MOST_BLAMED = 200_000, 0.2  # The most near pairs to test, and the share that may be bad.
+MOST_PAIRS, MOST_VIOLATORS = 200_000, 0.2  # The most near pairs to test, and the share that may be bad.
 
 
 class Suspect(NamedTuple):
@@ -160,13 +160,11 @@ def _long_ranges(solved: Solved, pairs: PairSet) -> list[Suspect]:
     if pairs.known > MOST_PAIRS or not sparse.applies(pairs, solved.options.dimensions):
         return []
     listed = as_listed(pairs)
-    if not 0 < len(found := np.flatnonzero(blamed(listed, solved.run))) < MOST_BLAMED * listed.known:
+    if not 0 < len(found := np.flatnonzero(violators(listed, solved.run))) < MOST_VIOLATORS * listed.known:
         return []
     found = found[:: len(found) // (2 * TESTED) + 1]
-    objects, cells = (
-        listed.first[found].astype(np.int64),
-        np.arange(len(found)) * pairs.size + listed.second[found],
-    )
+    objects = listed.first[found].astype(np.int64)
+    cells = np.arange(len(found)) * pairs.size + listed.second[found]
     least = _median(listed.scaled) / 2
     gross = [
         each

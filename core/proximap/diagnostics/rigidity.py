@@ -34,10 +34,10 @@ def check(solved: Solved) -> Notice | None:
             f"transform={options.transform}, which takes at least {needed:,}."
         )
         return Notice("undetermined", f"{message} Quite different maps fit as well. {remedy}")
-    return check_swinging(solved)
+    return check_global_rigidity(solved)
 
 
-def check_swinging(solved: Solved) -> Notice | None:
+def check_global_rigidity(solved: Solved) -> Notice | None:
     pairs, dimensions = solved.problem.pairs, min(solved.options.dimensions, solved.problem.size - 1)
     if pairs is None or not pairs.missing or (pairs.known > MANY and not sparse.applies(pairs, dimensions)):
         return None
@@ -68,7 +68,8 @@ def loose_objects(pairs: PairSet, dimensions: int) -> Integers:
         return nothing
     random = np.random.default_rng(0)
     positions = random.standard_normal((len(objects), dimensions))
-    tensions, shift = framework.symmetric(_equilibrium(positions, bars, random), bars, len(objects)), 1e-11
+    tensions = framework.symmetric(_equilibrium_stress(positions, bars, random), bars, len(objects))
+    shift = 1e-11
     factor = framework.factor(
         scipy.sparse.diags_array(tensions.sum(axis=0) + shift) - tensions, pivoting=0.01
     )
@@ -80,7 +81,7 @@ def loose_objects(pairs: PairSet, dimensions: int) -> Integers:
     ]
 
 
-def _equilibrium(positions: Floats, bars: framework.Bars, random: np.random.Generator) -> Floats:
+def _equilibrium_stress(positions: Floats, bars: framework.Bars, random: np.random.Generator) -> Floats:
     """Random tensions along the pairs that balance at every object."""
     rigidity = framework.rigidity_matrix(positions[bars[0]] - positions[bars[1]], bars, len(positions))
     factor = framework.factor(rigidity.T @ rigidity + 1e-10 * scipy.sparse.eye_array(positions.size))

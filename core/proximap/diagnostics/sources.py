@@ -85,7 +85,7 @@ def check_pairs(solved: Solved) -> Notice | None:
             "different maps fit as well. Add objects, lower `dimensions`, or choose a plainer `transform` or "
             "`differences`.",
         )
-    if problem.pairs and problem.pairs.missing and (loose := rigidity.check_swinging(solved)):
+    if problem.pairs and problem.pairs.missing and (loose := rigidity.check_global_rigidity(solved)):
         return loose
     weak = [
         quoted(label)

@@ -9,11 +9,11 @@ from dataclasses import replace
 from proximap.errors import InputError, LimitError
 from proximap.inputs import limits
 from proximap.inputs.data import Data
-from proximap.inputs.gaps import check_connected, notices_of_gaps
+from proximap.inputs.pairwise.gaps import check_connected, notices_of_gaps
 from proximap.inputs.problem import Problem
 from proximap.inputs.tasks import pairs_of
 from proximap.objectives.paths import ALL_PATHS
-from proximap.options import ModelOptions, Options
+from proximap.options import ModelOptions, Options, solver_options
 from proximap.pairs.base import PairSet
 from proximap.pairs.listed import as_listed
 from proximap.pairs.network import Network
@@ -121,7 +121,7 @@ def _most_paths(problem: Problem) -> int:
 
 
 def _check_without_matrix(data: Data, options: ModelOptions, largest: int) -> None:
-    solving = options if isinstance(options, Options) else Options()
+    solving = solver_options(options)
     whole = {f"include={name}": name not in WITHOUT_MATRIX for name in solving.include} | {
         "loss=robust": solving.loss == "robust",
         "`correction`": bool(solving.correction),

@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
 from proximap.inputs import values as rules
 from proximap.inputs.containers import Pairs
 from proximap.inputs.labelled import cells_of, is_frame, is_mapping, is_sparse_matrix, texts_of
-from proximap.inputs.listed import Column
 from proximap.inputs.pair_forms import CheckedPairs, checked_pairs, index_pairs, pairs_of_sparse
+from proximap.inputs.pairwise.listed import Column
 from proximap.options import ModelOptions, Options
+from proximap.pairs.graph import least_by_key
 from proximap.pairs.listed import Listed, pair_keys
 from proximap.results import Notice
 
@@ -72,12 +72,8 @@ def read_edges(
     kept = ~np.isnan(lengths)
     if missing := np.count_nonzero(~kept & ~is_loop):
         notices.append(Notice("missing_pairs", f"{missing:,} edges have no length, and were left out."))
-    first, second = edges.first[kept], edges.second[kept]
-    keys = pair_keys(first, second, size)
-    order = np.argsort(keys)
-    starts = np.flatnonzero(np.diff(keys := keys[order], prepend=-1))
-    shortest: Floats = np.minimum.reduceat(lengths[kept][order], starts)
-    first, second = np.divmod(keys[starts], size)
+    keys, shortest = least_by_key(pair_keys(edges.first[kept], edges.second[kept], size), lengths[kept])
+    first, second = np.divmod(keys, size)
     listed = Listed.of(size, first, second, shortest, None)
     return rules.Dissimilarities(listed, ceiling, has_zero_diagonal=True)
 

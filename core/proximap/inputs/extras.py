@@ -7,7 +7,7 @@ from proximap.inputs import limits
 from proximap.inputs.problem import Problem
 from proximap.inputs.tables import name_of
 from proximap.objectives.fixed import free_coordinates
-from proximap.options import REFITS, AnalysisOptions
+from proximap.options import REFITS, AnalysisOptions, solver_options
 from proximap.pairs.listed import as_listed
 from proximap.results import Notice, Resampled
 
@@ -73,7 +73,7 @@ def _check_refit(problem: Problem, name: str) -> None:
         lengths = as_listed(problem.pairs).values
         if (lengths == lengths[:1]).all():
             raise refuse("shuffles the lengths of `edges`, and these are all equal.")
-    freedom = free_coordinates(problem.size, getattr(problem.options, "dimensions", 2), problem.fixed)
+    freedom = free_coordinates(problem.size, solver_options(problem.options).dimensions, problem.fixed)
     fewest = {"dimension_scan": problem.size + 1, "stability": freedom + 1}.get(name, 3)
     if known < fewest:
         raise refuse(f"needs pairs to spare: at least {fewest:,} here, and the data has {known:,}.")

@@ -9,7 +9,7 @@ from proximap.inputs.containers import Rows
 from proximap.inputs.data import Data
 from proximap.inputs.tables import as_flat, as_whole
 from proximap.objectives.paths import ALL_PATHS
-from proximap.options import ModelOptions, Options
+from proximap.options import ModelOptions, solver_options
 
 MATRIX_FROM_POINTS = 5000  # Above this many points no matrix is built.
 LISTED_PAIRS = 5000 * 4999 // 2  # For features that hold every pair in a list.
@@ -20,11 +20,9 @@ THINNING = " Keep fewer with `neighbours` or `max_distance`."
 
 
 def is_pca(data: Data, options: ModelOptions) -> bool:
-    return (
-        data.points is not None
-        and isinstance(options, Options)
-        and (options.method, options.metric, options.correction) == ("classical", "euclidean", None)
-    )
+    solving = solver_options(options)
+    is_classical = solving.method == "classical" and not solving.correction
+    return data.points is not None and is_classical and options.metric == "euclidean"
 
 
 def refuse(feature: str, most: int, found: int, what: str = "objects", advice: str = "") -> None:
@@ -42,7 +40,7 @@ def most_paths(is_compact: bool) -> int:
 
 
 def check_limits(data: Data, size: int, known: int, options: ModelOptions) -> None:
-    solving = options if isinstance(options, Options) else Options()
+    solving = solver_options(options)
     if data.points is not None and not is_pca(data, options):
         advice = " Only `auto`, unweighted, and `classical` on Euclidean points need no matrix of distances."
         if solving.method != "auto":
@@ -66,7 +64,7 @@ def listing_feature(data: Data, size: int, known: int, options: ModelOptions) ->
     if options.transform != "ratio":
         return f"transform={options.transform}"
     uneven = data.weights is not None or options.weighting or known < size * (size - 1) // 2
-    if isinstance(options, Options) and options.method == "smacof" and uneven:
+    if solver_options(options).method == "smacof" and uneven:
         return "method=smacof with weights or missing pairs"
     return None
 

@@ -13,7 +13,7 @@ from proximap.inputs.limits import (
 from proximap.inputs.matching import Objects
 from proximap.inputs.unpacking import unpacked
 from proximap.inputs.variables import matched_variables
-from proximap.options import REFITS, SCANNED, AnalysisOptions, ModelOptions, Options
+from proximap.options import REFITS, SCANNED, AnalysisOptions, ModelOptions, Options, solver_options
 from proximap.pairs.dense import SHARED_FROM
 from proximap.runtime.run import MAX_THREADS
 from proximap.statistics.permuting import permutation_bytes
@@ -40,7 +40,7 @@ def unpacked_bytes(data: Data, objects: Objects, options: ModelOptions) -> int:
 
 
 def _statistics_bytes(data: Data, objects: Objects, size: int, options: AnalysisOptions) -> int:
-    axes = getattr(options, "dimensions", 2)
+    axes = solver_options(options).dimensions
     variables = [] if data.variables is None else matched_variables(data.variables, objects, size)
     needed = 16 * size * (len(variables) + 4)
     if "features" in options.include and data.points is not None:

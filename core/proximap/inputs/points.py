@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from proximap.arrays import Reals
+from proximap.arrays import Integers, Reals
 from proximap.errors import InputError
-from proximap.inputs.empty import empty_rows
 from proximap.inputs.features import check_features
 from proximap.inputs.geography import check_degrees, latitude_column
 from proximap.inputs.matching import Objects
 from proximap.inputs.tables import checked_numbers, name_of, names_of, read_numbers, refuse_cell
-from proximap.options import BY_TOTAL, ReadingOptions
+from proximap.options import BY_TOTAL, COUNT_METRICS, ReadingOptions
 from proximap.pairs.cloud import ANGLES, Cloud
+from proximap.results import Notice
 from proximap.runtime.run import blocks
 
 
@@ -98,3 +98,18 @@ def _refuse_rows_without_direction(cloud: Cloud, points: Reals, labels: Sequence
                 field="points",
                 cell=(row, 0),
             )
+
+
+def empty_rows(points: Reals) -> Integers:
+    return np.flatnonzero(~points.any(axis=1))
+
+
+def notices_of_empty_rows(points: Reals, labels: Sequence[str] | None, metric: str) -> list[Notice]:
+    if metric not in COUNT_METRICS or not len(empty := empty_rows(points)):
+        return []
+    message = (
+        f"All counts are zero for {names_of(empty, labels)}. Under metric={metric} an empty row is at "
+        "distance 1 from every row with counts, so its position means nothing, and it distorts the others. "
+        "Leave out empty rows, or add a column of ones if emptiness is a likeness."
+    )
+    return [Notice("empty_objects", message)]

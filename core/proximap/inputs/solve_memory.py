@@ -11,13 +11,13 @@ from proximap.inputs.limits import (
     most_paths,
     shape_of,
 )
-from proximap.options import ModelOptions, Options
+from proximap.options import ModelOptions, solver_options
 from proximap.pairs.base import is_sparse
 from proximap.solvers.networks.pivots import pivot_count
 
 
 def solve_bytes(data: Data, size: int, options: ModelOptions) -> int:
-    solving = options if isinstance(options, Options) else Options()
+    solving = solver_options(options)
     known = size * (size - 1) // 2 if data.pairs is None else len(data.pairs.distance)
     matrices = 1.5 if data.weights is None and not options.weighting else 3
     if solving.method == "classical":
@@ -48,7 +48,7 @@ def derived_bytes(data: Data, size: int, options: ModelOptions) -> int:
 
 def pivot_bytes(size: int, options: ModelOptions) -> int:
     """Each node's paths to the pivots, and its share of the descent."""
-    return size * (4 * pivot_count(size) + 700 + 400 * getattr(options, "dimensions", 2))
+    return size * (4 * pivot_count(size) + 700 + 400 * solver_options(options).dimensions)
 
 
 def _copied_point_bytes(data: Data, options: ModelOptions) -> int:

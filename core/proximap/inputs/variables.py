@@ -69,9 +69,8 @@ def _of_frame(frame: Any, objects: Objects, size: int) -> Iterator[Placed]:
     if isinstance(keys, range) and columns and objects.labels:
         # A file that was read without `index_col` still has its labels in the first column.
         first = list(map(str, columns[0][1]))
-        if 2 * len(set(first) & set(objects.labels)) > min(len(first), size) and len(set(first)) == len(
-            first
-        ):
+        names = set(first)
+        if len(names) == len(first) and 2 * len(names.intersection(objects.labels)) > min(len(first), size):
             keys, columns = first, columns[1:]
     rows = _rows_of(keys, objects, size)
     return ((_typed(str(name), column, rows), rows) for name, column in columns)

@@ -21,7 +21,7 @@ from proximap.results import Alignment, Notice
 from proximap.runtime.run import Listener, Run
 from proximap.solvers.orientation import spans
 from proximap.statistics.permuting import Permutations, permutation_bytes
-from proximap.statistics.procrustes import Motion, protest
+from proximap.statistics.procrustes import ProcrustesFit, protest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +66,7 @@ def align(
     wanted = _read_target(_matched(target, target_labels, objects, len(points)), points.shape)
     known = ~np.isnan(wanted[:, 0])
     source, truth = points[known], wanted[known]
-    motion = Motion.onto(truth, source, scaling=options.scaling, reflection=options.reflection)
+    motion = ProcrustesFit.onto(truth, source, scaling=options.scaling, reflection=options.reflection)
     if not motion.scale * float(np.abs(points).max()) < 1e150:
         raise InputError("The map would grow too large to compute with.", field="coordinates")
     moved = motion(points)

@@ -91,8 +91,13 @@ def second_neighbours(pairs: Listed, most: int) -> Edges:
         [pair_keys(pairs.first, pairs.second, pairs.size), pair_keys(ends[later], ends[earlier], pairs.size)]
     )
     paths = np.concatenate([np.full(pairs.known, -1.0), lengths[later] + lengths[earlier]])
+    keys, shortest = least_by_key(keys, paths)
+    unknown = shortest >= 0
+    return Edges(*np.divmod(keys[unknown], pairs.size), shortest[unknown], None)
+
+
+def least_by_key(keys: Integers, values: Floats) -> tuple[Integers, Floats]:
+    """Each key once, in rising order, with the least of its values."""
     order = np.argsort(keys)
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    shortest = np.minimum.reduceat(paths[order], starts)
-    unknown = shortest >= 0
-    return Edges(*np.divmod(keys[order[starts[unknown]]], pairs.size), shortest[unknown], None)
+    return keys[order[starts]], np.minimum.reduceat(values[order], starts)

@@ -93,11 +93,9 @@ class Network:
 
     def all_paths(self, run: Run, check: Callable[[], object] = lambda: None) -> Dense:
         """Pairs without a path are missing. `check` is called before each short piece of work."""
-        values, nodes, is_connected = (
-            np.empty((self.size, self.size)),
-            np.arange(self.size),
-            self.is_connected,
-        )
+        values = np.empty((self.size, self.size))
+        nodes = np.arange(self.size)
+        is_connected = self.is_connected
 
         def fill(block: tuple[int, int]) -> float:
             check()
@@ -150,10 +148,8 @@ class Network:
     @cached_property
     def _local(self) -> tuple["Network", Integers]:
         """The graph renumbered so that neighbours lie near in memory, and each node's new number."""
-        order, ranks = (
-            scipy.sparse.csgraph.breadth_first_order(self.links, 0, return_predecessors=False),
-            np.empty(self.size, np.int64),
-        )
+        order = scipy.sparse.csgraph.breadth_first_order(self.links, 0, return_predecessors=False)
+        ranks = np.empty(self.size, np.int64)
         ranks[order] = np.arange(self.size)
         return self.reordered(order.astype(np.int64)), ranks
 

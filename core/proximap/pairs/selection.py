@@ -32,6 +32,15 @@ def kth_smallest(rows: Floats, count: int) -> Floats:
     return np.nan_to_num(np.partition(rows, count - 1, axis=1)[:, count - 1], nan=np.inf)
 
 
+def neighbour_radii(pairs: Listed, count: int) -> Floats:
+    """Each object's distance to the last of its `count` nearest; infinite if it has fewer pairs."""
+    ends, values = np.concatenate([pairs.first, pairs.second]), np.tile(pairs.values, 2)
+    ranked, enough = values[np.lexsort((values, ends))], pairs.degrees >= count
+    radii = np.full(pairs.size, np.inf)
+    radii[enough] = ranked[(np.cumsum(pairs.degrees) - pairs.degrees)[enough] + count - 1]
+    return radii
+
+
 def near_pairs(pairs: PairSet, max_distance: float | None, neighbours: int | None, run: Run) -> PairSet:
     """Those below `max_distance` in which one object is among the other's nearest, ties included."""
     if isinstance(pairs, Dense):
@@ -39,10 +48,7 @@ def near_pairs(pairs: PairSet, max_distance: float | None, neighbours: int | Non
     listed = as_listed(pairs)
     kept = ~is_too_far(listed.values, max_distance)
     if neighbours:
-        ends, values = np.concatenate([listed.first, listed.second]), np.tile(listed.values, 2)
-        ranked, enough = values[np.lexsort((values, ends))], listed.degrees >= neighbours
-        radii = np.full(listed.size, np.inf)
-        radii[enough] = ranked[(np.cumsum(listed.degrees) - listed.degrees)[enough] + neighbours - 1]
+        radii = neighbour_radii(listed, neighbours)
         kept &= listed.values <= np.maximum(radii[listed.first], radii[listed.second])
     listed = listed.taking(kept)
     return replace(listed, length=float(listed.values.max(initial=0)) or 1.0)
@@ -59,9 +65,8 @@ def _near_in_matrix(pairs: Dense, max_distance: float | None, neighbours: int | 
     def kept_in(span: slice) -> np.ndarray:
         """Of the lower triangle."""
         rows = pairs.values[span, : span.stop]
-        kept: np.ndarray = (rows <= np.maximum(radii[span, None], radii[: span.stop])) & ~is_too_far(
-            rows, max_distance
-        )
+        kept: np.ndarray = rows <= np.maximum(radii[span, None], radii[: span.stop])
+        kept &= ~is_too_far(rows, max_distance)
         kept[:, span] &= np.tri(len(rows), k=-1, dtype=bool)
         return kept
 

@@ -29,7 +29,7 @@ NO_POINTS = (
 NOT_FROM_POINTS = "`points` can be placed only on a map that was made from points. Send `distances`."
 
 # Gives a block of the new objects' dissimilarities to the mapped ones that are used, and their weights.
-Rows = Callable[[slice], tuple[Floats, Floats | None]]
+RowsOf = Callable[[slice], tuple[Floats, Floats | None]]
 
 
 def project(
@@ -120,7 +120,7 @@ def place_points(mapped: MappedPoints, new: NewObjects, run: Run) -> Projection:
     return _place(frame, placer, new, _rows_from(mapped.distances_of(new.table), weights, derivation), run)
 
 
-def _rows_from(distances_of: Callable[[slice], Floats], weights: Floats | None, derive: Derivation) -> Rows:
+def _rows_from(distances_of: Callable[[slice], Floats], weights: Floats | None, derive: Derivation) -> RowsOf:
     def rows_of(block: slice) -> tuple[Floats, Floats | None]:
         rows, own = distances_of(block), None if weights is None else weights[block]
         if own is not None:
@@ -139,7 +139,7 @@ def _placer_for(frame: placers.Frame, run: Run) -> placers.Placer:
 
 
 def _place(
-    frame: placers.Frame, placer: placers.Placer, new: NewObjects, rows_of: Rows, run: Run
+    frame: placers.Frame, placer: placers.Placer, new: NewObjects, rows_of: RowsOf, run: Run
 ) -> Projection:
     (size, dimensions), used = frame.fixed.coordinates.shape, len(frame.used)
     unit = frame.length ** (2 - POWERS.get(frame.fixed.options.weighting, 0)) * size / used

@@ -100,10 +100,8 @@ def _notices_of_unknown(
     points: Floats, unknown: Integers, names: Keys, options: ReadingOptions
 ) -> list[Notice]:
     """New samples often have a few new taxa. Very many suggest that the two tables name them differently."""
-    counted, share = (
-        _takes_new_features(options),
-        np.abs(points[:, unknown]).sum() / (np.abs(points).sum() or 1),
-    )
+    counted = _takes_new_features(options)
+    share = np.abs(points[:, unknown]).sum() / (np.abs(points).sum() or 1)
     if not len(unknown) or (counted and share < 0.5):
         return []
     fate = "The mapped objects count as zero in them." if counted else "These options cannot use them."

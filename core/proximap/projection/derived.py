@@ -16,9 +16,9 @@ from proximap.inputs.derived import derived
 from proximap.inputs.problem import Problem
 from proximap.inputs.tasks import pairs_of
 from proximap.options import ModelOptions, ReadingOptions
-from proximap.pairs.listed import as_listed
+from proximap.pairs.listed import Listed, as_listed
 from proximap.pairs.network import Network
-from proximap.pairs.selection import ROUNDING, is_too_far, kth_smallest
+from proximap.pairs.selection import ROUNDING, is_too_far, kth_smallest, neighbour_radii
 from proximap.projection.fixed_map import FixedMap
 from proximap.projection.gaps import refuse_empty_rows
 from proximap.runtime.run import Run
@@ -45,14 +45,11 @@ class KeptPairs:
         options = source.options
         if not uses_kept_pairs(options):
             return None
-        links = (source.network or _kept_network(source, run)).links
-        if options.shortest_paths:
-            return cls((links.data, links.indices, links.indptr))
-        degrees, count = np.diff(links.indptr), options.neighbours or 1
-        ranked = links.data[np.lexsort((links.data, np.arange(len(degrees)).repeat(degrees)))]
-        radii = np.full(len(degrees), np.inf)
-        radii[degrees >= count] = ranked[links.indptr[:-1][degrees >= count] + count - 1]
-        return cls(radii=radii * (1 + ROUNDING))
+        if not options.shortest_paths:
+            radii = neighbour_radii(_kept_pairs(source, run), options.neighbours or 1)
+            return cls(radii=radii * (1 + ROUNDING))
+        links = (source.network or Network.of(_kept_pairs(source, run))).links
+        return cls((links.data, links.indices, links.indptr))
 
     def paths_from(self, rows: Floats) -> Floats:
         """Each row is a node whose edges only lead out, so no path passes through another new object."""
@@ -134,12 +131,12 @@ class Derivation:
             )
 
 
-def _kept_network(source: Problem, run: Run) -> Network:
+def _kept_pairs(source: Problem, run: Run) -> Listed:
     unfilled = {line.name: getattr(source.options, line.name) for line in fields(ReadingOptions)}
     unfilled |= {"shortest_paths": False, "missing_distance": None}
     with run.stage("neighbours", 0, 0):
         kept = derived(replace(source, options=ModelOptions(**unfilled)), run)
-        return Network.of(as_listed(pairs_of(kept, run)))
+        return as_listed(pairs_of(kept, run))
 
 
 def _first_component(rows: Floats, components: Integers) -> Integers:

@@ -23,8 +23,8 @@ def place(
 ) -> tuple[Floats, Floats]:
     """A position and its stress for each row of dissimilarities to `references`, all in map units.
 
-    Without `starts`, an object starts at its nearest anchor. All draw the same random
-    numbers for their restarts, so the place of one does not depend on the others.
+    Without `starts`, an object starts at its nearest reference. All draw the same random numbers for their
+    restarts, so the place of one does not depend on the others.
     """
     count, columns = wanted.shape
     rows = np.ascontiguousarray(wanted, references.dtype)

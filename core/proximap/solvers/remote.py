@@ -81,9 +81,8 @@ def _of_groups(
         if pairs.size <= 100 + 12 * count:
             return eigen.from_dense(without(directions)(np.eye(pairs.size)), count)[:2]
         # The products are only as exact as the data, so the usual tolerance would never be met.
-        return eigen.from_products(without(directions), pairs.size, count, run, eigen.TOLERANCE, MOST_STEPS)[
-            :2
-        ]
+        found = eigen.from_products(without(directions), pairs.size, count, run, eigen.TOLERANCE, MOST_STEPS)
+        return found[:2]
 
     def misfit(axes: int) -> float:
         return misfit_within_groups(pairs, vectors[:axes].T * np.sqrt(values[:axes]))

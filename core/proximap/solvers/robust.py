@@ -1,7 +1,7 @@
 """Minimising the robust loss with any iterative method.
 
-The loss has many minima when its scale c is small. So a least-squares search of the pairs that look sound
-comes first, and c is then lowered in rounds, each starting from the last one's map.
+The loss has many minima when its scale c is small. So a least-squares search of the likely inliers
+comes first. Then c is lowered in rounds, each starting from the last one's map: graduated non-convexity.
 """
 
 from dataclasses import replace
@@ -19,7 +19,7 @@ from proximap.solvers.outcome import Found, Minimiser, Outcome, Rival
 from proximap.solvers.screening import screened, without
 from proximap.solvers.starts import generator
 
-HEADROOM, FALL = 4, 2.5  # The first c over its estimate, and the most that one round divides it by.
+FIRST_SCALE, SCALE_STEP = 4, 2.5  # The first c over its estimate, and the most that one round divides it by.
 SETTLED = 0.03  # The rounds end when c changes by less than this share.
 MOST_ROUNDS, ROUGH = 60, 1e-4
 REFITS = 4  # Further rounds at the final c, in which a transform's weights settle.
@@ -35,17 +35,17 @@ def minimise(plain: Minimiser, model: Model, initial: Floats | None, options: Op
         scale = _given_scale(model, options) or SCALES[1]  # Without residuals, no value counts as bad.
         return replace(plain(model, initial, options, run), robust=RobustFit(scale, None))
     with run.stage(None, 0, 0.4):
-        found = plain(sound := screened(model, run), initial, options, run)
+        found = plain(inliers := screened(model, run), initial, options, run)
     with run.stage("robust", 0.4, 0.7):
-        found = _lowered(plain, model, found, options, run)
+        found = _graduated(plain, model, found, options, run)
     if initial is None and options.method == "auto" and (model.pairs.missing or model.pairs.size <= FEW):
         with run.stage("robust", 0.7, 1):
-            return _searched_again(plain, model, sound, found, options, run)
+            return _searched_again(plain, model, inliers, found, options, run)
     return found
 
 
 def _searched_again(
-    plain: Minimiser, model: Model, sound: Model, found: Found, options: Options, run: Run
+    plain: Minimiser, model: Model, inliers: Model, found: Found, options: Options, run: Run
 ) -> Found:
     """The screening misses some bad pairs, which can fold a map. So search on, until two searches agree."""
     for search in range(min(SEARCHES, BUDGET // model.pairs.known)):
@@ -56,10 +56,10 @@ def _searched_again(
         if search or model.transformed:
             searched = without(model, suspect)
         else:
-            searched = under_loss(sound, 2 * scale, sound, _points(found.best))
+            searched = under_loss(inliers, 2 * scale, inliers, _points(found.best))
         reseeded = replace(options, seed=int(generator(options.seed, search).integers(2**53)))
         with run.stage("robust", search / (search + 1), (search + 1) / (search + 2)):
-            again = _lowered(plain, model, plain(searched, None, reseeded, run), options, run)
+            again = _graduated(plain, model, plain(searched, None, reseeded, run), options, run)
         own_scale, own_errors = _errors(model, again)
         before, after = (
             model.listed.weigh(losses(each, min(scale, own_scale))).sum() for each in (errors, own_errors)
@@ -81,10 +81,10 @@ def _given_scale(model: Model, options: Options) -> float | None:
     return options.loss_scale and float(np.clip(options.loss_scale / model.pairs.length, *SCALES))
 
 
-def _true_rivals(found: Found, lowered: Outcome, size: int) -> tuple[Rival, ...]:
+def _true_rivals(found: Found, graduated: Outcome, size: int) -> tuple[Rival, ...]:
     """One that is nearer to the least-squares map than the robust map is, shows only the bad pairs' pull."""
     objects = np.arange(size) if found.searched is None else found.searched
-    plain, robust = (by_object(each.points, size)[objects] for each in (found.best, lowered))
+    plain, robust = (by_object(each.points, size)[objects] for each in (found.best, graduated))
 
     def gap(other: Floats) -> float:
         return float(displacements(plain, other).mean())
@@ -97,11 +97,11 @@ def _points(outcome: Outcome) -> Floats:
     return by_axis(outcome.points.T)
 
 
-def _lowered(plain: Minimiser, model: Model, found: Found, options: Options, run: Run) -> Found:
+def _graduated(plain: Minimiser, model: Model, found: Found, options: Options, run: Run) -> Found:
     """From a least-squares map to a minimum of the robust loss. The trace keeps to the squared stress."""
     best, last, size = replace(found.best, trace=list(found.best.trace)), model, model.pairs.size
     given, estimate = _given_scale(model, options), estimated_scale(model, _points(best), run)
-    scale, steady = max(HEADROOM * estimate, given or 0.0), 0
+    scale, steady = max(FIRST_SCALE * estimate, given or 0.0), 0
     for turn in range(MOST_ROUNDS):
         points, left = _points(best), (options.max_iterations or 0) - best.iterations
         last, is_last = under_loss(model, scale, last, points), steady > (REFITS if model.transformed else 0)
@@ -119,6 +119,6 @@ def _lowered(plain: Minimiser, model: Model, found: Found, options: Options, run
             break
         wanted = given or estimated_scale(last, _points(best), run)
         steady = steady + 1 if abs(wanted / scale - 1) < SETTLED or turn > MOST_ROUNDS - 10 else 0
-        scale = max(wanted, scale / FALL)
+        scale = max(wanted, scale / SCALE_STEP)
     best.rivals = _true_rivals(found, best, size)
     return replace(found, best=best, robust=RobustFit(scale, last.transformed))

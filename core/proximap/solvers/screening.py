@@ -12,7 +12,7 @@ from proximap.pairs.listed import Listed, as_dense
 from proximap.runtime.run import Run, blocks
 
 FEW_PAIRS, FEW_PARTNERS = 20_000, 60  # With no more of either, triangles are tested one by one.
-WITNESSES = 24  # The most third objects that are tried for a pair.
+THIRD_OBJECTS = 24  # The most third objects that are tried for a pair.
 MARGIN = 0.15  # A triangle is broken if its long side exceeds the others' sum by this share of the median.
 MOST_SUSPECT = 0.4  # If a larger share of the pairs is suspect, the data is simply not metric.
 
@@ -20,7 +20,7 @@ MOST_SUSPECT = 0.4  # If a larger share of the pairs is suspect, the data is sim
 def screened(model: Model, run: Run) -> Model:
     pairs = model.pairs
     if pairs.is_sparse or pairs.known <= max(FEW_PAIRS, FEW_PARTNERS * pairs.size / 2):
-        suspect = blamed(listed := model.listed, run)
+        suspect = violators(listed := model.listed, run)
         return without(model, suspect) if 0 < suspect.sum() < MOST_SUSPECT * listed.known else model
     capped = _capped(as_dense(pairs), run)
     return model.with_pairs(capped) if capped else model
@@ -33,17 +33,17 @@ def without(model: Model, suspect: np.ndarray) -> Model:
     return model.with_pairs(listed.taking(~suspect | (groups[listed.first] != groups[listed.second])))
 
 
-def blamed(pairs: Listed, run: Run) -> np.ndarray:
-    """Each broken triangle is blamed on the side that is broken in the largest share of its own triangles.
+def violators(pairs: Listed, run: Run) -> np.ndarray:
+    """Each broken triangle is put down to the side that is broken in the largest share of its own triangles.
 
     A value that is too long breaks only flat triangles, so the long side's share counts double.
     """
     tested, sides = _broken_triangles(pairs, run)
     shares = np.bincount(sides[0], minlength=pairs.known) / tested.clip(1)
     sides = np.take_along_axis(sides, np.argsort(-pairs.values[sides], axis=0), 0)
-    blamed = np.zeros(pairs.known, bool)
-    blamed[np.take_along_axis(sides, (shares[sides] * [[2], [1], [1]]).argmax(axis=0)[None], 0)] = True
-    return blamed
+    found = np.zeros(pairs.known, bool)
+    found[np.take_along_axis(sides, (shares[sides] * [[2], [1], [1]]).argmax(axis=0)[None], 0)] = True
+    return found
 
 
 def _broken_triangles(pairs: Listed, run: Run) -> tuple[Integers, Integers]:
@@ -52,7 +52,7 @@ def _broken_triangles(pairs: Listed, run: Run) -> tuple[Integers, Integers]:
     order = np.argsort(keys := ends[0] * pairs.size + ends[1])
     keys, numbers, partners = keys[order], order % pairs.known, ends[1, order]
     around = pairs.neighbours()  # Its entries are counted as these are, object by object.
-    some = around._replace(counts=around.counts.clip(max=WITNESSES))
+    some = around._replace(counts=around.counts.clip(max=THIRD_OBJECTS))
     near, far = np.where(pairs.degrees[pairs.first] <= pairs.degrees[pairs.second], *ends.reshape(2, 2, -1))
     margin = MARGIN * np.median(pairs.values)
 
@@ -67,7 +67,7 @@ def _broken_triangles(pairs: Listed, run: Run) -> tuple[Integers, Integers]:
         broken = 2 * values.max(axis=0) - values.sum(axis=0) > margin
         return np.bincount(sides[0] - block[0], minlength=block[1] - block[0]), sides[:, broken]
 
-    tested, sides = zip(*run.map(test, blocks(pairs.known, WITNESSES)), strict=True)
+    tested, sides = zip(*run.map(test, blocks(pairs.known, THIRD_OBJECTS)), strict=True)
     return np.concatenate(tested), np.hstack(sides)
 
 

@@ -1,6 +1,7 @@
 """First maps."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import scipy
@@ -10,6 +11,7 @@ from proximap.pairs.base import PairSet
 from proximap.pairs.dense import Dense
 from proximap.pairs.graph import thinned
 from proximap.pairs.listed import as_dense
+from proximap.pairs.network import Network
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
 from proximap.solvers.eigen import TOLERANCE
@@ -43,10 +45,8 @@ def given_start(initial: Floats, pairs: PairSet, slack: float, run: Run) -> Floa
     moved = centred(initial * (bound / np.maximum(radii, bound))[:, None])
     unit = moved / (extent := np.abs(moved).max())
     first, second, values, _ = pairs.sample(by_axis(unit), 1000, run)
-    found, wanted = (
-        np.linalg.norm(unit[first] - unit[second]),
-        np.linalg.norm(values * np.float64(pairs.unit)),
-    )
+    found = np.linalg.norm(unit[first] - unit[second])
+    wanted = np.linalg.norm(values * np.float64(pairs.unit))
     if not (found and wanted) or wanted / slack < found * extent < wanted * slack:
         return moved
     return np.asarray(unit * (wanted / found))
@@ -73,10 +73,8 @@ def pivot_paths(pairs: PairSet, dimensions: int, run: Run) -> tuple[Integers, Fl
 def paths_from(pivots: Integers, pairs: PairSet, run: Run) -> Floats:
     """In map units, and infinite where there is no path. A known pair keeps its own value."""
     kept = thinned(pairs, PATH_PAIRS, run, whole=pivots)
-    ends = np.array([[kept.first, kept.second], [kept.second, kept.first]], np.int32).reshape(2, -1)
     # Interval disparities can be negative, and Dijkstra's algorithm would then never end.
-    lengths = np.tile(np.maximum(kept.values, 0), 2)
-    graph = scipy.sparse.coo_array((lengths, tuple(ends)), shape=(pairs.size, pairs.size)).tocsr()
+    graph = Network.of(replace(kept, values=np.maximum(kept.values, 0))).links
     paths = np.empty((len(pivots), pairs.size))
     for row, pivot in enumerate(pivots):
         run.report()

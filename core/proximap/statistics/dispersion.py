@@ -14,7 +14,7 @@ from proximap.statistics.regression import standardized
 
 
 @dataclass(frozen=True)
-class Spread:
+class DispersionTest:
     """Each result is a share of the distances' variation that lies between categories."""
 
     squares: Squares

@@ -65,9 +65,8 @@ class Squares:
 
 def _codes_of(grouping: Grouping) -> Floats:
     """A category's code is its pairs' weight, 1/size. The last bits tell those of equal size apart."""
-    return ((1 / grouping.sizes).view(np.int64) + np.arange(len(grouping.sizes))).view(np.float64)[
-        grouping.codes
-    ]
+    bits = (1 / grouping.sizes).view(np.int64) + np.arange(len(grouping.sizes))
+    return bits.view(np.float64)[grouping.codes]
 
 
 def _totals(sums: Floats, count: int) -> Floats:

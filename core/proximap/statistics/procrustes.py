@@ -12,7 +12,7 @@ from proximap.statistics.regression import standardized
 
 
 @dataclass(frozen=True)
-class Motion:
+class ProcrustesFit:
     """scale · X · rotation + translation."""
 
     rotation: Floats
@@ -30,9 +30,8 @@ class Motion:
         rotation, scale = left @ right, 1.0
         if scaling and moving.any():
             scale = max(float(agreements.sum() / np.vdot(moving, moving)), 0.0) * fixed_size / moving_size
-        with np.errstate(
-            over="ignore", invalid="ignore"
-        ):  # A caller whose maps may differ so much checks `scale`.
+        # A caller whose maps may differ so much in size checks `scale`.
+        with np.errstate(over="ignore", invalid="ignore"):
             return cls(rotation, scale, target.mean(axis=0) - scale * source.mean(axis=0) @ rotation)
 
     def __call__(self, points: Floats) -> Floats:

@@ -8,7 +8,7 @@ from proximap.arrays import Floats, Integers
 from proximap.pairs.dense import Dense
 from proximap.results import Centroid, Dispersion, Permanova, VariableFit
 from proximap.runtime.run import Run
-from proximap.statistics.dispersion import Spread
+from proximap.statistics.dispersion import DispersionTest
 from proximap.statistics.grouping import Grouping
 from proximap.statistics.permanova import Squares
 from proximap.statistics.permuting import Permutations, f_test, p_value
@@ -59,7 +59,7 @@ def fit_categories(name: str, grouping: Grouping, sample: Sample, run: Run) -> V
     if count == 1:
         return fit
     points, squares = standardized(sample.coordinates, None), sample.squares(grouping.codes, run)
-    spread = squares and Spread.of(squares, grouping)
+    spread = squares and DispersionTest.of(squares, grouping)
 
     def statistics(orders: Integers) -> Floats:
         found = [grouping.between(points, orders).sum(axis=1)]

@@ -18,15 +18,12 @@ ATTEMPTS, MOST_CORRECTION = 50, 2
 
 
 def sampler(solved: Solved) -> Sampler:
-    problem, cloud = (
-        restarted(solved, solved.result.coordinates),
-        solved.problem.cloud or solved.problem.table,
-    )
+    problem = restarted(solved, solved.result.coordinates)
+    cloud = solved.problem.cloud or solved.problem.table
     assert cloud is not None
     options, count = cloud.options, cloud.points.shape[1]
-    allows_flat_rows = options.metric in (*LENGTHS, "hamming") and set(options.preprocess).isdisjoint(
-        BY_TOTAL
-    )
+    divides = not set(options.preprocess).isdisjoint(BY_TOTAL)
+    allows_flat_rows = options.metric in (*LENGTHS, "hamming") and not divides
     table = None if allows_flat_rows else cloud.transformed(cloud.points)
 
     def drawn_cloud(random: np.random.Generator) -> Cloud:

@@ -11,8 +11,8 @@ from proximap.analyses.refitting import (
     Sampler,
     distances_on,
     for_each,
-    generator,
     refit,
+    replicate_generator,
     restarted,
     with_options,
     with_pairs,
@@ -68,7 +68,7 @@ def _calibrated(
     """
 
     def stress1(inflation: float, index: int) -> float:
-        return refit(draw(inflation, generator(solved, index, 0)), solved.run).stress1
+        return refit(draw(inflation, replicate_generator(solved, index, 0)), solved.run).stress1
 
     for _ in range(TRIAL_ROUNDS):
         with solved.run.stage(None, 0, 0):

@@ -7,17 +7,16 @@ from proximap.inputs import derived, limits
 from proximap.inputs.arrangements import Arrangement, read_condensed, read_rows
 from proximap.inputs.containers import Rows, objects_of
 from proximap.inputs.data import Data
-from proximap.inputs.empty import notices_of_empty_rows
 from proximap.inputs.kinds.base import Kind
-from proximap.inputs.listed import read_pairs
 from proximap.inputs.matching import Objects
-from proximap.inputs.matrix import MatrixReader
 from proximap.inputs.names import check_labels
 from proximap.inputs.pair_forms import CheckedPairs
-from proximap.inputs.points import read_cloud
+from proximap.inputs.pairwise.listed import read_pairs
+from proximap.inputs.pairwise.matrix import MatrixReader
+from proximap.inputs.pairwise.suspicion import check_direction
+from proximap.inputs.points import notices_of_empty_rows, read_cloud
 from proximap.inputs.problem import Problem
 from proximap.inputs.solve_memory import derived_bytes, solve_bytes
-from proximap.inputs.suspicion import questioned
 from proximap.inputs.table_forms import unpack_dissimilarities
 from proximap.inputs.tables import as_flat
 from proximap.inputs.tasks import model_of, sample_of
@@ -80,7 +79,7 @@ def _read_values(data: Data, objects: Objects, options: ModelOptions, overwrite:
         check_labels(labels, arrangement.size)
         reader = MatrixReader(arrangement, labels, options, overwrite, notices, run)
         found = reader.read("distances" if data.condensed is None else "condensed", table, data.weights)
-    notices += questioned(found, arrangement, options, data.reading)
+    notices += check_direction(found, arrangement, options, data.reading)
     return Problem(
         arrangement.size, found.pairs, None, found.resolving(options), notices, data.reading, objects
     )

@@ -12,12 +12,12 @@ from proximap.inputs.edges import as_edges, options_for_edges, read_edges
 from proximap.inputs.kinds.dissimilarities import DISSIMILARITIES, size_of
 from proximap.inputs.matching import Objects
 from proximap.inputs.names import check_labels
+from proximap.inputs.pairwise.suspicion import check_direction
 from proximap.inputs.problem import Problem
 from proximap.inputs.solve_memory import pivot_bytes, solve_bytes
-from proximap.inputs.suspicion import questioned
 from proximap.inputs.table_forms import read_labels
 from proximap.objectives.paths import ALL_PATHS
-from proximap.options import ModelOptions
+from proximap.options import ModelOptions, solver_options
 from proximap.pairs.graph import components
 from proximap.results import Notice
 from proximap.runtime.run import Run
@@ -37,7 +37,7 @@ def _unpack(data: Data) -> tuple[Data, Objects]:
 def _memory(data: Data, size: int, options: ModelOptions) -> int:
     """Components are mapped one at a time, so only the largest matrix and the largest set of paths count."""
     assert data.edges is not None
-    lengths, dimensions = data.edges.distance, getattr(options, "dimensions", 2)
+    lengths, dimensions = data.edges.distance, solver_options(options).dimensions
     needed, sizes = 200 * len(lengths) + size * (300 + 100 * dimensions), np.array([size])
     if size > FEW_NODES and options.missing_distance is None:
         sizes = np.bincount(components(size, [(data.edges.first, data.edges.second)]))
@@ -49,8 +49,8 @@ def _memory(data: Data, size: int, options: ModelOptions) -> int:
             square = ALL_PATHS
     # The weights follow from the paths, and are stored only if nodes are merged or pairs set aside.
     has_zeros = options.reads_similarities or not lengths.min(initial=1) > 1e-9 * lengths.max(initial=0)
-    is_copied = has_zeros or data.fixed is not None or getattr(options, "loss", None) == "robust"
-    is_listed = options.transform != "ratio" or getattr(options, "method", None) == "smacof"
+    is_copied = has_zeros or data.fixed is not None or solver_options(options).loss == "robust"
+    is_listed = options.transform != "ratio" or solver_options(options).method == "smacof"
     implied = options_for_edges(options) if is_copied or is_listed else replace(options, weighting=None)
     blocks = 2**25 if is_copied or len(sizes) > 1 else 0  # Of rows that are merged, or of tiny components.
     return needed + blocks + (16 if is_copied else 4) * square**2 + solve_bytes(Data(), square, implied)
@@ -61,7 +61,7 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
     options, notices = options_for_edges(options), list[Notice]()
     check_labels(objects.labels, size := size_of(data, options))
     found = read_edges(data.edges, size, objects.labels, options, notices)
-    notices += questioned(found, Arrangement("condensed", size), options, data.reading)
+    notices += check_direction(found, Arrangement("condensed", size), options, data.reading)
     problem = Problem(
         size, found.pairs, None, found.resolving(options), notices, data.reading, objects, is_graph=True
     )

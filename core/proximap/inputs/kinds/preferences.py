@@ -18,7 +18,7 @@ from proximap.inputs.problem import Problem
 from proximap.inputs.table_forms import read_labels
 from proximap.inputs.tables import name_of, names_of, read_numbers, refuse_cell
 from proximap.objectives.unfolding import scored_for
-from proximap.options import ModelOptions, Options
+from proximap.options import ModelOptions, Options, solver_options
 from proximap.pairs.base import is_sparse
 from proximap.pairs.graph import groups_of
 from proximap.pairs.preferences import Panel, Preferences
@@ -57,7 +57,7 @@ def _memory(data: Data, size: int, options: ModelOptions) -> int:
     """Each value is listed, and a few raters get a matrix with the objects."""
     raters = shape_of(data.preferences)[0]
     square = 0 if is_sparse(size + raters, size * raters) else 24 * (size + raters) ** 2
-    return 2**25 + 250 * raters * size + 600 * (raters + size) * getattr(options, "dimensions", 2) + square
+    return 2**25 + 250 * raters * size + 600 * (raters + size) * solver_options(options).dimensions + square
 
 
 def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
@@ -93,7 +93,7 @@ def _check_options(options: ModelOptions) -> None:
     if options.transform == "spline":
         message = "One rater's values are too few for a spline. Use transform=ordinal or interval."
         raise InputError(message, field="transform")
-    method = getattr(options, "method", "auto")
+    method = solver_options(options).method
     if method == "classical" or (method != "auto" and options.transform != "ratio"):
         message = (
             f"method={method} cannot fit `{FIELD}` under transform={options.transform}. Use method=auto."

@@ -9,14 +9,14 @@ from proximap.inputs import limits
 from proximap.inputs.arrangements import Arrangement, read_rows
 from proximap.inputs.data import Data
 from proximap.inputs.kinds.dissimilarities import DISSIMILARITIES, size_of
-from proximap.inputs.listed import read_pairs
 from proximap.inputs.matching import Objects
-from proximap.inputs.matrix import MatrixReader
 from proximap.inputs.names import check_labels
 from proximap.inputs.pair_forms import CheckedPairs
+from proximap.inputs.pairwise.listed import read_pairs
+from proximap.inputs.pairwise.matrix import MatrixReader
+from proximap.inputs.pairwise.suspicion import check_direction
 from proximap.inputs.problem import Problem
 from proximap.inputs.source_forms import PlainSources, unpack_sources
-from proximap.inputs.suspicion import questioned
 from proximap.inputs.table_forms import read_labels
 from proximap.inputs.tasks import pairs_of
 from proximap.inputs.values import Dissimilarities
@@ -24,7 +24,7 @@ from proximap.objectives.base import Scored
 from proximap.objectives.model import Model
 from proximap.objectives.sources import ThreeWay
 from proximap.objectives.views import Views
-from proximap.options import ModelOptions, Options, ReadingOptions
+from proximap.options import ModelOptions, Options, ReadingOptions, solver_options
 from proximap.pairs.base import PairSet, is_sparse
 from proximap.pairs.listed import Listed, as_dense, as_listed
 from proximap.pairs.selection import filled, near_pairs, with_values
@@ -60,7 +60,7 @@ def _most_pairs(data: Data, size: int, options: ModelOptions) -> int:
 def _memory(data: Data, size: int, options: ModelOptions) -> int:
     """Their lists, the pooled pairs and their search, and the weights in each descent and as JSON."""
     count, known = len(data.sources.members), _most_pairs(data, size, options)
-    pooled, dimensions = min(known, size * (size - 1) // 2), getattr(options, "dimensions", 2)
+    pooled, dimensions = min(known, size * (size - 1) // 2), solver_options(options).dimensions
     matrices = 0 if is_sparse(size, pooled) else 48 * size**2
     per_source = 20_000 + 40 * size + 100 * dimensions**2
     parameters = size + count * (dimensions if options.differences == "idioscal" else 1)
@@ -98,13 +98,16 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
     listed, ceiling = pooled(members), ceilings.pop() if len(ceilings) == 1 else None
     whole = Dissimilarities(listed if listed.is_sparse else as_dense(listed), ceiling, has_zero_diagonal)
     # One source's noise can look like the wrong direction, so all are tested together.
-    warnings = [*notices.values(), *questioned(whole, Arrangement("condensed", size), options, data.reading)]
+    warnings = [
+        *notices.values(),
+        *check_direction(whole, Arrangement("condensed", size), options, data.reading),
+    ]
     problem = Problem(size, whole.pairs, None, whole.resolving(options), warnings, data.reading, objects)
     return replace(problem, is_derived=True, sources=Sources(given.labels, members))
 
 
 def _refuse_what_cannot_apply(data: Data, options: ModelOptions) -> None:
-    solving = options if isinstance(options, Options) else Options()
+    solving = solver_options(options)
     for field, is_given, reason in (
         (
             "method",

@@ -42,9 +42,7 @@ def _shelved(boxes: Floats) -> Floats:
     first, bottom = 0, 0.0
     while first < len(boxes):
         last = max(int(np.searchsorted(rights, lefts[first] + width, "right")), first + 1)
-        corners[order[first:last], 0], corners[order[first:last], 1] = (
-            lefts[first:last] - lefts[first],
-            bottom,
-        )
+        corners[order[first:last], 0] = lefts[first:last] - lefts[first]
+        corners[order[first:last], 1] = bottom
         first, bottom = last, bottom + heights[first]
     return corners

@@ -24,7 +24,7 @@ from proximap.solvers.starts import given_start, jittered, random_start
 BUDGET = 300_000  # The most starts times pairs.
 LEAST, MOST = 16, 256  # Starts.
 SOURCE_COST = 300  # What fitting one source's transform in numpy adds to a start, in pairs.
-SHAKE = 0.5  # The noise on a shaken map, as a share of its size.
+NOISE = 0.5  # The noise on a shaken map, as a share of its size.
 AXIS_STEPS = 4  # Iterations that show along which directions the sources differ.
 
 
@@ -83,13 +83,13 @@ class Search:
 
     def _attempt(self, consensus: Floats, index: int) -> Outcome:
         objective = self.objective
-        start = self._strayed(consensus, index) if index else self._on_axes_of_difference(consensus)
+        start = self._perturbed(consensus, index) if index else self._on_axes_of_difference(consensus)
         outcome = Outcome(objective.packed(start, objective.identities))
         if not objective.is_ratio and index % 4 == 3:  # A random map says nothing of the transforms.
             self.searcher.descend(objective.as_ratio, outcome, 10 * ROUGH, "start")
         return self.searcher.descend(objective, outcome, FINE, "start")
 
-    def _strayed(self, consensus: Floats, index: int) -> Floats:
+    def _perturbed(self, consensus: Floats, index: int) -> Floats:
         """Another minimum of the pooled pairs, their best one shaken, or a random map; turned at random."""
         random, dimensions = self.searcher.random(*IMPROVEMENT, index), self.objective.dimensions
         if index % 4 == 1:
@@ -98,7 +98,7 @@ class Search:
             )
         else:
             noise = random_start(self._pooled, dimensions, random) * self._pooled.length
-            start = noise if index % 4 == 3 else consensus + SHAKE * noise
+            start = noise if index % 4 == 3 else consensus + NOISE * noise
         return np.asarray(start @ np.linalg.qr(random.standard_normal((dimensions, dimensions)))[0])
 
     def _on_axes_of_difference(self, coordinates: Floats) -> Floats:

@@ -46,10 +46,8 @@ def solve(task: Task, objects: Floats | None, run: Run) -> Solution:
             origin, radius = objects.mean(axis=0), float(np.ptp(objects, axis=0).max()) or 1.0
             start = beside_favourites(preferences, (objects - origin) / radius)
             best, starts = search.settled(first, start, generator(options.seed)), Starts(1, 1)
-    coordinates, objective = (
-        by_object(best.points, task.size),
-        first.balanced(by_object(best.points, task.size), run),
-    )
+    coordinates = by_object(best.points, task.size)
+    objective = first.balanced(by_object(best.points, task.size), run)
     found = Outcome(best.points, iterations=best.iterations)
     for turn in range(ROUNDS):
         if is_ordinal:
@@ -148,10 +146,8 @@ class Search:
         """Each rater tries places around its own and around its favourite object, and keeps the best."""
         preferences, count = objective.preferences, objective.preferences.objects
         best, lowest = coordinates.copy(), objective.evaluate(coordinates, self.run)[0]
-        spread, favourites = (
-            coordinates[:count].std(axis=0),
-            coordinates[preferences.pairs.second[preferences.starts[:-1]]],
-        )
+        spread = coordinates[:count].std(axis=0)
+        favourites = coordinates[preferences.pairs.second[preferences.starts[:-1]]]
         for trial in range(TRIALS):
             if self.run.out_of_time():
                 break

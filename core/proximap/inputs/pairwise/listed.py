@@ -11,9 +11,9 @@ from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
 from proximap.inputs import values as rules
 from proximap.inputs.arrangements import read_alike
-from proximap.inputs.asymmetry import NOTABLE, asymmetric_share, notice_of_asymmetry
 from proximap.inputs.containers import Pairs
-from proximap.inputs.repeats import Repeats
+from proximap.inputs.pairwise.asymmetry import NOTABLE, asymmetric_share, notice_of_asymmetry
+from proximap.inputs.pairwise.repeats import Repeats
 from proximap.inputs.tables import Test, name_of
 from proximap.inputs.values import ROUNDING
 from proximap.options import ReadingOptions

@@ -9,9 +9,9 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.inputs import values as rules
 from proximap.inputs.arrangements import Arrangement, read_alike
-from proximap.inputs.asymmetry import NOTABLE, asymmetric_share, notice_of_asymmetry
 from proximap.inputs.containers import Rows
-from proximap.inputs.square import SquareMatrix, Summary
+from proximap.inputs.pairwise.asymmetry import NOTABLE, asymmetric_share, notice_of_asymmetry
+from proximap.inputs.pairwise.square import SquareMatrix, Summary
 from proximap.inputs.tables import find_cell, name_of
 from proximap.inputs.values import ROUNDING
 from proximap.options import ReadingOptions

@@ -5,7 +5,7 @@ import numpy as np
 from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
 from proximap.inputs.arrangements import Arrangement
-from proximap.inputs.direction import edge_is_diagonal, runs_backwards
+from proximap.inputs.pairwise.direction import behaves_like_similarities, edge_is_diagonal
 from proximap.inputs.values import Dissimilarities
 from proximap.options import ReadingOptions
 from proximap.pairs.dense import Dense
@@ -25,25 +25,25 @@ EDGE = (
 )
 
 
-def questioned(
+def check_direction(
     found: Dissimilarities, arrangement: Arrangement, options: ReadingOptions, reading: Reading | None
 ) -> list[Notice]:
     """A warning if the values seem to run the other way than `similarity` says."""
     if options.reads_similarities:
-        return _question_similarities(found.pairs)
+        return _check_similarities(found.pairs)
     if options.similarity is None and not found.has_zero_diagonal:
-        return _question_direction(found.pairs, arrangement, reading)
+        return _check_distances(found.pairs, arrangement, reading)
     return []
 
 
-def _question_direction(
+def _check_distances(
     pairs: Dense | Listed, arrangement: Arrangement, reading: Reading | None
 ) -> list[Notice]:
     """A text file is refused, since its sender may never have seen the numbers. Other data gets a warning."""
     if arrangement.diagonal_guessed and edge_is_diagonal(_among(pairs, np.arange(min(pairs.size, SAMPLE)))):
         message = EDGE
     elif looks_like_similarities(pairs):
-        message = _backwards(pairs.length, arrangement)
+        message = _similarity_message(pairs.length, arrangement)
     else:
         return []
     if reading and reading.encoding:
@@ -51,16 +51,16 @@ def _question_direction(
     return [Notice("suspected_similarity", message)]
 
 
-def _question_similarities(converted: Dense | Listed) -> list[Notice]:
+def _check_similarities(converted: Dense | Listed) -> list[Notice]:
     """`similarity` may have come from a file's caption, and the values be distances after all."""
     return [Notice("suspected_similarity", NO_SIMILARITIES)] if looks_like_similarities(converted) else []
 
 
 def looks_like_similarities(pairs: Dense | Listed) -> bool:
-    return runs_backwards(_among(pairs, _sample(pairs)))
+    return behaves_like_similarities(_among(pairs, _sample(pairs)))
 
 
-def _backwards(largest: float, arrangement: Arrangement) -> str:
+def _similarity_message(largest: float, arrangement: Arrangement) -> str:
     example = ""
     if largest <= 1:
         example = " (`similarity_max=1` for proportions)"

@@ -1,4 +1,4 @@
-"""Whether values run the wrong way for distances: large where objects are alike, as similarities do."""
+"""Whether values are similarities: large where objects are alike."""
 
 import math
 
@@ -21,7 +21,7 @@ PLANAR = 3e-4  # The misfit of points on a plane whose distances have an error o
 OFFSETS = np.geomspace(0.01, 2, 40)  # Additive constants to try, as multiples of the values' range.
 
 
-def runs_backwards(square: Floats) -> bool:
+def behaves_like_similarities(square: Floats) -> bool:
     """Whether the values look like similarities. `square` is small and symmetric, with NaN where unknown.
 
     The row and triangle scores are about standard normal for noise, positive for distances and negative for
