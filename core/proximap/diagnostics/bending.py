@@ -45,7 +45,10 @@ def check(solved: Solved) -> Notice | None:
     positions = points.T[: pairs.size] * (model.transformed.fit(points).size if model.transformed else 1.0)
     motion, stretches = _weakest_mode(pairs, positions, free, is_floating=not fixed)
     noise = noise_of(model.pairs, result.stress.raw / pairs.stress_unit, dimensions)
-    error = np.linalg.norm(motion[free], axis=1).mean() * np.sqrt(noise / positions[held].var(axis=0).sum())
+    # To first order, an object in the plane of its partners can move without bound. That bends no map.
+    moves = np.linalg.norm(motion[free], axis=1)
+    moves = np.minimum(moves, np.quantile(moves, 0.9, method="lower"))
+    error = moves.mean() * np.sqrt(noise / positions[held].var(axis=0).sum())
     if error < NOTABLE:
         return None
     weakest = np.argsort(-pairs.by_object(stretches**2), kind="stable")[:3]
