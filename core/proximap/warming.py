@@ -103,32 +103,51 @@ class _Helper(event.Listener):  # type: ignore[misc]
 
 
 def _steps() -> list[Callable[[], object]]:
+    """Kernels for matrices come first and those for lists last, so the two processes compile little twice.
+
+    The quick steps stand in the middle, where the processes meet.
+    """
     points = np.random.default_rng(0).random((SMALL + 1, 3))
     few: dict[str, Any] = {"points": points[:12], "threads": 1}
     return [
-        lambda: embed(points=points, threads=1, starts=2, transform="interval"),
-        lambda: embed(**few, starts=2, transform="ordinal"),
+        lambda: embed(points=points, threads=1, starts=2),
+        lambda: embed(**few),
+        lambda: _call_threads_kernels(points),
         lambda: embed(**few, method="geometric", weighting="sammon"),
+        lambda: embed(points=points, threads=1, starts=2, transform="interval"),
         lambda: embed(**few, groups=["a", "b"] * 6, include=["variables"], permutations=1),
         lambda: embed(
             points=np.tile(points[:STRIP], WIDE), metric="braycurtis", method="classical", threads=1
         ),
         lambda: embed([[0, 1], [None, 0]], threads=1),
-        lambda: embed(sources=[[[1], [1, 3]]], starts=1, threads=1),
         lambda: embed(condensed=[3, 4, 5], method="classical", threads=1),
         lambda: embed(edges=[(0, 1), (1, 2), (3, 4, 2), (4, 5)], dimensions=1, threads=1),
+        lambda: _call_large_problems_kernels(points),
         lambda: embed(preferences=points[:4], transform="ordinal", starts=1, max_iterations=1, threads=1),
-        lambda: _call_remaining_kernels(points),
+        lambda: embed(sources=[[[1], [1, 3]]], starts=1, threads=1),
+        lambda: embed(**few, initial=points[:12, :2], starts=1, transform="ordinal"),
     ]
 
 
-def _call_remaining_kernels(points: Reals) -> None:
-    """Those that only large problems or several threads reach."""
+def _call_threads_kernels(points: Reals) -> None:
+    """Those that only several threads reach."""
+    for pairs in _one_pair():
+        axes = by_axis(points[:2], pairs.dtype)
+        assist(pairs.work(axes), axes)
+
+
+def _call_large_problems_kernels(points: Reals) -> None:
+    precise, narrow = _one_pair()
     with Run(1) as run:
-        precise = Dense.of(np.ones((2, 2)), 1.0, 1)
-        for pairs in (precise, precise.narrowed(run)):
-            axes = by_axis(points[:2], pairs.dtype)
-            assist(pairs.work(axes), axes)
+        for pairs in (precise, narrow):
             Gram(pairs, run).diagonal()
-        pivot_gradient(pairs.matrix, axes, axes, 0, 0, axes)
-        anneal_edges(as_listed(precise).work(axes), by_axis(points[:2]), 1.0, 0)
+    axes = by_axis(points[:2], narrow.dtype)
+    pivot_gradient(narrow.matrix, axes, axes, 0, 0, axes)
+    anneal_edges(as_listed(precise).work(axes), by_axis(points[:2]), 1.0, 0)
+
+
+def _one_pair() -> tuple[Dense, Dense]:
+    """As a matrix in float64, and in float32."""
+    precise = Dense.of(np.ones((2, 2)), 1.0, 1)
+    with Run(1) as run:
+        return precise, precise.narrowed(run)

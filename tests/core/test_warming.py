@@ -1,10 +1,8 @@
 import subprocess
 import sys
 
-import pytest
-
 SCRIPT = """
-import gc, sys, numpy as np, proximap
+import gc, numpy as np, proximap
 from numba.core.dispatcher import Dispatcher
 from benchmarks import scenes
 
@@ -13,13 +11,13 @@ def compiled():
     kernels = [found for found in kernels if found.py_func.__module__.startswith("proximap")]
     return {(found.py_func.__name__, str(types)) for found in kernels for types in found.signatures or [None]}
 
-if sys.argv[1] == "True":
-    from proximap.kernels.compiler import kernel
-    def forgotten():
-        return 0
-    forgotten.__module__ = "proximap"
-    forgotten.__code__ = forgotten.__code__.replace(co_filename=proximap.__file__)
-    forgotten = kernel(forgotten)
+# A kernel that warming cannot know of, to show that the check finds one.
+from proximap.kernels.compiler import kernel
+def forgotten():
+    return 0
+forgotten.__module__ = "proximap"
+forgotten.__code__ = forgotten.__code__.replace(co_filename=proximap.__file__)
+forgotten = kernel(forgotten)
 proximap.warm_up()
 before = compiled()
 random = np.random.default_rng(0)
@@ -57,10 +55,7 @@ print(*sorted(unused | {name for name, _ in compiled() - before}))
 """
 
 
-@pytest.mark.parametrize("is_one_forgotten", [False, True])
-def test_warming_reaches_every_kernel_in_every_form_that_solves_use(is_one_forgotten):
-    done = subprocess.run(
-        [sys.executable, "-c", SCRIPT, str(is_one_forgotten)], capture_output=True, text=True
-    )
+def test_warming_reaches_every_kernel_in_every_form_that_solves_use():
+    done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.split() == ["forgotten"] * is_one_forgotten
+    assert done.stdout.split() == ["forgotten"]
