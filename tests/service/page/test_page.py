@@ -179,7 +179,7 @@ def test_a_file_in_a_code_page_keeps_its_names_and_what_was_passed_over_is_shown
     choose(page, "cities.csv", table.encode("cp1251"))
     shown(page)
     assert page.text_content("#reading") == (
-        "Read as a matrix, encoded in windows-1251. Names are from the column “1”. "
+        "Read as a matrix, encoded in windows-1251. Names are from column 1. "
         "Columns passed over: notes. Lines passed over: 5."
     )
     assert json.loads(download(page, "JSON"))["labels"] == ["Москва", "Казань", "Самара"]

@@ -65,6 +65,9 @@ function showVerdict({ stress: { stress1, sampled_pairs }, options, warnings, co
   );
 }
 
+/** The service gives a column without a name by its number. */
+const columnCalled = (name) => (/^\d+$/.test(name) ? `column ${name}` : `the column “${name}”`);
+
 /** What was made of a file, so that a wrong guess does not go unseen. */
 function showReading({ reading, options, labels, raters, sources }, { variables, edges }) {
   const encoding = reading?.encoding !== "ascii" && reading?.encoding;
@@ -72,7 +75,7 @@ function showReading({ reading, options, labels, raters, sources }, { variables,
     reading &&
       `Read as ${FORMATS[reading.format] ?? `the format ${reading.format}`}${encoding ? `, encoded in ${encoding}` : ""}.`,
     !labels && "The objects have no names, so they are numbered from 1.",
-    labels && !edges && !sources && reading?.label_column && `Names are from the column “${reading.label_column}”.`,
+    labels && !edges && !sources && reading?.label_column && `Names are from ${columnCalled(reading.label_column)}.`,
     ...[
       [edges?.first, "edge"],
       [sources, "source"],
