@@ -1,74 +1,66 @@
 """JSON lists of numbers as float64, rounded exactly as by Python's `float`. Null becomes NaN.
 
-simdjson makes no Python object for a number, and is three times as fast as msgspec. msgspec decides on what
-simdjson refuses: it reads integers beyond 64 bits, and says where a fault is.
+simdjson fills an array without making a Python object for each number.
 """
 
 import re
-import struct
-from contextlib import suppress
-from itertools import chain
 from typing import Any
 
-import msgspec
 import numpy as np
+import simdjson
 
 from proximap.arrays import Floats
 from proximap.inputs.containers import Rows
 
-try:
-    import simdjson
-except ImportError:  # It has no wheels for Python 3.14.
-    simdjson = None  # type: ignore[assignment, unused-ignore]
-
-# simdjson's arrays cannot hold null, so this number stands in for it.
-STAND_IN = b" -7e300 "
+STAND_IN = b" -7e300 "  # simdjson's arrays cannot hold null, so this number takes its place.
+LONG_INTEGER = re.compile(rb"(?<![\d.eE+])(?<![eE]-)\d{19,}+(?![.eE])")
 SIMDJSON_ERRORS = (ValueError, TypeError, RuntimeError)
 
-Row = list[float | None]
-ROWS = msgspec.json.Decoder(list[Row])
-ROWS_OR_NULLS = msgspec.json.Decoder(list[Row | None])
-QUOTED_OR_NOT = msgspec.json.Decoder(Row, strict=False)
 
-
-def parse_rows(text: bytes, decoder: msgspec.json.Decoder[Any]) -> Rows:
-    """A list of lists. A null row, if `decoder` allows one, is empty. Raises msgspec's errors."""
-    if simdjson:
-        with suppress(*SIMDJSON_ERRORS):
-            rows, values = _by_simdjson(text, b"null")
-            # simdjson flattens lists of any depth, so each bracket must be a row's.
-            if np.count_nonzero(np.frombuffer(text, np.uint8) == ord("[")) == len(rows) + 1:
-                return Rows(values, np.fromiter(map(len, rows), np.int64))
-    lists = [row or [] for row in decoder.decode(text)]
-    return Rows(_packed([*chain.from_iterable(lists)]), np.fromiter(map(len, lists), np.int64))
+def parse_rows(text: bytes, *, null_rows: bool = False) -> Rows | None:
+    """A list of lists of numbers, or None if it is anything else. With `null_rows`, null is an empty row."""
+    try:
+        rows, values = _parse(text, b"null")
+    except SIMDJSON_ERRORS:
+        return None
+    lengths = np.array([len(row) if isinstance(row, simdjson.Array) else -1 for row in rows], np.int64)
+    is_scalar = lengths < 0
+    # simdjson flattens lists of any depth, so each bracket must be a row's.
+    if np.count_nonzero(np.frombuffer(text, np.uint8) == ord("[")) != 1 + np.count_nonzero(~is_scalar):
+        return None
+    if not is_scalar.any():
+        return Rows(values, lengths)
+    outside = np.repeat(is_scalar, abs(lengths))
+    return Rows(values[~outside], lengths.clip(0)) if null_rows and np.isnan(values[outside]).all() else None
 
 
 def parse_cells(cells: bytes, missing: bytes) -> Floats | None:
     """Numbers with commas between them, where `missing` is null. None if there is anything else."""
-    text = b"[%b]" % cells
-    if simdjson and b"[" not in cells:
-        with suppress(*SIMDJSON_ERRORS):
-            return _by_simdjson(text, missing)[1]
+    if cells[:1] == cells[-1:] == b'"' and cells.count(b'","') == cells.count(b","):
+        cells = cells[1:-1].replace(b'","', b",")
     try:
-        return _packed(QUOTED_OR_NOT.decode(text.replace(missing, b"null")))
-    except (msgspec.DecodeError, UnicodeError):
+        return None if b"[" in cells else _parse(b"[%b]" % cells, missing)[1]
+    except SIMDJSON_ERRORS:
         return None
 
 
-def _by_simdjson(text: bytes, missing: bytes) -> tuple[Any, Floats]:
+def _parse(text: bytes, missing: bytes) -> tuple[Any, Floats]:
     filled, count = re.subn(missing, STAND_IN, text) if missing[:1] in text else (text, 0)
-    document: Any = simdjson.Parser().parse(filled)
-    values = np.frombuffer(document.as_buffer(of_type="d"))
+    document, values = _flattened(filled)
     if count:
         gaps = np.flatnonzero(values == float(STAND_IN))
-        if len(gaps) != count:
-            raise ValueError("The stand-in for null is also among the numbers.")
+        if len(gaps) != count:  # The stand-in is also among the numbers.
+            gaps = np.flatnonzero(values != _flattened(text.replace(missing, b" 0 "))[1])
         values[gaps] = np.nan
     return document, values
 
 
-def _packed(numbers: Row) -> Floats:
+def _flattened(text: bytes) -> tuple[Any, Floats]:
+    document: Any
     try:
-        return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))  # Twice as fast as numpy.
-    except struct.error:  # There is a None.
-        return np.array(numbers, np.float64)
+        document = simdjson.Parser().parse(text)
+    except SIMDJSON_ERRORS:  # It refuses integers beyond 64 bits, and JavaScript writes 1e20 as one.
+        document = simdjson.Parser().parse(LONG_INTEGER.sub(rb"\g<0>.0", text))
+    if not isinstance(document, simdjson.Array):
+        raise TypeError("Not a list.")
+    return document, np.frombuffer(document.as_buffer(of_type="d"))

@@ -10,8 +10,10 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs.containers import Rows
-from proximap_service.formats.floats import ROWS, ROWS_OR_NULLS, parse_rows
+from proximap_service.formats.floats import parse_rows
 from proximap_service.formats.json.stream import NOT_FINITE, JsonStream
+
+Row = list[float | None]
 
 
 def read_vector(stream: JsonStream, name: str, check_count: Callable[[int], None]) -> Floats:
@@ -60,7 +62,7 @@ class _Numbers:
         self.stream = stream
         self.name = name
         self.flat = flat
-        self.decoder = ROWS_OR_NULLS if null_rows else ROWS
+        self.null_rows = null_rows
         self.start = b"[" if flat else b""
         self.lengths = array("q")
 
@@ -111,10 +113,9 @@ class _Numbers:
         return None
 
     def _rows(self, piece: bytes, end: bytes) -> Rows:
-        try:
-            rows = parse_rows(b"".join((self.start, piece, end)), self.decoder)
-        except msgspec.DecodeError:
-            raise self._fault() from None
+        rows = parse_rows(b"".join((self.start, piece, end)), null_rows=self.null_rows)
+        if rows is None:
+            raise self._fault()
         if self.flat and len(rows.lengths) > 1:
             raise self.stream.malformed("expected a name in double quotes", piece.find(b"]") + 1)
         if self.start == b"[[0":
@@ -124,10 +125,10 @@ class _Numbers:
         return rows
 
     def _fault(self) -> Exception:
-        """The first thing wrong in the window."""
-        window = self.stream.window()
+        """The first thing wrong in the window. Unlike simdjson, msgspec tells where that is."""
+        window, expected = self.stream.window(), list[Row | None] if self.null_rows else list[Row]
         try:
-            self.decoder.decode(self.start + NOT_FINITE.sub(b"1e999", window))
+            msgspec.json.decode(self.start + NOT_FINITE.sub(b"1e999", window), type=expected)
         except msgspec.ValidationError as error:
             return self._bad_cell([int(index) for index in re.findall(r"\[(\d+)\]", str(error))])
         except (msgspec.DecodeError, UnicodeError) as error:
