@@ -7,12 +7,14 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from proximap.arrays import Reals
+from proximap.arrays import Integers, Reals
 from proximap.errors import InputError, LimitError, quoted
+from proximap_service.formats.arrow_arrays import as_numpy, side_by_side
 from proximap_service.formats.binary.arrow_sizes import FILE_MAGIC, unpacked_sizes
 from proximap_service.formats.budget import STRING_BYTES, Budget
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.options import FileOptions
+from proximap_service.formats.text.column import TextColumn
 from proximap_service.formats.text.grid import StoredGrid
 from proximap_service.formats.text.lines import LINE_CELLS
 from proximap_service.formats.text.stored import StoredTable
@@ -131,13 +133,13 @@ def _stored(table: Any, options: FileOptions, budget: Budget) -> StoredTable:
 
     names: list[str] = []
     numbers: list[Reals] = []
-    texts: dict[int, list[str]] = {}
+    texts: dict[int, TextColumn] = {}
     rows = table.num_rows
     for name, column, is_label in _columns(table):
         kind = column.type
         is_flag = pa.types.is_boolean(kind) and options.input == "points"
         if pa.types.is_nested(kind) and name in options.ignore_columns:
-            texts[len(names)] = [""] * rows
+            texts[len(names)] = TextColumn([""], np.zeros(rows, np.int64))
         elif pa.types.is_nested(kind):
             vectors = _vectors(name, column, budget)
             numbers.append(vectors)
@@ -152,7 +154,7 @@ def _stored(table: Any, options: FileOptions, budget: Budget) -> StoredTable:
     budget.reserve(8 * rows * len(names))
     # Only points are mapped in single precision.
     is_single = options.input == "points" and all(part.dtype == np.float32 for part in numbers)
-    return StoredTable(names, _side_by_side(numbers, rows, np.float32 if is_single else np.float64), texts)
+    return StoredTable(names, side_by_side(numbers, rows, np.float32 if is_single else np.float64), texts)
 
 
 def _columns(table: Any) -> Iterator[tuple[str, Any, bool]]:
@@ -187,25 +189,12 @@ def _numbers(column: Any) -> Reals | None:
     import pyarrow as pa
 
     if column.type == pa.float32():
-        return np.asarray(_as_numpy(column.chunks, np.float32, np.nan))
+        return np.asarray(as_numpy(column.chunks, np.float32, np.nan))
     try:
         floats = column if column.type == pa.float64() else column.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
-    return np.asarray(_as_numpy(floats.chunks, np.float64, np.nan))
-
-
-def _as_numpy(chunks: list[Any], dtype: type, null: float) -> Any:
-    """Not by `to_numpy`, which imports pandas if that is installed."""
-    parts = []
-    for chunk in chunks:
-        mask, data = chunk.buffers()
-        rows = slice(chunk.offset, chunk.offset + len(chunk))
-        part: Any = np.frombuffer(data or b"", dtype, rows.stop)[rows]
-        if chunk.null_count:
-            part = np.where(np.unpackbits(np.frombuffer(mask, np.uint8), bitorder="little")[rows], part, null)
-        parts.append(part)
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+    return np.asarray(as_numpy(floats.chunks, np.float64, np.nan))
 
 
 def _vectors(name: str, column: Any, budget: Budget) -> Reals:
@@ -223,25 +212,25 @@ def _vectors(name: str, column: Any, budget: Budget) -> Reals:
     )
 
 
-def _texts(name: str, column: Any, budget: Budget) -> list[str]:
+def _texts(name: str, column: Any, budget: Budget) -> TextColumn:
     """Null becomes an empty cell. Text that recurs is one string, which its rows share."""
     import pyarrow as pa
 
     if column.type in (pa.string(), pa.large_string()) and len(column[:SAMPLE_ROWS].unique()) < SAMPLE_ROWS:
         column = column.dictionary_encode()
     if not pa.types.is_dictionary(column.type):
-        return _strings(name, column, budget)
-    texts: list[str] = []
-    dictionary, size = None, 0
+        return TextColumn(_strings(name, column, budget), np.arange(len(column)))
+    words = [""]
+    codes: list[Integers] = []
+    dictionary, start = None, 0
     for chunk in column.chunks:
         if dictionary is None or not chunk.dictionary.equals(dictionary):  # Batches may share one.
-            dictionary = chunk.dictionary
-            words = np.array([*_strings(name, dictionary, budget), ""], object)
-            lengths = np.fromiter(map(len, words), np.int64)
-        places = _as_numpy([chunk.indices.cast(pa.int64())], np.int64, len(dictionary))
-        budget.check(size := size + int(lengths[places].sum()))
-        texts += words[places].tolist()
-    return texts
+            dictionary, start = chunk.dictionary, len(words)
+            words += _strings(name, dictionary, budget)
+        codes.append(start + as_numpy([chunk.indices.cast(pa.int64())], np.int64, -start))
+    found = TextColumn(words, np.concatenate(codes))
+    budget.check(int(np.fromiter(map(len, words), np.int64)[found.codes].sum()))
+    return found
 
 
 def _strings(name: str, values: Any, budget: Budget) -> list[str]:
@@ -252,13 +241,3 @@ def _strings(name: str, values: Any, budget: Budget) -> list[str]:
         return [text.strip() if text else "" for text in values.cast(pa.large_string()).to_pylist()]
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         raise InputError(f"The column {quoted(name)} holds neither numbers nor text. Remove it.") from None
-
-
-def _side_by_side(columns: list[Reals], rows: int, dtype: type) -> Reals:
-    """In bands of rows that stay in the cache, which is several times as quick as `np.column_stack`."""
-    parts = [column.reshape(rows, -1).T for column in columns]
-    table: Reals = np.empty((rows, sum(map(len, parts))), dtype)
-    step = max(512, (1 << 17) // max(1, table.shape[1]))
-    for start in range(0, rows if parts else 0, step):
-        table[start : start + step] = np.concatenate([part[:, start : start + step] for part in parts]).T
-    return table

@@ -9,8 +9,8 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from proximap_service.formats.margins.summaries import statistic_named, summarises
+from proximap_service.formats.text.block import EMPTY, Block
 from proximap_service.formats.text.cells import is_missing, is_number, is_word, plain, rough
-from proximap_service.formats.text.lines import EMPTY, Block
 from proximap_service.formats.text.sheet import NOTE_LINES, PATTERN_CELLS, Line, Sheet
 
 NOTE_CHARACTERS = 1000
@@ -40,7 +40,7 @@ def _cut_notes(sheet: Sheet, blocks: Iterator[Block]) -> Iterator[Block]:
         if len(block.lines) > NOTE_LINES + CONTEXT_LINES:
             ready, held = held, block
         else:
-            ready, held = _split_off_tail(Block(held.numbers + block.numbers, held.lines + block.lines))
+            ready, held = _split_off_tail(Block([*held.numbers, *block.numbers], [*held.lines, *block.lines]))
         if ready.lines:
             yield ready
     ready, (numbers, lines) = _split_off_tail(held)
@@ -50,7 +50,7 @@ def _cut_notes(sheet: Sheet, blocks: Iterator[Block]) -> Iterator[Block]:
     for number, line in zip(numbers[end:], lines[end:], strict=True):
         sheet.text.pass_over(number, line)
     if end:
-        yield Block(ready.numbers + numbers[:end], ready.lines + lines[:end])
+        yield Block([*ready.numbers, *numbers[:end]], [*ready.lines, *lines[:end]])
 
 
 def _split_off_tail(block: Block) -> tuple[Block, Block]:

@@ -43,7 +43,7 @@ def read_condensed(sheet: Sheet, budget: Budget) -> FileData:
         budget.check_objects(objects_of(len(values) // 8 + sum(lengths)))
         budget.take(8 * sum(lengths) + 16 * len(texts))
         starts.extend(accumulate(lengths[:-1], initial=len(values) // 8))
-        lines.fromlist(numbers)
+        lines.extend(numbers)
         values += np.concatenate(rows).data
     sheet.numbers.finish()
 

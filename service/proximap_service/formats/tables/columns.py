@@ -1,29 +1,32 @@
 """A long table whose columns each hold one kind of thing: a pair list, or a table of features."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import compress
 
-from proximap.arrays import Floats
+import numpy as np
+
+from proximap.arrays import Floats, Integers
 from proximap.errors import InputError, quoted
 from proximap_service.formats.errors import place
+from proximap_service.formats.tables.arrow_csv import Parsed, parse_block
+from proximap_service.formats.text.block import Block
 from proximap_service.formats.text.cells import REMARKS, is_number, is_whole, mostly_words
-from proximap_service.formats.text.lines import Block
+from proximap_service.formats.text.column import TextColumn
 from proximap_service.formats.text.sheet import Line, Sheet
-from proximap_service.formats.text.stored import StoredTable
 
-STORED_BATCH_CELLS = 1 << 16
-
-Cells = Callable[[int], list[str]]  # Those of a column.
+ARROW_BYTES = 1 << 22  # A smaller file is read sooner than pyarrow is imported.
+ARROW_COLUMNS = 24  # With more, simdjson is quicker on the numbers of each row.
+ROW_END = "7e299"  # Stands between the rows' numbers, and so shows whether each row has all of its own.
 
 
 @dataclass(frozen=True)
 class Batch:
     """Some rows: their line numbers, their numbers row by row, and their text column by column."""
 
-    lines: list[int]
+    lines: Integers
     values: Floats
-    texts: list[list[str]]
+    texts: list[TextColumn]
 
 
 class Columns:
@@ -101,11 +104,6 @@ class Columns:
             field=option,
         )
 
-    def stored_values(self, numeric: list[int]) -> Floats | None:
-        """All rows of these columns, if the file stores them as numbers."""
-        stored, first = self.sheet.text.stored, self.rows[0].number
-        return stored.values(numeric, first) if stored and stored.has_numbers(numeric, first) else None
-
     def batches(self, numeric: list[int], textual: list[int]) -> Iterator[Batch]:
         if self._misfit:
             raise InputError(
@@ -114,16 +112,25 @@ class Columns:
                 field="header",
             )
         self.sheet.pass_titles(self._first, self.header.number if self.header else None)
-        if (stored := self.sheet.text.stored) and (values := self.stored_values(numeric)) is not None:
-            yield from _stored_batches(stored, self.rows[0].number, values, textual)
+        stored, first = self.sheet.text.stored, self.rows[0].number
+        if stored and stored.has_numbers(numeric, first):
+            texts = [stored.column(column, first) for column in textual]
+            yield Batch(np.arange(first, len(stored) + 1), stored.values(numeric, first), texts)
             return
         unused = sorted(set(range(self._length)) - {*numeric, *textual, *self.ignored})
         blank = [column for column in unused if column >= self.width or not any(self.sample(column))]
+        wanted = textual + blank
+        suits_arrow = self.sheet.text.size > ARROW_BYTES and self._length <= ARROW_COLUMNS
         for block in self.sheet.blocks(self.rows[0]):
-            values, cells = self._around_run(block, numeric) or self._cell_by_cell(block, numeric)
-            for column in blank:
-                _check_blank(block.numbers, cells(column), column)
-            yield Batch(block.numbers, values, [list(map(str.strip, cells(column))) for column in textual])
+            values, texts = (
+                (suits_arrow and parse_block(self.sheet, block, self._length, numeric, wanted))
+                or self._with_numbers_unsplit(block, numeric, wanted)
+                or self._cell_by_cell(block, numeric, wanted)
+            )
+            for column, cells in zip(blank, texts[len(textual) :], strict=True):
+                _check_blank(block.numbers, cells, column)
+            lines = _line_numbers(block)
+            yield Batch(lines, values.reshape(len(lines), len(numeric)), texts[: len(textual)])
         self.sheet.numbers.finish()
 
     def _holds_remarks(self, column: int) -> bool:
@@ -131,27 +138,30 @@ class Columns:
             return False
         return 2 * sum(map(is_number, self.sample(column))) <= len(self.rows)
 
-    def _around_run(self, block: Block, numeric: list[int]) -> tuple[Floats, Cells] | None:
+    def _with_numbers_unsplit(self, block: Block, numeric: list[int], textual: list[int]) -> Parsed | None:
         """The quick way, for many plain numbers side by side: only the cells around them are split."""
         mark, before, after = self.sheet.delimiter, numeric[0], self._length - 1 - numeric[-1]
         width = before + 1 + after
         if len(numeric) < 5 or width + len(numeric) - 1 != self._length:
-            return None
-        if set(map(str.count, block.lines, repeat(mark))) != {self._length - 1}:
             return None
         runs, around = [], []
         for line in block.lines:
             rest = line.split(mark, before)[-1]
             runs.append(run := rest.rsplit(mark, after)[0])
             around.append(f"{line[: len(line) - len(rest)]}0{rest[len(run) :]}")
-        text = mark.join(runs)
+        text = f"{mark}{ROW_END}{mark}".join(runs) + mark + ROW_END
         values = None if mark == " " and "  " in f" {text} " else self.sheet.numbers.of_run(text, mark)
         cells = self.sheet.cells(around, width)
-        if values is None or cells is None or len(values) != len(runs) * len(numeric):
+        if values is None or cells is None or len(values) != len(runs) * (len(numeric) + 1):
             return None
-        return values, lambda column: cells[column - (column > before) * (len(numeric) - 1) :: width]
+        values = values.reshape(len(runs), -1)
+        is_end = values == float(ROW_END)
+        if not is_end[:, -1].all() or np.count_nonzero(is_end) != len(runs):
+            return None
+        starts = (column - (column > before) * (len(numeric) - 1) for column in textual)
+        return values[:, :-1], [TextColumn.of(cells[start::width]) for start in starts]
 
-    def _cell_by_cell(self, block: Block, numeric: list[int]) -> tuple[Floats, Cells]:
+    def _cell_by_cell(self, block: Block, numeric: list[int], textual: list[int]) -> Parsed:
         width, count = self._length, len(numeric)
         cells = self.sheet.cells(block.lines, width) or [
             cell
@@ -164,7 +174,7 @@ class Columns:
         values = self.sheet.numbers.of_cells(
             chosen, lambda at: place(block.numbers[at // count], numeric[at % count])
         )
-        return values, lambda column: cells[column::width]
+        return values, [TextColumn.of(cells[column::width]) for column in textual]
 
     def _header(self, first: int) -> Line | None:
         """The nearest line above that fits, unless a farther one has the names that the options use."""
@@ -195,18 +205,14 @@ class Columns:
         return (row + [""] * (self._length - len(row)))[: self._length]
 
 
-def _stored_batches(table: StoredTable, first: int, values: Floats, textual: list[int]) -> Iterator[Batch]:
-    lines = range(first, len(table) + 1)
-    step = max(1, STORED_BATCH_CELLS // (values.shape[1] + len(textual)))
-    for start in range(0, len(lines), step):
-        part = lines[start : start + step]
-        texts = [table.cells(column, part) for column in textual]
-        yield Batch(list(part), values[start : start + step].ravel(), texts)
+def _line_numbers(block: Block) -> Integers:
+    span = np.arange(block.numbers[0], block.numbers[-1] + 1)
+    return span if len(span) == len(block.numbers) else np.array(block.numbers)
 
 
-def _check_blank(lines: list[int], cells: list[str], column: int) -> None:
-    if "".join(cells).strip():
-        number = next(number for number, cell in zip(lines, cells, strict=True) if cell.strip())
+def _check_blank(lines: Sequence[int], cells: TextColumn, column: int) -> None:
+    if any(cells.words):
+        number = next(compress(lines, cells.cells()))
         raise InputError(
             f"There is a value at {place(number, column)}, in a column that has no name and starts out "
             "empty. Remove it, or give the column a name."

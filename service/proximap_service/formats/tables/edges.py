@@ -16,7 +16,8 @@ from proximap_service.formats.result import FileData
 from proximap_service.formats.tables.edge_roles import EdgeRoles, Lines, cells_of
 from proximap_service.formats.tables.pair_roles import PairRoles
 from proximap_service.formats.tables.pairs import collect_pairs
-from proximap_service.formats.text.lines import Block, Text
+from proximap_service.formats.text.block import Block
+from proximap_service.formats.text.lines import Text
 from proximap_service.formats.text.sheet import EXCEL_DELIMITER, HEAD_LINES, Sheet
 
 LONGEST_LINE = 5000  # Characters. Two labels take fewer.

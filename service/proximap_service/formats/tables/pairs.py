@@ -1,12 +1,14 @@
 """Pair lists: two labels and a distance on each line, as mothur, Mash, snp-dists and `melt` write them."""
 
 import unicodedata
-from array import array
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 
 import numpy as np
 
+from proximap.arrays import Integers
 from proximap.errors import InputError
 from proximap.inputs.containers import Pairs, SourcePairs
 from proximap.inputs.data import Data
@@ -15,8 +17,10 @@ from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import place
 from proximap_service.formats.result import FileData
 from proximap_service.formats.similarities import stated_similarity
-from proximap_service.formats.tables.columns import Batch, Columns
+from proximap_service.formats.tables.columns import Columns
+from proximap_service.formats.tables.growing import GrowingArray
 from proximap_service.formats.tables.pair_roles import PairRoles
+from proximap_service.formats.text.column import TextColumn
 
 LABEL_JOINT = "\t"
 
@@ -33,77 +37,92 @@ def collect_pairs(
 
     Labels become indices batch by batch, so that a long list holds no strings.
     """
-    index: dict[str, int] = {}
-    labels: dict[str, str] = {}  # By composed form, since an accent can be written in two ways.
-    lines, first, second, distances = array("q"), bytearray(), bytearray(), bytearray()
-    texts, sources = ends[0] + ends[1], None
-    if columns.source is not None:
-        texts, sources = [*texts, columns.source], _SourceColumn(columns.source, budget)
-    for batch in columns.batches([column], texts):
-        if sources:
-            sources.add(batch.texts.pop(), batch.lines)
-        names = [""] * (2 * len(batch.lines))
-        names[0::2], names[1::2] = _joined(batch.texts[: len(ends[0])]), _joined(batch.texts[len(ends[0]) :])
-        new = [name for name in dict.fromkeys(names) if name not in index]
-        where = partial(_place_of_new, new, names, batch, ends)
-        if "" in new:
-            raise InputError(f"The label {where(new.index(''))} is empty.")
-        budget.take_labels(new, where)
+    # An accent has two spellings.
+    objects = _Numbering("label", budget, partial(unicodedata.normalize, "NFC"))
+    sources = _Numbering("source", budget, str)
+    lines, first, second, distances, source = (GrowingArray() for _ in range(5))
+    source_columns = [] if columns.source is None else [columns.source]
+    textual = [*ends[0], *ends[1], *source_columns]
+    for batch in columns.batches([column], textual):
+        texts = dict(zip(textual, batch.texts, strict=True))
+        for named in source_columns:
+            budget.take(8 * len(batch.lines))
+            source.append(*sources.numbers_of([texts[named]], batch.lines, [named]))
+            check_source_count(len(sources.names))
         budget.take(32 * len(batch.lines))
-        for name in new:
-            known = labels.setdefault(unicodedata.normalize("NFC", name), name)
-            index[name] = index.get(known, len(labels) - 1)
-        budget.check_objects(len(labels), points=are_edges)
-        objects = np.fromiter(map(index.__getitem__, names), np.int64, len(names))
-        first += objects[0::2].tobytes()
-        second += objects[1::2].tobytes()
-        distances += batch.values.tobytes()
-        lines.fromlist(batch.lines)
-    pairs = Pairs(np.frombuffer(first, np.int64), np.frombuffer(second, np.int64), np.frombuffer(distances))
+        labels = [_joined([texts[part] for part in end]) for end in ends]
+        found = objects.numbers_of(labels, batch.lines, [end[-1] for end in ends])
+        budget.check_objects(len(objects.names), points=are_edges)
+        first.append(found[0])
+        second.append(found[1])
+        distances.append(batch.values[:, 0])
+        lines.append(batch.lines)
+    pairs, line_numbers = Pairs(first.whole(), second.whole(), distances.whole()), lines.whole()
     implied = stated_similarity(columns.names[column], columns.sheet.text.skipped.values(), pairs.distance)
     if implied and (pairs.distance[pairs.first == pairs.second] == 0).any():
         implied = {}
-    data = sources.data_of(pairs) if sources else Data(pairs=pairs)
+    data = Data(pairs=pairs)
+    if source_columns:
+        data = Data(sources=SourcePairs(**vars(pairs), source=source.whole()), source_labels=sources.names)
     return FileData(
-        replace(data, labels=list(labels.values())),
+        replace(data, labels=objects.names),
         "pairs",
-        lambda row, _: place(lines[row], column),
+        lambda row, _: place(line_numbers[row], column),
         implied,
         columns.name(ends[0][-1]),
-        columns.others([column, *texts]),
+        columns.others([column, *textual]),
     )
 
 
-class _SourceColumn:
-    """The names in `source_column`, as indices."""
+class _Numbering:
+    """Numbers names in the order in which they first appear. Those with the same `key` share a number."""
 
-    def __init__(self, column: int, budget: Budget):
-        self._column, self._budget = column, budget
-        self._index: dict[str, int] = {}
-        self._codes = array("q")
+    def __init__(self, noun: str, budget: Budget, key: Callable[[str], str]):
+        self.names: list[str] = []
+        self._noun, self._budget, self._key = noun, budget, key
+        self._by_name: dict[str, int] = {}
+        self._by_key: dict[str, int] = {}
 
-    def add(self, names: list[str], lines: list[int]) -> None:
-        def where(name: str) -> str:
-            return f"at {place(lines[names.index(name)], self._column)}"
+    def numbers_of(self, texts: list[TextColumn], lines: Integers, columns: list[int]) -> list[Integers]:
+        """The number in each cell. `lines` and `columns` are where the cells stand."""
+        known = [self._known(text.words) for text in texts]
+        if any((numbers < 0).any() for numbers in known):
+            self._add(texts, known, lines, columns)
+            known = [self._known(text.words) for text in texts]
+        return [numbers[text.codes] for numbers, text in zip(known, texts, strict=True)]
 
-        new = [name for name in dict.fromkeys(names) if name not in self._index]
+    def _known(self, words: list[str]) -> Integers:
+        return np.fromiter(map(self._by_name.get, words, repeat(-1)), np.int64, len(words))
+
+    def _add(
+        self, texts: list[TextColumn], known: list[Integers], lines: Integers, columns: list[int]
+    ) -> None:
+        first_cells: list[tuple[int, int, str]] = []
+        for side, (text, numbers) in enumerate(zip(texts, known, strict=True)):
+            rows = np.full(len(numbers), len(lines))
+            np.minimum.at(rows, text.codes, np.arange(len(lines)))
+            unknown = np.flatnonzero((numbers < 0) & (rows < len(lines)))
+            first_cells += zip(
+                rows[unknown].tolist(), repeat(side), map(text.words.__getitem__, unknown.tolist())
+            )
+        first_cells.sort()
+        new = list(dict.fromkeys(name for _, _, name in first_cells))
+
+        def where(index: int) -> str:
+            row, side = next((row, side) for row, side, name in first_cells if name == new[index])
+            return f"at {place(lines[row], columns[side])}"
+
         if "" in new:
-            raise InputError(f"The source {where('')} is empty.")
-        self._budget.take_labels(new, lambda at: where(new[at]))
-        self._budget.take(8 * len(names))
-        self._index |= {name: code for code, name in enumerate(new, len(self._index))}
-        check_source_count(len(self._index))
-        self._codes.extend(map(self._index.__getitem__, names))
-
-    def data_of(self, pairs: Pairs) -> Data:
-        listed = SourcePairs(**vars(pairs), source=np.frombuffer(self._codes, np.int64))
-        return Data(sources=listed, source_labels=list(self._index))
+            raise InputError(f"The {self._noun} {where(new.index(''))} is empty.")
+        self._budget.take_labels(new, where)
+        for name in new:
+            self._by_name[name] = number = self._by_key.setdefault(self._key(name), len(self.names))
+            if number == len(self.names):
+                self.names.append(name)
 
 
-def _joined(texts: list[list[str]]) -> list[str]:
-    return texts[0] if len(texts) == 1 else list(map(LABEL_JOINT.join, zip(*texts, strict=True)))
-
-
-def _place_of_new(new: list[str], names: list[str], batch: Batch, ends: list[list[int]], at: int) -> str:
-    row, end = divmod(names.index(new[at]), 2)
-    return f"at {place(batch.lines[row], ends[end][-1])}"
+def _joined(texts: list[TextColumn]) -> TextColumn:
+    if len(texts) == 1:
+        return texts[0]
+    cells = list(map(LABEL_JOINT.join, zip(*(text.cells() for text in texts), strict=True)))
+    return TextColumn(cells, np.arange(len(cells)))

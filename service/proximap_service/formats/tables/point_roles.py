@@ -136,10 +136,8 @@ class PointRoles:
 
 def _are_labels(cells: list[str], column: int) -> bool:
     """A first column with a few repeats is still meant as labels, and the core will name them."""
-    seen: set[str] = set()
-    for start in range(0, len(cells), 20_000):  # In blocks, since one long call would hold the GIL.
-        seen.update(cells[start : start + 20_000])
-    return len(seen) == len(cells) or (column == 0 and 2 * len(seen) > len(cells))
+    distinct = len(set(cells))
+    return distinct == len(cells) or (column == 0 and 2 * distinct > len(cells))
 
 
 def _has_numeric_header(sheet: Sheet) -> bool:

@@ -1,18 +1,17 @@
 """Tables of features: a row for each object, with its label and group in columns of their own."""
 
-from array import array
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Integers
 from proximap.inputs.data import Data
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import place
 from proximap_service.formats.margins.summaries import ADDITIVE, statistic_named, summarises, summary_rows
 from proximap_service.formats.result import FileData
 from proximap_service.formats.tables.columns import Batch
+from proximap_service.formats.tables.growing import GrowingArray
 from proximap_service.formats.tables.point_roles import PointRoles
 
 SUMMARY_ROWS = 8
@@ -61,25 +60,19 @@ def read_points(roles: PointRoles, budget: Budget) -> FileData:
     )
 
 
-def _read_rows(roles: PointRoles, budget: Budget) -> tuple[Floats, Sequence[int], dict[int, list[str]]]:
-    values, lines = bytearray(), array("q")  # They grow in place, where joining blocks would take twice.
+def _read_rows(roles: PointRoles, budget: Budget) -> tuple[Floats, Integers, dict[int, list[str]]]:
+    points, lines = GrowingArray(), GrowingArray()
     texts: dict[int, list[str]] = {column: [] for column in roles.textual}
-    stored = roles.columns.stored_values(roles.features)
     for batch in roles.columns.batches(roles.features, list(texts)):
         if not roles.is_turned:
             budget.check_objects(len(lines) + len(batch.lines), points=True)
-        budget.take(batch.values.nbytes + 8 * len(batch.lines))
-        for column, cells in zip(texts, batch.texts, strict=True):
-            budget.take_labels(cells, partial(_place_in, batch, column))
+        budget.take(batch.values.nbytes + batch.lines.nbytes)
+        for column, found in zip(texts, batch.texts, strict=True):
+            budget.take_labels(cells := found.cells(), partial(_place_in, batch, column))
             texts[column] += cells
-        values += batch.values.data if stored is None else b""
-        lines.fromlist(batch.lines)
-    points = (
-        np.frombuffer(values).reshape(len(lines), len(roles.features))
-        if stored is None
-        else np.ascontiguousarray(stored)
-    )
-    return points, lines, texts
+        points.append(batch.values)
+        lines.append(batch.lines)
+    return points.whole(), lines.whole(), texts
 
 
 def _place_in(batch: Batch, column: int, row: int) -> str:

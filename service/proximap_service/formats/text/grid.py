@@ -10,7 +10,8 @@ from itertools import islice
 
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.text.lines import BLOCK_CHARACTERS, COMMENT, EMPTY, Block, Text
+from proximap_service.formats.text.block import EMPTY, Block
+from proximap_service.formats.text.lines import BLOCK_CHARACTERS, COMMENT, Text
 from proximap_service.formats.text.stored import StoredTable
 
 
@@ -41,21 +42,20 @@ class Grid(Text):
                 yield number, line
 
     def _blocks(self, first: int) -> Iterator[Block]:
-        block, size = Block([], []), 0
+        lines, size = dict[int, str](), 0
         for number, line in self._numbered(first):
             if COMMENT.match(line) and self.is_comment(number, line):
                 self.pass_over(number, line)
             elif line.lstrip(EMPTY):
-                block.numbers.append(number)
-                block.lines.append(line)
+                lines[number] = line
                 size += len(line)
             # The first block is short, as it is often the only one that is looked at.
-            if size > BLOCK_CHARACTERS or (number == first + 64 and block.lines):
+            if size > BLOCK_CHARACTERS or (number == first + 64 and lines):
                 self.budget.take(0)
-                yield block
-                block, size = Block([], []), 0
-        if block.lines:
-            yield block
+                yield Block(list(lines), list(lines.values()))
+                lines, size = {}, 0
+        if lines:
+            yield Block(list(lines), list(lines.values()))
 
     def _numbered(self, first: int) -> Iterable[tuple[int, str]]:
         for number, line in enumerate(islice(self._lines, self._skip), 1):

@@ -2,19 +2,21 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
-from itertools import count, repeat
-from typing import IO, BinaryIO, NamedTuple
+from itertools import count
+from typing import IO, BinaryIO
 
 from proximap.errors import InputError, LimitError
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.options import FileOptions
+from proximap_service.formats.text.block import EMPTY, Block, are_plain, lines_of
 from proximap_service.formats.text.stored import StoredTable
 
-BLOCK_CHARACTERS = 1 << 17  # About a millisecond of work, so that other threads get their turn.
+BLOCK_CHARACTERS = 1 << 17
+SHORT_LINES_FACTOR = 8  # Blocks of short lines are larger, as pyarrow has a fixed cost for each.
 LINE_CHARACTERS = 1 << 23
 LINE_CELLS = 500_000
 SKIPPED_LINES = 2_000_000  # More than the empty rows of a whole spreadsheet.
@@ -22,7 +24,6 @@ CELL_LINES = 100
 MOST_LISTED = 1000  # The most skipped lines, or ignored columns, that a result's `reading` lists.
 LISTED_CHARACTERS = 200  # How much of each one's text is kept.
 
-EMPTY = ' \t,;|"\xa0\x1a'
 OPEN_QUOTE = re.compile(r'(?:^|[,;\t| ])"(?:[^"]|"")*+$')
 # "#SampleID,a,b" is a header and "#1,0,5" a row, but a comment has a space or no cells.
 COMMENT = re.compile(r"```|#(?:#|\s|[^,;\t| ]*+$)")
@@ -30,13 +31,6 @@ COMMENT = re.compile(r"```|#(?:#|\s|[^,;\t| ]*+$)")
 MAY_BE_ROW = re.compile(r'# ?\d++[,;\t|]*+$|#.*?[,;\t|] *+"?[-+−.]?\d')
 QUOTES_DOUBLED = re.compile(r'(?:(?<![^,;\t| ])"(?:[^"]|"")*+"(?![^,;\t| ])|[^"])*+')
 QUOTES_ESCAPED = re.compile(r'(?:"(?:\\"|[^"])*+"|[^"])*+')
-
-
-class Block(NamedTuple):
-    """Lines that hold something, and their numbers from 1."""
-
-    numbers: list[int]
-    lines: list[str]
 
 
 Filter = Callable[[Iterator[Block]], Iterator[Block]]
@@ -129,18 +123,18 @@ class Text:
 
     def _blocks(self, first: int) -> Iterator[Block]:
         first = max(first, self._skip + 1)
-        read = kept = 0
+        read, kept, size = 0, 0, BLOCK_CHARACTERS
         with self._opened(lambda: read) as stream:
-            while text := stream.read(BLOCK_CHARACTERS):
+            while text := stream.read(size):
                 self.budget.take(0)
                 text += stream.readline(LINE_CHARACTERS)
-                lines = _lines_of(text if read else text.removeprefix("\ufeff"))
-                _check_size(lines[-1], read + len(lines))
-                has_quotes = '"' in text
-                if has_quotes and "\\" in text:
+                lines = lines_of(text if read else text.removeprefix("\ufeff"))
+                _check_size(text[text.rfind("\n", 0, -1) + 1 :].removesuffix("\n"), read + len(lines))
+                size = BLOCK_CHARACTERS * (SHORT_LINES_FACTOR if len(text) < 300 * len(lines) else 1)
+                if '"' in text and "\\" in text:
                     lines = list(map(_with_quotes_doubled, lines))
-                block = Block(list(range(read + 1, read + len(lines) + 1)), lines)
-                if read + 1 < first or not _all_plain(text, lines, has_quotes):
+                block = Block(range(read + 1, read + len(lines) + 1), lines)
+                if read + 1 < first or not are_plain(text, lines):
                     block, read = self._sifted(lines, read, first, stream)
                 else:
                     read += len(lines)
@@ -160,9 +154,9 @@ class Text:
                 "as UTF-8, or name its `encoding`."
             ) from None
 
-    def _sifted(self, lines: list[str], number: int, first: int, stream: IO[str]) -> tuple[Block, int]:
+    def _sifted(self, lines: Sequence[str], number: int, first: int, stream: IO[str]) -> tuple[Block, int]:
         """The lines with content, joined where a quoted cell spans several, and the last line's number."""
-        block, rest = Block([], []), iter(lines)
+        numbers, kept, rest = list[int](), list[str](), iter(lines)
         for line in rest:
             number += 1
             if self._skip < number < first or not line.lstrip(EMPTY):
@@ -170,20 +164,20 @@ class Text:
             if number <= self._skip or (COMMENT.match(line) and self.is_comment(number, line)):
                 self.pass_over(number, line)
                 continue
-            block.numbers.append(number)
+            numbers.append(number)
             is_open = line.count('"') & 1 and OPEN_QUOTE.search(line) is not None
             while is_open:
                 following = next(rest, None)
                 if following is None:
                     following = stream.readline(LINE_CHARACTERS) or None
-                if following is None or number - block.numbers[-1] == CELL_LINES:
-                    raise InputError(f"A quotation mark on line {block.numbers[-1]} is never closed.")
+                if following is None or number - numbers[-1] == CELL_LINES:
+                    raise InputError(f"A quotation mark on line {numbers[-1]} is never closed.")
                 line += "\n" + following.removesuffix("\n")
-                _check_size(line, block.numbers[-1])
+                _check_size(line, numbers[-1])
                 number += 1
                 is_open = following.count('"') % 2 == 0
-            block.lines.append(line)
-        return block, number
+            kept.append(line)
+        return Block(numbers, kept), number
 
 
 class _Borrowed(io.BytesIO):
@@ -196,28 +190,11 @@ class _Borrowed(io.BytesIO):
         return self._file.read(BLOCK_CHARACTERS)
 
 
-def _lines_of(text: str) -> list[str]:
-    if "\n" in text[:1000]:
-        return text.removesuffix("\n").split("\n")
-    lines, start = [], 0
-    while start < len(text):  # For long lines, `find` is ten times as quick as `split`.
-        end = text.find("\n", start) % (len(text) + 1)
-        lines.append(text[start:end])
-        start = end + 1
-    return lines or [""]
-
-
 def _check_size(line: str, number: int) -> None:
     if len(line) >= LINE_CHARACTERS:
         raise LimitError(f"Line {number} is longer than the limit of {LINE_CHARACTERS:,} characters.")
     if len(line) > LINE_CELLS and max(map(line.count, ",;\t| ")) > LINE_CELLS:
         raise LimitError(f"Line {number} has more cells than the limit of {LINE_CELLS:,}.")
-
-
-def _all_plain(text: str, lines: list[str], has_quotes: bool) -> bool:
-    if "#" in text or "`" in text or not all(map(str.lstrip, lines, repeat(EMPTY))):
-        return False
-    return not has_quotes or not any(count & 1 for count in set(map(str.count, lines, repeat('"'))))
 
 
 def _check_skipped(read: int, kept: int) -> None:

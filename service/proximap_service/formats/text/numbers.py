@@ -31,15 +31,15 @@ class Numbers:
 
     def __init__(self, delimiter: str, mark: str | None):
         self._delimiter = delimiter
-        self._mark = mark
+        self.mark = mark
         self._doubt: tuple[str, str] | None = None  # A cell such as 1,234 and its place.
         self._has_empty_cells = False
 
     def of_run(self, text: str, delimiter: str) -> Floats | None:
         """Cells with a delimiter between them, or None if they need a closer look."""
-        if delimiter != "," and self._mark != "," and "," in text:
+        if delimiter != "," and self.mark != "," and "," in text:
             return None
-        if self._mark != "." and "." in text:
+        if self.mark != "." and "." in text:
             return None
         cells = text.encode(errors="replace")
         if delimiter != ",":
@@ -62,7 +62,7 @@ class Numbers:
         return np.array([self._number(cell.strip(), where, index) for index, cell in enumerate(cells)])
 
     def learn(self, cells: Sequence[str], where: Where) -> None:
-        if self._mark or not any(map("".join(cells).__contains__, ".,")):
+        if self.mark or not any(map("".join(cells).__contains__, ".,")):
             return
         doubt = None
         for index, cell in enumerate(map(str.strip, cells)):
@@ -95,7 +95,7 @@ class Numbers:
     def _settle(self, mark: str) -> None:
         if self._doubt and mark not in self._doubt[0]:
             self.finish()  # Earlier cells have been read with the other mark.
-        self._mark, self._doubt = mark, None
+        self.mark, self._doubt = mark, None
 
     def _number(self, cell: str, where: Where, index: int) -> float:
         if is_missing(cell):
@@ -105,7 +105,7 @@ class Numbers:
                 f"Expected a number at {where(index)}, but found {quoted(cell)}. "
                 "Correct it, or write NA if the value is missing."
             )
-        mark = self._mark or ("," if self._doubt and "," in self._doubt[0] else ".")
+        mark = self.mark or ("," if self._doubt and "," in self._doubt[0] else ".")
         if not WELL_GROUPED[mark].fullmatch(cell):
             raise InputError(
                 f"The number {quoted(cell)} at {where(index)} does not have the decimal mark {mark!r} of the "

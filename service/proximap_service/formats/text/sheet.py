@@ -13,8 +13,9 @@ from proximap.arrays import Floats
 from proximap.errors import InputError, LimitError
 from proximap_service.formats.errors import UnreadableError, place
 from proximap_service.formats.options import Delimiter, FileOptions
+from proximap_service.formats.text.block import Block
 from proximap_service.formats.text.cells import MISSING, is_missing, is_number, is_word
-from proximap_service.formats.text.lines import COMMENT, MAY_BE_ROW, Block, Text
+from proximap_service.formats.text.lines import COMMENT, MAY_BE_ROW, Text
 from proximap_service.formats.text.numbers import Numbers
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
@@ -111,7 +112,7 @@ class Sheet:
     def rows(self, numbers: Sequence[int], lines: Sequence[str]) -> list[list[str]]:
         return split_rows(numbers, lines, self.delimiter)
 
-    def cells(self, lines: list[str], width: int) -> list[str] | None:
+    def cells(self, lines: Sequence[str], width: int) -> list[str] | None:
         """Their cells end to end, or None unless each has `width`. One long row splits quicker than many."""
         joined = f"{self.delimiter}\0{self.delimiter}".join(lines)
         try:
@@ -158,7 +159,7 @@ class Sheet:
         if (stored := self.text.stored) and not self.is_whole:
             lines = range(first.number + 1, len(stored) + 1)
             yield first.number, first.cells[0]
-            yield from zip(lines, stored.cells(0, lines), strict=True)
+            yield from zip(lines, stored.column(0, lines.start).cells(), strict=True)
             number, text = len(stored), stored[len(stored) - 1]
         else:
             for number, text in self.lines(first):

@@ -14,6 +14,7 @@ import numpy as np
 import orjson
 
 from proximap.arrays import Floats
+from proximap_service.formats.text.column import TextColumn
 
 NEEDS_QUOTES = re.compile(r'["\t\r\n]')
 FIRST_ROW_LINE = 2  # Line 1 is the header.
@@ -28,7 +29,7 @@ class StoredTable(Sequence[str]):
 
     names: list[str]
     numbers: Floats
-    texts: dict[int, list[str]]
+    texts: dict[int, TextColumn]
 
     def __len__(self) -> int:
         return len(self.numbers) + 1
@@ -57,12 +58,13 @@ class StoredTable(Sequence[str]):
         is_run = bool(places) and places[-1] - places[0] == len(places) - 1
         return rows[:, places[0] : places[-1] + 1] if is_run else np.take(rows, places, axis=1)
 
-    def cells(self, column: int, lines: range) -> list[str]:
-        """Any column, as text."""
-        rows = slice(lines.start - FIRST_ROW_LINE, lines.stop - FIRST_ROW_LINE)
+    def column(self, column: int, first_line: int) -> TextColumn:
+        """Any column from a line on, as text."""
+        row = first_line - FIRST_ROW_LINE
         if column in self.texts:
-            return self.texts[column][rows]
-        return number_cells(self.numbers[rows, self._places[column]].tolist()).split("\t")
+            return self.texts[column].from_row(row)
+        distinct, codes = np.unique(self.numbers[row:, self._places[column]], return_inverse=True)
+        return TextColumn(number_cells(distinct.tolist()).split("\t"), codes)
 
     @cached_property
     def _places(self) -> dict[int, int]:
