@@ -24,6 +24,10 @@ UNKNOWN_FORM = (
     "`edges` must be a mapping or DataFrame with the columns `from`, `to` and perhaps `distance`, rows of "
     "two nodes and perhaps a length, a sparse matrix, or `Pairs`."
 )
+ADJACENCY = (
+    "This is a square matrix, and not a list of edges. For an adjacency matrix, send it as `distances` (a "
+    "file without input=edges) with missing_values=0, shortest_paths=true and weighting=elastic."
+)
 NOT_FOR_EDGES = {
     "triangle": "an edge goes both ways",
     "symmetrize": "a repeated edge keeps its shortest length",
@@ -82,6 +86,9 @@ def _columns_of(given: Any) -> tuple[Any, Any, Any]:
     """The two ends, and the lengths or None."""
     if is_frame(given) or is_mapping(given):
         return _named_columns(given)
+    is_square = isinstance(given, np.ndarray) and given.ndim == 2 and given.shape[0] == given.shape[1] > 2
+    if is_square and (len(given) > 3 or (given.diagonal() == 0).all()):
+        raise InputError(ADJACENCY, field="edges")
     if isinstance(given, np.ndarray) and given.ndim == 2 and given.shape[1] in (2, 3):
         return given[:, 0], given[:, 1], given[:, 2] if given.shape[1] == 3 else None
     try:

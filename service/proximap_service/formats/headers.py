@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
-from email.message import Message
 from typing import Any
+
+from multipart import parse_options_header
 
 from proximap.declaring import Declared, option
 from proximap.errors import quoted
@@ -87,8 +88,6 @@ def media_type_of(content_type: str) -> str:
 
 def charset_of(content_type: str) -> str | None:
     # jQuery and others label any body as a form in UTF-8, without a look at it.
-    if ";" not in content_type or media_type_of(content_type) == "application/x-www-form-urlencoded":
+    if media_type_of(content_type) == "application/x-www-form-urlencoded":
         return None
-    header = Message()
-    header["Content-Type"] = content_type
-    return header.get_content_charset()
+    return str(parse_options_header(content_type)[1].get("charset", "")).lower() or None

@@ -8,6 +8,7 @@ import orjson
 
 from proximap.arrays import Floats
 from proximap.results import Alignment, Embedding, Projection
+from proximap_service.formats.text.cells import in_quotes
 
 BLOCK_NUMBERS = 50_000
 BLOCK_ROWS = 1_000  # Labels may be long.
@@ -44,7 +45,7 @@ def _text_cell(label: str) -> str:
     """A label as a cell that no spreadsheet runs as a formula."""
     if FORMULA.match(label):
         label = f"'{label}"
-    return '"' + label.replace('"', '""') + '"' if NEEDS_QUOTES.search(label) else label
+    return in_quotes(label) if NEEDS_QUOTES.search(label) else label
 
 
 def label_of_cell(cell: str) -> str:

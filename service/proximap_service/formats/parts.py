@@ -1,5 +1,6 @@
 """A `multipart/form-data` body, taken apart into a file for each part."""
 
+import io
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -49,7 +50,7 @@ def parts_of(
                 plain = files.enter_context(
                     plain_file(file, budget.limits, budget.reserve, spool_dir=budget.spool_dir)
                 )
-            budget.limits.check_bytes(size := size + plain.seek(0, 2))
+            budget.limits.check_bytes(size := size + plain.seek(0, io.SEEK_END))
             plain.seek(0)
             parts[name] = Part(plain, charset=segment.charset)
         yield parts

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import IO, BinaryIO, cast
 
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.limits import Limits, Reserve
@@ -17,7 +17,7 @@ GZIP_MAGIC = b"\x1f\x8b"
 BLOCK_BYTES = 2**20  # A copy of no more than this stays in memory.
 
 
-def peek(file: BinaryIO, size: int) -> bytes:
+def peek(file: IO[bytes], size: int) -> bytes:
     """The file's first bytes. It is left at its start."""
     file.seek(0)
     head = file.read(size)

@@ -4,9 +4,11 @@ import io
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist
 
-from proximap import InputError, LimitError
+from proximap import InputError, LimitError, embed
 from proximap.operations.embed import EMBED
 from proximap_service.calls import read_call
 from proximap_service.limits import Limits
@@ -149,3 +151,27 @@ def test_json_and_numpy_hold_edges():
 def test_nodes_count_against_the_limit_for_points():
     with pytest.raises(LimitError, match="50 objects from points or edges"):
         read("".join(f"n{node} n{node + 1}\n" for node in range(60)))
+
+
+def _ring(size):
+    ring = np.roll(np.eye(size, dtype=int), 1, axis=1)
+    return ring + ring.T
+
+
+@pytest.mark.parametrize("size", [3, 4, 70])
+@pytest.mark.parametrize("form", ["bare", "header", "numbered", "named", "npy"])
+def test_an_adjacency_matrix_is_not_taken_for_a_list(size, form):
+    names = None if form == "numbered" else [f"n{node}" for node in range(size)]
+    frame, file = pd.DataFrame(_ring(size), names, names), io.BytesIO()
+    if form == "npy":
+        np.save(file, frame)
+    else:
+        frame.to_csv(file, header=form != "bare", index=form in ("numbered", "named"))
+    with pytest.raises(InputError, match="missing_values=0"):
+        read(file.getvalue(), input="edges")
+
+
+def test_the_options_for_an_adjacency_matrix_give_the_graphs_map():
+    graph = embed(edges=np.argwhere(_ring(8)))
+    matrix = embed(_ring(8), missing_values=[0], shortest_paths=True, weighting="elastic")
+    np.testing.assert_allclose(pdist(matrix.coordinates), pdist(graph.coordinates), atol=0.01)

@@ -75,8 +75,6 @@ def test_arrays_for_other_routes():
         io.BytesIO(saved(np.savez, target=TABLE)), ALIGN.fields, "coordinates", Budget(LIMITS)
     )
     assert {name: array.tolist() for name, array in arrays.items()} == {"target": TABLE.tolist()}
-    with pytest.raises(UnsupportedError):
-        read_arrays(io.BytesIO(b"1,2\n"), ALIGN.fields, "coordinates", Budget(LIMITS))
 
 
 def test_nothing_is_unpickled(tmp_path):

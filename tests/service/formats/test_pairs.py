@@ -84,3 +84,25 @@ def test_a_slip_in_the_first_pair_does_not_make_it_a_header():
 def test_an_accent_written_in_two_ways_names_one_object():
     data = read("é,b,5\ne\u0301,c,6\nb,c,7\n").data
     assert (data.labels, square_of(data).tolist()) == (["é", "b", "c"], SQUARE)
+
+
+@pytest.mark.parametrize("time", ["{}", "1700000000.{}", "2026-01-01T10:00:0{}"])
+@pytest.mark.parametrize("nodes", [["A1", "A2", "T1", "T2"], ["1", "2", "11", "12"]])
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [("time,anchor,tag,range,rssi", {}), ("Time (s),base,rover,metres,rssi", {"distance_column": "metres"})],
+)
+def test_the_times_of_a_ranging_log_are_no_objects(time, nodes, header, options):
+    ends = [(anchor, tag) for anchor in nodes[:2] for tag in nodes[2:]] * 2
+    rows = [f"{time.format(row)},{anchor},{tag},{row}.5,-7{row}" for row, (anchor, tag) in enumerate(ends)]
+    data = read("\n".join([header, *rows]), **options).data
+    assert [
+        (data.labels[i], data.labels[j]) for i, j in zip(data.pairs.first, data.pairs.second, strict=True)
+    ] == ends
+    np.testing.assert_array_equal(data.pairs.distance, np.arange(8) + 0.5)
+
+
+@pytest.mark.parametrize("header", ["time1,time2,n,distance", "time,reference,distance,n"])
+def test_moments_may_be_the_objects(header):
+    data = read(f"{header}\n1,2,5,5\n1,3,6,6\n2,3,7,7\n").data
+    np.testing.assert_array_equal(square_of(data), SQUARE)

@@ -11,6 +11,7 @@ from typing import IO, Literal, cast
 
 from proximap.errors import InputError
 from proximap_service.formats.errors import UnreadableError, UnsupportedError
+from proximap_service.formats.streams import peek
 
 ZIP = b"PK\x03\x04"
 WORKBOOK = "xl/workbook.xml"
@@ -22,14 +23,11 @@ ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeErr
 
 def archive_kind(file: IO[bytes]) -> Literal["xlsx", "qza", "npz"] | None:
     """None if the file is no archive. One of no other kind counts as an .npz, whose reader refuses it."""
-    file.seek(0)
-    names = None
-    if file.read(len(ZIP)) == ZIP:
-        with opened_archive(file, "ZIP archive") as archive:
-            names = archive.namelist()
-    file.seek(0)
-    if names is None:
+    if peek(file, len(ZIP)) != ZIP:
         return None
+    with opened_archive(file, "ZIP archive") as archive:
+        names = archive.namelist()
+    file.seek(0)
     return "xlsx" if WORKBOOK in names else "qza" if any(map(ARTIFACT_METADATA.fullmatch, names)) else "npz"
 
 

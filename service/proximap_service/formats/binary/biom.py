@@ -6,6 +6,7 @@ The biom-format package is not used: it loads a table before its size is known, 
 import io
 import math
 import re
+from codecs import BOM_UTF8
 from typing import Any, BinaryIO, Literal
 
 import msgspec
@@ -45,7 +46,7 @@ class _JsonTable(msgspec.Struct):
 
 
 def is_json_biom(file: BinaryIO) -> bool:
-    head = peek(file, 1024).removeprefix(b"\xef\xbb\xbf")
+    head = peek(file, 1024).removeprefix(BOM_UTF8)
     return head.lstrip().startswith(b"{") and JSON_KEY.search(head) is not None
 
 
@@ -54,7 +55,7 @@ def read_json_biom(file: BinaryIO, options: FileOptions, budget: Budget, _charse
     budget.reserve(2 * file.seek(0, io.SEEK_END))
     file.seek(0)
     try:
-        table = msgspec.json.decode(file.read().removeprefix(b"\xef\xbb\xbf"), type=_JsonTable)
+        table = msgspec.json.decode(file.read().removeprefix(BOM_UTF8), type=_JsonTable)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise _damaged(str(error)) from None
     features, samples = ([str(entry.id) for entry in side] for side in (table.rows, table.columns))

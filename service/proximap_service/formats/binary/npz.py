@@ -22,6 +22,7 @@ from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnsupportedError
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.streams import peek
 
 NPY = b"\x93NUMPY"
 UNNAMED = "arr_0"  # What numpy calls an array that was saved without a name.
@@ -30,13 +31,12 @@ ANY_NAME = "NAME"  # Each variable is an array of its own, such as `variables.pH
 
 
 def is_numpy(file: IO[bytes]) -> bool:
-    file.seek(0)
-    return file.read(len(NPY)) == NPY or archive_kind(file) == "npz"
+    return peek(file, len(NPY)) == NPY or archive_kind(file) == "npz"
 
 
 def read_numpy(file: IO[bytes], options: FileOptions, budget: Budget, _charset: str | None) -> FileData:
     options.refuse_all_but(("input", "objects_in"), "a NumPy file")
-    kind = "npy" if file.read(len(NPY)) == NPY else "npz"
+    kind = "npy" if peek(file, len(NPY)) == NPY else "npz"
     with _opened(file, _array_names(DATA_FIELDS), budget) as arrays:
         if options.input == "edges":
             if UNNAMED in arrays:
@@ -60,10 +60,7 @@ def read_arrays(
     file: IO[bytes], fields: Mapping[str, DataField], unnamed: str, budget: Budget
 ) -> dict[str, Any]:
     """The values of those `fields` that an .npz holds. An array without a name is the field `unnamed`."""
-    names = _array_names(fields)
-    if not is_numpy(file):
-        raise UnsupportedError(f"Send JSON, or an .npz whose arrays are named among: {', '.join(names)}.")
-    with _opened(file, names, budget) as arrays:
+    with _opened(file, _array_names(fields), budget) as arrays:
         _name_unnamed(arrays, unnamed)
         return _values(arrays, fields, budget)
 
@@ -93,9 +90,7 @@ def _name_unnamed(arrays: dict[str, StoredArray], name: str) -> None:
 @contextmanager
 def _opened(file: IO[bytes], names: Sequence[str], budget: Budget) -> Iterator[dict[str, StoredArray]]:
     size = file.seek(0, io.SEEK_END)
-    file.seek(0)
-    if file.read(len(NPY)) == NPY:
-        file.seek(0)
+    if peek(file, len(NPY)) == NPY:
         yield {UNNAMED: StoredArray(file, size, "the .npy file", budget)}
         return
     with opened_archive(file, ".npz file") as archive, ExitStack() as streams:

@@ -1,7 +1,7 @@
 """JSON read a window at a time, so that neither the text nor its Python objects are ever whole in memory.
 
-This module only finds where to cut. msgspec decodes and checks each piece, holding the GIL for well
-under a millisecond. Nothing recurses, so deep nesting costs nothing to refuse.
+This module only finds where to cut. msgspec decodes names and options, and simdjson lists of numbers.
+Nothing recurses, so deep nesting costs nothing to refuse.
 """
 
 import codecs

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from proximap_service.formats.text.cells import is_whole, is_word
+from proximap_service.formats.text.cells import in_quotes, is_whole, is_word
 from proximap_service.formats.text.sheet import Sheet
 
 PRINTED_BYTES = 1 << 22  # R stops printing at 99,999 values.
@@ -28,7 +28,7 @@ def as_one_table(sheet: Sheet) -> Sheet:
     sheet.pass_titles(len(titles))
     joined, last = [], 0
     for (number, _), row in zip(panels[0], zip(*parts, strict=True), strict=True):
-        label = _quoted(row[0][0]) if row[0][0] else ""
+        label = in_quotes(row[0][0]) if row[0][0] else ""
         joined += ["\n" * (number - last - 1), label, *(f" {rest}" for _, rest in row), "\n"]
         last = number
     return sheet.with_text(sheet.text.replaced("".join(joined)))
@@ -46,7 +46,9 @@ def with_numbered_names(sheet: Sheet) -> Sheet:
     if is_pair_list or is_headed or not is_word(word) or sum(map(is_whole, numbers)) < len(rows):
         return sheet
     name = re.compile(rf"(?<!\S){re.escape(word)} \d+(?!\S)")
-    return sheet.with_text(sheet.text.edited(lambda _, line: name.sub(lambda found: _quoted(found[0]), line)))
+    return sheet.with_text(
+        sheet.text.edited(lambda _, line: name.sub(lambda found: in_quotes(found[0]), line))
+    )
 
 
 def _panels(sheet: Sheet) -> list[Panel]:
@@ -85,8 +87,4 @@ def _by_alignment(panel: Panel) -> list[tuple[str, str]] | None:
         return None
     names = [header[start:end].strip() for start, end in pairwise([0, *edges])]
     rests = [" ".join(cells.get(edge, "NA") for edge in (edges if has_gaps else cells)) for cells in values]
-    return [("", " ".join(map(_quoted, names))), *zip(labels, rests, strict=True)]
-
-
-def _quoted(name: str) -> str:
-    return '"{}"'.format(name.replace('"', '""'))
+    return [("", " ".join(map(in_quotes, names))), *zip(labels, rests, strict=True)]

@@ -1,7 +1,5 @@
 """What stands beside the values of a matrix. Labels are moved to the left, and other columns left out."""
 
-import csv
-import io
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import takewhile
@@ -12,7 +10,15 @@ import numpy as np
 from proximap_service.formats.margins.notes import without_notes
 from proximap_service.formats.margins.summaries import ADDITIVE, statistic_named, summarises
 from proximap_service.formats.result import FileData
-from proximap_service.formats.text.cells import REMARKS, counts_up, is_number, is_word, mostly_words, rough
+from proximap_service.formats.text.cells import (
+    REMARKS,
+    counts_up,
+    is_number,
+    is_word,
+    joined,
+    mostly_words,
+    rough,
+)
 from proximap_service.formats.text.sheet import PATTERN_CELLS, Line, Sheet
 
 SAMPLE_ROWS = 12
@@ -200,11 +206,7 @@ class Sides:
         old = self.sheet
 
         def edit(number: int, text: str) -> str:
-            if number < first:
-                return text
-            out = io.StringIO()
-            csv.writer(out, delimiter=old.delimiter).writerow(change(old.line(number, text).cells))
-            return out.getvalue().removesuffix("\r\n")
+            return text if number < first else joined(change(old.line(number, text).cells), old.delimiter)
 
         self.sheet = old.with_text(old.text.edited(edit))
         self.sheet.source_column = lambda column: old.source_column(source_column(column))

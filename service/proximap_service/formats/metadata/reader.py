@@ -14,7 +14,7 @@ from proximap_service.formats.budget import STRING_BYTES
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.metadata.table import ID_HEADER, Metadata, Row
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.text.cells import is_whole
+from proximap_service.formats.text.cells import filled_width, is_whole
 from proximap_service.formats.text.lines import Text
 from proximap_service.formats.text.sheet import DELIMITERS, EXCEL_DELIMITER, HEAD_LINES, split_rows
 
@@ -114,4 +114,4 @@ def _starts_with_index(header: Row, rows: list[Row]) -> bool:
 
 
 def _width(row: Row) -> int:
-    return len(row.cells) - len(list(takewhile(not_, reversed(row.cells))))
+    return filled_width(row.cells)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from proximap_service.formats.general import read_table
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.text.cells import in_quotes
 from proximap_service.formats.text.lines import Text
 
 RULE = r"(?=.*[|+])(?=.*(?:--|==|:-|-:|^\|-\|(?:-\|)+$))[-=:|+ \t]++$"
@@ -40,4 +41,4 @@ def _plain(cell: str) -> str:
     """The cell's text without emphasis and escapes, quoted as in CSV."""
     cell = cell.strip()
     cell = emphasised[2] if (emphasised := EMPHASIS.fullmatch(cell)) else cell
-    return '"{}"'.format(ESCAPE.sub(r"\1", cell).replace('"', '""'))
+    return in_quotes(ESCAPE.sub(r"\1", cell))

@@ -6,8 +6,8 @@ from collections import Counter
 
 from proximap.errors import InputError
 from proximap_service.formats.options import Delimiter, FileOptions
-from proximap_service.formats.tables.pair_roles import DISTANCE_NAMES, END_NAMES, ROW_NAMES
-from proximap_service.formats.text.cells import is_number, is_word, mostly_words, plain
+from proximap_service.formats.tables.pair_roles import DISTANCE_NAMES, END_NAMES, ROW_NAMES, named_ends_in
+from proximap_service.formats.text.cells import filled_width, is_number, is_word, mostly_words, plain
 from proximap_service.formats.text.sheet import DELIMITERS
 
 PREFERRED: tuple[Delimiter, ...] = ("tab", "semicolon", "pipe", "comma", "space")
@@ -40,7 +40,7 @@ class EdgeRoles:
         used = [
             at for at in range(self._has_index, len(names)) if ignored.isdisjoint((names[at], str(at + 1)))
         ]
-        named = next((list(map(names.index, ends)) for ends in END_NAMES if set(ends) <= set(names)), None)
+        named = named_ends_in(names)
         self._are_ends_named, self.ends = bool(named), named or used[:2]
         self._others = [column for column in used if column not in self.ends]
         numeric = [at for at in self._others if any(is_number(row[at]) for row in self.rows)]
@@ -103,17 +103,14 @@ def _split(head: Lines, given: Delimiter | None) -> tuple[Delimiter, dict[int, l
             rows = {number: cells_of(line, DELIMITERS[name]) for number, line in head}
         except csv.Error:
             continue
-        filled = Counter(_filled(row) for row in rows.values() if len(row) > 1)
+        filled = Counter(filled_width(row) for row in rows.values() if len(row) > 1)
         width = max((width for width in filled if width > 1), key=filled.__getitem__, default=0)
-        table = {number: row[:width] for number, row in rows.items() if _filled(row) <= width <= len(row)}
+        table = {
+            number: row[:width] for number, row in rows.items() if filled_width(row) <= width <= len(row)
+        }
         if width and 2 * len(table) > len(head):
             return name, table
     return "space", {}
-
-
-def _filled(row: list[str]) -> int:
-    """Its width without the empty cells at its end."""
-    return max((count for count, cell in enumerate(row, 1) if cell), default=0)
 
 
 def _are_usual_names(header: list[str]) -> bool:

@@ -1,7 +1,6 @@
 """Edge lists: two nodes on each line, and perhaps a length. They are read as pair lists are."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,12 +10,15 @@ import numpy as np
 
 from proximap.errors import InputError, quoted
 from proximap.inputs.data import Data
+from proximap.inputs.edges import ADJACENCY
+from proximap_service.formats.matrices.names import column_names
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 from proximap_service.formats.tables.edge_roles import EdgeRoles, Lines, cells_of
 from proximap_service.formats.tables.pair_roles import PairRoles
 from proximap_service.formats.tables.pairs import collect_pairs
-from proximap_service.formats.text.block import Block
+from proximap_service.formats.text.block import Block, numbered_lines
+from proximap_service.formats.text.cells import joined, rough
 from proximap_service.formats.text.lines import Text
 from proximap_service.formats.text.sheet import EXCEL_DELIMITER, HEAD_LINES, Sheet
 
@@ -44,9 +46,10 @@ def read_edges(text: Text, options: FileOptions) -> FileData | None:
     options = replace(options, input="distances")
     if not roles.rows or options.distance_column or roles.lengths:
         only = str(roles.lengths[0] + 1) if len(roles.lengths) == 1 and roles.width > 3 else None
-        return _read(
-            PairRoles(Sheet(text, replace(options, distance_column=options.distance_column or only)))
-        )
+        sheet = Sheet(text, replace(options, distance_column=options.distance_column or only))
+        if not options.names_columns and (_has_names_on_both_sides(sheet) or _is_bare_square(sheet)):
+            raise InputError(ADJACENCY, field="input")
+        return _read(PairRoles(sheet))
     roles.check_columns()
     has_header = roles.has_header() if options.header is None else options.header
     with_ones = _with_ones(text.from_line(roles.first_line), roles, has_header)
@@ -62,10 +65,28 @@ def _read(roles: PairRoles) -> FileData:
     return replace(found, data=Data(edges=found.data.pairs, labels=found.data.labels), format="edges")
 
 
+def _has_names_on_both_sides(sheet: Sheet) -> bool:
+    """Whether a header names the rows below it, as that of a matrix does."""
+    is_numbered = not sheet.head[sheet.start].cells[0]  # A header of numbers, beside an empty corner.
+    first = sheet.start + is_numbered
+    labels = [line.cells[0] for line in sheet.head[first:]]
+    choices = column_names(sheet.head[first - 1]) if first and len(labels) > 1 else []
+    return any(labels == (names if sheet.is_whole else names[: len(labels)]) for names in choices)
+
+
+def _is_bare_square(sheet: Sheet) -> bool:
+    """Whether it has as many rows as columns, and either zeros on its diagonal or nothing but 0 and 1."""
+    rows = [line.cells[: line.width] for line in sheet.head[sheet.start :]]
+    width = min(map(len, rows))
+    if width < max(3, len(rows)) or (sheet.is_whole and width > len(rows)):
+        return False
+    has_zero_diagonal = all(rough(cells[row]) == 0 for row, cells in enumerate(rows))
+    return has_zero_diagonal or all(rough(cell) in (0, 1) for cells in rows for cell in cells[:HEAD_LINES])
+
+
 def _head(text: Text) -> Lines:
     """The first lines; none if they are too long for an edge list."""
-    block = next(text.blocks(), Block([], []))
-    head = list(islice(zip(*block, strict=True), HEAD_LINES))
+    head = list(islice(numbered_lines(islice(text.blocks(), 1)), HEAD_LINES))
     return head if all(len(line) <= LONGEST_LINE for _, line in head) else []
 
 
@@ -108,8 +129,7 @@ def _completed(number: int, line: str, roles: EdgeRoles) -> str:
     first, second = roles.ends
     cells[first], cells[second] = cells[first] or cells[second], cells[second] or cells[first]
     cells = cells if any(cells[roles.width :]) else cells[: roles.width]
-    csv.writer(written := io.StringIO(), delimiter=roles.mark).writerow(cells)
-    return written.getvalue().removesuffix("\r\n")
+    return joined(cells, roles.mark)
 
 
 def _question_first_line(data: Data, number: int) -> None:

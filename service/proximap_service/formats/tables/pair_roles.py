@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from proximap.errors import InputError
+from proximap.inputs import edges
 from proximap_service.formats.similarities import names_similarity
 from proximap_service.formats.tables.columns import Columns
 from proximap_service.formats.text.cells import (
@@ -21,7 +22,9 @@ from proximap_service.formats.text.sheet import Sheet
 
 DISTANCE_NAMES = {"distance", "distances", "dist", "dissimilarity", "value"}
 ROW_NAMES = {"id", "index", "no", "n", "row", "pair", "edge", "pairid", "edgeid"}
-END_NAMES = (("from", "to"), ("source", "target"))
+END_NAMES = (*edges.END_NAMES, ("anchor", "tag"))
+TIME_NAME = re.compile(r"(?<![a-z])(?:time(?:stamp)?|date(?:time)?|ts|epoch)(?![a-z])")
+TIMESTAMP = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d.*")
 MALFORMED_NUMBER = re.compile(r"^#|(^|\s)\d(?!\d* ?-)")  # "#DIV/0!", "about 5"
 SHARED_HASHES = re.compile(r"\d+/\d+")  # Mash's fifth column
 
@@ -40,10 +43,13 @@ class PairRoles:
         is_counter = len(used) > 3 and names[used[0]] in ROW_NAMES and counts_up(columns.sample(used[0]))
         if options.row_labels or is_counter or (is_unnamed and all(map(is_whole, columns.sample(used[0])))):
             used = used[1:]  # The index that R and pandas add.
+        named_ends = named_ends_in(names)
         if options.distance_column is not None:
             named = [columns.find(options.distance_column, "distance_column")]
         else:
-            named = [column for column in used if names[column] in DISTANCE_NAMES] or [
+            named = [column for column in used if names[column] in DISTANCE_NAMES]
+            named = named or [column for column in used if named_ends and names[column] == "range"]
+            named = named or [
                 column
                 for column in used[2:]
                 if names_similarity(columns.names[column]) and not mostly_words(columns.sample(column))
@@ -53,11 +59,11 @@ class PairRoles:
         used = used[:3] if self._is_mash else used
         rest = [column for column in used if column not in named[:1]]
         words = [column for column in rest if mostly_words(columns.sample(column))]
-        self.ends = next(
-            (list(map(names.index, ends)) for ends in END_NAMES if set(ends) <= set(names)),
-            words if len(words) == 2 else rest[:2],
-        )
-        self._candidates = [] if any(set(ends) <= set(names) for ends in END_NAMES) else rest
+        if len(used) > 3 and rest[:3] == used[:3] and _starts_as_a_log(columns, *used[:3]):
+            rest = rest[1:]
+        labels = [column for column in rest if column in words]
+        self.ends = named_ends or (labels if len(labels) == 2 else rest[:2])
+        self._candidates = [] if named_ends else rest
         self.distances = (
             named if self._is_named else [column for column in used if column not in self.ends + words]
         )
@@ -146,6 +152,22 @@ class PairRoles:
         if is_mirrored([column[:3] for column in columns[:count]]):
             return False
         return count > 5 or len(set(ids)) <= count
+
+
+def named_ends_in(names: list[str]) -> list[int] | None:
+    """The columns of the two labels, if a header has usual names for them."""
+    return next((list(map(names.index, ends)) for ends in END_NAMES if set(ends) <= set(names)), None)
+
+
+def _starts_as_a_log(columns: Columns, first: int, *labels: int) -> bool:
+    """Whether a time stands before two labels. With two columns of times, the objects may be moments."""
+    are_labels = all(all(map(_may_be_id, columns.sample(column))) for column in labels)
+    return are_labels and _holds_times(columns, first) and not _holds_times(columns, labels[0])
+
+
+def _holds_times(columns: Columns, column: int) -> bool:
+    is_named = TIME_NAME.search(columns.names[column].lower()) is not None
+    return is_named or all(map(TIMESTAMP.fullmatch, columns.sample(column)))
 
 
 def _may_be_id(cell: str) -> bool:

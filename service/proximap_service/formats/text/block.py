@@ -1,9 +1,9 @@
 """Some lines of a file. Short ones are split only on demand, as that takes as long as parsing them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +55,10 @@ class ShortLines(Sequence[str]):
     @cached_property
     def _lines(self) -> list[str]:
         return self._text.split("\n")[:-1]
+
+
+def numbered_lines(blocks: Iterable[Block]) -> Iterator[tuple[int, str]]:
+    return chain.from_iterable(zip(*block, strict=True) for block in blocks)
 
 
 def lines_of(text: str) -> Sequence[str]:

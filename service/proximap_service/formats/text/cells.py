@@ -1,5 +1,7 @@
 """What a cell, or a run of cells, looks like."""
 
+import csv
+import io
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -74,3 +76,18 @@ def is_mirrored(corner: list[list[str]]) -> bool:
 def plain(name: str) -> str:
     """A name without what R's `make.names`, or a typist, changes in a header."""
     return re.sub(r"^x(?=[\W\d_])|[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def filled_width(cells: Sequence[str]) -> int:
+    """How many there are without the empty ones at the end."""
+    return next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
+
+
+def in_quotes(text: str) -> str:
+    return '"{}"'.format(text.replace('"', '""'))
+
+
+def joined(cells: Sequence[str], delimiter: str) -> str:
+    """As a line of CSV."""
+    csv.writer(line := io.StringIO(), delimiter=delimiter).writerow(cells)
+    return line.getvalue().removesuffix("\r\n")

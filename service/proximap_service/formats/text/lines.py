@@ -135,7 +135,7 @@ class Text:
                     lines = list(map(_with_quotes_doubled, lines))
                 block = Block(range(read + 1, read + len(lines) + 1), lines)
                 if read + 1 < first or not are_plain(text, lines):
-                    block, read = self._sifted(lines, read, first, stream)
+                    block, read = self._lines_with_content(lines, read, first, stream)
                 else:
                     read += len(lines)
                 kept += len(block.lines)
@@ -154,8 +154,10 @@ class Text:
                 "as UTF-8, or name its `encoding`."
             ) from None
 
-    def _sifted(self, lines: Sequence[str], number: int, first: int, stream: IO[str]) -> tuple[Block, int]:
-        """The lines with content, joined where a quoted cell spans several, and the last line's number."""
+    def _lines_with_content(
+        self, lines: Sequence[str], number: int, first: int, stream: IO[str]
+    ) -> tuple[Block, int]:
+        """They are joined where a quoted cell spans several. The last line's number comes with them."""
         numbers, kept, rest = list[int](), list[str](), iter(lines)
         for line in rest:
             number += 1

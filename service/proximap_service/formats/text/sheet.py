@@ -6,15 +6,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, compress
+from itertools import compress
 from typing import cast
 
 from proximap.arrays import Floats
 from proximap.errors import InputError, LimitError
 from proximap_service.formats.errors import UnreadableError, place
 from proximap_service.formats.options import Delimiter, FileOptions
-from proximap_service.formats.text.block import Block
-from proximap_service.formats.text.cells import MISSING, is_missing, is_number, is_word
+from proximap_service.formats.text.block import Block, numbered_lines
+from proximap_service.formats.text.cells import MISSING, filled_width, is_missing, is_number, is_word
 from proximap_service.formats.text.lines import COMMENT, MAY_BE_ROW, Text
 from proximap_service.formats.text.numbers import Numbers
 
@@ -106,8 +106,7 @@ class Sheet:
 
     def line(self, number: int, text: str) -> Line:
         cells = list(map(str.strip, self.rows([number], [text])[0])) or [""]
-        width = next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
-        return Line(number, text, cells, width)
+        return Line(number, text, cells, filled_width(cells))
 
     def rows(self, numbers: Sequence[int], lines: Sequence[str]) -> list[list[str]]:
         return split_rows(numbers, lines, self.delimiter)
@@ -120,9 +119,8 @@ class Sheet:
         except csv.Error:
             return None
         ends = cells[width :: width + 1]
-        if len(cells) + 1 != (width + 1) * len(lines) or not ends.count("\0") == joined.count("\0") == len(
-            ends
-        ):
+        are_marks_at_ends = ends.count("\0") == joined.count("\0") == len(ends)
+        if len(cells) + 1 != (width + 1) * len(lines) or not are_marks_at_ends:
             return None
         del cells[width :: width + 1]
         return cells
@@ -151,7 +149,7 @@ class Sheet:
         return [Block([line.number for line in lines], [line.text for line in lines])]
 
     def lines(self, first: Line) -> Iterator[tuple[int, str]]:
-        return chain.from_iterable(zip(*block, strict=True) for block in self.blocks(first))
+        return numbered_lines(self.blocks(first))
 
     def first_cells(self) -> Iterator[tuple[int, str]]:
         """Each line's number and first cell."""
@@ -247,7 +245,7 @@ def _first_lines(text: Text) -> tuple[list[tuple[int, str]], bool]:
     """The head of the file, and whether that is all of it."""
     lines: list[tuple[int, str]] = []
     size = 0
-    for line in chain.from_iterable(zip(*block, strict=True) for block in text.blocks()):
+    for line in numbered_lines(text.blocks()):
         if len(lines) == HEAD_LINES or (size > HEAD_CHARACTERS and len(lines) >= FEWEST_HEAD_LINES):
             return lines, False
         lines.append(line)

@@ -14,6 +14,7 @@ import numpy as np
 import orjson
 
 from proximap.arrays import Floats
+from proximap_service.formats.text.cells import in_quotes
 from proximap_service.formats.text.column import TextColumn
 
 NEEDS_QUOTES = re.compile(r'["\t\r\n]')
@@ -82,7 +83,7 @@ class StoredTable(Sequence[str]):
 
 
 def text_cell(text: str) -> str:
-    return '"{}"'.format(text.replace('"', '""')) if NEEDS_QUOTES.search(text) else text
+    return in_quotes(text) if NEEDS_QUOTES.search(text) else text
 
 
 def number_cells(numbers: list[float]) -> str:
