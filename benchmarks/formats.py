@@ -109,9 +109,13 @@ def rows():
     for cases in (frames, counts, metadata):
         for name, read, peer_name, peer in cases():
             mine, theirs = (cpu_seconds(work, 3) for work in (read, peer))
-            yield name, duration(mine), peer_name, duration(theirs), f"{mine / theirs:.2f}"
+            yield name, duration(mine), peer_name, duration(theirs), f"{theirs / mine:.2f}"
+
+
+def main():
+    pa.set_cpu_count(1)
+    print_table(["File", "proximap", "Peer", "Its time", "×"], rows())
 
 
 if __name__ == "__main__":
-    pa.set_cpu_count(1)
-    print_table(["file", "proximap", "peer", "its time", "ratio"], rows())
+    main()

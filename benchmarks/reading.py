@@ -1,7 +1,6 @@
 """Reading text files, against pandas.read_csv on the same bytes."""
 
 import io
-import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -11,6 +10,7 @@ import orjson
 import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
+from benchmarks.timing import duration, print_table
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.reader import read_file
 from proximap_service.limits import Limits
@@ -29,7 +29,7 @@ def table(values: np.ndarray, *, after: str = "") -> bytes:
 def cases() -> Iterator[tuple[str, bytes, FileOptions, dict[str, str], str]]:
     rng = np.random.default_rng(0)
     square = squareform(pdist(rng.normal(size=(2000, 10))))
-    plain, points, target = FileOptions(), FileOptions(input="points"), "no slower"
+    plain, points, target = FileOptions(), FileOptions(input="points"), "2×"
     yield "8 × 8", table(square[:8, :8].copy()), plain, {}, ""
     yield "2,000 × 2,000, 17 digits", table(square), plain, {}, target
     yield "2,000 × 2,000, 4 decimals", table(square.round(4)), plain, {}, target
@@ -40,9 +40,10 @@ def cases() -> Iterator[tuple[str, bytes, FileOptions, dict[str, str], str]]:
     yield "2,000 × 2,000, a tenth NA", gaps, plain, {}, target
     first, second = (side.tolist() for side in np.triu_indices(2000, 1))
     pairs = map("s{},s{},{}".format, first, second, squareform(square).round(4).tolist())
-    yield "1,999,000 pairs", "\n".join(["from,to,distance", *pairs]).encode(), plain, {}, ""
-    features = rng.normal(size=(1_000_000, 30)).round(5)
-    yield "1,000,000 × 30 features, labels and groups", table(features, after=",a"), points, {}, ""
+    yield "1,999,000 pairs", "\n".join(["from,to,distance", *pairs]).encode(), plain, {}, "1×"
+    for size, width in ((1_000_000, 5), (300_000, 30), (30_000, 300)):
+        body = table(rng.normal(size=(size, width)).round(5), after=",a")
+        yield f"{size:,} × {width} features, labels and groups", body, points, {}, "1×"
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int) -> float:
@@ -54,29 +55,16 @@ def cpu_seconds(work: Callable[[], object], repeats: int) -> float:
     return min(times)
 
 
-def longest_pause(work: Callable[[], object]) -> float:
-    """The longest that another thread waits for the interpreter meanwhile."""
-    worker = threading.Thread(target=work)
-    longest, last = 0.0, time.perf_counter()
-    worker.start()
-    while True:
-        worker.join(0.001)
-        now = time.perf_counter()
-        longest, last = max(longest, now - last), now
-        if not worker.is_alive():
-            return longest
+def rows() -> Iterator[tuple[str, ...]]:
+    for name, body, options, dialect, target in cases():
+        repeats = 50 if len(body) < 10_000 else 3
+        ours = cpu_seconds(partial(read_file, io.BytesIO(body), options, LIMITS), repeats)
+        peer = cpu_seconds(lambda: pd.read_csv(io.BytesIO(body), index_col=0, **dialect), repeats)  # noqa: B023
+        yield name, duration(ours), duration(peer), f"{peer / ours:.2f}", target
 
 
 def main() -> None:
-    print("| file | proximap | pandas.read_csv | ratio | target | longest pause of other threads |")
-    print("| --- | --- | --- | --- | --- | --- |")
-    for name, body, options, dialect, target in cases():
-        repeats = 50 if len(body) < 10_000 else 3 if target else 1
-        read = partial(read_file, io.BytesIO(body), options, LIMITS)
-        ours = cpu_seconds(read, repeats)
-        peer = cpu_seconds(lambda: pd.read_csv(io.BytesIO(body), index_col=0, **dialect), repeats)  # noqa: B023
-        figures = f"{1000 * ours:,.1f} ms | {1000 * peer:,.1f} ms | {ours / peer:.2f}"
-        print(f"| {name} | {figures} | {target} | {1000 * longest_pause(read):.0f} ms |", flush=True)
+    print_table(("File", "proximap", "`pandas.read_csv`", "×", "Target"), rows())
 
 
 if __name__ == "__main__":

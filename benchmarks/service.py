@@ -4,9 +4,6 @@ import http.client
 import io
 import json
 import os
-import socket
-import subprocess
-import sys
 import tempfile
 import time
 import tracemalloc
@@ -18,11 +15,13 @@ from unittest.mock import patch
 
 import numpy as np
 import psutil
+from pydantic import TypeAdapter
 from scipy.spatial.distance import pdist, squareform
 
 import proximap
-from benchmarks.plain_route import Matrix
-from benchmarks.timing import print_table, seconds
+from benchmarks import datasets
+from benchmarks.auto import scikit_learn
+from benchmarks.timing import duration, geometric_mean, print_table, seconds
 from proximap.operations.embed import EMBED
 from proximap_service.formats.json.body import read_json
 from proximap_service.settings import Settings
@@ -31,7 +30,8 @@ from tests.service.live import Server, wait_until
 Row = tuple[str, str, str, str]
 
 OBJECTS = 2000
-LOAD_SECONDS = IDLE_SECONDS = 15
+KINDS = ("uniform 10-cube", "Bray-Curtis counts", "road travel times", "survey ratings", "text-like cosines")
+LOAD_SECONDS = IDLE_SECONDS = 10
 SMALL = {"distances": squareform(pdist(np.random.default_rng(0).random((8, 3)))), "method": "classical"}
 
 
@@ -55,24 +55,14 @@ def connect(port: int) -> Iterator[Callable[..., bytes]]:
         yield send
 
 
-@contextmanager
-def plain_service() -> Iterator[int]:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        command = [sys.executable, "-m", "uvicorn", "benchmarks.plain_route:app", "--log-level", "error"]
-        with subprocess.Popen(
-            [*command, "--fd", str(listener.fileno())], pass_fds=[listener.fileno()]
-        ) as peer:
-            try:
-                yield listener.getsockname()[1]
-            finally:
-                peer.terminate()
-
-
 def reading(body: bytes) -> Iterator[Row]:
     def ours() -> object:
         return read_json(io.BytesIO(body), EMBED, Settings().request_limits, lambda _: None)
 
-    own, peer = seconds(ours, 5), seconds(lambda: np.array(Matrix(**json.loads(body)).distances), 3)
+    def theirs() -> object:
+        return np.array(TypeAdapter(list[list[float]]).validate_python(json.loads(body)["distances"]))
+
+    own, peer = seconds(ours, 5), seconds(theirs, 3)
     yield "Reading the JSON", f"{own:.3f} s ({peer / own:.1f}×)", f"{peer:.2f} s, `json` and pydantic", "4×"
     tracemalloc.start()
     ours()
@@ -81,17 +71,21 @@ def reading(body: bytes) -> Iterator[Row]:
     yield "Its peak memory", f"{share:.2f}× the array", "", "about 1×"
 
 
-def whole_requests(port: int, matrices: dict[str, np.ndarray]) -> Iterator[Row]:
-    with plain_service() as peer_port:
-        for name, matrix in matrices.items():
-            body = encoded({"distances": matrix})
+def whole_requests(port: int) -> Iterator[Row]:
+    """From the first byte sent to the last received, beside scikit-learn's solve of the array in process."""
+    for size in (1000, OBJECTS):
+        times = []
+        for kind in KINDS:
+            square = squareform(datasets.make(kind, size=size))
             with connect(port) as send:
-                own = seconds(partial(send, body), 5)
-            with connect(peer_port) as send:
-                send(encoded({"distances": SMALL["distances"]}))
-                peer = seconds(partial(send, body))
-            figure = f"{own:.2f} s ({peer / own:.0f}×)"
-            yield f"A whole JSON request, {name}", figure, f"{peer:.1f} s, FastAPI and scikit-learn", "20×"
+                own = seconds(partial(send, encoded({"distances": square})), 5)
+            times.append((own, seconds(partial(scikit_learn, square))))
+        own, peer = map(geometric_mean, zip(*times, strict=True))
+        figure, beside = (
+            f"{duration(own)} ({peer / own:.0f}×)",
+            f"{duration(peer)}, scikit-learn's solve alone",
+        )
+        yield f"A whole JSON request, {size:,} objects", figure, beside, "20×"
 
 
 def small_request(port: int) -> Iterator[Row]:
@@ -153,16 +147,10 @@ def idle() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    rng = np.random.default_rng(0)
-    clusters = rng.normal(size=(OBJECTS, 30)) + 2 * rng.normal(size=(10, 30))[rng.integers(10, size=OBJECTS)]
-    matrices = {
-        "uniform 10-cube": squareform(pdist(rng.random((OBJECTS, 10)))),
-        "ten clusters": squareform(pdist(clusters)),
-    }
-    body = encoded({"distances": matrices["uniform 10-cube"]})
+    body = encoded({"distances": squareform(datasets.make("uniform 10-cube", size=OBJECTS))})
     yield from reading(body)
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
-        yield from whole_requests(server.port, matrices)
+        yield from whole_requests(server.port)
         yield from small_request(server.port)
         yield from under_load(server.port, body)
     yield from idle()
