@@ -106,3 +106,7 @@ def test_the_times_of_a_ranging_log_are_no_objects(time, nodes, header, options)
 def test_moments_may_be_the_objects(header):
     data = read(f"{header}\n1,2,5,5\n1,3,6,6\n2,3,7,7\n").data
     np.testing.assert_array_equal(square_of(data), SQUARE)
+
+
+def test_a_no_break_space_makes_no_other_object():
+    assert read("San José,b,5\nSan\xa0José,c,6\nb,c,7\n").data.labels == ["San José", "b", "c"]

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from itertools import repeat
 
 import numpy as np
@@ -37,8 +36,7 @@ def collect_pairs(
 
     Labels become indices batch by batch, so that a long list holds no strings.
     """
-    # An accent has two spellings.
-    objects = _Numbering("label", budget, partial(unicodedata.normalize, "NFC"))
+    objects = _Numbering("label", budget, _as_it_looks)
     sources = _Numbering("source", budget, str)
     lines, first, second, distances, source = (GrowingArray() for _ in range(5))
     source_columns = [] if columns.source is None else [columns.source]
@@ -119,6 +117,11 @@ class _Numbering:
             self._by_name[name] = number = self._by_key.setdefault(self._key(name), len(self.names))
             if number == len(self.names):
                 self.names.append(name)
+
+
+def _as_it_looks(label: str) -> str:
+    """An accent has two spellings, and a pasted name may have a no-break space."""
+    return unicodedata.normalize("NFC", label).replace("\xa0", " ")
 
 
 def _joined(texts: list[TextColumn]) -> TextColumn:
