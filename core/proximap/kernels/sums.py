@@ -7,7 +7,6 @@ from proximap.kernels.compiler import kernel
 from proximap.kernels.forces import read
 from proximap.kernels.lanes import (
     NO_HOLE,
-    lanes_by_axis,
     load,
     root,
     splat,
@@ -43,26 +42,6 @@ def measure_rows(
         cross += total(crosses)
         norm += total(norms)
     return cross, norm
-
-
-@kernel
-def multiply_squares(matrix: Matrix, shift: float, vectors: Reals, first: int, last: int, out: Reals) -> None:
-    """Add to `out` what these rows of the lower triangle give to (δ + shift)² times each of `vectors`."""
-    here, sums = lanes_by_axis(vectors), lanes_by_axis(vectors)
-    count, stride = vectors.shape
-    for i in range(first, last):
-        row = row_of(matrix, i, i, NO_HOLE, True)
-        for vector in range(count):
-            here[vector], sums[vector] = splat(vectors, vectors[vector, i]), splat(vectors, 0)
-        for offset in range(0, i, width(vectors)):
-            shifted = read(row, offset)[0] + splat(vectors, shift)
-            squares = where_known(shifted, shifted * shifted)
-            for vector in range(count):
-                at = vector * stride + offset
-                sums[vector] += squares * load(vectors, at)
-                store(out, at, load(out, at) + squares * here[vector])
-        for vector in range(count):
-            out[vector, i] += total(sums[vector])
 
 
 @kernel

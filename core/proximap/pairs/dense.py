@@ -178,10 +178,10 @@ class Dense(PairSet):
         return PairSample(rows[known], columns[known], values[known], values[known])
 
     def bands(self) -> list[tuple[int, int]]:
-        """Ranges of rows with equal shares of the lower triangle."""
+        """Ranges of rows with equal shares of the lower triangle. Each begins at a multiple of four."""
         count = MAX_THREADS if self.size >= SHARED_FROM else 1
-        cuts = (self.size * np.sqrt(np.arange(count + 1) / count)).astype(int).tolist()
-        return list(pairwise(cuts))
+        cuts = [4 * int(self.size * math.sqrt(band / count) / 4) for band in range(count)]
+        return list(pairwise([*cuts, self.size]))
 
 
 @contextmanager

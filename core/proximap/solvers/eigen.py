@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from proximap.arrays import Floats
+from proximap.kernels.products import GROUP
 from proximap.runtime.run import Run
 
 Product = Callable[[Floats], Floats]
 TOLERANCE = 1e-13  # Of the residuals, over the largest eigenvalue.
 DENSE_UP_TO, MOST_STEPS = 3000, 3000
+ROOM = 96  # Vectors in the basis.
 
 
 class Eigenpairs(NamedTuple):
@@ -46,33 +48,48 @@ def from_products(
     A block of at least `count` vectors finds repeated eigenvalues, which ARPACK's single one can miss.
     """
     random = np.random.default_rng(0)
-    width = count + 1
-    room = min(size, max(6 * width, 72))
-    basis, images = np.empty((2, room, size))
-    block, used, steps, floor = random.standard_normal((width, size)), 0, 0, np.inf
+    width = GROUP * (count // GROUP + 1)
+    room = min(size - width, max(6 * width, ROOM))
+    basis, projected = np.empty((room, size)), np.zeros((room, room))
+    block = np.linalg.qr(random.standard_normal((size, width)))[0].T
+    noise = 1e-17 * random.standard_normal((width, 2 * size)) / np.sqrt(size)
+    coupled, used, steps, floor = 0, 0, 0, np.inf
     while True:
         steps += 1
         run.report(steps / (steps + 10))
-        for _ in range(2):
-            block = np.linalg.qr((block - (block @ basis[:used].T) @ basis[:used]).T)[0].T
-        basis[used : used + width], images[used : used + width] = block, times(block)
-        used += width
-        values, mixes, lowest, _ = from_dense(basis[:used] @ images[:used].T, used)
+        newest, used = slice(used, used + width), used + width
+        basis[newest] = block
+        images = times(basis[newest])
+        # But for rounding, the images are orthogonal to the vectors before `coupled`.
+        projected[newest] = 0
+        projected[newest, coupled:used] = images @ basis[coupled:used].T
+        residuals = images - projected[newest, coupled:used] @ basis[coupled:used]
+        values, mixes, lowest, _ = from_dense(projected[:used, :used], used)
         floor = min(floor, lowest)
-        vectors = mixes[:width] @ basis[:used]
-        block = mixes[:width] @ images[:used] - values[:width, None] * vectors
         scale = max(values[0], -floor)
-        unsettled = np.linalg.norm(block[:count], axis=1) > tolerance * scale
+        # A residual that has vanished would give the basis no new direction.
+        start = random.integers(size)
+        block = _orthonormal(residuals + (scale or 1) * noise[:, start : start + size], basis[:used])
+        errors = mixes[:count, newest] @ (residuals @ block.T)
+        unsettled = np.linalg.norm(errors, axis=1) > tolerance * scale
         if steps > DENSE_UP_TO // 10:  # Eigenvalues that are still near zero need not converge.
             unsettled &= values[:count] > 1e-7 * scale
         if not unsettled.any() or steps >= patience or (steps > 10 and run.out_of_time()):
-            return Eigenpairs(values[:count], vectors[:count], floor, not unsettled.any())
-        # A residual that has vanished would give the basis no new direction.
-        block += 1e-17 * scale * random.standard_normal(block.shape) / np.sqrt(size)
+            return Eigenpairs(values[:count], mixes[:count] @ basis[:used], floor, not unsettled.any())
+        coupled = newest.start
         if used + width > room:
             kept = room // 2
-            basis[:kept], images[:kept], used = (
-                mixes[:kept] @ basis[:used],
-                mixes[:kept] @ images[:used],
-                kept,
-            )
+            basis[:kept] = mixes[:kept] @ basis[:used]
+            projected[:kept, :kept], coupled, used = np.diag(values[:kept]), 0, kept
+
+
+def _orthonormal(rows: Floats, basis: Floats) -> Floats:
+    """Orthonormal rows that span what `rows` add to `basis`."""
+    rows = np.linalg.qr(rows.T)[0].T
+    for _ in range(3):
+        overlaps = rows @ basis.T
+        rows = rows - overlaps @ basis
+        if np.abs(overlaps).max() < 1e-9:  # The change in their products is the square of this.
+            break
+        rows = np.linalg.qr(rows.T)[0].T
+    return rows

@@ -1,14 +1,14 @@
 """The Gram matrix B = −½·J·Δ²·J of classical scaling, known by its products."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.kernels.lanes import MAX_AXES
-from proximap.kernels.sums import multiply_squares
+from proximap.kernels.products import GROUP, subtract_products
 from proximap.pairs.dense import Dense
-from proximap.runtime.layout import by_axis
+from proximap.runtime.layout import aligned_zeros, padded
 from proximap.runtime.run import Run
 from proximap.solvers import eigen, remote
 
@@ -43,17 +43,18 @@ class Gram:
         return -0.5 * self._centred(self.squares_times(vectors))
 
     def squares_times(self, vectors: Floats) -> Floats:
-        if len(vectors) > MAX_AXES:  # The kernel takes no more vectors at once.
-            return np.vstack([self.squares_times(part) for part in np.array_split(vectors, 2)])
-        padded = by_axis(vectors.T, self.pairs.dtype)
+        count, size = vectors.shape
+        grouped = aligned_zeros((GROUP * math.ceil(count / GROUP), padded(size)), self.pairs.dtype)
+        grouped[:count, :size] = vectors
 
         def multiply(rows: tuple[int, int]) -> Floats:
-            multiply_squares(self.pairs.matrix, self.shift, padded, *rows, out := np.zeros_like(padded))
-            return out
+            out = aligned_zeros(grouped.shape, grouped.dtype)
+            subtract_products(self.pairs.matrix, self.shift, grouped, *rows, out)
+            return out[:count, :size]
 
-        products = np.array(self.run.map(multiply, self.pairs.bands()), np.float64).sum(axis=0)[
-            :, : self.pairs.size
-        ]
+        products = np.zeros_like(vectors)
+        for part in self.run.map(multiply, self.pairs.bands()):
+            products -= part
         return np.asarray(products + self.lift * (vectors.sum(axis=1, keepdims=True) - vectors))
 
     def diagonal(self) -> Floats:

@@ -5,6 +5,10 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from proximap import InputError, LimitError, embed
+from proximap.pairs.dense import Dense
+from proximap.runtime.run import Run
+from proximap.solvers import eigen
+from proximap.solvers.gram import Gram
 from tests.core.plain import COMPLETE, assert_same_shape, codes, distances_of, noisy
 
 
@@ -69,6 +73,18 @@ def test_takes_the_algebraically_largest_eigenvalues(random, size, dimensions):
     np.testing.assert_allclose(found.eigenvalues, values[::-1][:dimensions], rtol=1e-10)
     assert_same_shape(found.coordinates, vectors[:, -dimensions:] * np.sqrt(values[-dimensions:]), 1e-9)
     assert codes(found) == ["non_euclidean"]
+
+
+@pytest.mark.parametrize(("size", "dimensions"), [(603, 2), (602, 5)])
+def test_separates_clustered_eigenvalues(random, size, dimensions):
+    square = distances_of(random.normal(size=(size, 100))) ** 0.8
+    values, vectors = np.linalg.eigh(gram(square))
+    with Run(2) as run:
+        products = Gram(Dense.of(square, 1.0, size * (size - 1) // 2), run)
+        found = eigen.from_products(products.times, size, dimensions, run)
+    assert found.settled
+    np.testing.assert_allclose(found.values, values[::-1][:dimensions], rtol=1e-13)
+    np.testing.assert_allclose(abs(found.vectors @ vectors)[:, ::-1], np.eye(dimensions, size), atol=1e-10)
 
 
 def test_finds_repeated_eigenvalues():
