@@ -4,13 +4,21 @@ Each other point i proposes the place A_ij = Y_i + δ_ij·(Y_j − Y_i)/‖Y_j �
 weighted mean of the proposals. That is its gradient over its sum of weights, and never raises stress.
 """
 
+import math
+from contextlib import nullcontext
+from functools import partial
+
 import numpy as np
 
 from proximap.arrays import Floats
 from proximap.kernels.descent import Work
+from proximap.kernels.matrix import BOARD_SIZE
+from proximap.kernels.sweeps import STRIP, sweep_strips
 from proximap.kernels.visits import Visit
 from proximap.objectives.model import Model
 from proximap.options import Options
+from proximap.pairs.dense import SHARED_FROM, Dense
+from proximap.runtime.layout import aligned_copy
 from proximap.runtime.run import Run
 from proximap.solvers import iteration
 from proximap.solvers.iteration import Stepper
@@ -34,9 +42,16 @@ def _stepper(model: Model, options: Options, run: Run) -> Stepper:
     objective, simultaneous = model.objective, options.update == "simultaneous"
     objects = model.fixed.free if model.fixed else np.arange(objective.size)
     step_sizes = step_sizes_of(objective, model.fixed)
+    if (
+        isinstance(objective, Dense)
+        and not simultaneous
+        and options.steps == 1
+        and options.search != "global"
+    ):
+        return _matrix_stepper(objective, step_sizes, run)
 
     def sweep(points: Floats, gradient: Floats, work: Work, random: np.random.Generator) -> Floats:
-        moved, plan = points.copy(), Visit(steps=options.steps)
+        moved, plan = aligned_copy(points), Visit(steps=options.steps)
         if simultaneous:
             if options.steps == 1:
                 moved -= gradient * step_sizes
@@ -52,3 +67,24 @@ def _stepper(model: Model, options: Options, run: Run) -> Stepper:
         return moved
 
     return Stepper(sweep, overshoots=simultaneous)
+
+
+def _matrix_stepper(pairs: Dense, step_sizes: Floats, run: Run) -> Stepper:
+    """The same sweep of single steps, which shares its work with the evaluation and among threads."""
+
+    def over_strips(points: Floats, gradient: Floats, step_sizes: Floats) -> float:
+        stresses, board = np.zeros(math.ceil(pairs.size / STRIP)), np.zeros(BOARD_SIZE, np.int64)
+        take_strips = partial(sweep_strips, pairs.matrix, points, gradient, step_sizes, stresses, board)
+        with run.helped_by(take_strips) if pairs.size >= SHARED_FROM else nullcontext():
+            take_strips()
+        return float(stresses.sum())
+
+    def evaluate(points: Floats, gradient: Floats) -> float:
+        gradient.fill(0)
+        return over_strips(points, gradient, np.empty(0))
+
+    def sweep(points: Floats, gradient: Floats, *_: object) -> Floats:
+        over_strips(moved := aligned_copy(points), aligned_copy(gradient), step_sizes)
+        return moved
+
+    return Stepper(sweep, evaluate=evaluate)

@@ -31,6 +31,8 @@ class Stepper:
 
     step: Callable[[Floats, Floats, Work, np.random.Generator], Floats]
     overshoots: bool = False  # Whether a step can overshoot, so that a small gain is no convergence.
+    # In place of the objective's, for a step that needs only a share of the gradient.
+    evaluate: Callable[[Floats, Floats], float] | None = None
 
 
 def minimise(model: Model, stepper: Stepper, initial: Floats | None, options: Options, run: Run) -> Found:
@@ -87,6 +89,8 @@ def _iterate(
 
     def move_to(proposal: Floats) -> float:
         points[:] = proposal
+        if stepper.evaluate:
+            return stepper.evaluate(points, gradient)
         with pairs.helped(work, points, run):
             return pairs.evaluate(work, points, gradient)
 

@@ -88,6 +88,26 @@ def test_geometric_equals_a_plain_loop(random, dimensions, steps, update, uneven
     np.testing.assert_allclose(found.coordinates, expected - expected.mean(axis=0), atol=1e-10)
 
 
+@pytest.mark.parametrize(("size", "dimensions", "uneven"), [(130, 2, False), (256, 3, True), (643, 10, True)])
+def test_a_long_sweep_equals_a_plain_loop_on_any_threads(random, size, dimensions, uneven):
+    square, weights = noisy(random, size), 1 - np.eye(size)
+    if uneven:
+        square, weights = with_gaps(random, square, 0.2), symmetric(random, size)
+    start = random.normal(size=(size, dimensions))
+    expected, counted = start.copy(), np.where(np.isnan(square), 0, weights)
+    for j in [*range(size)] * 2:
+        rays = expected[j] - expected
+        lengths = np.nan_to_num(square[j]) / np.maximum(np.linalg.norm(rays, axis=1), 1e-30)
+        expected[j] = np.average(expected + lengths[:, None] * rays, axis=0, weights=counted[j])
+    options = {"initial": start, "dimensions": dimensions, "max_iterations": 2}
+    if uneven:
+        options["weights"] = weights
+    alone, shared = (embed(square, method="geometric", threads=count, **options) for count in (1, 4))
+    assert_same_shape(alone.coordinates, expected, 1e-12)
+    assert alone.trace[-1].stress == pytest.approx(stress_of(expected, square, weights)[0], rel=1e-12)
+    np.testing.assert_array_equal(alone.coordinates, shared.coordinates)
+
+
 def test_geometric_on_few_known_pairs_equals_a_plain_loop(random):
     square, start = with_gaps(random, noisy(random, 400), 0.965), random.normal(size=(400, 2))
     found = embed(square, method="geometric", initial=start, max_iterations=1)
