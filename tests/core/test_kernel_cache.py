@@ -13,7 +13,7 @@ from proximap import warming
 from proximap.kernels.lists import scatter_pairs
 
 def first_step():
-    scatter_pairs.compile("(int8[::1], int8[::1], float64[::1], float64[:, ::1])")
+    scatter_pairs.compile("(int8[::1], int8[::1], float64[::1], boolean, float64[:, ::1])")
     while not list(pathlib.Path(os.environ["NUMBA_CACHE_DIR"]).rglob("matrix.assist*.nbc")):
         assert psutil.Process().children()[0].status() != psutil.STATUS_ZOMBIE
         time.sleep(0.1)

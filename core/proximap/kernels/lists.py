@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from proximap.arrays import Ends, Floats, Reals
+from proximap.arrays import Ends, Floats, Integers, Reals
 from proximap.kernels.compiler import kernel
+from proximap.kernels.lanes import prefetch
 from proximap.kernels.matrix import Matrix
 from proximap.kernels.transforms import weight_at
+
+AHEAD = 24  # Pairs. A sorted list's cells lie anywhere, so they are fetched early.
 
 
 @kernel
@@ -22,11 +25,27 @@ def list_pairs(matrix: Matrix, first: Ends, second: Ends, values: Floats, weight
 
 
 @kernel
-def scatter_pairs(first: Ends, second: Ends, values: Floats, out: Reals) -> None:
-    """Write each value to both sides of the diagonal, and nothing to the diagonal."""
+def take_pairs(order: Integers, pairs: tuple[Ends, Ends, Floats], out: tuple[Ends, Ends, Floats]) -> None:
+    """Copy the ends and values of some pairs."""
+    for place, pair in enumerate(order):
+        later = order[min(place + AHEAD, len(order) - 1)]
+        prefetch(pairs[0], later)
+        prefetch(pairs[1], later)
+        prefetch(pairs[2], later)
+        out[0][place], out[1][place], out[2][place] = pairs[0][pair], pairs[1][pair], pairs[2][pair]
+
+
+@kernel
+def scatter_pairs(first: Ends, second: Ends, values: Floats, lower: bool, out: Reals) -> None:
+    """Write each value to the lower or the upper triangle, and nothing to the diagonal."""
+    of_higher, of_lower = (out.shape[1], 1) if lower else (1, out.shape[1])
     for pair in range(len(values)):
-        if first[pair] != second[pair]:
-            out[first[pair], second[pair]] = out[second[pair], first[pair]] = values[pair]
+        later = min(pair + AHEAD, len(values) - 1)
+        i, j = first[later], second[later]
+        prefetch(out, max(i, j) * of_higher + min(i, j) * of_lower)
+        i, j = max(first[pair], second[pair]), min(first[pair], second[pair])
+        if i != j:
+            out[i if lower else j, j if lower else i] = values[pair]
 
 
 @kernel

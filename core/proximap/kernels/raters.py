@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from proximap.arrays import Ends, Floats, Integers
 from proximap.kernels.compiler import kernel, routine
-from proximap.kernels.transforms import Fit, fit_transform
+from proximap.kernels.transforms import INTERVAL, Fit, fit_line, fit_pools, pool_runs
 
 HALVINGS = 22
 
@@ -101,7 +101,11 @@ def fit_raters(
         ties = whole.ties[ratings.tie_starts[rater] : ratings.tie_starts[rater + 1]]
         disparities = whole.disparities[begin:end]
         fit = Fit(whole.kind, values, weights, distances, disparities, ties, whole.pools, whole.spans)
-        fit_transform(fit)
+        if fit.kind == INTERVAL:
+            fit_line(fit)
+        else:
+            bottom, top = pool_runs(fit, 0, len(ties) - 1, 0)
+            fit_pools(fit, bottom, top)
         scores[rater, 1], scores[rater, 2] = _penalised(fit, penalty, slopes)
         for pair, other in enumerate(rated):
             factor = scores[rater, 0] * slopes[pair] / (distances[pair] + 1e-150)

@@ -38,7 +38,9 @@ def _pairs_of(work: SourceWork, source: int) -> EdgeWork:
         fit.spans,
     )
     ends = pairs.first[first:last], pairs.second[first:last]
-    return EdgeWork(*ends, work.norms[source], own, pairs.penalties, pairs.loss_scale, pairs.resized)
+    return EdgeWork(
+        *ends, work.norms[source], own, pairs.penalties, pairs.loss_scale, pairs.resized, pairs.scratch
+    )
 
 
 def source_gradient(work: SourceWork, points: Floats, gradient: Floats) -> float:

@@ -10,10 +10,23 @@ from typing import NamedTuple
 import numpy as np
 
 from proximap.arrays import Floats, Integers
-from proximap.kernels.compiler import inlined, routine, spliced
+from proximap.kernels.compiler import inlined, routine
+from proximap.kernels.lanes import (
+    NO_HOLE,
+    least,
+    load_some,
+    most,
+    peak,
+    splat,
+    total,
+    where_below,
+    where_known,
+    width,
+)
 
 RATIO, INTERVAL, PRIMARY, SECONDARY = range(4)
 Span = tuple[int, int, int, int]
+CHUNK = 32  # About so many pairs count as one in the coarse regression.
 
 
 class Fit(NamedTuple):
@@ -26,17 +39,18 @@ class Fit(NamedTuple):
     disparities: Floats
     # Ordinal only:
     ties: Integers  # Where each run of equal values starts, and where the last one ends.
-    pools: Floats  # Room for a stack of pools: level, Σw and Σw·d of each one's middle.
+    pools: Floats  # Room for stacks of pools: level, Σw and Σw·d of each one's middle.
     spans: Integers  # Their pairs: where the head, the middle and the tail start, and where that ends.
 
 
 @inlined
-def weight_at(weights: Floats, pair: int) -> float:
+def weight_at(weights: Floats, pair: int | np.uint64) -> float:
     return weights[pair] if len(weights) else 1.0
 
 
 @routine
-def _fit_line(fit: Fit) -> None:
+def fit_line(fit: Fit) -> None:
+    """Set the disparities to the line through the values that does not fall and is nearest the distances."""
     weight_sum = mean_value = mean_distance = 0.0
     for pair in range(len(fit.values)):
         weight = weight_at(fit.weights, pair)
@@ -54,20 +68,44 @@ def _fit_line(fit: Fit) -> None:
         fit.disparities[pair] = mean_distance + slope * (fit.values[pair] - mean_value)
 
 
+@routine
+def _most_pools(runs: int, pairs: int) -> int:
+    """The room for the coarse and the true pools of so many runs of ties, with so many pairs in all."""
+    return min(2 * runs, pairs) + 2 * pairs // CHUNK
+
+
+def room_for_pools(runs: int, pairs: int, parts: int = 1) -> tuple[Floats, Integers]:
+    """The `pools` and `spans` of a fit."""
+    count = _most_pools(runs, pairs) + parts  # Each part may end in a short chunk.
+    return np.empty((count, 3)), np.empty((count, 4), np.int64)
+
+
 @inlined
 def _sums_between(fit: Fit, first: int, last: int, low: float, high: float) -> tuple[float, float]:
     """Σw and Σw·d over those of the pairs whose distance d lies in [low, high]."""
-    weight_sum = moment = 0.0
-    for pair in range(np.uint64(first), np.uint64(last)):
-        distance, weight = fit.distances[pair], weight_at(fit.weights, pair)
-        counted = weight if (distance >= low) & (distance <= high) else 0.0
-        weight_sum += counted
-        moment += counted * distance
-    return weight_sum, moment
+    like = fit.distances
+    weight_sum = moment = zero = splat(like, 0)
+    for at in range(first, last, width(like)):
+        distances = load_some(like, at, last - at, NO_HOLE)
+        weights = load_some(fit.weights, at, last - at, NO_HOLE) if len(fit.weights) else splat(like, 1)
+        weights = where_below(distances, splat(like, low), zero, weights)
+        weights = where_below(splat(like, high), distances, zero, weights)
+        weight_sum += where_known(distances, weights)
+        moment += where_known(distances, weights * distances)
+    return total(weight_sum), total(moment)
+
+
+@inlined
+def _extremes(values: Floats, first: int, last: int) -> tuple[float, float]:
+    lowest = highest = splat(values, values[first])
+    for at in range(first, last, width(values)):
+        some = load_some(values, at, last - at, NO_HOLE)
+        lowest, highest = least(lowest, some), most(highest, some)
+    return -peak(splat(values, 0) - lowest), peak(highest)
 
 
 @routine
-def _soft_level(fit: Fit, top: int, low: float, high: float, level: float) -> float:
+def _clipping_level(fit: Fit, top: int, low: float, high: float, level: float) -> float:
     """The mean of a pool's middle, of its head above that mean, and of its tail below it.
 
     Newton's method from `level`, kept within [low, high] by bisection. It ends on the exact answer.
@@ -85,11 +123,11 @@ def _soft_level(fit: Fit, top: int, low: float, high: float, level: float) -> fl
 
 
 @inlined
-def _add_pool(fit: Fit, top: int, level: float, weight_sum: float, moment: float, span: Span) -> int:
-    """Put a pool on the stack and merge it with all that lie higher. Returns the new top."""
+def _add_pool(fit: Fit, bottom: int, top: int, pool: tuple[float, float, float], span: Span) -> int:
+    """Put a pool on a stack and merge it with all that lie higher. Returns the new top."""
     pools, spans = fit.pools, fit.spans
-    head, middle, tail, end = span
-    while top >= 0 and pools[top, 0] > level:
+    (level, weight_sum, moment), (head, middle, tail, end) = pool, span
+    while top >= bottom and pools[top, 0] > level:
         if head < middle:  # Both ends of a run of ties have met: all of it is now level.
             whole = _sums_between(fit, head, middle, -np.inf, np.inf)
             weight_sum, moment = weight_sum + whole[0], moment + whole[1]
@@ -98,7 +136,7 @@ def _add_pool(fit: Fit, top: int, level: float, weight_sum: float, moment: float
         head, middle = spans[top, 0], spans[top, 1]
         if head < middle or tail < end:
             pools[top, 1], pools[top, 2], spans[top, 2], spans[top, 3] = weight_sum, moment, tail, end
-            level = _soft_level(fit, top, level, pools[top, 0], guess)
+            level = _clipping_level(fit, top, level, pools[top, 0], guess)
         else:
             level = moment / weight_sum
         top -= 1
@@ -109,45 +147,103 @@ def _add_pool(fit: Fit, top: int, level: float, weight_sum: float, moment: float
 
 
 @routine
-def _fit_order(fit: Fit) -> None:
-    """Monotone regression, by pooling adjacent violators.
+def _pool_chunks(fit: Fit, first: int, last: int, bottom: int) -> int:
+    """The coarse regression of these runs of ties, in which a chunk of runs has one level."""
+    top, step = bottom - 1, max(CHUNK * (last - first) // max(fit.ties[last] - fit.ties[first], 1), 1)
+    for run in range(first, last, step):
+        begin, end = fit.ties[run], fit.ties[min(run + step, last)]
+        weight_sum, moment = _sums_between(fit, begin, end, -np.inf, np.inf)
+        top = _add_pool(fit, bottom, top, (moment / weight_sum, weight_sum, moment), (begin, begin, end, end))
+    return top
 
-    Under the primary approach a run of ties keeps its distances, clipped to a floor and a ceiling. These
-    two enter the pooling in place of the run's pairs, which so need no sorting. The run is the tail of
-    the pool that sets its floor, and the head of the one that sets its ceiling.
+
+@inlined
+def _inseparable(fit: Fit, run: int, stop: int, level: float, excess: float) -> tuple[int, float, float]:
+    """The runs from `run` on that no pool ends within: the run after them, their Σw and their Σw·d.
+
+    They lie in a coarse pool of this `level`, which ends at pair `stop`, and whose earlier pairs have a
+    Σw·(d − level) of `excess`. A pool can end only where that sum is not positive, since the regression is
+    the slope of the greatest convex minorant of the running sums, which lies under each of their chords.
     """
-    top = -1
-    for run in range(len(fit.ties) - 1):
-        first, last = fit.ties[run], fit.ties[run + 1]
-        if last - first == 1:
-            weight, distance = weight_at(fit.weights, first), fit.distances[first]
-            top = _add_pool(fit, top, distance, weight, weight * distance, (first, first, last, last))
-        elif fit.kind == SECONDARY:
-            weight_sum, moment = _sums_between(fit, first, last, -np.inf, np.inf)
-            top = _add_pool(fit, top, moment / weight_sum, weight_sum, moment, (first, first, last, last))
+    weight_sum = moment = 0.0
+    begin = fit.ties[run]
+    while begin < stop:
+        end = fit.ties[np.uint64(run + 1)]
+        if end - begin == 1:
+            weight = weight_at(fit.weights, np.uint64(begin))
+            whole = weight, weight * fit.distances[np.uint64(begin)]
         else:
-            floor, ceiling = np.inf, 0.0
-            for pair in range(np.uint64(first), np.uint64(last)):
-                floor, ceiling = min(floor, fit.distances[pair]), max(ceiling, fit.distances[pair])
-            top = _add_pool(fit, top, floor, 0.0, 0.0, (first, first, first, last))
-            top = _add_pool(fit, top, ceiling, 0.0, 0.0, (first, last, last, last))
-    for pool in range(top + 1):
+            if fit.kind == PRIMARY:  # A pool may take just the shortest of the ties.
+                short = _sums_between(fit, begin, end, -np.inf, level)
+                if not excess + (moment + short[1]) > level * (weight_sum + short[0]):
+                    break
+            whole = _sums_between(fit, begin, end, -np.inf, np.inf)
+        weight_sum, moment, run, begin = weight_sum + whole[0], moment + whole[1], run + 1, end
+        if not excess + moment > level * weight_sum:
+            break
+    return run, weight_sum, moment
+
+
+@routine
+def _pool_within(
+    fit: Fit, run: int, stop: int, coarse_level: float, excess: float, bottom: int, top: int
+) -> tuple[int, int]:
+    """Pool the runs from `run` up to pair `stop`. Returns the next run, and the new top.
+
+    Under the primary approach a run keeps its distances, clipped to a floor and a ceiling. These two enter
+    the pooling in place of the run's pairs, which so need no sorting. The run is the tail of the pool that
+    sets its floor, and the head of the one that sets its ceiling.
+    """
+    while fit.ties[run] < stop:
+        begin = fit.ties[run]
+        after, weight_sum, moment = _inseparable(fit, run, stop, coarse_level, excess)
+        end = fit.ties[max(after, run + 1)]
+        if after > run:
+            level = fit.distances[begin] if end - begin == 1 else moment / weight_sum
+            top = _add_pool(fit, bottom, top, (level, weight_sum, moment), (begin, begin, end, end))
+        else:
+            weight_sum, moment = _sums_between(fit, begin, end, -np.inf, np.inf)
+            floor, ceiling = _extremes(fit.distances, begin, end)
+            top = _add_pool(fit, bottom, top, (floor, 0.0, 0.0), (begin, begin, begin, end))
+            top = _add_pool(fit, bottom, top, (ceiling, 0.0, 0.0), (begin, end, end, end))
+        run, excess = max(after, run + 1), excess + moment - coarse_level * weight_sum
+    return run, top
+
+
+@routine
+def pool_runs(fit: Fit, first: int, last: int, part: int) -> tuple[int, int]:
+    """Pool the adjacent violators among these runs of ties. Returns the bottom and top of their stack.
+
+    The pooling mispredicts a branch for most pairs, so a coarse regression first finds most of those that
+    belong together.
+    """
+    base = _most_pools(first, fit.ties[first]) + part
+    bottom = _pool_chunks(fit, first, last, base) + 1
+    run, top = first, bottom - 1
+    for pool in range(base, bottom):
+        rounding = 1e-12 * fit.pools[pool, 2]
+        run, top = _pool_within(fit, run, fit.spans[pool, 3], fit.pools[pool, 0], -rounding, bottom, top)
+    return bottom, top
+
+
+@routine
+def join_stacks(fit: Fit, stacks: Integers) -> int:
+    """Pool the stacks of consecutive runs, each a bottom and a top, into one from 0 on. Returns its top."""
+    pools, spans, top = fit.pools, fit.spans, -1
+    for stack in range(len(stacks)):
+        for at in range(stacks[stack, 0], stacks[stack, 1] + 1):
+            span = spans[at, 0], spans[at, 1], spans[at, 2], spans[at, 3]
+            top = _add_pool(fit, 0, top, (pools[at, 0], pools[at, 1], pools[at, 2]), span)
+    return top
+
+
+@routine
+def fit_pools(fit: Fit, bottom: int, top: int) -> None:
+    """Set the disparities from a stack of all pools."""
+    for pool in range(bottom, top + 1):
         level, span = fit.pools[pool, 0], fit.spans[pool]
         for pair in range(np.uint64(span[0]), np.uint64(span[1])):
             fit.disparities[pair] = min(fit.disparities[pair], level)
         fit.disparities[span[1] : span[2]].fill(level)
         for pair in range(np.uint64(span[2]), np.uint64(span[3])):
             fit.disparities[pair] = max(fit.distances[pair], level)
-
-
-@spliced
-def fit_transform(fit: Fit) -> float:
-    """Set the disparities to the transform of the values that is nearest the distances. Returns Σw·δ̂²."""
-    if fit.kind == INTERVAL:
-        _fit_line(fit)
-    else:
-        _fit_order(fit)
-    squares = 0.0
-    for pair in range(len(fit.values)):
-        squares += weight_at(fit.weights, pair) * fit.disparities[pair] ** 2
-    return squares

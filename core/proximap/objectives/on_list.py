@@ -1,6 +1,6 @@
 """The base of objectives that are computed from a list of pairs."""
 
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from proximap.kernels.descent import Work
 from proximap.kernels.edges import EdgeWork
 from proximap.kernels.visits import Neighbours
 from proximap.pairs.listed import Listed
+from proximap.pairs.passes import NO_GRADIENT
 from proximap.runtime.run import Run
 
 
@@ -60,11 +61,11 @@ class OnList:
         return descent.evaluate(work, points, gradient)
 
     def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]:
-        return nullcontext()
+        return self.pairs.helped(work, points, run)
 
     def neighbours(self, points: Reals, work: Work | None = None) -> Neighbours:
         if work is None:
-            self.evaluate(work := self.work(points), points, np.empty_like(points))
+            self.evaluate(work := self.work(points), points, NO_GRADIENT)
         assert isinstance(work, EdgeWork)
         return self.pairs.neighbours_with(disparities_in(work))
 

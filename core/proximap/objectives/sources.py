@@ -23,6 +23,7 @@ from proximap.objectives.transforms import TRANSFORMS
 from proximap.objectives.weighting import weighted_apart
 from proximap.options import Differences, ModelOptions
 from proximap.pairs.listed import Listed
+from proximap.pairs.passes import scratch_for
 from proximap.pairs.sources import Sources
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
@@ -138,7 +139,8 @@ class ThreeWay:
             spans=np.empty_like(fit.spans),
         )
         seen, seen_gradient = np.empty((2, self.dimensions, self.objects))
-        return shared._replace(pairs=shared.pairs._replace(fit=own), seen=seen, seen_gradient=seen_gradient)
+        pairs = shared.pairs._replace(fit=own, scratch=scratch_for(seen, 1))
+        return shared._replace(pairs=pairs, seen=seen, seen_gradient=seen_gradient)
 
     def evaluate(self, work: Work, points: Reals, gradient: Reals) -> float:
         assert isinstance(work, SourceWork)

@@ -1,6 +1,7 @@
 """Stress against disparities: a rising transform of the dissimilarities, fitted to the map's distances."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
@@ -17,6 +18,8 @@ from proximap.objectives.on_list import OnList, disparities_in, size_in
 from proximap.options import ModelOptions
 from proximap.pairs.base import PairSample, Sums
 from proximap.pairs.listed import Listed
+from proximap.pairs.ordering import by_value
+from proximap.pairs.passes import NO_GRADIENT
 from proximap.results import FittedTransform
 from proximap.runtime.run import Run
 
@@ -43,7 +46,7 @@ class Transformed(OnList):
 
     @classmethod
     def of(cls, pairs: Listed, options: ModelOptions) -> Self:
-        return cls(pairs.taking(np.argsort(pairs.values)) if cls.needs_order else pairs, options)
+        return cls(by_value(pairs) if cls.needs_order else pairs, options)
 
     def regress(self, distances: Floats) -> Floats:
         """The transform of `pairs.scaled` that is nearest the distances, by weighted least squares."""
@@ -79,12 +82,12 @@ class Transformed(OnList):
 
     def work(self, points: Reals) -> EdgeWork:
         work = self.pairs.work(points)._replace(resized=np.ones(int(self.resizes)))
-        return work._replace(fit=work.fit._replace(kind=self.kind, disparities=np.zeros(self.known)))
+        return work._replace(fit=work.fit._replace(kind=self.kind, disparities=np.empty(self.known)))
 
     def evaluate(self, work: Work, points: Reals, gradient: Reals) -> float:
         if self.kind == RATIO:
             assert isinstance(work, EdgeWork)
-            descent.evaluate(work, points, gradient)  # For the distances.
+            descent.evaluate(work, points, NO_GRADIENT)
             fitted = self.regress(work.fit.distances)
             squares = float(self.pairs.weigh(fitted) @ fitted)
             work.fit.disparities[:] = (
@@ -92,14 +95,19 @@ class Transformed(OnList):
             )
         return descent.evaluate(work, points, gradient)
 
-    def fit(self, points: Floats) -> Fitted:
+    def fit(self, points: Floats, run: Run | None = None) -> Fitted:
         """The distances of a map, and its disparities, scaled so that Σw·δ̂² = Σw·δ² unless it `resizes`."""
         # A finished map is measured several times over, so the last fit is kept. Callers must not change it.
         if (found := self._last_fit.get(key := points.tobytes())) is None:
             self._last_fit.clear()
-            self.evaluate(work := self.work(points), points, np.empty_like(points))
-            found = self._last_fit[key] = Fitted(work.fit.distances, disparities_in(work), size_in(work))
+            found = self._last_fit[key] = self.fit_in(self.work(points), points, run)
         return found
+
+    def fit_in(self, work: EdgeWork, points: Floats, run: Run | None) -> Fitted:
+        """A `fit` that lasts until `work` is used again."""
+        with self.helped(work, points, run) if run else nullcontext():
+            self.evaluate(work, points, NO_GRADIENT)
+        return Fitted(work.fit.distances, disparities_in(work), size_in(work))
 
     @cached_property
     def _last_fit(self) -> dict[bytes, Fitted]:
@@ -126,10 +134,10 @@ class Transformed(OnList):
         return None
 
     def measure(self, points: Floats, run: Run) -> Sums:
-        distances, disparities, size = self.fit(points)
+        distances, disparities, size = self.fit(points, run)
         if self.resizes:
             distances, disparities = distances * size, disparities * size
         return self.pairs.sums_of(distances, disparities)
 
     def sample(self, points: Floats, count: int, run: Run) -> PairSample:
-        return self.pairs.sample_with(self.fit(points).disparities * self.length, count)
+        return self.pairs.sample_with(self.fit(points, run).disparities * self.length, count)

@@ -12,7 +12,7 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.kernels.raters import Ratings, fit_raters
-from proximap.kernels.transforms import INTERVAL, PRIMARY, SECONDARY, Fit
+from proximap.kernels.transforms import INTERVAL, PRIMARY, SECONDARY, Fit, room_for_pools
 from proximap.objectives.base import Scored
 from proximap.options import ModelOptions
 from proximap.pairs.base import PairSample, PairSet, Sums
@@ -69,7 +69,7 @@ class ByRater:
         scores, gradient = self.importance[:, None].repeat(3, axis=1), np.zeros_like(coordinates)
 
         def fit_part(part: tuple[int, int]) -> Floats:
-            pools, spans = np.empty((objects, 3)), np.empty((objects, 4), np.int64)
+            pools, spans = room_for_pools(objects, objects)
             fit = ratings.fit._replace(distances=distances, disparities=disparities, pools=pools, spans=spans)
             own, maps = np.zeros_like(coordinates[:objects]), (coordinates[:objects], coordinates[objects:])
             room = np.empty(objects), scores, own, gradient[objects:]

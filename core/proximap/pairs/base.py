@@ -1,8 +1,8 @@
 """What a solver may ask of the known pairs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -11,8 +11,9 @@ import numpy as np
 from proximap.arrays import Ends, Floats, Integers, Reals
 from proximap.kernels import descent
 from proximap.kernels.descent import Work
+from proximap.kernels.matrix import OPEN, TAKEN
 from proximap.kernels.visits import Neighbours
-from proximap.runtime.run import Run
+from proximap.runtime.run import MAX_THREADS, Run
 
 EXACT = 1e-24  # A normalized stress that is only rounding.
 SPARSE_SHARE, SPARSE_FROM = 0.04, 256
@@ -175,6 +176,17 @@ class PairSet(ABC):
     @abstractmethod
     def sample(self, points: Floats, count: int, run: Run) -> PairSample:
         """Up to `count` random pairs, the same each time."""
+
+
+@contextmanager
+def assisted(board: Integers, assist: Callable[[], None], run: Run) -> Iterator[None]:
+    """Keep a board open, while idle threads `assist` with the passes that it announces."""
+    board[OPEN], board[TAKEN] = 1, MAX_THREADS
+    with run.helped_by(assist):
+        try:
+            yield
+        finally:
+            board[OPEN] = 0
 
 
 def relative_weights(weights: Floats, lowest: float) -> tuple[Floats | None, float]:

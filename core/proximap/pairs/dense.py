@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -15,15 +15,13 @@ from proximap.kernels.descent import Work
 from proximap.kernels.forces import Falloff
 from proximap.kernels.matrix import (
     BOARD_SIZE,
-    OPEN,
-    TAKEN,
     Matrix,
     MatrixWork,
     assist,
 )
 from proximap.kernels.sums import measure_rows, narrow_rows, sum_rows
 from proximap.kernels.visits import Neighbours
-from proximap.pairs.base import Edges, PairSample, PairSet, Sums, relative_weights
+from proximap.pairs.base import Edges, PairSample, PairSet, Sums, assisted, relative_weights
 from proximap.runtime.layout import aligned_empty, aligned_zeros, frozen, padded
 from proximap.runtime.run import MAX_THREADS, Run, blocks
 
@@ -154,7 +152,9 @@ class Dense(PairSet):
 
     def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]:
         assert isinstance(work, MatrixWork)
-        return _assisted(work, points, run) if self.moves_at_once else nullcontext()
+        if not self.moves_at_once:
+            return nullcontext()
+        return assisted(work.board, lambda: assist(work, points), run)
 
     def neighbours(self, points: Reals | None = None, work: Work | None = None) -> Neighbours:
         rows = rows_as_neighbours(self.matrix.values, self.matrix.weights, self.unit, self.size, on_map=True)
@@ -182,16 +182,6 @@ class Dense(PairSet):
         count = MAX_THREADS if self.size >= SHARED_FROM else 1
         cuts = [4 * int(self.size * math.sqrt(band / count) / 4) for band in range(count)]
         return list(pairwise([*cuts, self.size]))
-
-
-@contextmanager
-def _assisted(work: MatrixWork, points: Reals, run: Run) -> Iterator[None]:
-    work.board[OPEN], work.board[TAKEN] = 1, len(work.stresses)
-    with run.helped_by(lambda: assist(work, points)):
-        try:
-            yield
-        finally:
-            work.board[OPEN] = 0
 
 
 def rows_as_neighbours(

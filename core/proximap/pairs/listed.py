@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -10,14 +11,16 @@ import numpy as np
 
 from proximap.arrays import Ends, Floats, Integers, Reals
 from proximap.kernels.descent import Work
-from proximap.kernels.edges import EdgeWork
+from proximap.kernels.edges import EdgeWork, take_parts
 from proximap.kernels.lists import list_pairs, scatter_pairs, sum_by_object
-from proximap.kernels.transforms import RATIO, Fit
 from proximap.kernels.visits import Neighbours
-from proximap.pairs.base import Edges, PairSample, PairSet, Sums, relative_weights
+from proximap.pairs.base import Edges, PairSample, PairSet, Sums, assisted, relative_weights
 from proximap.pairs.dense import Dense
+from proximap.pairs.passes import NO_GRADIENT, ratio_work, scratch_for
 from proximap.runtime.layout import frozen
-from proximap.runtime.run import Run
+from proximap.runtime.run import MAX_THREADS, Run
+
+SHARED_FROM = 20_000  # Pairs. A pass over fewer is over before a second thread has begun.
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,8 @@ class Listed(PairSet):
 
     def as_square(self, values: Floats, filler: float) -> Floats:
         square = np.full((self.size, self.size), filler)
-        scatter_pairs(self.first, self.second, values, square)
+        for lower in (True, False):
+            scatter_pairs(self.first, self.second, values, lower, square)
         return square
 
     @property
@@ -110,15 +114,22 @@ class Listed(PairSet):
         return 50 * (self.known + 1)
 
     def work(self, points: Reals) -> EdgeWork:
-        weights, none = np.empty(0) if self.weights is None else self.weights, np.empty(0, np.int64)
-        no_pools = np.empty((0, 3)), none.reshape(0, 4)
-        fit = Fit(RATIO, self.scaled, weights, np.empty(self.known), self.scaled, none, *no_pools)
-        return EdgeWork(self.first, self.second, self.norm, fit, np.empty(0), self.loss_scale, np.empty(0))
+        # Each part has a gradient of its own, which must cost little beside its pairs.
+        parts = MAX_THREADS if self.known > max(SHARED_FROM, 50 * self.size) else 1
+        ends, scratch = (self.first, self.second), scratch_for(points, parts)
+        return ratio_work(ends, self.scaled, self.weights, self.norm, self.loss_scale, scratch)
+
+    def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]:
+        assert isinstance(work, EdgeWork)
+        if len(work.scratch.stresses) == 1:
+            return nullcontext()
+        return assisted(work.scratch.board, lambda: take_parts(work, 1), run)
 
     @cached_property
     def _adjacency(self) -> tuple[Integers, Integers]:
         """Object by object, its pairs and its partners in them."""
-        order = np.argsort(np.concatenate([self.first, self.second]), kind="stable")
+        owners = np.concatenate([self.first, self.second]).astype(np.min_scalar_type(self.size))
+        order = np.argsort(owners, kind="stable")  # Of 16 bits, it is a radix sort.
         return order % max(self.known, 1), np.concatenate([self.second, self.first])[order].astype(np.int64)
 
     @cached_property
@@ -146,7 +157,7 @@ class Listed(PairSet):
         return found._replace(loss_scale=self.loss_scale)
 
     def measure(self, points: Floats, run: Run) -> Sums:
-        self.evaluate(work := self.work(points), points, np.empty_like(points))
+        self.evaluate(work := self.work(points), points, NO_GRADIENT)
         return self.sums_of(work.fit.distances, self.scaled)
 
     def sums_of(self, distances: Floats, disparities: Floats) -> Sums:

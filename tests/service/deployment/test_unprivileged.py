@@ -24,7 +24,7 @@ USER = 54321 if os.getuid() == 0 else os.getuid()
 # Prints whether it had to compile a form of a kernel that the image lacks.
 COMPILE = """
 from proximap.kernels.lists import scatter_pairs
-scatter_pairs.compile("(int8[::1], int8[::1], float64[::1], float64[:, ::1])")
+scatter_pairs.compile("(int8[::1], int8[::1], float64[::1], boolean, float64[:, ::1])")
 print(bool(scatter_pairs.stats.cache_misses))
 """
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from proximap.arrays import Integers, Reals
 from proximap.kernels.edges import EdgeWork
-from proximap.kernels.transforms import PRIMARY, SECONDARY
+from proximap.kernels.transforms import PRIMARY, SECONDARY, room_for_pools
 from proximap.objectives.transformed import Transformed
 
 
@@ -25,13 +25,14 @@ class Ordinal(Transformed):
         return int(self.known - self._ties[-2]) if self.kind == PRIMARY else 0
 
     def work(self, points: Reals) -> EdgeWork:
-        work, count = super().work(points), min(2 * len(self._ties), self.known)
-        pools, spans = np.empty((count, 3)), np.empty((count, 4), np.int64)
+        work = super().work(points)
+        pools, spans = room_for_pools(len(self._ties) - 1, self.known, len(work.scratch.stacks))
         return work._replace(fit=work.fit._replace(ties=self._ties, pools=pools, spans=spans))
 
     @cached_property
     def _ties(self) -> Integers:
-        return np.flatnonzero(np.diff(self.pairs.values, prepend=-np.inf, append=np.inf))
+        values = self.pairs.values
+        return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [True]]))
 
 
 TRANSFORM = Ordinal

@@ -48,7 +48,7 @@ def search(pairs: Dense, objective: Transformed, best: Outcome, searcher: Search
         if failures == PATIENCE or best.stress < NEGLIGIBLE_STRESS * objective.norm or run.out_of_time():
             break
         run.report(turn / (turn + 3))
-        before, surrogate = best.stress, refit.surrogate(pairs, objective, best.points)
+        before, surrogate = best.stress, refit.surrogate(pairs, objective, best.points, run)
         proposals = _proposals(surrogate, best, turn, replace(searcher, counted=False))
         best = best_of([best, *run.map(refitted, proposals)], objective.norm)
         failures = 0 if best.stress < before * (1 - GAIN) else failures + 1

@@ -1,0 +1,52 @@
+"""The room that the kernels need for passes over a list of pairs."""
+
+from functools import cache
+
+import numpy as np
+
+from proximap.arrays import Ends, Floats, Reals
+from proximap.kernels.edges import PLANE, EdgeWork, Scratch, take_parts
+from proximap.kernels.indirect import address_of
+from proximap.kernels.matrix import BOARD_SIZE
+from proximap.kernels.transforms import RATIO, Fit, room_for_pools
+from proximap.runtime.layout import PADDING, aligned_zeros
+
+BATCH = 256  # Pairs whose forces are worked out at once, in vectors.
+NO_TIES = np.empty(0, np.int64), *room_for_pools(0, 0)
+NONE = np.empty(0)
+NO_GRADIENT = np.empty((0, 0))  # Given this, an evaluation ends with the distances and disparities.
+
+
+def ratio_work(
+    ends: tuple[Ends, Ends],
+    values: Floats,
+    weights: Floats | None,
+    norm: float,
+    loss_scale: float,
+    scratch: Scratch,
+) -> EdgeWork:
+    """Its arrays always have the same types, since `take_parts` is called by its address."""
+    first, second = (np.ascontiguousarray(side, np.uint32) for side in ends)
+    values, weights = (
+        np.ascontiguousarray(NONE if each is None else each, float) for each in (values, weights)
+    )
+    fit = Fit(RATIO, values, weights, np.empty(len(values)), values, *NO_TIES)
+    return EdgeWork(first, second, float(norm), fit, NONE, float(loss_scale), NONE, scratch)
+
+
+def scratch_for(points: Reals, parts: int) -> Scratch:
+    """For maps of this shape."""
+    return _scratch(len(points), points.shape[1], parts, _worker())
+
+
+def _scratch(axes: int, objects: int, parts: int, worker: int) -> Scratch:
+    lanes = PADDING // 2
+    rows = aligned_zeros((1 + parts, objects, PLANE if axes <= PLANE else -(-axes // lanes) * lanes), float)
+    by_part = np.empty(parts), np.empty((parts, 2), np.int64), np.empty((parts, BATCH))
+    return Scratch(rows[0], rows[1:], *by_part, np.empty(1), np.zeros(BOARD_SIZE, np.int64), worker)
+
+
+@cache
+def _worker() -> int:
+    nobody = np.empty(0, np.uint32)
+    return address_of(take_parts, ratio_work((nobody, nobody), NONE, None, 0, 0, _scratch(2, 2, 1, 0)), 0)
