@@ -40,12 +40,13 @@ def speed():
         for method, target in (("smacof", 20), ("geometric", 10)):
             own = seconds(partial(proximap.embed, square, method=method, **options), 5)
             name = f"An iteration of `{method}`, {dimensions} dimensions; scikit-learn"
-            yield beside(name, own / ITERATIONS, peer / ITERATIONS, target if dimensions == 2 else "")
-    for kind in ("survey ratings", "Bray-Curtis counts"):
+            has_target = dimensions == 2 or method == "geometric"
+            yield beside(name, own / ITERATIONS, peer / ITERATIONS, target if has_target else "")
+    for kind in ("survey ratings", "Bray-Curtis counts", "1,000-dimensional noise"):
         square = squareform(datasets.make(kind, size=5000))
         own = seconds(partial(proximap.embed, square, method="classical"), 3)
         peer = seconds(partial(pcoa, DistanceMatrix(square), dimensions=2, warn_neg_eigval=False))
-        yield beside(f"`classical`, 5,000 objects, {kind}; scikit-bio", own, peer, 25)
+        yield beside(f"`classical`, 5,000 objects, {kind}; scikit-bio", own, peer, 30)
 
 
 def memory():

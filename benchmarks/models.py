@@ -16,14 +16,16 @@ from benchmarks.auto import scikit_learn
 from benchmarks.timing import duration, geometric_mean, print_table, seconds, stress1, timed
 
 VEGAN = """
-file <- commandArgs(TRUE)[1]
-d <- as.dist(as.matrix(read.table(file)))
-start <- cmdscale(d)
 suppressMessages(library(vegan))
+numbers <- readBin(commandArgs(TRUE)[1], "double", 2e7)
+size <- numbers[1]
+start <- matrix(numbers[1 + seq_len(2 * size)], size, byrow = TRUE)
+d <- structure(numbers[-seq_len(1 + 2 * size)], Size = size, class = "dist")
 set.seed(1)
 time <- system.time(fit <- CALL)[["elapsed"]]
 cat(time, t(fit$points))
 """
+ORDINAL = (("digits", 1797), ("survey ratings", 2000), ("text-like cosines", 2000), ("survey ratings", 5000))
 WEIGHTINGS = {
     "random weights": lambda random, condensed: random.uniform(0.1, 1, len(condensed)),
     "weights 1/δ²": lambda random, condensed: np.where(condensed > 0, condensed, np.inf) ** -2,
@@ -32,11 +34,14 @@ WEIGHTINGS = {
 
 
 def vegan(square, call):
-    """vegan's time, without R's start or its classical map, and its map; None if it is not installed."""
+    """vegan's time, without R's start or the classical map, and its map; None if it is not installed."""
     if not shutil.which("Rscript"):
         return None
+    start = proximap.embed(square, method="classical").coordinates
     with tempfile.TemporaryDirectory() as folder:
-        np.savetxt(path := Path(folder, "distances.txt"), square)
+        np.concatenate([[len(square)], start.ravel(), squareform(square)]).tofile(
+            path := Path(folder, "data")
+        )
         script = VEGAN.replace("CALL", call)
         done = subprocess.run(["Rscript", "-e", script, path], capture_output=True, check=False)
     numbers = np.array(done.stdout.split(), float)
@@ -44,17 +49,20 @@ def vegan(square, call):
 
 
 def ordinal():
-    square = squareform(datasets.make("digits", size=1000))
-    own = timed(lambda: proximap.embed(square, transform="ordinal").coordinates, 3)
-    runs = {
-        "proximap": own,
-        "scikit-learn": timed(partial(scikit_learn, square, metric_mds=False)),
-        "vegan `monoMDS`": vegan(square, "monoMDS(d, start)"),
-    }
-    for name, run in runs.items():
-        if run:
-            stress = proximap.evaluate(run[1], square, transform="ordinal").stress.stress1
-            yield name, duration(run[0]), f"{run[0] / own[0]:.0f}", f"{stress:.4f}"
+    def row(kind, size, name, solve, target):
+        square = squareform(datasets.make(kind, size=size))
+        own, found = timed(partial(proximap.embed, square, transform="ordinal"), 3)
+        cells = ["", "", ""]
+        if peer := solve(square):
+            ratio = (
+                found.stress.stress1 / proximap.evaluate(peer[1], square, transform="ordinal").stress.stress1
+            )
+            cells = [duration(peer[0]), f"{peer[0] / own:.0f}", f"{ratio:.4f}"]
+        return f"{size:,}, {kind}; {name}", duration(own), *cells, target
+
+    yield row("digits", 1000, "scikit-learn", lambda d: timed(partial(scikit_learn, d, metric_mds=False)), "")
+    for kind, size in ORDINAL:
+        yield row(kind, size, "vegan `monoMDS`", partial(vegan, call="monoMDS(d, start)"), 20)
 
 
 def weighted():
@@ -89,7 +97,7 @@ def projection():
 
 def main():
     proximap.warm_up()
-    print_table(("Ordinal, 1,000 digits", "Time", "× proximap", "Stress-1"), ordinal())
+    print_table(("Ordinal fit; peer", "proximap", "Peer", "×", "Stress ratio", "Target"), ordinal())
     print_table(("Weights", "proximap", "× s_gd2", "Stress ratio, mean", "Stress ratio, worst"), weighted())
     print_table(("Projection", "proximap"), projection())
 
