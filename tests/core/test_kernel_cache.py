@@ -6,7 +6,7 @@ import pytest
 
 from proximap.runtime.machine import usable_cores
 
-# The first step compiles one kernel, and waits until another process has compiled those of the last.
+# The first step compiles one kernel, and waits until another process has compiled one of the last.
 SHARED_WARMING = """
 import os, pathlib, time, psutil
 from proximap import warming
@@ -14,7 +14,7 @@ from proximap.kernels.lists import scatter_pairs
 
 def first_step():
     scatter_pairs.compile("(int8[::1], int8[::1], float64[::1], boolean, float64[:, ::1])")
-    while not list(pathlib.Path(os.environ["NUMBA_CACHE_DIR"]).rglob("matrix.assist*.nbc")):
+    while not list(pathlib.Path(os.environ["NUMBA_CACHE_DIR"]).rglob("lists.list_pairs*.nbc")):
         assert psutil.Process().children()[0].status() != psutil.STATUS_ZOMBIE
         time.sleep(0.1)
 
@@ -28,3 +28,4 @@ assert not psutil.Process().children()
 def test_a_second_process_compiles_from_the_other_end_and_is_stopped(tmp_path):
     variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", SHARED_WARMING], env=variables, check=True, timeout=120)
+    assert not list(tmp_path.rglob("clusters.*"))  # The real first step would have compiled these by then.
