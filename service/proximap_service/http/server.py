@@ -25,6 +25,8 @@ UPGRADE_WARNINGS = ("Unsupported upgrade request", "No supported WebSocket libra
 ACCEPTED_AT_ONCE = 16
 BACKLOG = 2048
 UNSENT_BYTES = 128 * 1024
+# The Python of conda-forge is built on old Linux headers, and lacks the name for this number.
+TCP_NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 25)
 TICKS_PER_SECOND = 10
 
 
@@ -72,7 +74,7 @@ class Server(uvicorn.Server):
         for listener in sockets or []:
             listener.listen(BACKLOG)
             # The system would otherwise buffer megabytes, and a slow reader would look like a stalled one.
-            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, UNSENT_BYTES)
+            listener.setsockopt(socket.IPPROTO_TCP, TCP_NOTSENT_LOWAT, UNSENT_BYTES)
         self._warming = asyncio.create_task(self._warm_up())
 
     async def on_tick(self, counter: int) -> bool:
