@@ -113,6 +113,7 @@ def _steps() -> list[Callable[[], object]]:
         lambda: embed(points=points, threads=1, starts=2),
         lambda: embed(**few),
         lambda: _call_threads_kernels(points),
+        lambda: embed(**few, starts=2, transform="ordinal"),
         lambda: embed(**few, method="geometric", weighting="sammon"),
         lambda: embed(points=points, threads=1, starts=2, transform="interval"),
         lambda: embed(**few, groups=["a", "b"] * 6, include=["variables"], permutations=1),

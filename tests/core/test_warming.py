@@ -5,17 +5,18 @@ SCRIPT = """
 import gc, numpy as np, proximap
 from numba.core.dispatcher import Dispatcher
 from benchmarks import scenes
+from proximap.kernels.cache import KernelCache
 
 def compiled():
     kernels = [found for found in gc.get_objects() if isinstance(found, Dispatcher)]
-    kernels = [found for found in kernels if found.py_func.__module__.startswith("proximap")]
+    # Routines have dispatchers too, but only in a process that had to compile.
+    kernels = [found for found in kernels if isinstance(found._cache, KernelCache)]
     return {(found.py_func.__name__, str(types)) for found in kernels for types in found.signatures or [None]}
 
 # A kernel that warming cannot know of, to show that the check finds one.
 from proximap.kernels.compiler import kernel
 def forgotten():
     return 0
-forgotten.__module__ = "proximap"
 forgotten.__code__ = forgotten.__code__.replace(co_filename=proximap.__file__)
 forgotten = kernel(forgotten)
 proximap.warm_up()
