@@ -44,20 +44,20 @@ def in_turns(
     """Fit the transform and the map in turns, since a pass over a matrix costs far less than a fit."""
     # `starts` is the first search's, and the result reports only that one's.
     inner = replace(searcher, options=replace(searcher.options, starts=None), counted=False)
-    run, work = searcher.run, objective.work(outcome.points)
+    run, work, stress = searcher.run, objective.work(outcome.points), math.inf
     for turn in range(ALTERNATIONS):
         if run.out_of_time():
             break
         run.report(turn / (turn + 5))
         pairs = surrogate(pairs, objective, outcome.points, run, work)
         moved = inner.descend(pairs, Outcome(outcome.points), ROUGH / 10, "transform", steps=20)
-        before = moved.trace[0].stress
         if turn == 1 and search:  # The transform may favour another minimum.
             with run.stage("transform", 0.2, 0.3):
                 moved = best_of([moved, coarse.search(pairs, inner)[0]], pairs.norm)
             outcome.rivals = moved.rivals
         outcome.points = moved.points
         outcome.record("transform", moved.stress, run)
-        if turn and moved.stress > before * (1 - ALTERNATE_TO):
+        if moved.stress > stress * (1 - ALTERNATE_TO):
             break
+        stress = moved.stress
     return outcome
