@@ -6,6 +6,8 @@ import numpy as np
 
 from proximap.arrays import Reals
 
+BAND_CELLS = 1 << 17
+
 
 def as_numpy(chunks: list[Any], dtype: type, null: float) -> Any:
     """The chunks of an Arrow column. Not by `to_numpy`, which imports pandas if that is installed."""
@@ -20,11 +22,13 @@ def as_numpy(chunks: list[Any], dtype: type, null: float) -> Any:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def side_by_side(columns: list[Reals], rows: int, dtype: type) -> Reals:
-    """In bands of rows that stay in the cache, which is several times as quick as `np.column_stack`."""
-    parts = [column.reshape(rows, -1).T for column in columns]
-    table: Reals = np.empty((rows, sum(map(len, parts))), dtype)
-    step = max(512, (1 << 17) // max(1, table.shape[1]))
-    for start in range(0, rows if parts else 0, step):
-        table[start : start + step] = np.concatenate([part[:, start : start + step] for part in parts]).T
-    return table
+def copy_rows(columns: list[Any], target: Reals) -> None:
+    """Columns of floats into those of `target`, with NaN for null. Bands of rows stay in the cache."""
+    import pyarrow as pa
+
+    start = 0
+    for band in pa.Table.from_arrays(columns, [""] * len(columns)).to_batches(
+        max(512, BAND_CELLS // len(columns))
+    ):
+        target[start : start + len(band)] = band.to_tensor(null_to_nan=True)
+        start += len(band)

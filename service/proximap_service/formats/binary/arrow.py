@@ -3,13 +3,14 @@
 import io
 import struct
 from collections.abc import Callable, Iterator
+from itertools import groupby
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from proximap.arrays import Integers, Reals
 from proximap.errors import InputError, LimitError, quoted
-from proximap_service.formats.arrow_arrays import as_numpy, side_by_side
+from proximap_service.formats.arrow_arrays import as_numpy, copy_rows
 from proximap_service.formats.binary.arrow_sizes import FILE_MAGIC, unpacked_sizes
 from proximap_service.formats.budget import STRING_BYTES, Budget
 from proximap_service.formats.errors import UnreadableError
@@ -132,7 +133,7 @@ def _stored(table: Any, options: FileOptions, budget: Budget) -> StoredTable:
     import pyarrow as pa
 
     names: list[str] = []
-    numbers: list[Reals] = []
+    numbers: list[Any] = []  # Arrow's columns of floats, and an array for each column of vectors.
     texts: dict[int, TextColumn] = {}
     rows = table.num_rows
     for name, column, is_label in _columns(table):
@@ -145,7 +146,7 @@ def _stored(table: Any, options: FileOptions, budget: Budget) -> StoredTable:
             numbers.append(vectors)
             names += (f"{name}[{place}]" for place in range(vectors.shape[1]))
             continue
-        elif not is_label and (is_flag or _is_number(kind)) and (found := _numbers(column)) is not None:
+        elif not is_label and (is_flag or _is_number(kind)) and (found := _floats(column)) is not None:
             numbers.append(found)
         else:
             texts[len(names)] = _texts(name, column, budget)
@@ -153,8 +154,24 @@ def _stored(table: Any, options: FileOptions, budget: Budget) -> StoredTable:
     _check_shape(rows, len(names), budget)
     budget.reserve(8 * rows * len(names))
     # Only points are mapped in single precision.
-    is_single = options.input == "points" and all(part.dtype == np.float32 for part in numbers)
-    return StoredTable(names, side_by_side(numbers, rows, np.float32 if is_single else np.float64), texts)
+    is_single = options.input == "points" and all(
+        part.dtype == np.float32 if isinstance(part, np.ndarray) else part.type == pa.float32()
+        for part in numbers
+    )
+    values: Reals = np.empty((rows, len(names) - len(texts)), np.float32 if is_single else np.float64)
+    _fill(values, numbers)
+    return StoredTable(names, values, texts)
+
+
+def _fill(values: Reals, parts: list[Any]) -> None:
+    start = 0
+    for are_vectors, (*run,) in groupby(parts, lambda part: isinstance(part, np.ndarray)):
+        stop = start + (sum(part.shape[1] for part in run) if are_vectors else len(run))
+        if are_vectors:
+            np.concatenate(run, axis=1, out=values[:, start:stop])
+        else:
+            copy_rows(run, values[:, start:stop])
+        start = stop
 
 
 def _columns(table: Any) -> Iterator[tuple[str, Any, bool]]:
@@ -184,17 +201,14 @@ def _is_number(kind: Any) -> bool:
     return any(test(kind) for test in (types.is_floating, types.is_integer, types.is_decimal, types.is_null))
 
 
-def _numbers(column: Any) -> Reals | None:
-    """None for whole numbers that a float would round, as long ids are. Null becomes NaN."""
+def _floats(column: Any) -> Any:
+    """None for whole numbers that a float would round, as long ids are."""
     import pyarrow as pa
 
-    if column.type == pa.float32():
-        return np.asarray(as_numpy(column.chunks, np.float32, np.nan))
     try:
-        floats = column if column.type == pa.float64() else column.cast(pa.float64())
+        return column if column.type in (pa.float32(), pa.float64()) else column.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
-    return np.asarray(as_numpy(floats.chunks, np.float64, np.nan))
 
 
 def _vectors(name: str, column: Any, budget: Budget) -> Reals:
@@ -204,8 +218,9 @@ def _vectors(name: str, column: Any, budget: Budget) -> Reals:
     if _is_number(getattr(column.type, "value_type", column.type)) and not column.null_count:
         shortest, longest = pc.min_max(pc.list_value_length(column)).as_py().values()
         budget.hold(8 * len(column) * longest)
-        if shortest == longest > 0 and (values := _numbers(pc.list_flatten(column))) is not None:
-            return values.reshape(len(column), longest)
+        if shortest == longest > 0 and (values := _floats(pc.list_flatten(column))) is not None:
+            dtype = np.float32 if values.type.bit_width == 32 else np.float64
+            return np.asarray(as_numpy(values.chunks, dtype, np.nan)).reshape(len(column), longest)
     raise InputError(
         f"The column {quoted(name)} holds neither numbers, text, nor lists of numbers of one length. Remove "
         "it, or name it in `ignore_columns`."

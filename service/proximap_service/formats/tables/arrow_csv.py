@@ -5,7 +5,7 @@ from codecs import BOM_UTF8
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap_service.formats.arrow_arrays import as_numpy, side_by_side
+from proximap_service.formats.arrow_arrays import as_numpy, copy_rows
 from proximap_service.formats.text.block import Block
 from proximap_service.formats.text.cells import MISSING
 from proximap_service.formats.text.column import TextColumn
@@ -47,7 +47,7 @@ def parse_block(
     if table.num_rows != rows or content.startswith(BOM_UTF8):  # pyarrow would drop it from the first label.
         return None
     numbers = table.columns[: len(numeric)]
-    values = side_by_side([as_numpy(each.chunks, np.float64, np.nan) for each in numbers], rows, np.float64)
+    copy_rows(numbers, values := np.empty((rows, len(numeric))))
     if np.count_nonzero(np.isnan(values)) != sum(each.null_count for each in numbers):
         return None  # pyarrow also takes spellings such as nan(1).
     texts = (table[names[column]].combine_chunks() for column in textual)
