@@ -49,7 +49,7 @@ def minimum(minimise: Minimiser, model: Model, initial: Floats | None, options: 
     if model.places is None:
         if model.fixed and not len(model.fixed.free):
             return as_it_is(model.fixed.positions, run)
-        if not (model.pairs.norm or model.fixed):
+        if model.pairs.is_all_zero and not model.fixed:
             return as_it_is(np.zeros((model.pairs.size, options.dimensions)), run)
         return minimise(model, initial, options, run)
     leaders = np.unique(model.places, return_index=True)[1]

@@ -21,7 +21,10 @@ BUDGET = 8_000_000  # The most starts times pairs.
 def search(model: Model, best: Outcome, searcher: Searcher) -> Outcome:
     """`best`, unless it fits only on the large scale. Then the best of some starts in float64."""
     pairs = model.pairs
-    if best.stop_reason == "exact" or best.stress > NEARLY_EXACT * pairs.norm or searcher.run.out_of_time():
+    # In map units the number of pairs bounds the norm, which would take a pass over them.
+    if best.stop_reason == "exact" or best.stress > NEARLY_EXACT * pairs.known:
+        return best
+    if best.stress > NEARLY_EXACT * pairs.norm or searcher.run.out_of_time():
         return best
     rows = pairs.rows(np.arange(0, pairs.size, pairs.size // 8 + 1))
     values = np.sort(rows[rows > 1e-13])
