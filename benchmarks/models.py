@@ -25,7 +25,7 @@ set.seed(1)
 time <- system.time(fit <- CALL)[["elapsed"]]
 cat(time, t(fit$points))
 """
-ORDINAL = (("digits", 1797), ("survey ratings", 2000), ("text-like cosines", 2000), ("survey ratings", 5000))
+ORDINAL = (("digits", 0, 1797), ("survey ratings", 0, 2000), ("spectra", 11, 2000), ("spectra", 11, 5000))
 WEIGHTINGS = {
     "random weights": lambda random, condensed: random.uniform(0.1, 1, len(condensed)),
     "weights 1/δ²": lambda random, condensed: np.where(condensed > 0, condensed, np.inf) ** -2,
@@ -49,8 +49,8 @@ def vegan(square, call):
 
 
 def ordinal():
-    def row(kind, size, name, solve, target):
-        square = squareform(datasets.make(kind, size=size))
+    def row(kind, seed, size, name, solve, target):
+        square = squareform(datasets.make(kind, seed, size))
         own, found = timed(partial(proximap.embed, square, transform="ordinal"), 3)
         cells = ["", "", ""]
         if peer := solve(square):
@@ -60,9 +60,11 @@ def ordinal():
             cells = [duration(peer[0]), f"{peer[0] / own:.0f}", f"{ratio:.4f}"]
         return f"{size:,}, {kind}; {name}", duration(own), *cells, target
 
-    yield row("digits", 1000, "scikit-learn", lambda d: timed(partial(scikit_learn, d, metric_mds=False)), "")
-    for kind, size in ORDINAL:
-        yield row(kind, size, "vegan `monoMDS`", partial(vegan, call="monoMDS(d, start)"), 20)
+    yield row(
+        "digits", 0, 1000, "scikit-learn", lambda d: timed(partial(scikit_learn, d, metric_mds=False)), ""
+    )
+    for case in ORDINAL:
+        yield row(*case, "vegan `monoMDS`", partial(vegan, call="monoMDS(d, start)"), 20)
 
 
 def weighted():
