@@ -20,7 +20,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: proximap
-          image: proximap:0.1.0 # Name your registry's copy.
+          image: proximap:0.2.0 # Name your registry's copy.
           env:
             - name: PROXIMAP_API_KEYS
               valueFrom:
