@@ -14,12 +14,13 @@ from proximap.pairs.listed import as_dense
 from proximap.pairs.network import Network
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
-from proximap.solvers.eigen import TOLERANCE
+from proximap.solvers.eigen import TOLERANCE, from_dense
 from proximap.solvers.gram import Gram, coordinates_of
 from proximap.solvers.orientation import centred
 from proximap.solvers.placement import gower
 
 PIVOTS = 64
+KRYLOV_BLOCKS = 7
 ABSURD = 100  # A start, or one of its rows, that is so many times too large is taken for a mistake.
 PATH_PAIRS = 32  # Shortest paths use about so many pairs of each object; more gain little and cost much.
 
@@ -60,6 +61,23 @@ def classical_start(pairs: PairSet, dimensions: int, run: Run, tolerance: float 
     gram = Gram(among(pivots, paths), run)
     coordinates = coordinates_of(*gram.leading(dimensions)[:2], dimensions)
     return gower(paths.T**2, coordinates, gram.diagonal(), None)
+
+
+def quick_classical_start(pairs: Dense, dimensions: int) -> Floats:
+    """About the classical map of a small, complete matrix, from a Krylov space of a fixed size.
+
+    Lanczos' tests of convergence would take several times as long as these products.
+    """
+    squares = np.square(pairs.values[: pairs.size, : pairs.size])
+    np.fill_diagonal(squares, 0)
+    blocks = [generator(0).standard_normal((dimensions + 2, pairs.size), squares.dtype)]
+    for _ in range(KRYLOV_BLOCKS):
+        block = blocks[-1]
+        block -= block.sum(axis=1, keepdims=True) / pairs.size
+        blocks.append(block @ squares / (np.abs(block).max() or 1))
+    basis = centred(np.linalg.qr(np.vstack(blocks[:-1]).T)[0])
+    values, mixes, *_ = from_dense(basis.T @ squares @ basis / -2, dimensions)
+    return coordinates_of(values * pairs.unit**2, mixes @ basis.T, dimensions)
 
 
 def pivot_paths(pairs: PairSet, dimensions: int, run: Run) -> tuple[Integers, Floats]:

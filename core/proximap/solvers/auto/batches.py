@@ -17,7 +17,7 @@ from proximap.solvers.auto.restarts import Cooling
 from proximap.solvers.auto.searcher import FINE, Searcher
 from proximap.solvers.multistart import Batches
 from proximap.solvers.outcome import SAME_MINIMUM, Outcome
-from proximap.solvers.starts import random_start
+from proximap.solvers.starts import KRYLOV_BLOCKS, jittered, quick_classical_start, random_start
 
 
 class Plan(NamedTuple):
@@ -39,8 +39,8 @@ PLANS = (
     Plan(160, batch=8, least=16, most=64, agreeing=4, near=0.004),
     Plan(math.inf, batch=4, least=8, most=32, agreeing=4, near=0.004),
 )
-# One for each batch in turn. The first is short, since its batch also makes the classical map.
-COOLINGS = (Cooling(600, 1.9, 0.5), Cooling(1000, 1.4, 0.3), Cooling(300, 1.9, 0.5), Cooling(1200, 1.9, 0.5))
+# One for each batch in turn. The first two run side by side, and take about as long.
+COOLINGS = (Cooling(700, 1.9, 0.5), Cooling(800, 1.4, 0.3), Cooling(300, 1.9, 0.5), Cooling(1200, 1.9, 0.5))
 # These are mild enough to keep a map's outline while they rearrange its parts.
 REHEATINGS = (Cooling(200, 1.1, 0.4), Cooling(200, 0.6, 0.3))
 FEW = 48  # Among so few objects, reheating alone moves a misplaced one.
@@ -78,7 +78,7 @@ class _Batch:
         maps, phases = self._stack(len(starts)), ["annealing"] * len(starts)
         maps[:, :, : pairs.size] = random_start(pairs, searcher.options.dimensions, random, len(starts)).mT
         if is_classical := starts[0] == 0 and searcher.options.init == "classical":
-            maps[0], phases[0] = searcher.classical(pairs).points, "start"
+            maps[0], phases[0] = self._classical(), "start"
         cooling = COOLINGS[starts[0] // self.size % len(COOLINGS)]
         restarts.anneal(pairs, maps[is_classical:], cooling, random, searcher)
         found = sorted(searcher.descend_each(pairs, maps, phases), key=lambda outcome: outcome.stress)
@@ -88,6 +88,12 @@ class _Batch:
                 found[0].starts = 0  # It stays as a rival, and its start counts for the improved map.
                 found.append(improved)
         return found
+
+    def _classical(self) -> Reals:
+        pairs, options = self.pairs, self.searcher.options
+        if pairs.missing or KRYLOV_BLOCKS * (options.dimensions + 2) > pairs.size / 1.5:
+            return self.searcher.classical(pairs).points
+        return jittered(quick_classical_start(pairs, options.dimensions), pairs, options.seed)
 
     def _improved(self, best: Outcome, copies: int, random: np.random.Generator) -> Outcome:
         pairs, searcher = self.pairs, self.searcher
