@@ -20,8 +20,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import proximap
 from benchmarks import datasets
-from benchmarks.auto import scikit_learn
-from benchmarks.timing import duration, geometric_mean, print_table, seconds
+from benchmarks.timing import print_table, seconds
 from proximap.operations.embed import EMBED
 from proximap_service.formats.json.body import read_json
 from proximap_service.settings import Settings
@@ -30,7 +29,6 @@ from tests.service.live import Server, wait_until
 Row = tuple[str, str, str, str]
 
 OBJECTS = 2000
-KINDS = ("uniform 10-cube", "Bray-Curtis counts", "road travel times", "survey ratings", "text-like cosines")
 LOAD_SECONDS = IDLE_SECONDS = 10
 SMALL = {"distances": squareform(pdist(np.random.default_rng(0).random((8, 3)))), "method": "classical"}
 
@@ -69,23 +67,6 @@ def reading(body: bytes) -> Iterator[Row]:
     share = tracemalloc.get_traced_memory()[1] / (8 * OBJECTS**2)
     tracemalloc.stop()
     yield "Its peak memory", f"{share:.2f}× the array", "", "about 1×"
-
-
-def whole_requests(port: int) -> Iterator[Row]:
-    """From the first byte sent to the last received, beside scikit-learn's solve of the array in process."""
-    for size in (1000, OBJECTS):
-        times = []
-        for kind in KINDS:
-            square = squareform(datasets.make(kind, size=size))
-            with connect(port) as send:
-                own = seconds(partial(send, encoded({"distances": square})), 5)
-            times.append((own, seconds(partial(scikit_learn, square))))
-        own, peer = map(geometric_mean, zip(*times, strict=True))
-        figure, beside = (
-            f"{duration(own)} ({peer / own:.0f}×)",
-            f"{duration(peer)}, scikit-learn's solve alone",
-        )
-        yield f"A whole JSON request, {size:,} objects", figure, beside, "20×"
 
 
 def small_request(port: int) -> Iterator[Row]:
@@ -150,7 +131,6 @@ def rows() -> Iterator[Row]:
     body = encoded({"distances": squareform(datasets.make("uniform 10-cube", size=OBJECTS))})
     yield from reading(body)
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
-        yield from whole_requests(server.port)
         yield from small_request(server.port)
         yield from under_load(server.port, body)
     yield from idle()

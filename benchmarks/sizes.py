@@ -1,6 +1,5 @@
 """`auto` at each size, in process and as a JSON request, beside one default run of each peer."""
 
-import json
 import tempfile
 from functools import partial
 
@@ -11,6 +10,7 @@ from scipy.spatial.distance import squareform
 import proximap
 from benchmarks import datasets
 from benchmarks.auto import scikit_learn
+from benchmarks.service import connect, encoded
 from benchmarks.timing import duration, geometric_mean, print_table, seconds, stress1, timed
 from tests.service.live import Server
 
@@ -29,12 +29,13 @@ HEADER = (
 )
 
 
-def compare(server, kind, size):
+def compare(port, kind, size):
     """Our two times, the peers' two, and our stress over the better peer's."""
     square = squareform(condensed := datasets.make(kind, 7, size))
-    body, repeats = json.dumps({"distances": square.tolist()}).encode(), 5 if size <= 300 else 1
+    body, repeats = encoded({"distances": square}), 5 if size <= 300 else 1
     own, found = timed(partial(proximap.embed, square), 5)
-    posted = seconds(lambda: server.client.post("/v1/embeddings", content=body).raise_for_status().json(), 5)
+    with connect(port) as send:
+        posted = seconds(partial(send, body), 5)
     sgd = partial(s_gd2.mds_direct, size, condensed, random_seed=1)
     times, maps = zip(timed(sgd, repeats), timed(partial(scikit_learn, square), repeats), strict=True)
     best = min(stress1(coordinates, condensed) for coordinates in maps)
@@ -54,7 +55,7 @@ def main():
     proximap.warm_up()
     scikit_learn(squareform(datasets.make("torus", size=50)))
     with tempfile.TemporaryDirectory() as folder, Server(folder, workers=0) as server:
-        runs = {size: [compare(server, kind, size) for kind in KINDS] for size in TARGETS}
+        runs = {size: [compare(server.port, kind, size) for kind in KINDS] for size in TARGETS}
     print_table(HEADER, (row(size, own) for size, own in runs.items()))
     print_table(HEADER, (row(size, own[: len(datasets.HELD_OUT)]) for size, own in runs.items()))
 
