@@ -100,13 +100,14 @@ class Stop(NamedTuple):
     tolerance: float  # A step's gain, as a share of stress. With 0 only `iterations` counts.
     exact: float  # A stress that is as good as zero.
     lowest: float = math.inf  # The stress of the best other map.
+    competes: bool = False  # Whether each map of a stack lowers `lowest` for the next.
 
 
 @inlined
 def _descend(
     work: Work, state: Descent, points: Reals, stress: float, stored: int, stop: Stop
 ) -> tuple[float, int, int, bool]:
-    iterations, tolerance, exact, lowest = stop
+    iterations, tolerance, exact, lowest, _ = stop
     gradient, was_slow = state.gradient, tolerance >= STALLS
     for iteration in range(1, iterations + 1):
         _find_direction(state, stored)
@@ -153,8 +154,9 @@ def descend(work: Work, state: Descent, maps: Reals, progress: Floats, stop: Sto
         points, own = maps[index], progress[index]
         if math.isnan(own[STRESS]):
             own[STRESS], own[STORED] = _stress_and_gradient(work, points, state.gradient), 0
-        own[BEFORE], until = own[STRESS], Stop(stop.iterations, stop.tolerance, stop.exact, lowest)
+        own[BEFORE], until = own[STRESS], Stop(stop.iterations, stop.tolerance, stop.exact, lowest, False)
         own[STRESS], own[STORED], own[STEPS], own[ENDED] = _descend(
             work, state, points, own[STRESS], int(own[STORED]), until
         )
-        lowest = min(lowest, own[STRESS])
+        if stop.competes:
+            lowest = min(lowest, own[STRESS])

@@ -28,8 +28,8 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Reals:
     return aligned_empty(shape, dtype, np.zeros)
 
 
-def aligned_copy(array: Reals) -> Reals:
-    copy = aligned_empty(array.shape, array.dtype)
+def aligned_copy(array: Reals, dtype: np.dtype[Any] | None = None) -> Reals:
+    copy = aligned_empty(array.shape, array.dtype if dtype is None else dtype)
     copy[...] = array
     return copy
 

@@ -61,8 +61,7 @@ def descend(
     fixed: Fixed | None = None,
 ) -> Outcome:
     """L-BFGS until `outcome` has had `limit` iterations. `phases` name what came before, and this."""
-    points = aligned_empty(outcome.points.shape, objective.dtype)
-    points[...] = outcome.points
+    points = aligned_copy(outcome.points, objective.dtype)
     if fixed:
         fixed.pin(points)
     state, progress = new_descent(objective, points, fixed), np.zeros((1, descent.COLUMNS))
@@ -99,13 +98,24 @@ def descend(
 
 
 def descend_each(
-    pairs: Dense, maps: Reals, phases: list[str], run: Run, tolerance: float, limit: int, lowest: float
+    objective: Descendible,
+    maps: Reals,
+    phases: list[str],
+    run: Run,
+    tolerance: float,
+    limit: int,
+    lowest: float | None,
 ) -> list[Outcome]:
-    """L-BFGS on a stack of small maps, in one call. Those that lag far behind the `lowest` are given up."""
-    steps = 0 if run.out_of_time() else min(limit, math.ceil(PAIRS_PER_CALL / pairs.pass_cost / len(maps[0])))
-    progress, exact = np.full((len(maps), descent.COLUMNS), np.nan), exact_stress(pairs)
-    stop = descent.Stop(steps, tolerance, exact, lowest)
-    descent.descend(pairs.work(maps[0]), new_descent(pairs, maps[0]), maps, progress, stop)
+    """L-BFGS on a stack of small maps, in one call. Those that lag far behind the best are given up.
+
+    `lowest` is the stress to beat at first. With None, each is taken down to its minimum.
+    """
+    maps = aligned_copy(maps, objective.dtype)
+    affordable = math.ceil(PAIRS_PER_CALL / objective.pass_cost / len(maps[0]))
+    steps = 0 if run.out_of_time() else min(limit, affordable)
+    progress, exact = np.full((len(maps), descent.COLUMNS), np.nan), exact_stress(objective)
+    stop = descent.Stop(steps, tolerance, exact, math.inf if lowest is None else lowest, lowest is not None)
+    descent.descend(objective.work(maps[0]), new_descent(objective, maps[0]), maps, progress, stop)
     outcomes, seconds = [], run.seconds
     for points, phase, (before, stress, _, taken, ended) in zip(maps, phases, progress.tolist(), strict=True):
         trace = [TraceEntry(0, phase, before, seconds), TraceEntry(int(taken), "descent", stress, seconds)]

@@ -11,13 +11,13 @@ import numpy as np
 
 from proximap.arrays import Reals
 from proximap.pairs.dense import Dense
-from proximap.runtime.layout import aligned_zeros, padded
+from proximap.runtime.layout import aligned_copy
 from proximap.solvers.auto import restarts
 from proximap.solvers.auto.restarts import Cooling
 from proximap.solvers.auto.searcher import FINE, Searcher
 from proximap.solvers.multistart import Batches
 from proximap.solvers.outcome import SAME_MINIMUM, Outcome
-from proximap.solvers.starts import KRYLOV_BLOCKS, jittered, quick_classical_start, random_start
+from proximap.solvers.starts import KRYLOV_BLOCKS, jittered, quick_classical_start
 
 
 class Plan(NamedTuple):
@@ -75,8 +75,7 @@ class _Batch:
     def attempt(self, starts: range) -> list[Outcome]:
         """An outcome for each start. The lowest is improved, unless many others have reached it."""
         pairs, searcher, random = self.pairs, self.searcher, self.searcher.random(starts[0])
-        maps, phases = self._stack(len(starts)), ["annealing"] * len(starts)
-        maps[:, :, : pairs.size] = random_start(pairs, searcher.options.dimensions, random, len(starts)).mT
+        maps, phases = searcher.scattered_maps(pairs, len(starts), random), ["annealing"] * len(starts)
         if is_classical := starts[0] == 0 and searcher.options.init == "classical":
             maps[0], phases[0] = self._classical(), "start"
         cooling = COOLINGS[starts[0] // self.size % len(COOLINGS)]
@@ -98,13 +97,8 @@ class _Batch:
     def _improved(self, best: Outcome, copies: int, random: np.random.Generator) -> Outcome:
         pairs, searcher = self.pairs, self.searcher
         for cooling in REHEATINGS:
-            maps = self._stack(copies)
-            maps[:] = best.points
+            maps = aligned_copy(np.broadcast_to(best.points, (copies, *best.points.shape)))
             restarts.anneal(pairs, maps, cooling, random, searcher)
             found = searcher.descend_each(pairs, maps, ["annealing"] * copies, best.stress)
             best = min([best, *found], key=lambda outcome: outcome.stress)
         return searcher.relocate(pairs, best, 2, FINE, random) if pairs.size > FEW else best
-
-    def _stack(self, count: int) -> Reals:
-        shape = count, self.searcher.options.dimensions, padded(self.pairs.size)
-        return aligned_zeros(shape, self.pairs.dtype)

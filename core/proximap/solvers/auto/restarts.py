@@ -1,4 +1,4 @@
-"""One annealed start on a small problem, under any objective."""
+"""Annealed starts on a small problem, under any objective."""
 
 from typing import NamedTuple
 
@@ -58,6 +58,18 @@ def attempt(
         _anneal_list(as_listed(pairs), outcome, random, searcher)
     searcher.descend(objective, outcome, ROUGH, phase, steps=steps)
     return searcher.relocate(objective, outcome, 2, FINE, random, steps=steps)
+
+
+def attempt_fitted(pairs: Dense, objective: Objective, starts: range, searcher: Searcher) -> list[Outcome]:
+    """Several starts under a transform that the kernels fit, with one call for all their descents."""
+    first = [attempt(pairs, objective, 0, searcher)] if 0 in starts else []
+    if not (others := starts[len(first) :]):
+        return first
+    maps = searcher.scattered_maps(pairs, len(others), random := searcher.random(others[0]))
+    for cooling, some in zip(FITTED_COOLINGS, np.array_split(maps, len(FITTED_COOLINGS)), strict=True):
+        anneal(pairs, some, cooling, random, searcher)
+    # Under a transform a descent may creep for long, and yet end lowest.
+    return first + searcher.descend_each(objective, maps, ["annealing"] * len(maps), lowest=None)
 
 
 def _anneal_list(pairs: Listed, outcome: Outcome, random: np.random.Generator, searcher: Searcher) -> None:

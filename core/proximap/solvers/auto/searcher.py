@@ -12,8 +12,7 @@ from proximap.objectives.base import Descendible, Objective
 from proximap.objectives.fixed import Fixed
 from proximap.options import Options
 from proximap.pairs.base import PairSet
-from proximap.pairs.dense import Dense
-from proximap.runtime.layout import by_axis
+from proximap.runtime.layout import aligned_zeros, padded
 from proximap.runtime.run import Run
 from proximap.solvers import moves
 from proximap.solvers.multistart import Attempt, Multistart
@@ -48,7 +47,12 @@ class Searcher:
         return math.ceil(amount * min(1, (3 / self.options.dimensions) ** 2))
 
     def scattered(self, pairs: PairSet, random: np.random.Generator) -> Outcome:
-        return Outcome(by_axis(random_start(pairs, self.options.dimensions, random), pairs.dtype))
+        return Outcome(self.scattered_maps(pairs, 1, random)[0])
+
+    def scattered_maps(self, pairs: PairSet, count: int, random: np.random.Generator) -> Reals:
+        maps = aligned_zeros((count, self.options.dimensions, padded(pairs.size)), pairs.dtype)
+        maps[:, :, : pairs.size] = random_start(pairs, self.options.dimensions, random, count).mT
+        return maps
 
     def classical(self, pairs: PairSet) -> Outcome:
         start = classical_start(pairs, self.options.dimensions, self.run, tolerance=1e-2)
@@ -69,11 +73,11 @@ class Searcher:
         return moves.descend(objective, outcome, self.run, tolerance, limit, (after, "descent"), self.fixed)
 
     def descend_each(
-        self, pairs: Dense, maps: Reals, phases: list[str], lowest: float = math.inf
+        self, objective: Descendible, maps: Reals, phases: list[str], lowest: float | None = math.inf
     ) -> list[Outcome]:
-        """L-BFGS on a stack of maps, each after its phase. `lowest` is the stress to beat."""
+        """L-BFGS on a stack of maps, each after its phase. `lowest` is as in `moves.descend_each`."""
         limit = min((self.counted and self.options.max_iterations) or MOST_STEPS, MOST_STEPS)
-        return moves.descend_each(pairs, maps, phases, self.run, FINE, limit, lowest)
+        return moves.descend_each(objective, maps, phases, self.run, FINE, limit, lowest)
 
     def relocate(
         self,

@@ -23,12 +23,13 @@ from proximap.solvers.auto.precise import NEARLY_EXACT
 from proximap.solvers.auto.searcher import FINE, ROUGH, Searcher
 from proximap.solvers.gram import Gram
 from proximap.solvers.moves import NEGLIGIBLE_STRESS
+from proximap.solvers.multistart import Attempt, Batches
 from proximap.solvers.outcome import Found, Outcome
 from proximap.solvers.starts import classical_start, jittered
 
 SMALL, SMALL_FITTED = 300, 160  # Objects. Up to here the starts run on the data itself.
 UNINFORMED = 0.4  # About the Stress-1 of a random map under a transform.
-MOST_STARTS = 256
+FIRST_STARTS, MOST_STARTS = 8, 256
 SLACK = 10  # The caller's map is resized if it is so many times too large or small.
 MATRIX_BUDGET, LIST_BUDGET = 500_000, 150_000  # The most starts times pairs.
 
@@ -145,8 +146,11 @@ def _search_small(pairs: PairSet, transformed: Transformed | None, searcher: Sea
     if sparse.applies(pairs, searcher.options.dimensions):
         return sparse.search(pairs, transformed or pairs, most, searcher)
     if is_listed:
-        attempt = partial(restarts.attempt, pairs, transformed or pairs, searcher=searcher)
-        minima, tried = searcher.repeat(attempt, pairs, pairs.norm, 8, most)
+        attempt: Attempt = partial(restarts.attempt, pairs, transformed or pairs, searcher=searcher)
+        if transformed and not transformed.steps_per_fit and pairs.size <= batches.FEW:
+            together = partial(restarts.attempt_fitted, as_dense(pairs), transformed, searcher=searcher)
+            attempt = Batches(FIRST_STARTS, together)
+        minima, tried = searcher.repeat(attempt, pairs, pairs.norm, FIRST_STARTS, most)
     else:
         minima, tried = batches.search(as_dense(pairs), searcher)
     return minima[0], tried
