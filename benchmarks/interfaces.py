@@ -12,8 +12,10 @@ from scipy.spatial.distance import squareform
 
 import proximap
 from benchmarks import datasets
+from benchmarks.service import connect
 from benchmarks.timing import duration, print_table, seconds
-from tests.service.live import COMMAND, Server
+from tests.service.jobs.support import events
+from tests.service.live import COMMAND, Server, wait_until
 
 SIZES, DIMENSIONS = (20, 200, 2000), (1, 2, 3, 10)
 VARIANTS = {
@@ -49,14 +51,14 @@ def in_python():
         yield name, *(cell(square, options) for square in squares)
 
 
-def calls(server, square, folder):
+def calls(server, send, square, folder):
     """The default solve through each interface, and the other routes."""
 
-    def post(path, body, **headers):
-        return server.client.post(f"/v1/{path}", content=body, headers=headers).raise_for_status()
+    def post(path, body):
+        return send(body, f"/v1/{path}", "application/octet-stream")
 
     def job(body):
-        location = post("jobs", body).headers["location"]
+        location = "/v1/jobs/" + json.loads(post("jobs", body))["id"]
         server.client.get(location, headers={"Prefer": "wait=60"})
         server.client.get(f"{location}/result").raise_for_status()
 
@@ -85,10 +87,12 @@ def calls(server, square, folder):
 
 def through_interfaces():
     with tempfile.TemporaryDirectory() as folder, Server(folder, workers=1) as server:
-        columns = [
-            {name: seconds(call, 5) for name, call in calls(server, spectra(size), folder).items()}
-            for size in SIZES
-        ]
+        wait_until(lambda: events(server, "worker ready"), 300)
+        with connect(server.port) as send:
+            columns = [
+                {name: seconds(call, 7) for name, call in calls(server, send, spectra(size), folder).items()}
+                for size in SIZES
+            ]
     return [(name, *(duration(column[name]) for column in columns)) for name in columns[0]]
 
 

@@ -41,11 +41,13 @@ def encoded(body: dict[str, object]) -> bytes:
 def connect(port: int) -> Iterator[Callable[..., bytes]]:
     """A kept-alive connection of the standard library, whose own cost is far below httpx's."""
 
-    def send(body: bytes | None = None, path: str = "/v1/embeddings") -> bytes:
-        connection.request("POST" if body else "GET", path, body, {"Content-Type": "application/json"})
+    def send(
+        body: bytes | None = None, path: str = "/v1/embeddings", kind: str = "application/json"
+    ) -> bytes:
+        connection.request("POST" if body else "GET", path, body, {"Content-Type": kind})
         response = connection.getresponse()
         content = response.read()
-        if response.status != 200:
+        if response.status >= 300:
             raise RuntimeError(f"{path} answered {response.status}: {content[:300]!r}")
         return content
 
