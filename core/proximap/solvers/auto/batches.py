@@ -30,17 +30,20 @@ class Plan(NamedTuple):
     # The search ends once so many starts are within this share of the lowest stress.
     agreeing: int
     near: float
+    coolings: tuple[Cooling, ...]  # One for each batch in turn.
 
 
+FIRST = Cooling(700, 1.9, 0.5), Cooling(800, 1.4, 0.3)  # These run side by side, and take about as long.
+MIXED = (*FIRST, Cooling(300, 1.9, 0.5), Cooling(1200, 1.9, 0.5))
+# Larger data on which the first starts disagree, such as that with remote objects, needs slow cooling.
+SLOWER = FIRST + (Cooling(2500, 1.9, 0.6), Cooling(2500, 1.9, 0.8)) * 3
 # A few objects have few minima, and the lowest can be found. More have countless ones of nearly equal stress.
 PLANS = (
-    Plan(24, batch=32, least=32, most=256, agreeing=12, near=0),
-    Plan(48, batch=32, least=32, most=128, agreeing=12, near=0),
-    Plan(160, batch=8, least=16, most=64, agreeing=4, near=0.004),
-    Plan(math.inf, batch=4, least=8, most=32, agreeing=4, near=0.004),
+    Plan(24, batch=32, least=32, most=256, agreeing=12, near=0, coolings=MIXED),
+    Plan(48, batch=32, least=32, most=128, agreeing=12, near=0, coolings=MIXED),
+    Plan(160, batch=8, least=16, most=64, agreeing=4, near=0.004, coolings=SLOWER),
+    Plan(math.inf, batch=4, least=8, most=32, agreeing=4, near=0.004, coolings=SLOWER),
 )
-# One for each batch in turn. The first two run side by side, and take about as long.
-COOLINGS = (Cooling(700, 1.9, 0.5), Cooling(800, 1.4, 0.3), Cooling(300, 1.9, 0.5), Cooling(1200, 1.9, 0.5))
 # These are mild enough to keep a map's outline while they rearrange its parts.
 REHEATINGS = (Cooling(200, 1.1, 0.4), Cooling(200, 0.6, 0.3))
 FEW = 48  # Among so few objects, reheating alone moves a misplaced one.
@@ -54,7 +57,9 @@ def search(
     Minima count as one within `slack` times the usual tolerance.
     """
     plan = next(plan for plan in PLANS if pairs.size <= plan.objects)
-    batch = _Batch(pairs, searcher, searcher.scaled(plan.batch), slack * SAME_MINIMUM * pairs.norm)
+    batch = _Batch(
+        pairs, searcher, searcher.scaled(plan.batch), plan.coolings, slack * SAME_MINIMUM * pairs.norm
+    )
 
     def is_sure(minima: list[Outcome], _: int) -> bool:
         bound = minima[0].stress * (1 + plan.near)
@@ -70,6 +75,7 @@ class _Batch:
     pairs: Dense
     searcher: Searcher
     size: int
+    coolings: tuple[Cooling, ...]
     margin: float  # Minima whose stress differs by less count as one.
 
     def attempt(self, starts: range) -> list[Outcome]:
@@ -78,7 +84,7 @@ class _Batch:
         maps, phases = searcher.scattered_maps(pairs, len(starts), random), ["annealing"] * len(starts)
         if is_classical := starts[0] == 0 and searcher.options.init == "classical":
             maps[0], phases[0] = self._classical(), "start"
-        cooling = COOLINGS[starts[0] // self.size % len(COOLINGS)]
+        cooling = self.coolings[starts[0] // self.size % len(self.coolings)]
         restarts.anneal(pairs, maps[is_classical:], cooling, random, searcher)
         found = sorted(searcher.descend_each(pairs, maps, phases), key=lambda outcome: outcome.stress)
         if found[len(found) // 2].stress > found[0].stress + self.margin:

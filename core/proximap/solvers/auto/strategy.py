@@ -23,7 +23,7 @@ from proximap.solvers.auto.precise import NEARLY_EXACT
 from proximap.solvers.auto.searcher import FINE, ROUGH, Searcher
 from proximap.solvers.gram import Gram
 from proximap.solvers.moves import NEGLIGIBLE_STRESS
-from proximap.solvers.multistart import Attempt, Batches
+from proximap.solvers.multistart import Batches
 from proximap.solvers.outcome import Found, Outcome
 from proximap.solvers.starts import classical_start, jittered
 
@@ -145,11 +145,14 @@ def _search_small(pairs: PairSet, transformed: Transformed | None, searcher: Sea
     most = int(np.clip(budget // pairs.known, least, MOST_STARTS))
     if sparse.applies(pairs, searcher.options.dimensions):
         return sparse.search(pairs, transformed or pairs, most, searcher)
-    if is_listed:
-        attempt: Attempt = partial(restarts.attempt, pairs, transformed or pairs, searcher=searcher)
-        if transformed and not transformed.steps_per_fit and pairs.size <= batches.FEW:
-            together = partial(restarts.attempt_fitted, as_dense(pairs), transformed, searcher=searcher)
-            attempt = Batches(FIRST_STARTS, together)
+    if transformed and not transformed.steps_per_fit and pairs.size <= batches.FEW:
+        together = partial(restarts.attempt_fitted, as_dense(pairs), transformed, searcher=searcher)
+        # One batch alone agrees on the second-best minimum about once in a hundred times.
+        minima, tried = searcher.repeat(
+            Batches(FIRST_STARTS, together), pairs, pairs.norm, 3 * FIRST_STARTS, most
+        )
+    elif is_listed:
+        attempt = partial(restarts.attempt, pairs, transformed or pairs, searcher=searcher)
         minima, tried = searcher.repeat(attempt, pairs, pairs.norm, FIRST_STARTS, most)
     else:
         minima, tried = batches.search(as_dense(pairs), searcher)
