@@ -31,7 +31,8 @@ LOOSE = 0.2  # The mean squared distance to a cluster's seed, over the data's, a
 NOTABLE_GAIN = 1e-3  # If relocation gains this share of stress, the rivals are relocated too.
 SWEEPS, SLOW = 2000, ((4, 8), (1.2, 0.15))  # The first and last window, and the first and last rate.
 WIDE = (4, 48), (1.2, 0.6)  # Only a wide window meets enough of the heavy pairs.
-GRAPH_RIVALS = 2  # A graph's minima are many and about equally low, so a longer search gains nothing.
+# A graph's minima are many and about equally low, so a longer search gains nothing.
+GRAPH_STARTS, GRAPH_RIVALS = 16, 2
 RANKING_STEPS = 5  # Iterations after which the rivals are compared.
 
 
@@ -44,10 +45,11 @@ class Clusters(NamedTuple):
 def search(pairs: Dense, searcher: Searcher) -> tuple[Outcome, int]:
     """The best map that was found, and the number of starts."""
     run, close = searcher.run, CLOSE if pairs.size > FEW else 2 * CLOSE
+    starts, most_rivals = _effort_for(pairs, searcher)
     with run.stage("clusters", 0, 0.1):
         clusters = _clustered(pairs, searcher)
-        minima, tried = batches.search(clusters.pairs, replace(searcher, counted=False), STARTS, SAME_MINIMUM)
-    rivals = _rivals(pairs, clusters, minima, close, searcher)
+        minima, tried = batches.search(clusters.pairs, replace(searcher, counted=False), starts, SAME_MINIMUM)
+    rivals = _rivals(pairs, clusters, minima, most_rivals, close, searcher)
     sweeps = SWEEPS // 2 if minima[0].starts == tried else SWEEPS  # If all agree, less annealing will do.
 
     def expand(index: int) -> Outcome:
@@ -71,12 +73,18 @@ def search(pairs: Dense, searcher: Searcher) -> tuple[Outcome, int]:
     return best_of([best, *finished], pairs.norm), tried
 
 
+def _effort_for(pairs: Dense, searcher: Searcher) -> tuple[int, int]:
+    """The most starts on the clusters, and the most maps that are tried on all objects."""
+    if pairs.size <= FEW:
+        return STARTS, 2 * RIVALS
+    is_graph = searcher.options.shortest_paths and pairs.falloff.power
+    return (GRAPH_STARTS, GRAPH_RIVALS) if is_graph else (STARTS, RIVALS)
+
+
 def _rivals(
-    pairs: Dense, clusters: Clusters, minima: list[Outcome], close: float, searcher: Searcher
+    pairs: Dense, clusters: Clusters, minima: list[Outcome], most: int, close: float, searcher: Searcher
 ) -> Sequence[Outcome | None]:
     """The clusters' best maps, with each object at its cluster's place. None stands for the classical map."""
-    is_graph = searcher.options.shortest_paths and bool(pairs.falloff.power)
-    most = 2 * RIVALS if pairs.size <= FEW else GRAPH_RIVALS if is_graph else RIVALS
     rivals = [
         Outcome(by_axis(minimum.points.T[clusters.labels], pairs.dtype), starts=minimum.starts)
         for minimum in minima[: searcher.scaled(most)]
