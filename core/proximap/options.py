@@ -22,7 +22,9 @@ Metric = Literal[
 Step = Literal["relative", "sqrt", "log1p", "presence", "hellinger", "wisconsin", "clr"]
 Transform = Literal["ratio", "interval", "ordinal", "spline"]
 Differences = Literal["indscal", "idioscal", "none"]
-Extra = Literal["shepard", "spectrum", "features", "variables", "dimension_scan", "stability", "significance"]
+Extra = Literal[
+    "shepard", "spectrum", "quality", "features", "variables", "dimension_scan", "stability", "significance"
+]
 
 MAX_DIMENSIONS = 100
 MAX_STEPS = 8
@@ -172,7 +174,9 @@ class AnalysisOptions(ModelOptions):
     """What is worked out beside a map's stress."""
 
     include: tuple[Extra, ...] = option(
-        (), "Extra parts of the result. `spectrum` is for `classical`; an evaluation takes only `variables`."
+        (),
+        "Extra parts of the result. `spectrum` is for `classical`; an evaluation takes only `quality` and "
+        "`variables`.",
     )
     permutations: int = option(
         999,
@@ -218,8 +222,8 @@ class EvaluationOptions(AnalysisOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if set(self.include) - {"variables"}:
-            raise InputError("An evaluation can `include` only `variables`.", field="include")
+        if set(self.include) - {"quality", "variables"}:
+            raise InputError("An evaluation can `include` only `quality` and `variables`.", field="include")
 
     def _why_not(self, name: str) -> str:
         return f"In an evaluation, `{name}` applies only with include=variables."
@@ -282,6 +286,18 @@ class Options(AnalysisOptions):
         parts=("stability", "significance"),
         ge=2,
         le=10_000,
+    )
+    box_min: tuple[float | None, ...] = option(
+        (),
+        "With `fixed`: for each axis the lowest coordinate of a free object, or null for no limit.",
+        methods=ITERATIVE,
+        ordered=True,
+    )
+    box_max: tuple[float | None, ...] = option(
+        (),
+        "With `fixed`: for each axis the highest coordinate of a free object, or null for no limit.",
+        methods=ITERATIVE,
+        ordered=True,
     )
     loss: Literal["squared", "robust"] = option(
         "squared",

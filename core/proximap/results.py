@@ -14,6 +14,7 @@ Vector = Annotated[Floats, list[float]]
 Indices = Annotated[Integers, list[int]]
 
 Resampled = Literal["features", "sources", "residuals"]
+Permuted = Literal["objects", "within_strata", "strata"]
 StopReason = Literal["tolerance", "max_iterations", "time_limit", "exact"]
 WarningCode = Literal[
     "missing_pairs",
@@ -40,6 +41,10 @@ WarningCode = Literal[
     "repeats_differ",
     "indifferent_raters",
     "arbitrary_axes",
+    "poor_fit",
+    "far_from_map",
+    "shallow_objects",
+    "unequal_totals",
 ]
 
 
@@ -107,6 +112,19 @@ class Shepard:
 
 
 @dataclass(frozen=True)
+class Quality:
+    """How well the map's distances follow the data. What is not defined is null."""
+
+    spearman: float | None = part("The rank correlation of d with δ.")
+    r2: float | None = part("The squared correlation of d with δ̂, or 0 if they run against each other.")
+    neighbours: int | None = part("How many nearest objects count below: 10, or fewer on a small map.")
+    recall: float | None = part("The mean share of an object's nearest that are also nearest on the map.")
+    trustworthiness: float | None = part(
+        "Venna and Kaski's: 1 if an object's nearest on the map are its nearest in the data, 0.5 by chance."
+    )
+
+
+@dataclass(frozen=True)
 class FittedTransform:
     """Disparity against dissimilarity: at most 600 points, joined by straight lines. Neither list falls."""
 
@@ -156,9 +174,9 @@ class Permanova:
 
 @dataclass(frozen=True)
 class Dispersion:
-    """Whether categories differ in spread, as vegan's `betadisper` with centroids."""
+    """Whether categories differ in spread, as vegan's `betadisper`."""
 
-    f: float | None = part("The F of the objects' distances to their centroids.")
+    f: float | None = part("The F of the objects' distances to their `dispersion_centre`.")
     p: float | None = part("From `permutations`.")
 
 
@@ -173,6 +191,11 @@ class VariableFit:
     )
     p: float | None = part("Of `r2`, from `permutations`.", default=None)
     direction: Vector | None = part("For numbers: the unit vector along which they rise.", default=None)
+    permuted: Permuted | None = part(
+        "What the tests exchange: all `objects`, the objects `within_strata`, or whole `strata` for a "
+        "variable that is constant within each.",
+        default=None,
+    )
     centroids: list[Centroid] | None = part("For categories, in order of their names.", default=None)
     permanova: Permanova | None = part("On the dissimilarities.", default=None)
     dispersion: Dispersion | None = part("For categories, on the dissimilarities.", default=None)
@@ -209,7 +232,7 @@ class Stability:
 
 @dataclass(frozen=True)
 class Significance:
-    """The fit beside those to shuffled dissimilarities."""
+    """The fit beside those to shuffled dissimilarities, or to `points` shuffled within each column."""
 
     p: float = part("(1 + the replicates that fit as well) / (1 + `replicates`).")
     median_stress1: float = part("The replicates' median.")
@@ -267,6 +290,7 @@ class Embedding:
     outliers: Outliers | None = part("With loss=robust.", default=None)
     spectrum: Spectrum | None = part("With include=spectrum.", default=None)
     shepard: Shepard | None = part("With include=shepard.", default=None)
+    quality: Quality | None = part("With include=quality.", default=None)
     features: list[FeatureFit] | None = part("With include=features.", default=None)
     variables: list[VariableFit] | None = part("With include=variables.", default=None)
     dimension_scan: DimensionScan | None = part("With include=dimension_scan.", default=None)
@@ -284,6 +308,7 @@ class Evaluation:
 
     stress: Stress = part("How badly they fit the data.")
     point_stress: Vector = part("Each object's share of raw stress, in percent.")
+    quality: Quality | None = part("With include=quality.", default=None)
     variables: list[VariableFit] | None = part("With include=variables.", default=None)
     warnings: list[Notice] = part("What deserves a look.", default_factory=list)
 

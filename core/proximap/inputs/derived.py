@@ -21,7 +21,8 @@ from proximap.pairs.selection import filled, near_pairs, nearest_points, with_va
 from proximap.pairs.split import Split
 from proximap.runtime.run import Run
 
-WITHOUT_MATRIX = ("shepard", "variables", "features")  # The parts of a result that need no matrix of paths.
+# The parts of a result that need no matrix of paths.
+WITHOUT_MATRIX = ("shepard", "quality", "variables", "features")
 
 
 def selected(problem: Problem, run: Run) -> Problem:

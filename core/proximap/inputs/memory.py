@@ -46,6 +46,8 @@ def _statistics_bytes(data: Data, objects: Objects, size: int, options: Analysis
     if "features" in options.include and data.points is not None:
         columns = shape_of(data.points)[1]
         needed += columns * (8 * size + 1000 + 120 * axes) + min(32 * size * columns, MAX_THREADS * 2**24)
+    if "quality" in options.include:  # The ranks of a sample of pairs, and a block of rows.
+        needed += min(100 * size**2, 2**26) + 40 * size * axes
     if "variables" in options.include:
         texts = [variable.categories for variable in variables] + [data.groups]
         for categories in (list(set(column)) for column in texts if isinstance(column, list)):

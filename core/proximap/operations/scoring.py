@@ -1,9 +1,11 @@
 """Scoring coordinates that come from anywhere."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from proximap.analyses import in_time
+from proximap.analyses.quality import quality_of
 from proximap.analyses.shepard import shepard_of
 from proximap.analyses.variables import fits_of
 from proximap.arrays import Floats
@@ -11,6 +13,7 @@ from proximap.inputs.derived import derived
 from proximap.inputs.kinds import kind_of
 from proximap.inputs.problem import Problem
 from proximap.inputs.tasks import pairs_of, sample_of
+from proximap.objectives.base import Scored
 from proximap.objectives.stress import evaluation_of
 from proximap.operations.raters import of_objects, read_whole_map
 from proximap.options import AnalysisOptions
@@ -21,7 +24,7 @@ from proximap.runtime.run import Listener, Run
 def score(
     problem: Problem, coordinates: object, *, threads: int | None = None, progress: Listener | None = None
 ) -> Evaluation:
-    """The stress of any coordinates, and with include=variables their statistics.
+    """Return the stress of any coordinates, and the parts that the options `include`.
 
     Args:
         problem: From `prepare`.
@@ -33,20 +36,28 @@ def score(
     with Run(threads, progress) as run:
         with run.stage("distances", 0, 0):
             problem = derived(problem, run)
-        if not (isinstance(options := problem.options, AnalysisOptions) and "variables" in options.include):
-            return replace(_evaluation(problem, checked, run), warnings=[*problem.notices])
+        options = problem.options
+        if not (isinstance(options, AnalysisOptions) and options.include):
+            scored = kind_of(problem).scored(problem, checked, run)
+            return replace(_evaluation(problem, scored, checked, run), warnings=[*problem.notices])
         with run.stage("score", 0, 0.3):
-            if not (problem.panel or sample_of(problem)):  # The score and the tests share one matrix.
+            if not (problem.panel or sample_of(problem)):  # The score and the parts share one matrix.
                 problem = replace(problem, pairs=pairs_of(problem, run), cloud=None)
-            evaluation = _evaluation(problem, checked, run)
+            scored = kind_of(problem).scored(problem, checked, run)
+            evaluation = _evaluation(problem, scored, checked, run)
         with run.stage(None, 0.3, 1):
-            fits = partial(fits_of, problem, problem.pairs, checked[: problem.size], options, run)
-            parts = in_time({"variables": fits}, options, run)
+            analyses: dict[str, Callable[[], object]] = {
+                "quality": partial(quality_of, problem, problem.pairs, scored, checked, run),
+                "variables": partial(fits_of, problem, problem.pairs, checked[: problem.size], options, run),
+            }
+            parts = in_time(
+                {name: analyses[name] for name in analyses if name in options.include}, options, run
+            )
     return replace(evaluation, **parts | {"warnings": problem.notices + parts["warnings"]})
 
 
-def _evaluation(problem: Problem, coordinates: Floats, run: Run) -> Evaluation:
-    evaluation = evaluation_of(kind_of(problem).scored(problem, coordinates, run), coordinates, run)
+def _evaluation(problem: Problem, scored: Scored, coordinates: Floats, run: Run) -> Evaluation:
+    evaluation = evaluation_of(scored, coordinates, run)
     return of_objects(evaluation, problem.panel) if problem.panel else evaluation
 
 

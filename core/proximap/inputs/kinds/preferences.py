@@ -30,7 +30,7 @@ from proximap.solvers.task import Task
 FIELD = "preferences"
 # The options that apply, beside those of the solver.
 READING = ("missing_values", "negatives", "similarity", "similarity_max", "transform", "ties")
-EXTRAS = ("shepard", "variables")
+EXTRAS = ("shepard", "quality", "variables")
 
 
 def _unpack(data: Data) -> tuple[Data, Objects]:
