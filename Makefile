@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# How many processes run the tests. With 0, pytest runs them itself.
+PROCESSES ?= auto
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
@@ -8,7 +10,7 @@ serve: .venv/has-service
 	$(BIN)/proximap serve $(ARGS)
 
 test: .venv/has-test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses $(PROCESSES) --dist loadfile $(ARGS)
 
 lint: .venv/has-test .venv/has-ci
 	$(BIN)/ruff check .

@@ -4,7 +4,23 @@ from pathlib import Path
 
 import pytest
 
+import proximap
+from proximap.runtime.machine import usable_cores
+
 ROOT = Path(__file__).parent.parent
+MOST_PROCESSES = 8
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Run one process more than there are cores, since many tests wait for a service or a timeout."""
+    return min(usable_cores() + 1, MOST_PROCESSES)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """Compile the kernels before the test processes start, or each of them would."""
+    proximap.warm_up()
 
 
 @pytest.fixture(scope="session")
