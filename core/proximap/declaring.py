@@ -76,6 +76,7 @@ class OptionType:
     choices: tuple[str, ...]  # Empty if any value will do.
     is_list: bool
     is_optional: bool
+    has_gaps: bool  # Whether an item of the list may be None.
 
 
 @cache
@@ -85,8 +86,10 @@ def option_type(declared: Field[Any]) -> OptionType:
         kind = get_args(kind)[0]
     if is_list := get_origin(kind) is tuple:
         kind = get_args(kind)[0]
+    if has_gaps := get_origin(kind) in (Union, UnionType):
+        kind = get_args(kind)[0]
     choices = get_args(kind)
-    return OptionType(str if choices else kind, choices, is_list, is_optional)
+    return OptionType(str if choices else kind, choices, is_list, is_optional, has_gaps)
 
 
 def _checked(declared: Field[Any], value: Any) -> Any:
@@ -110,6 +113,8 @@ def _checked(declared: Field[Any], value: Any) -> Any:
 
 
 def _converted(name: str, kind: OptionType, value: Any) -> Any:
+    if value is None and kind.has_gaps:
+        return None
     is_bool = isinstance(value, bool | np.bool_)
     if kind.choices:
         fits, wanted = isinstance(value, str) and value in kind.choices, f"one of {', '.join(kind.choices)}"
@@ -121,7 +126,7 @@ def _converted(name: str, kind: OptionType, value: Any) -> Any:
         fits, wanted = isinstance(value, Integral) and not is_bool, "a whole number"
     else:
         fits = isinstance(value, Real) and not is_bool and abs(cast(float, value)) <= sys.float_info.max
-        wanted = "a finite number"
+        wanted = "a finite number or null" if kind.has_gaps else "a finite number"
     if not fits:
         raise InputError(f"`{name}` must be {wanted}, not {quoted(value)}.", field=name)
     return kind.scalar(value)

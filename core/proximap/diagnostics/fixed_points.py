@@ -9,25 +9,26 @@ from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.objectives.robust import under_loss
 from proximap.objectives.stress import in_map_units
-from proximap.pairs.base import PairSet
-from proximap.pairs.graph import scatters_of
 from proximap.results import Notice
 from proximap.runtime.layout import by_axis, by_object
 from proximap.solvers import moves
-from proximap.solvers.orientation import displacements, spans
+from proximap.solvers.box import Box
+from proximap.solvers.orientation import displacements
 from proximap.solvers.outcome import Outcome
-from proximap.solvers.sides import free_groups, mirrored
+from proximap.solvers.sides import RESIDUALS, Planes, free_groups, mirrored
 
-RESIDUALS = 10  # Noise alone can favour one of two maps by so many squared residuals.
 FAR = 0.1  # Two maps differ if some object moves by this share of the radius.
 NOTABLE_GAIN, NOTABLE_MOVE = 0.1, 0.02  # Of the stress and of the radius, once the fixed points are let go.
-SAMPLE = 256  # Of many points, so many fixed and so many free ones are looked at.
+NOTABLE_RATIO = 0.15  # A size that is off by this share is a conflict, whatever else the stress holds.
+# Of many points so many are looked at. A map that was fitted to all is not the best for a sample, which may
+# gain this share of its stress without any conflict.
+SAMPLE, BY_SAMPLING = 1024, 0.05
 
 
 def check_mirror(solved: Solved) -> Notice | None:
     if not (fixed := solved.problem.fixed) or not len(fixed.free) or solved.problem.initial is not None:
         return None
-    if not len(loose := _unsettled(solved.problem.pairs, fixed)):
+    if not len(loose := _unsettled(solved, fixed)):
         loose = _mirror_fits(solved, fixed)
     if not len(loose):
         return None
@@ -36,38 +37,58 @@ def check_mirror(solved: Solved) -> Notice | None:
         "mirror_ambiguous",
         f"The fixed points that hold {solved.names(loose)} are too few, or lie about in one "
         f"{('place', 'line', 'plane')[min(dimensions, 3) - 1]}, so a mirror image fits as well. Fix at least "
-        f"{dimensions + 1} that are spread in every direction, or choose the side with an `initial` map.",
+        f"{dimensions + 1} that are spread in every direction, or choose the side with `box_min`, "
+        "`box_max` or an `initial` map.",
     )
 
 
-def _unsettled(pairs: PairSet | None, fixed: Fixed) -> Integers:
-    """The free objects of each connected group whose fixed partners do not span the dimensions."""
-    if not spans(fixed.positions):
-        return fixed.free
-    if pairs is None or not pairs.missing or pairs.known > MOST_PAIRS:
-        return fixed.free[:0]
-    ends = np.hstack([block[:2] for block in pairs.edges()])
-    is_fixed = fixed.mask[ends]
-    groups = free_groups(pairs, fixed)
-    holders, held = np.where(is_fixed[0], ends, ends[::-1])[:, is_fixed[0] != is_fixed[1]]
-    numbers, counts = np.unique(groups[held], return_counts=True)
+def _unsettled(solved: Solved, fixed: Fixed) -> Integers:
+    """The free objects of each group whose fixed partners lie in a plane, unless the box picks its side."""
+    groups, holders, held = _holders(solved, fixed)
+    numbers, counts = np.unique(held, return_counts=True)
     if not len(numbers):
         return fixed.free
-    positions = fixed.rows()[holders[np.argsort(groups[held])]]
-    widths = np.linalg.eigvalsh(scatters_of(positions - positions[0], counts)[2])
-    return fixed.free[~np.isin(groups[fixed.free], numbers[widths[:, 0] > 1e-12 * widths[:, -1]])]
+    planes = Planes.through(fixed.rows()[holders[np.argsort(held)]], counts)
+    has_holders = np.isin(groups[fixed.free], numbers)
+    objects = fixed.free[has_holders]
+    own = numbers.searchsorted(groups[objects])
+    is_open = planes.lacking > 0
+    if box := Box.of(solved.options):
+        here = solved.result.coordinates[objects]
+        has_side = np.bincount(own, box.rules_out(planes.taking(own).images(here), here), len(numbers)) > 0
+        # About a line in space, a group can turn as well as flip.
+        is_open &= ~has_side | (planes.lacking > 1)
+    return np.union1d(objects[is_open[own]], fixed.free[~has_holders])
+
+
+def _holders(solved: Solved, fixed: Fixed) -> tuple[Integers, Integers, Integers]:
+    """Each object's group; and as parallel arrays, fixed objects and the groups that they hold."""
+    pairs = solved.problem.pairs
+    if pairs is None or not pairs.missing or pairs.known > MOST_PAIRS:
+        return np.zeros(fixed.size, np.int64), fixed.objects, np.zeros_like(fixed.objects)
+    ends, groups = np.hstack([block[:2] for block in pairs.edges()]), free_groups(pairs, fixed)
+    is_fixed = fixed.mask[ends]
+    holders, held = np.where(is_fixed[0], ends, ends[::-1])[:, is_fixed[0] != is_fixed[1]]
+    return groups, holders, groups[held]
 
 
 def _mirror_fits(solved: Solved, fixed: Fixed) -> Integers:
     model, objects, coordinates = _inspected(solved, fixed)
-    held = Fixed.of(np.where(fixed.mask[objects, None], coordinates, np.nan))
+    held = _held(fixed, objects, coordinates)
     if not solved.result.converged or not held or (image := mirrored(coordinates, held)) is None:
         return objects[:0]
     own, other = (_descended(model, start, held, solved) for start in (coordinates, image))
     moved = np.linalg.norm(by_object(own.points - other.points, len(objects)), axis=1)
     if other.stress - own.stress > RESIDUALS * noise_of(model.pairs, own.stress, len(own.points)):
         return objects[:0]
-    return objects.compress(moved > FAR * np.sqrt(coordinates.var(axis=0).sum()))
+    is_loose = moved > FAR * np.sqrt(coordinates.var(axis=0).sum())
+    if (box := Box.of(solved.options)) and is_loose.any():
+        here = solved.result.coordinates[objects]
+        unit = np.sqrt(here.var(axis=0).sum() / coordinates.var(axis=0).sum())
+        images = here + unit * (by_object(other.points, len(objects)) - coordinates)
+        groups = free_groups(model.pairs, held)
+        is_loose &= ~np.isin(groups, groups[is_loose & box.rules_out(images, here)])
+    return objects.compress(is_loose)
 
 
 def check_conflict(solved: Solved) -> Notice | None:
@@ -82,11 +103,15 @@ def check_conflict(solved: Solved) -> Notice | None:
     model, objects, coordinates = _inspected(solved, fixed)
     if not model.pairs.norm:
         return None
+    # What the free objects gain outside a box, or by suiting a sample, is not the fixed points' doing.
+    if (is_sample := len(objects) < fixed.size) or Box.of(solved.options):
+        settled = _descended(model, coordinates, _held(fixed, objects, coordinates), solved)
+        coordinates = by_object(settled.points, len(objects))
     released = _descended(model, coordinates, None, solved)
     held, stress = np.flatnonzero(fixed.mask[objects]), released.trace[0].stress
     noise = noise_of(model.pairs, released.stress, len(released.points))
     from_noise = (2 * RESIDUALS + 3 * coordinates[held].size) * noise
-    if stress - released.stress < max(from_noise, NOTABLE_GAIN * stress):
+    if stress - released.stress < from_noise:
         return None
     wanted = by_object(released.points, len(objects))[held]
     if not wanted.var(axis=0).any():
@@ -97,9 +122,12 @@ def check_conflict(solved: Solved) -> Notice | None:
         else float(np.sqrt(coordinates[held].var(axis=0).sum() / wanted.var(axis=0).sum()))
     )
     moved = displacements(coordinates[held], wanted)
-    if abs(ratio - 1) > np.clip(moved.max(), NOTABLE_MOVE, 0.5):
+    # Data of many dimensions has so much stress of its own that a wrong unit adds only a small share.
+    is_notable = stress - released.stress >= (NOTABLE_GAIN + BY_SAMPLING * is_sample) * stress
+    is_resized = abs(ratio - 1) > max(NOTABLE_RATIO, 2 * np.median(moved))
+    if is_resized or (is_notable and abs(ratio - 1) > np.clip(moved.max(), NOTABLE_MOVE, 0.5)):
         finding = f"they lie about {ratio:.2g} times as far apart as the data would put them"
-    elif moved.max() > NOTABLE_MOVE:
+    elif is_notable and moved.max() > NOTABLE_MOVE:
         worst = np.argsort(-moved)[: np.count_nonzero(moved > moved.max() * 0.7)]
         finding = f"the data would put {solved.names(objects[held[worst]])} elsewhere"
     else:
@@ -122,13 +150,24 @@ def _inspected(solved: Solved, fixed: Fixed) -> tuple[Model, Integers, Floats]:
     model, objects, cloud = solved.task.model, np.arange(fixed.size), solved.task.cloud
     if model is None:
         assert cloud is not None
-        objects = np.concatenate([each[:: len(each) // SAMPLE + 1] for each in (fixed.objects, fixed.free)])
+        most = SAMPLE - min(len(fixed.objects), len(fixed.free), SAMPLE // 2)
+        objects = np.concatenate(
+            [
+                each[np.linspace(0, len(each) - 1, min(len(each), most), dtype=int)]
+                for each in (fixed.objects, fixed.free)
+            ]
+        )
         model = Model(cloud.dense(objects, solved.run))
     points = in_map_units(solved.result.coordinates[objects], model.pairs.length)
     size = model.transformed.fit(points).size if model.transformed else 1.0
     if (robust := solved.solution.robust) and not model.transformed:
         model = under_loss(model, robust.scale, model, points)
     return model, objects, size * by_object(points, len(objects))
+
+
+def _held(fixed: Fixed, objects: Integers, coordinates: Floats) -> Fixed | None:
+    """The fixed ones among `objects`, at their places in `coordinates`."""
+    return Fixed.of(np.where(fixed.mask[objects, None], coordinates, np.nan))
 
 
 def _descended(model: Model, start: Floats, fixed: Fixed | None, solved: Solved) -> Outcome:

@@ -6,13 +6,14 @@ from proximap.analyses.solved import Solved
 from proximap.diagnostics.evidence import MOST_PAIRS, noise_of
 from proximap.kernels.visits import Visit
 from proximap.objectives.stress import in_map_units
-from proximap.pairs.graph import entries_of, scatters_of
+from proximap.pairs.graph import entries_of
 from proximap.pairs.listed import as_listed
 from proximap.results import Notice
 from proximap.solvers import moves
-from proximap.solvers.sides import has_only_fixed_partners
+from proximap.solvers.box import Box
+from proximap.solvers.sides import MOST_DIMENSIONS, Planes, has_only_fixed_partners
 
-MOST_PARTNERS, MOST_DIMENSIONS = 64, 3
+MOST_PARTNERS = 64
 RESIDUALS = 4  # Noise alone can favour one side by so many squared residuals.
 FAR = 0.25  # The two places of an object matter if they are this share of the radius apart.
 
@@ -36,10 +37,8 @@ def check(solved: Solved) -> Notice | None:
     neighbours = (model.transformed or as_listed(pairs)).neighbours(points)
     size = model.transformed.fit(points).size if model.transformed else 1.0
     partners = neighbours.partners[entries_of(neighbours, objects)]
-    centres, _, scatters = scatters_of(points[:, partners].T, neighbours.counts[objects])
-    normals, here = np.linalg.eigh(scatters)[1][:, :, 0], points[:, objects].T
-    mirrored = points.copy()
-    mirrored[:, objects] = (here - 2 * normals * ((here - centres) * normals).sum(axis=1, keepdims=True)).T
+    here, mirrored = points[:, objects].T, points.copy()
+    mirrored[:, objects] = Planes.through(points[:, partners].T, neighbours.counts[objects]).images(here).T
     plan = Visit(settles=True, patience=50, tolerance=1e-8)
     stresses = size**2 * moves.visit(neighbours, points, mirrored, objects, objects, plan, solved.run)
 
@@ -48,6 +47,9 @@ def check(solved: Solved) -> Notice | None:
     fits = stresses <= result.point_stress[objects] * stress / 50 + RESIDUALS * noise
     radius = np.sqrt(points[:, : pairs.size].var(axis=1).sum())
     is_far = np.linalg.norm(mirrored[:, objects].T - here, axis=1) > FAR * radius
+    if box := Box.of(solved.options):
+        images = result.coordinates[0] + pairs.length * mirrored[:, objects].T
+        fits &= ~box.rules_out(images, result.coordinates[objects])
     if not len(loose := objects[fits & is_far]):
         return None
     return Notice(

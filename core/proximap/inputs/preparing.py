@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from proximap.errors import InputError
+from proximap.inputs.box import check_box
 from proximap.inputs.data import DATA_FIELDS, Data
 from proximap.inputs.extras import check_extras
 from proximap.inputs.kinds import kind_of
@@ -45,6 +46,7 @@ def prepare(
     if checked := _read_other_fields(data, problem):
         problem = replace(problem, checked=checked)
     kind_of(data).check(problem)
+    check_box(problem)
     check_extras(problem)
     return problem
 

@@ -12,7 +12,7 @@ from proximap.inputs.containers import Variable
 from proximap.inputs.matching import Objects
 from proximap.inputs.tables import read_map
 from proximap.objectives.fixed import Fixed
-from proximap.options import ModelOptions
+from proximap.options import ModelOptions, Options, solver_options
 from proximap.pairs.base import PairSet
 from proximap.pairs.cloud import Cloud
 from proximap.pairs.network import Network
@@ -48,8 +48,10 @@ class Problem:
         sizes = {part.size for part in (self.pairs, self.cloud, self.network) if part is not None}
         sizes |= {member.size for member in self.sources.members} if self.sources else set()
         sizes |= {self.panel.preferences.objects} if self.panel else set()
-        shape = (self.size, getattr(self.options, "dimensions", None))
-        if sizes != {self.size} or (self.initial is not None and np.shape(self.initial) != shape):
+        # Only a solve starts from `initial`, and options that are not for one have no `dimensions`.
+        initial = self.initial if isinstance(self.options, Options) else None
+        shape = (self.size, solver_options(self.options).dimensions)
+        if sizes != {self.size} or (initial is not None and np.shape(initial) != shape):
             raise InputError("The parts of this problem do not fit each other. Make it with `prepare`.")
 
     @property

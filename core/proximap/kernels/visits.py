@@ -57,14 +57,23 @@ def _squared_gap(a: Reals, b: Reals) -> float:
 
 
 @routine
-def _settle(row: Row, partners: Reals, scratch: Reals, plan: Visit, to_beat: float) -> float:
+def _within(value: float, low: float, high: float) -> float:
+    return low if value < low else high if value > high else value
+
+
+@routine
+def _settle(row: Row, partners: Reals, scratch: Reals, plan: Visit, limits: Floats, to_beat: float) -> float:
     """Run downhill from TRIAL, making BEST any place that beats `to_beat`. Returns the best stress.
 
     Geometric steps are lengthened by the Barzilai-Borwein rule, which is fast because it lets stress rise
-    a little at times. A step that rises more is shortened.
+    a little at times. A step that rises more is shortened, and one that passes `limits` ends on them.
     """
     best, trial, gradient = scratch[BEST], scratch[TRIAL], scratch[GRADIENT]
     last, last_gradient = scratch[LAST], scratch[LAST_GRADIENT]
+    for axis in range(len(trial)):
+        # Reflected, not clipped: partners on a limit, such as a ceiling, exert no force away from it.
+        low, high = limits[0, axis], limits[1, axis]
+        trial[axis] = _within(_within(trial[axis], low, high) * 2 - trial[axis], low, high)
     basin = _squared_gap(trial, best) / 16  # A run that comes this near is heading for the known minimum.
     stress, ceiling, length = np.inf, np.inf, 0.0
     for step in range(plan.patience):
@@ -96,7 +105,7 @@ def _settle(row: Row, partners: Reals, scratch: Reals, plan: Visit, to_beat: flo
         else:
             length = max(length / 4, 1 / weight_sum)
         for axis in range(len(trial)):
-            trial[axis] = last[axis] - length * last_gradient[axis]
+            trial[axis] = _within(last[axis] - length * last_gradient[axis], limits[0, axis], limits[1, axis])
     return to_beat
 
 
@@ -130,13 +139,15 @@ def visit(
     objects: Integers,
     seeds: Integers,
     plan: Visit,
+    limits: Floats,
     scratch: Reals,
     gathered: Reals,
     stresses: Floats,
 ) -> None:
     """Move each of `objects` in `movers`, against `references`: the same array if they are to move in turn.
 
-    The stress of an object that settles or restarts goes to `stresses`.
+    The stress of an object that settles or restarts goes to `stresses`. Such an object keeps within
+    `limits`, whose two rows are the lowest and the highest coordinate on each axis.
     """
     best, trial, gradient = scratch[BEST], scratch[TRIAL], scratch[GRADIENT]
     for turn, i in enumerate(objects):
@@ -167,13 +178,13 @@ def visit(
                 best[axis] = trial[axis] = best[axis] - gradient[axis] / weight_sum
         stress, state, restarts = np.inf, np.uint64(seeds[turn]), plan.restarts
         if plan.settles:
-            stress = _settle(row, partners, scratch, plan, stress)
+            stress = _settle(row, partners, scratch, plan, limits, stress)
         elif plan.restarts:
             stress, weight_sum = _local_stress(row, partners, best, gradient)
             restarts *= stress >= plan.good_enough * weight_sum
         for restart in range(restarts):
             state = _restart(row, partners, trial, 64 if restart % 2 else 1, state)
-            stress = _settle(row, partners, scratch, plan, stress)
+            stress = _settle(row, partners, scratch, plan, limits, stress)
         stresses[turn] = stress
         for axis in range(len(best)):
             movers[axis, i] = best[axis]

@@ -11,6 +11,7 @@ from proximap.options import Options
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
 from proximap.solvers import robust
+from proximap.solvers.box import Box, within
 from proximap.solvers.framing import Frame, ready_start
 from proximap.solvers.outcome import Found, Minimiser, as_it_is
 from proximap.solvers.starts import ABSURD
@@ -23,16 +24,19 @@ def solve_by(minimise: Minimiser, task: Task, run: Run, slack: float = ABSURD) -
     frame = Frame.of(task, run)
     model = replace(task.model, fixed=frame.fixed)
     initial = None if (given := frame.initial) is None else ready_start(given, model, slack, run)
-    minimise = partial(minimum, minimise)
+    minimise = partial(minimum, within(Box.in_frame(frame), minimise))
     if task.options.loss == "robust":
         minimise = partial(robust.minimise, minimise)
     return solution_of(minimise(model, initial, task.options, run), frame, run)
 
 
 def solution_of(found: Found, frame: Frame, run: Run) -> Solution:
-    best = found.best
+    best, task = found.best, frame.task
+    coordinates = frame.outward(by_object(best.points, task.size))
+    if task.fixed and (box := Box.of(task.options)):  # The change of units rounds.
+        coordinates = box.clipped(coordinates, task.fixed)
     return Solution(
-        coordinates=frame.outward(by_object(best.points, frame.task.size)),
+        coordinates=coordinates,
         trace=best.scaled_trace(run.stress_unit),
         iterations=best.iterations,
         stop_reason="time_limit" if run.timed_out else best.stop_reason,

@@ -179,12 +179,15 @@ def visit(
     seeds: Integers,
     plan: Visit,
     run: Run,
+    limits: Floats | None = None,
 ) -> Floats:
     """Move `objects`, and return the stress of each where it is known.
 
     If `movers` is `references` they move in turn. Otherwise none sees another move, and threads share them.
+    `limits` are the lowest and the highest coordinates at which an object may settle, as two rows.
     """
     stresses, widest = np.empty(len(objects)), int(neighbours.counts.max())
+    limits = np.repeat([[-np.inf], [np.inf]], len(references), axis=1) if limits is None else limits
 
     def move(block: tuple[int, int]) -> None:
         part = slice(*block)
@@ -199,6 +202,7 @@ def visit(
             objects[part],
             seeds[part],
             plan,
+            limits,
             scratch,
             gathered,
             stresses[part],

@@ -20,11 +20,12 @@ def place(
     run: Run,
     starts: Reals | None = None,
     loss_scale: float = math.inf,
+    limits: Floats | None = None,
 ) -> tuple[Floats, Floats]:
     """A position and its stress for each row of dissimilarities to `references`, all in map units.
 
     Without `starts`, an object starts at its nearest reference. All draw the same random numbers for their
-    restarts, so the place of one does not depend on the others.
+    restarts, so the place of one does not depend on the others. `limits` are as in `visit`.
     """
     count, columns = wanted.shape
     rows = np.ascontiguousarray(wanted, references.dtype)
@@ -35,7 +36,7 @@ def place(
     neighbours = rows_as_neighbours(rows, weights, 1.0, columns, on_map=False)._replace(loss_scale=loss_scale)
     seeds = np.ones(count, np.int64)
     stresses = visit(
-        neighbours, references, movers, np.arange(count), seeds, plan._replace(settles=True), run
+        neighbours, references, movers, np.arange(count), seeds, plan._replace(settles=True), run, limits
     )
     return by_object(movers, count), stresses
 

@@ -1,14 +1,58 @@
 """Fixed points that lie about in a line or plane, and the side of it that free objects take."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.objectives.fixed import Fixed
 from proximap.pairs.base import PairSet
-from proximap.pairs.graph import components
+from proximap.pairs.graph import components, scatters_of
 from proximap.solvers.orientation import centred
 
 FLAT, ROUGHLY_FLAT = 0.1, 0.5  # How thick a layer of fixed points may be, beside the whole map.
+RESIDUALS = 10  # Noise alone can favour one of two maps by so many squared residuals.
+MOST_DIMENSIONS = 3  # Above so many, no plane is fitted to each object's own partners.
+
+
+class Planes(NamedTuple):
+    """For each of several sets of points, the line or plane that fits it best."""
+
+    centres: Floats
+    axes: Floats  # Each set's principal axes as columns, the plane's normal first.
+    variances: Floats  # Of the points along each of those.
+
+    @classmethod
+    def through(cls, positions: Floats, counts: Integers) -> Self:
+        """For runs of `counts` rows."""
+        if len(counts) == 1:  # It may be a whole large map, and this way takes no matrix for each point.
+            offsets = centred(positions)
+            return cls.of(positions.mean(axis=0)[None], (offsets.T @ offsets)[None] / len(positions))
+        centres, _, scatters = scatters_of(positions - positions[0], counts)
+        return cls.of(centres + positions[0], scatters / counts[:, None, None])
+
+    @classmethod
+    def of(cls, centres: Floats, covariances: Floats) -> Self:
+        variances, axes = np.linalg.eigh(covariances)
+        return cls(centres, axes, variances.clip(0))
+
+    @property
+    def lacking(self) -> Integers:
+        """How many dimensions each set does not span."""
+        return np.asarray(self._is_null.sum(axis=1))
+
+    def taking(self, sets: Integers) -> Self:
+        return type(self)(*(part[sets] for part in self))
+
+    def images(self, points: Floats) -> Floats:
+        """Each point mirrored in its own set's plane, and along any other axis that the set does not span."""
+        is_flipped = self._is_null | (np.arange(points.shape[1]) == 0)
+        heights = np.vecmat(points - self.centres, self.axes) * is_flipped
+        return np.asarray(points - 2 * np.matvec(self.axes, heights))
+
+    @property
+    def _is_null(self) -> np.ndarray:
+        return np.asarray(self.variances <= 1e-12 * self.variances[:, -1:])
 
 
 def free_groups(pairs: PairSet, fixed: Fixed) -> Integers:

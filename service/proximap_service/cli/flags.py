@@ -86,6 +86,7 @@ def _option_flag(declared: Field[Any], prefix: str = "") -> click.Option:
     if declared.default not in (None, ()):
         description += f"  [default: {declared.default}]"
     metavar = f"[{'|'.join(kind.choices)}]" if kind.choices else "TEXT" if kind.scalar is str else "NUMBER"
+    metavar = f"{metavar}|null,..." if kind.has_gaps else metavar
     return click.Option([name], metavar=metavar, multiple=kind.is_list, help=description)
 
 

@@ -12,6 +12,7 @@ from proximap_service.formats.unknown import unknown_name
 Query = Sequence[tuple[str, str]]  # Names and values, in their order.
 
 BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
+GAPS = ("", "null", "none")  # As clients write a null item of a list.
 
 
 def read_query(query: Query, *declarations: type[Declared]) -> list[dict[str, Any]]:
@@ -28,7 +29,10 @@ def read_query(query: Query, *declarations: type[Declared]) -> list[dict[str, An
 def _value(declared: Field[Any], texts: list[str]) -> Any:
     kind = option_type(declared)
     if kind.is_list:
-        return [_scalar(kind.scalar, item) for item in (texts[0].split(",") if len(texts) == 1 else texts)]
+        items = texts[0].split(",") if len(texts) == 1 else texts
+        return [
+            None if kind.has_gaps and item.lower() in GAPS else _scalar(kind.scalar, item) for item in items
+        ]
     if len(texts) > 1:
         raise InputError(f"`{declared.name}` is given twice. Keep one.", field=declared.name)
     return _scalar(kind.scalar, texts[0])

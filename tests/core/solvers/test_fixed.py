@@ -233,3 +233,19 @@ class TestWarnings:
         square = squareform(site[1])
         square[:20, :20] = square[20:, 20:] = np.nan
         assert codes(embed(square, fixed=first_fixed(site[0], 20))) == ["missing_pairs"]
+
+
+@pytest.mark.parametrize("held", [300, 5900])
+def test_many_points_conflict_with_the_map_of_another_metric_and_not_with_their_own(random, held):
+    points = random.normal(size=(6, 32))[random.integers(6, size=6000)] + random.normal(0, 0.7, (6000, 32))
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    fixed = np.full((6000, 2), np.nan)
+    fixed[:held] = embed(points=points[:held], metric="cosine").coordinates
+    assert "fixed_conflict" in codes(embed(points=points, fixed=fixed))
+    assert "fixed_conflict" not in codes(embed(points=points, fixed=fixed, metric="cosine"))
+
+
+def test_a_sample_of_many_dimensions_is_no_conflict(random):
+    points, fixed = random.normal(size=(6000, 8)) + 1, np.full((6000, 2), np.nan)
+    fixed[:5900] = embed(points=points[:5900], metric="cosine").coordinates
+    assert "fixed_conflict" not in codes(embed(points=points, fixed=fixed, metric="cosine"))

@@ -14,6 +14,7 @@ from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
 from proximap.solvers.auto import around_fixed, strategy
 from proximap.solvers.auto.precise import NEARLY_EXACT
+from proximap.solvers.box import Box, within
 from proximap.solvers.framing import Frame, ready_start
 from proximap.solvers.iterative import minimum
 from proximap.solvers.outcome import Found, as_it_is
@@ -59,6 +60,7 @@ def _with_fixed(chosen: Integers, weights: Floats | None, fixed: Fixed) -> tuple
 def minimise(cloud: Cloud, frame: Frame, run: Run) -> Found:
     """In units of the cloud's extent."""
     options, initial, fixed = frame.task.options, frame.initial, frame.fixed
+    box = Box.in_frame(frame)
     with run.stage("landmarks", 0, 0.05):
         chosen, weights = choose(cloud, options.seed, run)
         if fixed:
@@ -72,7 +74,7 @@ def minimise(cloud: Cloud, frame: Frame, run: Run) -> Found:
         run.stress_unit *= growth
         model = Model(pairs, fixed=fixed and Fixed.of(fixed.rows()[chosen]))
         start = None if initial is None else ready_start(initial[chosen], model, strategy.SLACK, run)
-        found = minimum(around_fixed.minimise, model, start, options, run)
+        found = minimum(within(box, around_fixed.minimise), model, start, options, run)
     best = found.best
     precise = best.stress < NEARLY_EXACT * pairs.norm
     references = by_axis(by_object(best.points, len(chosen)), np.float64 if precise else np.float32)
@@ -84,7 +86,8 @@ def minimise(cloud: Cloud, frame: Frame, run: Run) -> Found:
         used, block = slice(WHEN_LATE if run.out_of_time() else None), coordinates[rows]
         free = ~fixed.mask[rows] if fixed else slice(None)
         if len(wanted := distances[free, used] * pairs.unit):
-            block[free] = place(wanted, None if weights is None else weights[used], references, plan, run)[0]
+            own = None if weights is None else weights[used]
+            block[free] = place(wanted, own, references, plan, run, limits=box.limits if box else None)[0]
         return block
 
     with run.stage("placement", 0.15, 1):
