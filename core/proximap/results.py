@@ -8,6 +8,7 @@ from proximap.options import Options
 
 # The second part is the array's form as JSON.
 Matrix = Annotated[Floats, list[list[float]]]
+MatrixWithGaps = Annotated[Floats, list[list[float | None]]]
 Matrices = Annotated[Floats, list[list[list[float]]]]
 VectorWithGaps = Annotated[Floats, list[float | None]]
 Vector = Annotated[Floats, list[float]]
@@ -334,13 +335,28 @@ class Alignment:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """A reason not to trust a new object's position."""
+
+    object: int = part("The new object's row, 0-based.")
+    code: WarningCode = part(
+        "`too_few_pairs`, `mirror_ambiguous` or `far_from_map`. The warning with this code says more."
+    )
+
+
+@dataclass(frozen=True)
 class Projection:
     """New objects on a map that stayed still."""
 
-    coordinates: Matrix = part("One row per new object.")
-    local_stress: Vector = part("Each new object's own raw stress.")
+    coordinates: MatrixWithGaps = part(
+        "One row per new object. They are null (NaN in Python) for one that has no distance."
+    )
+    local_stress: VectorWithGaps = part("Each new object's own raw stress; null if it has no distance.")
     warnings: list[Notice] = part("What deserves a look.")
     labels: list[str] | None = part("The new objects' names.", default=None)
+    doubtful: list[Doubt] = part(
+        "The positions not to trust, by object. One may appear with several codes.", default_factory=list
+    )
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,13 @@ import numpy as np
 from proximap.declaring import Declared
 from proximap.inputs.fields import DataField
 from proximap.inputs.memory import memory_needed
-from proximap.inputs.preparing import prepare
 from proximap.inputs.problem import Problem
 from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operation
 from proximap.projection.batch import check_form, place_points, project
 from proximap.projection.derived import uses_kept_pairs
-from proximap.projection.fixed_map import missing_part, read_fixed_map
+from proximap.projection.fixed_map import missing_part, read_fixed_map, source_of
 from proximap.projection.mapped_points import MappedPoints
-from proximap.projection.new_objects import Given, ValueOptions, read_points
+from proximap.projection.new_objects import Given, ProjectionOptions, read_points
 from proximap.results import Projection
 from proximap.runtime.run import Listener, Run
 
@@ -26,14 +25,17 @@ INDEX_BYTES = 200  # For each mapped point, while `NearCopies` is built.
 def _run(arguments: Arguments[Declared], threads: int | None, progress: Listener | None) -> Projection:
     given = {**arguments.values, **vars(arguments.options)}
     if stored := given.get("source"):
-        given["source"] = prepare(stored.data, stored.options, threads=threads)
+        given["source"] = source_of(stored.data, stored.options, threads)
     if "job" not in given:
         return project(**given, threads=threads, progress=progress)
-    check_form(given.get("distances"), given["points"], given.get("features"), vars(arguments.options))
+    chosen = check_form(
+        given.get("distances"), given["points"], given.get("features"), vars(arguments.options)
+    )
     sent = Given(given["points"], labels=given.get("labels"), features=given.get("features"))
     with Run(threads, progress) as run:
         mapped = given.get("mapped") or _made_ready(given["job"], given["embedding"], given["source"], run)
-        return place_points(mapped, read_points(sent, mapped.cloud, mapped.features, mapped.frame.fixed), run)
+        new = read_points(sent, mapped.cloud, mapped.features, mapped.frame.fixed)
+        return place_points(mapped, new, chosen, run)
 
 
 def _made_ready(job: EarlierJob, embedding: dict[str, Any], source: Problem, run: Run) -> MappedPoints:
@@ -120,7 +122,7 @@ PROJECT = Operation(
         ),
     },
     unnamed=("distances", "points"),
-    options=ValueOptions,
+    options=ProjectionOptions,
     result=Projection,
     cost=_cost,
     run=_run,

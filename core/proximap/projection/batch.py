@@ -1,6 +1,7 @@
 """Placing a batch of new objects, in blocks."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,22 +10,22 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs import values as rules
-from proximap.inputs.problem import Problem
 from proximap.objectives.weighting import POWERS
 from proximap.projection import new_objects, placers
 from proximap.projection.derived import Derivation, KeptPairs
 from proximap.projection.descent import DescentPlacer
-from proximap.projection.fixed_map import FixedMap, read_fixed_map
-from proximap.projection.gaps import Gaps, gaps_in, notices_of_gaps
+from proximap.projection.doubts import Evidence, doubts_of
+from proximap.projection.fixed_map import FixedMap, read_fixed_map, read_source
 from proximap.projection.mapped_points import MappedPoints
+from proximap.projection.misfit import Standard
 from proximap.projection.new_objects import NewObjects
 from proximap.results import Notice, Projection
 from proximap.runtime.run import Listener, Run, blocks
+from proximap.solvers.box import Box
 
-MIRRORED = "The map does not span all its dimensions, so a mirror image of a new position fits as well."
 NO_POINTS = (
     "New `points` need the mapped objects' points, and a result does not hold those. If the map was made "
-    "from points, name its job as `from_job` (in Python, give its problem as `source`). Or send `distances`."
+    "from points, name its job as `from_job` (in Python, give those points as `source`). Or send `distances`."
 )
 NOT_FROM_POINTS = "`points` can be placed only on a map that was made from points. Send `distances`."
 
@@ -40,12 +41,12 @@ def project(
     features: Any = None,
     labels: Any = None,
     weights: Any = None,
-    source: Problem | None = None,
+    source: Any = None,
     coordinates: Any = None,
     additive_constant: float | None = None,
     threads: int | None = None,
     progress: Listener | None = None,
-    **reading: Any,
+    **options: Any,
 ) -> Projection:
     """Place new objects on a map that stays fixed, each independently of the rest of the batch.
 
@@ -58,42 +59,49 @@ def project(
             points' by name. In counts, a feature that one side lacks is zero there.
         labels: The new objects' names, which the result repeats.
         weights: A table like `distances`, or one number for each mapped object. 0 leaves a pair out.
-        source: The problem that the map was solved from. New paths on a map of `shortest_paths` need it too.
+        source: What the map was made from: its `Problem`, its `Data`, or its one table, which is read as
+            `points` if the new objects are and otherwise as `distances`. A `Problem` is not checked again.
+            New paths on a map of `shortest_paths` need it too.
         coordinates: In place of `embedding`, bare positions. Without `source` they count as a ratio map.
         additive_constant: The result's field of that name, if a corrected classical map is given as
             `coordinates` and `source`.
         threads: The most cores to use; by default all, up to 8. The answer is the same for any number.
         progress: Called often with a `Progress`. It cancels the call by raising.
-        reading: `missing_values`, `negatives`, `similarity` and `similarity_max`, where the new `distances`
-            are to be read otherwise than the map's were.
+        options: `loss`, `loss_scale`, `box_min` and `box_max`; and for `distances`, `missing_values`,
+            `negatives`, `similarity` and `similarity_max`. Left out, each is the map's own.
     """
     given = new_objects.Given(distances if points is None else points, weights, labels, features)
     if (embedding is None) == (coordinates is None):
         raise InputError("Give the map as exactly one of `embedding` and `coordinates`.")
-    chosen = check_form(distances, points, features, reading)
+    onto = coordinates if embedding is None else embedding
+    chosen = check_form(distances, points, features, options)
+    if source is not None:
+        source = read_source(source, onto, as_points=points is not None, threads=threads)
     if points is not None and not (source and source.cloud):
         raise InputError(NOT_FROM_POINTS if source else NO_POINTS, field="points")
     with Run(threads, progress) as run:
-        fixed = read_fixed_map(
-            coordinates if embedding is None else embedding, source, additive_constant, run
-        )
+        fixed = read_fixed_map(onto, source, additive_constant, run)
         if points is None:
             new = new_objects.read_distances(given, chosen, fixed)
-            return _place_distances(fixed, new, KeptPairs.of(source, run) if source else None, run)
+            kept = KeptPairs.of(source, run) if source else None
+            return _place_distances(new_objects.placed_as(chosen, fixed), new, kept, run)
         assert source
         assert source.cloud
         new = new_objects.read_points(given, source.cloud, source.features, fixed)
-        return place_points(MappedPoints.of(fixed, source, run, use_all=weights is not None), new, run)
+        return place_points(
+            MappedPoints.of(fixed, source, run, use_all=weights is not None), new, chosen, run
+        )
 
 
-def check_form(distances: Any, points: Any, features: Any, reading: dict[str, Any]) -> dict[str, Any]:
-    """Refuse what does not go with the form of the new objects. Returns the reading options that are set."""
-    if "pairs" in reading:
+def check_form(distances: Any, points: Any, features: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """Refuse what does not go with the form of the new objects. Returns the options that are set."""
+    if "pairs" in options:
         raise InputError(new_objects.NO_PAIRS, field="pairs")
     if (distances is None) == (points is None):
         raise InputError("Give exactly one of `distances` and `points` for the new objects.")
-    if (chosen := new_objects.chosen_options(reading)) and points is not None:
-        raise InputError(f"`{min(chosen)}` applies only to `distances`.", field=min(chosen))
+    chosen = new_objects.chosen_options(options)
+    if (reading := chosen.keys() & new_objects.READING) and points is not None:
+        raise InputError(f"`{min(reading)}` applies only to `distances`.", field=min(reading))
     if features is not None and points is None:
         raise InputError("`features` names the columns of `points`, and this has none.", field="features")
     return chosen
@@ -101,12 +109,13 @@ def check_form(distances: Any, points: Any, features: Any, reading: dict[str, An
 
 def _place_distances(fixed: FixedMap, new: NewObjects, kept: KeptPairs | None, run: Run) -> Projection:
     frame = placers.Frame.of(fixed)
-    rows_of = _rows_from(new.table.__getitem__, new.weights, Derivation(fixed, kept, "distances"))
+    rows_of = _rows_from(new.table.__getitem__, new.weights, Derivation(fixed, kept))
     return _place(frame, _placer_for(frame, run), new, rows_of, run)
 
 
-def place_points(mapped: MappedPoints, new: NewObjects, run: Run) -> Projection:
-    frame = mapped.frame
+def place_points(mapped: MappedPoints, new: NewObjects, chosen: dict[str, Any], run: Run) -> Projection:
+    """`chosen` are the options that the request sets."""
+    frame = replace(mapped.frame, fixed=new_objects.placed_as(chosen, mapped.frame.fixed))
     if mapped.axes is not None:
         placer = placers.linear_placer(frame, mapped.cloud, mapped.axes, new.table)
     elif mapped.near_copies:
@@ -116,7 +125,7 @@ def place_points(mapped: MappedPoints, new: NewObjects, run: Run) -> Projection:
     weights = new.weights
     if mapped.weights is not None:
         weights = np.broadcast_to(mapped.weights, (len(new.table), len(frame.used)))
-    derivation = Derivation(frame.fixed, mapped.kept, "points")
+    derivation = Derivation(frame.fixed, mapped.kept)
     return _place(frame, placer, new, _rows_from(mapped.distances_of(new.table), weights, derivation), run)
 
 
@@ -141,30 +150,38 @@ def _placer_for(frame: placers.Frame, run: Run) -> placers.Placer:
 def _place(
     frame: placers.Frame, placer: placers.Placer, new: NewObjects, rows_of: RowsOf, run: Run
 ) -> Projection:
-    (size, dimensions), used = frame.fixed.coordinates.shape, len(frame.used)
+    (size, dimensions), used, count = frame.fixed.coordinates.shape, len(frame.used), len(new.table)
     unit = frame.length ** (2 - POWERS.get(frame.fixed.options.weighting, 0)) * size / used
+    coordinates, local_stress = np.full((count, dimensions), np.nan), np.full(count, np.nan)
+    evidence, standard = Evidence.of(count), Standard(frame)
 
-    def place_block(block: tuple[int, int]) -> tuple[Floats, Floats, Gaps]:
-        rows, weights = rows_of(part := slice(*block))
+    def place_block(block: tuple[int, int]) -> None:
+        (rows, weights), objects = rows_of(slice(*block)), np.arange(*block)
+        evidence.known[objects] = known = used - np.isnan(rows).sum(axis=1) if np.isnan(rows.min()) else used
+        if not np.all(known):
+            kept = np.flatnonzero(known)
+            rows, weights, objects = rows[kept], None if weights is None else weights[kept], objects[kept]
+        if not len(objects):
+            return
         largest = np.ones(len(rows))
         if weights is not None:
             largest = weights.max(axis=1)
             weights = weights / largest[:, None]
         if rules.largest_of(rows) > 1e120 * frame.length:
             raise InputError("The new objects lie over 1e120 times the map's size away. Use one unit.")
-        gaps = gaps_in(rows, frame.coordinates, part.start)
-        positions, stresses = placer(rows, weights, part)
+        placed = placer(rows, weights, objects)
+        coordinates[objects] = placed.positions * frame.length + frame.origin
         with np.errstate(over="ignore"):
-            return positions * frame.length + frame.origin, stresses * unit * largest, gaps
+            local_stress[objects] = placed.stresses * unit * largest
+        evidence.is_mirrored[objects] = placed.is_mirrored
+        evidence.is_far[objects] = standard.are_far(placed, weights, evidence.known[objects])
 
-    positions, stresses, gaps = zip(
-        *run.map(place_block, blocks(len(new.table), used, 2e5), counts=True), strict=True
-    )
-    if not np.isfinite(local_stress := np.concatenate(stresses)).all():
+    run.map(place_block, blocks(count, used, 2e5), counts=True)
+    if not np.isfinite(local_stress[evidence.known > 0]).all():
         raise InputError("The new objects' stress overflows. Use a larger unit, or smaller `weights`.")
-    notices = [*new.notices, *notices_of_gaps(gaps, dimensions)]
-    if not frame.spans:
-        notices.append(Notice("mirror_ambiguous", MIRRORED))
+    if box := Box.of(frame.fixed.options):  # The change of units rounds.
+        coordinates = box.clipped(coordinates)
+    doubtful, notices = doubts_of(evidence, used, dimensions, new.labels)
     if used < size:
         notices.append(Notice("sampled", f"`local_stress` is estimated from {used} mapped objects."))
-    return Projection(np.concatenate(positions), local_stress, notices, new.labels)
+    return Projection(coordinates, local_stress, [*new.notices, *notices], new.labels, doubtful)

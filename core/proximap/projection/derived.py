@@ -20,7 +20,6 @@ from proximap.pairs.listed import Listed, as_listed
 from proximap.pairs.network import Network
 from proximap.pairs.selection import ROUNDING, is_too_far, kth_smallest, neighbour_radii
 from proximap.projection.fixed_map import FixedMap
-from proximap.projection.gaps import refuse_empty_rows
 from proximap.runtime.run import Run
 
 NO_SOURCE = (
@@ -69,20 +68,18 @@ class KeptPairs:
 class Derivation:
     fixed: FixedMap
     kept: KeptPairs | None  # None if the map's data is not at hand.
-    field: str  # The new objects'.
 
     def __call__(self, rows: Floats, weights: Floats | None, first: int) -> tuple[Floats, Floats | None]:
         """A block's final dissimilarities and weights. `first` is the number of its first row."""
         options = self.fixed.options
+        is_empty = np.isnan(rows).all(axis=1, keepdims=True)
         direct = rows = self._near(rows)
         if options.missing_distance is None:
-            fault = f"is not below the map's `max_distance`, {options.max_distance}, nor is any of its row."
-            refuse_empty_rows(~np.isnan(rows), self.field, fault, first)
             self._check_components(rows, first)
         if options.shortest_paths:
             rows = self.kept.paths_from(rows) if self.kept else self._as_paths(rows, first)
         if options.missing_distance is not None:
-            rows = np.nan_to_num(rows, nan=options.missing_distance)
+            rows = np.where(np.isnan(rows) & ~is_empty, options.missing_distance, rows)
         if weights is not None:  # As on the map, a pair that was filled in weighs 1.
             weights = np.where(np.isnan(direct), ~np.isnan(rows), weights)
         return rows, weights
@@ -105,6 +102,7 @@ class Derivation:
     def _as_paths(self, rows: Floats, first: int) -> Floats:
         """Without the map's pairs, a row must already hold the length of every path."""
         lacking, components = np.isnan(rows), self.fixed.components
+        lacking &= ~lacking.all(axis=1, keepdims=True)
         if components is not None:
             lacking &= components == _first_component(rows, components)[:, None]
         if lacking.any():

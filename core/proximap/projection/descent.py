@@ -1,7 +1,7 @@
 """Placing new objects where their own stress is lowest, on a map that was made by minimising stress."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -11,13 +11,18 @@ from numpy.typing import NDArray
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.visits import Visit
-from proximap.objectives.robust import losses
+from proximap.objectives.robust import FINEST, TUNING, losses
 from proximap.objectives.transforms import TRANSFORMS
 from proximap.objectives.weighting import weights_by
-from proximap.projection.placers import SAME_OBJECT, Frame, row_distances
+from proximap.projection.mirrors import Partners, are_apart, fit_alike
+from proximap.projection.misfit import median_errors
+from proximap.projection.placers import SAME_OBJECT, Frame, Placed, row_distances
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
-from proximap.solvers.placement import place
+from proximap.solvers.box import Box
+from proximap.solvers.moves import NEGLIGIBLE_STRESS
+from proximap.solvers.placement import nearest_of, place
+from proximap.solvers.sides import RESIDUALS
 
 SEARCH = Visit(restarts=8, patience=3000, tolerance=1e-13)
 DESCEND = SEARCH._replace(restarts=0)
@@ -68,9 +73,24 @@ class DescentPlacer:
     frame: Frame
     run: Run
     # Set if `frame` holds only landmarks. It gives a near mapped object for each new one, and its distance.
-    near_copies: Callable[[slice], tuple[Integers, Floats]] | None = None
+    near_copies: Callable[[Integers], tuple[Integers, Floats]] | None = None
 
-    def __call__(self, rows: Floats, weights: Floats | None, block: slice) -> tuple[Floats, Floats]:
+    def __call__(self, rows: Floats, weights: Floats | None, block: Integers) -> Placed:
+        fixed = self.frame.fixed
+        if fixed.options.loss == "squared" or fixed.loss_scale:
+            return self._placed(rows, weights, block)
+        # A kernel call takes one scale, so the objects that share one are placed together.
+        scales, parts = self._estimated_scales(self._disparities(rows, weights), nearest_of(rows)), []
+        for scale in np.unique(scales):
+            own = scales == scale
+            frame = replace(self.frame, fixed=replace(fixed, loss_scale=scale * self.frame.length))
+            parts.append(
+                replace(self, frame=frame)(rows[own], None if weights is None else weights[own], block[own])
+            )
+        order = np.argsort(scales, kind="stable").argsort()
+        return Placed(*(np.concatenate(column)[order] for column in zip(*parts, strict=True)))
+
+    def _placed(self, rows: Floats, weights: Floats | None, block: Integers) -> Placed:
         frame, disparities = self.frame, self._disparities(rows, weights)
 
         def misfit(row: int, candidates: Integers) -> Floats:
@@ -84,19 +104,67 @@ class DescentPlacer:
             distinctness = np.minimum(rows[nearest] / (SAME_OBJECT * curve.dissimilarity[-1]), 1)
             disparities.low[nearest] *= distinctness
         positions, stresses = self._search(disparities, anchors)
+        is_mirrored = self._try_other_side(disparities, positions, stresses)
         gaps = disparities.low[nearest].clip(0)
         if self.near_copies:
             found, distances = self.near_copies(block)
             nearer = distances / frame.length < gaps
             anchors[nearer], gaps[nearer] = frame.places_of(found[nearer]), distances[nearer] / frame.length
+        anchors = self._box.clipped(anchors) if self._box else anchors
         self._keep_copies_near(disparities, anchors, gaps, positions, stresses)
         # A weighting gives a pair at zero an infinite weight.
         if frame.fixed.options.weighting and len(merged := np.flatnonzero(identical)):
             positions[merged] = anchors[merged]
             stresses[merged] = self._stress_at(disparities.of_rows(merged), anchors[merged])
+        errors = self._errors_at(disparities, positions)
         if frame.fixed.loss_scale:  # Like the map's own, the stress that is reported stays the squared one.
-            stresses = disparities.sums(np.square(self._errors_at(disparities, positions)))
-        return positions, stresses
+            stresses = disparities.sums(np.square(errors))
+        return Placed(positions, stresses, disparities.low, errors, is_mirrored & ~identical)
+
+    def _estimated_scales(self, disparities: Disparities, nearest: Integers) -> Floats:
+        """Each object's c of the robust loss, in map units: the step of the scale that suits its residuals.
+
+        Bad distances bend a fit at a large scale, so each goes on until its scale is below its estimate.
+        """
+        positions, dimensions = self.frame.coordinates[nearest], self.frame.coordinates.shape[1]
+        wanted, moving, scale = np.full(len(nearest), np.inf), np.arange(len(nearest)), FIRST_SCALE
+        while len(moving):
+            own = disparities.of_rows(moving)
+            targets = own.nearest_to(self._distances(positions[moving]))
+            positions[moving] = self._place(targets, own.weights, ROUGH_SEARCH, positions[moving], scale)[0]
+            middle = median_errors(self._errors_at(own, positions[moving]), dimensions)
+            wanted[moving] = np.minimum(wanted[moving], np.maximum(TUNING * middle, FINEST))
+            moving, scale = moving[wanted[moving] < SCALE_STEP * scale], scale / SCALE_STEP
+        steps = np.round(np.log(wanted / FIRST_SCALE) / np.log(SCALE_STEP))
+        return np.asarray(FIRST_SCALE * float(SCALE_STEP) ** steps)
+
+    def _try_other_side(self, disparities: Disparities, positions: Floats, stresses: Floats) -> np.ndarray:
+        """Tell for each object whether it fits as well on the other side of its partners' line or plane.
+
+        One that fits better there is moved: `positions` and `stresses` are changed in place.
+        """
+        known, is_mirrored = ~np.isnan(disparities.low), np.zeros(len(positions), bool)
+        planes = self._partners.planes(known)
+        images = planes.images(positions)
+        if not len(beside := np.flatnonzero(are_apart(planes, positions, images))):
+            return is_mirrored
+        own, planes, images = disparities.of_rows(beside), planes.taking(beside), images[beside]
+        here, stress = positions[beside], stresses[beside]
+        there, other = self._descend(own, images)
+        has_two = are_apart(planes, here, there)  # Otherwise a shallow slope may still lead from the image.
+        other = np.where(has_two, other, self._stress_at(own, images))
+        rounding = NEGLIGIBLE_STRESS * own.sums(np.square(own.low))
+        is_open = fit_alike(
+            stress + rounding, other + rounding, known[beside].sum(axis=1) - positions.shape[1]
+        )
+        # The robust loss flattens the ratio of a good and a bad fit, but its scale bounds the noise.
+        is_open &= np.abs(other - stress) <= RESIDUALS * self._loss_scale**2
+        is_better = has_two & (other < stress * (1 - 1e-9))
+        positions[beside[is_better]], stresses[beside[is_better]] = there[is_better], other[is_better]
+        if self._box:
+            is_open &= ~self._box.rules_out(planes.images(positions[beside]), positions[beside])
+        is_mirrored[beside] = is_open
+        return is_mirrored
 
     def _disparities(self, rows: Floats, weights: Floats | None) -> Disparities:
         fixed, length = self.frame.fixed, self.frame.length
@@ -120,9 +188,7 @@ class DescentPlacer:
         starts = anchors if self.frame.fixed.options.weighting else self._laterate(targets, anchors)
         scale = FIRST_SCALE
         while scale > self._loss_scale:
-            starts = place(
-                targets, disparities.weights, self._references, ROUGH_SEARCH, self.run, starts, scale
-            )[0]
+            starts = self._place(targets, disparities.weights, ROUGH_SEARCH, starts, scale)[0]
             scale /= SCALE_STEP
         positions, stresses = self._place(targets, disparities.weights, SEARCH, starts)
         return self._descend(disparities, positions) if disparities.has_ties else (positions, stresses)
@@ -175,9 +241,13 @@ class DescentPlacer:
         positions[strays[kept]], stresses[strays[kept]] = settled[kept], stress[kept]
 
     def _place(
-        self, targets: Floats, weights: Floats | None, plan: Visit, starts: Floats
+        self, targets: Floats, weights: Floats | None, plan: Visit, starts: Floats, scale: float | None = None
     ) -> tuple[Floats, Floats]:
-        return place(targets, weights, self._references, plan, self.run, starts, self._loss_scale)
+        """Under the map's loss, unless another `scale` is given."""
+        limits = self._box.limits if self._box else None
+        return place(
+            targets, weights, self._references, plan, self.run, starts, scale or self._loss_scale, limits
+        )
 
     def _distances(self, positions: Floats) -> Floats:
         return np.asarray(scipy.spatial.distance.cdist(positions, self.frame.coordinates))
@@ -194,6 +264,15 @@ class DescentPlacer:
         """In map units. It is infinite for the squared loss, and for a scale so large as to equal that."""
         scale = (self.frame.fixed.loss_scale or np.inf) / self.frame.length
         return max(scale, FINEST_SCALE) if scale < 1 / FINEST_SCALE else np.inf
+
+    @cached_property
+    def _box(self) -> Box | None:
+        box = Box.of(self.frame.fixed.options)
+        return box and box.scaled(self.frame.origin, self.frame.length)
+
+    @cached_property
+    def _partners(self) -> Partners:
+        return Partners(self.frame.coordinates)
 
     @cached_property
     def _references(self) -> Reals:

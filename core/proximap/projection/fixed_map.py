@@ -1,21 +1,23 @@
 """The map that new objects are placed on, from a result, its JSON, or bare coordinates."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
+from proximap.inputs.data import Data
 from proximap.inputs.derived import derived
+from proximap.inputs.kinds import kind_of
 from proximap.inputs.labelled import labelled
 from proximap.inputs.names import read_names
+from proximap.inputs.preparing import prepare
 from proximap.inputs.problem import Problem, read_coordinates
 from proximap.inputs.tables import LARGEST, as_flat, as_whole, read_map
 from proximap.inputs.tasks import model_of, sample_of
-from proximap.objectives.paths import ALL_PATHS
-from proximap.objectives.stress import evaluation_of
+from proximap.objectives.stress import evaluation_of, in_map_units
 from proximap.options import Options
 from proximap.projection.gower import gower_offset
 from proximap.results import Embedding, FittedTransform
@@ -45,6 +47,28 @@ SHARED_OPTIONS = (
 )
 
 
+PROPORTION_SAMPLE = 5000  # Pairs.
+TAIL = 0.99  # The mapped objects above this quantile of misfit may be unlike the others themselves.
+
+
+@dataclass(frozen=True)
+class MapFit:
+    """How well the mapped objects fit, which is the standard for new ones."""
+
+    typical: float  # The root mean square disparity, in the map's unit.
+    worst: float  # The root mean square residual of the worst mapped objects, over `typical`.
+
+    @classmethod
+    def of(cls, fixed: "FixedMap", raw: float, normalized: float, shares: Floats) -> Self:
+        """From the map's stress, and each object's share of it in percent."""
+        size = len(fixed.coordinates)
+        if fixed.options.method == "classical" and raw and normalized:  # It has all pairs, and no weights.
+            typical = np.sqrt(raw / normalized / max(size * (size - 1) / 2, 1))
+        else:  # At a minimum of stress, Σd² = (1 − normalized)·Σδ̂².
+            typical = np.sqrt(2 * fixed.coordinates.var(axis=0).sum() / (1 - min(normalized, 0.9)))
+        return cls(float(typical), float(np.sqrt(normalized * np.quantile(shares, TAIL) * size / 100)))
+
+
 @dataclass(frozen=True)
 class FixedMap:
     """The fields of an `Embedding` that a projection reads."""
@@ -59,6 +83,8 @@ class FixedMap:
     at_minimum: bool = True  # False if the solve did not converge, or mapped only a sample.
     loss_scale: float | None = None  # The c of loss=robust, in the map's unit.
     components: Integers | None = None  # Of a graph that has several.
+    # None for bare coordinates. It has no default, so that a stored map without it is made again.
+    fit: MapFit | None = field(kw_only=True)
 
 
 def missing_part(mapped: Embedding | FixedMap) -> str | None:
@@ -74,30 +100,80 @@ def read_fixed_map(given: Any, source: Problem | None, constant: float | None, r
     """What `given` lacks is worked out from its `source`. Bare coordinates without one are a ratio map."""
     if source and source.sources:
         raise InputError(OF_SOURCES, field="embedding")
-    if isinstance(given, Embedding) or (isinstance(given, Mapping) and not _is_by_label(given)):
-        fixed = _read_result(_fields_of(given))
-    elif source:
+    if source and not _is_result(given):
         coordinates, options = read_coordinates(given, "coordinates", source), Options(**vars(source.options))
-        fixed = FixedMap(coordinates, options, source.labels, constant, at_minimum=not sample_of(source))
+        fixed = FixedMap(
+            coordinates, options, source.labels, constant, at_minimum=not sample_of(source), fit=None
+        )
         fixed = replace(fixed, loss_scale=options.loss_scale, components=source.components)
     else:
-        found = labelled(given, "coordinates")
-        labels = found.rows if found and isinstance(found.rows, list) else None
-        fixed = FixedMap(read_map(found.values if found else given, "coordinates"), Options(), labels)
+        fixed = _read_alone(given)
     if fixed.options.correction and fixed.additive_constant is None:
         raise InputError(f"A corrected map needs its `additive_constant`. {WHOLE}", field="embedding")
     if fixed.options.loss == "robust" and fixed.loss_scale is None:
         raise InputError(f"A map with loss=robust needs its `outliers.scale`. {WHOLE}", field="embedding")
     if source:
         _check_source(fixed, source)
-    _check_graph(fixed, source)
+    fixed = _completed(fixed, source, run)
+    if source and not fixed.fit:
+        source = derived(source, run)
+        score = evaluation_of(kind_of(source).scored(source, fixed.coordinates, run), fixed.coordinates, run)
+        fit = MapFit.of(fixed, score.stress.raw, score.stress.normalized, score.point_stress)
+        return replace(fixed, fit=fit)
+    return fixed
+
+
+def read_source(given: Any, onto: Any, *, as_points: bool, threads: int | None) -> Problem:
+    """The problem that the map `onto` was solved from, given as that, as its `Data`, or as its one table."""
+    if isinstance(given, Problem):
+        return given
+    data = given if isinstance(given, Data) else Data(points=given) if as_points else Data(given)
+    mapped = _read_alone(onto)
+    try:
+        return source_of(data, mapped.options.resolved(dimensions=mapped.coordinates.shape[1]), threads)
+    except InputError as error:
+        raise InputError(f"In `source`: {error}", field="source") from None
+
+
+def source_of(data: Data, options: Options, threads: int | None) -> Problem:
+    """Prepare a map's data, without the options that call for fields which a projection does not read."""
+    return prepare(data, _changed(options, box_min=(), box_max=()), threads=threads)
+
+
+def _changed(options: Options, **changes: Any) -> Options:
+    """With these changes and no extra parts, less the options that then no longer apply."""
+    lean = options.resolved(include=(), **changes)
+    return Options.parse(
+        {line.name: getattr(lean, line.name) for line in fields(Options) if lean.applies(line.name)}
+    )
+
+
+def _read_alone(given: Any) -> FixedMap:
+    """A result, or else bare coordinates as a ratio map."""
+    if _is_result(given):
+        return _read_result(_fields_of(given))
+    found = labelled(given, "coordinates")
+    labels = found.rows if found and isinstance(found.rows, list) else None
+    return FixedMap(read_map(found.values if found else given, "coordinates"), Options(), labels, fit=None)
+
+
+def _completed(fixed: FixedMap, source: Problem | None, run: Run) -> FixedMap:
+    """With its `missing_part`, worked out from the source."""
     if not (part := missing_part(fixed)):
         return fixed
+    if not source and fixed.options.shortest_paths:
+        raise InputError(
+            f"This map has no `{part}`, as one of a graph that is large or has several components has none. Name "
+            "its job as `from_job` (in Python, give its data as `source`).",
+            field="embedding",
+        )
     if not source:
         raise InputError(
             f"`embedding` lacks `{part}`, which its options call for. {WHOLE}", field="embedding"
         )
     coordinates, options, source = fixed.coordinates, fixed.options, derived(source, run)
+    if source.network:
+        return _in_proportion(fixed, source, run)
     if part == "gower_offset":
         offset = gower_offset(source, coordinates, options, fixed.additive_constant, run)
         return replace(fixed, gower_offset=offset)
@@ -106,23 +182,22 @@ def read_fixed_map(given: Any, source: Problem | None, constant: float | None, r
     return replace(fixed, fitted_transform=model.curve(coordinates), normalized_stress=stress.normalized)
 
 
-def _check_graph(fixed: FixedMap, source: Problem | None) -> None:
-    """Refuse a map of paths that has no one formula or transform for all its objects."""
-    options = fixed.options
-    if not options.shortest_paths or not (part := missing_part(fixed)):
-        return
-    if source is None or source.network or (source.cloud and source.size > ALL_PATHS):
-        feature = "method=classical" if part == "gower_offset" else f"transform={options.transform}"
-        raise InputError(
-            f"This map has no `{part}`: with {feature}, a graph of several components or of over "
-            f"{ALL_PATHS:,} objects has none. Map it with the default method and transform.",
-            field="embedding",
-        )
+def _in_proportion(fixed: FixedMap, source: Problem, run: Run) -> FixedMap:
+    """For a graph with no one formula or transform: paths become distances in the map's own proportion."""
+    scored, coordinates = kind_of(source).scored(source, fixed.coordinates, run), fixed.coordinates
+    first, second, paths, _ = scored.sample(in_map_units(coordinates, scored.length), PROPORTION_SAMPLE, run)
+    distances = np.linalg.norm(coordinates[first] - coordinates[second], axis=1)
+    ends = [float(each.sum() / len(each)) if each.any() else 1.0 for each in (paths, distances)]
+    line = FittedTransform(np.array([0.0, ends[0]]), np.array([0.0, ends[1]]))
+    options = _changed(fixed.options, method="auto", transform="interval", ties="primary")
+    return replace(fixed, options=options, fitted_transform=line, at_minimum=False, fit=None)
 
 
-def _is_by_label(given: Mapping[Any, Any]) -> bool:
-    """Whether a mapping goes from labels to positions, rather than being a result's JSON."""
-    return bool(given) and not {"coordinates", "options"}.intersection(given)
+def _is_result(given: Any) -> bool:
+    """Whether it is a result or its JSON. Another mapping goes from labels to positions."""
+    if isinstance(given, Mapping):
+        return not given or not {"coordinates", "options"}.isdisjoint(given)
+    return isinstance(given, Embedding)
 
 
 def _check_source(fixed: FixedMap, source: Problem) -> None:
@@ -154,18 +229,27 @@ def _read_result(result: Mapping[str, Any]) -> FixedMap:
         raise _damaged("options.origin", f"below {size}, the number of objects")
     constant, offset, curve = map(result.get, ("additive_constant", "gower_offset", "fitted_transform"))
     stress = _fields_of(result.get("stress"))
-    return FixedMap(
+    raw, normalized = (
+        abs(float(_read_vector([stress.get(name) or 0], f"stress.{name}")[0]))
+        for name in ("raw", "normalized")
+    )
+    fixed = FixedMap(
         coordinates,
         options,
         labels,
         None if constant is None else float(_read_vector([constant], "additive_constant")[0]),
         None if offset is None else _read_vector(offset, "gower_offset", dimensions),
         None if curve is None or options.transform == "ratio" else _read_curve(curve),
-        abs(float(_read_vector([stress.get("normalized") or 0], "stress.normalized")[0])),
+        normalized,
         result.get("converged") is not False and not stress.get("sampled_pairs"),
         _read_loss_scale(result.get("outliers"), options),
         _read_components(result.get("components"), size),
+        fit=None,
     )
+    if (shares := result.get("point_stress")) is None or not stress:
+        return fixed
+    shares = np.abs(_read_vector(shares, "point_stress"))
+    return replace(fixed, fit=MapFit.of(fixed, raw, normalized, shares))
 
 
 def _read_components(given: Any, size: int) -> Integers | None:

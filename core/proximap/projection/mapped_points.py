@@ -57,7 +57,7 @@ class MappedPoints:
         columns = Block(self._widened(self.columns, points))
         return lambda block: self.cloud.between(Block(self._rows(points[block]), separate=True), columns)
 
-    def copies_of(self, points: Floats, block: slice) -> tuple[Integers, Floats]:
+    def copies_of(self, points: Floats, block: Integers) -> tuple[Integers, Floats]:
         """For each of a block of the new points, a mapped one near it, and its distance."""
         assert self.near_copies is not None
         cloud, rows = self.cloud, self._rows(points[block])

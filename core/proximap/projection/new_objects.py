@@ -1,14 +1,15 @@
 """Checking the new objects."""
 
 import dataclasses
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from proximap.arrays import Floats, Integers
-from proximap.declaring import Declared
+from proximap.declaring import Declared, option
 from proximap.errors import InputError
 from proximap.inputs import values as rules
+from proximap.inputs.box import check_sides
 from proximap.inputs.labelled import Keys, is_sparse_matrix, labelled
 from proximap.inputs.matching import Objects
 from proximap.inputs.names import check_count, read_names
@@ -19,7 +20,6 @@ from proximap.options import ReadingOptions
 from proximap.pairs.cloud import Cloud
 from proximap.projection import columns
 from proximap.projection.fixed_map import FixedMap
-from proximap.projection.gaps import refuse_empty_rows
 from proximap.results import Notice
 
 AS_POINTS = " Rows of features are `points` (for a file, input=points)."
@@ -28,17 +28,43 @@ NO_PAIRS = (
     "mapped one, with gaps for the pairs that are not known. Or map all the pairs again, with the mapped "
     "objects as `fixed` or `fixed_from_job`."
 )
-EMPTY_ROW = "is missing or has weight zero, as has its whole row."
+READING = ("missing_values", "negatives", "similarity", "similarity_max")
 
-# The reading options that apply to new objects' `distances`. Left out, each is the map's own.
-ValueOptions: type[Declared] = dataclasses.make_dataclass(
-    "ValueOptions",
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class PlacingOptions(Declared):
+    """How new objects are placed. Left out, each is the map's own."""
+
+    loss: Literal["squared", "robust"] | None = option(
+        None, "`robust` keeps a few bad distances from moving a new object. By default the map's own."
+    )
+    loss_scale: float | None = option(
+        None,
+        "The c of loss=robust, in the map's unit. By default the map's own, or else it is estimated for each "
+        "new object.",
+        gt=0,
+    )
+    box_min: tuple[float | None, ...] = option(
+        (),
+        "For each axis the lowest coordinate, or null for no limit. By default the map's own.",
+        ordered=True,
+    )
+    box_max: tuple[float | None, ...] = option(
+        (),
+        "For each axis the highest coordinate, or null for no limit. By default the map's own.",
+        ordered=True,
+    )
+
+
+# With the reading options that apply to new objects' `distances`. Left out, each is the map's own too.
+ProjectionOptions: type[Declared] = dataclasses.make_dataclass(
+    "ProjectionOptions",
     [
-        (option.name, option.type, dataclasses.field(default=option.default, metadata=option.metadata))
-        for option in dataclasses.fields(ReadingOptions)
-        if option.name in ("missing_values", "negatives", "similarity", "similarity_max")
+        (line.name, line.type, dataclasses.field(default=line.default, metadata=line.metadata))
+        for line in dataclasses.fields(ReadingOptions)
+        if line.name in READING
     ],
-    bases=(Declared,),
+    bases=(PlacingOptions,),
     frozen=True,
     kw_only=True,
 )
@@ -61,11 +87,31 @@ class NewObjects(NamedTuple):
 
 
 def chosen_options(given: dict[str, Any]) -> dict[str, Any]:
-    """Those of the `ValueOptions` that are set."""
-    return {name: value for name, value in vars(ValueOptions.parse(given)).items() if value not in (None, ())}
+    """Those of the `ProjectionOptions` that are set."""
+    options = vars(ProjectionOptions.parse(given))
+    return {name: value for name, value in options.items() if value not in (None, ())}
+
+
+def placed_as(chosen: dict[str, Any], fixed: FixedMap) -> FixedMap:
+    """The map with the chosen `PlacingOptions` in place of its own."""
+    if not (changes := {name: value for name, value in chosen.items() if name not in READING}):
+        return fixed
+    if fixed.options.method == "classical" and changes != {"loss": "squared"}:
+        name = min(changes)
+        raise InputError(
+            f"A classical map places new objects by a formula, which takes no `{name}`. Leave it out, or "
+            "send the map's bare `coordinates`.",
+            field=name,
+        )
+    changes.setdefault("loss_scale", None)  # The map's own would not go with loss=squared.
+    options = dataclasses.replace(fixed.options, **changes)
+    check_sides(options, fixed.coordinates.shape[1])
+    scale = (options.loss_scale or fixed.loss_scale) if options.loss == "robust" else None
+    return dataclasses.replace(fixed, options=options, loss_scale=scale)
 
 
 def read_distances(new: Given, chosen: dict[str, Any], fixed: FixedMap) -> NewObjects:
+    chosen = {name: value for name, value in chosen.items() if name in READING}
     if chosen.get("similarity", "complement") != "complement":
         chosen = {"similarity_max": None} | chosen
     try:
@@ -85,8 +131,7 @@ def read_distances(new: Given, chosen: dict[str, Any], fixed: FixedMap) -> NewOb
     known = ~np.isnan(table)
     if fixed.options.method == "classical" and not fixed.options.fills_pairs:
         fault = "is missing, but a classical map needs every distance of a new object."
-        refuse_cell(table, np.isnan, "distances", fault)
-    refuse_empty_rows(known, "distances", EMPTY_ROW)
+        refuse_cell(np.where(known.any(axis=1, keepdims=True), table, 0), np.isnan, "distances", fault)
     return NewObjects(table, _weights_of_known(weights, known), labels, [])
 
 
@@ -101,8 +146,6 @@ def read_points(new: Given, cloud: Cloud, features: list[str] | None, fixed: Fix
     except InputError as error:
         raise _in_given_column(error, places) from None
     weights = _weights_of_known(_read_weights(new.weights, new.table, len(points), fixed), None)
-    if weights is not None:
-        refuse_empty_rows(weights, "weights", EMPTY_ROW)
     return NewObjects(points, weights, labels, notices)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import scipy
@@ -63,9 +63,19 @@ class Frame:
         return nearest
 
 
-# Takes a block of new objects: their dissimilarities in the input's units, their weights, and their slice of
-# the batch. Returns their positions and stresses, in map units.
-Placer = Callable[[Floats, Floats | None, slice], tuple[Floats, Floats]]
+class Placed(NamedTuple):
+    """A block of new objects, in map units. The tables have a column for each mapped object that is used."""
+
+    positions: Floats
+    stresses: Floats
+    disparities: Floats  # Of a pair in a tie, the lowest that it may take.
+    errors: Floats  # d − δ̂.
+    is_mirrored: np.ndarray  # Whether a mirror image of the position fits as well.
+
+
+# Takes a block of new objects: their dissimilarities in the input's units, their weights, and their rows in
+# the batch.
+Placer = Callable[[Floats, Floats | None, Integers], Placed]
 
 
 def gower_placer(frame: Frame) -> Placer:
@@ -82,13 +92,13 @@ def gower_placer(frame: Frame) -> Placer:
             )
         return offset + gower(squares, frame.coordinates, 0.0, fixed.options.origin)
 
-    def placer(rows: Floats, _: Floats | None, __: slice) -> tuple[Floats, Floats]:
+    def placer(rows: Floats, _: Floats | None, __: Integers) -> Placed:
         def misfit(row: int, selves: Integers) -> Floats:
             return row_distances(positions_of(rows[[row] * len(selves)], selves), frame.coordinates[selves])
 
         rows = rows / length
         positions = positions_of(rows, frame.nearest(rows, misfit) if fixed.options.correction else None)
-        return positions, _stress_at(positions, frame, rows)
+        return _placed_at(positions, frame, rows)
 
     return placer
 
@@ -108,10 +118,10 @@ def linear_placer(frame: Frame, cloud: Cloud, axes: Floats, points: Floats) -> P
     """Gower's formula for Euclidean points is a projection on the principal axes."""
     first, first_place = cloud.transformed(cloud.points[:1]), frame.fixed.coordinates[0] / frame.length
 
-    def placer(rows: Floats, _: Floats | None, block: slice) -> tuple[Floats, Floats]:
+    def placer(rows: Floats, _: Floats | None, block: Integers) -> Placed:
         offsets = cloud.transformed(points[block])[:, : axes.shape[1]] - first
         positions = first_place + np.einsum("ij,kj->ik", offsets / frame.length, axes)
-        return positions, _stress_at(positions, frame, rows / frame.length)
+        return _placed_at(positions, frame, rows / frame.length)
 
     return placer
 
@@ -121,7 +131,10 @@ def row_distances(first: Floats, second: Floats) -> Floats:
     return np.asarray(np.linalg.norm(first - second, axis=1))
 
 
-def _stress_at(positions: Floats, frame: Frame, wanted: Floats) -> Floats:
-    return np.asarray(
-        np.square(scipy.spatial.distance.cdist(positions, frame.coordinates) - wanted).sum(axis=1)
-    )
+def _placed_at(positions: Floats, frame: Frame, wanted: Floats) -> Placed:
+    """Score positions on a classical map. One that misfits lies off any axis that the map does not span."""
+    errors = scipy.spatial.distance.cdist(positions, frame.coordinates)
+    errors -= wanted
+    stresses = np.einsum("ij,ij->i", errors, errors)
+    is_mirrored = (stresses > SAME_PLACE**2 * wanted.shape[1]) & (not frame.spans)
+    return Placed(positions, stresses, wanted, errors, is_mirrored)

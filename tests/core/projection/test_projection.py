@@ -103,7 +103,8 @@ def test_a_weighting_and_similarities_carry_over(random):
 
 def test_warns_where_a_mirror_image_fits_as_well():
     assert codes(project([[0, 0], [1, 0], [2, 0]], [[1, 1, 1.7]])) == ["mirror_ambiguous"]
-    assert codes(project([[0, 0], [1, 0], [0, 1]], [[1, 1, None]])) == ["missing_pairs", "mirror_ambiguous"]
+    two_known = project([[0, 0], [1, 0], [0, 1]], [[1, 1, None]])
+    assert codes(two_known) == ["missing_pairs", "too_few_pairs", "mirror_ambiguous"]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +113,6 @@ def test_warns_where_a_mirror_image_fits_as_well():
         ({}, "exactly one"),
         ({"distances": [[1]]}, "1 columns"),
         ({"distances": [[1, -1]]}, r"\[0\]\[1\] is negative"),
-        ({"distances": [[1, 1], [None, None]]}, r"\[1\]\[0\] is missing"),
         ({"points": [[1, 1]]}, "made from points"),
     ],
 )

@@ -92,7 +92,8 @@ def test_new_features_that_cannot_count_are_named(counts, steps):
 
 def test_names_that_mostly_differ_or_cannot_be_checked_are_told(counts):
     renamed = counts[40:].rename(columns=dict(zip(TAXA[5:], map(str.upper, TAXA[5:]), strict=True)))
-    assert codes(project(**map_of(counts[:40], metric="jaccard"), points=renamed)) == ["unmatched_features"]
+    placed = project(**map_of(counts[:40], metric="jaccard"), points=renamed)
+    assert codes(placed) == ["unmatched_features", "far_from_map"]
     assert codes(project(**map_of(counts[:40].to_numpy()), points=counts[40:])) == ["unmatched_features"]
 
 

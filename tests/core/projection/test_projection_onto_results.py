@@ -250,7 +250,6 @@ SQUARE = squareform([3, 5, 4.5, 4, 5.5, 2])
         ({}, [[1] * 4] * 2, "2 rows for 4"),
         ({}, [1, 1, -1, 1], "negative"),
         ({}, [1, 1, None, 1], "is missing"),
-        ({}, [0] * 4, "whole row"),
         ({"method": "classical"}, [1] * 4, "takes no `weights`"),
     ],
 )

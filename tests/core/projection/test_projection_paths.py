@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_swiss_roll
 from sklearn.manifold import Isomap
 
-from proximap import Data, InputError, Options, prepare, project, solve
+from proximap import Data, Doubt, InputError, Options, prepare, project, solve
 from tests.core.plain import codes
 
 ROLL = make_swiss_roll(330, random_state=0)[0]
@@ -77,8 +77,8 @@ def test_values_from_max_distance_on_are_passed_over(random):
     np.testing.assert_allclose(
         cdist(placed.coordinates, found.coordinates), cdist(truth[60:], truth[:60]), atol=1e-5
     )
-    with pytest.raises(InputError, match=r"\[1\]\[0\] is not below the map's `max_distance`"):
-        project(found, [capped[60], np.full(60, 0.5)])
+    with_remote = project(found, [capped[60], np.full(60, 0.5)])
+    np.testing.assert_array_equal(with_remote.coordinates, [placed.coordinates[0], [np.nan, np.nan]])
 
 
 def test_a_new_node_needs_only_its_edges():
@@ -91,7 +91,8 @@ def test_a_new_node_needs_only_its_edges():
     np.testing.assert_array_equal(
         placed.coordinates[0], project(**onto, distances={"7": 1, "15": 1}).coordinates[0]
     )
-    assert not placed.warnings
+    # The second joins opposite corners, which no place on the grid does.
+    assert placed.doubtful == [Doubt(1, "far_from_map")]
     with pytest.raises(InputError, match=r"wants the shortest path.*`from_job`"):
         project(onto["embedding"], linked_to(64, n7=1, n15=1))
 
@@ -112,9 +113,16 @@ def test_a_new_node_joins_one_component():
     for mapped in (onto, {"embedding": asdict(onto["embedding"])}):
         with pytest.raises(InputError, match=r"\[0\]\[70\] joins two components"):
             project(**mapped, distances=linked_to(128, n3=1, n70=1))
-    for options in ({"method": "classical"}, {"transform": "interval"}):
-        with pytest.raises(InputError, match="several components"):
-            project(**map_of(Data(edges=edges), **options), distances=linked_to(128, n3=1))
+
+
+@pytest.mark.parametrize("options", [{"method": "classical"}, {"transform": "interval"}], ids=str)
+def test_a_graph_whose_components_have_their_own_models_takes_a_new_node(options):
+    edges = [*GRID, *((first + 64, second + 64) for first, second in GRID)]
+    onto, row = map_of(Data(edges=edges), **options), linked_to(128, n91=1, n92=1, n99=1, n100=1)
+    cell = onto["embedding"].coordinates[[91, 92, 99, 100]]
+    np.testing.assert_allclose(project(**onto, distances=row).coordinates[0], cell.mean(axis=0), atol=0.3)
+    with pytest.raises(InputError, match=r"several components.*`from_job`"):
+        project(onto["embedding"], row)
 
 
 def test_new_points_follow_the_paths_of_a_large_map():

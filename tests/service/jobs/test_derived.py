@@ -1,6 +1,7 @@
 """Projections onto a job keep what they prepared, beside the job."""
 
 import io
+import json
 import shutil
 
 import numpy as np
@@ -105,3 +106,27 @@ def test_a_folder_that_cannot_be_written_is_no_error(tmp_path):
     keep_derived(folder, "gone", proximap.Rows(np.ones(2), np.array([2])))
     assert read_derived(folder.result("gone"), proximap.Rows) is None
     assert not folder.job("gone").exists()
+
+
+def test_what_was_kept_without_the_maps_fit_is_made_again(server, client):
+    result(client, job_id := submit(client, cloud(30)))
+    far = [[1000, -2000, 3000, -4000, 5000], [0] * 5]
+    placed = project(client, job_id, points=far).json()
+    file = kept(server, job_id)[0] / "value.json"
+    value = json.loads(written := file.read_text())
+    del value["frame"]["fixed"]["fit"]
+    file.write_text(json.dumps(value))
+    assert project(client, job_id, points=far).json() == placed
+    assert file.read_text() == written
+
+
+def test_later_calls_have_the_same_doubts_and_their_own_options(client):
+    points = np.random.default_rng(2).normal(size=(60, 3)) * [5, 3, 0.2]
+    result(client, job_id := submit(client, {"points": points.tolist()}))
+    new = [[0, 0, 30], [8, 0, 0], [-8, 0, 0]]
+    boxed, first, second = (
+        project(client, job_id, points=new, **options).json() for options in ({"box_max": [6, None]}, {}, {})
+    )
+    assert first == second
+    assert first["doubtful"] == [{"object": 0, "code": "far_from_map"}]
+    assert np.max(boxed["coordinates"], axis=0)[0] == 6 < np.max(first["coordinates"], axis=0)[0]

@@ -31,6 +31,7 @@ def read_result(stream: JsonStream, name: str, limits: Limits) -> dict[str, Any]
         "stress": every_field(Stress, stream.value),
         "converged": stream.value,
         "additive_constant": stream.value,
+        "point_stress": vector,
         "gower_offset": vector,
         "components": vector,
         "sources": partial(_is_given, stream),

@@ -1,0 +1,62 @@
+"""The new objects whose positions are not to be trusted, and the warnings that name them."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from proximap.arrays import Integers
+from proximap.inputs.tables import names_of
+from proximap.results import Doubt, Notice, WarningCode
+
+
+class Evidence(NamedTuple):
+    """What placing has found out about each new object."""
+
+    known: Integers  # How many distances it has.
+    is_mirrored: np.ndarray
+    is_far: np.ndarray
+
+    @classmethod
+    def of(cls, count: int) -> Self:
+        """For so many objects, none of which is placed yet."""
+        return cls(np.zeros(count, np.int64), np.zeros(count, bool), np.zeros(count, bool))
+
+
+def doubts_of(
+    evidence: Evidence, mapped: int, dimensions: int, labels: list[str] | None
+) -> tuple[list[Doubt], list[Notice]]:
+    """List the doubts in order of object, and give a warning for each code among them."""
+    known, doubts, notices = evidence.known, list[Doubt](), list[Notice]()
+    if missing := int((mapped - known).sum()):
+        message = f"{missing} distances are missing or have weight zero, and were left out."
+        notices.append(Notice("missing_pairs", message))
+
+    def doubt(code: WarningCode, holds: np.ndarray, before: str, after: str) -> None:
+        if len(objects := np.flatnonzero(holds)):
+            doubts.extend(Doubt(row, code) for row in objects.tolist())
+            notices.append(Notice(code, f"{before} {names_of(objects, labels)}{after}"))
+
+    doubt(
+        "too_few_pairs",
+        known <= dimensions,
+        f"Fewer than {dimensions + 1} distances are known of",
+        ", so other positions would fit as well."
+        + ("" if known.all() else " An object without any has null coordinates."),
+    )
+    doubt(
+        "mirror_ambiguous",
+        # With fewer distances there are more places than two, and a bad fit is as bad on either side.
+        evidence.is_mirrored & (known >= dimensions) & ~evidence.is_far,
+        "The mapped objects that hold",
+        f" lie about in one {('place', 'line', 'plane')[min(dimensions, 3) - 1]}, so a mirror image fits as "
+        "well. Choose the side with `box_min` or `box_max`, or add a distance to an object that lies well "
+        "apart from those.",
+    )
+    doubt(
+        "far_from_map",
+        evidence.is_far,
+        "No place on the map suits",
+        ". Such an object is unlike any mapped one, or its values have another unit or meaning than the "
+        "map's, so its position says little.",
+    )
+    return sorted(doubts, key=lambda each: each.object), notices

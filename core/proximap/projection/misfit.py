@@ -1,0 +1,92 @@
+"""Whether a new object fits so much worse than the mapped ones that its position means little."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from proximap.arrays import Floats, Integers
+from proximap.objectives.weighting import POWERS
+from proximap.projection.placers import Frame, Placed
+
+# These are root mean square residuals, as shares of the typical distance among the mapped objects.
+TOLERABLE = 0.15  # Noise, even where the mapped objects fit exactly.
+POOREST = 0.65  # More than in a ratio map of any data. It is the limit where the map's own fit is not known.
+IMPOSSIBLE = 2.0  # More than the triangle inequality allows, whatever the map's fit.
+
+FAR_WORSE = 2.0  # Times the residual of the worst mapped objects.
+ALIKE = 1e-6  # Dissimilarities within this share of each other differ only by rounding.
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What a map expects of new objects."""
+
+    frame: Frame
+
+    def are_far(self, placed: Placed, weights: Floats | None, known: Integers) -> np.ndarray:
+        """For each of a block of new objects. `known` counts each one's distances."""
+        fixed = self.frame.fixed
+        nearest, farthest = (extreme.reduce(placed.disparities, axis=1) for extreme in (np.fmin, np.fmax))
+        residual = self._residuals(placed.errors, weights, known)
+        spread = self._spreads(placed, known)
+        tolerable = TOLERABLE * spread
+        # Distances in too large a unit are shorter than their own errors.
+        is_far = residual > farthest
+        typical = fixed.fit.typical / self.frame.length if fixed.fit else spread
+        is_remote = nearest > typical
+        if fixed.fit:
+            weighted = self._weighted(placed, weights, typical) if fixed.options.weighting else residual
+            # An ordinary object may fit a little worse than all mapped ones, but it is near some of them.
+            expected = np.where(is_remote, 1, FAR_WORSE) * fixed.fit.worst
+            is_far |= weighted > np.maximum(expected, TOLERABLE) * typical
+        if fixed.options.method != "classical":  # Its distances leave out all other axes.
+            is_far |= residual > (IMPOSSIBLE if fixed.fit else POOREST) * typical
+        is_far &= residual > tolerable
+        # One that shares nothing with any mapped object is equally far from all, which a map of poor fit or
+        # of ties hides in its stress.
+        if len(blank := np.flatnonzero(is_remote & (farthest - nearest <= ALIKE * farthest))):
+            is_far[blank] |= self._unevenness(placed, blank) > tolerable[blank]
+        return np.asarray(is_far & (known > 1))
+
+    def _residuals(self, errors: Floats, weights: Floats | None, known: Integers) -> Floats:
+        """Each object's root mean square error, or under the robust loss its like for the better half."""
+        if self.frame.fixed.options.loss == "robust":
+            return median_errors(errors, self.frame.coordinates.shape[1])
+        errors = np.nan_to_num(errors) if known.min() < errors.shape[1] else errors
+        if weights is None:
+            return np.asarray(np.sqrt(np.einsum("ij,ij->i", errors, errors) / known))
+        return np.asarray(np.sqrt(np.einsum("ij,ij,ij->i", weights, errors, errors) / weights.sum(axis=1)))
+
+    def _weighted(self, placed: Placed, weights: Floats | None, typical: Floats | float) -> Floats:
+        """The residuals as the map's `weighting` counts them: as if each pair were of typical length."""
+        lengths = np.where(placed.disparities > 0, placed.disparities, np.inf)
+        errors = placed.errors * (typical / lengths) ** (POWERS[self.frame.fixed.options.weighting] / 2)
+        return self._residuals(errors, weights, np.count_nonzero(~np.isnan(errors), axis=1))
+
+    def _spreads(self, placed: Placed, known: Integers) -> Floats:
+        """For each object, the root mean square distance among the mapped ones that it is compared with."""
+        spreads = np.full(len(known), np.sqrt(2 * self._moments[-1].mean()))
+        if len(gapped := np.flatnonzero(known < placed.errors.shape[1])):
+            marks = (~np.isnan(placed.errors[gapped])).astype(np.float64)
+            means = np.einsum("ij,kj->ik", marks, self._moments) / known[gapped, None]
+            spreads[gapped] = np.sqrt(2 * (means[:, -1] - np.square(means[:, :-1]).sum(axis=1)).clip(0))
+        return spreads
+
+    def _unevenness(self, placed: Placed, rows: Integers) -> Floats:
+        """The standard deviation of each of these objects' distances on the map."""
+        distances = scipy.spatial.distance.cdist(placed.positions[rows], self.frame.coordinates)
+        return np.asarray(distances.std(axis=1, where=~np.isnan(placed.errors[rows])))
+
+    @cached_property
+    def _moments(self) -> Floats:
+        """Rows: the mapped objects' offsets from their centroid on each axis, then their squared lengths."""
+        offsets = self.frame.coordinates - self.frame.coordinates.mean(axis=0)
+        return np.vstack([offsets.T, np.square(offsets).sum(axis=1)])
+
+
+def median_errors(errors: Floats, dimensions: int) -> Floats:
+    """Each row's median absolute error, leaving out as many of the smallest as a position can fit exactly."""
+    ordered, known = np.sort(np.abs(errors), axis=1), np.count_nonzero(~np.isnan(errors), axis=1)
+    return np.asarray(ordered[np.arange(len(errors)), np.minimum((known + dimensions - 1) // 2, known - 1)])
