@@ -16,6 +16,7 @@ from proximap.inputs.labelled import Labelled
 from proximap.inputs.metadata import groups_from
 from proximap.inputs.unpacking import unpacked
 from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operation
+from proximap.operations.fixed_from_job import NAME as FIXED_FROM_JOB
 from proximap.operations.from_data import problem_of
 from proximap.options import AnalysisOptions
 from proximap.runtime.run import Listener
@@ -65,17 +66,26 @@ class Call:
     def unresolved(self) -> list[Any]:
         """What the request asks beside its data and options, until `resolved` makes it part of those."""
         tables = [self.metadata, self.group_variable] if self.metadata or self.group_variable else []
-        return tables + [[name, job] for name, job in self.jobs.items() if name != "from_job"]
+        asked = tables + [[name, job] for name, job in self.jobs.items() if name != "from_job"]
+        if FIXED_FROM_JOB not in self.jobs:
+            return asked
+        # An option that is named at its default overrules the job's, so it is not the same as one left out.
+        given, defaults = self.arguments.given, self.operation.options
+        overruling = {
+            name: given[name] for name in given if getattr(self.options, name) == getattr(defaults, name)
+        }
+        return [*asked, overruling] if overruling else asked
 
     def resolved(
         self, find: Callable[[str], EarlierJob] | None = None, reserve: Reserve = reserve_nothing
     ) -> Self:
         """With the time limits applied, what it takes from other jobs filled in, and metadata matched."""
-        arguments = replace(self.arguments, options=_within_time_limits(self.options, self.limits))
+        arguments = self.arguments
         for name, job_id in self.jobs.items():
             if find is None:
                 raise InputError(f"`{name}` needs a running service. Give the data itself.", field=name)
             arguments = self.operation.reuse[name](arguments, find(job_id))
+        arguments = replace(arguments, options=_within_time_limits(arguments.options, self.limits))
         for name, table in self.metadata.items():
             labels = _labels_of(arguments.data, name)
             with naming(name):
@@ -156,11 +166,19 @@ def call_of(operation: Operation[Any], body: Body, query: dict[str, Any], limits
     given = body.joined(query, operation.options)
     if given.get("time_limit") == limits.default_seconds:
         given.pop("time_limit", None)  # At its default it is allowed even with `classical`.
-    options = operation.options.parse(given)
+    try:
+        options = operation.options.parse(given)
+    except InputError:
+        if FIXED_FROM_JOB not in body.values:
+            raise
+        # An option such as `loss_scale` may lean on one of the job's. All are checked once those are known.
+        options = operation.options()
     operation.check_given({**body.metadata, **body.values})
     values = dict(body.values)
     jobs = {name: values.pop(name) for name in operation.reuse if name in values}
-    arguments = Arguments(values, options, overwrite=True)
+    named = {name: value for name, value in given.items() if name in body.options or name in query}
+    implied = {name: value for name, value in given.items() if name not in named}
+    arguments = Arguments(values, options, overwrite=True, given=named, implied=implied)
     return Call(operation, arguments, jobs, limits, body.locate, body.metadata, body.group_variable)
 
 

@@ -18,11 +18,21 @@ Kept = TypeVar("Kept")
 
 @dataclass(frozen=True)
 class Arguments(Generic[Chosen]):
-    """The data fields that were given, and the options. With `overwrite`, arrays may be changed in place."""
+    """The data fields that were given, and the options.
+
+    Attributes:
+        values: The data fields.
+        options: All options, with their defaults.
+        overwrite: Whether arrays may be changed in place.
+        given: The options that the request names, even at their defaults. They win over an earlier job's.
+        implied: Those that only the format of its file settles.
+    """
 
     values: Mapping[str, Any]
     options: Chosen
     overwrite: bool = False
+    given: Mapping[str, Any] = field(default_factory=dict)
+    implied: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def data(self) -> Data:

@@ -1,30 +1,93 @@
-"""The field `fixed_from_job`: an earlier job's map gives the `fixed` positions."""
+"""The field `fixed_from_job`: an earlier job gives the `fixed` positions, and the options' defaults."""
 
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import fields, replace
+from itertools import combinations
+from typing import Any
 
 from proximap.errors import InputError
+from proximap.inputs import limits
+from proximap.inputs.data import Data
 from proximap.inputs.fields import DataField
+from proximap.inputs.kinds import kind_of
 from proximap.inputs.labelled import Labelled
 from proximap.inputs.unpacking import unpacked
-from proximap.operations.declaration import Arguments, EarlierJob
-from proximap.options import Options
+from proximap.operations.declaration import Arguments, EarlierJob, StoredRequest
+from proximap.options import ModelOptions, Options
 
 NAME = "fixed_from_job"
 FIXED_FROM_JOB = DataField(
-    "job_id", "A succeeded job's id: each object whose label is in its result is fixed at its place there."
+    "job_id",
+    "A succeeded job's id: each object whose label is in its result is fixed at its place there. Its metric, "
+    "preprocessing, model and dimensions are the defaults.",
 )
+
+FRAME = ("dimensions", "box_min", "box_max")
+MODEL = ("transform", "ties", "weighting", "loss", "loss_scale")
+SELECTION = ("max_distance", "neighbours", "shortest_paths", "missing_distance")
+LAYOUT = ("diagonal", "symmetrize", "triangle")  # These describe one file, not what its numbers mean.
+MEANING = tuple(line.name for line in fields(ModelOptions) if line.name not in (*LAYOUT, *MODEL, *SELECTION))
+INHERITED = (*FRAME, *MODEL, *SELECTION, *MEANING)
 
 
 def fix_as_in(arguments: Arguments[Options], job: EarlierJob) -> Arguments[Options]:
     """The positions are copied, so the new job does not need the earlier one."""
-    result, objects = job.result(), unpacked(replace(arguments.data, weights=None))[1]
+    result, (data, objects) = job.result(), unpacked(replace(arguments.data, weights=None))
     for labels, whose in ((result.labels, "That job's"), (objects.labels, "These")):
         if not labels:
             raise InputError(f"`{NAME}` matches objects by label. {whose} objects have none.", field=NAME)
-    if (dimensions := result.coordinates.shape[1]) != arguments.options.dimensions:
+    options = _options_for(arguments, data, _defaults_from(job.request(), result.options, data))
+    if (dimensions := result.coordinates.shape[1]) != options.dimensions:
         raise InputError(
-            f"The map of `{NAME}` has {dimensions} dimensions. Set `dimensions` to that.", field=NAME
+            f"The map of `{NAME}` has {dimensions} dimensions. Leave `dimensions` out.", field=NAME
         )
     positions = Labelled(result.coordinates, result.labels or [])
     rows = objects.rows(positions, NAME, gaps=len(objects.labels or []))
-    return replace(arguments, values={**arguments.values, "fixed": rows})
+    return replace(arguments, values={**arguments.values, "fixed": rows}, options=options)
+
+
+def _defaults_from(stored: StoredRequest, resolved: Options, data: Data) -> dict[str, Any]:
+    """The job's options that mean the same for the new data, which may be of another form."""
+    forms = {_form_of(stored.data), _form_of(data)}
+    if len(forms) == 1:  # As resolved, so that `similarity_max` and its like do not follow the new data.
+        options, names = resolved, INHERITED
+    else:  # As sent, without those that the job's form implied.
+        options = stored.options
+        names = (*FRAME, *MODEL, *SELECTION) if forms == {"points", "distances"} else (*FRAME, *MODEL)
+    if (
+        "preferences" in forms and len(forms) > 1
+    ):  # Their transform is each rater's own, and they take no box.
+        names = ("dimensions",)
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def _form_of(data: Data) -> str:
+    return "points" if data.points is not None else kind_of(data).field
+
+
+def _options_for(arguments: Arguments[Options], data: Data, defaults: dict[str, Any]) -> Options:
+    """The request's options, then as many of the job's as go with them and with the new data's size."""
+    # What a file implies of its own numbers stands, but its usual metric gives way to the map's.
+    stated = {**({} if data.points is not None else arguments.implied), **arguments.given}
+    defaults = {name: value for name, value in defaults.items() if name not in stated}
+    changed = [
+        name for name, value in defaults.items() if value != getattr(Options, name) and name != "dimensions"
+    ]
+
+    def options_without(dropped: tuple[str, ...]) -> Options:
+        kept = {name: value for name, value in defaults.items() if name not in dropped}
+        return Options.parse({**arguments.implied, **kept, **stated})
+
+    for count in range(len(changed) + 1):
+        for dropped in combinations(reversed(changed), count):
+            with suppress(InputError):
+                _check_size(data, options := options_without(dropped))
+                return options
+    return options_without(tuple(changed))  # The request's own options are at fault, and will be refused.
+
+
+def _check_size(data: Data, options: Options) -> None:
+    """Refuse a model that needs all pairs of more objects than it can take."""
+    if data.points is not None and not options.derives_pairs:
+        size = kind_of(data).size(data, options)
+        limits.check_limits(data, size, size * (size - 1) // 2, options)

@@ -57,7 +57,9 @@ def reuse_data(arguments: Arguments[Chosen], job: EarlierJob) -> Arguments[Chose
         if declared.from_job != "dropped" and sent is None:
             values[name] = kept
     reading = replace(stored.options, shortest_paths=True) if stored.data.edges else stored.options
-    return replace(arguments, values=values, options=_with_reading_of(reading, arguments.options))
+    options = _with_reading_of(reading, arguments.options)
+    given = {**arguments.given, **{name: getattr(options, name) for name in READING_DEFAULTS}}
+    return replace(arguments, values=values, options=options, given=given)
 
 
 def _are_equal(sent: Any, kept: Any) -> bool:

@@ -1,9 +1,15 @@
 """`fixed`, `fixed_from_job` and loss=robust, at once and as jobs."""
 
+import io
+import json
+
 import numpy as np
+import pandas as pd
 import pytest
+from click.testing import CliRunner
 from scipy.spatial.distance import pdist
 
+from proximap_service.cli import main
 from tests.service.jobs.support import result, submit
 from tests.service.live import problem
 
@@ -70,3 +76,112 @@ def test_refusals(client, old, changes, message):
 def test_the_job_must_exist(client, old):
     response = client.post("/v1/jobs", json=GROWN | {"fixed_from_job": old[0][::-1]})
     assert response.status_code == 404
+
+
+MODEL = {"metric": "cosine", "standardize": True, "transform": "ordinal", "loss": "robust", "dimensions": 3}
+
+
+@pytest.fixture(scope="module")
+def modelled(client):
+    job = submit(client, {"points": POINTS[:36].tolist(), "labels": NAMES[:36], **MODEL})
+    result(client, job)
+    return job
+
+
+def options_of(client, body, names, **query):
+    options = client.post("/v1/embeddings", json=body, params=query).raise_for_status().json()["options"]
+    return {name: options[name] for name in names}
+
+
+def test_the_jobs_options_are_the_defaults(client, modelled):
+    body = GROWN | {"fixed_from_job": modelled}
+    inherited, repeated = (client.post("/v1/embeddings", json=each).json() for each in (body, body | MODEL))
+    assert inherited["options"] == repeated["options"]
+    np.testing.assert_allclose(inherited["coordinates"], repeated["coordinates"], atol=1e-9)
+    assert MODEL.items() <= result(client, submit(client, body))["options"].items()
+
+
+@pytest.mark.parametrize(
+    "named",
+    [{"metric": "euclidean"}, {"transform": "ratio"}, {"ties": "secondary"}, {"loss_scale": 0.5}],
+    ids=str,
+)
+def test_an_option_that_is_named_wins(client, modelled, named):
+    body, wanted = GROWN | {"fixed_from_job": modelled}, MODEL | named
+    assert options_of(client, body | named, wanted) == options_of(client, body, wanted, **named) == wanted
+
+
+def test_options_that_cannot_apply_are_not_inherited(client, modelled):
+    matrix = {"condensed": pdist(POINTS).tolist(), "labels": NAMES, "fixed_from_job": modelled}
+    assert options_of(client, matrix, MODEL) == MODEL | {"metric": "euclidean", "standardize": False}
+    counts = {"points": np.abs(POINTS).tolist(), "labels": NAMES, "fixed_from_job": modelled}
+    named = {"metric": "braycurtis"}
+    assert options_of(client, counts | named, MODEL) == MODEL | named | {"standardize": False}
+
+
+def test_a_classical_job_grows_by_the_default_method(client):
+    body = {
+        "points": POINTS[:36].tolist(),
+        "labels": NAMES[:36],
+        "method": "classical",
+        "metric": "manhattan",
+    }
+    result(client, job := submit(client, body))
+    wanted = {"method": "auto", "metric": "manhattan"}
+    assert options_of(client, GROWN | {"fixed_from_job": job}, wanted) == wanted
+
+
+def test_a_named_default_makes_another_request(client, modelled):
+    body, key = GROWN | {"fixed_from_job": modelled}, {"Idempotency-Key": "named default"}
+    client.post("/v1/jobs", json=body, headers=key).raise_for_status()
+    assert client.post("/v1/jobs", json=body | {"metric": "euclidean"}, headers=key).is_client_error
+
+
+def test_a_faulty_option_is_still_refused(client, modelled):
+    response = client.post("/v1/embeddings", json=GROWN | {"fixed_from_job": modelled, "metric": "cosin"})
+    assert "`metric` must be one of" in problem(response, 422)["detail"]
+
+
+@pytest.mark.parametrize(("limits", "side"), [({"box_max": [None, 0]}, -1), ({"box_min": [None, 0]}, 1)])
+def test_a_box_in_the_body_or_the_query_at_once_or_as_a_job(client, limits, side):
+    body, wanted = {"condensed": [3, 4, 5], "fixed": [[0, 0], [3, 0], None]}, [0, 4 * side]
+    [name], job = limits, submit(client, body | limits)
+    maps = [client.post("/v1/embeddings", json=body | limits).json(), result(client, job)]
+    for query in (f"{name}=null,0", f"{name}=,0", f"{name}=&{name}=0"):
+        maps.append(client.post(f"/v1/embeddings?{query}", json=body).json())
+    for found in maps:
+        np.testing.assert_allclose(found["coordinates"][2], wanted, atol=1e-4)
+        assert found["options"][name] == [None, 0]
+    for onto in (
+        {"from_job": job},
+        {"embedding": maps[0]},
+        {"coordinates": maps[0]["coordinates"], **limits},
+    ):
+        placed = client.post("/v1/projections", json=onto | {"distances": [[5, 4, None]]}).json()
+        np.testing.assert_allclose(placed["coordinates"], [[3, 4 * side]], atol=1e-4)
+        assert placed["doubtful"] == [{"object": 0, "code": "too_few_pairs"}]
+
+
+def test_a_row_without_a_distance_is_null(client):
+    body = {"coordinates": [[0, 0], [3, 0], [0, 4]], "distances": [[None] * 3, [5, 4, 3]], "loss": "robust"}
+    placed = client.post("/v1/projections", json=body).json()
+    assert (placed["coordinates"][0], placed["local_stress"][0]) == ([None, None], None)
+    np.testing.assert_allclose(placed["coordinates"][1], [3, 4], atol=1e-6)
+    table = pd.read_csv(io.StringIO(client.post("/v1/projections?format=csv", json=body).text), index_col=0)
+    np.testing.assert_allclose(table, [[np.nan, np.nan], [3, 4]], atol=1e-6)
+
+
+def test_a_graph_that_was_given_a_start_takes_a_projection(client):
+    ring = {"from": NAMES[:8], "to": [*NAMES[1:8], NAMES[0]]}
+    found = result(client, job := submit(client, {"edges": ring, "initial": POINTS[:8, :2].tolist()}))
+    placed = client.post("/v1/projections", json={"from_job": job, "distances": [[0, *[None] * 7]]}).json()
+    np.testing.assert_allclose(placed["coordinates"][0], found["coordinates"][0], atol=1e-9)
+
+
+def test_a_box_as_a_flag(tmp_path):
+    (request := tmp_path / "request.json").write_text(
+        '{"coordinates": [[0, 0], [3, 0]], "distances": [[5, 4]]}'
+    )
+    for flag, side in (("--box-max", -1), ("--box-min", 1)):
+        done = CliRunner().invoke(main, ["project", str(request), flag, "null,0", "--loss", "robust"])
+        np.testing.assert_allclose(json.loads(done.stdout)["coordinates"], [[3, 4 * side]], atol=1e-4)
