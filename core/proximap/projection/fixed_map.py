@@ -163,8 +163,8 @@ def _completed(fixed: FixedMap, source: Problem | None, run: Run) -> FixedMap:
         return fixed
     if not source and fixed.options.shortest_paths:
         raise InputError(
-            f"This map has no `{part}`, as one of a graph that is large or has several components has none. Name "
-            "its job as `from_job` (in Python, give its data as `source`).",
+            f"This map has no `{part}`: a graph that is large or has several components has none. Name its "
+            "job as `from_job` (in Python, give its data as `source`).",
             field="embedding",
         )
     if not source:
