@@ -22,7 +22,7 @@ from proximap.runtime.run import Run
 from proximap.solvers.box import Box
 from proximap.solvers.moves import NEGLIGIBLE_STRESS
 from proximap.solvers.placement import nearest_of, place
-from proximap.solvers.sides import RESIDUALS
+from proximap.solvers.sides import RESIDUALS, Planes
 
 SEARCH = Visit(restarts=8, patience=3000, tolerance=1e-13)
 DESCEND = SEARCH._replace(restarts=0)
@@ -104,7 +104,8 @@ class DescentPlacer:
             distinctness = np.minimum(rows[nearest] / (SAME_OBJECT * curve.dissimilarity[-1]), 1)
             disparities.low[nearest] *= distinctness
         positions, stresses = self._search(disparities, anchors)
-        is_mirrored = self._try_other_side(disparities, positions, stresses)
+        planes = self._partners.planes(~np.isnan(rows))
+        is_mirrored = self._try_other_side(disparities, planes, positions, stresses)
         gaps = disparities.low[nearest].clip(0)
         if self.near_copies:
             found, distances = self.near_copies(block)
@@ -119,7 +120,7 @@ class DescentPlacer:
         errors = self._errors_at(disparities, positions)
         if frame.fixed.loss_scale:  # Like the map's own, the stress that is reported stays the squared one.
             stresses = disparities.sums(np.square(errors))
-        return Placed(positions, stresses, disparities.low, errors, is_mirrored & ~identical)
+        return Placed(positions, stresses, disparities.low, errors, planes.radii, is_mirrored & ~identical)
 
     def _estimated_scales(self, disparities: Disparities, nearest: Integers) -> Floats:
         """Each object's c of the robust loss, in map units: the step of the scale that suits its residuals.
@@ -138,14 +139,14 @@ class DescentPlacer:
         steps = np.round(np.log(wanted / FIRST_SCALE) / np.log(SCALE_STEP))
         return np.asarray(FIRST_SCALE * float(SCALE_STEP) ** steps)
 
-    def _try_other_side(self, disparities: Disparities, positions: Floats, stresses: Floats) -> np.ndarray:
+    def _try_other_side(
+        self, disparities: Disparities, planes: Planes, positions: Floats, stresses: Floats
+    ) -> np.ndarray:
         """Tell for each object whether it fits as well on the other side of its partners' line or plane.
 
         One that fits better there is moved: `positions` and `stresses` are changed in place.
         """
-        known, is_mirrored = ~np.isnan(disparities.low), np.zeros(len(positions), bool)
-        planes = self._partners.planes(known)
-        images = planes.images(positions)
+        images, is_mirrored = planes.images(positions), np.zeros(len(positions), bool)
         if not len(beside := np.flatnonzero(are_apart(planes, positions, images))):
             return is_mirrored
         own, planes, images = disparities.of_rows(beside), planes.taking(beside), images[beside]
@@ -155,7 +156,7 @@ class DescentPlacer:
         other = np.where(has_two, other, self._stress_at(own, images))
         rounding = NEGLIGIBLE_STRESS * own.sums(np.square(own.low))
         is_open = fit_alike(
-            stress + rounding, other + rounding, known[beside].sum(axis=1) - positions.shape[1]
+            stress + rounding, other + rounding, np.isfinite(own.low).sum(axis=1) - positions.shape[1]
         )
         # The robust loss flattens the ratio of a good and a bad fit, but its scale bounds the noise.
         is_open &= np.abs(other - stress) <= RESIDUALS * self._loss_scale**2
@@ -209,7 +210,7 @@ class DescentPlacer:
             own, before = disparities.of_rows(moving), positions[moving]
             targets = own.nearest_to(self._distances(before))
             positions[moving] = self._place(targets, own.weights, DESCEND, before)[0]
-            moving = moving[row_distances(positions[moving], before) > TIE_TOLERANCE * self._radius]
+            moving = moving[row_distances(positions[moving], before) > TIE_TOLERANCE * self.frame.radius]
             if not len(moving):
                 break
         return positions, self._stress_at(disparities, positions)
@@ -223,7 +224,7 @@ class DescentPlacer:
         solver need not have left the original in the lowest. `gaps` are the disparities to the nearest
         mapped objects, which lie at `anchors`. `positions` and `stresses` are changed in place.
         """
-        reach = 2 * gaps + NEAR * self._radius
+        reach = 2 * gaps + NEAR * self.frame.radius
         strays = np.flatnonzero(row_distances(positions, anchors) > reach)
         strays = strays[gaps[strays] <= COPY_DISPARITY * np.nanmean(disparities.low[strays], axis=1)]
         if not len(strays):
@@ -236,7 +237,7 @@ class DescentPlacer:
         # A converged map has no steep slopes, so a steep one means a wrong value, not a copy.
         steep = at_anchor - stress > STEEP * weight_sums * drifts**2 / anchors.shape[1]
         settled[drifted], stress[drifted] = anchors[drifted], at_anchor[drifted]
-        kept = stress <= STRESS_RATIO * lowest + weight_sums * (NEAR * self._radius) ** 2
+        kept = stress <= STRESS_RATIO * lowest + weight_sums * (NEAR * self.frame.radius) ** 2
         kept &= ~(drifted & steep & self.frame.fixed.at_minimum)
         positions[strays[kept]], stresses[strays[kept]] = settled[kept], stress[kept]
 
@@ -282,8 +283,3 @@ class DescentPlacer:
     def _lateration(self) -> tuple[Floats, Floats, Floats]:
         centred = self.frame.coordinates - (centre := self.frame.coordinates.mean(axis=0))
         return centre, np.square(centred).sum(axis=1), np.linalg.pinv(centred, rtol=1e-6)
-
-    @cached_property
-    def _radius(self) -> float:
-        """The root mean square distance from the centroid."""
-        return float(np.sqrt(self.frame.coordinates.var(axis=0).sum()))

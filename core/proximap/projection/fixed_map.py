@@ -66,7 +66,8 @@ class MapFit:
             typical = np.sqrt(raw / normalized / max(size * (size - 1) / 2, 1))
         else:  # At a minimum of stress, Σd² = (1 − normalized)·Σδ̂².
             typical = np.sqrt(2 * fixed.coordinates.var(axis=0).sum() / (1 - min(normalized, 0.9)))
-        return cls(float(typical), float(np.sqrt(normalized * np.quantile(shares, TAIL) * size / 100)))
+        rank = int(TAIL * len(shares))
+        return cls(float(typical), float(np.sqrt(normalized * np.partition(shares, rank)[rank] * size / 100)))
 
 
 @dataclass(frozen=True)

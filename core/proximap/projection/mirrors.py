@@ -22,26 +22,36 @@ class Partners:
     def planes(self, known: np.ndarray) -> Planes:
         """For each row of `known`, the plane of the objects that it marks."""
         dimensions = self.coordinates.shape[1]
-        # Views of the one plane of all objects, which is also the plane of any of them if they lie in it.
-        planes = Planes(*(np.broadcast_to(part, (len(known), *part.shape[1:])) for part in self._whole))
-        gapped = np.flatnonzero(~known.all(axis=1))
-        if dimensions > MOST_DIMENSIONS or not len(gapped):
+        # The plane of all objects is also the plane of any of them, if they lie in it.
+        planes = Planes(*(np.broadcast_to(part, (len(known), *part.shape[1:])) for part in self.whole))
+        if dimensions > MOST_DIMENSIONS or not len(gapped := np.flatnonzero(~known.all(axis=1))):
             return planes
-        own = Planes.through(self.coordinates[known[gapped].nonzero()[1]], known[gapped].sum(axis=1))
+        marks = known[gapped].astype(np.float64)
+        # Unlike a matrix product, this sums each row in the same order whatever the size of the batch.
+        means = np.einsum("ij,kj->ik", marks, self._moments) / marks.sum(axis=1, keepdims=True)
+        offsets, products = means[:, :dimensions], means[:, dimensions:].reshape(-1, dimensions, dimensions)
+        own = Planes.of(self.whole.centres + offsets, products - offsets[:, :, None] * offsets[:, None])
         planes = Planes(*map(np.array, planes))
         for part, found in zip(planes, own, strict=True):
             part[gapped] = found
         return planes
 
     @cached_property
-    def _whole(self) -> Planes:
+    def whole(self) -> Planes:
+        """The one plane of all objects."""
         return Planes.through(self.coordinates, np.array([len(self.coordinates)]))
+
+    @cached_property
+    def _moments(self) -> Floats:
+        """Rows: the objects' offsets from their centroid on each axis, then all products of two of those."""
+        offsets = np.ascontiguousarray((self.coordinates - self.whole.centres).T)
+        return np.vstack([offsets, *(offsets * axis for axis in offsets)])
 
 
 def are_apart(planes: Planes, here: Floats, there: Floats) -> np.ndarray:
     """For each object, whether two places are far enough apart to be on opposite sides of its plane."""
-    thickness, radius = np.sqrt(planes.variances[:, 0]), np.sqrt(planes.variances.sum(axis=1))
-    return np.asarray(row_distances(here, there) > np.maximum(THICKNESSES * thickness, NOTABLE * radius))
+    least = np.maximum(THICKNESSES * np.sqrt(planes.variances[:, 0]), NOTABLE * planes.radii)
+    return np.asarray(row_distances(here, there) > least)
 
 
 def fit_alike(first: Floats, second: Floats, spare: Integers) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Whether a new object fits so much worse than the mapped ones that its position means little."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import scipy
@@ -16,6 +15,7 @@ POOREST = 0.65  # More than in a ratio map of any data. It is the limit where th
 IMPOSSIBLE = 2.0  # More than the triangle inequality allows, whatever the map's fit.
 
 FAR_WORSE = 2.0  # Times the residual of the worst mapped objects.
+FEW = 4  # A map of so many objects gets twice the margin: it is fitted to them, and they show few extremes.
 ALIKE = 1e-6  # Dissimilarities within this share of each other differ only by rounding.
 
 
@@ -30,23 +30,26 @@ class Standard:
         fixed = self.frame.fixed
         nearest, farthest = (extreme.reduce(placed.disparities, axis=1) for extreme in (np.fmin, np.fmax))
         residual = self._residuals(placed.errors, weights, known)
-        spread = self._spreads(placed, known)
+        spread = np.sqrt(2) * placed.radii  # The root mean square distance among its partners.
         tolerable = TOLERABLE * spread
         # Distances in too large a unit are shorter than their own errors.
         is_far = residual > farthest
         typical = fixed.fit.typical / self.frame.length if fixed.fit else spread
-        is_remote = nearest > typical
         if fixed.fit:
             weighted = self._weighted(placed, weights, typical) if fixed.options.weighting else residual
             # An ordinary object may fit a little worse than all mapped ones, but it is near some of them.
-            expected = np.where(is_remote, 1, FAR_WORSE) * fixed.fit.worst
+            expected = (
+                np.where(nearest > typical, 1, FAR_WORSE)
+                * fixed.fit.worst
+                * (1 + FEW / len(fixed.coordinates))
+            )
             is_far |= weighted > np.maximum(expected, TOLERABLE) * typical
         if fixed.options.method != "classical":  # Its distances leave out all other axes.
             is_far |= residual > (IMPOSSIBLE if fixed.fit else POOREST) * typical
         is_far &= residual > tolerable
         # One that shares nothing with any mapped object is equally far from all, which a map of poor fit or
         # of ties hides in its stress.
-        if len(blank := np.flatnonzero(is_remote & (farthest - nearest <= ALIKE * farthest))):
+        if len(blank := np.flatnonzero((nearest > placed.radii) & (farthest - nearest <= ALIKE * farthest))):
             is_far[blank] |= self._unevenness(placed, blank) > tolerable[blank]
         return np.asarray(is_far & (known > 1))
 
@@ -54,7 +57,7 @@ class Standard:
         """Each object's root mean square error, or under the robust loss its like for the better half."""
         if self.frame.fixed.options.loss == "robust":
             return median_errors(errors, self.frame.coordinates.shape[1])
-        errors = np.nan_to_num(errors) if known.min() < errors.shape[1] else errors
+        errors = np.where(np.isnan(errors), 0, errors) if known.min() < errors.shape[1] else errors
         if weights is None:
             return np.asarray(np.sqrt(np.einsum("ij,ij->i", errors, errors) / known))
         return np.asarray(np.sqrt(np.einsum("ij,ij,ij->i", weights, errors, errors) / weights.sum(axis=1)))
@@ -65,25 +68,10 @@ class Standard:
         errors = placed.errors * (typical / lengths) ** (POWERS[self.frame.fixed.options.weighting] / 2)
         return self._residuals(errors, weights, np.count_nonzero(~np.isnan(errors), axis=1))
 
-    def _spreads(self, placed: Placed, known: Integers) -> Floats:
-        """For each object, the root mean square distance among the mapped ones that it is compared with."""
-        spreads = np.full(len(known), np.sqrt(2 * self._moments[-1].mean()))
-        if len(gapped := np.flatnonzero(known < placed.errors.shape[1])):
-            marks = (~np.isnan(placed.errors[gapped])).astype(np.float64)
-            means = np.einsum("ij,kj->ik", marks, self._moments) / known[gapped, None]
-            spreads[gapped] = np.sqrt(2 * (means[:, -1] - np.square(means[:, :-1]).sum(axis=1)).clip(0))
-        return spreads
-
     def _unevenness(self, placed: Placed, rows: Integers) -> Floats:
         """The standard deviation of each of these objects' distances on the map."""
         distances = scipy.spatial.distance.cdist(placed.positions[rows], self.frame.coordinates)
         return np.asarray(distances.std(axis=1, where=~np.isnan(placed.errors[rows])))
-
-    @cached_property
-    def _moments(self) -> Floats:
-        """Rows: the mapped objects' offsets from their centroid on each axis, then their squared lengths."""
-        offsets = self.frame.coordinates - self.frame.coordinates.mean(axis=0)
-        return np.vstack([offsets.T, np.square(offsets).sum(axis=1)])
 
 
 def median_errors(errors: Floats, dimensions: int) -> Floats:

@@ -46,6 +46,11 @@ class Frame:
     def coordinates(self) -> Floats:
         return self.places_of(self.used)
 
+    @cached_property
+    def radius(self) -> float:
+        """The root mean square distance from the centroid."""
+        return float(np.sqrt(np.ascontiguousarray(self.coordinates.T).var(axis=1).sum()))
+
     def places_of(self, objects: Integers) -> Floats:
         return np.asarray((self.fixed.coordinates[objects] - self.origin) / self.length)
 
@@ -70,6 +75,7 @@ class Placed(NamedTuple):
     stresses: Floats
     disparities: Floats  # Of a pair in a tie, the lowest that it may take.
     errors: Floats  # d − δ̂.
+    radii: Floats  # Of the mapped objects that each is compared with.
     is_mirrored: np.ndarray  # Whether a mirror image of the position fits as well.
 
 
@@ -137,4 +143,4 @@ def _placed_at(positions: Floats, frame: Frame, wanted: Floats) -> Placed:
     errors -= wanted
     stresses = np.einsum("ij,ij->i", errors, errors)
     is_mirrored = (stresses > SAME_PLACE**2 * wanted.shape[1]) & (not frame.spans)
-    return Placed(positions, stresses, wanted, errors, is_mirrored)
+    return Placed(positions, stresses, wanted, errors, np.full(len(positions), frame.radius), is_mirrored)

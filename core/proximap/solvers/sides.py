@@ -41,6 +41,11 @@ class Planes(NamedTuple):
         """How many dimensions each set does not span."""
         return np.asarray(self._is_null.sum(axis=1))
 
+    @property
+    def radii(self) -> Floats:
+        """Each set's root mean square distance from its centre."""
+        return np.asarray(np.sqrt(self.variances.sum(axis=1)))
+
     def taking(self, sets: Integers) -> Self:
         return type(self)(*(part[sets] for part in self))
 
