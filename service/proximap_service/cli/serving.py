@@ -12,6 +12,7 @@ import click
 from proximap_service.jobs.folder import FolderError
 from proximap_service.jobs.supervisor import run_workers
 from proximap_service.logs import configure_logging
+from proximap_service.pool.spool import make_spool_folder
 from proximap_service.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -32,8 +33,7 @@ def start_service(settings: Settings, host: str, port: int) -> None:
             )
         app = create_app(settings, loopback=loopback)
         app.state.jobs.folder.open()
-        if settings.spool_dir:
-            settings.spool_folder.mkdir(parents=True, exist_ok=True)
+        make_spool_folder(settings)
         listener = socket.create_server(address, family=family)
         # Connections inherit this. asyncio sets it only on its own listeners; without it replies wait 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

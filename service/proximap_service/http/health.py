@@ -41,12 +41,14 @@ async def get_health() -> Health:
 
 @router.get("/readyz", responses=problem_responses(503))
 async def get_readiness(request: Request) -> Readiness:
-    """Whether the kernels are compiled and the service is not shutting down."""
+    """Whether the service can solve: its kernels are loaded, processes start, and it is not stopping."""
     pool = pool_of(request)
     if pool.closing.is_set():
         raise NotReadyError("The service is shutting down.")
     if not pool.warm.is_set():
         raise NotReadyError("The service is compiling its kernels, which is slow only the first time.")
+    if not pool.processes.can_start:
+        raise NotReadyError("The service cannot start the processes that solve. It keeps trying.")
     return Readiness(status="ready", job_store=request.app.state.jobs.store_status)
 
 

@@ -82,6 +82,8 @@ class Server(uvicorn.Server):
             connections = [each for each in self.server_state.connections if isinstance(each, Connection)]
             if count := sum(connection.end_if_stalled() for connection in connections):
                 logger.info("stalled connections closed", extra={"count": count})
+            if self.pool.warm.is_set():
+                self.pool.processes.recover()
         return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

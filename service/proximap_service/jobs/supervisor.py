@@ -15,6 +15,7 @@ from pydantic import SecretStr
 
 from proximap_service.jobs.folder import Folder
 from proximap_service.pool.cores import API_SLOT, Cores
+from proximap_service.pool.forking import ONE_BLAS_THREAD
 from proximap_service.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -92,6 +93,7 @@ class Supervisor:
                     stdout=subprocess.PIPE,
                     bufsize=0,
                     pass_fds=[self.cores.descriptor],
+                    env=os.environ | ONE_BLAS_THREAD,
                 )
                 _send(
                     process,

@@ -3,16 +3,15 @@
 import gc
 import io
 import logging
-import multiprocessing
 import os
 import pickle
 import socket
+import sys
 import tempfile
 import threading
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from itertools import chain
-from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -31,6 +30,7 @@ from proximap_service.pool.messages import (
     receive_file,
     send_file,
 )
+from proximap_service.pool.spool import make_spool_folder
 from proximap_service.settings import MIB, Settings
 
 logger = logging.getLogger(__name__)
@@ -105,13 +105,15 @@ class Context:
         return b"".join(held)
 
 
-def serve(messages: socket.socket, files: socket.socket, settings: Settings) -> None:
+def serve(messages: socket.socket, files: socket.socket) -> None:
+    """Take the settings from the first message, and run the task in each further one."""
     gc.freeze()  # A full collection would walk numba's many objects, and copy the pages that hold them.
     os.nice(NICENESS)
-    configure_logging(settings)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_api, daemon=True).start()
     link = Link(messages, files)
     with suppress(ConnectionError):
+        settings = link.receive()
+        configure_logging(settings)
         while True:
             _run_task(link.receive(), link, settings)
 
@@ -121,6 +123,7 @@ def _run_task(assignment: Assignment, link: Link, settings: Settings) -> None:
     traceparent.set(assignment.traceparent)
     with _opened(assignment.body, link) as body:
         try:
+            make_spool_folder(settings)
             outcome = assignment.task(Context(link, settings, body, assignment.reply_bytes))
         except Exception as error:
             outcome = translated(error).with_traceback(None)
@@ -140,7 +143,7 @@ def _opened(body: bytes | Path | None, link: Link) -> BinaryIO:
     return receive_file(link.files) if body is None else io.BytesIO(body)
 
 
-def _exit_with_parent() -> None:
-    if api := multiprocessing.parent_process():
-        wait([api.sentinel])
-        os._exit(0)
+def _exit_with_api() -> None:
+    """End this process, even in the middle of a task, when the API's end closes its standard input."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)

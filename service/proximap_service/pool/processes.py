@@ -1,6 +1,6 @@
 """The pool's processes as the API sees them: it starts, reuses and stops them.
 
-The standard executors cannot stop one task, or let it ask for anything, so this builds on `multiprocessing`.
+The standard executors cannot stop one task, or let it ask for anything.
 """
 
 import asyncio
@@ -15,8 +15,7 @@ from typing import Any, Self
 import psutil
 
 from proximap_service.errors import BusyError, ProcessDiedError
-from proximap_service.pool import child
-from proximap_service.pool.forking import CONTEXT
+from proximap_service.pool.forking import FORK_SERVER
 from proximap_service.pool.guard import private_memory
 from proximap_service.pool.messages import LENGTH, framed
 from proximap_service.settings import MIB, Settings
@@ -44,19 +43,20 @@ class Process:
     @classmethod
     async def start(cls, settings: Settings, forker: ThreadPoolExecutor) -> Self:
         (messages, their_messages), (files, their_files) = socket.socketpair(), socket.socketpair()
-        process = CONTEXT.Process(target=child.serve, args=(their_messages, their_files, settings))
         with their_messages, their_files, ExitStack() as on_error:
             on_error.enter_context(messages)
             on_error.enter_context(files)
             try:
-                await asyncio.wrap_future(forker.submit(process.start))
-                started = psutil.Process(process.pid)
-            except (OSError, EOFError, psutil.Error) as error:
+                pid = await asyncio.wrap_future(forker.submit(FORK_SERVER.fork, their_messages, their_files))
+                started = psutil.Process(pid)
+            except (OSError, psutil.Error) as error:
                 logger.exception("process could not be started")
                 raise BusyError("The service could not start a process. Try again shortly.") from error
             streams = await asyncio.open_unix_connection(sock=messages)
             on_error.pop_all()
-        return cls(started, *streams, files)
+        process = cls(started, *streams, files)
+        process.send(settings)
+        return process
 
     @property
     def has_ended(self) -> bool:
@@ -121,6 +121,19 @@ class Processes:
         """The first call waits for the kernels to be compiled."""
         self._idle.append(await Process.start(self._settings, self._forker))
 
+    @property
+    def can_start(self) -> bool:
+        """Whether a new process can be had at once."""
+        return FORK_SERVER.is_ready
+
+    def recover(self) -> None:
+        """Try to start a process if that has become impossible, which replaces a fork server that has died.
+
+        A service that is not ready gets no requests from its balancer, so it cannot leave this to them.
+        """
+        if not self.can_start and not self._background:
+            self._in_background(self._add_spare())
+
     async def take(self) -> Process:
         while True:
             while self._idle:
@@ -142,7 +155,7 @@ class Processes:
             self._in_background(self._add_spare())
 
     async def _add_spare(self) -> None:
-        with suppress(BusyError):  # The next task tries again.
+        with suppress(BusyError):  # The next task tries again, as does `recover`.
             await self.add()
 
     def _in_background(self, work: Coroutine[None, None, None]) -> None:

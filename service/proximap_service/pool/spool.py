@@ -22,11 +22,20 @@ DIRECT_BYTES = 128 * MIB
 OpenFile = Callable[[], AbstractContextManager[BinaryIO]]
 
 
+def make_spool_folder(settings: Settings) -> None:
+    """Create the spool's own folder, if it has one, before each use.
+
+    Its files have no names, so to a cleaner of temporary files it looks empty and unused.
+    """
+    if settings.spool_dir:
+        settings.spool_folder.mkdir(parents=True, exist_ok=True)
+
+
 class Spool:
     """Small contents stay in memory while their sum is modest. All others are in files."""
 
     def __init__(self, settings: Settings):
-        self.folder = settings.spool_folder
+        self._settings = settings
         self.in_memory = self.on_disk = 0
         self._pacing = asyncio.Lock()
         # What the large lane and the jobs' lane could use together.
@@ -39,7 +48,8 @@ class Spool:
         return SMALL_BYTES if self.in_memory < MEMORY_BYTES else TINY_BYTES
 
     def nameless_file(self) -> BinaryIO:
-        return tempfile.TemporaryFile(dir=self.folder)
+        make_spool_folder(self._settings)
+        return tempfile.TemporaryFile(dir=self._settings.spool_folder)
 
     async def pace(self) -> None:
         """Let one large upload go on in each round of the event loop, so that the rounds stay short."""

@@ -17,7 +17,7 @@ HEAVY = {
     *("numba.np.arraymath", "scipy.linalg", "scipy.sparse", "scipy.spatial", "scipy.special"),
 }
 COMMAND = "from proximap_service.cli import main; main(sys.argv[1:], standalone_mode=False)"
-FORK_SERVER = "from proximap_service.pool.forking import PRELOADED; [*map(__import__, PRELOADED)]"
+FORK_SERVER = "from proximap_service.pool.template import load; load()"
 SOURCES = ["core/proximap", "service/proximap_service/formats", "service/proximap_service/plots"]
 
 

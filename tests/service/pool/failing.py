@@ -1,7 +1,6 @@
 """A program that gives a real pool a task that fails, under each of the given traces."""
 
 import asyncio
-import os
 import sys
 from contextlib import suppress
 
@@ -25,4 +24,3 @@ async def main(folder, *traces):
 
 if __name__ == "__main__":
     asyncio.run(main(*sys.argv[1:]))
-    os._exit(0)  # An ordinary exit would wait for the pool's idle process.

@@ -9,7 +9,6 @@ from functools import partial
 from proximap_service.errors import TooLargeError
 from proximap_service.pool.admission import Pool
 from proximap_service.pool.cores import Cores
-from proximap_service.pool.forking import start_fork_server
 from proximap_service.pool.guarded import GuardedTask
 from proximap_service.settings import MIB, Settings
 
@@ -43,5 +42,6 @@ async def main(folder):
 
 
 if __name__ == "__main__":
-    start_fork_server()
-    asyncio.run(main(sys.argv[1]))
+    from tests.service.pool import greedy  # The pool's processes find a task by its module's name.
+
+    asyncio.run(greedy.main(sys.argv[1]))

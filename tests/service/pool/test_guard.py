@@ -5,12 +5,12 @@ import json
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 
+from tests.conftest import ROOT
 from tests.service.jobs.support import (
     TRIANGLE,
     ended,
@@ -113,7 +113,7 @@ def test_many_starts_stay_within_the_budget(narrow):
 
 
 def test_memory_that_no_estimate_foresaw_is_refused(tmp_path):
-    printed = run(sys.executable, "-m", "tests.service.pool.greedy", tmp_path, cwd=Path(__file__).parents[3])
+    printed = run(sys.executable, "-m", "tests.service.pool.greedy", tmp_path, cwd=ROOT, PYTHONPATH=str(ROOT))
     outcome = json.loads(printed)
     assert "PROXIMAP_MEMORY_BYTES" in outcome["refusal"]
     assert (outcome["reserved_bytes"], outcome["next"]) == (0, 16)
