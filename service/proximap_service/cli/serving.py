@@ -12,6 +12,7 @@ import click
 from proximap_service.jobs.folder import FolderError
 from proximap_service.jobs.supervisor import run_workers
 from proximap_service.logs import configure_logging
+from proximap_service.pool.loading import lasting_objects
 from proximap_service.pool.spool import make_spool_folder
 from proximap_service.settings import Settings
 
@@ -19,8 +20,9 @@ logger = logging.getLogger(__name__)
 
 
 def start_service(settings: Settings, host: str, port: int) -> None:
-    from proximap_service.http.app import create_app  # Workers do without the web stack.
-    from proximap_service.http.server import Server
+    with lasting_objects():
+        from proximap_service.http.app import create_app  # Workers do without the web stack.
+        from proximap_service.http.server import Server
 
     configure_logging(settings)
     with _plain_errors():

@@ -16,6 +16,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from proximap_service.pool.forking import ANSWER
+from proximap_service.pool.loading import lasting_objects
 
 # What the service imports only on use, so that the command starts sooner. Not pyarrow, which starts a thread.
 LAZY_MODULES = [
@@ -50,10 +51,11 @@ def main() -> None:
 
 
 def load() -> None:
-    """Load the kernels, and import all that a task may need."""
+    """Import all that a task may need, and load the kernels."""
+    with lasting_objects():
+        for name in ["proximap_service.tasks", *LAZY_MODULES]:
+            import_module(name)
     import_module("proximap").warm_up()
-    for name in ["proximap_service.tasks", *LAZY_MODULES]:
-        import_module(name)
 
 
 def _exit_if_orphaned(warm: threading.Event) -> None:
