@@ -1,4 +1,4 @@
-"""Programs and packages that only some tests need."""
+"""Programs, packages and fonts that only some tests need. Without one they skip, or in CI fail."""
 
 import importlib.util
 import os
@@ -24,6 +24,13 @@ def program(*names):
 def package(name):
     if importlib.util.find_spec(name) is None:
         lacking(f"{name}, from the `ci` extra")
+
+
+def font(family):
+    from matplotlib.font_manager import fontManager  # Most users of this module draw nothing.
+
+    if family not in fontManager.get_font_names():
+        lacking(f"the font {family}")
 
 
 def run(*command, cwd, **variables):

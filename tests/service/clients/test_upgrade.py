@@ -1,13 +1,14 @@
 """Clients that offer HTTP/2 without TLS are answered in HTTP/1.1, with their body read."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
-from tests.service.tools import program, run
+from tests.service.tools import lacking, program, run
 
 OFFER = {
     "Connection": "Upgrade, HTTP2-Settings",
@@ -37,7 +38,9 @@ def test_curl(server, tmp_path):
 
 
 def test_javas_default_client(server):
-    program("javac")  # A bare runtime cannot run a source file.
+    # A bare runtime cannot run a source file, and macOS has a `javac` that only tells how to install one.
+    if subprocess.run([program("javac"), "-version"], capture_output=True).returncode:
+        lacking("a Java development kit")
     first, second = run(program("java"), "UseClient.java", server.url, cwd=Path(__file__).parent).splitlines()
     for reply in (first, second):
         assert_maps(json.loads(reply), [3, 5, 4])

@@ -24,7 +24,7 @@ from proximap_service.plots.parts import NotApplicableError, completed
 from proximap_service.plots.style import COLOURS
 from tests.service.plots.pictures import dots, paths, texts
 from tests.service.plots.test_drawing import AWKWARD, mapped
-from tests.service.tools import program
+from tests.service.tools import font, program
 
 # The expected values for this map are vegan 2.7's.
 MAP = np.array(
@@ -317,8 +317,12 @@ def test_the_scree_plot_of_an_iterative_fit_shows_its_scan():
         assert words in " ".join(texts(draw(scanned, "scree", MapOptions())))
 
 
-@pytest.mark.parametrize(("name", "font_type"), [("Zürich $x$ <b>", "CID TrueType"), ("東京", "Type 3")])
-def test_a_pdf_has_its_text_as_text_in_embedded_fonts(name, font_type):
+@pytest.mark.parametrize(
+    ("name", "family", "font_type"),
+    [("Zürich $x$ <b>", "DejaVu Sans", "CID TrueType"), ("東京", "Noto Sans CJK JP", "Type 3")],
+)
+def test_a_pdf_has_its_text_as_text_in_embedded_fonts(name, family, font_type):
+    font(family)
     pdf = svg_of(embedding := mapped(3, labels=[name, "b", "c"]), format="pdf")
     assert pdf == svg_of(embedding, format="pdf")
     text, fonts = (
