@@ -10,7 +10,7 @@ serve: .venv/has-service
 	$(BIN)/proximap serve $(ARGS)
 
 test: .venv/has-test
-	$(BIN)/pytest --numprocesses $(PROCESSES) --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses $(PROCESSES) --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/has-test .venv/has-ci
 	$(BIN)/ruff check .

@@ -21,7 +21,12 @@ def environment(**settings):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    """A port that the system will give to no other test process while a server starts on it.
+
+    A closed connection holds it in TIME_WAIT, which does not stop a server that sets SO_REUSEADDR.
+    """
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()  # The side that closes first is the one that waits.
         return probe.getsockname()[1]
 
 

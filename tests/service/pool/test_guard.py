@@ -41,8 +41,10 @@ WIDE = "?input=points&metric=minkowski&p=1.5"
 
 
 def npz(**arrays):
+    """As a file, which httpx sends in pieces. It copies bytes so often that the upload could seem stalled."""
     np.savez(file := io.BytesIO(), **arrays)
-    return file.getvalue()
+    file.seek(0)
+    return file
 
 
 def assert_still_serves(server):
@@ -53,7 +55,7 @@ def assert_still_serves(server):
 
 def test_slow_distances_end_soon_after_the_time_limit(hasty):
     response = hasty.client.post(
-        f"/v1/embeddings{WIDE}&time_limit=1", content=npy(5000, 2000), timeout=STOP_SECONDS
+        f"/v1/embeddings{WIDE}&time_limit=1", content=io.BytesIO(npy(5000, 2000)), timeout=STOP_SECONDS
     )
     assert "time_limit" in response.text
     assert response.status_code == 200 or problem(response, 413)["type"].endswith("out-of-time")
@@ -161,7 +163,7 @@ def test_a_jobs_options_repeat_its_run(hasty, method):
 
 
 def test_a_job_that_outruns_its_deadline_fails_and_the_next_one_runs(hasty):
-    accepted = hasty.client.post(f"/v1/jobs{WIDE}&method=classical", content=npy(1500, 4000))
+    accepted = hasty.client.post(f"/v1/jobs{WIDE}&method=classical", content=io.BytesIO(npy(1500, 4000)))
     failed = ended(hasty.client, accepted.json()["id"], 30)
     assert failed["error"]["type"].endswith(":out-of-time")
     assert "PROXIMAP_JOB_MAX_TIME_LIMIT" in failed["error"]["detail"]
