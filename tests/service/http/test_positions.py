@@ -185,3 +185,9 @@ def test_a_box_as_a_flag(tmp_path):
     for flag, side in (("--box-max", -1), ("--box-min", 1)):
         done = CliRunner().invoke(main, ["project", str(request), flag, "null,0", "--loss", "robust"])
         np.testing.assert_allclose(json.loads(done.stdout)["coordinates"], [[3, 4 * side]], atol=1e-4)
+
+
+def test_a_model_that_the_points_have_outgrown_is_not_inherited(client, modelled):
+    points = np.vstack([POINTS, np.random.default_rng(6).normal(size=(5000, 3))])
+    body = {"points": points.tolist(), "labels": [*NAMES, *map(str, range(5000))], "fixed_from_job": modelled}
+    assert options_of(client, body, MODEL) == MODEL | {"transform": "ratio", "loss": "squared"}
