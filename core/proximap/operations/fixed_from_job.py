@@ -78,7 +78,8 @@ def _options_for(arguments: Arguments[Options], data: Data, defaults: dict[str, 
         kept = {name: value for name, value in defaults.items() if name not in dropped}
         return Options.parse({**arguments.implied, **kept, **stated})
 
-    for count in range(len(changed) + 1):
+    # No clash involves more options than the whole model, and the bound keeps a faulty request cheap.
+    for count in range(len(MODEL) + 1):
         for dropped in combinations(reversed(changed), count):
             with suppress(InputError):
                 _check_size(data, options := options_without(dropped))
