@@ -1,7 +1,8 @@
 """Every option, declared once for the Python call, the JSON body, the query string and OpenAPI."""
 
+from collections.abc import Container
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from proximap.declaring import Declared, option
 from proximap.errors import InputError
@@ -19,7 +20,7 @@ Metric = Literal[
     "hamming",
     "haversine",
 ]
-Step = Literal["relative", "sqrt", "log1p", "presence", "hellinger", "wisconsin", "clr"]
+Step = Literal["none", "rarefy", "relative", "sqrt", "log1p", "presence", "hellinger", "wisconsin", "clr"]
 Transform = Literal["ratio", "interval", "ordinal", "spline"]
 Differences = Literal["indscal", "idioscal", "none"]
 Extra = Literal[
@@ -30,6 +31,7 @@ MAX_DIMENSIONS = 100
 MAX_STEPS = 8
 COUNT_METRICS = ("braycurtis", "jaccard")
 BY_TOTAL = ("relative", "hellinger", "wisconsin")  # The steps that divide each row by its sum.
+STEP_OF = {"depth": "rarefy", "pseudocount": "clr"}  # The options that belong to one step.
 ITERATIVE = ("auto", "geometric", "smacof")
 # The extra parts that solve the problem again, those that draw random numbers, and those that can be cut off.
 REFITS = ("dimension_scan", "stability", "significance")
@@ -37,6 +39,8 @@ RANDOM = ("variables", *REFITS)
 STATISTICS = ("features", *RANDOM)
 SCANNED = 6  # The dimensions that a scan reaches at the least.
 MOST_PERMUTATIONS, MOST_SEED = 10**6, 2**53 - 1
+# What was done before an option existed, where that is not its default. Stored jobs that lack it get this.
+FORMERLY = {"dispersion_centre": "centroid", "pseudocount": 1.0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,9 +72,22 @@ class ReadingOptions(Declared):
     p: float | None = option(None, "The exponent of the `minkowski` metric; 2 by default.", ge=0.1, le=100)
     preprocess: tuple[Step, ...] = option(
         (),
-        "Steps for counts in `points`, applied in order and before `standardize`: `relative` (rows sum "
-        "to 1), `sqrt`, `log1p`, `presence`, `hellinger`, `wisconsin`, `clr` (of x + 1).",
+        "Steps for counts in `points`, applied in order and before `standardize`: `rarefy` (to `depth`), "
+        "`relative` (rows sum to 1), `sqrt`, `log1p`, `presence`, `hellinger`, `wisconsin`, `clr`. Counts "
+        "from BIOM, QIIME 2 and mothur get `rarefy` by default, and `none` leaves them as they are.",
         ordered=True,
+    )
+    depth: int | None = option(
+        None,
+        "The reads that `rarefy` draws from each row. By default the smallest row sum that is at least a "
+        "tenth of the median. A row with fewer is scaled up, and takes no part in tests.",
+        ge=1,
+        le=10**9,
+    )
+    pseudocount: float | None = option(
+        None,
+        "What `clr` adds. By default 1 for whole numbers, and otherwise half the smallest positive value.",
+        gt=0,
     )
     standardize: bool = option(False, "Give each column of `points` mean 0 and standard deviation 1.")
     max_distance: float | None = option(None, "Dissimilarities at or above it are missing.", gt=0)
@@ -103,8 +120,8 @@ class ReadingOptions(Declared):
             raise InputError(
                 "`triangle` reads one triangle, and `symmetrize` averages both. Keep one.", field="triangle"
             )
-        if self.metric == "haversine" and (self.preprocess or self.standardize):
-            name = "preprocess" if self.preprocess else "standardize"
+        if self.metric == "haversine" and (self.count_steps or self.standardize):
+            name = "preprocess" if self.count_steps else "standardize"
             raise InputError(f"`{name}` would destroy the degrees that metric=haversine takes.", field=name)
         self._check_steps()
 
@@ -114,18 +131,30 @@ class ReadingOptions(Declared):
         if "clr" in self.preprocess[:-1]:
             message = "`clr` gives negative values, which no other step takes. Put it last in `preprocess`."
             raise InputError(message, field="preprocess")
-        if "clr" in self.preprocess and not set(BY_TOTAL).isdisjoint(self.preprocess):
-            raise InputError(
-                "`clr` adds 1 to each count, which would swamp the proportions that the steps before it "
-                "give. Use it alone: it already takes out each row's size.",
-                field="preprocess",
-            )
+        if "none" in self.preprocess and len(self.preprocess) > 1:
+            message = "preprocess=none leaves the counts as they are, so it goes with no other step."
+            raise InputError(message, field="preprocess")
+        if "rarefy" in self.preprocess[1:]:
+            message = "`rarefy` draws from the counts themselves. Put it first in `preprocess`, and once."
+            raise InputError(message, field="preprocess")
+        for name, step in STEP_OF.items():
+            if getattr(self, name) is not None and step not in self.preprocess:
+                raise InputError(f"`{name}` applies only with `{step}` in `preprocess`.", field=name)
         if "clr" in self.preprocess and self.metric in COUNT_METRICS:
             raise InputError(
                 f"`clr` would destroy the counts that metric={self.metric} compares. With metric=euclidean "
                 "it gives Aitchison's distance.",
                 field="preprocess",
             )
+
+    @property
+    def count_steps(self) -> tuple[Step, ...]:
+        """The steps of `preprocess` that do something."""
+        return () if "none" in self.preprocess else self.preprocess
+
+    @property
+    def rarefies(self) -> bool:
+        return "rarefy" in self.preprocess
 
     @property
     def reads_similarities(self) -> bool:
@@ -186,7 +215,15 @@ class AnalysisOptions(ModelOptions):
         le=MOST_PERMUTATIONS,
     )
     strata: str | None = option(
-        None, "The variable within whose categories objects are permuted.", parts=("variables",)
+        None,
+        "The variable within whose categories objects are permuted. A variable that is constant within each "
+        "is permuted between them.",
+        parts=("variables",),
+    )
+    dispersion_centre: Literal["median", "centroid"] = option(
+        "median",
+        "What the test of `dispersion` measures from: each category's spatial median, or its centroid.",
+        parts=("variables",),
     )
     seed: int = option(
         0, "One seed gives one answer on a machine.", methods=ITERATIVE, parts=RANDOM, ge=0, le=MOST_SEED
@@ -208,8 +245,17 @@ class AnalysisOptions(ModelOptions):
 
     def applies(self, name: str) -> bool:
         """Whether the option has an effect, given the others."""
+        if name in STEP_OF:
+            return STEP_OF[name] in self.preprocess
+        if name == "seed" and self.rarefies:
+            return True
         parts = self.__dataclass_fields__[name].metadata["parts"]
         return not parts or any(part in self.include for part in parts)
+
+    def as_submitted(self, stored: Container[str]) -> Self:
+        """Return these options as the release meant them that knew only the `stored` names."""
+        later = [name for name in FORMERLY if name not in stored and self.applies(name)]
+        return self.resolved(**{name: FORMERLY[name] for name in later})
 
     def _why_not(self, name: str) -> str:
         parts = self.__dataclass_fields__[name].metadata["parts"]
@@ -226,7 +272,7 @@ class EvaluationOptions(AnalysisOptions):
             raise InputError("An evaluation can `include` only `quality` and `variables`.", field="include")
 
     def _why_not(self, name: str) -> str:
-        return f"In an evaluation, `{name}` applies only with include=variables."
+        return f"In an evaluation, `{name}` applies only with include=variables{_or_rarefy(name)}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -319,7 +365,7 @@ class Options(AnalysisOptions):
         metadata = self.__dataclass_fields__[name].metadata
         if not metadata["methods"]:
             return super().applies(name)
-        return self.method in metadata["methods"] or not set(self.include).isdisjoint(metadata["parts"])
+        return self.method in metadata["methods"] or (bool(metadata["parts"]) and super().applies(name))
 
     def _why_not(self, name: str) -> str:
         metadata = self.__dataclass_fields__[name].metadata
@@ -327,9 +373,13 @@ class Options(AnalysisOptions):
             return super()._why_not(name)
         unless = f" without include={' or '.join(metadata['parts'])}" if metadata["parts"] else ""
         return (
-            f"`{name}` does not apply to method={self.method}{unless}. Leave it out, or use "
-            f"method={' or '.join(metadata['methods'])}."
+            f"`{name}` does not apply to method={self.method}{unless}{_or_rarefy(name)}. Leave it out, or "
+            f"use method={' or '.join(metadata['methods'])}."
         )
+
+
+def _or_rarefy(name: str) -> str:
+    return " or preprocess=rarefy" if name == "seed" else ""
 
 
 _DEFAULTS = Options()

@@ -3,8 +3,10 @@
 import numpy as np
 
 from proximap.analyses.solved import Solved
+from proximap.arrays import Reals
+from proximap.pairs.cloud import Cloud
 from proximap.results import FeatureFit
-from proximap.runtime.run import blocks
+from proximap.runtime.run import Run, blocks
 from proximap.statistics.regression import Axes, standardized
 
 
@@ -12,10 +14,7 @@ def analyse(solved: Solved) -> list[FeatureFit]:
     """Of the columns after `preprocess`, which are what was mapped."""
     cloud, coordinates = solved.problem.cloud or solved.problem.table, solved.result.coordinates
     assert cloud is not None  # `prepare` allows it only for points.
-    table = np.empty(cloud.points.shape) if cloud.preprocessing.steps else cloud.points
-    for first, last in blocks(*table.shape) if cloud.preprocessing.steps else ():
-        solved.run.report()
-        table[first:last] = cloud.preprocessing(np.asarray(cloud.points[first:last], np.float64))
+    table = _preprocessed(cloud, solved.run)
     names = solved.problem.features or [str(column + 1) for column in range(table.shape[1])]
     axes, has_positions = Axes.of(coordinates), table.min() >= 0
 
@@ -38,3 +37,15 @@ def analyse(solved: Solved) -> list[FeatureFit]:
 
     parts = solved.run.map(fit, blocks(table.shape[1], len(table)), counts=True)
     return [feature for part in parts for feature in part]
+
+
+def _preprocessed(cloud: Cloud, run: Run) -> Reals:
+    """Return the table after `preprocess`, as the mean over any draws."""
+    if not cloud.options.count_steps:
+        return cloud.points
+    table = np.empty(cloud.points.shape)
+    for first, last in blocks(cloud.size, cloud.row_cells):
+        run.report()
+        rows = cloud.preprocessing(cloud.points[first:last])
+        table[first:last] = rows.mean(axis=1) if rows.ndim == 3 else rows
+    return table

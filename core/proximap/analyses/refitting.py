@@ -1,19 +1,23 @@
 """Solving a problem again with other data or options, as the bootstrap and its like do."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from proximap.analyses.solved import Solved
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Reals
+from proximap.errors import InputError
+from proximap.inputs.derived import derived
 from proximap.inputs.kinds import kind_of, solution_of
 from proximap.inputs.memory import refits_at_once
 from proximap.inputs.problem import Problem
 from proximap.objectives.stress import evaluation_of
 from proximap.options import Options
 from proximap.pairs.base import PairSet
+from proximap.pairs.cloud import Cloud
 from proximap.pairs.listed import Listed, as_listed
 from proximap.runtime.run import Run
 from proximap.solvers.auto.searcher import FINE
@@ -23,6 +27,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 SHORT_SEARCH = 2  # Starts: the classical one, and one that is annealed.
+ATTEMPTS = 50  # At a random table whose near pairs link all objects.
 
 
 class Refit(NamedTuple):
@@ -53,7 +58,7 @@ def refit(problem: Problem, run: Run) -> Refit:
 
 def for_each(task: Callable[[Item], Result], items: Sequence[Item], solved: Solved) -> list[Result]:
     """Small problems get a thread each. Large ones share the threads, and are held one at a time."""
-    cells = cloud.points.size if (cloud := solved.problem.cloud or solved.problem.table) else 0
+    cells = cloud.size * cloud.row_cells if (cloud := solved.problem.cloud or solved.problem.table) else 0
     if refits_at_once(solved.problem.size, cells) == 1:
         return solved.run.in_turn(task, items)
     return solved.run.map(task, items, counts=True)
@@ -78,6 +83,25 @@ def restarted(solved: Solved, initial: Floats | None = None) -> Problem:
 
 def with_pairs(problem: Problem, pairs: PairSet) -> Problem:
     return replace(problem, pairs=pairs, cloud=None)
+
+
+def with_table(problem: Problem, random_table: Callable[[], Reals], part: str, run: Run) -> Problem:
+    """Return the problem with a random table for its `points`, read by the same options, for that `part`."""
+    cloud = problem.cloud or problem.table
+    assert cloud is not None
+    for _ in range(ATTEMPTS):
+        drawn = Cloud.of(random_table(), cloud.options, cloud.latitude, run.child())
+        if not cloud.options.derives_pairs:
+            return replace(problem, cloud=drawn)
+        with suppress(InputError):  # Its near pairs do not link all objects.
+            fresh = replace(problem, cloud=drawn, pairs=None, table=None, is_derived=False)
+            return derived(fresh, run.child())
+        run.report()  # Time may have run out instead.
+    raise InputError(
+        f"include={part} resamples the features, and their near pairs then fall apart. Raise `neighbours` or "
+        "`max_distance`, or set `missing_distance`.",
+        field="include",
+    )
 
 
 def lists_of(solved: Solved) -> list[Listed]:

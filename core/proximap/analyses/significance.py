@@ -1,14 +1,25 @@
 """Whether the data fits better than its own values in random places (Mair, Borg and Rusch, 2016)."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from proximap.analyses.refitting import for_each, lists_of, refit, replicate_generator, restarted, with_lists
+from proximap.analyses.refitting import (
+    for_each,
+    lists_of,
+    refit,
+    replicate_generator,
+    restarted,
+    with_lists,
+    with_table,
+)
 from proximap.analyses.solved import Solved
+from proximap.arrays import Reals
 from proximap.inputs.derived import completed
 from proximap.options import Options
+from proximap.pairs.cloud import Cloud
 from proximap.pairs.listed import Listed, as_dense, as_listed
 from proximap.results import Significance
 from proximap.runtime.run import Run
@@ -19,11 +30,42 @@ from proximap.statistics.permuting import p_value
 
 
 def analyse(solved: Solved) -> Significance:
-    """Values move with their weights, among the measured pairs of their own source.
+    """Compare the data's stress with that of its shuffles.
 
     The data itself is fitted again, by the replicates' short search. The result's stress comes from a longer
     one, and would beat them even on noise.
     """
+    cloud = solved.problem.cloud or solved.problem.table
+    stress1 = _of_shuffled_columns(solved, cloud) if cloud else _of_shuffled_pairs(solved)
+    stresses = np.array(for_each(stress1, range(solved.options.replicates + 1), solved))
+    return Significance(p_value(-stresses) or 1.0, float(np.median(stresses[1:])))
+
+
+def _of_shuffled_columns(solved: Solved, cloud: Cloud) -> Callable[[int], float]:
+    """Return what fits a replicate, given its number, with each column shuffled on its own. 0 is the data.
+
+    Shuffled distances would break the triangle inequality, and so fit worse than those of any table.
+    """
+    problem = restarted(solved)
+    tested = np.delete(np.arange(cloud.size), cloud.shallow_rows(cloud.points))
+
+    def shuffled(random: np.random.Generator) -> Reals:
+        table = np.array(cloud.points)
+        table[tested] = random.permuted(table[tested], axis=0)
+        return table
+
+    def stress1(index: int) -> float:
+        random = replicate_generator(solved, index)
+        drawn = (
+            with_table(problem, lambda: shuffled(random), "significance", solved.run) if index else problem
+        )
+        return refit(drawn, solved.run).stress1
+
+    return stress1
+
+
+def _of_shuffled_pairs(solved: Solved) -> Callable[[int], float]:
+    """Return the same for values that move with their weights, among the measured pairs of their source."""
     problem = restarted(solved)
     lists = [as_listed(problem.measured)] if problem.measured else lists_of(solved)
     annealing = replace(solved.options, init="random") if _is_plain(solved, lists[0]) else None
@@ -37,8 +79,7 @@ def analyse(solved: Solved) -> Significance:
             placed = [as_listed(completed(placed[0], solved.options, solved.run.child()))]
         return refit(with_lists(problem, placed), solved.run).stress1
 
-    stresses = np.array(for_each(stress1, range(solved.options.replicates + 1), solved))
-    return Significance(p_value(-stresses) or 1.0, float(np.median(stresses[1:])))
+    return stress1
 
 
 def _shuffled(pairs: Listed, random: np.random.Generator) -> Listed:

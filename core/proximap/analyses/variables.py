@@ -1,12 +1,14 @@
 """How each variable relates to the map, and to the dissimilarities."""
 
-from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
 from proximap.inputs.containers import Variable
+from proximap.inputs.design import tested_variables, values_of
+from proximap.inputs.limits import MEDIANS
 from proximap.inputs.problem import Problem
 from proximap.options import AnalysisOptions
 from proximap.pairs.base import PairSet
@@ -14,6 +16,7 @@ from proximap.pairs.listed import as_dense
 from proximap.results import VariableFit
 from proximap.runtime.run import Run
 from proximap.statistics.grouping import Grouping
+from proximap.statistics.medians import Medians
 from proximap.statistics.permuting import Permutations
 from proximap.statistics.variables import Sample, fit_categories, fit_numbers
 
@@ -28,42 +31,43 @@ def fits_of(
     problem: Problem, pairs: PairSet | None, coordinates: Floats, options: AnalysisOptions, run: Run
 ) -> list[VariableFit]:
     """Each variable has the same seed, so that its p-values do not depend on which others are sent."""
-    variables, dense = problem.variables, None if pairs is None or pairs.is_sparse else as_dense(pairs)
-    strata = np.zeros(problem.size, np.int64)
-    if options.strata is not None:
-        strata = _strata_of(next(each for each in variables if each.name == options.strata))
+    dense = None if pairs is None or pairs.is_sparse else as_dense(pairs)
+    strata = _strata_of(problem, options.strata)
+
+    @lru_cache(1)  # Most variables have the same objects.
+    def medians_of(known: bytes) -> Medians | None:
+        objects = np.flatnonzero(np.frombuffer(known, bool))
+        is_wanted = options.dispersion_centre == "median" and len(objects) <= MEDIANS
+        return Medians.of(dense, objects) if dense and is_wanted else None
 
     def fit(variable: Variable) -> VariableFit:
-        objects, values = _known(variable)
-        permutations = Permutations(options.permutations, options.seed, strata[objects])
-        sample = Sample(objects, coordinates[objects], dense, permutations)
+        objects, values = np.flatnonzero(is_known := variable.is_known), values_of(variable)
+        permutations = _permutations(values, strata[objects], options)
+        medians = partial(medians_of, is_known.tobytes())
+        sample = Sample(objects, coordinates[objects], dense, permutations, medians)
         if isinstance(values, Grouping):
             return fit_categories(variable.name, values, sample, run)
         return fit_numbers(variable.name, values, sample, run)
 
-    # `groups` often repeats a variable, and then needs no permutations of its own.
-    keys = [
-        variable.name if variable.categories is None else tuple(variable.categories) for variable in variables
-    ]
-    distinct = dict(zip(keys, variables, strict=True))
-    fits = dict(zip(distinct, run.in_turn(fit, list(distinct.values())), strict=True))
-    return [replace(fits[key], name=variable.name) for key, variable in zip(keys, variables, strict=True)]
+    return run.in_turn(fit, tested_variables(problem, options.strata))
 
 
-def _known(variable: Variable) -> tuple[Integers, Floats | Grouping]:
-    """The objects that have a value, and those values."""
-    objects = np.flatnonzero(variable.is_known)
-    if variable.numbers is not None:
-        return objects, variable.numbers[objects]
-    return objects, Grouping.of([category for category in variable.categories or [] if category is not None])
+def _permutations(values: Floats | Grouping, strata: Integers, options: AnalysisOptions) -> Permutations:
+    codes = values.codes if isinstance(values, Grouping) else values
+    chosen = Permutations.of(options.permutations, options.seed, strata, codes)
+    if chosen.between and isinstance(values, Grouping) and len(values.names) == len(np.unique(strata)):
+        # Its categories are the strata, which an exchange would only rename.
+        return Permutations(options.permutations, options.seed, np.zeros_like(strata))
+    return chosen
 
 
-def _strata_of(variable: Variable) -> Integers:
-    """An object that lacks the variable is in a stratum of its own, and so is never moved."""
-    objects, values = _known(variable)
-    size = len(variable.is_known)
-    strata = size + np.arange(size)
-    strata[objects] = (
+def _strata_of(problem: Problem, name: str | None) -> Integers:
+    """Number the objects by their strata. An object that lacks the variable is a stratum of its own."""
+    if name is None:
+        return np.zeros(problem.size, np.int64)
+    variable = next(each for each in problem.variables if each.name == name)
+    strata, values = problem.size + np.arange(problem.size), values_of(variable)
+    strata[variable.is_known] = (
         values.codes if isinstance(values, Grouping) else np.unique(values, return_inverse=True)[1]
     )
     return strata

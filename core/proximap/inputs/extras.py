@@ -4,6 +4,8 @@ import numpy as np
 
 from proximap.errors import InputError, LimitError, quoted
 from proximap.inputs import limits
+from proximap.inputs.containers import Variable
+from proximap.inputs.design import notices_of_totals, tested_variables
 from proximap.inputs.problem import Problem
 from proximap.inputs.tables import name_of
 from proximap.objectives.fixed import free_coordinates
@@ -51,11 +53,10 @@ def _check_refit(problem: Problem, name: str) -> None:
             raise refuse("resamples the `sources`, so it needs more than one.")
         return
     if name == "stability" and resampled_part(problem) == "features":
-        if problem.cloud and problem.cloud.points.shape[1] < 2:
-            raise refuse("resamples the columns of `points`, so it needs more than one.")
-        if problem.cloud and problem.pairs and problem.options.derives_pairs:
-            raise refuse("chooses each replicate's pairs anew, so it takes no `weights` with these options.")
+        _check_columns(problem, "include=stability resamples")
         return
+    if name == "significance":
+        _check_columns(problem, "include=significance shuffles within")
     if known > limits.LISTED_PAIRS:
         raise LimitError(
             f"include={name} takes at most {limits.LISTED_PAIRS:,} known pairs (all those of 5,000 objects), "
@@ -79,6 +80,18 @@ def _check_refit(problem: Problem, name: str) -> None:
         raise refuse(f"needs pairs to spare: at least {fewest:,} here, and the data has {known:,}.")
 
 
+def _check_columns(problem: Problem, use: str) -> None:
+    """Refuse `points` from whose columns no replicates can be made."""
+    if problem.cloud and problem.cloud.points.shape[1] < 2:
+        raise InputError(f"{use} the columns of `points`, so it needs more than one.", field="include")
+    if problem.cloud and problem.pairs and problem.options.derives_pairs:
+        raise InputError(
+            f"{use} the columns of `points` and chooses each replicate's pairs anew, so it takes no "
+            "`weights` with these options.",
+            field="include",
+        )
+
+
 def _has_filled_pairs(problem: Problem) -> bool:
     options = problem.options
     has_gaps = problem.pairs.missing if problem.pairs else options.neighbours or options.max_distance
@@ -95,6 +108,8 @@ def _check_variables(problem: Problem, options: AnalysisOptions) -> None:
             field="strata",
         )
     _note_objects_without_values(problem)
+    tested = tested_variables(problem, options.strata)
+    problem.notices.extend(notices_of_totals(problem, tested))
     if problem.cloud and problem.size > limits.MATRIX_FROM_POINTS:
         cause = f"above {limits.MATRIX_FROM_POINTS:,} points. Send their distances, or fewer points."
     elif problem.panel:
@@ -104,8 +119,19 @@ def _check_variables(problem: Problem, options: AnalysisOptions) -> None:
     elif problem.pairs is not None and not options.fills_pairs and (missing := problem.pairs.missing):
         cause = f"unless all pairs of a variable's objects are known. {missing:,} of the data's are missing."
     else:
+        _note_centroids(problem, options, tested)
         return
     problem.notices.append(Notice("untested", f"`permanova` and `dispersion` are null {cause}"))
+
+
+def _note_centroids(problem: Problem, options: AnalysisOptions, tested: list[Variable]) -> None:
+    sizes = (each.is_known.sum() for each in tested if each.categories)
+    if options.dispersion_centre == "median" and max(sizes, default=0) > limits.MEDIANS:
+        message = (
+            f"Spatial medians are found for at most {limits.MEDIANS:,} objects, so a variable with more has "
+            "its `dispersion` tested about centroids. Set dispersion_centre=centroid to ask for that."
+        )
+        problem.notices.append(Notice("untested", message))
 
 
 def _note_objects_without_values(problem: Problem) -> None:

@@ -10,11 +10,13 @@ from proximap.inputs.data import Data
 from proximap.inputs.tables import as_flat, as_whole
 from proximap.objectives.paths import ALL_PATHS
 from proximap.options import ModelOptions, solver_options
+from proximap.pairs.rarefying import draw_count
 
 MATRIX_FROM_POINTS = 5000  # Above this many points no matrix is built.
 LISTED_PAIRS = 5000 * 4999 // 2  # For features that hold every pair in a list.
 SPECTRUM = 3000  # All eigenvalues come from one call that cannot be interrupted.
 CORRECTION = 5000
+MEDIANS = SPECTRUM  # Spatial medians need all eigenvectors.
 MATRIX_OF_PATHS = 20_000  # Objects of a matrix or a pair list, above which paths go only to pivots.
 THINNING = " Keep fewer with `neighbours` or `max_distance`."
 
@@ -22,7 +24,13 @@ THINNING = " Keep fewer with `neighbours` or `max_distance`."
 def is_pca(data: Data, options: ModelOptions) -> bool:
     solving = solver_options(options)
     is_classical = solving.method == "classical" and not solving.correction
-    return data.points is not None and is_classical and options.metric == "euclidean"
+    is_euclidean = data.points is not None and options.metric == "euclidean"
+    return is_classical and is_euclidean and draws_of(data, options) == 1
+
+
+def draws_of(data: Data, options: ModelOptions) -> int:
+    """Return the number of tables over which the distances between `points` are averaged."""
+    return draw_count(*shape_of(data.points)) if options.rarefies else 1
 
 
 def refuse(feature: str, most: int, found: int, what: str = "objects", advice: str = "") -> None:

@@ -8,6 +8,8 @@ from proximap.inputs.kinds import kind_of
 from proximap.inputs.limits import (
     LISTED_PAIRS,
     MATRIX_FROM_POINTS,
+    MEDIANS,
+    draws_of,
     shape_of,
 )
 from proximap.inputs.matching import Objects
@@ -54,6 +56,8 @@ def _statistics_bytes(data: Data, objects: Objects, size: int, options: Analysis
             if len(categories) < size:  # Else they get no centroids.
                 needed += text_bytes(list(filter(None, categories))) + len(categories) * (600 + 60 * axes**2)
         needed += permutation_bytes(size, options.permutations)
+        if options.dispersion_centre == "median":  # The eigenvectors, and later a block for each thread.
+            needed += (56 + 8 * MAX_THREADS * (options.strata is not None)) * min(size, MEDIANS) ** 2
         if data.points is not None and options.weighting and size <= MATRIX_FROM_POINTS:
             needed += 8 * size**2
     if isinstance(options, Options) and not set(options.include).isdisjoint(REFITS):
@@ -70,7 +74,7 @@ def _refit_bytes(data: Data, size: int, options: Options) -> int:
     lists = 0 if cells and size > MATRIX_FROM_POINTS else 80 * min(known, LISTED_PAIRS)
     each = kind_of(data).memory(data, size, options) + 16 * cells + lists
     covariances = (80 * size * options.dimensions**2 + 2**24) * ("stability" in options.include)
-    return (refits_at_once(size, cells) + 1) * each + covariances
+    return (refits_at_once(size, cells * draws_of(data, options)) + 1) * each + covariances
 
 
 def refits_at_once(size: int, cells: int) -> int:

@@ -5,7 +5,7 @@ from proximap.inputs.containers import Variable
 from proximap.inputs.data import Data
 from proximap.inputs.kinds import kind_of
 from proximap.inputs.unpacking import unpacked
-from proximap.inputs.variables import category_of, matched_variables
+from proximap.inputs.variables import categories_of, matched_variables
 from proximap.options import ReadingOptions
 
 
@@ -21,8 +21,7 @@ def groups_from(data: Data, options: ReadingOptions, name: str) -> list[str]:
     """The variable that `group_column` names, as `groups`. An object that lacks it has the empty name."""
     for variable in variables_of(data, options):
         if variable.name == name:
-            cells = variable.categories if variable.numbers is None else map(category_of, variable.numbers)
-            return [cell or "" for cell in cells or ()]
+            return [cell or "" for cell in categories_of(variable)]
     raise InputError(
         f"`group_column` is {quoted(name)}, but no variable has that name.", field="group_column"
     )

@@ -6,22 +6,26 @@ from typing import Any
 import numpy as np
 
 from proximap.arrays import Integers, Reals
-from proximap.errors import InputError
+from proximap.errors import InputError, LimitError
 from proximap.inputs.features import check_features
 from proximap.inputs.geography import check_degrees, latitude_column
 from proximap.inputs.matching import Objects
 from proximap.inputs.tables import checked_numbers, name_of, names_of, read_numbers, refuse_cell
 from proximap.options import BY_TOTAL, COUNT_METRICS, ReadingOptions
 from proximap.pairs.cloud import ANGLES, Cloud
+from proximap.pairs.preprocessing import are_counts
+from proximap.pairs.rarefying import MOST_READS, totals_of
 from proximap.results import Notice
-from proximap.runtime.run import blocks
+from proximap.runtime.run import Run, blocks
 
 
-def read_cloud(given: Any, objects: Objects, options: ReadingOptions) -> Cloud:
+def read_cloud(given: Any, objects: Objects, options: ReadingOptions, run: Run) -> Cloud:
     points = _read_table(given, objects.labels)
     check_features(objects.features, points.shape[1])
     check_counts(points, objects.labels, options)
-    cloud = Cloud.of(points, options, latitude_column(objects.features))
+    if options.rarefies:
+        _check_depth(points, options.depth or 1)
+    cloud = Cloud.of(points, options, latitude_column(objects.features), run)
     check_points(cloud, points, objects.labels)
     return cloud
 
@@ -36,17 +40,13 @@ def _read_table(given: Any, labels: Sequence[str] | None) -> Reals:
 
 def check_counts(points: Reals, labels: Sequence[str] | None, options: ReadingOptions) -> None:
     """Refuse a row that `preprocess` cannot take."""
-    if not options.preprocess:
+    if not options.count_steps:
         return
     if points.min() < 0:
         fault = f"is negative, but preprocess={options.preprocess[0]} is for counts and other amounts."
         refuse_cell(points, lambda block: block < 0, "points", fault, labels)
-    if "clr" in options.preprocess and _are_proportions(points):
-        raise InputError(
-            "The rows of `points` sum to 1, and preprocess=clr adds 1 to each value, which would swamp them. "
-            "Send the counts, or the proportions times the samples' sizes; or use preprocess=hellinger.",
-            field="preprocess",
-        )
+    if options.rarefies:
+        _check_reads(points, labels)
     dividing = [step for step in options.preprocess if step in BY_TOTAL]
     if dividing and len(empty := empty_rows(points)):
         raise InputError(
@@ -57,10 +57,26 @@ def check_counts(points: Reals, labels: Sequence[str] | None, options: ReadingOp
         )
 
 
-def _are_proportions(points: Reals) -> bool:
-    """Rounded ones too. Rows of a single count also sum to 1."""
-    totals = points.sum(axis=1)
-    return bool(((np.abs(totals - 1) < 0.05) | (totals == 0)).all() and (points % 1).any())
+def _check_reads(points: Reals, labels: Sequence[str] | None) -> None:
+    if not are_counts(points):
+        fault = "is no whole number, but preprocess=rarefy draws reads. For proportions, use `relative`."
+        refuse_cell(points, lambda block: block != np.rint(block), "points", fault, labels)
+    if len(deep := np.flatnonzero(totals_of(points) > MOST_READS)):
+        raise LimitError(
+            f"preprocess=rarefy, the default for counts from BIOM, QIIME 2 and mothur, takes at most "
+            f"{MOST_READS:,} reads in a row, and there are more for {names_of(deep, labels)}. Set "
+            "preprocess=relative, or preprocess=none.",
+            field="preprocess",
+        )
+
+
+def _check_depth(points: Reals, depth: int) -> None:
+    if (deepest := totals_of(points).max()) < depth:
+        raise InputError(
+            f"No row of `points` reaches a `depth` of {depth:,}: the largest sum is {deepest:,.0f}. Lower "
+            "it, or set preprocess=none.",
+            field="depth",
+        )
 
 
 def check_points(cloud: Cloud, points: Reals, labels: Sequence[str] | None) -> None:
@@ -87,9 +103,9 @@ def _refuse_opposite_rows(points: Reals) -> None:
 
 def _refuse_rows_without_direction(cloud: Cloud, points: Reals, labels: Sequence[str] | None) -> None:
     metric = cloud.options.metric
-    for first, last in blocks(*points.shape):
+    for first, last in blocks(len(points), cloud.row_cells):
         rows = points[first:last] if cloud.in_float32 else cloud.transformed(points[first:last])
-        flat = (rows == (0 if metric == "cosine" else rows[:, :1])).all(axis=1)
+        flat = (rows == (0 if metric == "cosine" else rows[..., :1])).reshape(len(rows), -1).all(axis=1)
         if flat.any():
             row, kind = first + int(flat.argmax()), "zero" if metric == "cosine" else "constant"
             raise InputError(
@@ -113,3 +129,14 @@ def notices_of_empty_rows(points: Reals, labels: Sequence[str] | None, metric: s
         "Leave out empty rows, or add a column of ones if emptiness is a likeness."
     )
     return [Notice("empty_objects", message)]
+
+
+def notices_of_shallow_rows(cloud: Cloud, points: Reals, labels: Sequence[str] | None) -> list[Notice]:
+    if not len(shallow := cloud.shallow_rows(points)):
+        return []
+    message = (
+        f"There are fewer reads than the `depth` of {cloud.options.depth:,} for {names_of(shallow, labels)}. "
+        "Such a row is scaled up and not drawn, so its position is less sure, and it takes no part in tests. "
+        "Leave it out, or map with a lower `depth`."
+    )
+    return [Notice("shallow_objects", message)]

@@ -6,6 +6,7 @@ from proximap.inputs.data import Data
 from proximap.inputs.limits import (
     LISTED_PAIRS,
     MATRIX_FROM_POINTS,
+    draws_of,
     is_pca,
     listing_feature,
     most_paths,
@@ -44,6 +45,13 @@ def derived_bytes(data: Data, size: int, options: ModelOptions) -> int:
     if size > most_paths(data.points is not None):
         return needed + 2**28 + pivot_bytes(size, options)
     return needed + 16 * size**2 + solve_bytes(Data(weights=data.weights), size, options)
+
+
+def rarefying_bytes(data: Data, options: ModelOptions) -> int:
+    """Each drawn cell is kept in 4 bytes. Draws after the first are also held as features, in two forms."""
+    size, columns = shape_of(data.points)
+    draws = draws_of(data, options)
+    return options.rarefies * size * (300 + columns * (4 * draws + 20 * (draws - 1)))
 
 
 def pivot_bytes(size: int, options: ModelOptions) -> int:

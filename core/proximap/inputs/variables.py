@@ -161,5 +161,12 @@ def category_of(cell: Any) -> str | None:
     return None if cell is None else str(cell) or None
 
 
+def categories_of(variable: Variable) -> list[str | None]:
+    """Return a variable's categories, or its numbers as text."""
+    if variable.numbers is None:
+        return variable.categories or []
+    return list(map(category_of, variable.numbers))
+
+
 def _fault(name: str, fault: str) -> InputError:
     return InputError(f"The variable {quoted(name)} {fault}", field=FIELD)

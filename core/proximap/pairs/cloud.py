@@ -1,9 +1,9 @@
 """Rows of features, and the distances between them."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from proximap.options import ReadingOptions
 from proximap.pairs.dense import Dense
 from proximap.pairs.metrics import METRICS, WIDE, Block
 from proximap.pairs.preprocessing import Preprocessing
+from proximap.pairs.rarefying import totals_of
 from proximap.runtime.run import Run, blocks
 
 ANGLES = ("cosine", "correlation")
@@ -38,12 +39,18 @@ class Cloud:
     in_float32: bool = False
 
     @classmethod
-    def of(cls, points: Reals, options: ReadingOptions, latitude: int = 0) -> Self:
-        cloud = cls(points, options, Preprocessing.fitted(points, options.preprocess), latitude=latitude)
+    def of(cls, points: Reals, options: ReadingOptions, latitude: int = 0, run: Run | None = None) -> Self:
+        """Fit the options to a table. The cloud's own have `depth` and `pseudocount` settled."""
+        preprocessing = Preprocessing.fitted(points, options, run)
+        if preprocessing.rarefying:
+            options = options.resolved(depth=preprocessing.rarefying.depth)
+        if "clr" in options.preprocess:
+            options = options.resolved(pseudocount=preprocessing.pseudocount)
+        cloud = cls(points, options, preprocessing, latitude=latitude)
         if options.standardize:
             return cloud._standardizing()
         is_large = cloud._by_products and points.dtype == np.float32 and len(points) > FLOAT32_FROM
-        cloud = replace(cloud, in_float32=is_large and not options.preprocess)
+        cloud = replace(cloud, in_float32=is_large and not options.count_steps)
         if options.metric not in LENGTHS:
             return cloud
         ends = cloud._column_ends()
@@ -60,23 +67,32 @@ class Cloud:
     def _standardizing(self) -> Self:
         ranges = np.ptp(self._column_ends(), axis=0)
         ranges[ranges == 0] = np.inf
-        centre = sum(rows.sum(axis=0) for rows in self._in_blocks()) / self.size
-        squares = sum((((rows - centre) / ranges) ** 2).sum(axis=0) for rows in self._in_blocks())
+        in_blocks = partial(self.preprocessing.in_blocks, self.points)
+        centre = sum(rows.sum(axis=0) for rows in in_blocks()) / self.size
+        squares = sum((((rows - centre) / ranges) ** 2).sum(axis=0) for rows in in_blocks())
         deviations = ranges * np.sqrt(np.where(squares, squares, 1) / max(self.size - 1, 1))
         return replace(self, centre=np.asarray(centre), deviations=deviations)
 
-    def _in_blocks(self) -> Iterator[Floats]:
-        return (self.transformed(self.points[first:last]) for first, last in blocks(*self.points.shape))
-
     def _column_ends(self) -> Floats:
         """Two rows: the least and the largest value of each column, after `preprocess`."""
-        parts = self._in_blocks() if self.options.preprocess else [self.points]
+        tables = self.preprocessing.in_blocks(self.points) if self.options.count_steps else [self.points]
+        parts = (table.reshape(-1, table.shape[-1]) for table in tables)
         ends = np.array([end for rows in parts for end in (rows.min(axis=0), rows.max(axis=0))], np.float64)
         return np.array([ends.min(axis=0), ends.max(axis=0)])
 
     @property
     def size(self) -> int:
         return len(self.points)
+
+    @property
+    def row_cells(self) -> int:
+        """How many numbers a row has as `features`."""
+        return int(self.points.shape[1]) * self.preprocessing.draws
+
+    def shallow_rows(self, points: Reals) -> Integers:
+        """Return the rows that have too few reads to be rarefied."""
+        depth = self.options.depth
+        return np.flatnonzero(totals_of(points) < depth) if depth else np.empty(0, np.int64)
 
     @property
     def _by_products(self) -> bool:
@@ -86,7 +102,7 @@ class Cloud:
     def pair_cost(self) -> float:
         """Of one distance, in multiplications. A power takes about thirty."""
         each = 30 if self.options.metric == "minkowski" else 1 / PRODUCT_SPEED if self._by_products else 1
-        return int(self.points.shape[1]) * each
+        return self.row_cells * each
 
     def transformed(self, points: Reals) -> Floats:
         """Rows after `preprocess` and then `standardize`, both by the statistics of the cloud's own."""
@@ -96,7 +112,7 @@ class Cloud:
         return (rows - self.centre) / self.deviations
 
     def features(self, points: Reals) -> Reals:
-        """Rows as `between` takes them."""
+        """Rows as `between` takes them: (rows, columns), or (rows, draws, columns) for several draws."""
         rows, metric = points if self.in_float32 else self.transformed(points), self.options.metric
         if metric == "jaccard":
             return np.asarray(rows != 0)
@@ -105,15 +121,18 @@ class Cloud:
         if metric in ANGLES:
             return _directions(rows, centred=metric == "correlation")
         if self.offsets is not None:  # New points may have further columns.
-            rows = rows - np.pad(self.offsets, (0, rows.shape[1] - len(self.offsets)))
+            rows = rows - np.pad(self.offsets, (0, rows.shape[-1] - len(self.offsets)))
         return rows if self.shrink == 1 else rows * self.shrink
 
     def between(self, rows: Reals | Block, columns: Reals | Block) -> Floats:
         """Distances from each row of features to each of `columns`, in the input's units.
 
-        Rows that are used again are faster as a `Block`.
+        Rows that are used again are faster as a `Block`. Rarefied rows get the mean over their draws.
         """
         block, others = (each if isinstance(each, Block) else Block(each) for each in (rows, columns))
+        if block.rows.ndim == 3:
+            draws = zip(block.draws, others.draws, strict=True)
+            return np.asarray(sum(self.between(*each) for each in draws) / len(block.draws))
         if (metric := self.options.metric) in METRICS:
             found = METRICS[metric](block, others)
         else:
@@ -130,7 +149,7 @@ class Cloud:
         def work(block: tuple[int, int]) -> Floats:
             return use(self.between(self.features(self.points[slice(*block)]), columns), slice(*block))
 
-        cost = len(chosen) * max(self.pair_cost / 100, 1) + self.points.shape[1]
+        cost = len(chosen) * max(self.pair_cost / 100, 1) + self.row_cells
         # A product repacks the chosen rows for each block, so it wants large ones.
         per_block = 2e6 if self._by_products and len(chosen) >= WIDE else 5e5
         return run.map(work, blocks(self.size, cost, per_block), counts=True)
@@ -186,17 +205,22 @@ class Cloud:
     def extent(self) -> float:
         """Roughly the largest distance: that of the farthest object from the first."""
         first = Block(self.features(self.points[:1]))
-        spans = blocks(self.size, self.points.shape[1], 1e5)  # Small enough to stay in the cache.
+        spans = blocks(self.size, self.row_cells, 1e5)  # Small enough to stay in the cache.
         parts = (self.features(self.points[top:bottom]) for top, bottom in spans)
         return max(float(self.between(Block(part, separate=True), first).max()) for part in parts) or 1.0
 
 
 def _directions(rows: Reals, *, centred: bool) -> Reals:
-    """Rows of length 1. Dividing by the largest value first keeps the squares finite."""
-    rows = rows / np.maximum(rows.max(axis=1), -rows.min(axis=1))[:, None]
+    """Rows of length 1. Dividing by the largest value first keeps the squares finite.
+
+    A row without a direction becomes zero. `prepare` refuses one, but a shuffle or a draw may give some.
+    """
+    largest = np.maximum(rows.max(axis=-1), -rows.min(axis=-1))[..., None]
+    rows = rows / np.where(largest, largest, 1)
     if centred:
-        rows -= rows.mean(axis=1, keepdims=True)
-    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+        rows -= rows.mean(axis=-1, keepdims=True)
+    lengths = np.sqrt(np.einsum("...j,...j->...", rows, rows))[..., None]
+    rows /= np.where(lengths, lengths, 1)
     return np.asarray(rows)
 
 

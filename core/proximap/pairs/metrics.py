@@ -29,6 +29,7 @@ class Block:
     """Rows of features, with the forms of them that the metrics need, each made at most once.
 
     With `separate`, a row's distances do not depend on the other rows of its block, even in the last digit.
+    Rarefied rows may have an axis of draws before their columns. The metrics take each of `draws` alone.
     """
 
     rows: Reals
@@ -36,7 +37,11 @@ class Block:
 
     @property
     def is_wide(self) -> bool:
-        return bool(self.rows.shape[1] >= WIDE)
+        return bool(self.rows.shape[-1] >= WIDE)
+
+    @cached_property
+    def draws(self) -> list["Block"]:
+        return [Block(rows, self.separate) for rows in self.rows.swapaxes(0, 1)]
 
     @cached_property
     def is_amounts(self) -> bool:

@@ -1,4 +1,4 @@
-"""Whether categories differ in the distances to their centroids (Anderson, 2006), as in `betadisper`."""
+"""Whether categories differ in the distances to their centres (Anderson, 2006), as in `betadisper`."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +9,12 @@ import numpy as np
 from proximap.arrays import Floats, Integers
 from proximap.runtime.run import Run
 from proximap.statistics.grouping import Grouping
+from proximap.statistics.medians import Medians
 from proximap.statistics.permanova import Squares
 from proximap.statistics.regression import standardized
+
+# Of the search for each order's medians. The observed order gets as many, so the test keeps its size.
+REGROUPED_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -18,15 +22,19 @@ class DispersionTest:
     """Each result is a share of the distances' variation that lies between categories."""
 
     squares: Squares
+    medians: Medians | None  # Without them, the centres are centroids.
     grouping: Grouping
     distances: Floats
 
     @classmethod
-    def of(cls, squares: Squares, grouping: Grouping) -> Self | None:
+    def of(cls, squares: Squares, medians: Medians | None, grouping: Grouping, run: Run) -> Self | None:
         """None if the distances vary within no category, as in categories of two objects."""
-        distances = _distances(squares.within / grouping.sizes[grouping.codes], grouping)
+        if medians:
+            distances = medians.distances(grouping.codes[None], run)[0]
+        else:
+            distances = _to_centroids(squares.within / grouping.sizes[grouping.codes], grouping)
         varies = np.abs(distances - grouping.means(distances)).max() > 1e-10 * distances.max()
-        return cls(squares, grouping, distances) if varies else None
+        return cls(squares, medians, grouping, distances) if varies else None
 
     @property
     def explained(self) -> float:
@@ -37,22 +45,24 @@ class DispersionTest:
         return self.grouping.between(self._residuals, orders)[:, 0]
 
     def regrouped(self, orders: Integers, run: Run) -> Floats:
-        """For each order of the categories, with their centroids found anew.
+        """For each order of the categories, with their centres found anew.
 
-        Within strata only this has the right size, where categories are spread unevenly over them.
+        With strata only this has the right size, where categories are spread unevenly over them.
         """
-        means = self.squares.means_within(self.grouping, orders, run)
-        groupings = (Grouping(self.grouping.names, self.grouping.codes[order]) for order in orders)
-        return np.array(
-            [_explained(_distances(own, each), each) for own, each in zip(means, groupings, strict=True)]
-        )
+        groupings = [self.grouping.reordered(order) for order in orders]
+        if self.medians:
+            distances = list(self.medians.distances(self.grouping.codes[orders], run, REGROUPED_STEPS))
+        else:
+            means = self.squares.means_within(self.grouping, orders, run)
+            distances = list(map(_to_centroids, means, groupings))
+        return np.array(list(map(_explained, distances, groupings)))
 
     @cached_property
     def _residuals(self) -> Floats:
         return standardized(self.distances - self.grouping.means(self.distances))[:, None]
 
 
-def _distances(means_within: Floats, grouping: Grouping) -> Floats:
+def _to_centroids(means_within: Floats, grouping: Grouping) -> Floats:
     """On non-Euclidean data a squared distance can be negative. It counts as zero, as in vegan."""
     squares = means_within - grouping.means(means_within) / 2
     return np.sqrt(np.where(squares > 1e-14 * means_within, squares, 0))

@@ -26,6 +26,10 @@ class Grouping:
     def sizes(self) -> Integers:
         return np.bincount(self.codes)
 
+    def reordered(self, order: Integers) -> "Grouping":
+        """Return the grouping in which each object has the category of its entry in `order`."""
+        return Grouping(self.names, self.codes[order])
+
     def means(self, values: Floats) -> Floats:
         """For each object, the mean of its category."""
         return np.asarray(np.bincount(self.codes, values) / self.sizes)[self.codes]

@@ -34,28 +34,26 @@ class Squares:
         run.map(lambda rows: sum_squares(values, pairs.unit, of_all, *rows, sums), blocks(*values.shape))
         return cls(pairs, objects, float(sums[0, objects].sum()) / (2 * len(objects)), sums[1, objects])
 
-    def explained_by_numbers(self, values: Floats, orders: Integers, run: Run) -> Floats:
-        """R² of each order of standardized values x. It is xᵀ·B·x over the trace of the Gram matrix B."""
-        return -_totals(self._sums(values, orders, run, if_equal=False), len(orders)) / self.total
+    def explained_by_numbers(self, rows: Floats, run: Run) -> Floats:
+        """R² of each row of standardized values x. It is xᵀ·B·x over the trace of the Gram matrix B."""
+        return -_totals(self._sums(rows, run, if_equal=False), len(rows)) / self.total
 
     def explained_by_groups(self, grouping: Grouping, orders: Integers, run: Run) -> Floats:
         """R² of each order of the categories."""
-        return 1 - _totals(self._sums(_codes_of(grouping), orders, run), len(orders)) / self.total
+        return 1 - _totals(self._sums(_codes_of(grouping, orders), run), len(orders)) / self.total
 
     def means_within(self, grouping: Grouping, orders: Integers, run: Run) -> Floats:
         """For each order of the categories, each object's mean δ² to those of its own, itself included."""
-        sums = self._sums(_codes_of(grouping), orders, run, whole_rows=True)
+        sums = self._sums(_codes_of(grouping, orders), run, whole_rows=True)
         return sums.mT.reshape(-1, sums.shape[1])[: len(orders), self.objects]
 
-    def _sums(
-        self, codes: Floats, orders: Integers, run: Run, *, if_equal: bool = True, whole_rows: bool = False
-    ) -> Floats:
+    def _sums(self, codes: Floats, run: Run, *, if_equal: bool = True, whole_rows: bool = False) -> Floats:
         size, values = self.pairs.size, frozen(self.pairs.values)
         rows = self.objects if len(self.objects) < size else slice(size)  # The others keep the code 0.
-        permuted = aligned_zeros((-(-len(orders) // TILE), -(-size // ROWS) * ROWS, TILE), np.float64)
+        permuted = aligned_zeros((-(-len(codes) // TILE), -(-size // ROWS) * ROWS, TILE), np.float64)
         sums = np.zeros(permuted.shape if whole_rows else (len(permuted), ROWS, TILE))
-        for tile, (first, last) in zip(permuted, blocks(len(orders), 1, TILE), strict=True):
-            tile[rows, : last - first] = codes.take(orders[first:last]).T
+        for tile, (first, last) in zip(permuted, blocks(len(codes), 1, TILE), strict=True):
+            tile[rows, : last - first] = codes[first:last].T
         room = aligned_empty((ROWS, COLUMNS), np.float64)
         for columns in blocks(size, 1, max(PAIRS_PER_CALL // (size * COLUMNS), 1) * COLUMNS):
             run.report()
@@ -63,10 +61,15 @@ class Squares:
         return sums
 
 
-def _codes_of(grouping: Grouping) -> Floats:
-    """A category's code is its pairs' weight, 1/size. The last bits tell those of equal size apart."""
-    bits = (1 / grouping.sizes).view(np.int64) + np.arange(len(grouping.sizes))
-    return bits.view(np.float64)[grouping.codes]
+def _codes_of(grouping: Grouping, orders: Integers) -> Floats:
+    """Return each order's codes. A category's is its pairs' weight, 1/size, which may differ among orders.
+
+    The last bits tell categories of equal size apart.
+    """
+    count = len(grouping.names)
+    cells = grouping.codes.take(orders) + count * np.arange(len(orders))[:, None]
+    bits = (1 / np.bincount(cells.ravel())).view(np.int64) + np.tile(np.arange(count), len(orders))
+    return bits.view(np.float64).take(cells)
 
 
 def _totals(sums: Floats, count: int) -> Floats:

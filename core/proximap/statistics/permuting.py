@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.kernels.permutations import shuffle
+from proximap.results import Permuted
 from proximap.runtime.run import MAX_THREADS, Run, blocks
 
 TIE = float(np.sqrt(np.finfo(np.float64).eps))  # As in vegan, a statistic this close counts as equal.
@@ -19,15 +21,31 @@ class Permutations:
     count: int
     seed: int
     strata: Integers  # A number for each object. It changes places only with those of the same.
+    between: bool = False  # Whether whole strata exchange their values instead.
+
+    @classmethod
+    def of(cls, count: int, seed: int, strata: Integers, values: Floats | Integers) -> Self:
+        """Choose how to permute a variable with these values."""
+        _, firsts, strata = np.unique(strata, return_index=True, return_inverse=True)
+        return cls(count, seed, strata, len(firsts) > 1 and bool((values == values[firsts][strata]).all()))
 
     @cached_property
-    def has_strata(self) -> bool:
-        return bool((self.strata != self.strata[0]).any())
+    def permuted(self) -> Permuted:
+        if self.between:
+            return "strata"
+        return "within_strata" if (self.strata != self.strata[:1]).any() else "objects"
 
     def apply(self, statistics: Callable[[Integers], Floats], run: Run) -> Floats:
-        """`statistics`, which takes orders as rows, of the given order and then of each random one."""
-        size, members = len(self.strata), np.argsort(self.strata, kind="stable")
-        firsts = np.searchsorted(self.strata[members], self.strata[members])
+        """`statistics`, which takes orders as rows, of the given order and then of each random one.
+
+        An order names for each object the one whose value it takes. Between strata it is no permutation: all
+        objects of a stratum take the value of one, so a value's frequency varies if the strata's sizes do.
+        """
+        # One object stands for each stratum that moves as a whole, and those change places freely.
+        _, firsts_of_strata, places = np.unique(self.strata, return_index=True, return_inverse=True)
+        strata = np.zeros_like(firsts_of_strata) if self.between else self.strata
+        size, members = len(strata), np.argsort(strata, kind="stable")
+        firsts = np.searchsorted(strata[members], strata[members])
 
         def of_batch(batch: tuple[int, int]) -> Floats:
             first, last = batch
@@ -35,16 +53,16 @@ class Permutations:
             shuffle(members, firsts, seed, orders := np.empty((last - first, size), np.int64))
             if not first:
                 orders[0] = np.arange(size)
-            return statistics(orders)
+            return statistics(firsts_of_strata[orders].take(places, axis=1) if self.between else orders)
 
-        batches = blocks(self.count + 1, 1, min(BATCH, BATCH_VALUES / size))
+        batches = blocks(self.count + 1, 1, min(BATCH, BATCH_VALUES / len(self.strata)))
         return np.concatenate(run.map(of_batch, batches, counts=True))
 
 
 def permutation_bytes(size: int, count: int) -> int:
-    """Each thread has a batch of orders, and up to four arrays like it."""
+    """Each thread has a batch of orders, and up to six arrays like it."""
     return (
-        40 * min(MAX_THREADS * max(min(BATCH * size, BATCH_VALUES), size), (count + 1) * size) + 100 * count
+        56 * min(MAX_THREADS * max(min(BATCH * size, BATCH_VALUES), size), (count + 1) * size) + 100 * count
     )
 
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from proximap.arrays import Floats, Integers
+from proximap.arrays import Floats
 
 FLAT = 1e-12  # An axis shorter than this share of the longest holds only rounding.
 
@@ -33,9 +33,6 @@ class Axes:
     def explained(self, rows: Floats) -> Floats:
         """R² of each row of standardized values."""
         return np.asarray(np.minimum(np.square(rows @ self.basis).sum(axis=1), 1))
-
-    def permuted(self, values: Floats, orders: Integers) -> Floats:
-        return self.explained(values[orders])
 
     def directions(self, rows: Floats) -> list[Floats | None]:
         """For each row, the unit vector along which it rises fastest; None if it rises along none."""

@@ -1,15 +1,17 @@
 """All the tests of one variable, which share its permutations."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.pairs.dense import Dense
-from proximap.results import Centroid, Dispersion, Permanova, VariableFit
+from proximap.results import Centroid, Dispersion, Permanova, Permuted, VariableFit
 from proximap.runtime.run import Run
 from proximap.statistics.dispersion import DispersionTest
 from proximap.statistics.grouping import Grouping
+from proximap.statistics.medians import Medians
 from proximap.statistics.permanova import Squares
 from proximap.statistics.permuting import Permutations, f_test, p_value
 from proximap.statistics.regression import Axes, standardized
@@ -25,6 +27,11 @@ class Sample:
     coordinates: Floats
     pairs: Dense | None  # Of all objects.
     permutations: Permutations
+    medians: Callable[[], Medians | None]  # They are dear, and need every pair.
+
+    @property
+    def permuted(self) -> Permuted | None:
+        return self.permutations.permuted if self.permutations.count else None
 
     def squares(self, groups: Integers, run: Run) -> Squares | None:
         """None unless all pairs are known, and some differ."""
@@ -39,10 +46,12 @@ def fit_numbers(name: str, numbers: Floats, sample: Sample, run: Run) -> Variabl
     axes, squares = Axes.of(sample.coordinates), sample.squares(np.zeros(size, np.int64), run)
 
     def statistics(orders: Integers) -> Floats:
-        on_pairs = [squares.explained_by_numbers(values, orders, run)] if squares else []
-        return np.column_stack([axes.permuted(values, orders), *on_pairs])
+        rows = standardized(values[orders].T).T if sample.permutations.between else values[orders]
+        on_pairs = [squares.explained_by_numbers(rows, run)] if squares else []
+        return np.column_stack([axes.explained(rows), *on_pairs])
 
     shares = sample.permutations.apply(statistics, run).T
+    fit = replace(fit, permuted=sample.permuted)
     if axes.basis.size:
         fit = replace(
             fit, r2=float(shares[0, 0]), p=p_value(shares[0]), direction=axes.directions(values[None])[0]
@@ -59,26 +68,32 @@ def fit_categories(name: str, grouping: Grouping, sample: Sample, run: Run) -> V
     if count == 1:
         return fit
     points, squares = standardized(sample.coordinates, None), sample.squares(grouping.codes, run)
-    spread = squares and DispersionTest.of(squares, grouping)
+    spread = squares and DispersionTest.of(squares, sample.medians(), grouping, run)
+    permuted, unmoved = sample.permutations.permuted, np.arange(size)[None]
 
     def statistics(orders: Integers) -> Floats:
-        found = [grouping.between(points, orders).sum(axis=1)]
+        if permuted == "strata":  # The categories' sizes may differ from order to order.
+            on_map = np.vstack([grouping.reordered(order).between(points, unmoved) for order in orders])
+        else:
+            on_map = grouping.between(points, orders)
+        found = [on_map.sum(axis=1)]
         if squares:
             found.append(squares.explained_by_groups(grouping, orders, run))
         if spread:
-            found.append(
-                spread.regrouped(orders, run) if sample.permutations.has_strata else spread.permuted(orders)
-            )
+            found.append(spread.permuted(orders) if permuted == "objects" else spread.regrouped(orders, run))
         return np.column_stack(found)
 
     shares = sample.permutations.apply(statistics, run).T
+    fit = replace(fit, permuted=sample.permuted)
     if points.any():
         fit = replace(fit, r2=min(float(shares[0, 0]), 1.0), p=p_value(shares[0]))
     if squares:
         fit = replace(fit, permanova=_permanova(shares[1], count - 1, size))
     if spread:
-        shares[2, 0] = spread.explained
-        fit = replace(fit, dispersion=Dispersion(*f_test(shares[2], count - 1, size)))
+        if permuted == "objects":  # The first order is that of the residuals, which explain nothing.
+            shares[2, 0] = spread.explained
+        f, p = f_test(np.array([spread.explained]), count - 1, size)[0], f_test(shares[2], count - 1, size)[1]
+        fit = replace(fit, dispersion=Dispersion(f, p))
     return fit
 
 

@@ -8,7 +8,8 @@ variables.json           the variables, if there are any, in the objects' order
 result/embedding.json    the reply, byte for byte
 result/summary.json      the same without `coordinates` and `point_stress`, which are .npy files beside it
 
-Every later release must read what this one writes: add to the format, and rename nothing.
+Every later release must read what this one writes: add to the format, and rename nothing. A new option
+whose default changes what was done before gets a line in `options.FORMERLY`.
 """
 
 import hashlib
@@ -42,6 +43,10 @@ REPLY, VARIABLES = "embedding.json", "variables.json"
 BLOCK_BYTES = 2**20
 
 
+class _WithOptions(msgspec.Struct):
+    options: dict[str, Any]
+
+
 def write_request(folder: Path, data: Data, options: Options) -> None:
     folder.mkdir()
     arrays = _arrays(data)
@@ -64,7 +69,8 @@ def read_request(folder: Path, reserve: Reserve = reserve_nothing) -> StoredRequ
     values = {name: request.get(name) for name in TEXT_FIELDS} | _fields_of(folder, request["arrays"])
     values["variables"] = read_stored_variables(folder, reserve) or None
     reading = msgspec.convert(request.get("reading"), Reading | None)
-    return StoredRequest(Data(**values, reading=reading), Options.parse(request["options"]))
+    options = Options.parse(request["options"]).as_submitted(request["options"])
+    return StoredRequest(Data(**values, reading=reading), options)
 
 
 def view_arrays(folder: Path) -> Data:
@@ -163,6 +169,7 @@ def _result_of(text: bytes | mmap.mmap, folder: Path) -> Embedding:
     summary = msgspec.json.decode(text, type=Embedding, dec_hook=lambda _, values: np.array(values))
     return replace(
         summary,
+        options=summary.options.as_submitted(msgspec.json.decode(text, type=_WithOptions).options),
         coordinates=read_array(folder, "coordinates"),
         point_stress=read_array(folder, "point_stress"),
     )

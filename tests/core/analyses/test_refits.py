@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import proximap
-from benchmarks import calibration
+from benchmarks import calibration, false_rates
 from proximap import Data, InputError, LimitError, Options, embed, memory_needed, prepare
 from proximap_service.formats.writers import to_json
 
@@ -148,6 +148,23 @@ def test_structure_is_significant_and_noise_is_not():
     assert 0.1 <= np.mean(np.array(ps) <= 0.2) <= 0.3
 
 
+@pytest.mark.parametrize("kind", ["Normal", "Counts"])
+def test_a_table_of_noise_is_not_significant(kind):
+    ps = [false_rates.columns_p(kind, seed, replicates=4) for seed in range(100)]
+    assert 0.1 <= np.mean(np.array(ps) <= 0.2) <= 0.3
+
+
+@pytest.mark.parametrize("options", [{}, {"metric": "manhattan"}, {"neighbours": 6, "shortest_paths": True}])
+def test_columns_that_vary_together_are_significant(random, options):
+    points = TRUTH @ random.normal(size=(2, 8)) + random.normal(0, 0.05 * TRUTH.std(), (len(TRUTH), 8))
+    assert embed(points=points, include="significance", replicates=19, **options).significance.p == 0.05
+
+
+def test_a_shuffle_may_leave_a_row_without_a_direction():
+    found = embed(points=np.tile(np.eye(4), (3, 1)), metric="cosine", include="significance", replicates=9)
+    assert np.isfinite(found.significance.median_stress1)
+
+
 @pytest.mark.parametrize("kind", ["Categories", "Numbers", "Categories in `strata`"])
 def test_tests_of_variables_have_their_size(kind):
     ps = np.array([calibration.variable_ps(kind, seed, permutations=19) for seed in range(300)])
@@ -221,6 +238,7 @@ def test_the_memory_of_a_part_is_known(name):
         ({"condensed": [3, 4, 5], "include": "stability"}, InputError, "pairs to spare"),
         ({"condensed": [3, 4, 5], "include": "dimension_scan"}, InputError, "pairs to spare"),
         ({"points": TRUTH[:, :1], "include": "stability"}, InputError, "more than one"),
+        ({"points": TRUTH[:, :1], "include": "significance"}, InputError, "more than one"),
         ({"condensed": NOISY, "fixed": TRUTH, "include": "dimension_scan"}, InputError, "`fixed`"),
         (
             {"points": np.arange(9.0)[:, None], "max_distance": 1.5, "include": "dimension_scan"},

@@ -4,10 +4,14 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import f_oneway
 
+from benchmarks import false_rates
 from proximap import InputError, embed, evaluate
+from proximap.analyses import variables as analysis
+from proximap.inputs import limits
 from proximap_service.formats.writers import to_json
 
 RANDOM = np.random.default_rng(0)
@@ -38,6 +42,7 @@ def test_all_statistics_equal_vegans(shared, name):
         metric="braycurtis",
         method="classical",
         include=["variables", "features"],
+        dispersion_centre="centroid",
         permutations=9999,
         seed=1,
     )
@@ -83,7 +88,9 @@ def test_objects_without_a_value_are_left_out_of_non_euclidean_tests(size):
     numbers, codes = random.normal(size=size), random.permutation(size) % 2 + 2 * (np.arange(size) > 20)
     numbers[1], kept = np.nan, np.arange(size) != 2
     categories = [str(code) if keep else None for code, keep in zip(codes, kept, strict=True)]
-    first, second = fits({"x": numbers, "g": categories}, distances, coordinates, permutations=20)
+    first, second = fits(
+        {"x": numbers, "g": categories}, distances, coordinates, permutations=20, dispersion_centre="centroid"
+    )
 
     known = ~np.isnan(numbers)
     assert first.objects == second.objects == size - 1
@@ -116,9 +123,101 @@ def test_p_is_that_of_all_permutations_with_ties_counted(values, strata):
     assert found.permanova.p == within_chance(np.mean(every >= every[0] - 1e-8))
 
 
-def test_a_variable_that_strata_hold_still_is_not_significant():
-    [fit] = fits({"site": list("ab") * 15}, strata="site")
-    assert fit.p == fit.permanova.p == fit.dispersion.p == 1
+def test_designs_equal_vegans(shared):
+    def fits_in(name, **options):
+        case = json.loads((shared / "reference" / "models" / f"{name}_designs.json").read_text())
+        found = fits(
+            case["variables"],
+            squareform(pdist(case["points"], "braycurtis")),
+            np.zeros((len(case["points"]), 1)),
+            permutations=9999,
+            **options,
+        )
+        return case, {fit.name: fit for fit in found}
+
+    case, found = fits_in("dune")
+    vegan = case["dispersion_about_medians"]
+    # vegan's own search for the medians stops at about this precision.
+    assert found["Management"].dispersion.f == pytest.approx(vegan["f"], rel=1e-5)
+    assert found["Management"].dispersion.p == within_chance(vegan["p"])
+    case, found = fits_in("pyrifos", strata="ditch", dispersion_centre="centroid")
+    for name, key in (("dose", "dose_between_ditches"), ("week", "week_within_ditches")):
+        assert found[name].permanova.f == close(case[key]["f"][0])
+        assert found[name].permanova.p == within_chance(case[key]["p"][0])
+    assert [fit.permuted for fit in found.values()] == ["objects", "within_strata", "strata"]
+
+
+def squares_to_median(points):
+    def total(centre):
+        return np.linalg.norm(points - centre, axis=1).sum()
+
+    def slope(centre):
+        return ((centre - points) / np.linalg.norm(points - centre, axis=1)[:, None]).sum(axis=0)
+
+    return ((points - minimize(total, points.mean(axis=0), jac=slope, tol=1e-10).x) ** 2).sum(axis=1)
+
+
+def test_dispersion_is_about_the_medians_on_the_real_and_the_imaginary_axes():
+    codes = np.append(np.arange(29) % 3, -1)
+    values, vectors = np.linalg.eigh(gram(BRAY[:29, :29]))
+    real, imaginary = (
+        vectors[:, kept] * abs(values[kept]) ** 0.5 for kept in (values > 1e-9, values < -1e-9)
+    )
+    squares = [
+        squares_to_median(real[rows]) - squares_to_median(imaginary[rows])
+        for rows in (codes[:29] == code for code in range(3))
+    ]
+    [fit] = fits({"g": [str(code) if code >= 0 else None for code in codes]})
+    assert fit.dispersion.f == pytest.approx(f_oneway(*(each.clip(0) ** 0.5 for each in squares)).statistic)
+
+
+def test_dispersion_on_a_line_is_brown_and_forsythes():
+    line, codes = np.append(MAP[:, 0] ** 3, [0.5] * 3), np.arange(33) % 3
+    spreads = [abs(line[codes == code] - np.median(line[codes == code])) for code in range(3)]
+    [fit] = fits({"g": list(map(str, codes))}, abs(line - line[:, None]), line[:, None])
+    assert fit.dispersion.f == pytest.approx(f_oneway(*spreads).statistic, rel=1e-5)
+
+
+def test_too_many_objects_for_medians_get_centroids_and_a_warning(monkeypatch):
+    variables = {"g": list("abc") * 10}
+    for module in (limits, analysis):
+        monkeypatch.setattr(module, "MEDIANS", 29)
+    found = evaluate(MAP, BRAY, variables=variables, include="variables")
+    assert found.variables[0].dispersion == fits(variables, dispersion_centre="centroid")[0].dispersion
+    assert ["about centroids" in notice.message for notice in found.warnings] == [True]
+
+
+@pytest.mark.parametrize("centre", ["median", "centroid"])
+@pytest.mark.parametrize("values", [list("aabbb"), [0, 0, 1, 2, 5]])
+def test_a_variable_that_is_constant_within_strata_is_exchanged_between_them(values, centre):
+    strata = np.repeat(np.arange(5), [2, 9, 3, 10, 6])
+
+    def fit_of(order, **options):
+        variables = {"v": np.array(order)[strata], "s": strata}
+        return fits(variables, dispersion_centre=centre, **options)[0]
+
+    every = [fit_of(order, permutations=0) for order in sorted(set(permutations(values)))]
+    own, found = fit_of(values, permutations=0), fit_of(values, strata="s", permutations=9999)
+    assert (found.permuted, found.r2, found.permanova.f) == ("strata", close(own.r2), close(own.permanova.f))
+    assert found.p == within_chance(np.mean([each.r2 >= own.r2 - 1e-9 for each in every]))
+    for test in ("permanova", "dispersion")[: 1 + bool(own.dispersion)]:
+        f = getattr(own, test).f
+        assert getattr(found, test).f == close(f)
+        share = np.mean([getattr(each, test).f >= f - 1e-9 for each in every])
+        assert getattr(found, test).p == within_chance(share)
+
+
+@pytest.mark.parametrize("kind", ["Categories", "Numbers"])
+def test_tests_between_strata_of_unequal_size_have_their_size(kind):
+    ps = np.array([false_rates.plots_ps(kind, seed, permutations=19) for seed in range(300)])
+    assert np.mean(ps[:, ~np.isnan(ps[0])] <= 0.1, axis=0) == pytest.approx(0.1, abs=0.05)
+
+
+def test_the_variable_that_gives_the_strata_is_tested_as_categories_among_all_objects():
+    codes = np.arange(30) % 3
+    site, week = fits({"site": codes, "week": np.arange(30) // 3}, strata="site")
+    assert to_json([site]) == to_json(fits({"site": list(map(str, codes))}))
+    assert (site.permuted, week.permuted) == ("objects", "within_strata")
 
 
 def test_what_cannot_be_tested_is_null():
@@ -227,7 +326,7 @@ def test_what_makes_no_sense_is_refused(given, message):
 
 
 def test_an_evaluation_takes_no_other_part():
-    with pytest.raises(InputError, match="only `variables`"):
+    with pytest.raises(InputError, match="only `quality` and `variables`"):
         evaluate(MAP, BRAY, include="shepard")
     with pytest.raises(InputError, match="only with include=variables"):
         evaluate(MAP, BRAY, seed=1)
@@ -240,11 +339,15 @@ def test_features_are_those_of_the_table_when_paths_are_mapped():
 
 def test_dispersion_within_strata_is_that_of_all_regroupings():
     distances, values, strata = BRAY[:7, :7], np.array([*"aaabbb", None]), np.array(list("xxyxyyy"))
+    centroids = {"dispersion_centre": "centroid"}
     orders = [[*order, 6] for order in permutations(range(6)) if (strata[list(order)] == strata[:6]).all()]
     every = [
-        fits({"v": values[order]}, distances, MAP[:7], permutations=0)[0].dispersion.f for order in orders
+        fits({"v": values[order]}, distances, MAP[:7], permutations=0, **centroids)[0].dispersion.f
+        for order in orders
     ]
-    found = fits({"v": values, "s": strata}, distances, MAP[:7], strata="s", permutations=4999)[0]
+    found = fits({"v": values, "s": strata}, distances, MAP[:7], strata="s", permutations=4999, **centroids)[
+        0
+    ]
     assert found.dispersion.p == within_chance(np.mean(np.array(every) >= every[0] - 1e-8))
 
 
@@ -262,12 +365,11 @@ def test_objects_that_the_metadata_lacks_are_named():
     assert not messages(depth=misspelled, height=depths)
 
 
-def test_groups_that_repeat_a_variable_get_its_tests_under_their_own_name():
-    sides = [f"side {index % 2}" for index in range(len(COUNTS))]
-    given = {"points": COUNTS, "include": "variables", "permutations": 99}
-    [alone] = embed(**given, groups=sides).variables
-    side, other, groups = embed(
-        **given, variables={"side": sides, "other": sorted(sides)}, groups=sides
-    ).variables
-    assert [side.name, other.name, groups.name] == ["side", "other", "groups"]
-    assert side.permanova == groups.permanova == alone.permanova != other.permanova
+def test_a_variable_that_gives_the_groups_is_tested_once_as_categories():
+    codes = np.arange(30) % 3 + 1
+    given = {"points": COUNTS, "include": "variables", "permutations": 99, "groups": list(map(str, codes))}
+    [alone] = embed(**given).variables
+    side, other = embed(**given, variables={"side": codes, "other": np.sort(codes)}).variables
+    assert (side.name, side.direction, len(side.centroids)) == ("side", None, 3)
+    assert side.permanova == alone.permanova
+    assert other.centroids is None

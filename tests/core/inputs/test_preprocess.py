@@ -30,7 +30,8 @@ def distances_of(points, **options):
 )
 def test_distances_equal_vegans(shared, case, key, steps, metric):
     known = json.loads((shared / "reference" / "models" / f"{case}_variables.json").read_text())
-    found = distances_of(known["points"], preprocess=steps, metric=metric)[0]
+    plus_1 = {"pseudocount": 1} if "clr" in steps else {}
+    found = distances_of(known["points"], preprocess=steps, metric=metric, **plus_1)[0]
     np.testing.assert_allclose(found, known["first_row_of_distances"][key], atol=1e-10)
 
 
@@ -84,8 +85,6 @@ def test_a_projection_uses_the_column_maxima_of_the_mapped_table():
             "zero for .b., and preprocess=hellinger",
         ),
         ({"points": COUNTS, "preprocess": ["clr", "sqrt"]}, "Put it last"),
-        ({"points": COUNTS, "preprocess": ["relative", "clr"]}, "Use it alone"),
-        ({"points": [[0.33, 0.33, 0.33], [0.9, 0.1, 0]], "preprocess": ["clr"]}, "Send the counts"),
         ({"points": COUNTS, "preprocess": ["clr"], "metric": "braycurtis"}, "destroy the counts"),
         ({"points": COUNTS, "preprocess": {"sqrt", "relative"}}, "must be one of"),
         ({"points": COUNTS, "preprocess": ["sqrt"] * 9}, "at most 8 steps"),
@@ -111,8 +110,31 @@ def test_features_come_from_a_frame_and_choose_its_columns():
     np.testing.assert_array_equal(chosen.cloud.points, COUNTS[:, [2, 0]])
 
 
-def test_clr_of_proportions_times_a_size_gives_aitchisons_distance(random):
-    shares = random.dirichlet([2, 2, 2], 12)
-    logs = np.log(shares) - np.log(shares).mean(axis=1, keepdims=True)
-    found = pm.embed(points=1e6 * shares, preprocess=["clr"], method="classical")
-    assert pdist(found.coordinates) == pytest.approx(pdist(logs), abs=1e-3)
+def aitchison(table):
+    return pdist(np.log(table) - np.log(table).mean(axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("total", [0.97, 1, 100])
+def test_clr_of_proportions_adds_half_the_smallest_whatever_their_unit(total):
+    shares = by_totals(COUNTS)
+    half = shares[shares > 0].min() / 2
+    found = pm.embed(points=total * shares, preprocess=["clr"], method="classical", dimensions=8)
+    assert found.options.pseudocount == pytest.approx(total * half)
+    assert pdist(found.coordinates) == pytest.approx(aitchison(shares + half))
+    after = pm.embed(points=COUNTS, preprocess=["relative", "clr"], method="classical", dimensions=8)
+    assert pdist(after.coordinates) == pytest.approx(aitchison(shares + half))
+
+
+@pytest.mark.parametrize(("given", "added"), [(None, 1), (0.25, 0.25)])
+def test_clr_of_counts_adds_one_or_what_is_given(given, added):
+    found = distances_of(2 * COUNTS, preprocess=["clr"], pseudocount=given)
+    assert found[np.triu_indices(14, 1)] == pytest.approx(aitchison(2 * COUNTS + added))
+
+
+def test_a_projection_adds_the_pseudocount_of_the_mapped_table():
+    problem = pm.prepare(
+        pm.Data(points=by_totals(COUNTS)), pm.Options(preprocess=["clr"], method="classical")
+    )
+    result, row = pm.solve(problem), COUNTS.sum(axis=1).argmin()
+    placed = pm.project(result, points=by_totals(COUNTS)[[row]], source=problem)
+    assert placed.coordinates[0] == pytest.approx(result.coordinates[row])

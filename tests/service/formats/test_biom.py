@@ -38,7 +38,45 @@ def test_what_the_biom_package_writes(form):
     found = read(body)
     assert (found.data.points.tolist(), found.data.labels, found.data.features) == TABLE
     assert (found.format, found.implied) == ("qza" if form == "qza" else "biom", {"metric": "braycurtis"})
-    assert read(body, input="points").implied == {}
+    assert read(body, input="points").implied == found.implied
+
+
+READS = [[5, 0, 1, 0], [0, 0, 2, 7], [1, 0, 0, 12]]
+WRITERS = {
+    "hdf5": hdf5_biom,
+    "json": json_biom,
+    "qza": lambda *table: artifact("FeatureTable[Frequency]", "feature-table.biom", hdf5_biom(*table)),
+    "tsv": lambda counts, samples, features: "\n".join(
+        "\t".join(map(str, row))
+        for row in zip(
+            ["#OTU ID", *features],
+            *([name, *row] for name, row in zip(samples, counts, strict=True)),
+            strict=True,
+        )
+    ),
+    "mothur": lambda counts, samples, features: "\n".join(
+        "\t".join(map(str, row))
+        for row in [
+            ["label", "Group", "numOtus", *features],
+            *([0.03, name, 4, *row] for name, row in zip(samples, counts, strict=True)),
+        ]
+    ),
+}
+
+
+@pytest.mark.parametrize("options", [{}, {"input": "points"}])
+@pytest.mark.parametrize("form", WRITERS)
+def test_reads_are_rarefied_by_default_and_other_amounts_are_not(form, options):
+    def implied(counts):
+        return read(WRITERS[form](counts, SAMPLES, list("wxyz")), **options).implied
+
+    assert implied(READS) == {"metric": "braycurtis", "preprocess": ("rarefy",)}
+    assert implied(COUNTS) == implied(np.sign(READS).tolist()) == {"metric": "braycurtis"}
+    assert with_implied({"preprocess": ["none"]}, implied(READS))["preprocess"] == ["none"]
+
+
+def test_taxa_as_objects_are_not_rarefied():
+    assert read(json_biom(READS, SAMPLES, FEATURES), objects_in="rows").implied == {"metric": "braycurtis"}
 
 
 @pytest.mark.parametrize(("step", "metric"), [("relative", "braycurtis"), ("clr", None), ("hellinger", None)])

@@ -90,7 +90,7 @@ def test_a_code_for_missing_can_be_named(client):
 @pytest.mark.parametrize("name", ["counts.shared", "taxa_in_rows.tsv"])
 @pytest.mark.parametrize("options", [{}, {"input": "points", "metric": "braycurtis"}])
 def test_count_tables_give_their_samples(client, name, options):
-    found = mapped(client, name, options | {"include": "shepard"})
+    found = mapped(client, name, options | {"include": "shepard", "preprocess": "none"})
     assert found["labels"] == TREES
     assert pytest.approx(5 / 27) in found["shepard"]["dissimilarity"]
 

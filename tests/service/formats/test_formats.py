@@ -238,7 +238,7 @@ def test_mothur(names, label):
     file = read(SHARED_HEADER + shared_file(names, label))
     assert (file.data.points.tolist(), file.data.labels, file.data.groups) == (COUNTS.tolist(), names, None)
     assert (file.implied, file.data.reading.ignored_columns) == (
-        {"metric": "braycurtis"},
+        {"metric": "braycurtis", "preprocess": ("rarefy",)},
         ["label", "numOtus"],
     )
 
@@ -269,7 +269,7 @@ def test_biom(start, names, taxonomy, taxa):
     body = lines_of([[start, *names, *["taxonomy"] * len(taxonomy)], *rows], "\t")
     data = read(body).data
     assert (data.points.tolist(), data.labels) == (COUNTS.tolist(), names)
-    assert read(body, input="points").implied == {}
+    assert read(body, input="points").implied == {"metric": "braycurtis", "preprocess": ("rarefy",)}
     assert read(body, objects_in="rows").data.labels == taxa
 
 

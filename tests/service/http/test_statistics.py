@@ -6,6 +6,7 @@ import pytest
 
 import proximap
 from proximap_service.formats.writers import to_json
+from tests.service.formats.saving import json_biom
 
 RANDOM = np.random.default_rng(0)
 PARTS = ["variables", "features", "dimension_scan", "stability", "significance"]
@@ -37,6 +38,42 @@ def test_every_route_gives_the_parts_that_python_does(client):
     evaluation = client.post("/v1/evaluations?include=variables", json=scored).json()
     assert evaluation["variables"] == expected["variables"]
     assert client.get(f"/v1/jobs/{job}/plots/map").status_code == 200
+
+
+def test_a_biom_job_is_rarefied_and_is_reused_at_its_depth(client):
+    counts = np.random.default_rng(1).multinomial([30, *range(400, 1500, 100)], np.full(8, 1 / 8))
+    samples, taxa = [f"s{row}" for row in range(12)], list("abcdefgh")
+    given = {"points": counts, "metric": "braycurtis", "method": "classical", "seed": 2}
+    expected = proximap.embed(**given, preprocess="rarefy").coordinates
+    sent = {
+        "content": json_biom(counts.tolist(), samples, taxa),
+        "params": {"method": "classical", "seed": 2},
+    }
+    job, stored = finished(client, client.post("/v1/jobs", **sent))
+    assert (stored["options"]["preprocess"], stored["options"]["depth"]) == (["rarefy"], 400)
+    assert "shallow_objects" in [notice["code"] for notice in stored["warnings"]]
+    assert np.array_equal(stored["coordinates"], expected)
+    again = client.post(
+        "/v1/embeddings", json={"from_job": job, "preprocess": ["rarefy"]}, params=sent["params"]
+    ).json()
+    assert again["coordinates"] == stored["coordinates"]
+    new = {"from_job": job, "points": counts[8:, ::-1].tolist(), "features": taxa[::-1]}
+    for _ in range(2):  # The second takes what the first has stored.
+        placed = client.post("/v1/projections", json=new).json()
+        assert np.array(placed["coordinates"]) == pytest.approx(expected[8:])
+
+
+def test_a_group_column_of_codes_is_tested_once_and_gets_no_arrow(client):
+    codes = np.arange(12) % 3 + 1
+    points = (codes[:, None] + np.random.default_rng(0).normal(0, 0.2, (12, 3))).tolist()
+    body = {"points": points, "variables": [{"name": "dose", "numbers": codes.tolist()}]}
+    query = {"group_column": "dose", "include": "variables"}
+    job, stored = finished(client, client.post("/v1/jobs", json=body, params=query))
+    [fit] = stored["variables"]
+    assert (fit["name"], fit["direction"], len(fit["centroids"]), fit["p"] < 0.05) == ("dose", None, 3, True)
+    figure = client.get(f"/v1/jobs/{job}/plots/map").text
+    assert f"PERMANOVA of dose: R² = {fit['permanova']['r2']:.3f}" in figure
+    assert "arrow-1" not in figure
 
 
 def test_a_classical_map_outlives_statistics_that_pass_the_services_limits(start_server):

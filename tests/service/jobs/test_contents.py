@@ -1,11 +1,20 @@
+import json
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from proximap import Data, Options, Pairs, Rows, embed, memory_needed
+from proximap import Data, Options, Pairs, Rows, embed, memory_needed, prepare, project, solve
 from proximap_service.formats.writers import to_json
-from proximap_service.jobs.contents import fingerprint, read_request, read_result, write_request, write_result
+from proximap_service.jobs.contents import (
+    fingerprint,
+    read_request,
+    read_result,
+    view_result,
+    write_request,
+    write_result,
+)
 
 VALUES = np.array([3.0, 4.0, 5.0])
 POINTS = np.random.default_rng(0).random((3000, 2))
@@ -34,6 +43,42 @@ def test_a_request_keeps_its_fingerprint_across_releases_and_storage(tmp_path, d
     assert (
         fingerprint(data, options, None)[:16] == fingerprint(stored.data, stored.options, None)[:16] == digest
     )
+
+
+def test_a_job_from_before_medians_keeps_its_centroids():
+    folder = Path(__file__).with_name("store_v2") / "jobs" / "bf0292979bca289429d23d84946c8b8b"
+    for stored in (read_request(folder), read_result(folder / "result"), view_result(folder / "result")):
+        assert (stored.options.dispersion_centre, stored.options.pseudocount) == ("centroid", None)
+        assert json.loads(to_json(stored.options))["dispersion_centre"] == "centroid"
+
+
+@pytest.mark.parametrize("version", ["store_v1", "store_v2"])
+def test_the_options_of_every_earlier_job_can_be_sent_again(version):
+    folders = list((Path(__file__).with_name(version) / "jobs").iterdir())
+    assert folders
+    for options in (read_request(folder).options for folder in folders):
+        assert Options.parse(vars(options)) == options
+        assert options.preprocess == ()
+
+
+@pytest.mark.parametrize("is_earlier", [True, False])
+def test_a_queued_job_runs_and_takes_projections_as_it_was_submitted(tmp_path, is_earlier):
+    given = {"points": np.random.default_rng(0).dirichlet([1] * 5, 12) * 100, "groups": list("ab") * 6}
+    chosen = {"preprocess": ["clr"], "method": "classical", "include": ["variables"]}
+    write_request(tmp_path / "job", Data(**given), Options(**chosen))
+    if is_earlier:
+        request = json.loads((file := tmp_path / "job" / "request.json").read_text())
+        for name in ("depth", "pseudocount", "dispersion_centre"):
+            del request["options"][name]
+        file.write_text(json.dumps(request))
+        chosen |= {"pseudocount": 1, "dispersion_centre": "centroid"}
+    stored, expected = read_request(tmp_path / "job"), embed(**given, **chosen)
+    write_result(tmp_path / "result", solve(source := prepare(stored.data, stored.options)))
+    result = read_result(tmp_path / "result")
+    assert (to_json(result.variables), result.options) == (to_json(expected.variables), expected.options)
+    assert (result.options.pseudocount == 1) == is_earlier
+    placed = project(result, points=given["points"][:2], source=source)
+    assert placed.coordinates == pytest.approx(expected.coordinates[:2])
 
 
 def peak_of(work):

@@ -1,20 +1,15 @@
 """Columns of `points`, drawn with replacement."""
 
-from contextlib import suppress
-from dataclasses import replace
-
 import numpy as np
 
-from proximap.analyses.refitting import Sampler, restarted
+from proximap.analyses.refitting import Sampler, restarted, with_table
 from proximap.analyses.solved import Solved
 from proximap.arrays import Integers, Reals
-from proximap.errors import InputError
-from proximap.inputs.derived import derived
 from proximap.inputs.problem import Problem
 from proximap.options import BY_TOTAL
-from proximap.pairs.cloud import LENGTHS, Cloud
+from proximap.pairs.cloud import LENGTHS
 
-ATTEMPTS, MOST_CORRECTION = 50, 2
+MOST_CORRECTION = 2
 
 
 def sampler(solved: Solved) -> Sampler:
@@ -22,29 +17,20 @@ def sampler(solved: Solved) -> Sampler:
     cloud = solved.problem.cloud or solved.problem.table
     assert cloud is not None
     options, count = cloud.options, cloud.points.shape[1]
-    divides = not set(options.preprocess).isdisjoint(BY_TOTAL)
+    divides = not set(options.preprocess).isdisjoint(("rarefy", *BY_TOTAL))
     allows_flat_rows = options.metric in (*LENGTHS, "hamming") and not divides
-    table = None if allows_flat_rows else cloud.transformed(cloud.points)
+    table = (
+        None if allows_flat_rows else cloud.points if options.rarefies else cloud.transformed(cloud.points)
+    )
 
-    def drawn_cloud(random: np.random.Generator) -> Cloud:
+    def resampled(random: np.random.Generator) -> Reals:
         columns = random.integers(count, size=(count,))
         if table is not None:
             columns = _without_flat_rows(table, columns, random)
-        return Cloud.of(cloud.points.take(columns, axis=1), options)
+        return cloud.points.take(columns, axis=1)
 
     def draw(random: np.random.Generator) -> Problem:
-        if not options.derives_pairs:
-            return replace(problem, cloud=drawn_cloud(random))
-        for _ in range(ATTEMPTS):
-            with suppress(InputError):  # Its near pairs do not link all objects.
-                fresh = replace(problem, cloud=drawn_cloud(random), pairs=None, table=None, is_derived=False)
-                return derived(fresh, solved.run.child())
-            solved.run.report()  # Time may have run out instead.
-        raise InputError(
-            "include=stability resamples the features, and their near pairs then fall apart. Raise "
-            "`neighbours` or `max_distance`, or set `missing_distance`.",
-            field="include",
-        )
+        return with_table(problem, lambda: resampled(random), "stability", solved.run)
 
     # The spread of few columns is itself uncertain. This is the factor of the inverse Wishart's mean.
     correction = count / max(count - solved.options.dimensions - 2, count / MOST_CORRECTION)

@@ -14,9 +14,9 @@ from proximap.inputs.pair_forms import CheckedPairs
 from proximap.inputs.pairwise.listed import read_pairs
 from proximap.inputs.pairwise.matrix import MatrixReader
 from proximap.inputs.pairwise.suspicion import check_direction
-from proximap.inputs.points import notices_of_empty_rows, read_cloud
+from proximap.inputs.points import notices_of_empty_rows, notices_of_shallow_rows, read_cloud
 from proximap.inputs.problem import Problem
-from proximap.inputs.solve_memory import derived_bytes, solve_bytes
+from proximap.inputs.solve_memory import derived_bytes, rarefying_bytes, solve_bytes
 from proximap.inputs.table_forms import unpack_dissimilarities
 from proximap.inputs.tables import as_flat
 from proximap.inputs.tasks import model_of, sample_of
@@ -37,7 +37,8 @@ def size_of(data: Data, options: ReadingOptions) -> int:
 
 
 def _memory(data: Data, size: int, options: ModelOptions) -> int:
-    return (derived_bytes if options.derives_pairs else solve_bytes)(data, size, options)
+    mapping = (derived_bytes if options.derives_pairs else solve_bytes)(data, size, options)
+    return mapping + rarefying_bytes(data, options)
 
 
 def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
@@ -54,9 +55,11 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
 
 
 def _read_points(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
-    cloud, pairs = read_cloud(data.points, objects, options), None
+    cloud, pairs = read_cloud(data.points, objects, options, run), None
     check_labels(objects.labels, size := cloud.size)
     notices = notices_of_empty_rows(cloud.points, objects.labels, options.metric)
+    notices += notices_of_shallow_rows(cloud, cloud.points, objects.labels)
+    options = options.resolved(depth=cloud.options.depth, pseudocount=cloud.options.pseudocount)
     if data.weights is not None:
         limits.check_limits(data, size, 0, options)
         reader = MatrixReader(Arrangement("square", size), objects.labels, options, overwrite, notices, run)
@@ -89,7 +92,9 @@ def _task(problem: Problem, options: Options, run: Run) -> Task:
     if sample := sample_of(problem):
         return Task(problem.size, options, None, sample, problem.cloud, problem.initial, problem.fixed)
     model = model_of(problem, run)
-    return Task(problem.size, options, model, model.objective, problem.cloud, problem.initial, problem.fixed)
+    # A mean over draws is not the distance between any rows, so solvers get only its matrix.
+    cloud = problem.cloud if problem.cloud and problem.cloud.preprocessing.draws == 1 else None
+    return Task(problem.size, options, model, model.objective, cloud, problem.initial, problem.fixed)
 
 
 DISSIMILARITIES = Kind(

@@ -175,7 +175,7 @@ def _table(counts: Floats, samples: list[str], features: list[str], options: Fil
     if options.objects_in == "rows":
         counts, samples, features = counts.T, features, samples
     data = Data(points=np.ascontiguousarray(counts), labels=samples)
-    return compared_as_counts(FileData(data, "biom", features=features), options)
+    return compared_as_counts(FileData(data, "biom", features=features), options.objects_in != "rows")
 
 
 def _damaged(fault: str) -> UnreadableError:

@@ -4,6 +4,9 @@ import re
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
+
+from proximap.pairs.preprocessing import are_counts
 from proximap_service.formats.named.declared import headed_sheet
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
@@ -25,11 +28,15 @@ def read(text: Text, options: FileOptions) -> FileData:
     sheet = headed_sheet(
         text, options, input="points", objects_in=objects_in, row_labels=None if has_moved else True
     )
-    return compared_as_counts(read_points(PointRoles(sheet), text.budget), options)
+    return compared_as_counts(read_points(PointRoles(sheet), text.budget), options.objects_in != "rows")
 
 
-def compared_as_counts(found: FileData, options: FileOptions) -> FileData:
-    """A caller who asks for distances gets the usual ones between samples; input=points keeps its default."""
-    return replace(
-        found, is_counts=True, implied={} if options.input == "points" else {"metric": "braycurtis"}
-    )
+def compared_as_counts(found: FileData, has_samples_as_objects: bool) -> FileData:
+    """Give a table of counts its usual options: Bray-Curtis, and reads drawn down to one depth.
+
+    The sums of taxa are no depths, and neither are those of proportions or of presences.
+    """
+    points = np.asarray(found.data.points)
+    are_reads = has_samples_as_objects and are_counts(points) and points.max(initial=0) > 1
+    implied = {"metric": "braycurtis"} | ({"preprocess": ("rarefy",)} if are_reads else {})
+    return replace(found, is_counts=True, implied=implied)

@@ -62,7 +62,7 @@ def _read_counts(text: Text, options: FileOptions, definition: str, sample: str,
         _check_one_definition(found)
         data = replace(found.data, groups=None)
         found = replace(found, data=data, ignored_columns=[definition, *found.ignored_columns])
-    return compared_as_counts(found, options)
+    return compared_as_counts(found, has_samples_as_objects=True)
 
 
 def _check_one_definition(found: FileData) -> None:

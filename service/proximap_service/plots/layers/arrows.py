@@ -58,7 +58,9 @@ def layer(scene: Scene) -> Layer | None:
 def variable_arrows(scene: Scene) -> list[Arrow]:
     if not scene.options.arrows:
         fits = [fit for fit in scene.embedding.variables or () if fit.p and fit.p <= SIGNIFICANT]
-        variables = [scene.variables[fit.name] for fit in fits if fit.name in scene.variables]
+        # Numbers that gave the groups or the strata were tested as categories, and have centroids.
+        names = [fit.name for fit in fits if fit.centroids is None]
+        variables = [scene.variables[name] for name in names if name in scene.variables]
         arrows = filter(None, (_fitted(variable, scene.points) for variable in variables))
         return sorted(arrows, key=lambda arrow: -arrow.length)[:USUAL_VARIABLES]
     named = filter(None, (scene.variable(name, "arrows") for name in scene.options.arrows))

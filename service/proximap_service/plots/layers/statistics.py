@@ -9,12 +9,13 @@ from proximap_service.plots.scene import GROUPS, Scene
 def layer(scene: Scene) -> Layer | None:
     if (variable := scene.colour_variable) is None:
         return None
-    # Numbers that `group_column` made into categories were tested as such under the name `groups`.
-    is_recast = isinstance(scene.colouring, Categories) and variable.numbers is not None
-    name = GROUPS if is_recast else variable.name
-    if name == GROUPS and scene.variables[GROUPS] is not (scene.groups if is_recast else variable):
-        return None  # Another variable has taken that name.
-    fit = next((fit for fit in scene.embedding.variables or () if fit.name == name), None)
+    fits = {fit.name: fit for fit in scene.embedding.variables or ()}
+    fit = fits.get(variable.name)
+    if fit and fit.direction is not None and isinstance(scene.colouring, Categories):
+        # Earlier releases fitted a numeric `group_column` as a line, and its categories as `groups`.
+        fit = fits.get(GROUPS) if scene.variables[GROUPS] is scene.groups else None
+    if scene.variables[variable.name] is not variable:
+        return None  # Another variable has taken the name `groups`.
     if fit is None or fit.permanova is None or fit.permanova.p is None:
         return None
     note = f"PERMANOVA of {shown(variable.name)}: R² = {fit.permanova.r2:.3f}, p = {fit.permanova.p:.3g}."

@@ -1,0 +1,89 @@
+"""Which variables are tested, as what, and on which objects."""
+
+from dataclasses import replace
+
+import numpy as np
+import scipy
+
+from proximap.arrays import Floats
+from proximap.errors import quoted
+from proximap.inputs.containers import Variable
+from proximap.inputs.problem import Problem
+from proximap.inputs.variables import categories_of
+from proximap.options import COUNT_METRICS
+from proximap.pairs.preprocessing import are_counts
+from proximap.pairs.rarefying import totals_of
+from proximap.results import Notice
+from proximap.statistics.grouping import Grouping
+from proximap.statistics.regression import standardized
+
+# Row sums differ with a variable if a test says so, and if they differ by enough to move distances.
+SIGNIFICANT, LEAST_RATIO = 0.05, 1.25
+
+
+def tested_variables(problem: Problem, strata: str | None) -> list[Variable]:
+    """Return the variables as the tests take them, with no value for a row too shallow to be rarefied.
+
+    One that gives the groups or the strata is categorical. `groups` is left out if it repeats a variable.
+    """
+    given: list[Variable] = problem.checked.get("variables", [])
+    groups = [group or None for group in problem.groups or ()]
+    originals = [each.name for each in given if groups and categories_of(each) == groups]
+    variables = [
+        Variable(each.name, categories=categories_of(each)) if each.name in (*originals, strata) else each
+        for each in (given if originals else problem.variables)
+    ]
+    cloud = problem.cloud or problem.table
+    if not (cloud and len(shallow := cloud.shallow_rows(cloud.points))):
+        return variables
+    return [_without(each, np.isin(np.arange(problem.size), shallow)) for each in variables]
+
+
+def _without(variable: Variable, is_left_out: np.ndarray) -> Variable:
+    if variable.numbers is not None:
+        return replace(variable, numbers=np.where(is_left_out, np.nan, variable.numbers))
+    cells = zip(variable.categories or [], is_left_out, strict=True)
+    return replace(variable, categories=[None if is_out else cell for cell, is_out in cells])
+
+
+def values_of(variable: Variable) -> Floats | Grouping:
+    """Return the values of the objects that have one."""
+    if variable.numbers is not None:
+        return variable.numbers[variable.is_known]
+    return Grouping.of([category for category in variable.categories or [] if category is not None])
+
+
+def notices_of_totals(problem: Problem, variables: list[Variable]) -> list[Notice]:
+    """Warn if counts that were not rarefied have row sums that differ with some of the variables."""
+    cloud, options = problem.cloud, problem.options
+    are_compared_as_counts = options.preprocess or options.metric in COUNT_METRICS
+    if not cloud or options.rarefies or not are_compared_as_counts or not are_counts(cloud.points):
+        return []
+    if cloud.points.max() <= 1:  # The sums of presences are richness, which is no matter of depth.
+        return []
+    logs = np.log(np.maximum(totals_of(cloud.points), 1))
+    if not (names := [each.name for each in variables if _differs(logs[each.is_known], values_of(each))]):
+        return []
+    more = f" and {len(names) - 3:,} more" * (len(names) > 3)
+    message = (
+        f"The row sums of `points` differ with {', '.join(map(quoted, names[:3]))}{more}. If they reflect "
+        "sequencing depth or sampling effort, that alone can make a test significant, even on proportions. "
+        "Then put `rarefy` first in `preprocess`."
+    )
+    return [Notice("unequal_totals", message)]
+
+
+def _differs(logs: Floats, values: Floats | Grouping) -> bool:
+    """Tell whether the logs differ among the categories, or along the numbers, by an F test."""
+    freedom = len(values.names) - 1 if isinstance(values, Grouping) else 1
+    if not 0 < freedom < len(logs) - 1:
+        return False
+    logs = logs - logs.mean()
+    if isinstance(values, Grouping):
+        fitted = values.means(logs)
+    else:
+        fitted = (line := standardized(values)) * (line @ logs)
+    if np.ptp(fitted) < np.log(LEAST_RATIO):
+        return False
+    left = max(1 - fitted @ fitted / (logs @ logs), 0)
+    return bool(scipy.special.betainc((len(logs) - 1 - freedom) / 2, freedom / 2, left) < SIGNIFICANT)
