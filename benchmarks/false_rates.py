@@ -56,10 +56,12 @@ def plots_ps(kind, seed, permutations=199):
 def columns_p(kind, seed, replicates=19):
     random = np.random.default_rng(seed)
     counts = {"metric": "braycurtis", "method": "classical"}
+    independent = random.poisson(random.gamma(1, 5, 30), (20, 30))
     given = {
         "Normal": {"points": random.normal(size=(20, 5))},
-        "Counts": {"points": random.poisson(random.gamma(1, 5, 30), (20, 30)), **counts},
-        "Rarefied": {"points": community(seed, 0.5, 20, 30), "preprocess": "rarefy", **counts},
+        "Counts": {"points": independent, **counts},
+        "Counts, rarefied": {"points": independent, "preprocess": "rarefy", **counts},
+        "Reads of one community": {"points": community(seed, 0.5, 20, 30), "preprocess": "rarefy", **counts},
     }[kind]
     found = proximap.embed(**given, include=["significance"], replicates=replicates, seed=seed, threads=1)
     return found.significance.p
@@ -102,7 +104,8 @@ def strata():
 
 
 def columns():
-    rows = ((kind, *rates(partial(columns_p, kind), 400)) for kind in ("Normal", "Counts", "Rarefied"))
+    kinds = ("Normal", "Counts", "Counts, rarefied", "Reads of one community")
+    rows = ((kind, *rates(partial(columns_p, kind), 400)) for kind in kinds)
     print_table(("Noise", "Rejected of 400"), rows)
 
 

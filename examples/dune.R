@@ -36,7 +36,7 @@ set.seed(1)
 nmds <- metaMDS(d, trymax = 100, trace = 0)
 fits <- envfit(map$coordinates, dune.env[c("A1", "Management")])
 permanova <- adonis2(d ~ Management, dune.env)
-dispersion <- permutest(betadisper(d, dune.env$Management, type = "centroid"))$tab
+dispersion <- permutest(betadisper(d, dune.env$Management))$tab
 pcoa <- cmdscale(d)
 procrustes <- protest(pcoa, map$coordinates)
 aligned <- proximap("alignments", coordinates = map$coordinates, target = pcoa, permutations = 999)

@@ -45,10 +45,8 @@ def call(method: str, path: str, **arguments: object) -> httpx.Response:
 
 
 simulate_study()
+# The format implies Bray-Curtis distances between samples that are rarefied to one depth.
 options = {
-    "input": "points",
-    "preprocess": "relative",
-    "metric": "braycurtis",
     "method": "classical",
     "group_column": "body-site",
     "include": "variables,features",
