@@ -1,11 +1,14 @@
 import json
 import tracemalloc
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from proximap import Data, Options, Pairs, Rows, embed, memory_needed, prepare, project, solve
+from proximap.operations.declaration import Arguments
+from proximap.operations.from_data import reuse_data
 from proximap_service.formats.writers import to_json
 from proximap_service.jobs.contents import (
     fingerprint,
@@ -77,6 +80,8 @@ def test_a_queued_job_runs_and_takes_projections_as_it_was_submitted(tmp_path, i
     result = read_result(tmp_path / "result")
     assert (to_json(result.variables), result.options) == (to_json(expected.variables), expected.options)
     assert (result.options.pseudocount == 1) == is_earlier
+    reused = reuse_data(Arguments({}, Options()), SimpleNamespace(request=lambda: stored))
+    assert prepare(reused.data, reused.options).options.pseudocount == expected.options.pseudocount
     placed = project(result, points=given["points"][:2], source=source)
     assert placed.coordinates == pytest.approx(expected.coordinates[:2])
 
