@@ -31,6 +31,11 @@ def pytest_xdist_setupnodes():
         compileall.compile_dir(ROOT / folder, quiet=2)
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keep binary files out of test names, which all processes must agree on. An archive holds the time."""
+    return argname if isinstance(val, bytes) and b"\0" in val else None
+
+
 def pytest_collection_modifyitems(items):
     """Run the service's tests first. Some take long, and the core's then keep every process busy."""
     items.sort(key=lambda item: item.path.is_relative_to(ROOT / "tests" / "core"))
