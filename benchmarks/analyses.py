@@ -27,7 +27,14 @@ def permanovas():
         square = squareform(pdist(counts, "braycurtis"))
         for categories in (2, 5, 50):
             groups = list(map(str, np.random.default_rng(0).integers(categories, size=size)))
-            ours = partial(proximap.evaluate, sites[:, :2], square, groups=groups, include=["variables"])
+            ours = partial(
+                proximap.evaluate,
+                sites[:, :2],
+                square,
+                groups=groups,
+                include=["variables"],
+                dispersion_centre="centroid",
+            )
             peer = partial(permanova, DistanceMatrix(square), groups, permutations=999, engine="numba")
             repeats = 21 if size == 1000 else 3
             (own, found), (theirs, expected) = timed(ours, repeats), timed(peer, repeats)

@@ -7,12 +7,13 @@ from proximap.errors import InputError
 from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
 from proximap.inputs.fields import DataField
 from proximap.inputs.kinds import kind_of
+from proximap.inputs.limits import MEDIANS, draws_of
 from proximap.inputs.memory import unpacked_bytes
 from proximap.inputs.preparing import prepare
 from proximap.inputs.problem import Problem
 from proximap.inputs.unpacking import unpacked
 from proximap.operations.declaration import Arguments, Cost, EarlierJob
-from proximap.options import AnalysisOptions, ModelOptions, ReadingOptions
+from proximap.options import STEP_OF, AnalysisOptions, ModelOptions, ReadingOptions
 
 Chosen = TypeVar("Chosen", bound=ModelOptions)
 
@@ -39,11 +40,15 @@ def problem_of(arguments: Arguments[Chosen], threads: int | None) -> Problem:
 def cost_of(arguments: Arguments[Chosen], passes: int = USUAL_PASSES) -> Cost:
     (data, objects), options = unpacked(arguments.data), arguments.options
     count = (kind := kind_of(data)).size(data, options)
-    work = kind.work(data, count, options) * passes + count * getattr(data.points, "size", 0) // 10
+    cells = getattr(data.points, "size", 0) * draws_of(data, options)
+    work = kind.work(data, count, options) * passes + count * cells // 10
+    if options.rarefies:  # Drawing a cell costs about fifty visits, and each replicate draws anew.
+        work += 50 * cells * max(passes // USUAL_PASSES, 1)
     if isinstance(options, AnalysisOptions) and "variables" in options.include:
         # A pair in one permutation costs a tenth of a visit, and an object about ten.
         tests = 1 + len(getattr(data.variables, "columns", () if data.variables is None else data.variables))
         work += tests * options.permutations * (count**2 // 10 + 10 * count + 1000)
+        work += min(count, MEDIANS) ** 3 // 4 * (options.dispersion_centre == "median")
     return Cost(unpacked_bytes(data, objects, options), work, *kind.counts(data, count))
 
 
@@ -58,6 +63,8 @@ def reuse_data(arguments: Arguments[Chosen], job: EarlierJob) -> Arguments[Chose
             values[name] = kept
     reading = replace(stored.options, shortest_paths=True) if stored.data.edges else stored.options
     options = _with_reading_of(reading, arguments.options)
+    if options.rarefies and "seed" not in arguments.given:  # The same draws give the job's dissimilarities.
+        options = options.resolved(seed=stored.options.seed)
     given = {**arguments.given, **{name: getattr(options, name) for name in READING_DEFAULTS}}
     return replace(arguments, values=values, options=options, given=given)
 
@@ -68,8 +75,8 @@ def _are_equal(sent: Any, kept: Any) -> bool:
 
 def _with_reading_of(stored: ReadingOptions, sent: Chosen) -> Chosen:
     kept = {name: getattr(stored, name) for name in READING_DEFAULTS}
-    # A result's `options` spell out these two, even where the job's request left them open.
-    kept |= {name: getattr(sent, name) for name in ("p", "similarity_max") if kept[name] is None}
+    # A result's `options` spell out these, even where the job's request left them open.
+    kept |= {name: getattr(sent, name) for name in ("p", "similarity_max", *STEP_OF) if kept[name] is None}
     if stored.similarity is None and sent.similarity == "none":  # This only silences a warning.
         kept["similarity"] = "none"
     for name, default in READING_DEFAULTS.items():

@@ -42,7 +42,9 @@ def score(
             return replace(_evaluation(problem, scored, checked, run), warnings=[*problem.notices])
         with run.stage("score", 0, 0.3):
             if not (problem.panel or sample_of(problem)):  # The score and the parts share one matrix.
-                problem = replace(problem, pairs=pairs_of(problem, run), cloud=None)
+                problem = replace(
+                    problem, pairs=pairs_of(problem, run), cloud=None, table=problem.cloud or problem.table
+                )
             scored = kind_of(problem).scored(problem, checked, run)
             evaluation = _evaluation(problem, scored, checked, run)
         with run.stage(None, 0.3, 1):

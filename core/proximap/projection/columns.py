@@ -85,9 +85,8 @@ def folded(rows: Reals, width: int, options: ReadingOptions) -> Floats:
     The mapped objects are zero in all of those, so the one column gives the same distances.
     """
     norm = NORMS.get(options.metric) or options.p or 2
-    return np.column_stack(
-        [rows[:, :width], np.linalg.norm(rows[:, width:].astype(np.float64), norm, axis=1)]
-    )
+    others = np.linalg.norm(rows[..., width:].astype(np.float64), norm, axis=-1, keepdims=True)
+    return np.concatenate([rows[..., :width], others], axis=-1)
 
 
 def _takes_new_features(options: ReadingOptions) -> bool:

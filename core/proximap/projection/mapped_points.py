@@ -16,7 +16,7 @@ from proximap.projection.derived import KeptPairs
 from proximap.projection.fixed_map import FixedMap
 from proximap.projection.near_copies import NearCopies
 from proximap.projection.placers import Frame, principal_axes
-from proximap.runtime.run import Run
+from proximap.runtime.run import Run, blocks
 from proximap.solvers.auto import landmarks
 
 
@@ -55,7 +55,15 @@ class MappedPoints:
     def distances_of(self, points: Floats) -> Callable[[slice], Floats]:
         """For a block of the new points, their distances to the objects that `frame` uses."""
         columns = Block(self._widened(self.columns, points))
-        return lambda block: self.cloud.between(Block(self._rows(points[block]), separate=True), columns)
+
+        def distances(block: slice) -> Floats:
+            new = points[block]  # A few at a time, since rarefied rows grow by their number of draws.
+            parts = (new[slice(*part)] for part in blocks(len(new), self.cloud.row_cells, 4e6))
+            return np.vstack(
+                [self.cloud.between(Block(self._rows(part), separate=True), columns) for part in parts]
+            )
+
+        return distances
 
     def copies_of(self, points: Floats, block: Integers) -> tuple[Integers, Floats]:
         """For each of a block of the new points, a mapped one near it, and its distance."""
@@ -74,4 +82,6 @@ class MappedPoints:
 
     def _widened(self, columns: Reals, points: Floats) -> Reals:
         """The mapped objects have none of the features that only the new points have."""
-        return columns if points.shape[1] == self.cloud.points.shape[1] else np.pad(columns, [(0, 0), (0, 1)])
+        if points.shape[1] == self.cloud.points.shape[1]:
+            return columns
+        return np.pad(columns, [(0, 0)] * (columns.ndim - 1) + [(0, 1)])

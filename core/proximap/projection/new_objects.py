@@ -14,7 +14,7 @@ from proximap.inputs.labelled import Keys, is_sparse_matrix, labelled
 from proximap.inputs.matching import Objects
 from proximap.inputs.names import check_count, read_names
 from proximap.inputs.pair_forms import is_pair_list
-from proximap.inputs.points import check_counts, check_points
+from proximap.inputs.points import check_counts, check_points, notices_of_shallow_rows
 from proximap.inputs.tables import as_flat, read_numbers, refuse_cell
 from proximap.options import ReadingOptions
 from proximap.pairs.cloud import Cloud
@@ -146,7 +146,7 @@ def read_points(new: Given, cloud: Cloud, features: list[str] | None, fixed: Fix
     except InputError as error:
         raise _in_given_column(error, places) from None
     weights = _weights_of_known(_read_weights(new.weights, new.table, len(points), fixed), None)
-    return NewObjects(points, weights, labels, notices)
+    return NewObjects(points, weights, labels, notices + notices_of_shallow_rows(cloud, points, labels))
 
 
 def _in_given_column(error: InputError, places: Integers) -> InputError:

@@ -8,6 +8,8 @@ from scipy.spatial.distance import pdist, squareform
 import proximap as pm
 from benchmarks import false_rates
 from proximap.errors import LimitError
+from proximap.operations.declaration import Arguments
+from proximap.operations.embed import EMBED
 from proximap.pairs import rarefying
 from proximap.runtime.run import Run
 from proximap_service.formats.writers import to_json
@@ -169,6 +171,33 @@ def test_a_deeper_new_sample_lands_on_its_like(random):
     new = random.multinomial(10**6, by_totals(COUNTS[2:6]))
     gaps = pm.project(result, points=new, source=problem).coordinates - result.coordinates[2:6]
     assert np.abs(gaps).max() < 0.15 * np.ptp(result.coordinates)
+
+
+@pytest.mark.parametrize("metric", ["braycurtis", "jaccard", "euclidean"])
+def test_new_samples_with_new_taxa_are_drawn_whole(metric):
+    names, new = [f"t{column}" for column in range(62)], np.column_stack([COUNTS[:4], np.full((4, 2), 90)])
+    new[1, 60:] = 1
+    options = pm.Options(preprocess=["rarefy", "sqrt"], metric=metric, method="classical")
+    narrow = pm.prepare(pm.Data(points=COUNTS, features=names[:60]), options)
+    wide = pm.prepare(pm.Data(points=np.pad(COUNTS, [(0, 0), (0, 2)]), features=names), options)
+    found, expected = (
+        pm.project(pm.solve(each), points=new, features=names, source=each) for each in (narrow, wide)
+    )
+    assert found.coordinates == pytest.approx(expected.coordinates)
+    assert len(messages(found, "shallow_objects")) == 1
+
+
+def test_an_evaluation_leaves_shallow_rows_out_of_its_tests():
+    given = RAREFIED | {"groups": GROUPS, "include": "variables"}
+    result = pm.embed(**given)
+    assert to_json(pm.evaluate(result, **given).variables) == to_json(result.variables)
+
+
+def test_the_cost_counts_the_draws():
+    def work(step):
+        return EMBED.cost(Arguments({"points": np.ones((20, 5000))}, pm.Options(preprocess=[step]))).work
+
+    assert work("rarefy") > 25 * work("relative")
 
 
 def test_points_too_many_for_a_matrix_get_one_draw(random):

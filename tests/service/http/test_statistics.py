@@ -53,10 +53,9 @@ def test_a_biom_job_is_rarefied_and_is_reused_at_its_depth(client):
     assert (stored["options"]["preprocess"], stored["options"]["depth"]) == (["rarefy"], 400)
     assert "shallow_objects" in [notice["code"] for notice in stored["warnings"]]
     assert np.array_equal(stored["coordinates"], expected)
-    again = client.post(
-        "/v1/embeddings", json={"from_job": job, "preprocess": ["rarefy"]}, params=sent["params"]
-    ).json()
-    assert again["coordinates"] == stored["coordinates"]
+    for repeated in ({}, stored["options"]):
+        again = client.post("/v1/embeddings", json={"from_job": job, "method": "classical"} | repeated).json()
+        assert again["coordinates"] == stored["coordinates"]
     new = {"from_job": job, "points": counts[8:, ::-1].tolist(), "features": taxa[::-1]}
     for _ in range(2):  # The second takes what the first has stored.
         placed = client.post("/v1/projections", json=new).json()

@@ -7,6 +7,7 @@ export const DEFAULTS = {
   ties: "primary",
   differences: "indscal",
   permutations: 999,
+  dispersion_centre: "median",
   seed: 0,
   dimensions: 2,
   method: "auto",
@@ -22,8 +23,8 @@ export const DEFAULTS = {
 export const READING =
   `input objects_in layout header row_labels label_column group_column sheet variables_sheet fixed_sheet
   distance_column source_column ignore_columns skip_lines delimiter decimal encoding diagonal symmetrize triangle
-  missing_values negatives similarity similarity_max metric p preprocess standardize max_distance neighbours
-  shortest_paths missing_distance`.split(/\s+/);
+  missing_values negatives similarity similarity_max metric p preprocess depth pseudocount standardize max_distance
+  neighbours shortest_paths missing_distance`.split(/\s+/);
 
 /** Those that are not at their default, as pairs of name and text. The service sets a `time_limit` on every job. */
 export function unusual(options) {
