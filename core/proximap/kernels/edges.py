@@ -24,9 +24,11 @@ from proximap.kernels.lanes import (
     yield_core,
 )
 from proximap.kernels.matrix import DONE, OPEN, TAKEN
+from proximap.kernels.splines import fit_spline
 from proximap.kernels.transforms import (
     INTERVAL,
     RATIO,
+    SPLINE,
     Fit,
     fit_line,
     fit_pools,
@@ -223,6 +225,8 @@ def edge_gradient(work: EdgeWork, points: Floats, gradient: Floats) -> float:
     _round(work, MEASURING)
     if work.fit.kind == INTERVAL:
         fit_line(work.fit)
+    elif work.fit.kind == SPLINE:
+        fit_spline(work.fit)
     elif work.fit.kind != RATIO:
         fit_pools(work.fit, 0, join_stacks(work.fit, scratch.stacks))
     if work.fit.kind != RATIO:

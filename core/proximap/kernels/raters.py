@@ -12,6 +12,7 @@ from proximap.kernels.compiler import kernel, routine
 from proximap.kernels.transforms import INTERVAL, Fit, fit_line, fit_pools, pool_runs
 
 HALVINGS = 22
+USUAL = 0.5  # Distances' squared coefficient of variation is about this over the dimensions, from two on.
 
 
 class Ratings(NamedTuple):
@@ -71,6 +72,22 @@ def _penalised(fit: Fit, penalty: float, slopes: Floats) -> tuple[float, float]:
     return 1 - cosine**2, variation
 
 
+@routine
+def _evenness(fit: Fit, factor: float, usual: float, slopes: Floats) -> float:
+    """Return the penalty on distances that vary less than usual, and add its derivatives to `slopes`."""
+    mass = mean = squares = 0.0
+    for pair, distance in enumerate(fit.distances):
+        mass += fit.weights[pair]
+        mean += fit.weights[pair] * distance
+        squares += fit.weights[pair] * distance**2
+    mean, squares = mean / mass + 1e-100, squares / mass
+    shortfall = max(1 - (squares / mean**2 - 1) / usual, 0.0)
+    rate = 4 * factor * shortfall / (usual * mass * mean**2)
+    for pair, distance in enumerate(fit.distances):
+        slopes[pair] -= rate * fit.weights[pair] * (distance - squares / mean)
+    return factor * shortfall**2
+
+
 @kernel
 def fit_raters(
     ratings: Ratings,
@@ -79,6 +96,7 @@ def fit_raters(
     objects: Floats,
     raters: Floats,
     penalty: float,
+    evenness: float,
     slopes: Floats,
     scores: Floats,
     object_gradient: Floats,
@@ -86,9 +104,10 @@ def fit_raters(
 ) -> None:
     """Fit the raters from `first` to `last`. Maps and gradients have a row for each point.
 
-    Each rater's row of `scores` holds its importance, and gets its stress and variation.
+    `penalty` is the factor against flat disparities, and `evenness` that against equal distances. Each
+    rater's row of `scores` holds its importance, and gets its stress, its variation and the latter penalty.
     """
-    whole = ratings.fit
+    whole, usual = ratings.fit, USUAL / max(objects.shape[1], 2)
     for rater in range(first, last):
         begin, end = ratings.starts[rater], ratings.starts[rater + 1]
         rated, distances = ratings.objects[begin:end], whole.distances[begin:end]
@@ -100,13 +119,15 @@ def fit_raters(
         values, weights = whole.values[begin:end], whole.weights[begin:end]
         ties = whole.ties[ratings.tie_starts[rater] : ratings.tie_starts[rater + 1]]
         disparities = whole.disparities[begin:end]
-        fit = Fit(whole.kind, values, weights, distances, disparities, ties, whole.pools, whole.spans)
+        room = whole.pools, whole.spans, whole.basis, whole.inverses
+        fit = Fit(whole.kind, values, weights, distances, disparities, ties, *room)
         if fit.kind == INTERVAL:
             fit_line(fit)
         else:
             bottom, top = pool_runs(fit, 0, len(ties) - 1, 0)
             fit_pools(fit, bottom, top)
         scores[rater, 1], scores[rater, 2] = _penalised(fit, penalty, slopes)
+        scores[rater, 3] = _evenness(fit, evenness, usual, slopes)
         for pair, other in enumerate(rated):
             factor = scores[rater, 0] * slopes[pair] / (distances[pair] + 1e-150)
             for axis in range(objects.shape[1]):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from proximap.arrays import Floats, Integers
 from proximap.kernels.compiler import routine, spliced
 from proximap.kernels.edges import EdgeWork, edge_gradient
+from proximap.kernels.splines import SUBSETS
 from proximap.kernels.transforms import Fit
 
 _own_gradient = routine(edge_gradient)
@@ -36,6 +37,8 @@ def _pairs_of(work: SourceWork, source: int) -> EdgeWork:
         fit.ties[work.starts[source, 1] : work.starts[source + 1, 1]],
         fit.pools,
         fit.spans,
+        fit.basis[first:last],
+        fit.inverses[source * SUBSETS : (source + 1) * SUBSETS],
     )
     ends = pairs.first[first:last], pairs.second[first:last]
     return EdgeWork(

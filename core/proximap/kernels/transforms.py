@@ -24,7 +24,7 @@ from proximap.kernels.lanes import (
     width,
 )
 
-RATIO, INTERVAL, PRIMARY, SECONDARY = range(4)
+RATIO, INTERVAL, PRIMARY, SECONDARY, SPLINE = range(5)
 Span = tuple[int, int, int, int]
 CHUNK = 32  # About so many pairs count as one in the coarse regression.
 
@@ -41,6 +41,9 @@ class Fit(NamedTuple):
     ties: Integers  # Where each run of equal values starts, and where the last one ends.
     pools: Floats  # Room for stacks of pools: level, Σw and Σw·d of each one's middle.
     spans: Integers  # Their pairs: where the head, the middle and the tail start, and where that ends.
+    # Spline only. It takes three rows of `pools` as room for its sums.
+    basis: Floats = np.empty((0, 0))  # Each pair's value of each function.
+    inverses: Floats = np.empty((0, 0, 0))  # Of the normal equations, for each subset of the functions.
 
 
 @inlined

@@ -168,6 +168,8 @@ class ThreeWay:
             weights=np.concatenate([np.empty(0), *weights]),
             distances=max((fit.distances for fit in fits), key=len),
             ties=np.concatenate([fit.ties for fit in fits]),
+            basis=np.concatenate([fit.basis for fit in fits]),
+            inverses=np.concatenate([fit.inverses for fit in fits]),
         )
         pairs = works[0]._replace(
             first=np.concatenate([work.first for work in works]),

@@ -1,7 +1,9 @@
 """Unfolding with a transform for each rater, under the penalty of Busing, Groenen and Heiser (2005).
 
 Each rater adds its normalized stress, and κ / ν², where ν is its disparities' coefficient of variation.
-Without that penalty, a map that puts every object equally far from a rater would fit perfectly.
+Without that penalty, a map that puts every object equally far from a rater would fit perfectly. A rater whom
+no place suits still gains from such a map, at the centre of a ring of objects or far from them all. So two
+more penalties keep its distances varied, and keep it among the objects. All three fade as the fit improves.
 """
 
 from dataclasses import dataclass, replace
@@ -24,6 +26,8 @@ from proximap.runtime.run import Run, blocks
 PAIRS_PER_PART = 50_000
 REFERENCE = 0.25  # The squared variation of ranks, against which the disparities' is measured.
 BALANCE = 0.5  # The paper's λ.
+EVENNESS = 5.0  # Times κ: what a rater adds whose distances are all equal.
+RESTRAINT = 0.1  # A rater r times the objects' radius from their centre adds this × κ·(r² − 1)², if r > 1.
 
 
 class Fitted(NamedTuple):
@@ -66,19 +70,19 @@ class ByRater:
         """`coordinates` have a row for each object, and then for each rater."""
         ratings, count, objects = self._ratings, self.preferences.raters, self.preferences.objects
         distances, disparities = np.empty((2, len(ratings.objects)))
-        scores, gradient = self.importance[:, None].repeat(3, axis=1), np.zeros_like(coordinates)
+        scores, gradient = self.importance[:, None].repeat(4, axis=1), np.zeros_like(coordinates)
 
         def fit_part(part: tuple[int, int]) -> Floats:
             pools, spans = room_for_pools(objects, objects)
             fit = ratings.fit._replace(distances=distances, disparities=disparities, pools=pools, spans=spans)
             own, maps = np.zeros_like(coordinates[:objects]), (coordinates[:objects], coordinates[objects:])
             room = np.empty(objects), scores, own, gradient[objects:]
-            fit_raters(ratings._replace(fit=fit), *part, *maps, penalty, *room)
+            fit_raters(ratings._replace(fit=fit), *part, *maps, penalty, EVENNESS * penalty, *room)
             return own
 
         gradient[:objects] = sum(run.map(fit_part, blocks(count, len(distances) / count, PAIRS_PER_PART)))
-        importance, stresses, variations = scores.T
-        losses = importance * (stresses + penalty / variations**2)
+        importance, stresses, variations, evenness = scores.T
+        losses = importance * (stresses + penalty / variations**2 + evenness)
         return Fitted(losses, stresses, variations, gradient, distances, disparities)
 
     @property
@@ -93,22 +97,35 @@ class ByRater:
     def sampled_pairs(self) -> None:
         return None
 
-    def sized(self, coordinates: Floats, run: Run) -> tuple[float, Floats, Floats]:
-        """The factor that gives a map the size of the data; and its own distances and disparities."""
-        pairs, (*_, distances, disparities) = self.preferences.pairs, self.fit(coordinates, 0.0, run)
-        squares, total = (float(pairs.weigh(each) @ each) for each in (disparities, distances))
+    def size_of(self, coordinates: Floats, run: Run) -> float:
+        """Return the factor that gives a map the size of the data."""
+        return self._in_data_size(*self.fit(coordinates, 0.0, run)[-2:])[0]
+
+    def _in_data_size(self, distances: Floats, fitted: Floats) -> tuple[float, Floats, Floats]:
+        """Scale the disparities to Σw·δ², and the distances to suit them. The latter's factor comes first."""
+        pairs = self.preferences.pairs
+        squares, total = (float(pairs.weigh(each) @ each) for each in (fitted, distances))
         if not squares:
             return 1.0, distances, pairs.scaled
-        return float(np.sqrt(pairs.norm * squares) / total), distances, disparities * (total / squares)
+        size = float(np.sqrt(pairs.norm * squares) / total)
+        return size, distances * size, fitted * np.sqrt(pairs.norm / squares)
 
     def measure(self, points: Floats, run: Run) -> Sums:
-        pairs = self.preferences.pairs
-        size, distances, disparities = self.sized(by_object(points, pairs.size), run)
-        return pairs.sums_of(size * distances, size * disparities)
+        """Sum the errors with each rater's distances brought to one scale.
+
+        Stress-1 is then the root mean square of the raters' own.
+        On the map's own scale, remote raters would count most, and their distances say least.
+        """
+        preferences, pairs = self.preferences, self.preferences.pairs
+        *_, distances, disparities = self.fit(by_object(points, pairs.size), 0.0, run)
+        squares = preferences.by_rater(pairs.weigh(distances**2))
+        scales = np.sqrt(self.importance / np.where(squares, squares, np.inf)).repeat(preferences.counts)
+        return pairs.sums_of(*self._in_data_size(distances * scales, disparities * scales)[1:])
 
     def sample(self, points: Floats, count: int, run: Run) -> PairSample:
         pairs = self.preferences.pairs
-        return pairs.sample_with(self.sized(by_object(points, pairs.size), run)[2] * self.length, count)
+        size, _, disparities = self._in_data_size(*self.fit(by_object(points, pairs.size), 0.0, run)[-2:])
+        return pairs.sample_with(disparities * (self.length / size), count)
 
 
 @dataclass(frozen=True)
@@ -125,8 +142,25 @@ class PenalisedByRater:
     def evaluate(self, coordinates: Floats, run: Run) -> tuple[Floats, Floats]:
         """Each rater's loss, and the gradient of their sum."""
         fits = [(share, part.fit(coordinates, self.penalty, run)) for share, part in self.parts]
-        losses = np.sum([share * fit.losses for share, fit in fits], axis=0)
-        return losses, np.sum([share * fit.gradient for share, fit in fits], axis=0)
+        losses, gradient = self._restraint(coordinates)
+        for share, fit in fits:
+            losses += share * fit.losses
+            gradient += share * fit.gradient
+        return losses, gradient
+
+    def _restraint(self, coordinates: Floats) -> tuple[Floats, Floats]:
+        """Return each rater's penalty for lying beyond the objects, and the gradient of their sum."""
+        count, factors = self.preferences.objects, RESTRAINT * self.penalty * self.parts[0][1].importance
+        gradient = coordinates - coordinates[:count].mean(axis=0)
+        squares = np.einsum("ij,ij->i", gradient, gradient)
+        radius_squared = squares[:count].mean() + 1e-300
+        ratios = squares[count:] / radius_squared
+        excess = np.maximum(ratios - 1, 0)
+        slopes = 4 * factors * excess / radius_squared
+        gradient[count:] *= slopes[:, None]
+        gradient[:count] *= -(slopes @ ratios) / count
+        gradient[:count] -= gradient[count:].sum(axis=0) / count
+        return factors * excess**2, gradient
 
     def balanced(self, coordinates: Floats, run: Run) -> Self:
         """With the κ under which this map has the gradient of the paper's product, stress^λ · penalty."""

@@ -305,3 +305,15 @@ def test_refusals_name_their_cause(given, field, message):
 def test_a_map_of_sources_takes_no_projections():
     with pytest.raises(InputError, match="takes no new objects"):
         proximap.project(proximap.embed(sources=[TRIANGLE] * 2), [[1, 2, 3]])
+
+
+def test_a_transform_may_favour_another_map_than_the_ratio_fit(shared):
+    case = json.loads((shared / "cases/solver/sources_interval.json").read_text())
+    assert [proximap.embed(**case | {"seed": seed}).stress.stress1 for seed in range(10)] == pytest.approx(
+        [0.217] * 10, abs=1e-3
+    )
+
+
+def test_splines_of_small_sources_converge_in_few_steps(shared):
+    found = proximap.embed(**json.loads((shared / "cases/solver/sources_spline.json").read_text()))
+    assert (found.stress.stress1 < 0.0481, found.converged, found.iterations < 300) == (True, True, True)

@@ -8,68 +8,72 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Reals
+from proximap.kernels.edges import EdgeWork
+from proximap.kernels.splines import FUNCTIONS, find_coefficients
+from proximap.kernels.transforms import SPLINE
 from proximap.objectives.transformed import Transformed
 from proximap.results import FittedTransform
+from proximap.runtime.run import blocks
 
-KNOT_QUANTILES = (0, 1 / 3, 2 / 3, 1)
 CHORDS = 128  # A result's curve has so many straight pieces between two knots.
 
 
 class Spline(Transformed):
     needs_order = False
-    parameters = len(KNOT_QUANTILES) + 1
+    parameters = FUNCTIONS
 
-    def regress(self, distances: Floats) -> Floats:
-        return self._coefficients(distances) @ self._basis
+    @property
+    def kind(self) -> int:
+        return SPLINE
+
+    def work(self, points: Reals) -> EdgeWork:
+        work, room = super().work(points), np.empty((3, FUNCTIONS))
+        return work._replace(fit=work.fit._replace(pools=room, basis=self._basis, inverses=self._inverses))
 
     def curve(self, disparities: Floats) -> FittedTransform:
         knots = self._knots
         values = np.unique(
             np.concatenate([knots, *(np.linspace(*ends, CHORDS + 1) for ends in pairwise(knots))])
         )
-        levels = self._coefficients(disparities) @ basis_at(values, knots)
+        trial, coefficients = np.zeros((2, FUNCTIONS))
+        find_coefficients(self._inverses, self.pairs.weigh(disparities) @ self._basis, trial, coefficients)
+        levels = coefficients @ basis_at(values, knots)
         return FittedTransform(values, np.maximum.accumulate(levels))  # Rounding must not make it fall.
-
-    def _coefficients(self, targets: Floats) -> Floats:
-        """Non-negative least squares: of the fits to each subset of the basis, the best that is allowed."""
-        moments = self._basis @ self.pairs.weigh(targets)
-        fits = self._inverses @ moments
-        gains = np.where((fits >= 0).all(axis=1), fits @ moments, -np.inf)
-        return np.asarray(fits[gains.argmax()])
 
     @cached_property
     def _knots(self) -> Floats:
-        """Fewer than four, if the distinct values are."""
-        return np.unique(np.quantile(np.unique(self.pairs.values), KNOT_QUANTILES, method="weibull"))
+        """Evenly spaced quantiles of the distinct values. They are fewer than four if those are."""
+        shares = np.linspace(0, 1, FUNCTIONS - 1)
+        return np.unique(np.quantile(np.unique(self.pairs.values), shares, method="weibull"))
 
     @cached_property
     def _basis(self) -> Floats:
-        return basis_at(self.pairs.values, self._knots)
+        """A row for each pair."""
+        basis = np.empty((self.known, FUNCTIONS))
+        for some in (slice(*block) for block in blocks(self.known, FUNCTIONS, 1e5)):
+            basis[some] = basis_at(self.pairs.values[some], self._knots).T
+        return basis
 
     @cached_property
     def _inverses(self) -> Floats:
         """For each subset of the basis, the inverse of its normal equations, with zeros for the rest."""
-        gram = self.pairs.weigh(self._basis) @ self._basis.T
+        gram = self.pairs.weigh(self._basis.T) @ self._basis
         # Uneven weights can make some functions far smaller than others, which would then pass for zero.
-        subsets = np.array(list(product((0, 1), repeat=len(gram)))) / np.sqrt(gram.diagonal().clip(1e-280))
+        subsets = np.array(list(product((0, 1), repeat=FUNCTIONS))) / np.sqrt(gram.diagonal().clip(1e-280))
         scales = subsets[:, :, None] * subsets[:, None]
-        return np.asarray(np.linalg.pinv(gram * scales, rtol=1e-12, hermitian=True) * scales)
+        return np.ascontiguousarray(np.linalg.pinv(gram * scales, rtol=1e-12, hermitian=True) * scales)
 
 
 def basis_at(values: Floats, knots: Floats) -> Floats:
-    """A row of ones, then for each knot the integral of the hat function that peaks there."""
-    basis = np.zeros((len(knots) + 1, len(values)))
+    """Return a row of ones, then for each knot the integral of the hat function that peaks there."""
+    basis = np.zeros((FUNCTIONS, len(values)))
     basis[0] = 1
     for row, (low, high) in enumerate(pairwise(knots), 1):
         share = (high - low) / (knots[-1] - knots[0])
-        covered = values.clip(low, high)  # It is changed in place, as there may be millions.
-        covered -= low
-        covered *= share / (high - low)
-        rising = np.square(covered, out=basis[row + 1])
-        rising /= 2 * share
-        covered -= rising
-        basis[row] += covered
+        covered = (values.clip(low, high) - low) * (share / (high - low))
+        basis[row + 1] = np.square(covered) / (2 * share)
+        basis[row] += covered - basis[row + 1]
     return basis
 
 

@@ -10,11 +10,11 @@ from proximap.objectives.model import Model
 from proximap.objectives.sources import ThreeWay
 from proximap.options import Options
 from proximap.pairs.base import PairSet
-from proximap.pairs.listed import in_best_form
+from proximap.pairs.listed import Listed, as_listed, in_best_form
 from proximap.pairs.sources import pooled
 from proximap.runtime.layout import by_object
 from proximap.solvers.auto import restarts, strategy
-from proximap.solvers.auto.searcher import FINE, IMPROVEMENT, ROUGH, Searcher
+from proximap.solvers.auto.searcher import FINE, IMPROVEMENT, MOST_STEPS, ROUGH, Searcher
 from proximap.solvers.iteration import MAX_ITERATIONS
 from proximap.solvers.outcome import Outcome
 from proximap.solvers.sources.standard import for_average_source
@@ -23,7 +23,6 @@ from proximap.solvers.starts import given_start, jittered, random_start
 
 BUDGET = 300_000  # The most starts times pairs.
 LEAST, MOST = 16, 256  # Starts.
-SOURCE_COST = 300  # What fitting one source's transform in numpy adds to a start, in pairs.
 NOISE = 0.5  # The noise on a shaken map, as a share of its size.
 AXIS_STEPS = 4  # Iterations that show along which directions the sources differ.
 
@@ -37,9 +36,8 @@ class Search:
         """The lowest minimum that was found, and the number of starts."""
         objective, searcher = self.objective, self.searcher
         with searcher.run.stage("search", 0, 0.3):
-            consensus = self._consensus_map()
-        cost = objective.known + SOURCE_COST * len(objective.parts) * bool(objective.steps_per_fit)
-        most = int(np.clip(BUDGET // cost, 2, MOST))
+            consensus = searcher.run.in_turn(self._consensus_map, self._pooled_models())
+        most = int(np.clip(BUDGET // objective.known, 1 + len(consensus), MOST))
         with searcher.run.stage("search", 0.3, 1):
             minima, tried = searcher.repeat(
                 lambda index: self._attempt(consensus, index), objective, objective.norm, LEAST, most
@@ -77,17 +75,27 @@ class Search:
     def _in_data_units(self, points: Floats) -> Floats:
         return by_object(points, self.objective.objects) * self._pooled.length
 
-    def _consensus_map(self) -> Floats:
-        found = strategy.minimise(Model(self._pooled), None, self._inner.options, self.searcher.run)
+    def _pooled_models(self) -> list[Model]:
+        """Return the pooled pairs' ratio fit and any transformed one, whose best map may be quite another."""
+        plain, part = Model(self._pooled), self.objective.parts[0]
+        if isinstance(part, Listed):
+            return [plain]
+        return [plain, replace(plain, transformed=part.of(as_listed(self._pooled), part.options))]
+
+    def _consensus_map(self, model: Model) -> Floats:
+        found = strategy.minimise(model, None, self._inner.options, self.searcher.run)
         return self._in_data_units(found.best.points)
 
-    def _attempt(self, consensus: Floats, index: int) -> Outcome:
+    def _attempt(self, consensus: list[Floats], index: int) -> Outcome:
         objective = self.objective
-        start = self._perturbed(consensus, index) if index else self._on_axes_of_difference(consensus)
+        if index < len(consensus):
+            start = self._on_axes_of_difference(consensus[index])
+        else:
+            start = self._perturbed(consensus[index // 4 % len(consensus)], index)
         outcome = Outcome(objective.packed(start, objective.identities))
         if not objective.is_ratio and index % 4 == 3:  # A random map says nothing of the transforms.
             self.searcher.descend(objective.as_ratio, outcome, 10 * ROUGH, "start")
-        return self.searcher.descend(objective, outcome, FINE, "start")
+        return self.searcher.descend(objective, outcome, FINE, "start", steps=MOST_STEPS)
 
     def _perturbed(self, consensus: Floats, index: int) -> Floats:
         """Another minimum of the pooled pairs, their best one shaken, or a random map; turned at random."""

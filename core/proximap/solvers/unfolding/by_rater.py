@@ -65,7 +65,7 @@ def solve(task: Task, objects: Floats | None, run: Run) -> Solution:
         coordinates = np.vstack([task.fixed.positions, origin + radius * coordinates[preferences.objects :]])
     else:
         coordinates = (
-            (coordinates - coordinates.mean(axis=0)) * scored.sized(coordinates, run)[0] * scored.length
+            (coordinates - coordinates.mean(axis=0)) * scored.size_of(coordinates, run) * scored.length
         )
     return Solution(
         coordinates=coordinates,
