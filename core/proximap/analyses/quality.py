@@ -5,15 +5,15 @@ from collections.abc import Callable
 import numpy as np
 import scipy
 
-from proximap.analyses.shepard import MappedPairs, mapped_pairs
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
 from proximap.inputs.problem import Problem
+from proximap.objectives.agreement import mapped_pairs
 from proximap.objectives.base import Scored
+from proximap.objectives.correlation import pearson
 from proximap.pairs.base import PairSet
 from proximap.results import Quality
 from proximap.runtime.run import Run, blocks
-from proximap.statistics.correlation import pearson, spearman
 
 NEIGHBOURS = 10
 MOST_PAIRS = 500_000  # All those of 1,000 objects.
@@ -33,30 +33,12 @@ def quality_of(
 ) -> Quality:
     """Judge `coordinates`, which include any raters. `pairs` are None where the data has no matrix."""
     mapped = mapped_pairs(scored, coordinates, MOST_PAIRS, run)
-    sets = _sets_of(problem, mapped)
-    fitted = pearson(mapped.disparity, mapped.distance, sets)
+    fitted = pearson(mapped.disparity, mapped.distance, mapped.sets)
     return Quality(
-        rank_correlation(problem, mapped),
+        mapped.spearman(),
         None if fitted is None else max(fitted, 0) ** 2,
         *_kept_neighbours(problem, pairs, coordinates, run),
     )
-
-
-def rank_correlation(problem: Problem, mapped: MappedPairs) -> float | None:
-    """Return Spearman's correlation of d with δ, or None if all δ are equal."""
-    return spearman(mapped.dissimilarity, mapped.distance, _sets_of(problem, mapped))
-
-
-def _sets_of(problem: Problem, mapped: MappedPairs) -> Integers:
-    """Number the pairs by the source, rater or component whose own transform they have."""
-    if problem.options.transform != "ratio":
-        if mapped.source is not None:
-            return mapped.source
-        if problem.panel:
-            return mapped.j - problem.size
-        if problem.network:
-            return problem.network.components[mapped.i]
-    return np.zeros(len(mapped.i), np.int64)
 
 
 def _kept_neighbours(

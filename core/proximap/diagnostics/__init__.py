@@ -13,6 +13,7 @@ from proximap.diagnostics import (
     misreading,
     networks,
     outliers,
+    poor_fit,
     rigidity,
     saturation,
     sources,
@@ -53,6 +54,7 @@ SOURCE_CHECKS = (
     sources.check_pairs,
     sources.check_axes,
     degeneracy.check,
+    misreading.check,
     ambiguity.check,
     stopping.check_convergence,
 )
@@ -66,10 +68,10 @@ CHECKS_BY_KIND = {
 
 
 def notices_of(solved: Solved) -> list[Notice]:
-    """The first of each code."""
+    """Return the first warning of each code. A map of any kind is also checked against its data."""
     notices: dict[str, Notice] = {}
     solved = with_links(without_outliers(solved))
-    for check in CHECKS_BY_KIND[kind_of(solved.problem).field]:
+    for check in (*CHECKS_BY_KIND[kind_of(solved.problem).field], poor_fit.check):
         if notice := check(solved):
             notices.setdefault(notice.code, notice)
     return list(notices.values())

@@ -3,9 +3,9 @@
 import numpy as np
 
 from proximap.analyses.solved import Solved
+from proximap.diagnostics.degeneracy import LOW_STRESS
 from proximap.results import Notice
 from proximap.solvers.auto import sparse
-from proximap.solvers.auto.collapse import LOW_STRESS
 from proximap.solvers.orientation import displacements
 
 NEARLY_EQUAL, EQUAL = 0.006, 1e-5  # Relative gaps in raw stress. Those in Stress-1 are half as large.

@@ -5,29 +5,24 @@ import numpy as np
 from proximap.analyses import shepard
 from proximap.analyses.solved import Solved
 from proximap.results import Notice
-from proximap.solvers.auto.collapse import LOW_STRESS, is_flat
 
 DOT = 0.05  # A pair has collapsed below this share of the root mean square distance.
 DOTTED = 0.1  # The fit is degenerate if more than this share of the pairs has collapsed.
-FLAT = (
-    "The {transform} fit collapses: it makes the known pairs about equally long, whatever their values. "
-    "{outcome} That happens when pairs are few, or known only between two sets such as raters and objects. "
-    "Send such rankings or ratings as `preferences`. Else use transform=ratio, or add pairs within each set."
-)
+LOW_STRESS = 0.02  # Stress-1, below which a degenerate map passes for a good one.
 
 
 def check(solved: Solved) -> Notice | None:
-    transform = solved.options.transform
     if solved.solution.collapsed:
-        outcome = "So this is the ratio map, scored under that transform."
-        return Notice("degenerate_fit", FLAT.format(transform=transform, outcome=outcome))
-    if transform == "ratio" or solved.result.stress.stress1 > LOW_STRESS:
+        return Notice(
+            "degenerate_fit",
+            f"The {solved.options.transform} fit goes flat: it makes the pairs about equally long, whatever "
+            f"their values. So this is the ratio map, scored under that transform. {_cause(solved)}",
+        )
+    if solved.options.transform != "ordinal" or solved.result.stress.stress1 > LOW_STRESS:
         return None
     pairs = solved.result.shepard or shepard.analyse(solved)
-    if is_flat(pairs.dissimilarity, pairs.disparity):
-        return Notice("degenerate_fit", FLAT.format(transform=transform, outcome="Its stress means nothing."))
     apart = pairs.dissimilarity > 0
-    if transform != "ordinal" or np.count_nonzero(apart) < 4 or not pairs.distance[apart].any():
+    if np.count_nonzero(apart) < 4 or not pairs.distance[apart].any():
         return None
     relative = pairs.distance[apart] / pairs.distance[apart].max()
     short = relative < DOT * np.sqrt(np.mean(relative**2))
@@ -44,4 +39,13 @@ def check(solved: Solved) -> Notice | None:
         "The ordinal map has groups as small as dots, so its low stress says little of what is inside them. "
         f"Far from the largest lie {solved.names(outside)}. Try transform=ratio or interval, or map each "
         "group by itself.",
+    )
+
+
+def _cause(solved: Solved) -> str:
+    if solved.options.weighting and not solved.problem.is_graph:
+        return "The `weighting` lets the shortest pairs decide the transform. Leave one of the two out."
+    return (
+        "That happens when weights are very uneven, or pairs are known only between two sets. Send rankings "
+        "or ratings as `preferences`. Else use transform=ratio, or add pairs within each set."
     )

@@ -6,19 +6,27 @@ from proximap.analyses.solved import Solved
 from proximap.results import Notice
 from proximap.solvers.remote import misfit_within_groups
 
-NOTABLE = 0.01  # Of the largest eigenvalue: more than rounded data gives.
+NOTABLE, LARGE = 0.01, 0.25  # Of the largest eigenvalue: more than rounding gives, and than counts do.
 FLATTENED = 0.03  # The relative error within groups that gets a warning.
 
 
 def check(solved: Solved) -> Notice | None:
-    result = solved.result
-    lowest = result.spectrum.eigenvalues[-1] if result.spectrum else solved.solution.lowest_eigenvalue
-    if result.eigenvalues is None or not -lowest > NOTABLE * result.eigenvalues[0] > 0:
+    """Warn of a negative eigenvalue that outweighs an axis (Cailliez and Pagès, 1976), or is large anyway.
+
+    Smaller ones are routine for Bray-Curtis and its like, and do the map no harm.
+    """
+    if (values := (result := solved.result).eigenvalues) is None or not values[0] > 0:
         return None
+    lowest = result.spectrum.eigenvalues[-1] if result.spectrum else solved.solution.lowest_eigenvalue
+    if (share := -lowest / values[0]) <= np.clip(values[-1] / values[0], NOTABLE, LARGE):
+        return None
+    remedy = "Use method=auto, or a `correction`."
+    if share <= LARGE and (sound := int(np.count_nonzero(values >= -lowest))) > 1:
+        remedy = f"It outweighs the axes after the first {sound}, so read only those {sound}."
     return Notice(
         "non_euclidean",
-        "No Euclidean space holds these distances: a negative eigenvalue is at least "
-        f"{-lowest / result.eigenvalues[0]:.1%} of the largest in size. Try method=auto, or a `correction`.",
+        f"No Euclidean space holds these distances: a negative eigenvalue is at least {share:.1%} of the "
+        f"largest in size. {remedy}",
     )
 
 

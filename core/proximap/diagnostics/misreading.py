@@ -1,6 +1,6 @@
 """`suspected_similarity` and `suspected_order`: a matrix fits badly, and would fit if read another way.
 
-Both mistakes break the triangle inequality all over. That is quickly tested, and spares most data the rest.
+Such mistakes break the triangle inequality all over. That is quickly tested, and spares most data the rest.
 """
 
 import numpy as np
@@ -20,6 +20,11 @@ ORDER = (
     "(2, 0), (2, 1) and so on. `condensed` and scipy's `squareform` take those of the upper one. Send the "
     "rows of the lower triangle as `distances`."
 )
+ADJACENCY = (
+    "The values look like a graph's adjacency matrix: zero means no link, so linked objects are drawn "
+    "farthest apart. Send the links as `edges` (for a file, input=edges), or set `missing_values=0`, with "
+    "`shortest_paths` for a graph. If the zeros are distances, set `similarity=none`."
+)
 SIMILARITIES = (
     "The values look like similarities whose diagonal was set to zero: they are largest for the objects that "
     "are most alike. If so, set `similarity=complement`, and `similarity_max` to an object's similarity to "
@@ -31,16 +36,31 @@ def check(solved: Solved) -> Notice | None:
     problem, pairs = solved.problem, solved.problem.pairs
     if solved.result.stress.stress1 < POOR_FIT or problem.cloud or solved.options.derives_pairs:
         return None
-    if not isinstance(pairs, Dense) or pairs.size < FEWEST:
+    if not isinstance(pairs, Dense):
         return None
+    if solved.options.similarity is None and _zeros_mean_unlinked(pairs):
+        return Notice("suspected_similarity", ADJACENCY)
     step = pairs.size // SAMPLE or 1
-    if (broken := _broken_share(pairs.values[::step, ::step][:SAMPLE, :SAMPLE])) < BROKEN:
+    if (
+        pairs.size < FEWEST
+        or (broken := _broken_share(pairs.values[::step, ::step][:SAMPLE, :SAMPLE])) < BROKEN
+    ):
         return None
-    if not pairs.missing and CLEARER * _broken_share(_as_lower_triangle(pairs)) < broken:
+    if not (pairs.missing or problem.sources) and CLEARER * _broken_share(_as_lower_triangle(pairs)) < broken:
         return Notice("suspected_order", ORDER)
     if solved.options.similarity or any(notice.code == "suspected_similarity" for notice in problem.notices):
         return None
     return Notice("suspected_similarity", SIMILARITIES) if looks_like_similarities(pairs) else None
+
+
+def _zeros_mean_unlinked(pairs: Dense) -> bool:
+    """Say whether most pairs that lie apart are both at zero from some third object, as no distances are."""
+    rows = pairs.rows(np.arange(0, pairs.size, pairs.size // SAMPLE or 1))
+    if not (rows == 0).any():
+        return False
+    places, partners = (each[:: len(each) // (4 * SAMPLE) + 1] for each in np.nonzero(rows > 0))
+    is_bridged = ((rows[places] == 0) & (pairs.rows(partners) == 0)).any(axis=1)
+    return bool(np.count_nonzero(is_bridged) > len(is_bridged) / 2)
 
 
 def _broken_share(square: Floats) -> float:

@@ -43,7 +43,6 @@ def solution_of(found: Found, frame: Frame, run: Run) -> Solution:
         starts=found.starts,
         rivals=best.rivals,
         searched=found.searched,
-        collapsed=found.collapsed,
         robust=found.robust,
     )
 

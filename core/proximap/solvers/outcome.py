@@ -58,7 +58,6 @@ class Found:
     best: Outcome
     starts: Starts
     searched: Integers | None = None  # If the search used only some objects, those of the rivals' maps.
-    collapsed: bool = False  # Whether the transform went flat, so that `best` is the ratio map.
     robust: RobustFit | None = None
 
 

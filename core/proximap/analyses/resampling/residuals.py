@@ -30,6 +30,8 @@ def sampler(solved: Solved) -> Sampler:
     model, coordinates, outliers = solved.task.model, solved.result.coordinates, solved.result.outliers
     assert model is not None  # `prepare` has checked the size.
     pairs, transformed = model.listed, model.transformed
+    if not pairs.known:  # A weighting has merged all objects into one, so there are no residuals to draw.
+        return Sampler(lambda _: restarted(solved, coordinates), keeps_unit=True)
     distances, disparities = distances_on(pairs, coordinates), pairs.values
     if transformed:
         disparities = transformed.fit(in_map_units(coordinates, pairs.length)).disparities * pairs.length

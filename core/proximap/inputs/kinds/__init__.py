@@ -1,5 +1,7 @@
 """The kinds of data. A new one is a module here with a `Kind`, and its place in `KINDS`."""
 
+from functools import partial
+
 from proximap.inputs.data import Data
 from proximap.inputs.kinds.base import Kind
 from proximap.inputs.kinds.dissimilarities import DISSIMILARITIES
@@ -9,6 +11,7 @@ from proximap.inputs.kinds.sources import SOURCES
 from proximap.inputs.problem import Problem
 from proximap.runtime.run import Run
 from proximap.solvers import SOLVERS
+from proximap.solvers.flatness import solve_guarded
 from proximap.solvers.task import Solution, Task
 
 KINDS = (GRAPH, PREFERENCES, SOURCES)  # Any other data is one set of dissimilarities.
@@ -24,4 +27,4 @@ def kind_of(given: Data | Problem) -> Kind:
 
 def solution_of(problem: Problem, task: Task, run: Run) -> Solution:
     """By the solver of the task's `method`, within that for the problem's kind."""
-    return kind_of(problem).solve(SOLVERS[task.options.method], task, run)
+    return kind_of(problem).solve(partial(solve_guarded, SOLVERS[task.options.method]), task, run)

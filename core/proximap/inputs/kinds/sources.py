@@ -32,6 +32,7 @@ from proximap.pairs.sources import Sources, pooled, standardized
 from proximap.results import Notice
 from proximap.runtime.run import Run
 from proximap.solvers import sources
+from proximap.solvers.flatness import solve_guarded
 from proximap.solvers.sources.weights import views_of
 from proximap.solvers.task import Task
 
@@ -213,6 +214,6 @@ SOURCES = replace(
     work=_work,
     read=_read,
     task=_task,
-    solve=lambda solver, task, run: sources.solve(task, run),
+    solve=lambda solver, task, run: solve_guarded(sources.solve, task, run),
     scored=_scored,
 )

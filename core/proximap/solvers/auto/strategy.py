@@ -18,7 +18,6 @@ from proximap.results import Starts
 from proximap.runtime.run import Run
 from proximap.solvers import moves
 from proximap.solvers.auto import batches, coarse, newton, precise, refit, restarts, saturated, sparse
-from proximap.solvers.auto.collapse import has_collapsed
 from proximap.solvers.auto.precise import NEARLY_EXACT
 from proximap.solvers.auto.searcher import FINE, ROUGH, Searcher
 from proximap.solvers.gram import Gram
@@ -41,18 +40,6 @@ def default_tolerance(size: int) -> float:
 def minimise(model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
     """A model with fixed points needs `initial`."""
     searcher = Searcher(options, run, fixed=model.fixed)
-    found = _solve(model, initial, searcher)
-    if not (transformed := model.transformed) or not has_collapsed(transformed, found.best):
-        return found
-    # The transform gets one more try, from the ratio map. If it collapses again, that map is the answer.
-    plain = replace(model, transformed=None)
-    ratio = _solve(plain, initial, replace(searcher, options=replace(options, starts=None))).best
-    refitted = _polish(transformed, replace(ratio.copy(), rivals=()), searcher)
-    collapsed = has_collapsed(transformed, refitted)
-    return Found(ratio if collapsed else refitted, found.starts, collapsed=collapsed)
-
-
-def _solve(model: Model, initial: Floats | None, searcher: Searcher) -> Found:
     exact = _exact_map(model, searcher) if initial is None else None
     best, tried = (exact, 1) if exact else _search(model, initial, searcher)
     if initial is None and (finer := precise.search(model, best, searcher)) is not best:

@@ -27,11 +27,12 @@ def solve(solver: Solver, task: Task, run: Run) -> Solution:
     split, network, fixed = task.scored.split, task.scored.network, task.fixed
     held = np.bincount(network.components[fixed.objects if fixed else []], minlength=len(split.sizes))
     coordinates, first = np.empty((task.size, task.options.dimensions)), None
-    iterations, reasons = 0, set()
+    iterations, reasons, collapsed = 0, set(), False
     for part, solution in _solutions(split, _batched(split, held, task.options), task, solver, run):
         coordinates[part.nodes], first = solution.coordinates, first or solution
         iterations = max(iterations, solution.iterations)
         reasons.add(solution.stop_reason)
+        collapsed |= solution.collapsed
     assert first is not None
     if fixed:
         coordinates[fixed.objects] = fixed.positions
@@ -40,6 +41,7 @@ def solve(solver: Solver, task: Task, run: Run) -> Solution:
         trace=[*first.trace, TraceEntry(iterations, "packing", 0.0, run.seconds)],
         iterations=iterations,
         stop_reason=min(reasons, key=FROM_WORST.index),
+        collapsed=collapsed,
     )
 
 

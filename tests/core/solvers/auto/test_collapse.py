@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist, squareform
+from scipy.stats import spearmanr
 
-from proximap import embed, evaluate
+from proximap import align, embed, evaluate
 from tests.core.plain import ITERATIVE, METHODS, codes, distances_of, noisy, symmetric, with_gaps
 
 RECTANGLE = np.array([[0, 0], [3, 0], [3, 4], [0, 4]])
@@ -110,6 +111,64 @@ def test_a_flat_transform_is_reported(random, method):
     square = np.full((42, 42), np.nan)
     square[:30, 30:] = random.random((30, 12)).argsort(axis=1) + 1
     assert "degenerate_fit" in codes(embed(square, transform="interval", method=method))
+
+
+def follows(result, square):
+    return spearmanr(pdist(result.coordinates), squareform(square)).statistic
+
+
+def near_duplicates(random):
+    points = random.normal(size=(24, 4))
+    points[12:] = points[:12] + 1e-3 * random.normal(size=(12, 4))
+    return distances_of(points)
+
+
+@pytest.mark.parametrize("method", ITERATIVE)
+@pytest.mark.parametrize("transform", ["interval", "ordinal", "spline"])
+@pytest.mark.parametrize("weighting", ["sammon", "elastic"])
+def test_the_flat_line_does_not_win_under_a_weighting(random, method, transform, weighting):
+    for square in (near_duplicates(random), squareform(random.integers(1, 10, 105))):
+        found = embed(square, transform=transform, weighting=weighting, method=method, include="shepard")
+        assert follows(found, square) > 0.65 * follows(
+            embed(square, weighting=weighting, method=method), square
+        )
+        assert found.shepard.disparity.std() > 0.1 * found.shepard.disparity.mean()
+        assert evaluate(found, square, transform=transform, weighting=weighting).stress == found.stress
+
+
+@pytest.mark.parametrize("transform", ["interval", "ordinal", "spline"])
+def test_a_near_duplicate_does_not_buy_a_low_stress(random, transform):
+    points = random.normal(size=(30, 5))
+    points[1] = points[0] + 1e-4
+    found = embed(points=points, transform=transform, weighting="sammon")
+    assert found.stress.stress1 > 0.9 * embed(points=points, transform=transform).stress.stress1
+
+
+def test_an_exact_curve_is_kept_although_its_weights_are_uneven(random):
+    points = random.random((25, 2))
+    found = embed(condensed=pdist(points) ** 2, transform="ordinal", weighting="elastic")
+    assert (align(found, points).correlation > 0.999, codes(found)) == (True, [])
+
+
+def test_the_flat_line_does_not_win_for_any_kind_of_data(random):
+    square, model = squareform(random.integers(1, 10, 105)), {"transform": "interval", "weighting": "elastic"}
+    fixed = np.full((15, 2), np.nan)
+    fixed[:3] = 1000 * embed(square).coordinates[:3]
+    for data in (
+        {"distances": square, "loss": "robust"},
+        {"distances": square, "fixed": fixed},
+        {"distances": square, "initial": random.normal(size=(15, 2))},
+        {"sources": [square, square + 1 - np.eye(15)]},
+    ):
+        assert follows(embed(**data, **model), square) > 0.3
+
+
+def test_a_flat_fit_gives_way_to_the_minimum_that_smacof_finds(reference):
+    square = reference("wish")["distances"]
+    for seed in range(5):
+        found = embed(square, transform="interval", weighting="elastic", seed=seed)
+        assert (found.stress.stress1, codes(found)) == (pytest.approx(0.232, abs=0.001), [])
+        assert follows(found, square) > 0.6
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -22,11 +22,6 @@ def pearson(x: Floats, y: Floats, sets: Integers) -> float | None:
     return min(max(float(correlations @ counted / counted.sum()), -1.0), 1.0)
 
 
-def spearman(x: Floats, y: Floats, sets: Integers) -> float | None:
-    """Return `pearson` of the ranks within each set. Ties share their mean rank."""
-    return pearson(_ranks(x, sets), _ranks(y, sets), sets)
-
-
 def _centred(values: Floats, sets: Integers, sizes: Integers) -> tuple[Floats, Floats]:
     """Return the values less their set's mean, and each set's sum of their squares."""
     values = values / (np.abs(values).max(initial=0) or 1)
@@ -36,8 +31,8 @@ def _centred(values: Floats, sets: Integers, sizes: Integers) -> tuple[Floats, F
     return values, squares * (squares > sizes * (CONSTANT * means) ** 2)
 
 
-def _ranks(values: Floats, sets: Integers) -> Floats:
-    """Return ranks that run on from set to set, which the centring undoes."""
+def ranks_within(values: Floats, sets: Integers) -> Floats:
+    """Return ranks that run on from set to set, which `pearson` undoes. Ties share their mean rank."""
     order = np.argsort(values)
     if sets.any():
         order = order[np.argsort(sets[order], kind="stable")]
