@@ -11,9 +11,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+import numpy as np
+
 from proximap import Data, InputError
 from proximap.inputs.labelled import Labelled
 from proximap.inputs.metadata import groups_from
+from proximap.inputs.ratings import require_direction
 from proximap.inputs.unpacking import unpacked
 from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operation
 from proximap.operations.fixed_from_job import NAME as FIXED_FROM_JOB
@@ -175,6 +178,8 @@ def call_of(operation: Operation[Any], body: Body, query: dict[str, Any], limits
         options = operation.options()
     operation.check_given({**body.metadata, **body.values})
     values = dict(body.values)
+    if "preferences" in values and (reading := values.get("reading")) and reading.format != "npz":
+        require_direction(np.asarray(values["preferences"], float), options)
     jobs = {name: values.pop(name) for name in operation.reuse if name in values}
     named = {name: value for name, value in given.items() if name in body.options or name in query}
     implied = {name: value for name, value in given.items() if name not in named}

@@ -9,7 +9,7 @@ from dataclasses import replace
 from proximap.errors import InputError, LimitError
 from proximap.inputs import limits
 from proximap.inputs.data import Data
-from proximap.inputs.pairwise.gaps import check_connected, notices_of_gaps
+from proximap.inputs.pairwise.gaps import check_connected, notices_of_loose_objects
 from proximap.inputs.problem import Problem
 from proximap.inputs.tasks import pairs_of
 from proximap.objectives.paths import ALL_PATHS
@@ -66,7 +66,7 @@ def derived(problem: Problem, run: Run) -> Problem:
 
 
 def check_gaps(problem: Problem) -> None:
-    """Refuse missing pairs that the solve cannot do without, and warn of the others."""
+    """Refuse missing pairs that the solve cannot do without, and warn of objects that have too few."""
     options, pairs = problem.options, problem.pairs
     if not isinstance(options, Options) or pairs is None or not pairs.missing:
         return
@@ -86,7 +86,9 @@ def check_gaps(problem: Problem) -> None:
             raise
         raise InputError(f"{error} Or raise `{name}`, or set `missing_distance`.", field=name) from None
     if not options.shortest_paths:
-        problem.notices.extend(notices_of_gaps(pairs, problem.labels, options.dimensions, problem.fixed))
+        problem.notices.extend(
+            notices_of_loose_objects(pairs, problem.labels, options.dimensions, problem.fixed)
+        )
 
 
 def check_limits(data: Data, problem: Problem) -> None:

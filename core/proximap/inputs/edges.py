@@ -20,6 +20,7 @@ from proximap.results import Notice
 Chosen = TypeVar("Chosen", bound=ModelOptions)
 
 END_NAMES = (("from", "to"), ("source", "target"))
+LENGTH_NAMES = ("distance", "length", "weight")
 UNKNOWN_FORM = (
     "`edges` must be a mapping or DataFrame with the columns `from`, `to` and perhaps `distance`, rows of "
     "two nodes and perhaps a length, a sparse matrix, or `Pairs`."
@@ -27,6 +28,10 @@ UNKNOWN_FORM = (
 ADJACENCY = (
     "This is a square matrix, and not a list of edges. For an adjacency matrix, send it as `distances` (a "
     "file without input=edges) with missing_values=0, shortest_paths=true and weighting=elastic."
+)
+NO_LENGTHS = (
+    "Every pair of linked nodes has an edge of length 0, so the map would be one dot. If the third value is "
+    "no length, as a multigraph's key is not, leave it out."
 )
 NOT_FOR_EDGES = {
     "triangle": "an edge goes both ways",
@@ -74,9 +79,11 @@ def read_edges(
         ceiling = rules.convert_similarities(lengths, np.empty(0), options, refuse)
     refuse(lambda length: length < 0, rules.NEGATIVE)
     kept = ~np.isnan(lengths)
-    if missing := np.count_nonzero(~kept & ~is_loop):
+    if missing := np.count_nonzero(np.isnan(edges.distance) & ~is_loop):
         notices.append(Notice("missing_pairs", f"{missing:,} edges have no length, and were left out."))
     keys, shortest = least_by_key(pair_keys(edges.first[kept], edges.second[kept], size), lengths[kept])
+    if len(shortest) > 1 and not shortest.any():
+        raise InputError(NO_LENGTHS, field="edges")
     first, second = np.divmod(keys, size)
     listed = Listed.of(size, first, second, shortest, None)
     return rules.Dissimilarities(listed, ceiling, has_zero_diagonal=True)
@@ -98,17 +105,24 @@ def _columns_of(given: Any) -> tuple[Any, Any, Any]:
         raise InputError(UNKNOWN_FORM, field="edges") from None
     if not widths <= {2, 3} or any(isinstance(row, str) or is_mapping(row) for row in rows[:1]):
         raise InputError(UNKNOWN_FORM, field="edges")
-    lengths = [row[2] if len(row) == 3 else 1 for row in rows] if 3 in widths else None
+    lengths = [_length_in(row[2]) if len(row) == 3 else 1 for row in rows] if 3 in widths else None
     return [row[0] for row in rows], [row[1] for row in rows], lengths
+
+
+def _length_in(value: Any) -> Any:
+    """Return an edge's length from its third value, which networkx gives as a mapping of attributes."""
+    return next((value[name] for name in LENGTH_NAMES if name in value), 1) if is_mapping(value) else value
 
 
 def _named_columns(given: Any) -> tuple[Any, Any, Any]:
     names = list(given.columns if is_frame(given) else given)
     ends = next((ends for ends in END_NAMES if set(ends) <= set(names)), None)
     if is_mapping(given) and not ends:
-        if not all(isinstance(key, tuple) and len(key) == 2 for key in names):
+        if not all(isinstance(key, tuple) and len(key) in (2, 3) for key in names):
             raise InputError(UNKNOWN_FORM, field="edges")
-        return _columns_of([(*key, length) for key, length in given.items()])
+        return _columns_of(
+            [(*key[:2], length) for key, length in given.items()]
+        )  # A third is a multigraph's.
     others = [name for name in names if name not in (ends or names[:2])]
     if len(names) < 2 or (len(others) > 1 and "distance" not in others):
         raise InputError(UNKNOWN_FORM, field="edges")

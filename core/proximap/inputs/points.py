@@ -120,6 +120,14 @@ def empty_rows(points: Reals) -> Integers:
     return np.flatnonzero(~points.any(axis=1))
 
 
+def rows_without_distance(points: Reals, options: ReadingOptions) -> Integers:
+    """Return the rows that a step would divide by zero, or that have no direction for the metric."""
+    if options.metric == "correlation" and not options.standardize:
+        return np.flatnonzero(np.ptp(points, axis=1) == 0)
+    needs_length = options.metric == "cosine" and not options.standardize
+    return empty_rows(points if needs_length or set(options.preprocess) & set(BY_TOTAL) else points[:0])
+
+
 def notices_of_empty_rows(points: Reals, labels: Sequence[str] | None, metric: str) -> list[Notice]:
     if metric not in COUNT_METRICS or not len(empty := empty_rows(points)):
         return []

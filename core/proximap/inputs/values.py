@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from proximap.arrays import Floats
 from proximap.errors import InputError
@@ -14,6 +15,7 @@ from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed
 
 ROUNDING = 1e-6  # The share of the largest value that float32, or six printed digits, may be off by.
+NEARLY_ONE = 0.02  # Dividing by n in one place and by n − 1 in another leaves a diagonal this far from 1.
 
 INFINITE = "is infinite. Give a finite number, or null if it is not known."
 NEGATIVE = (
@@ -30,6 +32,10 @@ NOT_ZERO = (
     "is not zero. If the values are similarities, set `similarity` to `complement` or `correlation`; "
     "if they are rows of features, send them as `points`; if it marks an empty cell, list it in "
     "`missing_values`."
+)
+NOT_ONE = (
+    "is not 1, as a correlation with itself is. If the values are covariances, divide each by the standard "
+    "deviations of its two objects; if they are other similarities, set `similarity=complement`."
 )
 
 # Raises an error that names the first pair whose value passes the test, if any does.
@@ -93,6 +99,12 @@ def diagonal_must_be_zero(diagonal: Floats, largest: float, options: ReadingOpti
     if options.triangle and options.similarity is None:
         return not (diagonal < largest).any()
     return not (options.triangle or options.reads_similarities)
+
+
+def is_no_self_correlation(diagonal: Floats, options: ReadingOptions) -> NDArray[np.bool_]:
+    """Mark the values on a diagonal that rule out correlations. A zero only stands for an empty cell."""
+    is_read = options.similarity == "correlation" and not options.triangle
+    return np.asarray(is_read & (diagonal != 0) & (np.abs(diagonal - 1) > NEARLY_ONE))
 
 
 def as_given(dissimilarity: float, options: ReadingOptions) -> float:

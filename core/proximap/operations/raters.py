@@ -8,6 +8,7 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs.labelled import labelled
+from proximap.inputs.matching import places_of, taken
 from proximap.inputs.problem import Problem, read_coordinates
 from proximap.inputs.tables import read_map
 from proximap.objectives.base import Scored
@@ -21,7 +22,7 @@ Result = TypeVar("Result", Embedding, Evaluation)
 
 
 def read_whole_map(given: Any, problem: Problem) -> Floats:
-    """For `preferences`: from a result, or from the objects' rows followed by the raters'."""
+    """Return a map's rows with any raters' last. They are matched by label, if all have one of their own."""
     if not (panel := problem.panel):
         return read_coordinates(given, "coordinates", problem)
     if raters := getattr(given, "raters", None):
@@ -34,6 +35,9 @@ def read_whole_map(given: Any, problem: Problem) -> Floats:
             f"{panel.size:,} for the raters. It has {len(rows):,}.",
             field="coordinates",
         )
+    names = [*(problem.labels or ()), *(panel.labels or ())]
+    if found and isinstance(found.rows, list) and len(set(names)) == len(rows):
+        rows = taken(rows, places_of(found.rows, names, "coordinates"), 0)
     return np.vstack([rows[: problem.size], rows[problem.size + panel.placed]])
 
 

@@ -157,6 +157,8 @@ def _place(
 
     def place_block(block: tuple[int, int]) -> None:
         (rows, weights), objects = rows_of(slice(*block)), np.arange(*block)
+        if new.unusable is not None and len(new.unusable):
+            rows = np.where(np.isin(objects, new.unusable)[:, None], np.nan, rows)
         evidence.known[objects] = known = used - np.isnan(rows).sum(axis=1) if np.isnan(rows.min()) else used
         if not np.all(known):
             kept = np.flatnonzero(known)
@@ -181,7 +183,7 @@ def _place(
         raise InputError("The new objects' stress overflows. Use a larger unit, or smaller `weights`.")
     if box := Box.of(frame.fixed.options):  # The change of units rounds.
         coordinates = box.clipped(coordinates)
-    doubtful, notices = doubts_of(evidence, used, dimensions, new.labels)
+    doubtful, notices = doubts_of(evidence, dimensions, new.labels)
     if used < size:
         notices.append(Notice("sampled", f"`local_stress` is estimated from {used} mapped objects."))
     return Projection(coordinates, local_stress, [*new.notices, *notices], new.labels, doubtful)

@@ -8,6 +8,11 @@ from proximap.arrays import Integers
 from proximap.inputs.tables import names_of
 from proximap.results import Doubt, Notice, WarningCode
 
+UNPLACED = (
+    " An object without any has null coordinates, as has an empty row of features or, on a classical map, a "
+    "row with a gap."
+)
+
 
 class Evidence(NamedTuple):
     """What placing has found out about each new object."""
@@ -23,13 +28,10 @@ class Evidence(NamedTuple):
 
 
 def doubts_of(
-    evidence: Evidence, mapped: int, dimensions: int, labels: list[str] | None
+    evidence: Evidence, dimensions: int, labels: list[str] | None
 ) -> tuple[list[Doubt], list[Notice]]:
     """List the doubts in order of object, and give a warning for each code among them."""
     known, doubts, notices = evidence.known, list[Doubt](), list[Notice]()
-    if missing := int((mapped - known).sum()):
-        message = f"{missing} distances are missing or have weight zero, and were left out."
-        notices.append(Notice("missing_pairs", message))
 
     def doubt(code: WarningCode, holds: np.ndarray, before: str, after: str) -> None:
         if len(objects := np.flatnonzero(holds)):
@@ -39,9 +41,8 @@ def doubts_of(
     doubt(
         "too_few_pairs",
         known <= dimensions,
-        f"Fewer than {dimensions + 1} distances are known of",
-        ", so other positions would fit as well."
-        + ("" if known.all() else " An object without any has null coordinates."),
+        f"Fewer than {dimensions + 1} distances can be used of",
+        ", so other positions would fit as well." + ("" if known.all() else UNPLACED),
     )
     doubt(
         "mirror_ambiguous",

@@ -14,7 +14,8 @@ from proximap.inputs.labelled import Keys, is_sparse_matrix, labelled
 from proximap.inputs.matching import Objects
 from proximap.inputs.names import check_count, read_names
 from proximap.inputs.pair_forms import is_pair_list
-from proximap.inputs.points import check_counts, check_points, notices_of_shallow_rows
+from proximap.inputs.pairwise.gaps import notices_of_blanks
+from proximap.inputs.points import check_counts, check_points, notices_of_shallow_rows, rows_without_distance
 from proximap.inputs.tables import as_flat, read_numbers, refuse_cell
 from proximap.options import ReadingOptions
 from proximap.pairs.cloud import Cloud
@@ -84,6 +85,7 @@ class NewObjects(NamedTuple):
     weights: Floats | None  # A row for each, and a column for each mapped object. Zero for a pair left out.
     labels: list[str] | None
     notices: list[Notice]
+    unusable: Integers | None = None  # The rows of features that have no distance to any other.
 
 
 def chosen_options(given: dict[str, Any]) -> dict[str, Any]:
@@ -125,14 +127,24 @@ def read_distances(new: Given, chosen: dict[str, Any], fixed: FixedMap) -> NewOb
     weights = _read_weights(new.weights, new.table, len(table), fixed)
     if weights is not None:  # Before any check, so that the value of a pair with weight 0 is ignored.
         table = np.where(weights == 0, np.nan, table)
-    table = rules.as_dissimilarities(table, "distances", dataclasses.replace(fixed.options, **chosen))
+    reading = dataclasses.replace(fixed.options, **chosen)
+    table = rules.as_dissimilarities(table, "distances", reading)
     if not np.isnan(table.min()):
         return NewObjects(table, _weights_of_known(weights, None), labels, [])
     known = ~np.isnan(table)
+    blanks = np.count_nonzero(~known if weights is None else ~known & (weights > 0))
+    notices = notices_of_blanks(int(blanks), table.size, reading, "distances")
     if fixed.options.method == "classical" and not fixed.options.fills_pairs:
+        table = _whole_rows(table, known)
+    return NewObjects(table, _weights_of_known(weights, known), labels, notices)
+
+
+def _whole_rows(table: Floats, known: np.ndarray) -> Floats:
+    """Empty each row that has a gap, since Gower's formula cannot place it. Refuse a table of only such."""
+    if not (is_whole := known.all(axis=1, keepdims=True)).any():
         fault = "is missing, but a classical map needs every distance of a new object."
         refuse_cell(np.where(known.any(axis=1, keepdims=True), table, 0), np.isnan, "distances", fault)
-    return NewObjects(table, _weights_of_known(weights, known), labels, [])
+    return np.where(is_whole, table, np.nan)
 
 
 def read_points(new: Given, cloud: Cloud, features: list[str] | None, fixed: FixedMap) -> NewObjects:
@@ -140,13 +152,19 @@ def read_points(new: Given, cloud: Cloud, features: list[str] | None, fixed: Fix
     given, rows, names = columns.read_table(new.table, new.features, cloud)
     labels = _read_labels(new.labels, rows, len(given))
     points, places, notices = columns.matched(given, names, features, cloud)
+    unusable = rows_without_distance(points, cloud.options)
+    if 0 < len(unusable) < len(points):  # Any usable row can stand in for them, as they get no position.
+        points = points.copy()
+        points[unusable] = np.delete(points, unusable, axis=0)[0]
     try:
         check_counts(points, labels, cloud.options)
         check_points(cloud, points, labels)
     except InputError as error:
         raise _in_given_column(error, places) from None
     weights = _weights_of_known(_read_weights(new.weights, new.table, len(points), fixed), None)
-    return NewObjects(points, weights, labels, notices + notices_of_shallow_rows(cloud, points, labels))
+    return NewObjects(
+        points, weights, labels, notices + notices_of_shallow_rows(cloud, points, labels), unusable
+    )
 
 
 def _in_given_column(error: InputError, places: Integers) -> InputError:

@@ -83,7 +83,7 @@ def read_main_table(
 ) -> dict[str, Any]:
     """The fields that a table gives, where it is the main file of an operation that does not take data."""
     found = _read_table(part, operation.fields[name], options, budget)
-    if "features" not in operation.fields:
+    if name == "coordinates":
         return {name: _labelled(found, operation.fields[name])}
     data = found.data
     values: dict[str, Any] = {"points": data.points, "features": data.features}

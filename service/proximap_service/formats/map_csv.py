@@ -22,13 +22,22 @@ def map_csv(
 ) -> Iterator[bytes]:
     """Blocks of UTF-8: a header, then each object's label (or 0-based index) and its coordinates.
 
-    `names` are the labels of a result that has none of its own.
+    `names` are the labels of a result that has none of its own. Any raters follow the objects, and a last
+    column, `role`, then tells the two apart.
     """
-    axes = (f"x{axis + 1}" for axis in range(result.coordinates.shape[1]))
-    yield (",".join(["label", *axes]) + "\n").encode()
-    for labels, rows in row_blocks(result.coordinates, getattr(result, "labels", None) or names):
+    header = ",".join(["label", *(f"x{axis + 1}" for axis in range(result.coordinates.shape[1]))])
+    labels, raters = getattr(result, "labels", None) or names, getattr(result, "raters", None)
+    yield f"{header}{',role' if raters else ''}\n".encode()
+    yield from _lines(result.coordinates, labels, ",object" if raters else "")
+    if raters:
+        numbered = (f"rater {index}" for index in range(len(raters.coordinates)))
+        yield from _lines(raters.coordinates, raters.labels or list(numbered), ",rater")
+
+
+def _lines(table: Floats, names: Sequence[str] | None, ending: str) -> Iterator[bytes]:
+    for labels, rows in row_blocks(table, names):
         cells = list(map(_text_cell, labels)) if NEEDS_CARE.search("".join(labels)) else labels
-        yield "".join([f"{label},{row}\n" for label, row in zip(cells, rows, strict=True)]).encode()
+        yield "".join([f"{label},{row}{ending}\n" for label, row in zip(cells, rows, strict=True)]).encode()
 
 
 def row_blocks(table: Floats, names: Sequence[str] | None) -> Iterator[tuple[list[str], list[str]]]:
@@ -36,7 +45,8 @@ def row_blocks(table: Floats, names: Sequence[str] | None) -> Iterator[tuple[lis
     step = min(BLOCK_NUMBERS // table.shape[1], BLOCK_ROWS)
     for start in range(0, len(table), step):
         block = np.ascontiguousarray(table[start : start + step])
-        rows = orjson.dumps(block, option=orjson.OPT_SERIALIZE_NUMPY).decode()[2:-2].split("],[")
+        text = orjson.dumps(block, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+        rows = text[2:-2].replace("null", "").split("],[")
         indices = map(str, range(start, start + len(rows)))
         yield list(indices if names is None else names[start : start + step]), rows
 

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from proximap import DimensionScan, Embedding, Shepard
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Integers
 from proximap_service.plots.parts import shows_scan
 from proximap_service.plots.sources import sources_figure
 from proximap_service.plots.style import BLUE, COLOURS, FAINT, RED, add_title, counted, figure_with_axes
@@ -13,6 +13,7 @@ from proximap_service.plots.style import BLUE, COLOURS, FAINT, RED, add_title, c
 WIDTH, HEIGHT = 310, 210
 FITS = {"ratio": "d = δ", "interval": "d = a + b·δ", "ordinal": "d rises with δ", "spline": "d = f(δ)"}
 MOST_BARS = 60
+FEW_CURVES = 12  # More are drawn fainter, so that the dots still show.
 ROUNDING = 1e-10  # Of the largest eigenvalue: a negative one this small is zero.
 
 
@@ -20,7 +21,10 @@ def shepard_figure(embedding: Embedding) -> Figure:
     pairs, transform = embedding.shepard, embedding.options.transform
     assert pairs is not None
     figure, axes = figure_with_axes(WIDTH, HEIGHT)
-    count = len(pairs.distance)
+    count, raters = len(pairs.distance), embedding.raters
+    by_rater = bool(raters) and transform != "ratio"
+    owners = pairs.j if by_rater else pairs.source
+    curves = 1 if owners is None else len(np.unique(owners))
     axes.plot(
         pairs.dissimilarity,
         pairs.distance,
@@ -30,21 +34,22 @@ def shepard_figure(embedding: Embedding) -> Figure:
         markeredgewidth=0,
         alpha=0.8 if count <= 1000 else 0.3,
         rasterized=count > 1000,
-        label="A pair of objects",
+        label="A rater and an object" if raters else "A pair of objects",
     )
     axes.plot(
-        *_fitted_lines(pairs),
+        *_fitted_lines(pairs, owners),
         color=RED,
-        linewidth=1.5 if pairs.source is None else 0.7,
+        linewidth=1.5 if owners is None else 0.7,
+        alpha=max(min(1, (FEW_CURVES / curves) ** 0.5), 0.15),
         drawstyle="steps-post" if transform == "ordinal" else "default",
-        label=f"The {transform} fit: {FITS[transform]}",
+        label=("Each rater's" if by_rater else "The") + f" {transform} fit: {FITS[transform]}",
     )
     axes.update_datalim([(0, 0)])
     axes.set(xlabel="Dissimilarity δ", ylabel="Distance on the map d")
     for handle in axes.legend(loc="upper left").legend_handles:
         assert handle is not None
         handle.set(alpha=1, rasterized=False)
-    size, raters = len(embedding.coordinates), embedding.raters
+    size = len(embedding.coordinates)
     total = size * len(raters.coordinates) if raters else size * (size - 1) // 2
     add_title(
         figure,
@@ -57,12 +62,12 @@ def shepard_figure(embedding: Embedding) -> Figure:
     return figure
 
 
-def _fitted_lines(pairs: Shepard) -> tuple[Floats, Floats]:
-    """Each of several sources has its own transform, so NaN parts their lines."""
-    if pairs.source is None:
+def _fitted_lines(pairs: Shepard, owners: Integers | None) -> tuple[Floats, Floats]:
+    """Return the transform's curve. If each source or rater has its own, NaN parts their curves."""
+    if owners is None:
         return pairs.dissimilarity, pairs.disparity
-    order = np.argsort(pairs.source, kind="stable")
-    breaks = np.flatnonzero(np.diff(pairs.source[order])) + 1
+    order = np.argsort(owners, kind="stable")
+    breaks = np.flatnonzero(np.diff(owners[order])) + 1
     return np.insert(pairs.dissimilarity[order], breaks, np.nan), np.insert(
         pairs.disparity[order], breaks, np.nan
     )

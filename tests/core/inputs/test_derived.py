@@ -134,7 +134,7 @@ def test_groups_that_no_path_joins_are_refused_with_the_remedy(form):
         proximap.embed(**data, neighbours=12, method="classical")
     found = proximap.embed(**data, neighbours=5, shortest_paths=True, missing_distance=20, method="classical")
     assert np.ptp(found.coordinates[:, 0]) > 19
-    assert "missing_pairs" in [notice.code for notice in proximap.embed(**data, neighbours=12).warnings]
+    assert "missing_pairs" not in [notice.code for notice in proximap.embed(**data, neighbours=12).warnings]
 
 
 @pytest.mark.parametrize("columns", [3, 20])

@@ -68,7 +68,7 @@ def test_weights_beside_points(random):
     points, weights = random.random((20, 4)), symmetric(random, 20, -0.5, 2).clip(0)
     found, expected = embed(points=points, weights=weights), embed(distances_of(points), weights=weights)
     assert found.stress.raw == pytest.approx(expected.stress.raw)
-    assert codes(found) == ["missing_pairs"]
+    assert codes(found) == codes(expected) == []
 
 
 @each_method

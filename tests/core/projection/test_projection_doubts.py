@@ -181,3 +181,29 @@ def test_too_few_distances():
 def test_refusals(method, options, message):
     with pytest.raises(InputError, match=message):
         project(embed(condensed=[3, 4, 5], method=method), [1, 2, 3], **options)
+
+
+def test_a_row_with_a_gap_does_not_fail_the_others_on_a_classical_map(random):
+    points = random.normal(size=(14, 2))
+    mapped, new = embed(points=points[:10], method="classical"), cdist(points[10:], points[:10])
+    expected, new[1, 3] = project(mapped, new).coordinates, np.nan
+    expected[1] = np.nan
+    found = project(mapped, new)
+    np.testing.assert_allclose(found.coordinates, expected)
+    assert [(each.object, each.code) for each in found.doubtful] == [(1, "too_few_pairs")]
+
+
+@pytest.mark.parametrize("method", ["auto", "classical"])
+@pytest.mark.parametrize(
+    "reading", [{"metric": "cosine"}, {"metric": "correlation"}, {"preprocess": "hellinger"}]
+)
+def test_an_empty_row_of_features_does_not_fail_the_others(random, method, reading):
+    points, new = random.random((20, 5)), random.random((3, 5))
+    mapped = embed(points=points, method=method, **reading)
+    expected, new[0] = project(mapped, points=new, source=points).coordinates, 0
+    expected[0] = np.nan
+    found = project(mapped, points=new, source=points)
+    np.testing.assert_allclose(found.coordinates, expected)
+    assert Doubt(0, "too_few_pairs") in found.doubtful
+    with pytest.raises(InputError, match=r"zero|constant"):
+        project(mapped, points=new[:1], source=points)

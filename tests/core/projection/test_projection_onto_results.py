@@ -177,7 +177,7 @@ def test_new_values_are_read_as_the_maps_own_were(random):
     found = embed(9 - square[1:, 1:], similarity="complement", missing_values=[-1])
     placed = project(found, np.where(np.arange(20) < 5, -1, 9 - square[:1, 1:]))
     np.testing.assert_allclose(cdist(placed.coordinates, found.coordinates), square[:1, 1:], atol=1e-6)
-    assert codes(placed) == ["missing_pairs"]
+    assert codes(placed) == []
 
 
 def test_or_by_options_of_their_own(random):
@@ -237,7 +237,7 @@ def test_a_pair_of_weight_zero_plays_no_part(random):
     for given in ({"distances": np.where(weights, rows, -5)}, {"points": new}):
         placed = project(found, weights=weights, source=source, **given)
         np.testing.assert_allclose(cdist(placed.coordinates, found.coordinates), rows, atol=1e-6)
-        assert codes(placed) == ["missing_pairs"]
+        assert codes(placed) == []
 
 
 SQUARE = squareform([3, 5, 4.5, 4, 5.5, 2])

@@ -109,7 +109,7 @@ def test_a_new_node_joins_one_component():
     onto = map_of(Data(edges=edges))
     placed = project(**onto, distances=linked_to(128, n91=1, n92=1, n99=1, n100=1))
     assert cdist(placed.coordinates, onto["embedding"].coordinates[[91, 92, 99, 100]]).max() < 1.2
-    assert codes(placed) == ["missing_pairs"]
+    assert codes(placed) == []
     for mapped in (onto, {"embedding": asdict(onto["embedding"])}):
         with pytest.raises(InputError, match=r"\[0\]\[70\] joins two components"):
             project(**mapped, distances=linked_to(128, n3=1, n70=1))

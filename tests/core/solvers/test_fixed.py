@@ -110,7 +110,7 @@ def test_fixed_points_connect_groups(random, options, apart):
         embed(square, fixed=first_fixed(truth, 1), **options)
     result = embed(square, fixed=fixed, **options)
     assert errors(result, truth).max() < 1e-2
-    assert codes(result) == ["missing_pairs"]
+    assert codes(result) == []
 
 
 def test_tags_that_range_only_to_beacons(random):

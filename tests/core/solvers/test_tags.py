@@ -24,7 +24,7 @@ def survey(seed, count, anchors=WALLS, room=(30, 20), bad=0.0):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("anchors", [4, 8])
 def test_bad_ranges_are_noticed_and_good_ones_are_not(seed, anchors):
-    assert codes(embed(**survey(seed, 100, WALLS[:anchors])[1])) == ["missing_pairs"]
+    assert codes(embed(**survey(seed, 100, WALLS[:anchors])[1])) == []
     assert "outlying_pairs" in codes(embed(**survey(seed, 100, WALLS[:anchors], bad=0.04)[1]))
 
 
@@ -37,7 +37,7 @@ def test_tags_stay_below_a_ceiling_where_the_initial_map_has_them(loss, unevenne
         result = embed(**data, initial=np.vstack([np.tile([15, 10, 1], (30, 1)), ceiling]), loss=loss)
         assert result.coordinates[:30, 2].max() < 3.1
         assert np.median(np.abs(result.coordinates[:30] - truth)[:, 2]) < 0.5
-        assert codes(result) == ["missing_pairs"]
+        assert codes(result) == []
 
 
 def test_the_map_that_bad_ranges_bend_is_no_rival_of_the_robust_one():

@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 
 from benchmarks.unfolding import quality, rankings
 from proximap import InputError, ModelOptions, align, embed, evaluate, project
-from proximap.objectives.unfolding import ByRater
+from proximap.objectives.unfolding import ByRater, PenalisedByRater
 from proximap.pairs.preferences import Preferences
 from proximap.runtime.run import Run
 from tests.core.plain import best_transform, codes
@@ -71,7 +71,8 @@ def test_stress_is_that_of_each_raters_best_transform(ratings, transform, ties):
         cells = (each[rows][known[rows]] for each in (table, distances, weights))
         fitted[rows][known[rows]] = best_transform(*cells, transform, ties)
     errors, squares = weights * known * (distances - fitted) ** 2, weights * known * distances**2
-    assert result.stress.stress1 == pytest.approx(np.sqrt(errors.sum() / squares.sum()))
+    shares = squares.sum(axis=1) if transform == "ratio" else (weights * known).sum(axis=1)
+    assert result.stress.stress1**2 == pytest.approx(np.average(result.raters.stress1**2, weights=shares))
     np.testing.assert_allclose(
         result.raters.stress1, np.sqrt(errors.sum(axis=1) / squares.sum(axis=1)), atol=1e-7
     )
@@ -84,13 +85,61 @@ def test_stress_is_that_of_each_raters_best_transform(ratings, transform, ties):
 
 @pytest.mark.parametrize(("transform", "ties"), MODELS[1:])
 def test_the_gradient_is_that_of_the_loss(random, ratings, transform, ties):
-    objective = ByRater(Preferences.of(*ratings), ModelOptions(transform=transform, ties=ties))
-    start = random.normal(size=(49, 2))
+    part = ByRater(Preferences.of(*ratings), ModelOptions(transform=transform, ties=ties))
+    objective, start = PenalisedByRater(((1.0, part),), 0.02), random.normal(size=(49, 2))
     with Run(1) as run:
         expected = approx_fprime(
-            start.ravel(), lambda flat: objective.fit(flat.reshape(-1, 2), 0.02, run).losses.sum(), 1e-7
+            start.ravel(), lambda flat: objective.evaluate(flat.reshape(-1, 2), run)[0].sum(), 1e-7
         )
-        np.testing.assert_allclose(objective.fit(start, 0.02, run).gradient.ravel(), expected, atol=1e-6)
+        np.testing.assert_allclose(objective.evaluate(start, run)[1].ravel(), expected, atol=1e-6)
+
+
+def radii_out(result):
+    """Each rater's distance from the objects' centre, over that of the farthest object."""
+    offsets = np.linalg.norm(whole(result) - result.coordinates.mean(axis=0), axis=1)
+    return offsets[len(result.coordinates) :] / offsets[: len(result.coordinates)].max()
+
+
+def assert_beats_noise(table, transform, random):
+    found = embed(preferences=table, transform=transform, similarity="none")
+    assert radii_out(found).max() < 1.5
+    assert found.stress.stress1 == pytest.approx(np.sqrt(np.mean(found.raters.stress1**2)))
+    for noise in (random.permuted(table, axis=1), random.integers(1, 10, table.shape)):
+        fitted = embed(preferences=noise, transform=transform, similarity="none")
+        assert radii_out(fitted).max() < 1.5
+        assert fitted.stress.stress1 > 1.05 * found.stress.stress1
+
+
+@pytest.mark.parametrize("transform", ["interval", "ordinal"])
+@pytest.mark.parametrize(("raters", "objects"), [(60, 10), (40, 25)])
+def test_noisy_raters_stay_among_the_objects_and_noise_fits_worse(random, transform, raters, objects):
+    assert_beats_noise(
+        np.ceil(rankings(raters, objects, seed=7, noise=1)[0] * 9 / objects), transform, random
+    )
+
+
+@pytest.mark.parametrize("transform", ["interval", "ordinal"])
+def test_real_liking_scores_fit_better_than_noise(shared, random, transform):
+    liking = pd.read_csv(shared / "formats/real/perfumes_liking_wide.csv", index_col=0).to_numpy()
+    assert_beats_noise(10.0 - liking, transform, random)
+
+
+def test_raters_who_really_lie_outside_stay_there(random):
+    truth = random.normal(size=(52, 2)) * np.repeat([1, 2.5], [12, 40])[:, None]
+    found = embed(preferences=3 + cdist(truth[12:], truth[:12]), transform="interval")
+    assert align(whole(found), truth).correlation > 0.9
+    assert radii_out(found).max() > 1.5
+
+
+@pytest.mark.parametrize("method", ["average", "min", "max"])
+def test_only_ratings_are_suspected_of_running_the_other_way(random, ratings, method):
+    scores = ratings[0]
+    for table in (scores, scores / 2):
+        assert "suspected_similarity" in codes(embed(preferences=table))
+    assert "suspected_similarity" not in codes(embed(preferences=scores, similarity="none"))
+    tied, untied = rankdata(scores, method, axis=1, nan_policy="omit"), rankings(40, 9, seed=1)[0]
+    for table in (tied, tied - 1, np.where(np.isnan(scores), np.nan, untied), scores * 1.01):
+        assert "suspected_similarity" not in codes(embed(preferences=table))
 
 
 def test_only_each_raters_order_matters(random, ratings):

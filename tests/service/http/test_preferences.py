@@ -5,8 +5,11 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 from benchmarks.unfolding import rankings
+from proximap import embed
+from proximap_service.plots.diagnostics import shepard_figure
 from tests.service.jobs.support import result, submit
 from tests.service.live import problem
 from tests.service.plots.pictures import texts
@@ -93,3 +96,42 @@ def test_a_job_its_plots_and_new_raters(client, expected):
     assert new.json()["coordinates"] == expected["coordinates"]
     refused = client.post("/v1/projections", json={"from_job": job, "distances": [[1] * 6]})
     assert "place new raters" in problem(refused, 422)["detail"]
+
+
+@pytest.mark.parametrize("form", ["csv", "npy"])
+def test_a_file_of_ratings_must_say_which_way_it_runs(client, form):
+    liking = np.ceil((7 - TABLE) / 2)
+    content = liking.to_csv() if form == "csv" else saved(np.save, arr=liking.to_numpy())
+    for route in ("embeddings", "jobs"):
+        refused = client.post(f"/v1/{route}?input=preferences", content=content)
+        assert "similarity=complement" in problem(refused, 422)["detail"]
+    for similarity, sign in (("complement", -1), ("none", 1)):
+        found = client.post(
+            f"/v1/embeddings?input=preferences&similarity={similarity}", content=content
+        ).json()
+        distances = cdist(found["raters"]["coordinates"], found["coordinates"])
+        assert (
+            sign * liking.corrwith(pd.DataFrame(distances, TABLE.index, TABLE.columns), axis=1).mean() > 0.5
+        )
+
+
+def test_the_csv_holds_the_raters_and_can_be_scored(client, expected):
+    job = submit(client, BODY)
+    result(client, job)
+    text = client.post("/v1/embeddings?format=csv", json=BODY).text
+    assert client.get(f"/v1/jobs/{job}/result?format=csv").text == text
+    table = pd.read_csv(io.StringIO(text))
+    assert (list(table.label), list(table.role)) == ([*TABLE, *TABLE.index], ["object"] * 6 + ["rater"] * 30)
+    assert (
+        table[["x1", "x2"]].to_numpy().tolist() == expected["coordinates"] + expected["raters"]["coordinates"]
+    )
+    for content in (text, table.sort_values("x1").to_csv(index=False)):
+        scored = client.post(f"/v1/evaluations?from_job={job}&transform=ordinal", content=content)
+        assert scored.raise_for_status().json()["stress"] == pytest.approx(expected["stress"])
+
+
+@pytest.mark.parametrize(("transform", "curves"), [("ratio", 1), ("ordinal", 30)])
+def test_the_shepard_plot_has_each_raters_own_curve(transform, curves):
+    fit = shepard_figure(embed(preferences=RANKS, transform=transform, include="shepard")).axes[0].lines[1]
+    assert np.isnan(fit.get_ydata()).sum() == curves - 1
+    assert not (np.diff(fit.get_ydata()) < -1e-9).any()

@@ -14,7 +14,9 @@ from proximap.inputs.labelled import Labelled, densified, labelled
 from proximap.inputs.limits import shape_of
 from proximap.inputs.matching import Objects, places_of, taken
 from proximap.inputs.names import check_labels, read_names
+from proximap.inputs.pairwise.gaps import notices_of_blanks
 from proximap.inputs.problem import Problem
+from proximap.inputs.ratings import notices_of_direction
 from proximap.inputs.table_forms import read_labels
 from proximap.inputs.tables import name_of, names_of, read_numbers, refuse_cell
 from proximap.objectives.unfolding import scored_for
@@ -71,6 +73,10 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
         raise InputError(message, field="rater_labels")
     rules.recode(table, options)
     weights = None if weights is None else _read_weights(weights, table, raters)
+    blanks = np.count_nonzero(np.isnan(table) if weights is None else np.isnan(table) & (weights > 0))
+    notices = notices_of_blanks(int(blanks), table.size, options, "values") + notices_of_direction(
+        table, options
+    )
     if options.reads_similarities:
         ceiling = rules.convert_similarities(
             table, table.ravel(), options, lambda test, fault: refuse_cell(table, test, FIELD, fault, raters)
@@ -82,7 +88,8 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
     if not (whole.levels > 1).any():
         raise InputError(f"No rater in `{FIELD}` gives two objects different values.", field=FIELD)
     preferences = whole if len(placed) == whole.raters else whole.of_raters(placed)
-    panel, notices = Panel(preferences, placed, whole.raters, raters), _notices(whole, raters, options)
+    panel = Panel(preferences, placed, whole.raters, raters)
+    notices += _notices(whole, raters, options)
     return Problem(whole.objects, None, None, options, notices, data.reading, objects, panel=panel)
 
 
@@ -125,9 +132,6 @@ def _notices(whole: Preferences, raters: list[str] | None, options: ModelOptions
             "the map mean nothing. Leave them out of its reading."
         )
         notices.append(Notice("indifferent_raters", message))
-    if missing := whole.raters * whole.objects - whole.pairs.known:
-        message = f"{missing} of {missing + whole.pairs.known} values are missing or have weight zero."
-        notices.append(Notice("missing_pairs", message))
     needed = dimensions + 1 + (options.transform != "ratio")
     if len(loose := np.flatnonzero((whole.levels > 1) & (whole.counts < needed))):
         names = names_of(loose, raters, "rater")

@@ -5,6 +5,7 @@ import numpy as np
 from proximap.errors import InputError
 from proximap.inputs.tables import name_of
 from proximap.objectives.fixed import Fixed
+from proximap.options import ReadingOptions
 from proximap.pairs.base import PairSet
 from proximap.pairs.graph import groups_of
 from proximap.results import Notice
@@ -23,17 +24,22 @@ def check_connected(pairs: PairSet, labels: list[str] | None, fixed: Fixed | Non
         )
 
 
-def notices_of_gaps(
+def notices_of_blanks(blanks: int, total: int, options: ReadingOptions, what: str = "pairs") -> list[Notice]:
+    """Warn of `blanks` among `total` values, unless the data or the options show that gaps are intended."""
+    if not 0 < blanks < total / 2 or options.missing_values or options.fills_pairs:
+        return []
+    return [Notice("missing_pairs", f"{blanks:,} of {total:,} {what} are missing, and were left out.")]
+
+
+def notices_of_loose_objects(
     pairs: PairSet, labels: list[str] | None, dimensions: int, fixed: Fixed | None
 ) -> list[Notice]:
-    total = pairs.known + pairs.missing
-    message = f"{pairs.missing} of {total} pairs are missing or have weight zero, and were left out."
-    notices = [Notice("missing_pairs", message)]
+    """Warn of the free objects that have too few pairs to fix their position."""
     loose = np.flatnonzero(pairs.degrees <= min(dimensions, pairs.size - 2))
-    if len(loose := loose[~fixed.mask[loose]] if fixed else loose):
-        message = (
-            f"{len(loose)} objects, such as {', '.join(name_of(index, labels) for index in loose[:5])}, have "
-            f"fewer than {dimensions + 1} known pairs, so other positions would fit them as well."
-        )
-        notices.append(Notice("too_few_pairs", message))
-    return notices
+    if not len(loose := loose[~fixed.mask[loose]] if fixed else loose):
+        return []
+    message = (
+        f"{len(loose)} objects, such as {', '.join(name_of(index, labels) for index in loose[:5])}, have "
+        f"fewer than {dimensions + 1} known pairs, so other positions would fit them as well."
+    )
+    return [Notice("too_few_pairs", message)]

@@ -13,6 +13,7 @@ from proximap.inputs import values as rules
 from proximap.inputs.arrangements import read_alike
 from proximap.inputs.containers import Pairs
 from proximap.inputs.pairwise.asymmetry import NOTABLE, asymmetric_share, notice_of_asymmetry
+from proximap.inputs.pairwise.gaps import notices_of_blanks
 from proximap.inputs.pairwise.repeats import Repeats
 from proximap.inputs.tables import Test, name_of
 from proximap.inputs.values import ROUNDING
@@ -20,6 +21,7 @@ from proximap.options import ReadingOptions
 from proximap.pairs.listed import Listed, pair_keys
 from proximap.results import Notice
 
+FORGOTTEN = 0.05  # A list that lacks less than this share of all pairs was probably meant to be complete.
 MEASUREMENT_ERROR = 0.15  # The two ways round may typically differ by this share, and count as repeats.
 
 
@@ -83,13 +85,27 @@ def read_pairs(
         _check_both_ways(column, repeats, shares, ROUNDING * scale)
     means = repeats.means(values, shares)
     if options.reads_similarities:
+        column.refuse(lambda value: itself & rules.is_no_self_correlation(value, options), rules.NOT_ONE)
         ceiling = rules.convert_similarities(means, diagonal, options, column.refuse)
     if repeats.exist:
         notices.extend(_notices_of_differences(column, repeats, ceiling, options))
     mean_weights = None if weights is None else repeats.means(weights.values)
     first, second = np.divmod(keys[starts], size)
     listed = Listed.of(size, first, second, means, mean_weights)
+    if listed.missing:
+        notices.extend(_notices_of_gaps(pairs, listed, weights, options))
     return rules.Dissimilarities(listed, ceiling, rules.is_zero(diagonal, scale))
+
+
+def _notices_of_gaps(
+    pairs: Pairs, known: Listed, weights: Column | None, options: ReadingOptions
+) -> list[Notice]:
+    """Warn of entries without a value, or else of the few pairs that a nearly complete list has forgotten."""
+    is_blank, total = np.isnan(pairs.distance) & (pairs.first != pairs.second), known.known + known.missing
+    if blanks := int(np.count_nonzero(is_blank if weights is None else is_blank & (weights.values > 0))):
+        return notices_of_blanks(min(blanks, known.missing), len(is_blank), options)
+    is_forgetful = known.missing < FORGOTTEN * total and (weights is None or weights.values.all())
+    return notices_of_blanks(known.missing, total, options) if is_forgetful else []
 
 
 def _other_triangle(pairs: Pairs, keys: Integers, triangle: str) -> NDArray[np.bool_]:

@@ -11,6 +11,7 @@ from proximap.inputs import values as rules
 from proximap.inputs.arrangements import Arrangement, read_alike
 from proximap.inputs.containers import Rows
 from proximap.inputs.pairwise.asymmetry import NOTABLE, asymmetric_share, notice_of_asymmetry
+from proximap.inputs.pairwise.gaps import notices_of_blanks
 from proximap.inputs.pairwise.square import SquareMatrix, Summary
 from proximap.inputs.tables import find_cell, name_of
 from proximap.inputs.values import ROUNDING
@@ -51,9 +52,12 @@ class MatrixReader:
         summary = matrix.symmetrize(summary, scale, self.options.symmetrize, self.notices)
         ceiling = None
         if self.options.reads_similarities:
+            if (is_wrong := rules.is_no_self_correlation(diagonal, self.options)).any():
+                raise matrix.fault(index := int(is_wrong.argmax()), index, rules.NOT_ONE)
             np.fill_diagonal(matrix.own(), np.nan)
             ceiling = rules.convert_similarities(matrix.values, diagonal, self.options, matrix.refuse)
             summary = matrix.summarize()
+        self._warn_of_blanks(matrix, weights, int(summary.both_known))
         pairs = Dense.of(
             matrix.values, summary.largest, int(summary.both_known), weights.values if weights else None
         )
@@ -95,6 +99,14 @@ class MatrixReader:
             raise matrix.fault(index, index, rules.NOT_ZERO if diagonal[index] > 0 else rules.NEGATIVE)
         if summary.lowest < 0:
             matrix.refuse(lambda block: block < 0, rules.NEGATIVE)
+
+    def _warn_of_blanks(self, matrix: SquareMatrix, weights: SquareMatrix | None, known: int) -> None:
+        """Warn of missing pairs, but not of those that were given no weight."""
+        wanted = total = len(matrix.values) * (len(matrix.values) - 1) // 2
+        if weights and known < total:
+            parts = (weights.values[slice(*rows)] for rows in blocks(*weights.values.shape))
+            wanted = sum(int(np.count_nonzero(part > 0)) for part in parts) // 2
+        self.notices.extend(notices_of_blanks(wanted - known, total, self.options))
 
     def _warn_of_asymmetry(self, matrix: SquareMatrix, summary: Summary, diagonal: Floats) -> None:
         if summary.blank_triangle(self.arrangement.size):

@@ -31,7 +31,7 @@ def test_exact_pairs_that_fix_a_map_give_it_back(make, dimensions, size, seed):
     assert found.stress.stress1 < 1e-6
     assert align(found.coordinates, scene.truth).rmse < 1e-3 * scene.truth.std()
     assert found.converged
-    assert codes(found) == ["missing_pairs"]
+    assert codes(found) == []
 
 
 @pytest.mark.parametrize(
