@@ -7,7 +7,7 @@ import numpy as np
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
 from proximap.inputs.containers import Variable
-from proximap.inputs.design import tested_variables, values_of
+from proximap.inputs.design import strata_of, tested_variables, values_of
 from proximap.inputs.limits import MEDIANS
 from proximap.inputs.problem import Problem
 from proximap.options import AnalysisOptions
@@ -32,7 +32,7 @@ def fits_of(
 ) -> list[VariableFit]:
     """Each variable has the same seed, so that its p-values do not depend on which others are sent."""
     dense = None if pairs is None or pairs.is_sparse else as_dense(pairs)
-    strata = _strata_of(problem, options.strata)
+    strata = strata_of(problem, options.strata)
 
     @lru_cache(1)  # Most variables have the same objects.
     def medians_of(known: bytes) -> Medians | None:
@@ -59,15 +59,3 @@ def _permutations(values: Floats | Grouping, strata: Integers, options: Analysis
         # Its categories are the strata, which an exchange would only rename.
         return Permutations(options.permutations, options.seed, np.zeros_like(strata))
     return chosen
-
-
-def _strata_of(problem: Problem, name: str | None) -> Integers:
-    """Number the objects by their strata. An object that lacks the variable is a stratum of its own."""
-    if name is None:
-        return np.zeros(problem.size, np.int64)
-    variable = next(each for each in problem.variables if each.name == name)
-    strata, values = problem.size + np.arange(problem.size), values_of(variable)
-    strata[variable.is_known] = (
-        values.codes if isinstance(values, Grouping) else np.unique(values, return_inverse=True)[1]
-    )
-    return strata

@@ -8,6 +8,8 @@ from proximap.results import Notice
 USEFUL = 0.5
 # Stress-1. A ratio fit this close reproduces the values, even if they are too alike to keep their order.
 CLOSE = 0.15
+# The least adjusted R² of an unfolding. Random ratings reach about 0.05, and a real consumer panel 0.25.
+BEYOND_CHANCE = 0.15
 
 
 def check(solved: Solved) -> Notice | None:
@@ -15,7 +17,7 @@ def check(solved: Solved) -> Notice | None:
     if is_close or not solved.result.converged:  # `not_converged` speaks for an unfinished map.
         return None
     pairs = mapped_pairs(solved.task.scored, solved.solution.coordinates, ENOUGH_PAIRS, solved.run)
-    if (agreement := pairs.agreement()) is None or agreement >= USEFUL:
+    if (agreement := pairs.agreement()) is None or agreement >= _least_agreement(solved):
         return None
     finding = "hardly follow the data" if agreement >= 0 else "run against the data"
     return Notice(
@@ -23,6 +25,17 @@ def check(solved: Solved) -> Notice | None:
         f"The map's distances {finding}: their rank correlation is about {pairs.spearman():.2f}, so objects "
         f"that lie together need not be alike. {_remedy(solved)}",
     )
+
+
+def _least_agreement(solved: Solved) -> float:
+    """Return the agreement of a useful map. Chance gives more where raters have few values each."""
+    if (panel := solved.problem.panel) is None:
+        return USEFUL
+    free_values = panel.preferences.pairs.known - panel.preferences.raters  # Less each rater's mean.
+    fitted_share = solved.solution.coordinates.size / max(free_values, 1)
+    if fitted_share >= 1:  # Any values can be fitted, so chance cannot be told from structure.
+        return USEFUL
+    return max(USEFUL, float(1 - (1 - BEYOND_CHANCE) * (1 - fitted_share)) ** 0.5)
 
 
 def _remedy(solved: Solved) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Integers
 from proximap.errors import quoted
 from proximap.inputs.containers import Variable
 from proximap.inputs.problem import Problem
@@ -51,6 +51,39 @@ def values_of(variable: Variable) -> Floats | Grouping:
     if variable.numbers is not None:
         return variable.numbers[variable.is_known]
     return Grouping.of([category for category in variable.categories or [] if category is not None])
+
+
+def strata_of(problem: Problem, name: str | None) -> Integers:
+    """Number the objects by their strata. An object that lacks the variable is a stratum of its own."""
+    if name is None:
+        return np.zeros(problem.size, np.int64)
+    variable = next(each for each in problem.variables if each.name == name)
+    strata, values = problem.size + np.arange(problem.size), values_of(variable)
+    strata[variable.is_known] = (
+        values.codes if isinstance(values, Grouping) else np.unique(values, return_inverse=True)[1]
+    )
+    return strata
+
+
+def notices_of_strata(problem: Problem, variables: list[Variable], name: str | None) -> list[Notice]:
+    """Warn of variables that are permuted within strata, although most strata hold one value of them."""
+    strata = strata_of(problem, name)
+    if not (names := [each.name for each in variables if _rarely_varies(each, strata[each.is_known])]):
+        return []
+    message = (
+        f"Most strata hold a single value of {', '.join(map(quoted, names[:3]))}. Objects change places only "
+        "within strata, so the p-values rest on the few others. If each stratum should have one value, mend "
+        "those that differ, and whole strata are compared."
+    )
+    return [Notice("untested", message)]
+
+
+def _rarely_varies(variable: Variable, strata: Integers) -> bool:
+    values = values_of(variable)
+    codes = values.codes if isinstance(values, Grouping) else values
+    _, firsts, strata, sizes = np.unique(strata, return_index=True, return_inverse=True, return_counts=True)
+    varying = len(np.unique(strata[codes != codes[firsts][strata]]))
+    return bool(0 < varying < np.count_nonzero(sizes > 1) / 2)
 
 
 def notices_of_totals(problem: Problem, variables: list[Variable]) -> list[Notice]:

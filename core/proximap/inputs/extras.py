@@ -5,7 +5,7 @@ import numpy as np
 from proximap.errors import InputError, LimitError, quoted
 from proximap.inputs import limits
 from proximap.inputs.containers import Variable
-from proximap.inputs.design import notices_of_totals, tested_variables
+from proximap.inputs.design import notices_of_strata, notices_of_totals, tested_variables
 from proximap.inputs.problem import Problem
 from proximap.inputs.tables import name_of
 from proximap.objectives.fixed import free_coordinates
@@ -109,7 +109,9 @@ def _check_variables(problem: Problem, options: AnalysisOptions) -> None:
         )
     _note_objects_without_values(problem)
     tested = tested_variables(problem, options.strata)
-    problem.notices.extend(notices_of_totals(problem, tested))
+    problem.notices.extend(
+        notices_of_totals(problem, tested) + notices_of_strata(problem, tested, options.strata)
+    )
     if problem.cloud and problem.size > limits.MATRIX_FROM_POINTS:
         cause = f"above {limits.MATRIX_FROM_POINTS:,} points. Send their distances, or fewer points."
     elif problem.panel:

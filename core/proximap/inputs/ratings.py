@@ -10,7 +10,8 @@ from proximap.results import Notice
 
 SAMPLE = 200  # Raters.
 RANKERS = 0.9  # The share of them whose values must be a ranking. A few may have made a slip.
-SHORT_SCALE = 20  # The most steps from one end of a rating scale to the other.
+# The longest rating scales in use run from -100 to 100, and a mark on a line is read to two decimals.
+LONGEST_SCALE, DECIMALS = 200, 2
 CHOICE = "Set `similarity=complement` if a higher value means more liked, or `similarity=none` if less."
 
 
@@ -25,12 +26,13 @@ def require_direction(table: Floats, options: ReadingOptions) -> None:
 
 
 def notices_of_direction(table: Floats, options: ReadingOptions) -> list[Notice]:
-    """Warn of ratings on a short scale, in whole or half steps, that are read as distances by default."""
+    """Warn of values that are read as distances by default, but are as short and round as ratings."""
     if options.similarity is not None:
         return []
     sample = _sample_of(table)
     known = sample[np.isfinite(sample)]
-    if not len(known) or (known % 0.5).any() or np.ptp(known) > SHORT_SCALE or _are_rankings(sample):
+    are_round = np.allclose(known, known.round(DECIMALS), rtol=1e-6, atol=0)  # They may have been float32.
+    if not len(known) or not are_round or np.ptp(known) > LONGEST_SCALE or _are_rankings(sample):
         return []
     message = f"The values look like ratings, and each rater was put nearest its lowest ones. {CHOICE}"
     return [Notice("suspected_similarity", message)]

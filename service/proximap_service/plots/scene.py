@@ -11,6 +11,7 @@ from proximap import Embedding, InputError, Variable
 from proximap.arrays import Floats
 from proximap.errors import quoted
 from proximap.inputs.variables import category_of
+from proximap.results import VariableFit
 from proximap_service.plots.coding import MARKERS, Categories, Gradient, has_few_values
 from proximap_service.plots.details import Details
 from proximap_service.plots.options import NONE, MapOptions
@@ -67,6 +68,19 @@ class Scene:
             return self.variable(self.options.colour, "colour")
         # `group_column` copies a variable into `groups`. The original has the name, and the numbers.
         return next(filter(self._is_groups, self.details.variables), self.groups)
+
+    @cached_property
+    def colour_fit(self) -> VariableFit | None:
+        """The result's tests of the variable that gives the colours."""
+        variable = self.colour_variable
+        if variable is None or self.variables[variable.name] is not variable:
+            return None  # There is none, or another variable has taken the name `groups`.
+        fits = {fit.name: fit for fit in self.embedding.variables or ()}
+        fit = fits.get(variable.name)
+        if fit and fit.direction is not None and isinstance(self.colouring, Categories):
+            # Earlier releases fitted a numeric `group_column` as a line, and its categories as `groups`.
+            return fits.get(GROUPS) if self.variables[GROUPS] is self.groups else None
+        return fit
 
     @cached_property
     def colouring(self) -> Categories | Gradient | None:

@@ -373,3 +373,14 @@ def test_a_variable_that_gives_the_groups_is_tested_once_as_categories():
     assert (side.name, side.direction, len(side.centroids)) == ("side", None, 3)
     assert side.permanova == alone.permanova
     assert other.centroids is None
+
+
+def test_a_variable_that_varies_within_few_strata_is_warned_of():
+    subjects = np.arange(30) // 3
+    slipped = (subjects % 2) ^ (np.arange(30) == 0)
+    for values, warned in ((subjects % 2, False), (np.arange(30) % 3, False), (slipped, True)):
+        variables = {"treatment": values, "subject": subjects}
+        result = evaluate(MAP, BRAY, variables=variables, include=["variables"], strata="subject")
+        assert [(each.code, "treatment" in each.message) for each in result.warnings] == [
+            ("untested", True)
+        ] * warned

@@ -127,19 +127,35 @@ def test_real_liking_scores_fit_better_than_noise(shared, random, transform):
 def test_raters_who_really_lie_outside_stay_there(random):
     truth = random.normal(size=(52, 2)) * np.repeat([1, 2.5], [12, 40])[:, None]
     found = embed(preferences=3 + cdist(truth[12:], truth[:12]), transform="interval")
-    assert align(whole(found), truth).correlation > 0.9
-    assert radii_out(found).max() > 1.5
+    assert align(whole(found), truth).correlation > 0.99
+    assert radii_out(found).max() > 2.5
 
 
 @pytest.mark.parametrize("method", ["average", "min", "max"])
 def test_only_ratings_are_suspected_of_running_the_other_way(random, ratings, method):
     scores = ratings[0]
-    for table in (scores, scores / 2):
+    for table in (scores, scores / 2, scores * 10, scores * 1.01, np.float32(scores * 1.3)):
         assert "suspected_similarity" in codes(embed(preferences=table))
     assert "suspected_similarity" not in codes(embed(preferences=scores, similarity="none"))
     tied, untied = rankdata(scores, method, axis=1, nan_policy="omit"), rankings(40, 9, seed=1)[0]
-    for table in (tied, tied - 1, np.where(np.isnan(scores), np.nan, untied), scores * 1.01):
+    for table in (tied, tied - 1, np.where(np.isnan(scores), np.nan, untied), scores * np.pi):
         assert "suspected_similarity" not in codes(embed(preferences=table))
+
+
+@pytest.mark.parametrize("transform", ["interval", "ordinal"])
+@pytest.mark.parametrize("shape", [(60, 10), (100, 12), (30, 6)])
+def test_random_ratings_are_a_poor_fit_and_noisy_ones_with_structure_are_not(random, transform, shape):
+    options = {"transform": transform, "similarity": "none"}
+    assert "poor_fit" in codes(embed(preferences=random.integers(1, 10, shape), **options))
+    assert "poor_fit" not in codes(embed(preferences=rankings(*shape, seed=1, noise=0.3)[0], **options))
+
+
+def test_gaps_are_no_surprise_if_every_rater_has_as_many(random):
+    table = rankings(40, 12, seed=1)[0]
+    table = np.where(random.permuted(np.tile(np.arange(12), (40, 1)), axis=1) < 4, np.nan, table)
+    assert "missing_pairs" not in codes(embed(preferences=table))
+    table[0, np.nanargmax(table[0])] = np.nan
+    assert "missing_pairs" in codes(embed(preferences=table))
 
 
 def test_only_each_raters_order_matters(random, ratings):

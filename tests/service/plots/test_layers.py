@@ -143,6 +143,17 @@ def test_a_stability_ellipse_has_the_covariance_of_the_plotted_axes():
     assert not paths(svg_of(embedding, ellipses=["none"]), "stability")
 
 
+def test_ellipses_leave_out_the_shallow_samples_that_the_tests_do():
+    counts = np.random.default_rng(0).poisson(np.repeat([[60, 5, 20, 40], [10, 50, 40, 20]], 8, axis=0))
+    counts[0] = [0, 1, 0, 0]
+    options = {"preprocess": ["rarefy"], "depth": 80, "metric": "braycurtis", "method": "classical"}
+    embedding = proximap.embed(points=counts, groups=[*"a" * 8, *"b" * 8], include=["variables"], **options)
+    svg, points = svg_of(embedding), embedding.coordinates
+    centres = [outline.mean(axis=0) for outline in outlines(svg, points, "groups")]
+    assert centres == pytest.approx(np.array([points[1:8].mean(axis=0), points[8:].mean(axis=0)]), abs=1e-4)
+    assert "Rarefied to 80 reads, with 15 of 16 objects tested." in " ".join(texts(svg))
+
+
 def test_too_many_objects_get_no_stability_ellipses():
     embedding = mapped(5001, stability=Stability("features", 100, np.tile(np.eye(2), (5001, 1, 1))))
     assert len(map_figure(embedding, MapOptions()).axes[0].collections) == 1

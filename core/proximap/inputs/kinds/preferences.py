@@ -73,10 +73,10 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
         raise InputError(message, field="rater_labels")
     rules.recode(table, options)
     weights = None if weights is None else _read_weights(weights, table, raters)
-    blanks = np.count_nonzero(np.isnan(table) if weights is None else np.isnan(table) & (weights > 0))
-    notices = notices_of_blanks(int(blanks), table.size, options, "values") + notices_of_direction(
-        table, options
-    )
+    blanks = (np.isnan(table) if weights is None else np.isnan(table) & (weights > 0)).sum(axis=1)
+    notices = notices_of_direction(table, options)
+    if len(np.unique(blanks)) > 1:  # If every rater skips as many objects, the panel was designed so.
+        notices += notices_of_blanks(int(blanks.sum()), table.size, options, "values")
     if options.reads_similarities:
         ceiling = rules.convert_similarities(
             table, table.ravel(), options, lambda test, fault: refuse_cell(table, test, FIELD, fault, raters)

@@ -26,7 +26,9 @@ FIRST_PENALTY = 0.02
 LINE_PER_STRESS, LINE_SHARES = 12, (0.03, 0.5)  # The line's share, by the ordinal fit's normalized stress.
 STARTS, BUDGET = (3, 24), 50_000  # The fewest and most starts, and the most of them times pairs.
 TRIALS = 12  # Other places that each rater tries in a relocation.
-ROUNDS, ROUGH, FINEST = 3, 1e-5, 1e-8
+ROUGH, FINEST = 1e-5, 1e-8
+# A better fit lowers the penalty, which allows a better fit. Rounds go on while it falls below this share.
+FEWEST_ROUNDS, MOST_ROUNDS, STILL_FALLING = 3, 16, 0.7
 SAME_MINIMUM = 100  # Minima count as one within this multiple of the usual tolerance.
 
 
@@ -49,18 +51,22 @@ def solve(task: Task, objects: Floats | None, run: Run) -> Solution:
     coordinates = by_object(best.points, task.size)
     objective = first.balanced(by_object(best.points, task.size), run)
     found = Outcome(best.points, iterations=best.iterations)
-    for turn in range(ROUNDS):
+    for turn in range(MOST_ROUNDS):
         if is_ordinal:
             stress = scored.importance @ scored.fit(coordinates, 0.0, run).stresses
             share = float(np.clip(LINE_PER_STRESS * stress, *LINE_SHARES))
             objective = replace(objective, parts=((1 - share, scored), (share, line)))
-        with run.stage("transform", 0.5 + turn / (2 * ROUNDS), 0.5 + (turn + 1) / (2 * ROUNDS)):
-            objective, is_last = objective.balanced(coordinates, run), turn == ROUNDS - 1
+        with run.stage("transform", 1 - 0.5 ** (turn + 1), 1 - 0.5 ** (turn + 2)):
+            before, objective = objective.penalty, objective.balanced(coordinates, run)
+            has_settled = turn + 1 >= FEWEST_ROUNDS and objective.penalty > STILL_FALLING * before
+            is_last = has_settled or turn + 1 == MOST_ROUNDS
             if not is_last:
                 coordinates = search.relocated(objective, coordinates, generator(options.seed, 0, turn))
             tolerance = max(options.tolerance or 0.0, FINEST if is_last else ROUGH)
             coordinates = search.descended(objective, coordinates, tolerance, found)
             found.record("transform", float(scored.measure(by_axis(coordinates), run).shares.sum() / 2), run)
+        if is_last:
+            break
     if task.fixed:
         coordinates = np.vstack([task.fixed.positions, origin + radius * coordinates[preferences.objects :]])
     else:

@@ -5,6 +5,7 @@ from matplotlib.colors import to_rgba_array
 
 from proximap import InputError
 from proximap.arrays import Floats
+from proximap.results import Centroid
 from proximap_service.plots.canvas import Canvas, Layer
 from proximap_service.plots.coding import Categories, palette_of
 from proximap_service.plots.ellipses import Ellipses
@@ -30,14 +31,13 @@ def layer(scene: Scene) -> Layer | None:
             f"ellipses={kinds[0]} needs categories. Name a variable that has them as `colour` or `shape`.",
             field="ellipses",
         )
-    members = {code: scene.points[categories.codes == code] for code in range(len(categories.names))}
-    members = {code: points for code, points in members.items() if len(points) >= FEWEST}
+    members = {code: each for code, each in _groups(scene, categories).items() if each.size >= FEWEST}
     remark = f" A group of under {FEWEST} has none." * (len(members) < len(categories.names))
     if not members:
         return Layer(notes=[f"No ellipses: each group has under {FEWEST} objects."])
-    centres = np.array([points.mean(axis=0) for points in members.values()])
-    spreads = np.array([np.cov(points.T) for points in members.values()])
-    sizes = np.array([[[len(points)]] for points in members.values()])
+    centres = np.array([each.position for each in members.values()])
+    spreads = np.array([each.covariance for each in members.values()])
+    sizes = np.array([[[each.size]] for each in members.values()])
     level = scene.options.level
     drawn = {
         kind: Ellipses.of(centres, spreads / sizes if kind == "means" else spreads, level) for kind in kinds
@@ -61,6 +61,23 @@ def layer(scene: Scene) -> Layer | None:
         notes=[f"{MEANINGS[kind].format(level=f'{100 * level:g}%')}{remark}" for kind in kinds],
         is_crowding=True,
     )
+
+
+def _groups(scene: Scene, categories: Categories) -> dict[int, Centroid]:
+    """Return each category's centroid and covariance on the plotted axes, by its code.
+
+    Those that the result has come first, because they leave out the objects that its tests do.
+    """
+    fit = scene.colour_fit if categories is scene.colouring else None
+    tested = {each.category: each for each in (fit and fit.centroids) or ()}
+    groups = {}
+    for code, name in enumerate(categories.names):
+        if (found := tested.get(name)) and found.covariance is not None:
+            covariance = found.covariance[np.ix_(scene.columns, scene.columns)]
+            groups[code] = Centroid(name, found.size, found.position[scene.columns], covariance)
+        elif len(points := scene.points[categories.codes == code]) > 1 and not found:
+            groups[code] = Centroid(name, len(points), points.mean(axis=0), np.cov(points.T))
+    return groups
 
 
 def _name(canvas: Canvas, name: str, outline: Floats) -> None:
