@@ -22,7 +22,7 @@ import proximap
 from benchmarks import datasets
 from benchmarks.timing import print_table, seconds
 from proximap.operations.embed import EMBED
-from proximap_service.formats.json.body import read_json
+from proximap_service.requests.json.body import read_json
 from proximap_service.settings import Settings
 from tests.service.live import Server, wait_until
 

@@ -46,6 +46,7 @@ WarningCode = Literal[
     "far_from_map",
     "shallow_objects",
     "unequal_totals",
+    "skipped_numbers",
 ]
 
 
@@ -258,6 +259,13 @@ class Reading:
     label_column: str | None = part("The column that gave the labels: its name, else its number from 1.")
     ignored_columns: list[str] = part("The columns that were passed over, named likewise.")
     skipped_lines: list[int] = part("The lines with text that were passed over, counted from 1.")
+    delimiter: str | None = part("What parts the cells of a text, as that option names it.", default=None)
+    decimal: str | None = part("`point` or `comma`; null if no number in a text has a mark.", default=None)
+    header_line: int | None = part("The line that names the columns, counted from 1.", default=None)
+    skipped_numbers: list[str] = part(
+        "Each row or column of numbers that was passed over unasked, and the option that keeps it.",
+        default_factory=list,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,14 +25,14 @@ from proximap.options import AnalysisOptions
 from proximap.runtime.run import Listener
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import naming
-from proximap_service.formats.headers import charset_of, check_headers, media_type_of
 from proximap_service.formats.metadata.table import Metadata
 from proximap_service.formats.metadata.values import METADATA_FIELDS
-from proximap_service.formats.parts import MULTIPART, Part, parts_of
-from proximap_service.formats.query import Query
-from proximap_service.formats.request import Body, part_names, read_body, read_lone_body
 from proximap_service.formats.streams import plain_file
 from proximap_service.limits import Limits, Reserve, reserve_nothing
+from proximap_service.requests.body import Body, part_names, read_body, read_lone_body
+from proximap_service.requests.headers import charset_of, check_headers, media_type_of
+from proximap_service.requests.parts import MULTIPART, Part, parts_of
+from proximap_service.requests.query import Query
 
 
 @dataclass(frozen=True)

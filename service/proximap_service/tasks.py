@@ -12,7 +12,6 @@ from proximap.operations.declaration import Kept, StoredRequest
 from proximap.operations.table import OPERATIONS
 from proximap.results import Embedding, Spectrum
 from proximap_service.calls import Call, read_call
-from proximap_service.formats.query import Query
 from proximap_service.formats.writers import RESULT_FORMATS, to_json
 from proximap_service.jobs.contents import (
     fingerprint,
@@ -37,6 +36,7 @@ from proximap_service.plots.shares import affordable_spectrum, lacks_spectrum, w
 from proximap_service.pool.child import Context
 from proximap_service.pool.guard import Deadline
 from proximap_service.pool.messages import Content
+from proximap_service.requests.query import Query
 
 # Work, in visits to a pair on an axis, that still counts as small: 256 objects with default options.
 SMALL_WORK = 256**2 * 640

@@ -18,8 +18,8 @@ import pytest
 import proximap
 import proximap_service
 from proximap.inputs.fields import Shape
-from proximap_service.formats.json.body import READERS
 from proximap_service.http.schemas import JSON_TYPES
+from proximap_service.requests.json.body import READERS
 from tests.service.live import COMMAND, Server, environment, problem
 
 # The fields report what reached them in a warning, which every result carries.

@@ -12,6 +12,7 @@ from proximap.inputs.problem import Problem
 from proximap.inputs.unpacking import unpacked
 from proximap.objectives.weighting import POWERS
 from proximap.options import ModelOptions, Options
+from proximap.results import Notice
 from proximap.runtime.run import Run
 
 ONLY_FOR_POINTS = ("preprocess", "standardize", "metric")
@@ -40,6 +41,7 @@ def prepare(
         problem = kind_of(data).read(data, objects, options, overwrite, run)
     if data.reading:  # A triangle's size may depend on options, so the file's reader may have miscounted it.
         problem = replace(problem, reading=replace(data.reading, objects=problem.size))
+        problem.notices[:0] = notices_of_skipped(data.reading.skipped_numbers)
     _check_magnitude(problem)
     if isinstance(options, Options):
         _check_method(data, problem, options)
@@ -49,6 +51,11 @@ def prepare(
     check_box(problem)
     check_extras(problem)
     return problem
+
+
+def notices_of_skipped(skipped_numbers: list[str]) -> list[Notice]:
+    """Return the one warning about all that a file's reader passed over."""
+    return [Notice("skipped_numbers", " ".join(skipped_numbers))] if skipped_numbers else []
 
 
 def _read_other_fields(data: Data, problem: Problem) -> dict[str, Any]:

@@ -10,10 +10,10 @@ import click
 from proximap.declaring import option_type
 from proximap.operations.declaration import Operation
 from proximap.results import Embedding
-from proximap_service.formats.attachments import attachable
-from proximap_service.formats.headers import JOB_REFERENCES, file_options_of
 from proximap_service.formats.writers import formats_of
 from proximap_service.plots.options import Kind, MapOptions
+from proximap_service.requests.attachments import attachable
+from proximap_service.requests.headers import JOB_REFERENCES, file_options_of
 
 TARGET = click.Path(dir_okay=False, writable=True, path_type=Path)
 SOURCE = click.File("rb")

@@ -16,8 +16,6 @@ from proximap_service.cli.environment import job_limits
 from proximap_service.cli.flags import MAP_FLAGS, PLOT_PREFIX, parameters_of, query_of
 from proximap_service.cli.reading import read_files
 from proximap_service.errors import ServiceError
-from proximap_service.formats.attachments import attachable, takes_data
-from proximap_service.formats.query import read_query
 from proximap_service.formats.writers import RESULT_FORMATS, formats_of
 from proximap_service.limits import Limits
 from proximap_service.plots.details import details_of
@@ -25,6 +23,8 @@ from proximap_service.plots.drawing import draw
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions
 from proximap_service.plots.parts import completed
 from proximap_service.plots.shares import with_spectrum
+from proximap_service.requests.attachments import attachable, takes_data
+from proximap_service.requests.query import read_query
 
 BAR = "{percentage:3.0f}% {bar} {elapsed} {desc:<12}"
 

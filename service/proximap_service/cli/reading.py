@@ -10,15 +10,15 @@ from proximap.operations.declaration import Operation, StoredRequest
 from proximap.operations.embed import EMBED
 from proximap_service.calls import Call, call_of
 from proximap_service.cli.flags import file_flags, query_of
-from proximap_service.formats.attachments import attachable
 from proximap_service.formats.binary.npz import is_numpy
 from proximap_service.formats.budget import Budget
-from proximap_service.formats.headers import FileQuery, split_query
-from proximap_service.formats.parts import Part
-from proximap_service.formats.request import MAIN, read_body
-from proximap_service.formats.sniffing import is_json
 from proximap_service.formats.streams import plain_file
 from proximap_service.limits import Limits, reserve_nothing
+from proximap_service.requests.attachments import attachable
+from proximap_service.requests.body import MAIN, read_body
+from proximap_service.requests.headers import FileQuery, split_query
+from proximap_service.requests.parts import Part
+from proximap_service.requests.sniffing import is_json
 
 
 def read_files(

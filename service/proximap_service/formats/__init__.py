@@ -1,1 +1,1 @@
-"""Readers of the files that people save and of JSON bodies, and writers of results. No HTTP."""
+"""Readers of the files that people save, and writers of results."""

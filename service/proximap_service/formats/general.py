@@ -12,12 +12,12 @@ from proximap_service.formats.matrices.layout import choose_layout
 from proximap_service.formats.matrices.phylip import count_line, read_phylip
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.sources.lines import Text
 from proximap_service.formats.tables.edges import read_edges
 from proximap_service.formats.tables.pair_roles import PairRoles
 from proximap_service.formats.tables.pairs import read_pairs
 from proximap_service.formats.tables.point_roles import PointRoles
 from proximap_service.formats.tables.points import read_points
-from proximap_service.formats.text.lines import Text
 from proximap_service.formats.text.sheet import Sheet
 
 PAIR_LIST_WIDTHS = range(3, 31)

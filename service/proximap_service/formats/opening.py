@@ -2,53 +2,30 @@
 
 from typing import BinaryIO
 
-from proximap_service.formats.binary.archives import ZIP, archive_kind
-from proximap_service.formats.binary.arrow import ARROW, PARQUET, open_arrow, open_parquet
-from proximap_service.formats.binary.biom import HDF5
-from proximap_service.formats.binary.npz import NPY
-from proximap_service.formats.binary.workbook import open_workbook
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.encodings import check_encoding, detect_encoding
-from proximap_service.formats.errors import UnsupportedError
 from proximap_service.formats.options import FileOptions
+from proximap_service.formats.sources.archives import archive_kind
+from proximap_service.formats.sources.arrow import ARROW, PARQUET, open_arrow, open_parquet
+from proximap_service.formats.sources.grid import StoredGrid, grid_of
+from proximap_service.formats.sources.lines import Text
+from proximap_service.formats.sources.workbook import open_workbook
 from proximap_service.formats.streams import peek
-from proximap_service.formats.text.lines import Text
+from proximap_service.formats.unsupported import refuse_known_format
 
 SIGNATURE_BYTES = 16
-AS_CSV = "Save the table as CSV and send that."
-UNPACK = "Send it plain, or compressed once with gzip."
-NO_TABLE = "not a table with named columns. Send text, a workbook, Parquet or Arrow."
-UNSUPPORTED = {
-    b"\xd0\xcf\x11\xe0": "an old Excel .xls workbook, or one with a password. Save it as .xlsx or as CSV.",
-    b"%PDF-": f"a PDF document. {AS_CSV}",
-    b"FEA1": "in the first version of Feather. Save it again with a current library.",
-    b"MATLAB 5.0 MAT": f"a MATLAB file. {AS_CSV}",
-    b"MATLAB 7.3 MAT": f"a MATLAB file. {AS_CSV}",
-    b"X\n\0\0": "an R .rds file. Write it with write.csv(as.matrix(d)) and send that.",
-    b"RDX3\n": "an R workspace. Write the table with write.csv(as.matrix(d)) and send that.",
-    b"\x80\x04": "a pickle, and those are never loaded. Save it with numpy.save, or as CSV.",
-    b"\x80\x05": "a pickle, and those are never loaded. Save it with numpy.save, or as CSV.",
-    b"\x1f\x8b": f"still compressed. {UNPACK}",
-    b"BZh91AY": f"compressed with bzip2. {UNPACK}",
-    b"\xfd7zXZ": f"compressed with xz. {UNPACK}",
-    b"\x28\xb5\x2f\xfd": f"compressed with zstd. {UNPACK}",
-    # As the data, these have readers of their own.
-    **dict.fromkeys((NPY, ZIP, HDF5), NO_TABLE),
-}
 
 
 def open_table(file: BinaryIO, options: FileOptions, budget: Budget, charset: str | None) -> Text:
     """`charset` is the encoding that the file's sender declared."""
     start = peek(file, SIGNATURE_BYTES)
     if archive_kind(file) == "xlsx":
-        return open_workbook(file, options, budget)
+        return grid_of(open_workbook(file, options, budget), options, budget)
     if start.startswith(PARQUET):
-        return open_parquet(file, options, budget)
+        return StoredGrid("parquet", open_parquet(file, options, budget), budget, options)
     if start.startswith(ARROW):
-        return open_arrow(file, options, budget)
-    for signature, advice in UNSUPPORTED.items():
-        if start.startswith(signature):
-            raise UnsupportedError(f"This file is {advice}")
+        return StoredGrid("arrow", open_arrow(file, options, budget), budget, options)
+    refuse_known_format(file)
     options.refuse(("sheet",), "a text file")
     if charset and not options.encoding:
         check_encoding(charset, "charset")

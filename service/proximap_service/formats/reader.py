@@ -9,7 +9,6 @@ import numpy as np
 
 from proximap import Data, InputError, Reading, Rows
 from proximap.inputs.containers import objects_of
-from proximap_service.formats.binary.archives import ZIP, archive_kind
 from proximap_service.formats.binary.biom import HDF5, is_json_biom, read_hdf5_biom, read_json_biom
 from proximap_service.formats.binary.npz import NPY, is_numpy, read_numpy
 from proximap_service.formats.binary.qiime import read_artifact
@@ -21,8 +20,9 @@ from proximap_service.formats.options import FileOptions
 from proximap_service.formats.preferences import as_for_points, as_preferences
 from proximap_service.formats.result import FileData
 from proximap_service.formats.sheets import read_sheets
+from proximap_service.formats.sources.archives import ZIP, archive_kind
+from proximap_service.formats.sources.lines import LISTED_CHARACTERS, MOST_LISTED
 from proximap_service.formats.streams import peek
-from proximap_service.formats.text.lines import LISTED_CHARACTERS, MOST_LISTED
 from proximap_service.limits import Limits, Reserve, reserve_nothing
 
 TABLE_TYPES = (

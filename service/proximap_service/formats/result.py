@@ -2,14 +2,27 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from proximap.errors import InputError
 from proximap.inputs.data import SOURCES, Data
+from proximap.results import part
 
 # For an option that a file may imply: the caller's options that could clash with it, and so cancel it.
 RIVALS = {"symmetrize": ("triangle",), "metric": ("standardize", "p")}
 EUCLIDEAN_STEPS = {"clr", "hellinger"}  # They are made to be followed by Euclidean distances.
+
+# A `value` is a distance, a length, a rating or a feature. `from` and `to` are the two objects of a pair, and
+# `row` and `column` the two keys of a long table.
+Role = Literal["label", "group", "value", "category", "from", "to", "source", "row", "column", "ignored"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of a file, and what was made of it."""
+
+    name: str = part("Its name, or else its number from 1.")
+    role: Role = part("What it holds.")
 
 
 @dataclass(frozen=True)
@@ -31,6 +44,7 @@ class FileData:
     is_counts: bool = False  # Whether the format says that it holds counts of features.
     encoding: str | None = None
     skipped_lines: list[int] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)  # Empty for a format that has none.
 
     def locate(self, error: InputError) -> InputError:
         """An error that the core raised about this data, with the line and column of its cell added."""

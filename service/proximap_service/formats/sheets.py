@@ -15,12 +15,13 @@ from proximap.inputs.names import check_labels
 from proximap.inputs.source_forms import check_source_count, unpack_sources
 from proximap.options import ReadingOptions
 from proximap.runtime.run import Run
-from proximap_service.formats.binary.archives import archive_kind
-from proximap_service.formats.binary.workbook import open_sheets
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.general import read_table
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.sources.archives import archive_kind
+from proximap_service.formats.sources.grid import grid_of
+from proximap_service.formats.sources.workbook import open_sheets
 
 
 def read_sheets(file: BinaryIO, options: FileOptions, budget: Budget) -> FileData:
@@ -33,7 +34,8 @@ def read_sheets(file: BinaryIO, options: FileOptions, budget: Budget) -> FileDat
     options.refuse(("sheet",), "input=sources, which reads every sheet")
     options, squares = replace(options, input="distances"), {}
     implied: dict[str, Any] = {}
-    for name, grid in open_sheets(file, options, budget):
+    for sheet in open_sheets(file, options, budget):
+        name, grid = sheet.name, grid_of(sheet, options, budget)
         try:
             found = read_table(grid, options)
             squares[name] = _square_of(found.data, budget)

@@ -8,10 +8,10 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from proximap.operations.table import OPERATIONS
-from proximap_service.formats.headers import file_options_of
 from proximap_service.http.schemas import REFERENCE, query_model, request_model
 from proximap_service.plots.options import MapOptions
 from proximap_service.problem_documents import ProblemDocument
+from proximap_service.requests.headers import file_options_of
 
 TAGS = [
     {"name": "maps", "description": "Answered at once. Nothing is stored."},

@@ -6,8 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 
-from proximap_service.formats.models import result_model
-from proximap_service.formats.query import read_query
+from proximap_service.formats.writers.models import result_model
 from proximap_service.http.access import Owner
 from proximap_service.http.delegation import job_details, job_plot
 from proximap_service.http.job_routes import JobId
@@ -18,6 +17,7 @@ from proximap_service.http.replies import FORMAT, content_response
 from proximap_service.http.schemas import parameters_of
 from proximap_service.plots.listing import MapDetails
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions, PlotOptions
+from proximap_service.requests.query import read_query
 
 # An SVG that is opened by itself is a document of this origin, and it holds the user's text.
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"

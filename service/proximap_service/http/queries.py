@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fastapi import Request
 
 from proximap.errors import InputError
-from proximap_service.formats.unknown import unknown_name
+from proximap_service.requests.unknown import unknown_name
 
 
 async def check_query(request: Request) -> None:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from proximap.operations.declaration import Operation
 from proximap.operations.table import OPERATIONS
 from proximap.results import Embedding
-from proximap_service.formats.models import result_model
+from proximap_service.formats.writers.models import result_model
 from proximap_service.http.access import Owner
 from proximap_service.http.delegation import answer_call
 from proximap_service.http.problems import problem_responses

@@ -13,13 +13,13 @@ from proximap.declaring import BOUNDS, Declared
 from proximap.inputs.fields import Shape
 from proximap.operations.declaration import Operation
 from proximap.operations.embed import EMBED
-from proximap_service.formats.attachments import attachable
-from proximap_service.formats.headers import file_options_of
-from proximap_service.formats.models import json_type, result_model
-from proximap_service.formats.parts import MULTIPART
-from proximap_service.formats.request import MAIN
 from proximap_service.formats.writers import formats_of
+from proximap_service.formats.writers.models import json_type, result_model
 from proximap_service.http.examples import EXAMPLES, FILES, MAIN_PARTS
+from proximap_service.requests.attachments import attachable
+from proximap_service.requests.body import MAIN
+from proximap_service.requests.headers import file_options_of
+from proximap_service.requests.parts import MULTIPART
 
 REFERENCE = "#/components/schemas/{model}"
 

@@ -11,12 +11,12 @@ from starlette.requests import ClientDisconnect, Request
 from proximap.errors import quoted
 from proximap.operations.declaration import Operation
 from proximap_service.errors import StalledUploadError, UnsupportedBodyError
-from proximap_service.formats.headers import check_headers
 from proximap_service.http.replies import FORMAT
 from proximap_service.http.state import pool_of
 from proximap_service.limits import Limits
 from proximap_service.pool.lanes import Lane
 from proximap_service.pool.spool import SMALL_BYTES, OpenFile, SpooledBody
+from proximap_service.requests.headers import check_headers
 from proximap_service.tasks import Sent
 
 PROGRESS_BYTES = 64 * 1024

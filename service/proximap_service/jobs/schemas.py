@@ -8,7 +8,7 @@ import orjson
 from pydantic import BaseModel, Field
 
 from proximap import Data, Options, count_objects, results
-from proximap_service.formats.models import result_model
+from proximap_service.formats.writers.models import result_model
 from proximap_service.problem_documents import ProblemDocument
 
 if TYPE_CHECKING:

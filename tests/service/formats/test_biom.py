@@ -12,7 +12,7 @@ from proximap import InputError
 from proximap.errors import LimitError
 from proximap_service.formats.errors import UnreadableError, UnsupportedError
 from proximap_service.formats.result import with_implied
-from proximap_service.formats.sniffing import is_json
+from proximap_service.requests.sniffing import is_json
 from tests.service.formats.saving import artifact, hdf5_biom, json_biom
 from tests.service.formats.writing import LIMITS, read
 

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from proximap_service.formats.floats import STAND_IN, parse_cells, parse_rows
+from proximap_service.formats.json.floats import STAND_IN, parse_cells, parse_rows
 
 HARD_TO_ROUND = [
     "2.2250738585072011e-308",

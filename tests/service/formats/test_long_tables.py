@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from proximap import InputError
+from proximap_service.formats.sources import lines
 from proximap_service.formats.tables import columns
-from proximap_service.formats.text import lines
 from tests.service.formats.writing import read
 
 ODD_CELLS = [

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from proximap import embed
-from proximap_service.formats.map_csv import map_csv
+from proximap_service.formats.writers.map_csv import map_csv
 
 
 def rows_of(coordinates, labels):

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from proximap import InputError, Options, prepare
-from proximap_service.formats.text import lines
+from proximap_service.formats.sources import lines
 from tests.service.formats.writing import (
     GROVE,
     NAMES,

@@ -8,7 +8,7 @@ from benchmarks import encodings
 from proximap import LimitError
 from proximap_service.formats.encodings import CANDIDATES
 from proximap_service.formats.errors import UnreadableError
-from proximap_service.formats.text import lines
+from proximap_service.formats.sources import lines
 from tests.service.formats.writing import LIMITS, read
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from proximap.operations.embed import EMBED
 from proximap.options import Options, ReadingOptions
-from proximap_service.formats.headers import file_options_of
+from proximap_service.requests.headers import file_options_of
 from tests.service.page.using import choose, draw, example, press, refusal, result_of, shown
 
 SIMILARITIES = b",a,b,c\na,1,0.9,0.2\nb,0.9,1,0.3\nc,0.2,0.3,1\n"

@@ -1,1 +1,1 @@
-"""NumPy's .npy and .npz files."""
+"""Binary formats that state their own layout: NumPy, BIOM and QIIME 2."""

@@ -16,12 +16,12 @@ from proximap.inputs.edges import as_edges
 from proximap.inputs.fields import NUMERIC_SHAPES, PAIR_SHAPES, DataField
 from proximap.inputs.pair_forms import COLUMNS
 from proximap.inputs.variables import check_variable_count
-from proximap_service.formats.binary.archives import archive_kind, opened_archive
 from proximap_service.formats.binary.npy import StoredArray
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnsupportedError
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.sources.archives import archive_kind, opened_archive
 from proximap_service.formats.streams import peek
 
 NPY = b"\x93NUMPY"

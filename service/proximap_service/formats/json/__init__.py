@@ -1,1 +1,1 @@
-"""JSON bodies, read in pieces straight into arrays."""
+"""JSON as a stream, whose lists of numbers go straight into arrays."""

@@ -10,7 +10,7 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs.containers import Rows
-from proximap_service.formats.floats import parse_rows
+from proximap_service.formats.json.floats import parse_rows
 from proximap_service.formats.json.stream import NOT_FINITE, JsonStream
 
 Row = list[float | None]

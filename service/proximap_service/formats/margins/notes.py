@@ -9,8 +9,8 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from proximap_service.formats.margins.summaries import statistic_named, summarises
-from proximap_service.formats.text.block import EMPTY, Block
-from proximap_service.formats.text.cells import is_missing, is_number, is_word, plain, rough
+from proximap_service.formats.sources.block import EMPTY, Block
+from proximap_service.formats.sources.cells import is_missing, is_number, is_word, plain, rough
 from proximap_service.formats.text.sheet import NOTE_LINES, PATTERN_CELLS, Line, Sheet
 
 NOTE_CHARACTERS = 1000

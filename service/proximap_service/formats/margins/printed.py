@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from proximap_service.formats.text.cells import in_quotes, is_whole, is_word
+from proximap_service.formats.sources.cells import in_quotes, is_whole, is_word
 from proximap_service.formats.text.sheet import Sheet
 
 PRINTED_BYTES = 1 << 22  # R stops printing at 99,999 values.

@@ -10,7 +10,7 @@ import numpy as np
 from proximap_service.formats.margins.notes import without_notes
 from proximap_service.formats.margins.summaries import ADDITIVE, statistic_named, summarises
 from proximap_service.formats.result import FileData
-from proximap_service.formats.text.cells import (
+from proximap_service.formats.sources.cells import (
     REMARKS,
     counts_up,
     is_number,

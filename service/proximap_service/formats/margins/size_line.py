@@ -3,7 +3,7 @@
 from itertools import islice
 
 from proximap.errors import InputError
-from proximap_service.formats.text.cells import is_whole, is_word
+from proximap_service.formats.sources.cells import is_whole, is_word
 from proximap_service.formats.text.sheet import Line, Sheet
 
 

@@ -12,7 +12,7 @@ from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import place
 from proximap_service.formats.result import FileData
 from proximap_service.formats.similarities import stated_similarity
-from proximap_service.formats.text.cells import is_missing, is_number, rough
+from proximap_service.formats.sources.cells import is_missing, is_number, rough
 from proximap_service.formats.text.sheet import Sheet
 
 

@@ -14,7 +14,7 @@ from proximap_service.formats.matrices.names import Names, column_names
 from proximap_service.formats.matrices.outlines import SQUARE
 from proximap_service.formats.result import FileData
 from proximap_service.formats.similarities import stated_similarity
-from proximap_service.formats.text.cells import counts_up, is_mirrored, is_word, plain, rough
+from proximap_service.formats.sources.cells import counts_up, is_mirrored, is_word, plain, rough
 from proximap_service.formats.text.sheet import Line, Sheet
 
 

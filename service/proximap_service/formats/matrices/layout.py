@@ -11,7 +11,7 @@ from proximap.errors import InputError, quoted
 from proximap_service.formats.matrices.first_pass import SAMPLE_ROWS, FirstPass, Layout
 from proximap_service.formats.matrices.names import column_names
 from proximap_service.formats.matrices.outlines import SQUARE
-from proximap_service.formats.text.cells import (
+from proximap_service.formats.sources.cells import (
     counts_up,
     is_missing,
     is_number,

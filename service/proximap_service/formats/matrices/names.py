@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from proximap_service.formats.matrices.outlines import Outline
-from proximap_service.formats.text.cells import plain
+from proximap_service.formats.sources.cells import plain
 from proximap_service.formats.text.sheet import Line
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers
 from proximap.inputs.containers import Rows
-from proximap_service.formats.text.cells import is_missing, rough
+from proximap_service.formats.sources.cells import is_missing, rough
 
 
 @dataclass(frozen=True)

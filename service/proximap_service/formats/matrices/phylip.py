@@ -16,8 +16,8 @@ from proximap_service.formats.errors import place
 from proximap_service.formats.matrices.outlines import SHORTER_TRIANGLES, SQUARE, TRIANGLES, Outline
 from proximap_service.formats.result import FileData
 from proximap_service.formats.similarities import stated_similarity
-from proximap_service.formats.text.cells import counts_up, is_number, is_whole, is_word, rough, zero_padded
-from proximap_service.formats.text.numbers import Numbers
+from proximap_service.formats.sources.cells import counts_up, is_number, is_whole, is_word, rough, zero_padded
+from proximap_service.formats.sources.numbers import Numbers
 from proximap_service.formats.text.sheet import MARKS, NOTE_LINES, Sheet
 
 # A name is one word; or ends at a tab or two spaces; or, strictly, is ten characters and may touch a number.

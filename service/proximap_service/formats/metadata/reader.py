@@ -14,8 +14,8 @@ from proximap_service.formats.budget import STRING_BYTES
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.metadata.table import ID_HEADER, Metadata, Row
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.text.cells import filled_width, is_whole
-from proximap_service.formats.text.lines import Text
+from proximap_service.formats.sources.cells import filled_width, is_whole
+from proximap_service.formats.sources.lines import Text
 from proximap_service.formats.text.sheet import DELIMITERS, EXCEL_DELIMITER, HEAD_LINES, split_rows
 
 

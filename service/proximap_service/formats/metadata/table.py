@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 from proximap.errors import InputError, quoted
 from proximap_service.formats.errors import place
-from proximap_service.formats.map_csv import label_of_cell
-from proximap_service.formats.text.cells import is_number, is_whole
+from proximap_service.formats.sources.cells import is_number, is_whole
+from proximap_service.formats.writers.map_csv import label_of_cell
 
 # The names that QIIME 2 allows for the column of labels, in any letter case.
 ID_HEADER = re.compile(r"#? ?(?:(?:sample|feature|otu)[ _.-]?)?id|#?sample_name", re.IGNORECASE)

@@ -17,8 +17,8 @@ from proximap.errors import InputError, quoted
 from proximap.inputs.containers import Variable
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.metadata.table import Metadata, Row
-from proximap_service.formats.text.cells import is_missing, is_number, zero_padded
-from proximap_service.formats.text.numbers import Numbers
+from proximap_service.formats.sources.cells import is_missing, is_number, zero_padded
+from proximap_service.formats.sources.numbers import Numbers
 from proximap_service.formats.text.sheet import MARKS
 
 # Fewer than among numbers, since `None`, `-` and `Na` are categories too.

@@ -18,7 +18,7 @@ from proximap_service.formats.named import (
 )
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
-from proximap_service.formats.text.lines import Text
+from proximap_service.formats.sources.lines import Text
 
 OPENING_CHARACTERS = 8192
 

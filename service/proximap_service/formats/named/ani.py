@@ -8,9 +8,9 @@ from proximap_service.formats.margins.notes import without_notes
 from proximap_service.formats.named.declared import GAP, headed_columns
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.sources.lines import Text
 from proximap_service.formats.tables.columns import Columns
 from proximap_service.formats.tables.pairs import collect_pairs
-from proximap_service.formats.text.lines import Text
 from proximap_service.formats.text.sheet import Sheet
 
 SKANI = re.compile(rf'^"?Ref[_ ]file{GAP}Query[_ ]file{GAP}A[AN]I\b', re.IGNORECASE | re.MULTILINE)

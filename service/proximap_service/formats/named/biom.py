@@ -10,9 +10,9 @@ from proximap.pairs.preprocessing import are_counts
 from proximap_service.formats.named.declared import headed_sheet
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.sources.lines import Text
 from proximap_service.formats.tables.point_roles import PointRoles
 from proximap_service.formats.tables.points import read_points
-from proximap_service.formats.text.lines import Text
 
 CORNER = r'"?#OTU[ _]?ID"?|# Constructed from biom file\n[^\t,;\n]*+'
 # If the first column and the first row have one name, these are distances between taxa.

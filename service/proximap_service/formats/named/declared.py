@@ -12,9 +12,9 @@ from proximap_service.formats.margins.notes import without_notes
 from proximap_service.formats.matrices.outlines import SQUARE, Outline
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.sources.cells import is_whole
+from proximap_service.formats.sources.lines import Text
 from proximap_service.formats.tables.columns import Columns
-from proximap_service.formats.text.cells import is_whole
-from proximap_service.formats.text.lines import Text
 from proximap_service.formats.text.runs import NumberRun
 from proximap_service.formats.text.sheet import Sheet
 

@@ -8,7 +8,7 @@ from proximap_service.formats.matrices.outlines import Outline
 from proximap_service.formats.named.declared import declared_matrix
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
-from proximap_service.formats.text.lines import Text
+from proximap_service.formats.sources.lines import Text
 from proximap_service.formats.text.runs import NumberRun
 
 SIGNATURE = re.compile(r"\ADistance Matrix\n-+\n(?:.*\n){0,5}Gap weight")

@@ -6,8 +6,8 @@ from dataclasses import replace
 from proximap_service.formats.general import read_table
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
-from proximap_service.formats.text.cells import in_quotes
-from proximap_service.formats.text.lines import Text
+from proximap_service.formats.sources.cells import in_quotes
+from proximap_service.formats.sources.lines import Text
 
 RULE = r"(?=.*[|+])(?=.*(?:--|==|:-|-:|^\|-\|(?:-\|)+$))[-=:|+ \t]++$"
 SIGNATURE = re.compile(rf"^[^|\n]*+\|.*\n{RULE}", re.MULTILINE)

@@ -13,7 +13,7 @@ from proximap_service.formats.matrices.outlines import Outline
 from proximap_service.formats.named.declared import declared_count, declared_matrix
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
-from proximap_service.formats.text.lines import Text
+from proximap_service.formats.sources.lines import Text
 from proximap_service.formats.text.runs import NumberRun
 
 SIGNATURE = re.compile(r"\A%%?MatrixMarket\b", re.IGNORECASE)

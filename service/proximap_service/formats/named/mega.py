@@ -10,8 +10,8 @@ from proximap_service.formats.matrices.outlines import Outline
 from proximap_service.formats.named.declared import declared_count, declared_matrix
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
-from proximap_service.formats.text.cells import is_word
-from proximap_service.formats.text.lines import Text
+from proximap_service.formats.sources.cells import is_word
+from proximap_service.formats.sources.lines import Text
 from proximap_service.formats.text.runs import NumberRun
 from proximap_service.formats.text.sheet import MARKS
 

@@ -9,10 +9,10 @@ from proximap_service.formats.margins.notes import without_notes
 from proximap_service.formats.named.biom import compared_as_counts
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.sources.cells import is_whole
+from proximap_service.formats.sources.lines import Text
 from proximap_service.formats.tables.point_roles import PointRoles
 from proximap_service.formats.tables.points import read_points
-from proximap_service.formats.text.cells import is_whole
-from proximap_service.formats.text.lines import Text
 from proximap_service.formats.text.sheet import Sheet
 
 OTU_COUNT = r"\bnum[ _]?(?:Otus|ASVs|Phylos)\b"

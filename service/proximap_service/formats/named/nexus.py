@@ -18,8 +18,8 @@ from proximap_service.formats.matrices.outlines import SQUARE, Outline
 from proximap_service.formats.named.declared import declared_count
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
-from proximap_service.formats.text.cells import counts_up, is_word
-from proximap_service.formats.text.lines import Text
+from proximap_service.formats.sources.cells import counts_up, is_word
+from proximap_service.formats.sources.lines import Text
 from proximap_service.formats.text.runs import NumberRun
 
 SIGNATURE = re.compile(r"\A#nexus(?![\w,;|])", re.IGNORECASE)

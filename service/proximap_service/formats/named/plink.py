@@ -8,10 +8,10 @@ from proximap.errors import InputError
 from proximap_service.formats.named.declared import GAP, headed_columns, headed_sheet
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.sources.lines import Text
 from proximap_service.formats.tables.pairs import LABEL_JOINT, collect_pairs
 from proximap_service.formats.tables.point_roles import PointRoles
 from proximap_service.formats.tables.points import read_points
-from proximap_service.formats.text.lines import Text
 
 PAIRS = re.compile(
     rf'^"?(?:#?FID1?{GAP}|#|(?=IID1))I?ID1{GAP}(?:SID1{GAP})?(?:FID2{GAP})?I?ID2\b', re.MULTILINE

@@ -5,10 +5,10 @@ from codecs import BOM_UTF8
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap_service.formats.arrow_arrays import as_numpy, copy_rows
-from proximap_service.formats.text.block import Block
-from proximap_service.formats.text.cells import MISSING
-from proximap_service.formats.text.column import TextColumn
+from proximap_service.formats.sources.arrow_arrays import as_numpy, copy_rows
+from proximap_service.formats.sources.block import Block
+from proximap_service.formats.sources.cells import MISSING
+from proximap_service.formats.sources.column import TextColumn
 from proximap_service.formats.text.sheet import Sheet
 
 NULLS = sorted({"NaN", *(spell(cell) for cell in MISSING for spell in (str.lower, str.upper, str.title))})

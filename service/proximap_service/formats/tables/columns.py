@@ -9,10 +9,10 @@ import numpy as np
 from proximap.arrays import Floats, Integers
 from proximap.errors import InputError, quoted
 from proximap_service.formats.errors import place
+from proximap_service.formats.sources.block import Block
+from proximap_service.formats.sources.cells import REMARKS, is_number, is_whole, mostly_words
+from proximap_service.formats.sources.column import TextColumn
 from proximap_service.formats.tables.arrow_csv import Parsed, parse_block
-from proximap_service.formats.text.block import Block
-from proximap_service.formats.text.cells import REMARKS, is_number, is_whole, mostly_words
-from proximap_service.formats.text.column import TextColumn
 from proximap_service.formats.text.sheet import Line, Sheet
 
 ARROW_BYTES = 1 << 22  # A smaller file is read sooner than pyarrow is imported.

@@ -6,8 +6,8 @@ from collections import Counter
 
 from proximap.errors import InputError
 from proximap_service.formats.options import Delimiter, FileOptions
+from proximap_service.formats.sources.cells import filled_width, is_number, is_word, mostly_words, plain
 from proximap_service.formats.tables.pair_roles import DISTANCE_NAMES, END_NAMES, ROW_NAMES, named_ends_in
-from proximap_service.formats.text.cells import filled_width, is_number, is_word, mostly_words, plain
 from proximap_service.formats.text.sheet import DELIMITERS
 
 PREFERRED: tuple[Delimiter, ...] = ("tab", "semicolon", "pipe", "comma", "space")

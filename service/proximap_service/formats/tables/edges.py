@@ -14,12 +14,12 @@ from proximap.inputs.edges import ADJACENCY
 from proximap_service.formats.matrices.names import column_names
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.sources.block import Block, numbered_lines
+from proximap_service.formats.sources.cells import joined, rough
+from proximap_service.formats.sources.lines import Text
 from proximap_service.formats.tables.edge_roles import EdgeRoles, Lines, cells_of
 from proximap_service.formats.tables.pair_roles import PairRoles
 from proximap_service.formats.tables.pairs import collect_pairs
-from proximap_service.formats.text.block import Block, numbered_lines
-from proximap_service.formats.text.cells import joined, rough
-from proximap_service.formats.text.lines import Text
 from proximap_service.formats.text.sheet import EXCEL_DELIMITER, HEAD_LINES, Sheet
 
 LONGEST_LINE = 5000  # Characters. Two labels take fewer.

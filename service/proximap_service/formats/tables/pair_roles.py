@@ -7,8 +7,7 @@ from itertools import combinations
 from proximap.errors import InputError
 from proximap.inputs import edges
 from proximap_service.formats.similarities import names_similarity
-from proximap_service.formats.tables.columns import Columns
-from proximap_service.formats.text.cells import (
+from proximap_service.formats.sources.cells import (
     counts_up,
     is_mirrored,
     is_missing,
@@ -18,6 +17,7 @@ from proximap_service.formats.text.cells import (
     mostly_words,
     plain,
 )
+from proximap_service.formats.tables.columns import Columns
 from proximap_service.formats.text.sheet import Sheet
 
 DISTANCE_NAMES = {"distance", "distances", "dist", "dissimilarity", "value"}

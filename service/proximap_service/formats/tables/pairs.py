@@ -16,10 +16,10 @@ from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import place
 from proximap_service.formats.result import FileData
 from proximap_service.formats.similarities import stated_similarity
+from proximap_service.formats.sources.column import TextColumn
 from proximap_service.formats.tables.columns import Columns
 from proximap_service.formats.tables.growing import GrowingArray
 from proximap_service.formats.tables.pair_roles import PairRoles
-from proximap_service.formats.text.column import TextColumn
 
 LABEL_JOINT = "\t"
 

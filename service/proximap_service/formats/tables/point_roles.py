@@ -4,8 +4,7 @@ import re
 from itertools import pairwise
 
 from proximap.errors import InputError
-from proximap_service.formats.tables.columns import Columns
-from proximap_service.formats.text.cells import (
+from proximap_service.formats.sources.cells import (
     counts_up,
     is_number,
     is_whole,
@@ -13,6 +12,7 @@ from proximap_service.formats.text.cells import (
     rough,
     zero_padded,
 )
+from proximap_service.formats.tables.columns import Columns
 from proximap_service.formats.text.sheet import Sheet
 
 SAMPLE_ROWS = 20

@@ -9,7 +9,7 @@ from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import place
-from proximap_service.formats.text.numbers import Numbers
+from proximap_service.formats.sources.numbers import Numbers
 
 BATCH_CELLS = 20_000
 

@@ -13,10 +13,10 @@ from proximap.arrays import Floats
 from proximap.errors import InputError, LimitError
 from proximap_service.formats.errors import UnreadableError, place
 from proximap_service.formats.options import Delimiter, FileOptions
-from proximap_service.formats.text.block import Block, numbered_lines
-from proximap_service.formats.text.cells import MISSING, filled_width, is_missing, is_number, is_word
-from proximap_service.formats.text.lines import COMMENT, MAY_BE_ROW, Text
-from proximap_service.formats.text.numbers import Numbers
+from proximap_service.formats.sources.block import Block, numbered_lines
+from proximap_service.formats.sources.cells import MISSING, filled_width, is_missing, is_number, is_word
+from proximap_service.formats.sources.lines import COMMENT, MAY_BE_ROW, Text
+from proximap_service.formats.sources.numbers import Numbers
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 MARKS = {"point": ".", "comma": ",", None: None}

@@ -7,7 +7,7 @@ from typing import Any
 
 from proximap.declaring import Declared, option_type
 from proximap.errors import InputError
-from proximap_service.formats.unknown import unknown_name
+from proximap_service.requests.unknown import unknown_name
 
 Query = Sequence[tuple[str, str]]  # Names and values, in their order.
 

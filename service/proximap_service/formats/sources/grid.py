@@ -3,16 +3,19 @@
 So one set of rules finds the layout of a CSV file, a workbook and a Parquet file. A line is a row.
 """
 
+import datetime
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import groupby, islice
+from typing import Any
 
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.text.block import EMPTY, Block
-from proximap_service.formats.text.lines import BLOCK_CHARACTERS, COMMENT, Text
-from proximap_service.formats.text.stored import StoredTable
+from proximap_service.formats.sources.block import EMPTY, Block
+from proximap_service.formats.sources.lines import BLOCK_CHARACTERS, COMMENT, Text
+from proximap_service.formats.sources.stored import StoredTable, number_cells, text_cell
+from proximap_service.formats.sources.workbook import SheetCells
 
 
 class Grid(Text):
@@ -76,3 +79,29 @@ class StoredGrid(Grid):
         options = replace(super().settle(options), header=options.header is not False)
         is_open = options.row_labels is None and options.input == "distances"
         return replace(options, row_labels=True) if is_open and self._starts_with_labels else options
+
+
+def grid_of(sheet: SheetCells, options: FileOptions, budget: Budget) -> Grid:
+    lines, size, has_fractions = [], 0, False
+    for row in sheet.rows:
+        cells = []
+        for kind, run in groupby(row, type):
+            if kind is float:
+                numbers = number_cells(list(run))
+                has_fractions = has_fractions or "." in numbers
+                cells.append(numbers.replace(".", ",") if options.decimal == "comma" else numbers)
+            else:
+                cells += map(text_cell if kind is str else _other_cell, run)
+        lines.append("\t".join(cells))
+        size += len(lines[-1]) + 1
+        budget.check(size)  # One long string may be shared by many cells.
+    return Grid("xlsx", lines, size, budget, options.skip_lines or 0, "point" if has_fractions else None)
+
+
+def _other_cell(value: Any) -> str:
+    """As a spreadsheet shows a truth value or an error; a date or time in ISO form."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    return text_cell(str(getattr(value, "value", value)))

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 import numpy as np
 import orjson
 
-from proximap_service.formats.map_csv import map_csv
-from proximap_service.formats.ordination import ordination
+from proximap_service.formats.writers.map_csv import map_csv
+from proximap_service.formats.writers.ordination import ordination
 
 
 class Writer(Protocol):

@@ -14,8 +14,8 @@ import numpy as np
 import orjson
 
 from proximap.arrays import Floats
-from proximap_service.formats.text.cells import in_quotes
-from proximap_service.formats.text.column import TextColumn
+from proximap_service.formats.sources.cells import in_quotes
+from proximap_service.formats.sources.column import TextColumn
 
 NEEDS_QUOTES = re.compile(r'["\t\r\n]')
 FIRST_ROW_LINE = 2  # Line 1 is the header.

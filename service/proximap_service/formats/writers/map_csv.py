@@ -8,7 +8,7 @@ import orjson
 
 from proximap.arrays import Floats
 from proximap.results import Alignment, Embedding, Projection
-from proximap_service.formats.text.cells import in_quotes
+from proximap_service.formats.sources.cells import in_quotes
 
 BLOCK_NUMBERS = 50_000
 BLOCK_ROWS = 1_000  # Labels may be long.

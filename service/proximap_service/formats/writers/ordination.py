@@ -7,7 +7,7 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.results import Embedding, FeatureFit, VariableFit
-from proximap_service.formats.map_csv import row_blocks
+from proximap_service.formats.writers.map_csv import row_blocks
 
 # The format has no quotes, and its reader strips each line.
 BREAKS_A_LINE = re.compile(r"[\t\n\r]|^\s")

@@ -1,24 +1,20 @@
 """A sheet of an Excel .xlsx workbook, read by calamine."""
 
-import datetime
 import posixpath
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
 from string import ascii_uppercase, digits
 from typing import Any, BinaryIO
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from proximap.errors import InputError, quoted
-from proximap_service.formats.binary.archives import WORKBOOK, opened_archive
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.text.cells import is_whole
-from proximap_service.formats.text.grid import Grid
-from proximap_service.formats.text.stored import number_cells, text_cell
+from proximap_service.formats.sources.archives import WORKBOOK, opened_archive
+from proximap_service.formats.sources.cells import is_whole
 
 RELATIONS = "xl/_rels/workbook.xml.rels"
 BLOCK_BYTES = 1 << 20
@@ -37,43 +33,33 @@ class _Sheet:
     is_hidden: bool
 
 
-def open_workbook(file: BinaryIO, options: FileOptions, budget: Budget) -> Grid:
-    return next(_open(file, options, budget, lambda archive: [_chosen(archive, options.sheet)]))[1]
+@dataclass(frozen=True)
+class SheetCells:
+    """The cells of a sheet from A1 on: floats, strings, truth values, dates, times and calamine's errors."""
+
+    name: str
+    rows: Iterator[list[Any]]
+    hidden_columns: frozenset[int] = frozenset()  # From 0.
 
 
-def open_sheets(file: BinaryIO, options: FileOptions, budget: Budget) -> Iterator[tuple[str, Grid]]:
-    """Each that is visible and holds something, with its name."""
+def open_workbook(file: BinaryIO, options: FileOptions, budget: Budget) -> SheetCells:
+    return next(_open(file, options, budget, lambda archive: [_chosen(archive, options.sheet)]))
+
+
+def open_sheets(file: BinaryIO, options: FileOptions, budget: Budget) -> Iterator[SheetCells]:
+    """Open each sheet that is visible and holds something."""
     return _open(file, options, budget, _shown)
 
 
 def _open(
     file: BinaryIO, options: FileOptions, budget: Budget, choose: Callable[[ZipFile], list[_Sheet]]
-) -> Iterator[tuple[str, Grid]]:
+) -> Iterator[SheetCells]:
     options.refuse(("encoding", "delimiter"), "a workbook")
     with opened_archive(file, "workbook") as archive:
         budget.hold(sum(entry.file_size for entry in archive.infolist()))
         sheets = [(sheet, _check_cells(archive, sheet, budget)) for sheet in choose(archive)]
     for sheet, has_merged_cells in sheets:
-        yield sheet.name, _grid_of(file, sheet, has_merged_cells, options, budget)
-
-
-def _grid_of(
-    file: BinaryIO, sheet: _Sheet, has_merged_cells: bool, options: FileOptions, budget: Budget
-) -> Grid:
-    lines, size, has_fractions = [], 0, False
-    for row in _rows(file, sheet.name, has_merged_cells):
-        cells = []
-        for kind, run in groupby(row, type):
-            if kind is float:
-                numbers = number_cells(list(run))
-                has_fractions = has_fractions or "." in numbers
-                cells.append(numbers.replace(".", ",") if options.decimal == "comma" else numbers)
-            else:
-                cells += map(text_cell if kind is str else _other_cell, run)
-        lines.append("\t".join(cells))
-        size += len(lines[-1]) + 1
-        budget.check(size)  # One long string may be shared by many cells.
-    return Grid("xlsx", lines, size, budget, options.skip_lines or 0, "point" if has_fractions else None)
+        yield SheetCells(sheet.name, _rows(file, sheet.name, has_merged_cells))
 
 
 def _chosen(archive: ZipFile, wanted: str | None) -> _Sheet:
@@ -178,12 +164,3 @@ def _rows(file: BinaryIO, name: str, has_merged_cells: bool) -> Iterator[list[An
             row[column] = above[column]
         merged.update(spans.get(index, ()))
         yield (above := row)
-
-
-def _other_cell(value: Any) -> str:
-    """As a spreadsheet shows a truth value or an error; a date or time in ISO form."""
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat()
-    return text_cell(str(getattr(value, "value", value)))

@@ -15,21 +15,21 @@ from proximap.operations.declaration import Operation
 from proximap.results import Alignment, Embedding, Projection
 from proximap_service.formats.binary.npz import is_numpy, read_arrays
 from proximap_service.formats.budget import Budget
-from proximap_service.formats.json.body import READERS
 from proximap_service.formats.json.stream import JsonStream
-from proximap_service.formats.map_csv import label_of_cell
 from proximap_service.formats.metadata.reader import read_metadata
 from proximap_service.formats.metadata.values import METADATA_FIELDS
 from proximap_service.formats.opening import open_table
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.parts import Part
 from proximap_service.formats.reader import read_file
 from proximap_service.formats.result import FileData
-from proximap_service.formats.sniffing import is_json, is_json_object
 from proximap_service.formats.streams import peek
-from proximap_service.formats.unknown import unknown_name
-from proximap_service.formats.weights import as_weights
+from proximap_service.formats.writers.map_csv import label_of_cell
 from proximap_service.limits import Limits
+from proximap_service.requests.json.body import READERS
+from proximap_service.requests.parts import Part
+from proximap_service.requests.sniffing import is_json, is_json_object
+from proximap_service.requests.unknown import unknown_name
+from proximap_service.requests.weights import as_weights
 
 MAP_FIELDS = [part.name for result in (Embedding, Alignment, Projection) for part in fields(result)]
 FIRST_NAME = re.compile(rb'(?:\xef\xbb\xbf)?"?(?:(?P<label>label)|x1)"?[,;\t]', re.IGNORECASE)

@@ -7,18 +7,18 @@ from typing import Any
 from proximap.declaring import Declared
 from proximap.errors import InputError, quoted
 from proximap.operations.declaration import Operation
-from proximap_service.formats.attachments import attachable, read_attachment, read_main_table, takes_data
 from proximap_service.formats.binary.npz import is_numpy, read_arrays
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnsupportedError, naming
-from proximap_service.formats.headers import FileQuery
-from proximap_service.formats.json.body import read_json
 from proximap_service.formats.metadata.table import Metadata
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.parts import MULTIPART, Part
 from proximap_service.formats.reader import read_file
 from proximap_service.formats.result import with_implied
-from proximap_service.formats.sniffing import is_json, is_json_object
+from proximap_service.requests.attachments import attachable, read_attachment, read_main_table, takes_data
+from proximap_service.requests.headers import FileQuery
+from proximap_service.requests.json.body import read_json
+from proximap_service.requests.parts import MULTIPART, Part
+from proximap_service.requests.sniffing import is_json, is_json_object
 
 MAIN = "data"
 JOB_ID_BYTES = 256

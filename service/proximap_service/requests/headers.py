@@ -11,10 +11,10 @@ from proximap.errors import quoted
 from proximap.operations.declaration import Operation
 from proximap_service.formats.errors import UnsupportedError
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.parts import MULTIPART, boundary_of
-from proximap_service.formats.query import Query, read_query
 from proximap_service.formats.reader import INPUT_FORMATS
-from proximap_service.formats.sniffing import JSON_TYPE, VAGUE_TYPE
+from proximap_service.requests.parts import MULTIPART, boundary_of
+from proximap_service.requests.query import Query, read_query
+from proximap_service.requests.sniffing import JSON_TYPE, VAGUE_TYPE
 
 
 @dataclass(frozen=True, kw_only=True)

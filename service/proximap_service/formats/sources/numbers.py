@@ -7,8 +7,8 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
-from proximap_service.formats.floats import parse_cells
-from proximap_service.formats.text.cells import GROUPING, is_missing, is_number
+from proximap_service.formats.json.floats import parse_cells
+from proximap_service.formats.sources.cells import GROUPING, is_missing, is_number
 
 Where = Callable[[int], str]  # The place of a cell, by its index.
 

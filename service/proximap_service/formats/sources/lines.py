@@ -12,8 +12,8 @@ from proximap.errors import InputError, LimitError
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.text.block import EMPTY, Block, are_plain, lines_of
-from proximap_service.formats.text.stored import StoredTable
+from proximap_service.formats.sources.block import EMPTY, Block, are_plain, lines_of
+from proximap_service.formats.sources.stored import StoredTable
 
 BLOCK_CHARACTERS = 1 << 17
 SHORT_LINES_FACTOR = 8  # Blocks of short lines are larger, as pyarrow has a fixed cost for each.

@@ -13,8 +13,8 @@ from proximap.operations.align import ALIGN
 from proximap.operations.embed import EMBED
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.json import stream
-from proximap_service.formats.json.body import read_json
 from proximap_service.limits import Limits
+from proximap_service.requests.json.body import read_json
 
 LIMITS = Limits(objects=1000, points=5000, bytes=2**30, label_length=5)
 

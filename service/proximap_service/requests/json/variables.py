@@ -7,8 +7,8 @@ from proximap.inputs.containers import Variable
 from proximap.inputs.variables import FORMS, check_variable_count
 from proximap_service.formats.json.numbers import read_vector
 from proximap_service.formats.json.stream import JsonStream
-from proximap_service.formats.unknown import unknown_name
 from proximap_service.limits import Limits
+from proximap_service.requests.unknown import unknown_name
 
 KEYS = ["name", "numbers", "categories"]
 

@@ -10,15 +10,14 @@ import numpy as np
 
 from proximap.arrays import Integers, Reals
 from proximap.errors import InputError, LimitError, quoted
-from proximap_service.formats.arrow_arrays import as_numpy, copy_rows
-from proximap_service.formats.binary.arrow_sizes import FILE_MAGIC, unpacked_sizes
 from proximap_service.formats.budget import STRING_BYTES, Budget
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.text.column import TextColumn
-from proximap_service.formats.text.grid import StoredGrid
-from proximap_service.formats.text.lines import LINE_CELLS
-from proximap_service.formats.text.stored import StoredTable
+from proximap_service.formats.sources.arrow_arrays import as_numpy, copy_rows
+from proximap_service.formats.sources.arrow_sizes import FILE_MAGIC, unpacked_sizes
+from proximap_service.formats.sources.column import TextColumn
+from proximap_service.formats.sources.lines import LINE_CELLS
+from proximap_service.formats.sources.stored import StoredTable
 
 PARQUET = b"PAR1\x15"
 ARROW = (FILE_MAGIC + b"\0", b"\xff\xff\xff\xff")  # A file, and a stream.
@@ -26,17 +25,17 @@ SAMPLE_ROWS = 1024
 UNNAMED_INDEX = "__index_level_"
 
 
-def open_parquet(file: BinaryIO, options: FileOptions, budget: Budget) -> StoredGrid:
+def open_parquet(file: BinaryIO, options: FileOptions, budget: Budget) -> StoredTable:
     return _open("parquet", _load_parquet, file, options, budget)
 
 
-def open_arrow(file: BinaryIO, options: FileOptions, budget: Budget) -> StoredGrid:
+def open_arrow(file: BinaryIO, options: FileOptions, budget: Budget) -> StoredTable:
     return _open("arrow", _load_arrow, file, options, budget)
 
 
 def _open(
     kind: str, load: Callable[[bytes, Budget], Any], file: BinaryIO, options: FileOptions, budget: Budget
-) -> StoredGrid:
+) -> StoredTable:
     import pyarrow as pa
 
     options.refuse(("encoding", "delimiter", "decimal", "skip_lines", "sheet"), "Parquet or Arrow")
@@ -58,7 +57,7 @@ def _open(
     ):
         raise UnreadableError(f"The {kind.title()} file is damaged, cut short or encrypted.") from None
     pa.default_memory_pool().release_unused()
-    return StoredGrid(kind, table, budget, options)
+    return table
 
 
 def _load_parquet(content: bytes, budget: Budget) -> Any:

@@ -15,14 +15,14 @@ from proximap.inputs.data import SOURCES
 from proximap.inputs.fields import PAIR_SHAPES, DataField, Shape
 from proximap.inputs.pair_forms import COLUMNS, index_pairs
 from proximap.operations.declaration import Operation
-from proximap_service.formats.json.frame import FRAME_FIELDS, read_frame_field, with_frame
 from proximap_service.formats.json.numbers import read_table, read_vector
-from proximap_service.formats.json.result import read_result
 from proximap_service.formats.json.stream import NOT_FINITE, STRING, WINDOW, JsonStream
-from proximap_service.formats.json.tables import read_tables
-from proximap_service.formats.json.variables import read_variables
-from proximap_service.formats.unknown import MOST_LISTED, unknown_fields, unknown_name
 from proximap_service.limits import Limits, Reserve
+from proximap_service.requests.json.frame import FRAME_FIELDS, read_frame_field, with_frame
+from proximap_service.requests.json.result import read_result
+from proximap_service.requests.json.tables import read_tables
+from proximap_service.requests.json.variables import read_variables
+from proximap_service.requests.unknown import MOST_LISTED, unknown_fields, unknown_name
 
 BARE_NOT_FINITE = re.compile(b"(%s)|%s" % (STRING, NOT_FINITE.pattern))
 TABLE_START = re.compile(rb"\[\s*\[")

@@ -9,8 +9,8 @@ from proximap import Embedding, Options, Stress
 from proximap.results import FittedTransform, Outliers
 from proximap_service.formats.json.numbers import read_table, read_vector
 from proximap_service.formats.json.stream import JsonStream
-from proximap_service.formats.unknown import unknown_name
 from proximap_service.limits import Limits
+from proximap_service.requests.unknown import unknown_name
 
 Reader = Callable[[str], Any]  # Of the value ahead, given its name.
 
