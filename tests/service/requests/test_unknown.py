@@ -5,9 +5,9 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.service.formats.json.test_body import read, window  # noqa: F401
 
 from proximap.errors import InputError
+from tests.service.requests.json.test_body import read, window  # noqa: F401
 
 texts = st.text('"\\,:[]{}aé', max_size=90)
 values = st.recursive(
