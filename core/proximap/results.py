@@ -44,6 +44,8 @@ WarningCode = Literal[
     "arbitrary_axes",
     "poor_fit",
     "far_from_map",
+    "outside_box",
+    "invalid_values",
     "shallow_objects",
     "unequal_totals",
     "skipped_numbers",
@@ -348,7 +350,8 @@ class Doubt:
 
     object: int = part("The new object's row, 0-based.")
     code: WarningCode = part(
-        "`too_few_pairs`, `mirror_ambiguous` or `far_from_map`. The warning with this code says more."
+        "`invalid_values`, `too_few_pairs`, `mirror_ambiguous`, `undetermined`, `outside_box` or "
+        "`far_from_map`. The warning with this code says more."
     )
 
 

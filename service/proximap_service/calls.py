@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from proximap import Data, InputError
+from proximap.declaring import Declared
 from proximap.inputs.labelled import Labelled
 from proximap.inputs.metadata import groups_from
 from proximap.inputs.ratings import require_direction
@@ -21,7 +22,7 @@ from proximap.inputs.unpacking import unpacked
 from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operation
 from proximap.operations.fixed_from_job import NAME as FIXED_FROM_JOB
 from proximap.operations.from_data import problem_of
-from proximap.options import AnalysisOptions
+from proximap.options import AnalysisOptions, ModelOptions
 from proximap.runtime.run import Listener
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import naming
@@ -70,13 +71,14 @@ class Call:
         """What the request asks beside its data and options, until `resolved` makes it part of those."""
         tables = [self.metadata, self.group_variable] if self.metadata or self.group_variable else []
         asked = tables + [[name, job] for name, job in self.jobs.items() if name != "from_job"]
-        if FIXED_FROM_JOB not in self.jobs:
-            return asked
-        # An option that is named at its default overrules the job's, so it is not the same as one left out.
         given, defaults = self.arguments.given, self.operation.options
+        # Either named at its default, or not yet in `options` because it leans on one of the job's.
         overruling = {
             name: given[name] for name in given if getattr(self.options, name) == getattr(defaults, name)
         }
+        # Only with `fixed_from_job` does a named default overrule the job's, and differ from one left out.
+        if FIXED_FROM_JOB not in self.jobs and (not self.jobs or _are_valid(given, defaults)):
+            return asked
         return [*asked, overruling] if overruling else asked
 
     def resolved(
@@ -172,7 +174,7 @@ def call_of(operation: Operation[Any], body: Body, query: dict[str, Any], limits
     try:
         options = operation.options.parse(given)
     except InputError:
-        if FIXED_FROM_JOB not in body.values:
+        if not (issubclass(operation.options, ModelOptions) and operation.reuse.keys() & body.values.keys()):
             raise
         # An option such as `loss_scale` may lean on one of the job's. All are checked once those are known.
         options = operation.options()
@@ -185,6 +187,14 @@ def call_of(operation: Operation[Any], body: Body, query: dict[str, Any], limits
     implied = {name: value for name, value in given.items() if name not in named}
     arguments = Arguments(values, options, overwrite=True, given=named, implied=implied)
     return Call(operation, arguments, jobs, limits, body.locate, body.metadata, body.group_variable)
+
+
+def _are_valid(given: Mapping[str, Any], options: type[Declared]) -> bool:
+    try:
+        options.parse(given)
+    except InputError:
+        return False
+    return True
 
 
 def _with_field(arguments: Arguments[Any], name: str, value: Any) -> Arguments[Any]:

@@ -90,6 +90,14 @@ class Data:
         from_job="kept",
         describes=("points", "columns"),
     )
+    column_scales: Table | None = data_field(
+        "table",
+        "The column statistics to use in place of those of `points`: a row of maxima for each `wisconsin` "
+        "step, then a row of means and one of standard deviations for `standardize`. Null is the "
+        "table's own.",
+        limit=None,
+        describes=("points", "column statistics"),
+    )
     variables: Any = data_field(
         "variables",
         "What else is known of the objects, such as pH or site, in their order. Null is missing.",

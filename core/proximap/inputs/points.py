@@ -7,6 +7,7 @@ import numpy as np
 
 from proximap.arrays import Integers, Reals
 from proximap.errors import InputError, LimitError
+from proximap.inputs.column_scales import read_column_scales
 from proximap.inputs.features import check_features
 from proximap.inputs.geography import check_degrees, latitude_column
 from proximap.inputs.matching import Objects
@@ -19,13 +20,14 @@ from proximap.results import Notice
 from proximap.runtime.run import Run, blocks
 
 
-def read_cloud(given: Any, objects: Objects, options: ReadingOptions, run: Run) -> Cloud:
+def read_cloud(given: Any, objects: Objects, options: ReadingOptions, run: Run, scales: Any = None) -> Cloud:
     points = _read_table(given, objects.labels)
     check_features(objects.features, points.shape[1])
     check_counts(points, objects.labels, options)
     if options.rarefies:
         _check_depth(points, options.depth or 1)
-    cloud = Cloud.of(points, options, latitude_column(objects.features), run)
+    scales = read_column_scales(scales, points.shape[1], options)
+    cloud = Cloud.of(points, options, latitude_column(objects.features), run, scales)
     check_points(cloud, points, objects.labels)
     return cloud
 
@@ -139,8 +141,11 @@ def notices_of_empty_rows(points: Reals, labels: Sequence[str] | None, metric: s
     return [Notice("empty_objects", message)]
 
 
-def notices_of_shallow_rows(cloud: Cloud, points: Reals, labels: Sequence[str] | None) -> list[Notice]:
-    if not len(shallow := cloud.shallow_rows(points)):
+def notices_of_shallow_rows(
+    cloud: Cloud, points: Reals, labels: Sequence[str] | None, among: Integers | None = None
+) -> list[Notice]:
+    shallow = cloud.shallow_rows(points)
+    if not len(shallow := shallow if among is None else np.intersect1d(shallow, among)):
         return []
     message = (
         f"There are fewer reads than the `depth` of {cloud.options.depth:,} for {names_of(shallow, labels)}. "

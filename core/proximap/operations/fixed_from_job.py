@@ -5,21 +5,27 @@ from dataclasses import fields, replace
 from itertools import combinations
 from typing import Any
 
+from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs import limits
 from proximap.inputs.data import Data
 from proximap.inputs.fields import DataField
 from proximap.inputs.kinds import kind_of
 from proximap.inputs.labelled import Labelled
+from proximap.inputs.matching import Objects, places_of, taken
+from proximap.inputs.points import read_cloud
 from proximap.inputs.unpacking import unpacked
 from proximap.operations.declaration import Arguments, EarlierJob, StoredRequest
 from proximap.options import ModelOptions, Options
+from proximap.results import Embedding
+from proximap.runtime.run import Run
 
 NAME = "fixed_from_job"
 FIXED_FROM_JOB = DataField(
     "job_id",
     "A succeeded job's id: each object whose label is in its result is fixed at its place there. Its metric, "
-    "preprocessing, model and dimensions are the defaults.",
+    "preprocessing, column statistics, model and dimensions are the defaults. A classical map is refused "
+    "unless it keeps the data's distances.",
 )
 
 FRAME = ("dimensions", "box_min", "box_max")
@@ -28,6 +34,9 @@ SELECTION = ("max_distance", "neighbours", "shortest_paths", "missing_distance")
 LAYOUT = ("diagonal", "symmetrize", "triangle")  # These describe one file, not what its numbers mean.
 MEANING = tuple(line.name for line in fields(ModelOptions) if line.name not in (*LAYOUT, *MODEL, *SELECTION))
 INHERITED = (*FRAME, *MODEL, *SELECTION, *MEANING)
+KEEPS_DISTANCES = (
+    0.05  # Up to this Stress-1, a classical map is about what a fit of the distances would give.
+)
 
 
 def fix_as_in(arguments: Arguments[Options], job: EarlierJob) -> Arguments[Options]:
@@ -36,21 +45,62 @@ def fix_as_in(arguments: Arguments[Options], job: EarlierJob) -> Arguments[Optio
     for labels, whose in ((result.labels, "That job's"), (objects.labels, "These")):
         if not labels:
             raise InputError(f"`{NAME}` matches objects by label. {whose} objects have none.", field=NAME)
-    options = _options_for(arguments, data, _defaults_from(job.request(), result.options, data))
+    if data.preferences is None:  # Raters are not fitted to the objects' own distances.
+        _check_method(result)
+    stored = job.request()
+    options = _options_for(arguments, data, _defaults_from(stored, result.options, data))
     if (dimensions := result.coordinates.shape[1]) != options.dimensions:
         raise InputError(
             f"The map of `{NAME}` has {dimensions} dimensions. Leave `dimensions` out.", field=NAME
         )
     positions = Labelled(result.coordinates, result.labels or [])
     rows = objects.rows(positions, NAME, gaps=len(objects.labels or []))
-    return replace(arguments, values={**arguments.values, "fixed": rows}, options=options)
+    values = {**arguments.values, "fixed": rows}
+    if data.column_scales is None and data.points is not None and _scale_alike(options, result.options):
+        values["column_scales"] = _column_scales(stored.data, result.options, data, objects)
+    return replace(arguments, values=values, options=options)
+
+
+def _check_method(result: Embedding) -> None:
+    """Refuse a classical map whose distances are not the data's: a fit would put new objects around it."""
+    if result.options.method == "classical" and result.stress.stress1 > KEEPS_DISTANCES:
+        raise InputError(
+            f"The map of `{NAME}` is classical, and does not keep the data's distances (Stress-1 "
+            f"{result.stress.stress1:.2f}), so new objects that were fitted to it would land too far out. "
+            "Place them by its own formula, with a projection and `from_job`. Or map all objects anew and "
+            "align that map to this one. For a map that is to grow, use method=auto.",
+            field=NAME,
+        )
+
+
+def _scale_alike(new: Options, old: Options) -> bool:
+    """Tell whether both take the same statistics from the columns of their points, and take any."""
+    is_same = (new.preprocess, new.standardize) == (old.preprocess, old.standardize)
+    is_same &= (new.depth, new.pseudocount) == (old.depth, old.pseudocount)
+    return is_same and (old.standardize or "wisconsin" in old.preprocess)
+
+
+def _column_scales(stored: Data, resolved: Options, data: Data, objects: Objects) -> Floats | None:
+    """Return the job's column statistics in the new table's order, with NaN for a column that it lacks.
+
+    None if the two tables do not have the same columns, as far as their names or their number tell.
+    """
+    stored, mapped = unpacked(replace(stored, weights=None))
+    with Run(1) as run:
+        scales = read_cloud(stored.points, mapped, resolved, run, stored.column_scales).column_scales
+    if mapped.features and objects.features:
+        if set(mapped.features).isdisjoint(objects.features):
+            return None
+        return taken(scales, places_of(mapped.features, objects.features, NAME, gaps=True), 1)
+    return scales if scales.shape[1] == limits.shape_of(data.points)[1] else None
 
 
 def _defaults_from(stored: StoredRequest, resolved: Options, data: Data) -> dict[str, Any]:
     """The job's options that mean the same for the new data, which may be of another form."""
     forms = {_form_of(stored.data), _form_of(data)}
     if len(forms) == 1:  # As resolved, so that `similarity_max` and its like do not follow the new data.
-        options, names = resolved, INHERITED
+        # The same seed draws the same reads.
+        options, names = resolved, (*INHERITED, "seed") if resolved.rarefies else INHERITED
     else:  # As sent, without those that the job's form implied.
         options = stored.options
         names = (*FRAME, *MODEL, *SELECTION) if forms == {"points", "distances"} else (*FRAME, *MODEL)

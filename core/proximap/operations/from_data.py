@@ -24,6 +24,7 @@ FROM_JOB = DataField(
 )
 REQUEST_FIELDS = {name: DATA_FIELDS[name] for name in SOURCES} | {"from_job": FROM_JOB} | DATA_FIELDS
 READING_DEFAULTS = {declared.name: declared.default for declared in fields(ReadingOptions)}
+LEANED_ON = ("preprocess", "metric", "similarity")  # Options such as `depth` apply only with one of these.
 USUAL_PASSES = 300  # Iterations × dimensions of a solve with default options.
 
 
@@ -62,7 +63,9 @@ def reuse_data(arguments: Arguments[Chosen], job: EarlierJob) -> Arguments[Chose
         if declared.from_job != "dropped" and sent is None:
             values[name] = kept
     reading = replace(stored.options, shortest_paths=True) if stored.data.edges else stored.options
-    options = _with_reading_of(reading, arguments.options)
+    leaned_on = {name: getattr(reading, name) for name in LEANED_ON}
+    asked = arguments.options.parse({**leaned_on, **arguments.implied, **arguments.given})
+    options = _with_reading_of(reading, asked)
     if options.rarefies and "seed" not in arguments.given:  # The same draws give the job's dissimilarities.
         options = options.resolved(seed=stored.options.seed)
     given = {**arguments.given, **{name: getattr(options, name) for name in READING_DEFAULTS}}

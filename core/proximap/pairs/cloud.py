@@ -39,16 +39,26 @@ class Cloud:
     in_float32: bool = False
 
     @classmethod
-    def of(cls, points: Reals, options: ReadingOptions, latitude: int = 0, run: Run | None = None) -> Self:
-        """Fit the options to a table. The cloud's own have `depth` and `pseudocount` settled."""
-        preprocessing = Preprocessing.fitted(points, options, run)
+    def of(
+        cls,
+        points: Reals,
+        options: ReadingOptions,
+        latitude: int = 0,
+        run: Run | None = None,
+        scales: Floats | None = None,
+    ) -> Self:
+        """Fit the options to a table. The cloud's own have `depth` and `pseudocount` settled.
+
+        `scales` are laid out as `column_scales`. Where they are not NaN, they replace the table's statistics.
+        """
+        preprocessing = Preprocessing.fitted(points, options, run, scales)
         if preprocessing.rarefying:
             options = options.resolved(depth=preprocessing.rarefying.depth)
         if "clr" in options.preprocess:
             options = options.resolved(pseudocount=preprocessing.pseudocount)
         cloud = cls(points, options, preprocessing, latitude=latitude)
         if options.standardize:
-            return cloud._standardizing()
+            return cloud._standardizing(scales)
         is_large = cloud._by_products and points.dtype == np.float32 and len(points) > FLOAT32_FROM
         cloud = replace(cloud, in_float32=is_large and not options.count_steps)
         if options.metric not in LENGTHS:
@@ -64,14 +74,22 @@ class Cloud:
         offsets = offsets.astype(np.float32) if fits else offsets
         return replace(cloud, offsets=offsets if offsets.any() else None, in_float32=fits)
 
-    def _standardizing(self) -> Self:
+    def _standardizing(self, scales: Floats | None) -> Self:
         ranges = np.ptp(self._column_ends(), axis=0)
         ranges[ranges == 0] = np.inf
         in_blocks = partial(self.preprocessing.in_blocks, self.points)
         centre = sum(rows.sum(axis=0) for rows in in_blocks()) / self.size
         squares = sum((((rows - centre) / ranges) ** 2).sum(axis=0) for rows in in_blocks())
         deviations = ranges * np.sqrt(np.where(squares, squares, 1) / max(self.size - 1, 1))
+        if scales is not None:
+            centre, deviations = np.where(np.isnan(scales[-2:]), [centre, deviations], scales[-2:])
         return replace(self, centre=np.asarray(centre), deviations=deviations)
+
+    @property
+    def column_scales(self) -> Floats:
+        """The rows of the field `column_scales` that scale another table as this one. NaN is no scale."""
+        rows = [row for row in (*self.preprocessing.maxima, self.centre, self.deviations) if row is not None]
+        return np.where(np.isfinite(rows), np.array(rows), np.nan)
 
     def _column_ends(self) -> Floats:
         """Two rows: the least and the largest value of each column, after `preprocess`."""

@@ -53,15 +53,22 @@ class Preprocessing:
     rarefying: Rarefying | None = None  # It comes before `steps`.
 
     @classmethod
-    def fitted(cls, points: Reals, options: ReadingOptions, run: Run | None = None) -> Self:
-        """Fit the options' steps to a table. With `run`, its rows are drawn once, on all threads."""
+    def fitted(
+        cls, points: Reals, options: ReadingOptions, run: Run | None = None, scales: Floats | None = None
+    ) -> Self:
+        """Fit the options' steps to a table. With `run`, its rows are drawn once, on all threads.
+
+        The first rows of `scales` replace the maxima of the `wisconsin` steps, where they are not NaN.
+        """
         fitted = cls()
         for step in options.count_steps:
             if step == "rarefy":
                 fitted = cls(rarefying=_rarefying(points, options, run))
                 continue
             if step == "wisconsin":
-                fitted = replace(fitted, maxima=(*fitted.maxima, fitted._column_maxima(points)))
+                maxima = fitted._column_maxima(points)
+                given = maxima if scales is None else scales[len(fitted.maxima)]
+                fitted = replace(fitted, maxima=(*fitted.maxima, np.where(np.isnan(given), maxima, given)))
             if step == "clr":
                 fitted = replace(fitted, pseudocount=options.pseudocount or fitted._pseudocount(points))
             fitted = replace(fitted, steps=(*fitted.steps, step))

@@ -154,11 +154,15 @@ def _place(
     unit = frame.length ** (2 - POWERS.get(frame.fixed.options.weighting, 0)) * size / used
     coordinates, local_stress = np.full((count, dimensions), np.nan), np.full(count, np.nan)
     evidence, standard = Evidence.of(count), Standard(frame)
+    is_left_out = np.zeros(count, bool)
+    for left_out in (new.unusable, new.faults and new.faults.rows):
+        if left_out is not None:
+            is_left_out[left_out] = True
 
     def place_block(block: tuple[int, int]) -> None:
         (rows, weights), objects = rows_of(slice(*block)), np.arange(*block)
-        if new.unusable is not None and len(new.unusable):
-            rows = np.where(np.isin(objects, new.unusable)[:, None], np.nan, rows)
+        if is_left_out[objects].any():
+            rows = np.where(is_left_out[objects, None], np.nan, rows)
         evidence.known[objects] = known = used - np.isnan(rows).sum(axis=1) if np.isnan(rows.min()) else used
         if not np.all(known):
             kept = np.flatnonzero(known)
@@ -176,6 +180,8 @@ def _place(
         with np.errstate(over="ignore"):
             local_stress[objects] = placed.stresses * unit * largest
         evidence.is_mirrored[objects] = placed.is_mirrored
+        evidence.is_contested[objects] = placed.is_contested
+        evidence.is_shut_out[objects] = placed.is_shut_out
         evidence.is_far[objects] = standard.are_far(placed, weights, evidence.known[objects])
 
     run.map(place_block, blocks(count, used, 2e5), counts=True)
@@ -183,7 +189,7 @@ def _place(
         raise InputError("The new objects' stress overflows. Use a larger unit, or smaller `weights`.")
     if box := Box.of(frame.fixed.options):  # The change of units rounds.
         coordinates = box.clipped(coordinates)
-    doubtful, notices = doubts_of(evidence, dimensions, new.labels)
+    doubtful, notices = doubts_of(evidence, dimensions, new.labels, new.faults)
     if used < size:
         notices.append(Notice("sampled", f"`local_stress` is estimated from {used} mapped objects."))
     return Projection(coordinates, local_stress, [*new.notices, *notices], new.labels, doubtful)

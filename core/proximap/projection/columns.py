@@ -10,7 +10,7 @@ from proximap.inputs.features import check_features, named_columns
 from proximap.inputs.geography import latitude_column
 from proximap.inputs.labelled import Keys, densified, labelled
 from proximap.inputs.matching import ABSENT, places_of
-from proximap.inputs.tables import read_numbers
+from proximap.inputs.tables import as_table, read_numbers
 from proximap.options import COUNT_METRICS, ReadingOptions
 from proximap.pairs.cloud import Cloud
 from proximap.results import Notice
@@ -23,6 +23,12 @@ UNNAMED = (
 )
 
 
+def read_rows(given: Any, field: str) -> Floats:
+    """Read rows of one length, without a check of their values. Refuse a ragged or empty table."""
+    table = as_table(given, field)
+    return table if isinstance(table, np.ndarray) and table.size else read_numbers(table, field)
+
+
 def read_table(given: Any, features: Any, cloud: Cloud) -> tuple[Floats, Keys | None, Keys | None]:
     """The new points as they were given, and the names of their rows and columns."""
     table, rows, columns = densified(given), None, None
@@ -33,7 +39,7 @@ def read_table(given: Any, features: Any, cloud: Cloud) -> tuple[Floats, Keys | 
         elif not found.is_ordered and are_counts(cloud.options):  # Mappings of counts leave out their zeros.
             table = np.where(np.isnan(table), 0, table)
     table, columns = named_columns(table, columns, features)
-    points = read_numbers(table, "points")
+    points = read_rows(table, "points")
     check_features(columns, points.shape[1])
     return points, rows, columns
 

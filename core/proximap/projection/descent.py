@@ -14,23 +14,32 @@ from proximap.kernels.visits import Visit
 from proximap.objectives.robust import FINEST, TUNING, losses
 from proximap.objectives.transforms import TRANSFORMS
 from proximap.objectives.weighting import weights_by
-from proximap.projection.mirrors import Partners, are_apart, fit_alike
 from proximap.projection.misfit import median_errors
 from proximap.projection.placers import SAME_OBJECT, Frame, Placed, row_distances
+from proximap.projection.rivals import DISTINCT, Leads, Partners, fit_alike, symmetric_leads
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
 from proximap.solvers.box import Box
 from proximap.solvers.moves import NEGLIGIBLE_STRESS
 from proximap.solvers.placement import nearest_of, place
-from proximap.solvers.sides import RESIDUALS, Planes
+from proximap.solvers.sides import RESIDUALS
 
 SEARCH = Visit(restarts=8, patience=3000, tolerance=1e-13)
 DESCEND = SEARCH._replace(restarts=0)
 ROUGH_SEARCH = SEARCH._replace(patience=100, tolerance=1e-5)
+SHORT_SEARCH = ROUGH_SEARCH._replace(restarts=2)
 # The robust loss has many minima, so its scale falls in steps from this share of the map's width.
 FIRST_SCALE, SCALE_STEP, FINEST_SCALE = 0.25, 3, 1e-12
 TIE_ROUNDS = 200  # The most rounds of fitting tied disparities and the position in turns.
 TIE_TOLERANCE = 1e-4  # The rounds end once an object moves less than this share of the map's radius.
+
+SET_ASIDE = 3  # The robust loss has set a distance aside if its error is over so many times the scale.
+# Two choices of the bad distance are as good if their losses differ by less than so many squared scales.
+CONTEST = 2.0
+MOST_SPARE = 5  # With more distances than this beyond the dimensions, the others outvote a bad one.
+# The box is at odds with an object whose typical error is over this share of its partners' radius,
+STRAINED = 0.05
+RELIEF = 3  # and is so many times smaller without the box.
 
 # A new object is a copy of a mapped one if their disparity is below this share of its mean disparity.
 COPY_DISPARITY = 0.05
@@ -105,7 +114,10 @@ class DescentPlacer:
             disparities.low[nearest] *= distinctness
         positions, stresses = self._search(disparities, anchors)
         planes = self._partners.planes(~np.isnan(rows))
-        is_mirrored = self._try_other_side(disparities, planes, positions, stresses)
+        leads = self._leads_without_each(disparities, positions, planes.radii)
+        is_contested = self._try_rivals(disparities, leads, positions, stresses, CONTEST)
+        leads = symmetric_leads(planes, positions)
+        is_mirrored = self._try_rivals(disparities, leads, positions, stresses, RESIDUALS)
         gaps = disparities.low[nearest].clip(0)
         if self.near_copies:
             found, distances = self.near_copies(block)
@@ -120,7 +132,9 @@ class DescentPlacer:
         errors = self._errors_at(disparities, positions)
         if frame.fixed.loss_scale:  # Like the map's own, the stress that is reported stays the squared one.
             stresses = disparities.sums(np.square(errors))
-        return Placed(positions, stresses, disparities.low, errors, planes.radii, is_mirrored & ~identical)
+        is_shut_out = self._are_shut_out(disparities, anchors, errors, planes.radii)
+        doubts = is_mirrored & ~identical, is_contested & ~identical, is_shut_out
+        return Placed(positions, stresses, disparities.low, errors, planes.radii, *doubts)
 
     def _estimated_scales(self, disparities: Disparities, nearest: Integers) -> Floats:
         """Each object's c of the robust loss, in map units: the step of the scale that suits its residuals.
@@ -139,33 +153,76 @@ class DescentPlacer:
         steps = np.round(np.log(wanted / FIRST_SCALE) / np.log(SCALE_STEP))
         return np.asarray(FIRST_SCALE * float(SCALE_STEP) ** steps)
 
-    def _try_other_side(
-        self, disparities: Disparities, planes: Planes, positions: Floats, stresses: Floats
-    ) -> np.ndarray:
-        """Tell for each object whether it fits as well on the other side of its partners' line or plane.
+    def _leads_without_each(self, disparities: Disparities, positions: Floats, radii: Floats) -> Leads:
+        """Find the minima at which an object's worst distance fits, by leaving out each distance in turn.
 
-        One that fits better there is moved: `positions` and `stresses` are changed in place.
+        Only objects that have set one of few distances aside have any.
         """
-        images, is_mirrored = planes.images(positions), np.zeros(len(positions), bool)
-        if not len(beside := np.flatnonzero(are_apart(planes, positions, images))):
-            return is_mirrored
-        own, planes, images = disparities.of_rows(beside), planes.taking(beside), images[beside]
-        here, stress = positions[beside], stresses[beside]
-        there, other = self._descend(own, images)
-        has_two = are_apart(planes, here, there)  # Otherwise a shallow slope may still lead from the image.
-        other = np.where(has_two, other, self._stress_at(own, images))
+        known, least_aside = np.isfinite(disparities.low), SET_ASIDE * self._loss_scale
+        spare = known.sum(axis=1) - positions.shape[1]
+        few = np.flatnonzero((spare > 0) & (spare <= MOST_SPARE) & np.isfinite(least_aside))
+        errors = np.nan_to_num(np.abs(self._errors_at(disparities.of_rows(few), positions[few])))
+        rows, columns = np.nonzero(known[few] & (errors > least_aside).any(axis=1, keepdims=True))
+        objects, each, worst = few[rows], np.arange(len(rows)), errors.argmax(axis=1)[rows]
+        own, places = disparities.of_rows(objects), positions[objects]
+        if len(objects):
+            targets = own.nearest_to(self._distances(places)).copy()
+            targets[each, columns] = np.nan
+            places = self._descend(own, self._place(targets, own.weights, SHORT_SEARCH, places, np.inf)[0])[0]
+        fits = np.abs(self._errors_at(own, places)[each, worst]) <= least_aside
+        return Leads(objects, places, np.maximum(DISTINCT * radii[objects], least_aside)).taking(fits)
+
+    def _try_rivals(
+        self, disparities: Disparities, leads: Leads, positions: Floats, stresses: Floats, margin: float
+    ) -> np.ndarray:
+        """Tell for each object whether a clearly different place in the box fits about as well.
+
+        The rivals are the leads, and the minima that they descend to. An object moves to one that fits
+        better: `positions` and `stresses` are changed in place. Under the robust loss, the two losses may
+        differ by `margin` times the squared scale.
+        """
+        (objects, starts, least), has_rival = leads, np.zeros(len(positions), bool)
+        if not len(objects):
+            return has_rival
+        own, here, stress = disparities.of_rows(objects), positions[objects], stresses[objects]
+        there, other = self._descend(own, starts)
+        better = np.flatnonzero((row_distances(here, there) > least) & (other < stress * (1 - 1e-9)))
+        better = better[np.argsort(other[better], kind="stable")]
+        best = better[np.unique(objects[better], return_index=True)[1]]
+        positions[objects[best]], stresses[objects[best]] = there[best], other[best]
+        chosen, lowest = positions[objects], stresses[objects]
         rounding = NEGLIGIBLE_STRESS * own.sums(np.square(own.low))
-        is_open = fit_alike(
-            stress + rounding, other + rounding, np.isfinite(own.low).sum(axis=1) - positions.shape[1]
-        )
-        # The robust loss flattens the ratio of a good and a bad fit, but its scale bounds the noise.
-        is_open &= np.abs(other - stress) <= RESIDUALS * self._loss_scale**2
-        is_better = has_two & (other < stress * (1 - 1e-9))
-        positions[beside[is_better]], stresses[beside[is_better]] = there[is_better], other[is_better]
-        if self._box:
-            is_open &= ~self._box.rules_out(planes.images(positions[beside]), positions[beside])
-        is_mirrored[beside] = is_open
-        return is_mirrored
+        spare = np.isfinite(own.low).sum(axis=1) - positions.shape[1]
+        # A lead counts itself too, since a shallow slope may take the descent back from a place that fits.
+        for places, fits in ((here, stress), (there, other), (starts, self._stress_at(own, starts))):
+            is_rival = (row_distances(places, chosen) > least) & fit_alike(
+                lowest + rounding, fits + rounding, spare
+            )
+            # The robust loss flattens the ratio of a good and a bad fit, but its scale bounds the noise.
+            is_rival &= np.abs(fits - lowest) <= margin * self._loss_scale**2
+            if self._box:
+                is_rival &= ~self._box.rules_out(places, chosen)
+            has_rival[objects[is_rival]] = True
+        return has_rival
+
+    def _are_shut_out(
+        self, disparities: Disparities, anchors: Floats, errors: Floats, radii: Floats
+    ) -> np.ndarray:
+        """Tell for each object whether it fits badly in the box, and far better outside it."""
+        is_shut_out, fixed = np.zeros(len(errors), bool), self.frame.fixed
+        if not self._box:
+            return is_shut_out
+        inside = median_errors(errors, anchors.shape[1])
+        if len(strained := np.flatnonzero(inside > STRAINED * radii)):
+            unbounded = replace(fixed, options=replace(fixed.options, box_min=(), box_max=()))
+            placer, own = (
+                replace(self, frame=replace(self.frame, fixed=unbounded)),
+                disparities.of_rows(strained),
+            )
+            places = placer._search(own, anchors[strained])[0]
+            outside = median_errors(self._errors_at(own, places), anchors.shape[1])
+            is_shut_out[strained] = inside[strained] > RELIEF * outside
+        return is_shut_out
 
     def _disparities(self, rows: Floats, weights: Floats | None) -> Disparities:
         fixed, length = self.frame.fixed, self.frame.length

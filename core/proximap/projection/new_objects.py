@@ -14,12 +14,12 @@ from proximap.inputs.labelled import Keys, is_sparse_matrix, labelled
 from proximap.inputs.matching import Objects
 from proximap.inputs.names import check_count, read_names
 from proximap.inputs.pair_forms import is_pair_list
-from proximap.inputs.pairwise.gaps import notices_of_blanks
 from proximap.inputs.points import check_counts, check_points, notices_of_shallow_rows, rows_without_distance
-from proximap.inputs.tables import as_flat, read_numbers, refuse_cell
+from proximap.inputs.tables import as_flat, checked_numbers, refuse_cell
 from proximap.options import ReadingOptions
 from proximap.pairs.cloud import Cloud
 from proximap.projection import columns
+from proximap.projection.faults import Faults, set_aside, with_stand_ins
 from proximap.projection.fixed_map import FixedMap
 from proximap.results import Notice
 
@@ -86,6 +86,7 @@ class NewObjects(NamedTuple):
     labels: list[str] | None
     notices: list[Notice]
     unusable: Integers | None = None  # The rows of features that have no distance to any other.
+    faults: Faults | None = None  # The rows with a value that is not allowed.
 
 
 def chosen_options(given: dict[str, Any]) -> dict[str, Any]:
@@ -128,15 +129,20 @@ def read_distances(new: Given, chosen: dict[str, Any], fixed: FixedMap) -> NewOb
     if weights is not None:  # Before any check, so that the value of a pair with weight 0 is ignored.
         table = np.where(weights == 0, np.nan, table)
     reading = dataclasses.replace(fixed.options, **chosen)
-    table = rules.as_dissimilarities(table, "distances", reading)
-    if not np.isnan(table.min()):
-        return NewObjects(table, _weights_of_known(weights, None), labels, [])
-    known = ~np.isnan(table)
-    blanks = np.count_nonzero(~known if weights is None else ~known & (weights > 0))
-    notices = notices_of_blanks(int(blanks), table.size, reading, "distances")
-    if fixed.options.method == "classical" and not fixed.options.fills_pairs:
+
+    def dissimilarities(rows: Floats) -> Floats:
+        return rules.as_dissimilarities(
+            checked_numbers(rows, "distances", None, gaps=True), "distances", reading
+        )
+
+    table, faults = set_aside(table, dissimilarities)
+    table = dissimilarities(table)
+    if faults:  # A stand-in's pairs need not be those that this row has weights for.
+        table[faults.rows] = np.nan
+    known = ~np.isnan(table) if np.isnan(table.min()) else None
+    if known is not None and fixed.options.method == "classical" and not fixed.options.fills_pairs:
         table = _whole_rows(table, known)
-    return NewObjects(table, _weights_of_known(weights, known), labels, notices)
+    return NewObjects(table, _weights_of_known(weights, known), labels, [], faults=faults)
 
 
 def _whole_rows(table: Floats, known: np.ndarray) -> Floats:
@@ -151,20 +157,27 @@ def read_points(new: Given, cloud: Cloud, features: list[str] | None, fixed: Fix
     """`features` name the columns of the mapped points."""
     given, rows, names = columns.read_table(new.table, new.features, cloud)
     labels = _read_labels(new.labels, rows, len(given))
+    given, unreadable = set_aside(given, lambda rows: checked_numbers(rows, "points", None))
     points, places, notices = columns.matched(given, names, features, cloud)
     unusable = rows_without_distance(points, cloud.options)
     if 0 < len(unusable) < len(points):  # Any usable row can stand in for them, as they get no position.
-        points = points.copy()
-        points[unusable] = np.delete(points, unusable, axis=0)[0]
-    try:
-        check_counts(points, labels, cloud.options)
-        check_points(cloud, points, labels)
-    except InputError as error:
-        raise _in_given_column(error, places) from None
+        points = with_stand_ins(points, unusable)
+
+    def check(rows: Floats) -> None:
+        named = labels if len(rows) == len(points) else None
+        try:
+            check_counts(rows, named, cloud.options)
+            check_points(cloud, rows, named)
+        except InputError as error:
+            raise _in_given_column(error, places) from None
+
+    points, faults = set_aside(points, check)
+    if unreadable:
+        faults = unreadable._replace(rows=np.union1d(unreadable.rows, (faults or unreadable).rows))
     weights = _weights_of_known(_read_weights(new.weights, new.table, len(points), fixed), None)
-    return NewObjects(
-        points, weights, labels, notices + notices_of_shallow_rows(cloud, points, labels), unusable
-    )
+    placed = np.delete(np.arange(len(points)), np.append(unusable, faults.rows if faults else unusable))
+    notices += notices_of_shallow_rows(cloud, points, labels, placed)
+    return NewObjects(points, weights, labels, notices, unusable, faults)
 
 
 def _in_given_column(error: InputError, places: Integers) -> InputError:
@@ -198,7 +211,7 @@ def _read_columns(given: Any, field: str, fixed: FixedMap) -> tuple[Floats, bool
         raise InputError(f"{error}{hint}", field=error.field, cell=error.cell) from None
     is_list = isinstance(given, list | tuple)
     flat = not any(map(np.iterable, given[:1])) if is_list else getattr(given, "ndim", None) == 1
-    table = read_numbers(as_flat(given, field)[None] if flat else given, field, gaps=True)
+    table = columns.read_rows(as_flat(given, field)[None] if flat else given, field)
     if table.shape[1] != size:
         raise InputError(
             f"`{field}` has {table.shape[1]} columns, but needs one for each of the {size} mapped objects."
@@ -217,6 +230,7 @@ def _read_weights(given: Any, new: Any, count: int, fixed: FixedMap) -> Floats |
     if found and named and found.columns and named.columns:  # Both name the new objects too.
         given = dataclasses.replace(found, values=Objects(index=named.rows).rows(found, "weights"))
     weights, flat = _read_columns(given, "weights", fixed)
+    checked_numbers(weights, "weights", None, gaps=True)
     if not flat and len(weights) != count:
         raise InputError(
             f"`weights` has {len(weights)} rows for {count} new objects. Give one each, or a flat list.",

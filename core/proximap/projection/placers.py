@@ -77,6 +77,8 @@ class Placed(NamedTuple):
     errors: Floats  # d − δ̂.
     radii: Floats  # Of the mapped objects that each is compared with.
     is_mirrored: np.ndarray  # Whether a mirror image of the position fits as well.
+    is_contested: np.ndarray  # Whether another place does, with another distance set aside.
+    is_shut_out: np.ndarray  # Whether a place outside the box fits far better.
 
 
 # Takes a block of new objects: their dissimilarities in the input's units, their weights, and their rows in
@@ -143,4 +145,5 @@ def _placed_at(positions: Floats, frame: Frame, wanted: Floats) -> Placed:
     errors -= wanted
     stresses = np.einsum("ij,ij->i", errors, errors)
     is_mirrored = (stresses > SAME_PLACE**2 * wanted.shape[1]) & (not frame.spans)
-    return Placed(positions, stresses, wanted, errors, np.full(len(positions), frame.radius), is_mirrored)
+    radii, never = np.full(len(positions), frame.radius), np.zeros(len(positions), bool)
+    return Placed(positions, stresses, wanted, errors, radii, is_mirrored, never, never)

@@ -30,7 +30,7 @@ def test_recovers_true_positions_despite_gaps(random, dimensions, scale):
     )
     found = project(anchors, np.where(random.random((200, 30)) < 0.3, np.nan, cdist(new, anchors)))
     np.testing.assert_allclose(found.coordinates, new, rtol=1e-6)
-    assert codes(found) == ["missing_pairs"]
+    assert codes(found) == []
 
 
 def test_no_place_on_a_grid_is_better(random):
@@ -104,7 +104,7 @@ def test_a_weighting_and_similarities_carry_over(random):
 def test_warns_where_a_mirror_image_fits_as_well():
     assert codes(project([[0, 0], [1, 0], [2, 0]], [[1, 1, 1.7]])) == ["mirror_ambiguous"]
     two_known = project([[0, 0], [1, 0], [0, 1]], [[1, 1, None]])
-    assert codes(two_known) == ["missing_pairs", "too_few_pairs", "mirror_ambiguous"]
+    assert codes(two_known) == ["too_few_pairs", "mirror_ambiguous"]
 
 
 @pytest.mark.parametrize(

@@ -207,3 +207,73 @@ def test_an_empty_row_of_features_does_not_fail_the_others(random, method, readi
     assert Doubt(0, "too_few_pairs") in found.doubtful
     with pytest.raises(InputError, match=r"zero|constant"):
         project(mapped, points=new[:1], source=points)
+
+
+CORRIDOR = [[0, 0, 3], [5, 0, 3], [10, 0, 3], [15, 0, 3], [0, 8, 3], [15, 8, 3]]
+HEARD = [[8.31, 4.9, 5.39, 9.17, None, None]]  # By a tag at (7, 4, 1).
+FIVE = np.array([[0, 0, 3], [10, 0, 3], [0, 8, 3], [10, 8, 3], [5, 0, 3]])
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        {"box_max": CEILING},
+        {"box_min": [0, 0, 0], "box_max": [15, 8, 3]},
+        {"box_min": [None, None, 1], "box_max": [None, None, 1]},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("jitter", [0, 0.01])
+def test_a_box_does_not_settle_a_tag_that_hears_only_a_line(random, box, jitter):
+    placed = project(random.normal(CORRIDOR, jitter), HEARD, **box)
+    assert placed.doubtful == [Doubt(0, "mirror_ambiguous")]
+
+
+def test_a_box_that_leaves_one_place_of_the_circle_settles_it():
+    placed = project(CORRIDOR, HEARD, box_min=[None, 0, 1], box_max=[None, None, 1])
+    np.testing.assert_allclose(placed.coordinates, [[7, 4, 1]], atol=0.02)
+    assert placed.warnings == []
+
+
+@pytest.mark.parametrize("scale", [None, 0.12])
+def test_an_echo_that_could_be_either_of_two_ranges_is_doubted(scale):
+    ranges = [[4.12, 7.55, 10, 9.43, 3.46], [4.12, 7.55, 7, 9.43, 3.46]]
+    placed = project(FIVE, ranges, loss="robust", loss_scale=scale, box_max=CEILING)
+    assert placed.doubtful == [Doubt(0, "undetermined")]
+    np.testing.assert_allclose(placed.coordinates[1], [3, 2, 1], atol=0.02)
+
+
+@pytest.mark.parametrize("loss", ["squared", "robust"])
+def test_the_tags_that_a_box_shuts_out_are_doubted(room, loss):
+    anchors, tags, ranges = room
+    outside = np.linalg.norm(tags - tags.clip(max=[5, 5, 3]), axis=1)
+    shut_out = doubted(project(anchors, ranges, box_max=[5, 5, 3], loss=loss), "outside_box")
+    assert set(np.flatnonzero(outside > 1.5)) <= set(shut_out) <= set(np.flatnonzero(outside))
+
+
+@pytest.mark.parametrize("method", ["auto", "classical"])
+@pytest.mark.parametrize(
+    ("form", "value", "fault"),
+    [
+        ("distances", -0.05, "is negative"),
+        ("distances", np.inf, "is infinite"),
+        ("points", -1, "is negative"),
+        ("points", np.nan, "is missing"),
+    ],
+)
+def test_a_value_that_is_not_allowed_fails_only_its_row(random, method, form, value, fault):
+    points = random.random((25, 4))
+    onto = {"embedding": embed(points=points[:20], preprocess="sqrt", method=method)}
+    onto |= {"source": points[:20]} if form == "points" else {}
+    new = points[20:] if form == "points" else cdist(points[20:] ** 0.5, points[:20] ** 0.5)
+    expected = project(**onto, **{form: new}).coordinates
+    new[[0, 3], 2], expected[[0, 3]] = value, np.nan
+    given = new.copy()
+    placed = project(**onto, **{form: new})
+    np.testing.assert_array_equal(placed.coordinates, expected)
+    np.testing.assert_array_equal(new, given)
+    assert doubted(placed, "invalid_values") == [0, 3]
+    assert not doubted(placed, "too_few_pairs")
+    assert f"[0][2] {fault}" in placed.warnings[0].message
+    with pytest.raises(InputError, match=fault):
+        project(**onto, **{form: new[[0, 3]]})

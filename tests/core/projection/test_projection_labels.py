@@ -48,7 +48,7 @@ def test_a_column_that_is_absent_is_missing_and_no_match_is_refused(tables):
     square, new = tables
     placed = project(found := embed(square), new.drop(columns="c"))
     np.testing.assert_array_equal(placed.coordinates, project(found, new.assign(c=np.nan)).coordinates)
-    assert codes(placed) == ["missing_pairs"]
+    assert codes(placed) == []
     with pytest.raises(InputError, match="No label of `distances`"):
         project(found, new.add_prefix("sample "))
 

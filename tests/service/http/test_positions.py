@@ -119,16 +119,64 @@ def test_options_that_cannot_apply_are_not_inherited(client, modelled):
     assert options_of(client, counts | named, MODEL) == MODEL | named | {"standardize": False}
 
 
-def test_a_classical_job_grows_by_the_default_method(client):
-    body = {
-        "points": POINTS[:36].tolist(),
-        "labels": NAMES[:36],
-        "method": "classical",
-        "metric": "manhattan",
-    }
+def test_a_classical_job_grows_only_if_it_keeps_the_distances(client):
+    body = {"points": POINTS[:36].tolist(), "labels": NAMES[:36], "method": "classical"}
     result(client, job := submit(client, body))
-    wanted = {"method": "auto", "metric": "manhattan"}
-    assert options_of(client, GROWN | {"fixed_from_job": job}, wanted) == wanted
+    refused = client.post("/v1/embeddings", json=GROWN | {"fixed_from_job": job})
+    assert "a projection and `from_job`" in problem(refused, 422)["detail"]
+    result(client, job := submit(client, body | {"dimensions": 3}))
+    grown = client.post("/v1/embeddings", json=GROWN | {"fixed_from_job": job}).json()
+    np.testing.assert_allclose(pdist(grown["coordinates"]), pdist(POINTS[::-1]), atol=1e-5)
+
+
+@pytest.mark.parametrize("reading", [{"standardize": True}, {"preprocess": ["wisconsin"]}], ids=str)
+def test_a_map_keeps_its_column_statistics_as_it_grows(client, reading):
+    table = pd.DataFrame(np.abs(POINTS), NAMES, ["a", "b", "c"])
+    table.iloc[20:, 0] += 5
+    if "standardize" in reading:
+        scaled = (table - table[:20].mean()) / table[:20].std()
+    else:
+        scaled = (relative := table / table[:20].max()).div(relative.sum(axis=1), axis=0)
+
+    def body(count, columns):
+        return {
+            "points": table[columns][:count].values.tolist(),
+            "labels": NAMES[:count],
+            "features": columns,
+        }
+
+    job = submit(client, body(20, ["a", "b", "c"]) | reading | {"dimensions": 3})
+    for count, columns in ((30, ["c", "a", "b"]), (39, ["b", "c", "a"])):
+        result(client, job)
+        grown = result(client, job := submit(client, body(count, columns) | {"fixed_from_job": job}))
+        np.testing.assert_allclose(pdist(grown["coordinates"]), pdist(scaled[:count]), atol=2e-3)
+        assert "fixed_conflict" not in [warning["code"] for warning in grown["warnings"]]
+    placed = client.post("/v1/projections", json=body(40, ["a", "b", "c"]) | {"from_job": job}).json()
+    np.testing.assert_allclose(pdist(placed["coordinates"]), pdist(scaled), atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("scales", "message"), [([[0, 0, 0]], "needs 2 rows of 3"), ([[0, 0, 0], [1, 0, 1]], "above zero")]
+)
+def test_faulty_column_scales_are_refused(client, scales, message):
+    response = client.post("/v1/embeddings", json=GROWN | {"standardize": True, "column_scales": scales})
+    assert message in problem(response, 422)["detail"]
+
+
+def test_a_rarefied_job_passes_on_its_seed_and_takes_a_depth(client):
+    counts = {"points": np.rint(100 * np.abs(POINTS) + 30).tolist(), "labels": NAMES}
+    result(client, job := submit(client, counts | {"preprocess": ["rarefy"], "seed": 5}))
+    assert options_of(client, counts | {"fixed_from_job": job}, ["seed"]) == {"seed": 5}
+    assert options_of(client, counts | {"fixed_from_job": job}, ["seed"], seed=0) == {"seed": 0}
+    assert options_of(client, {"from_job": job}, ["seed", "depth"], depth=50) == {"seed": 5, "depth": 50}
+    key = {"Idempotency-Key": "depth"}
+    client.post("/v1/jobs", json={"from_job": job, "depth": 50}, headers=key).raise_for_status()
+    assert client.post("/v1/jobs", json={"from_job": job, "depth": 60}, headers=key).is_client_error
+
+
+def test_a_depth_is_refused_on_a_job_that_is_not_rarefied(client, old):
+    response = client.post("/v1/embeddings", json={"from_job": old[0], "depth": 50})
+    assert "applies only with `rarefy`" in problem(response, 422)["detail"]
 
 
 def test_a_named_default_makes_another_request(client, modelled):

@@ -55,7 +55,7 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
 
 
 def _read_points(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
-    cloud, pairs = read_cloud(data.points, objects, options, run), None
+    cloud, pairs = read_cloud(data.points, objects, options, run, data.column_scales), None
     check_labels(objects.labels, size := cloud.size)
     notices = notices_of_empty_rows(cloud.points, objects.labels, options.metric)
     notices += notices_of_shallow_rows(cloud, cloud.points, objects.labels)

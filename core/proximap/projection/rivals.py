@@ -1,7 +1,8 @@
-"""Whether a new object's partners lie so nearly in a line or plane that they leave its side open."""
+"""Where to look for a second place that fits a new object, and whether it fits as well as the first."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,6 +12,20 @@ from proximap.solvers.sides import MOST_DIMENSIONS, RESIDUALS, Planes
 
 THICKNESSES = 6  # Two places are on opposite sides if they are so many of the plane's thicknesses apart,
 NOTABLE = 0.01  # and this share of the partners' radius.
+DISTINCT = 0.1  # Two places that are no mirror images differ if they are this share of that radius apart.
+# The angles that are tried about a line. The small ones find the short arcs that a tight box leaves.
+TURNS = np.pi * np.array([1, 1 / 2, -1 / 2, 1 / 4, -1 / 4, 1 / 8, -1 / 8, 1 / 16, -1 / 16])
+
+
+class Leads(NamedTuple):
+    """Places from which to look for rivals of some objects' positions. An object may have several."""
+
+    objects: Integers
+    places: Floats
+    least: Floats  # How far from the position a rival must lie to count as another place.
+
+    def taking(self, chosen: np.ndarray) -> Self:
+        return type(self)(self.objects[chosen], self.places[chosen], self.least[chosen])
 
 
 @dataclass(frozen=True)
@@ -48,10 +63,26 @@ class Partners:
         return np.vstack([offsets, *(offsets * axis for axis in offsets)])
 
 
-def are_apart(planes: Planes, here: Floats, there: Floats) -> np.ndarray:
-    """For each object, whether two places are far enough apart to be on opposite sides of its plane."""
-    least = np.maximum(THICKNESSES * np.sqrt(planes.variances[:, 0]), NOTABLE * planes.radii)
-    return np.asarray(row_distances(here, there) > least)
+def symmetric_leads(planes: Planes, positions: Floats) -> Leads:
+    """Return the places that are about as far from each partner as the position is.
+
+    These are its mirror image if the partners lie about in a plane, and a circle if they lie about in a line.
+    """
+    everyone, thicknesses = np.arange(len(positions)), np.sqrt(planes.variances.cumsum(axis=1))
+    least = np.maximum(THICKNESSES * thicknesses[:, 0], NOTABLE * planes.radii)
+    found = [Leads(everyone, planes.images(positions), least)]
+    if positions.shape[1] > 1:
+        least = np.maximum(THICKNESSES * thicknesses[:, 1], DISTINCT * planes.radii)
+        offsets = np.vecmat(positions - planes.centres, planes.axes[:, :, :2])
+        wide = np.flatnonzero(2 * np.linalg.norm(offsets, axis=1) > least)
+        across, offsets = planes.axes[wide, :, :2], offsets[wide]
+        outward, sideways = np.matvec(across, offsets), np.matvec(across, offsets[:, ::-1] * [-1, 1])
+        for angle in TURNS if len(wide) else ():
+            places = positions[wide] + (np.cos(angle) - 1) * outward + np.sin(angle) * sideways
+            found.append(Leads(wide, places, least[wide]))
+    leads = Leads(*map(np.concatenate, zip(*found, strict=True)))
+    is_apart = row_distances(leads.places, positions[leads.objects]) > leads.least
+    return leads.taking(is_apart)
 
 
 def fit_alike(first: Floats, second: Floats, spare: Integers) -> np.ndarray:
