@@ -19,6 +19,10 @@ Metric = Literal[
     "jaccard",
     "hamming",
     "haversine",
+    "gower",
+    "canberra",
+    "sqeuclidean",
+    "cityblock",
 ]
 Step = Literal["none", "rarefy", "relative", "sqrt", "log1p", "presence", "hellinger", "wisconsin", "clr"]
 Transform = Literal["ratio", "interval", "ordinal", "spline"]
@@ -54,6 +58,7 @@ class ReadingOptions(Declared):
     triangle: Literal["lower", "upper"] | None = option(
         None, "Read only this triangle of a square matrix, or of a list that has its pairs both ways round."
     )
+    ignore_diagonal: bool = option(False, "Do not read the diagonal, whatever it holds.")
     missing_values: tuple[float, ...] = option((), "Numbers, such as -1 or 9999, that mean missing.")
     negatives: Literal["zero"] | None = option(None, "`zero` reads negative estimates as 0.")
     similarity: Literal["complement", "correlation", "none"] | None = option(
@@ -64,12 +69,29 @@ class ReadingOptions(Declared):
     similarity_max: float | None = option(
         None, "For `complement`: by default the largest value. Required when no diagonal is given."
     )
+    edge_values: Literal["length", "strength"] | None = option(
+        None, "What the values of `edges` are: a `length`, by default, or a `strength`, whose inverse is one."
+    )
     metric: Metric = option(
         "euclidean",
         "The distance between rows of `points`, as in scipy's `pdist`. `haversine` gives kilometres between "
-        "rows of latitude and longitude in degrees.",
+        "rows of latitude and longitude in degrees. `gower` takes numbers, categories and gaps, as R's "
+        "`daisy` does. `hamming` takes categories too.",
     )
     p: float | None = option(None, "The exponent of the `minkowski` metric; 2 by default.", ge=0.1, le=100)
+    categorical: tuple[str, ...] = option(
+        (),
+        "The features and variables that hold categories, even if written as numbers. Features without "
+        "names go by their column's number, from 1.",
+    )
+    gaps: Literal["zero", "skip"] | None = option(
+        None,
+        "For missing cells of `points`: `zero` reads them as 0, and `skip` compares two rows on the columns "
+        "that both have, as R's `dist` does.",
+    )
+    exact_names: bool = option(
+        False, "Keep apart a file's names and categories that differ only by case or trailing punctuation."
+    )
     preprocess: tuple[Step, ...] = option(
         (),
         "Steps for counts in `points`, applied in order and before `standardize`: `rarefy` (to `depth`), "
