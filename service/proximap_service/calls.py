@@ -23,6 +23,7 @@ from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operati
 from proximap.operations.fixed_from_job import NAME as FIXED_FROM_JOB
 from proximap.operations.from_data import problem_of
 from proximap.options import AnalysisOptions, ModelOptions
+from proximap.projection.mapped_points import MappedPoints
 from proximap.runtime.run import Listener
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import naming
@@ -38,7 +39,7 @@ from proximap_service.requests.query import Query
 
 @dataclass(frozen=True)
 class Call:
-    """A decoded request. Its last three attributes are those of its `Body`."""
+    """A decoded request. Its last four attributes are those of its `Body`."""
 
     operation: Operation[Any]
     arguments: Arguments[Any]
@@ -47,6 +48,7 @@ class Call:
     locate: Callable[[InputError], InputError]
     metadata: Mapping[str, Metadata]
     group_variable: str | None
+    undecided: Mapping[str, str]  # Only those that a job may still settle.
 
     @property
     def data(self) -> Data:
@@ -90,6 +92,7 @@ class Call:
             if find is None:
                 raise InputError(f"`{name}` needs a running service. Give the data itself.", field=name)
             arguments = self.operation.reuse[name](arguments, find(job_id))
+        _refuse_undecided(self.undecided, vars(arguments.options))
         arguments = replace(arguments, options=_within_time_limits(arguments.options, self.limits))
         for name, table in self.metadata.items():
             labels = _labels_of(arguments.data, name)
@@ -99,7 +102,7 @@ class Call:
         if self.group_variable is not None:
             groups = groups_from(arguments.data, arguments.options, self.group_variable)
             arguments = _with_field(arguments, "groups", groups)
-        return replace(self, arguments=arguments, metadata={}, group_variable=None)
+        return replace(self, arguments=arguments, metadata={}, group_variable=None, undecided={})
 
     def cost(self) -> Cost:
         """What the call will take. Refuses one that has too many objects."""
@@ -140,6 +143,7 @@ def read_call(
     reserve: Reserve = reserve_nothing,
     gzipped: bool = False,
     spool_dir: Path | None = None,
+    find: Callable[[str], EarlierJob] | None = None,
 ) -> Call:
     """Decode a request. The call owns its arrays, so checking or running it may change them.
 
@@ -152,8 +156,11 @@ def read_call(
         reserve: Called with a number of bytes before they are allocated. It may raise to stop the reading.
         gzipped: Whether Content-Encoding said gzip. A file that is itself gzipped is recognised anyway.
         spool_dir: Where large gzip data is unpacked; by default in the system's temporary folder.
+        find: Looks up a job. A table of new points is read as the points of its map were.
     """
     options, file_query = check_headers(operation, content_type, query)
+    if find:
+        file_query = replace(file_query, options_of_job=lambda job_id: _options_of_map(find(job_id)))
     media_type, budget = media_type_of(content_type), Budget(limits, reserve, spool_dir)
     with plain_file(file, limits, reserve, gzipped=gzipped, spool_dir=spool_dir) as plain:
         if media_type == MULTIPART:
@@ -180,13 +187,31 @@ def call_of(operation: Operation[Any], body: Body, query: dict[str, Any], limits
         options = operation.options()
     operation.check_given({**body.metadata, **body.values})
     values = dict(body.values)
+    undecided = {name: message for name, message in body.undecided.items() if given.get(name) is None}
+    if not values.keys() & operation.reuse.keys():
+        _refuse_undecided(undecided, given)
     if "preferences" in values and (reading := values.get("reading")) and reading.format != "npz":
         require_direction(np.asarray(values["preferences"], float), options)
     jobs = {name: values.pop(name) for name in operation.reuse if name in values}
     named = {name: value for name, value in given.items() if name in body.options or name in query}
     implied = {name: value for name, value in given.items() if name not in named}
     arguments = Arguments(values, options, overwrite=True, given=named, implied=implied)
-    return Call(operation, arguments, jobs, limits, body.locate, body.metadata, body.group_variable)
+    return Call(
+        operation, arguments, jobs, limits, body.locate, body.metadata, body.group_variable, undecided
+    )
+
+
+def _refuse_undecided(undecided: Mapping[str, str], options: Mapping[str, Any]) -> None:
+    """Refuse a file that can be read in two ways, unless `options` choose one."""
+    for name, message in undecided.items():
+        if options.get(name) is None:
+            raise InputError(message, field=name)
+
+
+def _options_of_map(job: EarlierJob) -> Mapping[str, Any]:
+    """Return a succeeded job's options, without loading its result if a projection has left them ready."""
+    mapped = job.kept(MappedPoints)
+    return vars(mapped.cloud.options if mapped else job.result().options)
 
 
 def _are_valid(given: Mapping[str, Any], options: type[Declared]) -> bool:

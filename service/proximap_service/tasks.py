@@ -199,6 +199,7 @@ def _decoded(sent: Sent, context: Context) -> Call:
         reserve=context.reserve,
         gzipped=sent.gzipped,
         spool_dir=context.settings.spool_folder,
+        find=lambda job_id: _EarlierJob(job_id, context),
     )
 
 

@@ -43,7 +43,8 @@ def read_files(
                 if not (source and error.field == "group_column"):
                     raise
                 # The mapped objects' groups may be just what is not known of the new ones.
-                body = read_body(operation, parts, FileQuery(query.options | {"group_column": None}), budget)
+                ungrouped = replace(query, options=query.options | {"group_column": None})
+                body = read_body(operation, parts, ungrouped, budget)
         _check_flags_given(operation, body.values)
         if source:
             body.values["source"] = _read_source(source, body.values, query, budget)
@@ -84,5 +85,5 @@ def _read_source(part: Part, given: dict[str, Any], query: FileQuery, budget: Bu
         options = ({} if is_numpy(part.file) else query.options) | {"input": "points"}
     elif embedding.get("components") is not None and not is_json(part.file):
         options = {"input": "edges"}
-    values = read_body(EMBED, {MAIN: part}, FileQuery(options), budget).values
+    values = read_body(EMBED, {MAIN: part}, FileQuery(options).under(embedding["options"]), budget).values
     return StoredRequest(Data(**values), Options.parse(embedding["options"]))

@@ -25,6 +25,7 @@ from proximap_service.formats.result import FileData
 from proximap_service.formats.streams import peek
 from proximap_service.formats.writers.map_csv import label_of_cell
 from proximap_service.limits import Limits
+from proximap_service.requests.headers import FileQuery
 from proximap_service.requests.json.body import READERS
 from proximap_service.requests.parts import Part
 from proximap_service.requests.sniffing import is_json, is_json_object
@@ -79,7 +80,7 @@ def read_attachment(
 
 
 def read_main_table(
-    operation: Operation[Any], name: str, part: Part, options: FileOptions, budget: Budget
+    operation: Operation[Any], name: str, part: Part, options: FileOptions, query: FileQuery, budget: Budget
 ) -> dict[str, Any]:
     """The fields that a table gives, where it is the main file of an operation that does not take data."""
     found = _read_table(part, operation.fields[name], options, budget)

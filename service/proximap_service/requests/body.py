@@ -35,6 +35,7 @@ class Body:
         locate: Adds a line and column to an error about a cell.
         metadata: Tables that become data fields once the objects' labels are known.
         group_variable: The variable that `group_column` names.
+        undecided: For each option that the file cannot be read without, the refusal if it is not given.
     """
 
     values: dict[str, Any]
@@ -43,6 +44,7 @@ class Body:
     locate: Callable[[InputError], InputError] = lambda error: error
     metadata: Mapping[str, Metadata] = field(default_factory=dict)
     group_variable: str | None = None
+    undecided: Mapping[str, str] = field(default_factory=dict)
 
     def joined(self, query: dict[str, Any], declared: type[Declared]) -> dict[str, Any]:
         """All options: those of the query string, then the body's own, then those that it implies."""
@@ -51,7 +53,11 @@ class Body:
             if self.options.get(name, value) not in (value, getattr(declared, name), []):
                 message = f"`{name}` differs between the query string and the body. Keep one."
                 raise InputError(message, field=name)
-        return with_implied(self.options | query, self.implied)
+        given = self.options | query
+        if isinstance(named := given.get("categorical"), list | tuple):
+            found = self.implied.get("categorical", ())
+            given["categorical"] = [*named, *(name for name in found if name not in named)]
+        return with_implied(given, self.implied)
 
 
 def part_names(operation: Operation[Any]) -> list[str]:
@@ -106,7 +112,7 @@ def _read_grouped(
         if main is None:
             options.refuse_all_but((), f"a request without the part `{MAIN}`")
             return Body({})
-        return _read_main(operation, main, attached, options, "from_job" in query.jobs, budget)
+        return _read_main(operation, main, attached, options, query, budget)
 
     name, variables = query.options.get("group_column"), attached.get("variables")
     if name is None or "variables" not in operation.fields:
@@ -139,7 +145,7 @@ def _read_main(
     main: Part,
     attached: dict[str, Any],
     options: FileOptions,
-    from_job: bool,
+    query: FileQuery,
     budget: Budget,
 ) -> Body:
     """The main file is a whole request, the data, or the table that the operation takes without a name."""
@@ -153,11 +159,21 @@ def _read_main(
             return Body({unnamed: read_attachment(operation, unnamed, main, FileOptions(), budget)})
         given = read_json(file, operation, budget.limits, budget.reserve, options.input)
         return Body({name: given.pop(name) for name in fields if name in given}, given)
-    if takes_data(operation) and not (lacks_a_table and (from_job or is_numpy(file))):
+    if takes_data(operation) and not (lacks_a_table and ("from_job" in query.jobs or is_numpy(file))):
         found = read_file(file, options, budget.limits, main.charset, budget.reserve, budget.spool_dir)
         values = {name: value for name, value in vars(found.data).items() if value is not None}
-        return Body(values, implied=found.implied, locate=found.locate)
+        undecided = getattr(found, "undecided", {})
+        return Body(values, implied=found.implied, locate=found.locate, undecided=undecided)
     if is_numpy(file):
         options.refuse_all_but(["input"] * (options.input == unnamed), "a NumPy file")
         return Body(read_arrays(file, fields, unnamed, budget.renewed()))
-    return Body(read_main_table(operation, unnamed, main, options, budget))
+    if unnamed == "points":
+        query = query.under(_options_of_map(attached, query))
+    return Body(read_main_table(operation, unnamed, main, options, query, budget))
+
+
+def _options_of_map(attached: dict[str, Any], query: FileQuery) -> Mapping[str, Any]:
+    """Return the options of the map on which new points are placed. They are empty without a map."""
+    if "from_job" in query.jobs and query.options_of_job:
+        return query.options_of_job(query.jobs["from_job"])
+    return (attached.get("embedding") or {}).get("options") or {}

@@ -1,8 +1,9 @@
 """What a request says of its files before they arrive: their type, and the query string."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from multipart import parse_options_header
 
@@ -44,11 +45,31 @@ SHEETS = {"variables": VariablesSheet, "fixed": FixedSheet}
 
 @dataclass(frozen=True)
 class FileQuery:
-    """`options` are the given `FileOptions`, of the main file. `sheets` and the ids of `jobs` go by field."""
+    """What the query string says that bears on reading the files.
+
+    Attributes:
+        options: The given `FileOptions`, of the main file.
+        sheets: The sheet of each attached workbook, by field.
+        jobs: The ids of jobs, by field.
+        metric: The option of that name, not yet checked. It tells whether features may be text.
+        categorical: The option of that name, not yet checked.
+        options_of_job: Looks up the options of a job's map, where there is a service to ask.
+    """
 
     options: dict[str, Any] = field(default_factory=dict)
     sheets: dict[str, str] = field(default_factory=dict)
     jobs: dict[str, str] = field(default_factory=dict)
+    metric: str | None = None
+    categorical: tuple[str, ...] = ()
+    options_of_job: Callable[[str], Mapping[str, Any]] | None = None
+
+    def under(self, options: Mapping[str, Any]) -> Self:
+        """Return this with the `metric` and `categorical` of these options, where their type fits."""
+        metric, categorical = options.get("metric"), options.get("categorical")
+        names = categorical if isinstance(categorical, list | tuple) else ()
+        return replace(
+            self, metric=metric if isinstance(metric, str) else None, categorical=tuple(map(str, names))
+        )
 
 
 def file_options_of(operation: Operation[Any]) -> list[type[Declared]]:
@@ -63,7 +84,8 @@ def split_query(operation: Operation[Any], query: Query) -> tuple[dict[str, Any]
     FileOptions.parse(main | {"group_column": None})  # Whether that fits depends on the files.
     given = {name: value for each in others for name, value in each.items()}
     sheets = {name: given[f"{name}_sheet"] for name in SHEETS if f"{name}_sheet" in given}
-    return options, FileQuery(main, sheets, {name: given[name] for name in JOB_REFERENCES if name in given})
+    jobs = {name: given[name] for name in JOB_REFERENCES if name in given}
+    return options, FileQuery(main, sheets, jobs).under(options)
 
 
 def check_headers(
