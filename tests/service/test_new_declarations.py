@@ -67,7 +67,7 @@ NEW_LINES = {
         "from proximap_service.formats.throwaway import *",
         '    InputFormat((b"RAW1",), "application/x-raw", read_raw),\n',
     ),
-    "proximap_service/formats/writers.py": (
+    "proximap_service/formats/writers/__init__.py": (
         '    "csv": ',
         "from proximap_service.formats.throwaway import *",
         '    "shape": ResultFormat("text/x-shape", write_shape, needs=("coordinates",)),\n',
