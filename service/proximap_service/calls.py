@@ -5,7 +5,7 @@ call.cost()
 result = call.run()
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,8 +15,11 @@ import numpy as np
 
 from proximap import Data, InputError
 from proximap.declaring import Declared
+from proximap.inputs.data import DATA_FIELDS
 from proximap.inputs.labelled import Labelled
 from proximap.inputs.metadata import groups_from
+from proximap.inputs.preparing import notices_of_skipped
+from proximap.inputs.problem import Problem
 from proximap.inputs.ratings import require_direction
 from proximap.inputs.unpacking import unpacked
 from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operation
@@ -29,17 +32,20 @@ from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import naming
 from proximap_service.formats.metadata.table import Metadata
 from proximap_service.formats.metadata.values import METADATA_FIELDS
+from proximap_service.formats.result import Column
 from proximap_service.formats.streams import plain_file
 from proximap_service.limits import Limits, Reserve, reserve_nothing
+from proximap_service.requests.attachments import takes_data
 from proximap_service.requests.body import Body, part_names, read_body, read_lone_body
 from proximap_service.requests.headers import charset_of, check_headers, media_type_of
 from proximap_service.requests.parts import MULTIPART, Part, parts_of
 from proximap_service.requests.query import Query
+from proximap_service.requests.skipped import with_skipped
 
 
 @dataclass(frozen=True)
 class Call:
-    """A decoded request. Its last four attributes are those of its `Body`."""
+    """A decoded request. Its attributes from `locate` on come from its `Body`."""
 
     operation: Operation[Any]
     arguments: Arguments[Any]
@@ -49,6 +55,9 @@ class Call:
     metadata: Mapping[str, Metadata]
     group_variable: str | None
     undecided: Mapping[str, str]  # Only those that a job may still settle.
+    implied: Mapping[str, Any]  # Only those that the caller has not overruled.
+    columns: Sequence[Column]
+    skipped: Sequence[str]
 
     @property
     def data(self) -> Data:
@@ -102,6 +111,11 @@ class Call:
         if self.group_variable is not None:
             groups = groups_from(arguments.data, arguments.options, self.group_variable)
             arguments = _with_field(arguments, "groups", groups)
+        if takes_data(self.operation):
+            dropped = [name for name, declared in DATA_FIELDS.items() if declared.from_job == "dropped"]
+            replaced = [*self.arguments.values, *self.metadata, *dropped]
+            reading = with_skipped(arguments.values.get("reading"), self.skipped, replaced)
+            arguments = _with_field(arguments, "reading", reading)
         return replace(self, arguments=arguments, metadata={}, group_variable=None, undecided={})
 
     def cost(self) -> Cost:
@@ -112,10 +126,11 @@ class Call:
         self.limits.check_objects(cost.points, points=True)
         return cost
 
-    def check(self, *, threads: int | None = None) -> None:
-        """Check all of an embedding's data, without solving."""
+    def check(self, *, threads: int | None = None, keeps_data: bool = False) -> Problem:
+        """Check all of an embedding's data, without solving. `keeps_data` is as for `run`."""
+        arguments = replace(self.arguments, overwrite=False) if keeps_data else self.arguments
         with self._locating():
-            problem_of(self.arguments, threads)
+            return problem_of(arguments, threads)
 
     def run(
         self, *, threads: int | None = None, progress: Listener | None = None, keeps_data: bool = False
@@ -123,7 +138,10 @@ class Call:
         """Unless it `keeps_data`, the call may change its arrays to save memory."""
         arguments = replace(self.arguments, overwrite=False) if keeps_data else self.arguments
         with self._locating():
-            return self.operation.run(arguments, threads, progress)
+            result = self.operation.run(arguments, threads, progress)
+        if self.skipped and not takes_data(self.operation):  # Else the data's reading has carried them.
+            return replace(result, warnings=[*notices_of_skipped(list(self.skipped)), *result.warnings])
+        return result
 
     @contextmanager
     def _locating(self) -> Iterator[None]:
@@ -196,8 +214,20 @@ def call_of(operation: Operation[Any], body: Body, query: dict[str, Any], limits
     named = {name: value for name, value in given.items() if name in body.options or name in query}
     implied = {name: value for name, value in given.items() if name not in named}
     arguments = Arguments(values, options, overwrite=True, given=named, implied=implied)
+    # The file's categories are added to the caller's, so they hold even where the option is named.
+    added = {name: value for name, value in body.implied.items() if name == "categorical"}
     return Call(
-        operation, arguments, jobs, limits, body.locate, body.metadata, body.group_variable, undecided
+        operation,
+        arguments,
+        jobs,
+        limits,
+        locate=body.locate,
+        metadata=body.metadata,
+        group_variable=body.group_variable,
+        undecided=undecided,
+        implied=implied | added,
+        columns=body.columns,
+        skipped=body.skipped,
     )
 
 

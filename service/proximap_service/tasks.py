@@ -6,13 +6,16 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from proximap import Data
 from proximap.operations.declaration import Kept, StoredRequest
 from proximap.operations.table import OPERATIONS
 from proximap.results import Embedding, Spectrum
+from proximap_service import warning_header
 from proximap_service.calls import Call, read_call
 from proximap_service.formats.writers import RESULT_FORMATS, to_json
+from proximap_service.inspection.inspecting import inspect
 from proximap_service.jobs.contents import (
     fingerprint,
     read_request,
@@ -35,7 +38,7 @@ from proximap_service.plots.parts import completed
 from proximap_service.plots.shares import affordable_spectrum, lacks_spectrum, with_spectrum
 from proximap_service.pool.child import Context
 from proximap_service.pool.guard import Deadline
-from proximap_service.pool.messages import Content
+from proximap_service.pool.messages import Content, Reply
 from proximap_service.requests.query import Query
 
 # Work, in visits to a pair on an axis, that still counts as small: 256 objects with default options.
@@ -91,7 +94,7 @@ class _EarlierJob:
         keep_derived(Folder(self.context.settings.data_dir), self.job_id, value)
 
 
-def answer_call(sent: Sent, result_format: str, context: Context) -> Content:
+def answer_call(sent: Sent, result_format: str, context: Context) -> Reply:
     call, threads = _admitted(_decoded(sent, context), context)
     time_limit = getattr(call.options, "time_limit", None)
     context.limit_time(Deadline.of_solve(time_limit) if time_limit else Deadline.of_cap(context.settings))
@@ -102,7 +105,19 @@ def answer_call(sent: Sent, result_format: str, context: Context) -> Content:
         result = with_spectrum(result, call.data, context.reserve, _seconds_for_spectrum(context))
     names = call.row_labels
     del call  # The data makes room for the reply.
-    return context.reply(chosen.write(result, names))
+    return Reply(context.reply(chosen.write(result, names)), _headers_of(result, result_format))
+
+
+def inspect_call(sent: Sent, result_format: str, context: Context) -> Reply:
+    """Describe a request for an embedding. It is admitted as its solve would be, so it is refused alike."""
+    call, threads = _admitted(_decoded(sent, context), context)
+    return Reply(context.reply(RESULT_FORMATS[result_format].write(inspect(call, threads=threads))), {})
+
+
+def _headers_of(result: Any, reply_format: str) -> dict[str, str]:
+    """Return the header with the result's warnings, if it has any and the format has no place for them."""
+    warnings = "" if reply_format == "json" else warning_header.header_of(getattr(result, "warnings", []))
+    return {warning_header.NAME: warnings} if warnings else {}
 
 
 def stage_job(sent: Sent, has_key: bool, staging: Path, context: Context) -> tuple[str | None, Description]:
@@ -130,22 +145,22 @@ def _fingerprint_of(call: Call) -> str:
     return fingerprint(call.data, call.options, call.jobs.get("from_job"), call.unresolved)
 
 
-def convert_result(result_format: str, folder: Path, context: Context) -> Content:
+def convert_result(result_format: str, folder: Path, context: Context) -> Reply:
     chosen = RESULT_FORMATS[result_format]
     with unless_deleted():
         result = view_result(folder)
         if chosen.shows_shares:
             result = _with_kept_spectrum(result, folder, context)
-    return context.reply(chosen.write(result))
+    return Reply(context.reply(chosen.write(result)), _headers_of(result, result_format))
 
 
-def draw_result(kind: Kind, options: PlotOptions, folder: Path, context: Context) -> Content:
+def draw_result(kind: Kind, options: PlotOptions, folder: Path, context: Context) -> Reply:
     with unless_deleted():
         result = view_result(folder)
         context.reserve(PLOT_BYTES_PER_OBJECT * len(result.coordinates))
         details = _details(result, folder, context) if kind == "map" else None
         result = completed(result, kind, partial(_data_of, folder, context), context.reserve)
-    return context.reply([draw(result, kind, options, details)])
+    return Reply(context.reply([draw(result, kind, options, details)]), _headers_of(result, options.format))
 
 
 def list_details(folder: Path, context: Context) -> Content:

@@ -10,7 +10,7 @@ from proximap_service.cli.environment import read_settings
 
 
 class Commands(click.Group):
-    """Beside its own commands, one for each of the core's operations. The core is loaded only for those."""
+    """Beside its own commands, `inspect` and one for each operation. The core is loaded only for those."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*_operation_commands(), *super().list_commands(ctx)]
@@ -26,9 +26,11 @@ def _operation_commands() -> dict[str, click.Command]:
     gc.disable()
     try:
         from proximap.operations.table import OPERATIONS
+        from proximap_service.cli.inspecting import inspect_command
         from proximap_service.cli.operations import command_of
 
-        return {name: command_of(operation) for name, operation in OPERATIONS.items()}
+        commands = {name: command_of(operation) for name, operation in OPERATIONS.items()}
+        return commands | {"inspect": inspect_command()}
     finally:
         gc.freeze()
         gc.enable()

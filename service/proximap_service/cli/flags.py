@@ -17,12 +17,14 @@ from proximap_service.requests.headers import JOB_REFERENCES, file_options_of
 
 TARGET = click.Path(dir_okay=False, writable=True, path_type=Path)
 SOURCE = click.File("rb")
+OUTPUT = click.Option(["--output", "-o"], type=TARGET, help="Write the result here, not to standard output.")
 PLOT_PREFIX = "plot_"
 # The name of the plot's file gives its format.
 MAP_FLAGS = [declared for declared in fields(MapOptions) if declared.name != "format"]
 
 
-def parameters_of(operation: Operation[Any]) -> list[click.Parameter]:
+def parameters_of(operation: Operation[Any], output: list[click.Option]) -> list[click.Parameter]:
+    """Return a command's parameters: the operation's files, then the `output` flags, then its options."""
     parameters: list[click.Parameter] = [click.Argument(["file"], type=SOURCE)]
     for name, declared in attachable(operation).items():
         parameters.append(click.Option([_flag_name(name)], type=SOURCE, help=declared.description))
@@ -30,7 +32,7 @@ def parameters_of(operation: Operation[Any]) -> list[click.Parameter]:
         description = "The file that --embedding was made from, for new points or a map of shortest paths."
         parameters.append(click.Option(["--source"], type=SOURCE, help=description))
     options = [*fields(operation.options), *file_flags(operation)]
-    return [*parameters, *_output_flags(operation), *map(_option_flag, options)]
+    return [*parameters, *output, *map(_option_flag, options)]
 
 
 def file_flags(operation: Operation[Any]) -> list[Field[Any]]:
@@ -54,9 +56,9 @@ def query_of(flags: dict[str, Any], options: Iterable[Field[Any]], prefix: str =
     ]
 
 
-def _output_flags(operation: Operation[Any]) -> list[click.Option]:
+def output_flags(operation: Operation[Any]) -> list[click.Option]:
     flags = [
-        click.Option(["--output", "-o"], type=TARGET, help="Write the result here, not to standard output."),
+        OUTPUT,
         click.Option(
             ["--format"],
             type=click.Choice(list(formats_of(operation.result))),

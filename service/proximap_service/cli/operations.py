@@ -1,19 +1,20 @@
 """A command for each operation: files go through the service's readers and options, with no server."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
 from proximap import Data, Embedding, InputError, Progress
 from proximap.inputs.metadata import variables_of
 from proximap.operations.declaration import Operation
+from proximap.results import Notice
 from proximap.runtime.run import Listener
 from proximap_service.cli.environment import job_limits
-from proximap_service.cli.flags import MAP_FLAGS, PLOT_PREFIX, parameters_of, query_of
+from proximap_service.cli.flags import MAP_FLAGS, PLOT_PREFIX, output_flags, parameters_of, query_of
 from proximap_service.cli.reading import read_files
 from proximap_service.errors import ServiceError
 from proximap_service.formats.writers import RESULT_FORMATS, formats_of
@@ -31,25 +32,43 @@ BAR = "{percentage:3.0f}% {bar} {elapsed} {desc:<12}"
 
 def command_of(operation: Operation[Any]) -> click.Command:
     def callback(**flags: Any) -> None:
-        try:
+        with refusing():
             _run(operation, flags, job_limits())
-        except BrokenPipeError:  # As with `| head`. click ends quietly.
-            raise
-        except (InputError, ServiceError, OSError) as error:
-            raise click.ClickException(str(error)) from None
 
     holds = "the data" if takes_data(operation) else f"`{'` or `'.join(operation.unnamed)}`"
     description = (
         f"{operation.summary.partition('.')[0]}.\n\nFILE holds {holds}, or a whole request as "
         f"/v1/{operation.noun}s takes it. It may be gzipped, or - for standard input."
     )
-    return click.Command(operation.name, callback=callback, params=parameters_of(operation), help=description)
+    parameters = parameters_of(operation, output_flags(operation))
+    return click.Command(operation.name, callback=callback, params=parameters, help=description)
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """Turn a refusal or a file's failure into its message and the exit status 1."""
+    try:
+        yield
+    except BrokenPipeError:  # As with `| head`. click ends quietly.
+        raise
+    except (InputError, ServiceError, OSError) as error:
+        raise click.ClickException(str(error)) from None
+
+
+def files_of(operation: Operation[Any], flags: dict[str, Any]) -> dict[str, BinaryIO]:
+    """Return the input files that were given, by their flags' names."""
+    return {name: flags[name] for name in ("file", "source", *attachable(operation)) if flags.get(name)}
+
+
+def warn(warnings: Sequence[Notice]) -> None:
+    """Print warnings on standard error. Call it before any output, whose reader may end the command early."""
+    for notice in warnings:
+        click.echo(f"Warning: {notice.message}", err=True)
 
 
 def _run(operation: Operation[Any], flags: dict[str, Any], limits: Limits) -> None:
-    files = {name: flags[name] for name in ("file", "source", *attachable(operation)) if flags.get(name)}
-    output, plot = flags["output"], flags.get("plot")
-    _check_targets([Path(getattr(file, "name", "-")) for file in files.values()], output, plot)
+    files, output, plot = files_of(operation, flags), flags["output"], flags.get("plot")
+    check_targets(files, output, plot)
     result_format = flags["format"] or _format_of(output, operation)
     chosen = RESULT_FORMATS[result_format]
     plot_options = _plot_options(flags) if operation.result is Embedding else None
@@ -62,11 +81,10 @@ def _run(operation: Operation[Any], flags: dict[str, Any], limits: Limits) -> No
     if isinstance(result, Embedding) and sys.stderr.isatty():
         size, stress = len(result.coordinates), result.stress.stress1
         click.echo(f"Mapped {size:,} objects in {result.seconds:.2f} s. Stress-1 is {stress:.4f}.", err=True)
+    warn(getattr(result, "warnings", []))
     with click.open_file(output or "-", "wb") as stream:
         stream.writelines(chosen.write(result, call.row_labels))
         stream.write(b"\n" if result_format == "json" else b"")
-    for notice in getattr(result, "warnings", []):
-        click.echo(f"Warning: {notice.message}", err=True)
     if plot and plot_options:
         plot.write_bytes(_picture(result, call.data, flags["plot_kind"], plot_options))
 
@@ -78,10 +96,11 @@ def _format_of(output: Path | None, operation: Operation[Any]) -> str:
     return suffix if suffix in RESULT_FORMATS else "json"
 
 
-def _check_targets(sources: list[Path], output: Path | None, plot: Path | None) -> None:
+def check_targets(files: dict[str, BinaryIO], output: Path | None, plot: Path | None = None) -> None:
     """Refuse output files that cannot be written, before a long solve is spent on them."""
     if plot and plot.suffix[1:].lower() not in MEDIA_TYPES:
         raise click.UsageError("The name after --plot must end in .svg, .png or .pdf.")
+    sources = [Path(getattr(file, "name", "-")) for file in files.values()]
     targets = [path.resolve() for path in (output, plot) if path]
     is_source = any(
         source.exists() and target.exists() and target.samefile(source)

@@ -18,6 +18,7 @@ from proximap_service.requests.attachments import attachable
 from proximap_service.requests.body import MAIN, read_body
 from proximap_service.requests.headers import FileQuery, split_query
 from proximap_service.requests.parts import Part
+from proximap_service.requests.skipped import about_file
 from proximap_service.requests.sniffing import is_json
 
 
@@ -47,7 +48,8 @@ def read_files(
                 body = read_body(operation, parts, ungrouped, budget)
         _check_flags_given(operation, body.values)
         if source:
-            body.values["source"] = _read_source(source, body.values, query, budget)
+            body.values["source"] = stored = _read_source(source, body.values, query, budget)
+            body = replace(body, skipped=[*body.skipped, *about_file("source", stored.data.reading)])
         elif operation.reuses_result and "points" in body.values:
             raise InputError("New `points` need --embedding, and as --source the file that it was made from.")
     return call_of(operation, replace(body, options=body.options | options), {}, limits).resolved()

@@ -8,11 +8,21 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from proximap_service import warning_header
 from proximap_service.errors import ForeignOriginError
 from proximap_service.http.problems import problem_response
 from proximap_service.settings import HOST_AND_PORT
 
-EXPOSED = ("Accept-Encoding", "Allow", "ETag", "Location", "Retry-After", "WWW-Authenticate", "X-Request-ID")
+EXPOSED = (
+    "Accept-Encoding",
+    "Allow",
+    "ETag",
+    "Location",
+    "Retry-After",
+    "WWW-Authenticate",
+    "X-Request-ID",
+    warning_header.NAME,
+)
 
 
 class CrossOrigin(CORSMiddleware):

@@ -14,7 +14,7 @@ from proximap_service.http.negotiation import accepted_types, preferred_type
 from proximap_service.http.problems import problem_responses
 from proximap_service.http.queries import check_query
 from proximap_service.http.replies import FORMAT, content_response
-from proximap_service.http.schemas import parameters_of
+from proximap_service.http.schemas import WARNING_HEADERS, parameters_of
 from proximap_service.plots.listing import MapDetails
 from proximap_service.plots.options import MEDIA_TYPES, Kind, MapOptions, PlotOptions
 from proximap_service.requests.query import read_query
@@ -27,6 +27,7 @@ FORMATS: dict[str, Any] = {media_type: name for name, media_type in MEDIA_TYPES.
 BYTES = "application/octet-stream"
 IMAGE: dict[str, Any] = {
     "description": f"The image. Its type is `{BYTES}` only if `Accept` prefers that.",
+    "headers": WARNING_HEADERS,
     "content": {
         media_type: {"schema": {"type": "string", "format": "binary"}}
         for media_type in (*MEDIA_TYPES.values(), BYTES)
@@ -92,6 +93,5 @@ async def _plot(
     else:
         media_type = preferred_type(request, [*FORMATS, BYTES])
         options = replace(options, format=FORMATS.get(media_type, options.format))
-    return content_response(
-        request, await job_plot(request, owner, job_id, kind, options), media_type, HEADERS
-    )
+    reply = await job_plot(request, owner, job_id, kind, options)
+    return content_response(request, reply.content, media_type, HEADERS | reply.headers)

@@ -13,6 +13,7 @@ from proximap.declaring import BOUNDS, Declared
 from proximap.inputs.fields import Shape
 from proximap.operations.declaration import Operation
 from proximap.operations.embed import EMBED
+from proximap_service import warning_header
 from proximap_service.formats.writers import formats_of
 from proximap_service.formats.writers.models import json_type, result_model
 from proximap_service.http.examples import EXAMPLES, FILES, MAIN_PARTS
@@ -136,8 +137,19 @@ JSON_TYPES: dict[Shape, Any] = {
     "job_id": str,
     "result": result_model(Embedding),
 }
+WARNING_HEADERS = {
+    warning_header.NAME: {
+        "description": (
+            "For a reply that is not JSON: the result's `warnings`, if it has any, as a JSON list of `code` "
+            "and `message` in ASCII. Long messages are cut to keep it within "
+            f"{warning_header.MOST_BYTES:,} bytes."
+        ),
+        "schema": {"type": "string"},
+    }
+}
 EMBEDDING_REQUEST = request_of(EMBED)
 EMBEDDING_RESPONSE: dict[str, Any] = {
     "model": result_model(Embedding),
     "description": "The map. With `format` or `Accept`, its coordinates in another format instead.",
+    "headers": WARNING_HEADERS,
 }

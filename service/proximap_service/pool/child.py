@@ -26,6 +26,7 @@ from proximap_service.pool.messages import (
     Done,
     MemoryRequest,
     Question,
+    Reply,
     framed,
     receive_file,
     send_file,
@@ -129,12 +130,13 @@ def _run_task(assignment: Assignment, link: Link, settings: Settings) -> None:
             outcome = translated(error).with_traceback(None)
             if outcome is not error and outcome.status == 500:
                 logger.exception("task failed")
+    outcome, headers = (outcome.content, outcome.headers) if isinstance(outcome, Reply) else (outcome, None)
     if isinstance(outcome, io.BufferedRandom):
         with outcome:
             send_file(link.files, outcome)
-        link.send(Done(None, has_file=True))
+        link.send(Done(None, has_file=True, headers=headers))
     else:
-        link.send(Done(outcome))
+        link.send(Done(outcome, headers=headers))
 
 
 def _opened(body: bytes | Path | None, link: Link) -> BinaryIO:

@@ -21,6 +21,7 @@ from proximap_service.pool.messages import (
     Done,
     MemoryRequest,
     Question,
+    Reply,
     receive_file,
     send_file,
 )
@@ -99,10 +100,10 @@ class GuardedTask:
                 self._deadline = message
             else:
                 process.send(await self._grant(message))
-        outcome = receive_file(process.files) if message.has_file else message.outcome
+        outcome: Any = receive_file(process.files) if message.has_file else message.outcome
         self._process = None
         self._pool.processes.give_back(process)
-        return outcome
+        return outcome if message.headers is None else Reply(outcome, message.headers)
 
     def _assign(self, process: Process, task: Callable[[Context], object], body: Content | Path) -> None:
         inline = None

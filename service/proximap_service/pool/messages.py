@@ -19,6 +19,14 @@ Content = bytes | BinaryIO
 
 
 @dataclass(frozen=True)
+class Reply:
+    """A task's value that is content with headers of its own."""
+
+    content: Content
+    headers: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Assignment:
     """A task, with its body unless that comes as an open file. Replies up to `reply_bytes` need no file."""
 
@@ -49,10 +57,11 @@ class Question:
 
 @dataclass(frozen=True)
 class Done:
-    """The task's value or error, unless the value comes as a file."""
+    """The task's value or error, unless the value comes as a file. A `Reply` comes as its two parts."""
 
     outcome: object
     has_file: bool = False
+    headers: dict[str, str] | None = None
 
 
 def framed(message: object) -> bytes:

@@ -12,7 +12,7 @@ from proximap.inputs.data import SOURCES
 from proximap.inputs.fields import NUMERIC_SHAPES, DataField
 from proximap.inputs.labelled import Keys, Labelled
 from proximap.operations.declaration import Operation
-from proximap.results import Alignment, Embedding, Projection
+from proximap.results import Alignment, Embedding, Projection, Reading
 from proximap_service.formats.binary.npz import is_numpy, read_arrays
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.json.stream import JsonStream
@@ -57,8 +57,11 @@ def attachable(operation: Operation[Any]) -> dict[str, DataField]:
 
 def read_attachment(
     operation: Operation[Any], name: str, part: Part, options: FileOptions, budget: Budget
-) -> Any:
-    """One field's value, from JSON, NumPy or any table. It keeps its labels, to be matched by them."""
+) -> tuple[Any, Reading | None]:
+    """Read one field from JSON, NumPy or any table. Return its value, and a table's reading.
+
+    The value keeps its labels, to be matched by them.
+    """
     file, declared, budget = part.file, operation.fields[name], budget.renewed()
     if is_json(file):
         options.refuse(("sheet",), "JSON")
@@ -66,32 +69,34 @@ def read_attachment(
         stream = JsonStream(file, budget.limits.label_length, budget.reserve)
         value = (_read_map if is_map else READERS[declared.shape])(stream, name, declared, budget.limits)
         stream.expect(b"")
-        return value
+        return value, None
     if declared.shape == "result":
         raise InputError("This must be a whole result as JSON. A table of positions is `coordinates`.")
     if is_numpy(file):
         options.refuse(("sheet",), "a NumPy file")
-        return read_arrays(file, {name: declared}, name, budget).get(name)
+        return read_arrays(file, {name: declared}, name, budget).get(name), None
     if name in METADATA_FIELDS:
-        return read_metadata(open_table(file, options, budget, part.charset))
+        return read_metadata(open_table(file, options, budget, part.charset)), None
     if name == "weights" and takes_data(operation):
         return _read_weights(part, declared, budget)
-    return _labelled(_read_table(part, declared, options, budget), declared)
+    found = _read_table(part, declared, options, budget)
+    return _labelled(found, declared), found.data.reading
 
 
 def read_main_table(
     operation: Operation[Any], name: str, part: Part, options: FileOptions, query: FileQuery, budget: Budget
-) -> dict[str, Any]:
-    """The fields that a table gives, where it is the main file of an operation that does not take data."""
+) -> tuple[dict[str, Any], Reading | None]:
+    """Read a main file that is the table `name`, not the data. Return its fields and its reading."""
     found = _read_table(part, operation.fields[name], options, budget)
     if name == "coordinates":
-        return {name: _labelled(found, operation.fields[name])}
+        return {name: _labelled(found, operation.fields[name])}, found.data.reading
     data = found.data
     values: dict[str, Any] = {"points": data.points, "features": data.features}
     if name != "points" and not found.is_counts:  # The header names the mapped objects.
         table = _labelled(found, operation.fields[name])
         values = {name: replace(table, rows=range(len(table.rows)))}
-    return {name: value for name, value in (values | {"labels": data.labels}).items() if value is not None}
+    values["labels"] = data.labels
+    return {name: value for name, value in values.items() if value is not None}, data.reading
 
 
 def _read_map(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
@@ -112,8 +117,8 @@ def _read_map(stream: JsonStream, name: str, declared: DataField, limits: Limits
     return Labelled(found["coordinates"], labels) if labels else coordinates
 
 
-def _read_weights(part: Part, declared: DataField, budget: Budget) -> Any:
-    """A square or a column is read as it stands. Anything else must be a layout of distances."""
+def _read_weights(part: Part, declared: DataField, budget: Budget) -> tuple[Any, Reading | None]:
+    """Read weights as a square or a column if they are one, and else as any layout of distances."""
     try:
         found = _read_table(part, declared, FileOptions(), budget)
     except LimitError:
@@ -123,8 +128,9 @@ def _read_weights(part: Part, declared: DataField, budget: Budget) -> Any:
     else:
         table = _labelled(found, declared)
         if table.shape[1:] in ((), table.shape[:1]) and found.data.groups is None:
-            return table
-    return as_weights(_read_file(part, FileOptions(), budget).data, budget)
+            return table, found.data.reading
+    data = _read_file(part, FileOptions(), budget).data
+    return as_weights(data, budget), data.reading
 
 
 def _read_file(part: Part, options: FileOptions, budget: Budget) -> FileData:

@@ -1,6 +1,6 @@
 """From a request's files and query string to an operation's fields and options."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,11 +13,12 @@ from proximap_service.formats.errors import UnsupportedError, naming
 from proximap_service.formats.metadata.table import Metadata
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.reader import read_file
-from proximap_service.formats.result import with_implied
+from proximap_service.formats.result import Column, with_implied
 from proximap_service.requests.attachments import attachable, read_attachment, read_main_table, takes_data
 from proximap_service.requests.headers import FileQuery
 from proximap_service.requests.json.body import read_json
 from proximap_service.requests.parts import MULTIPART, Part
+from proximap_service.requests.skipped import about_file
 from proximap_service.requests.sniffing import is_json, is_json_object
 
 MAIN = "data"
@@ -36,6 +37,8 @@ class Body:
         metadata: Tables that become data fields once the objects' labels are known.
         group_variable: The variable that `group_column` names.
         undecided: For each option that the file cannot be read without, the refusal if it is not given.
+        columns: Those of the data's file, with their roles.
+        skipped: The numbers that were passed over in the other files.
     """
 
     values: dict[str, Any]
@@ -45,6 +48,8 @@ class Body:
     metadata: Mapping[str, Metadata] = field(default_factory=dict)
     group_variable: str | None = None
     undecided: Mapping[str, str] = field(default_factory=dict)
+    columns: Sequence[Column] = ()
+    skipped: Sequence[str] = ()
 
     def joined(self, query: dict[str, Any], declared: type[Declared]) -> dict[str, Any]:
         """All options: those of the query string, then the body's own, then those that it implies."""
@@ -78,13 +83,15 @@ def read_lone_body(operation: Operation[Any], body: Part, query: FileQuery, budg
 def read_body(operation: Operation[Any], parts: Mapping[str, Part], query: FileQuery, budget: Budget) -> Body:
     """The part `data` is the main file. Any other takes the place of the same field in it."""
     attached: dict[str, Any] = {}
+    skipped: list[str] = []
     for name in attachable(operation):
         if name in parts:
             with naming(name):
                 sheet = query.sheets.get(name)
-                attached[name] = read_attachment(
+                attached[name], reading = read_attachment(
                     operation, name, parts[name], FileOptions(sheet=sheet), budget
                 )
+            skipped += about_file(name, reading, has_options=False)
         elif name in query.sheets:
             raise InputError(f"`{name}_sheet` needs a workbook as `{name}`.", field=f"{name}_sheet")
     ids = {name: parts[name].file.read(JOB_ID_BYTES) for name in operation.reuse if name in parts}
@@ -92,7 +99,7 @@ def read_body(operation: Operation[Any], parts: Mapping[str, Part], query: FileQ
     body = _read_grouped(operation, parts.get(MAIN), attached, replace(query, jobs=jobs), budget)
     values = _with_jobs(body.values | attached, jobs)
     metadata = {name: values.pop(name) for name, value in attached.items() if isinstance(value, Metadata)}
-    return replace(body, values=values, metadata=metadata)
+    return replace(body, values=values, metadata=metadata, skipped=[*body.skipped, *skipped])
 
 
 def _with_jobs(values: dict[str, Any], jobs: dict[str, str]) -> dict[str, Any]:
@@ -156,20 +163,23 @@ def _read_main(
         options.refuse_all_but(("input",), "a request where the body is JSON")
         # Beside an attachment, an object is a result if a map is needed here, and else the rest of a request.
         if not takes_data(operation) and attached and (fields[unnamed].required or not is_json_object(file)):
-            return Body({unnamed: read_attachment(operation, unnamed, main, FileOptions(), budget)})
+            return Body({unnamed: read_attachment(operation, unnamed, main, FileOptions(), budget)[0]})
         given = read_json(file, operation, budget.limits, budget.reserve, options.input)
         return Body({name: given.pop(name) for name in fields if name in given}, given)
     if takes_data(operation) and not (lacks_a_table and ("from_job" in query.jobs or is_numpy(file))):
         found = read_file(file, options, budget.limits, main.charset, budget.reserve, budget.spool_dir)
         values = {name: value for name, value in vars(found.data).items() if value is not None}
         undecided = getattr(found, "undecided", {})
-        return Body(values, implied=found.implied, locate=found.locate, undecided=undecided)
+        return Body(
+            values, implied=found.implied, locate=found.locate, undecided=undecided, columns=found.columns
+        )
     if is_numpy(file):
         options.refuse_all_but(["input"] * (options.input == unnamed), "a NumPy file")
         return Body(read_arrays(file, fields, unnamed, budget.renewed()))
     if unnamed == "points":
         query = query.under(_options_of_map(attached, query))
-    return Body(read_main_table(operation, unnamed, main, options, query, budget))
+    values, reading = read_main_table(operation, unnamed, main, options, query, budget)
+    return Body(values, skipped=about_file(unnamed, reading))
 
 
 def _options_of_map(attached: dict[str, Any], query: FileQuery) -> Mapping[str, Any]:

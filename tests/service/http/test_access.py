@@ -38,12 +38,14 @@ def test_every_route_but_the_public_ones_needs_a_key(keyed):
 )
 def test_a_wrong_key_is_refused(keyed, header):
     problem(keyed.client.post("/v1/embeddings", json=BODY, headers={"Authorization": header}), 401)
+    problem(keyed.client.post("/v1/readings", json=BODY, headers={"Authorization": header}), 401)
 
 
 def test_a_job_belongs_to_the_owner_not_to_the_secret(keyed):
     reuse = {"from_job": keyed.client.post("/v1/jobs", json=BODY, headers=bearer("old-secret")).json()["id"]}
     assert keyed.client.post("/v1/embeddings", json=reuse, headers=bearer("new:secret")).status_code == 200
     problem(keyed.client.post("/v1/embeddings", json=reuse, headers=bearer("bobs-secret")), 404)
+    problem(keyed.client.post("/v1/readings", json=reuse, headers=bearer("bobs-secret")), 404)
 
 
 def test_with_keys_any_host_name_will_do(keyed):

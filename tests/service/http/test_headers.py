@@ -136,6 +136,7 @@ def test_cors_is_for_the_listed_origins_alone(client, start_server):
     problem(refusal, 401)
     assert refusal.headers["access-control-allow-origin"] == PAGE
     assert "Retry-After" in refusal.headers["access-control-expose-headers"]
+    assert "Proximap-Warnings" in refusal.headers["access-control-expose-headers"]
     for response in (preflight(keyed, "https://other.example"), preflight(client, PAGE)):
         problem(response, 403)
         assert "access-control-allow-origin" not in response.headers

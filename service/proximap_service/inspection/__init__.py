@@ -1,0 +1,1 @@
+"""A dry run: how a request was understood, without a solve."""
