@@ -41,12 +41,12 @@ NUMBERS_FIRST = (
 
 
 def takes_data(operation: Operation[Any]) -> bool:
-    """Whether the operation takes the data that a matrix file, a pair list or a table of features holds."""
+    """Tell whether the operation takes what a matrix file, a pair list or a table of features holds."""
     return "condensed" in operation.fields
 
 
 def attachable(operation: Operation[Any]) -> dict[str, DataField]:
-    """The fields that can come in files of their own: the tables that the main file does not stand for."""
+    """Return the fields that can come in files of their own: tables that the main file does not hold."""
     main = SOURCES if takes_data(operation) else operation.unnamed
     return {
         name: declared
@@ -100,7 +100,7 @@ def read_main_table(
 
 
 def _read_map(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
-    """The coordinates of a result, with its labels."""
+    """Read the coordinates and labels of a result in JSON, and pass over its other fields."""
     found: dict[str, Any] = {}
     for key in stream.keys():  # noqa: SIM118
         if key in ("coordinates", "labels"):
@@ -138,6 +138,7 @@ def _read_file(part: Part, options: FileOptions, budget: Budget) -> FileData:
 
 
 def _read_table(part: Part, declared: DataField, options: FileOptions, budget: Budget) -> FileData:
+    """Read a plain table of numbers. Refuse one whose first column could be labels or values."""
     # Features are read as for an embedding. In other tables, a first column named `label` or `x1` tells
     # whether there are row labels.
     is_unsettled = options.row_labels is None and declared.limit != "points"
@@ -157,6 +158,7 @@ def _read_table(part: Part, declared: DataField, options: FileOptions, budget: B
 
 
 def _labelled(found: FileData, declared: DataField) -> Labelled:
+    """Return a table with the keys of its rows and columns; one column is flat if the field allows it."""
     table: Any = found.data.points
     rows = _keys(found.data.labels, len(table))
     if declared.shape in ("vector", "vector_or_table") and table.shape[1] == 1:
@@ -165,10 +167,11 @@ def _labelled(found: FileData, declared: DataField) -> Labelled:
 
 
 def _may_start_with_labels(table: Floats) -> bool:
-    """Whether only the first column holds whole numbers, and no two the same."""
+    """Tell whether only the first column holds whole numbers, and no two the same."""
     is_whole = (np.isnan(table) | (table == np.round(table))).all(axis=0)
     return bool(is_whole[0] and not is_whole.all() and 2 < len(np.unique(table[:, 0])) == len(table))
 
 
 def _keys(labels: Any, count: int) -> Keys:
+    """Return the labels without the escapes of a map's CSV, or positions if there are none."""
     return range(count) if labels is None else list(map(label_of_cell, labels))

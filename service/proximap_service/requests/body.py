@@ -52,7 +52,10 @@ class Body:
     skipped: Sequence[str] = ()
 
     def joined(self, query: dict[str, Any], declared: type[Declared]) -> dict[str, Any]:
-        """All options: those of the query string, then the body's own, then those that it implies."""
+        """Merge the options of the query string, the body and the file's format, and refuse a contradiction.
+
+        The caller's options overrule the implied ones, except that both lists of `categorical` count.
+        """
         for name, value in query.items():
             # Generated clients fill the body with defaults, so those give way.
             if self.options.get(name, value) not in (value, getattr(declared, name), []):
@@ -66,11 +69,12 @@ class Body:
 
 
 def part_names(operation: Operation[Any]) -> list[str]:
+    """Return the names of the parts that a request for this operation may have."""
     return [MAIN, *attachable(operation), *operation.reuse]
 
 
 def read_lone_body(operation: Operation[Any], body: Part, query: FileQuery, budget: Budget) -> Body:
-    """An HTTP body that is one file. Most operations need several tables, or else a job."""
+    """Read an HTTP body that is one file. Refuse a lone table where several, or a job, are needed."""
     needs_more = not takes_data(operation) or any(declared.required for declared in operation.fields.values())
     if needs_more and not (query.jobs or is_json(body.file, body.media_type) or is_numpy(body.file)):
         names = ", ".join(f"`{name}`" for name in part_names(operation))
@@ -81,7 +85,7 @@ def read_lone_body(operation: Operation[Any], body: Part, query: FileQuery, budg
 
 
 def read_body(operation: Operation[Any], parts: Mapping[str, Part], query: FileQuery, budget: Budget) -> Body:
-    """The part `data` is the main file. Any other takes the place of the same field in it."""
+    """Read a request's files. `data` is the main one, and any other replaces the same field in it."""
     attached: dict[str, Any] = {}
     skipped: list[str] = []
     for name in attachable(operation):
@@ -103,6 +107,7 @@ def read_body(operation: Operation[Any], parts: Mapping[str, Part], query: FileQ
 
 
 def _with_jobs(values: dict[str, Any], jobs: dict[str, str]) -> dict[str, Any]:
+    """Add the query string's job ids to the fields, and refuse one that differs from the body's."""
     for name, job in jobs.items():
         if values.get(name, job) != job:
             raise InputError(f"`{name}` differs between the query string and the body. Keep one.", field=name)
@@ -112,7 +117,7 @@ def _with_jobs(values: dict[str, Any], jobs: dict[str, str]) -> dict[str, Any]:
 def _read_grouped(
     operation: Operation[Any], main: Part | None, attached: dict[str, Any], query: FileQuery, budget: Budget
 ) -> Body:
-    """`group_column` names a variable, or else a column of the main file."""
+    """Read the main file, taking `group_column` as a variable if one has that name, else as a column."""
 
     def read(group_column: str | None) -> Body:
         options = FileOptions.parse(query.options | {"group_column": group_column})
@@ -142,6 +147,7 @@ def _read_grouped(
 
 
 def _names_of(variables: Any) -> list[str]:
+    """Return the names of the variables, whether they came as a table or as JSON."""
     if isinstance(variables, Metadata):
         return list(filter(None, variables.header.cells))
     return [each.name for each in variables] if isinstance(variables, list) else []
@@ -155,7 +161,7 @@ def _read_main(
     query: FileQuery,
     budget: Budget,
 ) -> Body:
-    """The main file is a whole request, the data, or the table that the operation takes without a name."""
+    """Read the main file as a whole request, as the data, or as the operation's unnamed table."""
     fields, file = operation.fields, main.file
     lacks_a_table = any(fields[name].required and name not in attached for name in attachable(operation))
     unnamed = options.input if options.input in operation.unnamed else operation.unnamed[0]

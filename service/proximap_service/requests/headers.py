@@ -73,13 +73,13 @@ class FileQuery:
 
 
 def file_options_of(operation: Operation[Any]) -> list[type[Declared]]:
-    """The query options that describe a request's files."""
+    """Return the classes of the query options that describe this operation's files."""
     optional: dict[str, type[Declared]] = {**JOB_REFERENCES, **SHEETS}
     return [FileOptions, *(each for name, each in optional.items() if name in operation.fields)]
 
 
 def split_query(operation: Operation[Any], query: Query) -> tuple[dict[str, Any], FileQuery]:
-    """The operation's own options, and those about its files."""
+    """Split a query string into the operation's own options and those about its files."""
     options, main, *others = read_query(query, operation.options, *file_options_of(operation))
     FileOptions.parse(main | {"group_column": None})  # Whether that fits depends on the files.
     given = {name: value for each in others for name, value in each.items()}
@@ -91,7 +91,7 @@ def split_query(operation: Operation[Any], query: Query) -> tuple[dict[str, Any]
 def check_headers(
     operation: Operation[Any], content_type: str, query: Query
 ) -> tuple[dict[str, Any], FileQuery]:
-    """As `split_query`. This needs no body, so it can refuse before an upload."""
+    """Refuse a bad Content-Type or query string before the upload, and return the split query."""
     media_type = media_type_of(content_type)
     patterns = (JSON_TYPE.pattern, VAGUE_TYPE.pattern, *(each.media_types for each in INPUT_FORMATS))
     if media_type == MULTIPART:
@@ -105,10 +105,12 @@ def check_headers(
 
 
 def media_type_of(content_type: str) -> str:
+    """Return a Content-Type in lower case, without its parameters."""
     return content_type.partition(";")[0].strip().lower()
 
 
 def charset_of(content_type: str) -> str | None:
+    """Return the encoding that a Content-Type declares, where that can be believed."""
     # jQuery and others label any body as a form in UTF-8, without a look at it.
     if media_type_of(content_type) == "application/x-www-form-urlencoded":
         return None

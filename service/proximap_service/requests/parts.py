@@ -26,6 +26,7 @@ class Part:
 
 
 def boundary_of(content_type: str) -> str:
+    """Return the boundary that a multipart Content-Type names, and refuse one without."""
     if not (boundary := parse_options_header(content_type)[1].get("boundary")):
         raise UnreadableError(
             f"The Content-Type {MULTIPART} lacks its `boundary`. Let the client set that header."
@@ -37,9 +38,10 @@ def boundary_of(content_type: str) -> str:
 def parts_of(
     body: BinaryIO, content_type: str, names: Collection[str], budget: Budget
 ) -> Iterator[dict[str, Part]]:
-    """The parts, which must be among `names`. Once gzip is undone, they count as one body.
+    """Open each part as a plain file, and refuse one that is not among `names`.
 
-    A part's type is not believed, since clients guess it from the file's name.
+    Once gzip is undone, the parts count as one body. A part's type is not believed, since clients guess it
+    from the file's name.
     """
     with ExitStack() as files:
         parts, size = {}, 0
@@ -59,6 +61,7 @@ def parts_of(
 def _split(
     body: BinaryIO, content_type: str, names: Collection[str], budget: Budget, files: ExitStack
 ) -> dict[str, tuple[MultipartSegment, BinaryIO]]:
+    """Copy each part into a temporary file, which `files` closes."""
     found: dict[str, tuple[MultipartSegment, BinaryIO]] = {}
     try:
         with PushMultipartParser(boundary_of(content_type)) as parser:
@@ -75,6 +78,7 @@ def _split(
 
 
 def _checked_name(name: str, names: Collection[str], seen: Collection[str]) -> str:
+    """Return a part's name, unless it is unknown or was seen before."""
     if name not in names:
         raise InputError(
             f"Unknown part {quoted(name)}. This route takes {listed(list(names))}, and options in "

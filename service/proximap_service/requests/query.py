@@ -16,7 +16,7 @@ GAPS = ("", "null", "none")  # As clients write a null item of a list.
 
 
 def read_query(query: Query, *declarations: type[Declared]) -> list[dict[str, Any]]:
-    """The given options of each declaration."""
+    """Return the given options of each declaration, and refuse a name that none of them has."""
     kinds = [{declared.name: declared for declared in fields(each)} for each in declarations]
     texts: dict[str, list[str]] = {}
     for name, text in query:
@@ -27,6 +27,7 @@ def read_query(query: Query, *declarations: type[Declared]) -> list[dict[str, An
 
 
 def _value(declared: Field[Any], texts: list[str]) -> Any:
+    """Convert an option's texts to its type. A list may be repeated, or parted by commas."""
     kind = option_type(declared)
     if kind.is_list:
         items = texts[0].split(",") if len(texts) == 1 else texts
@@ -39,7 +40,7 @@ def _value(declared: Field[Any], texts: list[str]) -> Any:
 
 
 def _scalar(kind: type, text: str) -> Any:
-    """Text that does not convert stays text, and the option's own check then says what it wants."""
+    """Convert one text. If that fails it stays text, so that the option's own check says what it wants."""
     if kind is bool:
         return BOOLEANS.get(text.lower(), text)
     with suppress(ValueError):

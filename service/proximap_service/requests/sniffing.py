@@ -14,17 +14,18 @@ JSON_START = re.compile(r"""\s*(\{\s*(["'}]|\w+\s*:|$)|\[\s*([\[{]|null\s*,)|$)"
 
 
 def is_json(file: BinaryIO, media_type: str = "") -> bool:
-    """Whether it is a request or a field's value as JSON. A BIOM table is a file of data."""
+    """Tell whether a file is a request or a field's value as JSON. A BIOM table counts as neither."""
     if VAGUE_TYPE.fullmatch(media_type):
         return JSON_START.match(_head(file)) is not None and not is_json_biom(file)
     return JSON_TYPE.fullmatch(media_type) is not None and not is_json_biom(file)
 
 
 def is_json_object(file: BinaryIO) -> bool:
-    """For a file that is JSON."""
+    """Tell whether a file of JSON holds an object, as opposed to a list."""
     return _head(file).lstrip().startswith("{")
 
 
 def _head(file: BinaryIO) -> str:
+    """Return the start of a file as text, without moving its position."""
     head = peek(file, 1024)
     return head.decode(json.detect_encoding(head), "replace")

@@ -10,12 +10,13 @@ SEE_DOCS = "/docs lists those of this route."
 
 
 def unknown_name(kind: str, name: str, known: list[str]) -> InputError:
+    """Make the refusal of an unknown name, which suggests the nearest known one."""
     near = _nearest(name, known)
     return InputError(f"Unknown {kind} {quoted(name)}. {f'Did you mean `{near}`?' if near else SEE_DOCS}")
 
 
 def unknown_fields(names: list[str], known: list[str], data: list[str]) -> InputError:
-    """For a JSON body. `data` names those of its fields that could be sent alone."""
+    """Make one refusal for a JSON body's unknown names. `data` are its fields that could be sent alone."""
     listed = names[:MOST_LISTED]
     kind = "field or option" if len(names) == 1 else "fields or options"
     parts = [f"Unknown {kind} {', '.join(map(quoted, listed))}{' and more' if names != listed else ''}."]
@@ -32,4 +33,5 @@ def unknown_fields(names: list[str], known: list[str], data: list[str]) -> Input
 
 
 def _nearest(name: str, known: list[str]) -> str | None:
+    """Return the known name that this one probably misspells, if any."""
     return next(iter(get_close_matches(name[:60], known, 1, LIKENESS)), None)

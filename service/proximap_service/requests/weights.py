@@ -11,7 +11,10 @@ from proximap_service.formats.budget import Budget
 
 
 def as_weights(data: Data, budget: Budget) -> Any:
-    """With labels, a square that is matched by them. Without, they must be laid out as the data is."""
+    """Turn weights that were read as distances into a labelled square, to be matched by its labels.
+
+    Without labels they stay as they are, and must be laid out as the data is.
+    """
     table = data.condensed if data.distances is None else data.distances
     if data.labels is None:
         return table

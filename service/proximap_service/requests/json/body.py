@@ -32,9 +32,10 @@ TABLES_START = re.compile(rb"\[\s*\[\s*\[")
 def read_json(
     file: BinaryIO, operation: Operation[Any], limits: Limits, reserve: Reserve, holds: str = "distances"
 ) -> dict[str, Any]:
-    """The fields that are not null: data as arrays and lists of strings, options as they were sent.
+    """Read a JSON request, and return its fields that are not null.
 
-    `holds` is the field that a table from pandas stands for.
+    Data becomes arrays and lists of strings, and options stay as they were sent. `holds` is the field that a
+    table from pandas stands for.
     """
     stream = JsonStream(file, limits.label_length, reserve)
     if stream.next_byte() == b"[":
@@ -59,6 +60,7 @@ def read_json(
 
 
 def _read_fields(stream: JsonStream, operation: Operation[Any], limits: Limits, holds: str) -> dict[str, Any]:
+    """Read each member of the body by its declaration, and refuse all unknown names at once."""
     names = [*operation.fields, *(declared.name for declared in fields(operation.options))]
     given: dict[str, Any] = {}
     unknown: list[str] = []
@@ -105,7 +107,7 @@ def _read_vector(stream: JsonStream, name: str, declared: DataField, limits: Lim
 
 
 def _read_vector_or_table(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
-    """The limit is on a table's rows. A flat list may have an entry for each pair."""
+    """Read a flat list, a table or several tables. Only tables are held to the limit on rows."""
     if stream.next_byte() == b"[" and TABLES_START.match(stream.window()):
         return _read_tables(stream, name, declared, limits)
     if stream.next_byte() == b"[" and TABLE_START.match(stream.window()):
@@ -126,6 +128,7 @@ def _read_job_id(stream: JsonStream, name: str, _declared: DataField, _limits: L
 
 
 def _read_pairs(stream: JsonStream, name: str, declared: DataField, limits: Limits) -> Any:
+    """Read the lists `from`, `to` and `distance`. Edges without lengths get a length of 1."""
     are_edges = declared.shape == "edges"
     if not stream.opens(name, b"{", "an object with the lists `from`, `to` and `distance`"):
         return None

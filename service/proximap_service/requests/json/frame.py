@@ -19,7 +19,7 @@ NUMBERS_START = re.compile(rb"\[\s*[-\d]")
 
 
 def read_frame_field(stream: JsonStream, name: str, holds: str, limits: Limits) -> Any:
-    """The list ahead. `holds` is the field that the table stands for."""
+    """Read `data` as a table, or `index` or `columns` as keys. The table stands for the field `holds`."""
     if name == "data":
         points = holds != "distances"
         return read_table(
@@ -36,7 +36,7 @@ def read_frame_field(stream: JsonStream, name: str, holds: str, limits: Limits) 
 
 
 def with_frame(given: dict[str, Any], holds: str, *, are_new: bool) -> dict[str, Any]:
-    """The body's fields with the table as `holds`, matched as a DataFrame is in Python.
+    """Return the body's fields with the table as `holds`, matched as a DataFrame is in Python.
 
     With `are_new`, its rows are objects to project, and keep their labels until the map is known.
     """
@@ -66,6 +66,7 @@ def with_frame(given: dict[str, Any], holds: str, *, are_new: bool) -> dict[str,
 
 
 def _frame_of(given: dict[str, Any]) -> Labelled:
+    """Join `data`, `index` and `columns` into one table, and refuse sizes that differ."""
     columns, index, data = (given.get(name) for name in FRAME_FIELDS)
     if columns is None or data is None:
         raise InputError(

@@ -16,6 +16,8 @@ Reader = Callable[[str], Any]  # Of the value ahead, given its name.
 
 
 def read_result(stream: JsonStream, name: str, limits: Limits) -> dict[str, Any] | None:
+    """Read the fields of an embedding that a projection uses, and pass over the rest."""
+
     def listed(read: Reader) -> Reader:
         return lambda path: read(path) if stream.opens(path, b"[") else None
 
@@ -44,12 +46,14 @@ def read_result(stream: JsonStream, name: str, limits: Limits) -> dict[str, Any]
 
 
 def _is_given(stream: JsonStream, _name: str) -> bool:
+    """Pass over the value ahead, and tell whether it was a list."""
     is_list = stream.next_byte() == b"["
     stream.skip()
     return is_list
 
 
 def _read_object(stream: JsonStream, readers: dict[str, Reader], name: str) -> dict[str, Any] | None:
+    """Read each member of an object with the reader of its name. Return None for null."""
     if not stream.opens(name, b"{", "an object, as /v1/embeddings returned it"):
         return None
     found = {}

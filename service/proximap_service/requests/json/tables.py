@@ -16,7 +16,7 @@ MATRIX_START = re.compile(rb"\[\s*(null\s*,\s*)*+\[")  # Its first rows may be n
 
 
 def read_tables(stream: JsonStream, name: str, check_shape: Callable[[int, int], None]) -> Floats:
-    """A row may be null, for an object that a source lacks."""
+    """Read square matrices of one size. A row may be null, for an object that a source lacks."""
     stream.expect(b"[")
     values, count, size = bytearray(), 0, 0
     while not stream.take(b"]"):

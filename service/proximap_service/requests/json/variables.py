@@ -14,6 +14,7 @@ KEYS = ["name", "numbers", "categories"]
 
 
 def read_variables(stream: JsonStream, name: str, limits: Limits) -> list[Variable] | None:
+    """Read a list of variables. Return None for null or an empty list."""
     if not stream.opens(name, b"["):
         return None
     stream.expect(b"[")
@@ -29,6 +30,7 @@ def read_variables(stream: JsonStream, name: str, limits: Limits) -> list[Variab
 
 
 def _read_variable(stream: JsonStream, place: str, limits: Limits) -> Variable:
+    """Read one variable's name and values. `place` is what an error calls it."""
     parts: dict[str, Any] = {}
     for key in stream.keys():  # noqa: SIM118
         path = f"{place}.{key}"
