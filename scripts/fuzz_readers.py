@@ -28,7 +28,8 @@ from proximap_service.limits import Limits
 
 SAMPLES = Path(__file__).parent.parent / "tests" / "service" / "formats" / "samples"
 CASES = SAMPLES.with_name("cases")
-READERS = ("matrix", "phylip", "pairs", "points", "formats", "numpy")
+READERS = ("matrix", "phylip", "pairs", "points", "formats", "numpy", "graphs", "ordination", "stored")
+WITHOUT_OPTIONS = ("numpy", "graphs", "ordination")
 LIMITS = Limits(objects=200, points=2000, bytes=1 << 24)
 SLOW_SECONDS = 1
 PIECES = [
@@ -60,6 +61,10 @@ CHOICES = {
 def seeds(reader: str) -> list[bytes]:
     if reader == "formats":
         return [path.read_bytes() for path in sorted(CASES.iterdir())]
+    if reader in ("graphs", "ordination"):
+        return [path.read_bytes() for path in sorted(SAMPLES.with_name(reader).iterdir())]
+    if reader == "stored":
+        return stored_seeds()
     if reader != "numpy":
         numeric = [b",0,1,2\n0,0,5,6\n1,5,0,7\n2,6,7,0\n", b"1 2 5\n1 3 6\n2 3 7\n", b"2\n1 0 5\n2 5 0\n"]
         return [path.read_bytes() for path in sorted(SAMPLES.glob(f"{reader}_*"))] + numeric
@@ -70,6 +75,30 @@ def seeds(reader: str) -> list[bytes]:
     np.savez(files[2], distances=square, labels=names, weights=square)
     np.savez_compressed(files[3], points=square, groups=np.arange(3))
     np.savez(files[4], **{"from": names[:2], "to": names[1:], "distance": np.ones(2)})
+    return [file.getvalue() for file in files]
+
+
+def stored_seeds() -> list[bytes]:
+    """Return one table of many types as Parquet, and as Arrow's file and stream."""
+    import pandas as pd
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    frame = pd.DataFrame({"name": list("abcd"), "x": [1.5, 2, 4, 8]}, range(3, 7))
+    others = (
+        pd.period_range("2020", periods=4, freq="M"),
+        pd.interval_range(0, 4),
+        pd.to_timedelta(range(4)),
+    )
+    files = []
+    for other in others:
+        table = pa.Table.from_pandas(frame.assign(kind=other))
+        pq.write_table(table, file := io.BytesIO(), compression="none")
+        files.append(file)
+        for opener in (pa.ipc.new_file, pa.ipc.new_stream):
+            with opener(file := io.BytesIO(), table.schema) as writer:
+                writer.write_table(table)
+            files.append(file)
     return [file.getvalue() for file in files]
 
 
@@ -98,8 +127,8 @@ def mutated(body: bytes, others: list[bytes], rng: random.Random) -> bytes:
 
 
 def random_options(reader: str, rng: random.Random) -> FileOptions:
-    options = FileOptions(input="points" if reader == "points" else "distances")
-    for name in rng.sample(sorted(CHOICES), 0 if reader == "numpy" else rng.choice([0, 0, 1, 2])):
+    options = FileOptions(input="points" if reader in ("points", "stored") else "distances")
+    for name in rng.sample(sorted(CHOICES), 0 if reader in WITHOUT_OPTIONS else rng.choice([0, 0, 1, 2])):
         with contextlib.suppress(InputError):  # It does not go with the others.
             options = replace(options, **{name: rng.choice(CHOICES[name])})
     return options

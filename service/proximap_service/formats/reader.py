@@ -14,9 +14,11 @@ from proximap_service.formats.binary.npz import NPY, is_numpy, read_numpy
 from proximap_service.formats.binary.qiime import read_artifact
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.general import read_table
+from proximap_service.formats.graphs import GRAPH_TYPES, is_graph, read_graph
 from proximap_service.formats.named import read_announced
 from proximap_service.formats.opening import SIGNATURE_BYTES, open_table
 from proximap_service.formats.options import FileOptions
+from proximap_service.formats.ordination import ORDINATION, is_ordination, read_ordination
 from proximap_service.formats.preferences import as_for_points, as_preferences
 from proximap_service.formats.result import FileData
 from proximap_service.formats.sheets import read_sheets
@@ -99,6 +101,8 @@ INPUT_FORMATS = (
     InputFormat((ZIP,), r"application/(x-)?qza", read_artifact, lambda file: archive_kind(file) == "qza"),
     InputFormat((HDF5,), r"application/(x-)?hdf5?", read_hdf5_biom),
     InputFormat((b"",), r"application/(x-)?biom", read_json_biom, is_json_biom),
+    InputFormat((b"",), GRAPH_TYPES, read_graph, is_graph),
+    InputFormat(ORDINATION, r"text/x-ordination", read_ordination, is_ordination),
     InputFormat((b"",), TABLE_TYPES, _read_table),
 )
 

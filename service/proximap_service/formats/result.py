@@ -45,6 +45,8 @@ class FileData:
     encoding: str | None = None
     skipped_lines: list[int] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)  # Empty for a format that has none.
+    # For each option that the file leaves open: the refusal, should the caller leave it out too.
+    undecided: Mapping[str, str] = field(default_factory=dict)
 
     def locate(self, error: InputError) -> InputError:
         """An error that the core raised about this data, with the line and column of its cell added."""

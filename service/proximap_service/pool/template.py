@@ -25,6 +25,7 @@ LAZY_MODULES = [
     "matplotlib.backends.backend_pdf",
     "matplotlib.backends.backend_svg",
     "matplotlib.style",
+    "networkx",
     "proximap_service.plots.diagnostics",
     "proximap_service.plots.map",
     "python_calamine",

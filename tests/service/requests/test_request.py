@@ -54,7 +54,7 @@ def test_a_telling_type_is_believed(client):
     problem(send(client, FORMATS["npy"], "application/json"), 400)
 
 
-@pytest.mark.parametrize("media_type", ["multipart/mixed; boundary=x", "application/xml", "image/png"])
+@pytest.mark.parametrize("media_type", ["multipart/mixed; boundary=x", "application/pdf", "image/png"])
 def test_other_types_are_unsupported(client, media_type):
     assert "--data-binary" in problem(send(client, CSV, media_type), 415)["detail"]
 

@@ -46,11 +46,13 @@ class _JsonTable(msgspec.Struct):
 
 
 def is_json_biom(file: BinaryIO) -> bool:
+    """Tell whether the file is a JSON object with a key that only BIOM has."""
     head = peek(file, 1024).removeprefix(BOM_UTF8)
     return head.lstrip().startswith(b"{") and JSON_KEY.search(head) is not None
 
 
 def read_json_biom(file: BinaryIO, options: FileOptions, budget: Budget, _charset: str | None) -> FileData:
+    """Read a sparse or dense BIOM 1 table as the samples' counts."""
     _check_options(options)
     budget.reserve(2 * file.seek(0, io.SEEK_END))
     file.seek(0)
@@ -78,6 +80,7 @@ def read_json_biom(file: BinaryIO, options: FileOptions, budget: Budget, _charse
 
 
 def read_hdf5_biom(file: BinaryIO, options: FileOptions, budget: Budget, _charset: str | None) -> FileData:
+    """Read a BIOM 2 table as the samples' counts."""
     import h5py
 
     _check_options(options)
@@ -104,11 +107,12 @@ def read_hdf5_biom(file: BinaryIO, options: FileOptions, budget: Budget, _charse
 
 
 def _check_options(options: FileOptions) -> None:
+    """Refuse the options that mean nothing for BIOM."""
     options.refuse_all_but(("input", "objects_in"), "a BIOM table")
 
 
 def _check_shape(samples: int, features: int, options: FileOptions, budget: Budget) -> None:
-    """A sparse table counts as the dense one that it becomes."""
+    """Refuse a table that is empty, or over a limit as the dense one that it becomes."""
     if not samples or not features:
         raise InputError(
             f"The BIOM table is empty: it has {samples:,} samples and {features:,} observations."
@@ -118,7 +122,7 @@ def _check_shape(samples: int, features: int, options: FileOptions, budget: Budg
 
 
 def _dataset(root: Any, path: str, budget: Budget) -> Any:
-    """A list that lies wholly inside the file."""
+    """Return the flat dataset at `path`, if it lies wholly inside the file and needs no plugin."""
     import h5py
 
     node = root
@@ -146,6 +150,7 @@ def _dataset(root: Any, path: str, budget: Budget) -> Any:
 
 
 def _ids(dataset: Any, budget: Budget) -> list[str]:
+    """Read a dataset of ids in blocks, within the limits on labels."""
     ids: list[str] = []
     texts = dataset.asstr("utf-8")
     while len(ids) < len(dataset):
@@ -156,6 +161,7 @@ def _ids(dataset: Any, budget: Budget) -> list[str]:
 
 
 def _numbers(dataset: Any, most: int, budget: Budget) -> Any:
+    """Read a dataset of at most `most` numbers."""
     if dataset.dtype.kind not in "iuf" or dataset.size > most:
         raise _damaged(f"`{dataset.name[1:]}` does not fit the table")
     budget.reserve(16 * dataset.size)
@@ -163,6 +169,7 @@ def _numbers(dataset: Any, most: int, budget: Budget) -> Any:
 
 
 def _dense(rows: Any, columns: Any, values: Any, shape: tuple[int, int]) -> Floats:
+    """Build a dense table from entries. Those of one cell are added up."""
     for places, count in zip((rows, columns), shape, strict=True):
         if not ((places >= 0) & (places < count) & (places == np.floor(places))).all():
             raise _damaged("an entry lies outside the table")
@@ -171,7 +178,7 @@ def _dense(rows: Any, columns: Any, values: Any, shape: tuple[int, int]) -> Floa
 
 
 def _table(counts: Floats, samples: list[str], features: list[str], options: FileOptions) -> FileData:
-    """`counts` has a row for each sample. In the file they are columns, so `objects_in=rows` turns it."""
+    """Return counts, a row for each sample, as points. `objects_in=rows` maps the observations instead."""
     if options.objects_in == "rows":
         counts, samples, features = counts.T, features, samples
     data = Data(points=np.ascontiguousarray(counts), labels=samples)
@@ -179,4 +186,5 @@ def _table(counts: Floats, samples: list[str], features: list[str], options: Fil
 
 
 def _damaged(fault: str) -> UnreadableError:
+    """Return the refusal of a table that breaks the format."""
     return UnreadableError(f"The BIOM table is damaged: {fault}.")

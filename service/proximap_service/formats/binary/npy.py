@@ -60,13 +60,15 @@ class StoredArray:
 
     @property
     def is_text(self) -> bool:
+        """Whether the array holds strings."""
         return self._dtype.kind in "US"
 
     def transpose(self) -> None:
+        """Swap the axes, before any value is read."""
         self.shape, self._fortran = self.shape[::-1], not self._fortran
 
     def numbers(self, *, narrow: bool = False) -> Any:
-        """As float64. With `narrow`, floats of up to four bytes become float32.
+        """Read the values as float64. With `narrow`, floats of up to four bytes become float32.
 
         A file of plain floats is mapped instead, in its own precision. A write to the array changes no file.
         """
@@ -91,6 +93,7 @@ class StoredArray:
         return values
 
     def labels(self) -> list[str]:
+        """Read a flat array of strings or whole numbers as labels, within the limits."""
         if self._dtype.kind not in "USiu" or len(self.shape) != 1:
             raise InputError(f"Expected a list of strings or whole numbers in {self._name}.")
         limit = self._budget.limits.label_length
@@ -105,11 +108,13 @@ class StoredArray:
         return labels
 
     def _can_be_mapped(self) -> bool:
+        """Tell whether the values lie in a real file as aligned floats in C order."""
         is_plain = self._dtype in (np.float32, np.float64) and not self._fortran
         is_file = isinstance(getattr(self._stream, "raw", None), io.FileIO)
         return is_plain and is_file and self._stream.tell() % self._dtype.itemsize == 0
 
     def _strings(self, block: NDArray[Any]) -> list[str]:
+        """Convert a block to strings, and refuse what is not Unicode."""
         try:
             if self._dtype.kind == "U":  # numpy does not check that these are characters.
                 block.tobytes().decode("utf-32-be" if self._dtype.str[0] == ">" else "utf-32-le")
@@ -118,6 +123,7 @@ class StoredArray:
             raise UnreadableError(f"The labels in {self._name} are not Unicode text.") from None
 
     def _read(self, count: int) -> NDArray[Any]:
+        """Read the next `count` values in their stored type."""
         self._budget.take(0)
         block = self._stream.read(count * self._dtype.itemsize)
         if len(block) < count * self._dtype.itemsize:

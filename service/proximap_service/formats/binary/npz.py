@@ -31,10 +31,12 @@ ANY_NAME = "NAME"  # Each variable is an array of its own, such as `variables.pH
 
 
 def is_numpy(file: IO[bytes]) -> bool:
+    """Tell whether the file is an .npy, or an archive of no other known kind."""
     return peek(file, len(NPY)) == NPY or archive_kind(file) == "npz"
 
 
 def read_numpy(file: IO[bytes], options: FileOptions, budget: Budget, _charset: str | None) -> FileData:
+    """Read an .npy or .npz as data. An array without a name is what `input` and its axes say."""
     options.refuse_all_but(("input", "objects_in"), "a NumPy file")
     kind = "npy" if peek(file, len(NPY)) == NPY else "npz"
     with _opened(file, _array_names(DATA_FIELDS), budget) as arrays:
@@ -59,13 +61,14 @@ def read_numpy(file: IO[bytes], options: FileOptions, budget: Budget, _charset: 
 def read_arrays(
     file: IO[bytes], fields: Mapping[str, DataField], unnamed: str, budget: Budget
 ) -> dict[str, Any]:
-    """The values of those `fields` that an .npz holds. An array without a name is the field `unnamed`."""
+    """Read those `fields` that a NumPy file holds. An array without a name is the field `unnamed`."""
     with _opened(file, _array_names(fields), budget) as arrays:
         _name_unnamed(arrays, unnamed)
         return _values(arrays, fields, budget)
 
 
 def _array_names(fields: Mapping[str, DataField]) -> list[str]:
+    """List the names that arrays may have, for these fields."""
     names: list[str] = []
     for name, declared in fields.items():
         if declared.shape in PAIR_SHAPES:
@@ -78,17 +81,19 @@ def _array_names(fields: Mapping[str, DataField]) -> list[str]:
 
 
 def _pair_arrays(name: str) -> list[str]:
-    """The three arrays of `pairs` are named `from`, `to` and `distance`."""
+    """Name the three arrays of a field of pairs. Those of `pairs` itself have no prefix."""
     return [column if name == "pairs" else f"{name}.{column}" for column in COLUMNS]
 
 
 def _name_unnamed(arrays: dict[str, StoredArray], name: str) -> None:
+    """Give `name` to the array without one, unless another array has it."""
     if (unnamed := arrays.pop(UNNAMED, None)) and arrays.setdefault(name, unnamed) is not unnamed:
         raise InputError(f"Beside `{name}`, the .npz has an array without a name. Name or remove it.")
 
 
 @contextmanager
 def _opened(file: IO[bytes], names: Sequence[str], budget: Budget) -> Iterator[dict[str, StoredArray]]:
+    """Open the arrays of an .npy or .npz by name, reading only their headers."""
     size = file.seek(0, io.SEEK_END)
     if peek(file, len(NPY)) == NPY:
         yield {UNNAMED: StoredArray(file, size, "the .npy file", budget)}
@@ -103,7 +108,14 @@ def _opened(file: IO[bytes], names: Sequence[str], budget: Budget) -> Iterator[d
 
 
 def _entries(archive: zipfile.ZipFile, known: Sequence[str]) -> dict[str, zipfile.ZipInfo]:
+    """Return an archive's members by array name. Refuse other kinds of archive, and unknown names."""
     names = archive.namelist()
+    if "mimetype" in names and "content.xml" in names:
+        raise UnsupportedError("This is an OpenDocument file, such as .ods. Save the sheet as .xlsx.")
+    if "xl/workbook.bin" in names:
+        raise UnsupportedError("This is a binary Excel workbook, .xlsb. Save it as .xlsx.")
+    if "Index/Document.iwa" in names:
+        raise UnsupportedError("This is a document of Apple's Numbers or Pages. Export the table as .xlsx.")
     if "[Content_Types].xml" in names or "mimetype" in names:
         raise UnsupportedError("This Office file is not an .xlsx workbook. Save the sheet as one, or as CSV.")
     if not all(name.endswith(".npy") for name in names):
@@ -118,6 +130,7 @@ def _entries(archive: zipfile.ZipFile, known: Sequence[str]) -> dict[str, zipfil
 def _values(
     arrays: dict[str, StoredArray], fields: Mapping[str, DataField], budget: Budget
 ) -> dict[str, Any]:
+    """Read the arrays as the values of their fields, once all sizes are within the limits."""
     whole = {name: array for name, array in arrays.items() if name in fields}
     for name, array in whole.items():  # All sizes are checked before any array is read.
         if fields[name].shape == "vector_or_table":
@@ -143,6 +156,7 @@ def _values(
 
 
 def _variables(arrays: dict[str, StoredArray], field: str, budget: Budget) -> list[Variable]:
+    """Read each array named `field.NAME` as a variable: categories if it is text, else numbers."""
     variables = []
     for key, array in arrays.items():
         if (name := key.removeprefix(f"{field}.")) != key:
@@ -158,6 +172,7 @@ def _variables(arrays: dict[str, StoredArray], field: str, budget: Budget) -> li
 def _pairs(
     arrays: dict[str, StoredArray], field: str, labels: list[str] | None, budget: Budget
 ) -> tuple[Pairs, list[str]]:
+    """Read a field's pairs by index, and the labels that they index. Edges may lack lengths."""
     names, are_edges = _pair_arrays(field), field == "edges"
     needed = names[:2] if are_edges and names[2] not in arrays else names
     if not arrays.keys() >= set(needed) or len({arrays[name].shape for name in needed}) > 1:

@@ -22,7 +22,7 @@ ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeErr
 
 
 def archive_kind(file: IO[bytes]) -> Literal["xlsx", "qza", "npz"] | None:
-    """None if the file is no archive. One of no other kind counts as an .npz, whose reader refuses it."""
+    """Tell the kind of a ZIP archive, or None for any other file. An unknown one counts as an .npz."""
     if peek(file, len(ZIP)) != ZIP:
         return None
     with opened_archive(file, "ZIP archive") as archive:
@@ -33,7 +33,7 @@ def archive_kind(file: IO[bytes]) -> Literal["xlsx", "qza", "npz"] | None:
 
 @contextmanager
 def opened_archive(file: IO[bytes], name: str) -> Iterator[zipfile.ZipFile]:
-    """`name` is what a message calls the file. No member yields more bytes than it states."""
+    """Open an archive whose members yield no more bytes than they state. Messages call it `name`."""
     guarded = _GuardedFile(file)
     try:
         with zipfile.ZipFile(cast(IO[bytes], guarded)) as archive:
@@ -64,11 +64,13 @@ class _GuardedFile:
         self.listing = True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        """Move within the file. A place outside it means a damaged archive."""
         if whence == io.SEEK_SET and not 0 <= offset <= self.size:
             raise zipfile.BadZipFile
         return self._file.seek(offset, whence)
 
     def read(self, size: int = -1) -> bytes:
+        """Read bytes, but refuse a list of members that is too long."""
         if self.listing and size > DIRECTORY_BYTES:
             raise UnsupportedError("This ZIP archive lists far too many files to be an .npz, .xlsx or .qza.")
         return self._file.read(size)

@@ -1,48 +1,68 @@
 """Parquet files, and Arrow's files (Feather 2) and streams, read by pyarrow."""
 
 import io
+import re
 import struct
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from proximap.arrays import Integers, Reals
+from proximap.arrays import Reals
 from proximap.errors import InputError, LimitError, quoted
-from proximap_service.formats.budget import STRING_BYTES, Budget
+from proximap.inputs.containers import objects_of
+from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.sources.arrow_arrays import as_numpy, copy_rows
-from proximap_service.formats.sources.arrow_sizes import FILE_MAGIC, unpacked_sizes
+from proximap_service.formats.sources.arrow_sizes import FILE_MAGIC, stated_size
+from proximap_service.formats.sources.arrow_texts import (
+    INTERVAL,
+    PARQUET_INTERVAL,
+    PERIOD,
+    text_column,
+    unwrapped,
+)
 from proximap_service.formats.sources.column import TextColumn
 from proximap_service.formats.sources.lines import LINE_CELLS
 from proximap_service.formats.sources.stored import StoredTable
 
 PARQUET = b"PAR1\x15"
 ARROW = (FILE_MAGIC + b"\0", b"\xff\xff\xff\xff")  # A file, and a stream.
-SAMPLE_ROWS = 1024
+MARGIN_ROWS = 64  # Rows that may be no objects, such as totals.
+WIDEST_LIST = 30  # A table with more columns is a list of pairs only if an option names them.
+FEATURE_ROWS = re.compile(r"#OTU[ _]?ID", re.IGNORECASE)  # The name above features whose samples are columns.
+LONG_CHUNK = 1 << 17
+INDEX_BYTES = 4  # The most that a value takes in a chunk that only refers to its dictionary.
 UNNAMED_INDEX = "__index_level_"
 
 
 def open_parquet(file: BinaryIO, options: FileOptions, budget: Budget) -> StoredTable:
+    """Read a Parquet file as columns of numbers and of text."""
     return _open("parquet", _load_parquet, file, options, budget)
 
 
 def open_arrow(file: BinaryIO, options: FileOptions, budget: Budget) -> StoredTable:
+    """Read an Arrow file or stream as columns of numbers and of text."""
     return _open("arrow", _load_arrow, file, options, budget)
 
 
 def _open(
-    kind: str, load: Callable[[bytes, Budget], Any], file: BinaryIO, options: FileOptions, budget: Budget
+    kind: str,
+    load: Callable[[bytes, FileOptions, Budget], Any],
+    file: BinaryIO,
+    options: FileOptions,
+    budget: Budget,
 ) -> StoredTable:
+    """Load a table with `load` and convert it. Any failure of pyarrow's is a refusal that names `kind`."""
     import pyarrow as pa
 
     options.refuse(("encoding", "delimiter", "decimal", "skip_lines", "sheet"), "Parquet or Arrow")
     budget.reserve(file.seek(0, io.SEEK_END))
     file.seek(0)
     try:
-        table = _stored(load(file.read(), budget), options, budget)
+        table = _stored(load(file.read(), options, budget), options, budget)
     except InputError:
         raise
     except (
@@ -60,12 +80,14 @@ def _open(
     return table
 
 
-def _load_parquet(content: bytes, budget: Budget) -> Any:
+def _load_parquet(content: bytes, options: FileOptions, budget: Budget) -> Any:
+    """Load a Parquet file as an Arrow table, once the sizes in its footer are within the limits."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     metadata = pq.read_metadata(pa.BufferReader(content))
     _check_shape(metadata.num_rows, metadata.num_columns, budget)
+    _check_rows(metadata.num_rows, metadata.schema.to_arrow_schema(), options, budget)
     groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
     budget.hold(
         max(8 * metadata.num_rows * metadata.num_columns, sum(each.total_byte_size for each in groups))
@@ -82,14 +104,55 @@ def _load_parquet(content: bytes, budget: Budget) -> Any:
     shared = [
         index
         for index, used in encodings.items()
-        if any("DICTIONARY" in name for name in used) and not any("DELTA" in name for name in used)
+        if any("DICTIONARY" in name for name in used)
+        and not any("DELTA" in name for name in used)
+        and not _is_better_plain(content, metadata, index, budget)
     ]
     parquet = pq.ParquetFile(pa.BufferReader(content), metadata=metadata, read_dictionary=shared)
-    return parquet.read(use_threads=False)
+    return _with_intervals_marked(parquet.read(use_threads=False), metadata.schema)
+
+
+def _is_better_plain(content: bytes, metadata: Any, index: int, budget: Budget) -> bool:
+    """Tell whether a column's strings mostly differ, as labels do, and are short enough to copy for each row.
+
+    A writer gives up its dictionary for such a column, and to build one again takes most of the reading.
+    """
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+
+    column = metadata.schema.column(index)
+    chunks = [metadata.row_group(group).column(index) for group in range(metadata.num_row_groups)]
+    size, rows = sum(chunk.total_uncompressed_size for chunk in chunks), metadata.num_rows
+    if column.path != column.name or rows < LONG_CHUNK * len(chunks) or size <= INDEX_BYTES * rows:
+        return False
+    parquet = pq.ParquetFile(pa.BufferReader(content), metadata=metadata, read_dictionary=[index])
+    copied = 0
+    for group, chunk in enumerate(chunks):  # The first row of a group comes with its whole dictionary.
+        for batch in islice(parquet.iter_batches(1, [group], [column.path], use_threads=False), 1):
+            if batch.num_columns != 1 or not pa.types.is_dictionary(batch[0].type):
+                return False
+            copied += chunk.num_values * (pc.max(pc.binary_length(batch[0].dictionary)).as_py() or 0)
+    if copied > min(4 * size, budget.limits.bytes):
+        return False
+    budget.reserve(copied)
+    return True
+
+
+def _with_intervals_marked(table: Any, schema: Any) -> Any:
+    """Name the type of Parquet's intervals, which pyarrow gives as mere bytes, as an extension's is named."""
+    import pyarrow as pa
+
+    if pa.binary(12) not in table.schema.types:
+        return table
+    names = {column.path for column in schema if column.converted_type == "INTERVAL"}
+    mark = {"ARROW:extension:name": PARQUET_INTERVAL}
+    fields = [field.with_metadata(mark) if field.name in names else field for field in table.schema]
+    return pa.Table.from_arrays(table.columns, schema=pa.schema(fields, table.schema.metadata))
 
 
 def _texts_and_lists(content: bytes, metadata: Any) -> dict[int, Any]:
-    """The columns whose size the table's shape does not tell, by index. Their chunks are safe to look at.
+    """Return the columns whose size the shape does not tell, by index. Their chunks are safe to look at.
 
     On a damaged description of a chunk, `RowGroupMetaData.column` aborts the process. A reader that buffers
     ahead parses those of all row groups for its first row, and raises an error instead.
@@ -109,18 +172,51 @@ def _texts_and_lists(content: bytes, metadata: Any) -> dict[int, Any]:
     return columns
 
 
-def _load_arrow(content: bytes, budget: Budget) -> Any:
+def _load_arrow(content: bytes, options: FileOptions, budget: Budget) -> Any:
+    """Load a file or stream as an Arrow table, once the sizes that it states are within the limits."""
     import pyarrow as pa
 
-    budget.hold(sum(unpacked_sizes(content)))
-    reader = pa.ipc.open_file if content.startswith(FILE_MAGIC) else pa.ipc.open_stream
-    table = reader(content, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
-    _check_shape(table.num_rows, table.num_columns, budget)
+    rows, size = stated_size(content)
+    budget.check(size)
+    opener = pa.ipc.open_file if content.startswith(FILE_MAGIC) else pa.ipc.open_stream
+    reader = opener(content, options=pa.ipc.IpcReadOptions(use_threads=False))
+    _check_shape(rows, len(reader.schema), budget)
+    _check_rows(rows, reader.schema, options, budget)
+    budget.reserve(size)
+    table = reader.read_all()
     table.validate(full=True)  # The reader trusts a file's offsets and indices.
     return table
 
 
+def _check_rows(rows: int, schema: Any, options: FileOptions, budget: Budget) -> None:
+    """Refuse a table whose rows, by the options and its columns, must stand for too many objects.
+
+    The rows of a list of pairs or edges, of a long table, and of features by samples are not objects.
+    """
+    import pyarrow as pa
+
+    limits, fewest = budget.limits, rows - MARGIN_ROWS
+    if options.input == "points":
+        is_turned = options.objects_in == "columns" or any(map(FEATURE_ROWS.match, schema.names))
+        if is_turned or getattr(options, "long", None) or fewest <= limits.points:
+            return
+        try:
+            limits.check_objects(rows, points=True)
+        except LimitError as error:
+            keys = sum(not (pa.types.is_floating(kind) or pa.types.is_nested(kind)) for kind in schema.types)
+            hint = " If a row is one cell of a long table, name its columns with `long`."
+            raise LimitError(f"{error}{hint * (keys >= 2 and len(schema) >= 3)}") from None
+    elif options.input == "distances" and options.layout != "pairs" and not options.names_columns:
+        if fewest <= max(limits.points, limits.objects):  # As metadata, it may have a row for each point.
+            return
+        if len(schema) == 1 and not pa.types.is_nested(schema.types[0]):
+            limits.check_objects(objects_of(fewest))
+        elif len(schema) > WIDEST_LIST or options.layout == "matrix":
+            limits.check_objects(rows)
+
+
 def _check_shape(rows: int, columns: int, budget: Budget) -> None:
+    """Refuse a table that is empty, too wide, or over the limit at 8 bytes a cell."""
     if not rows or not columns:
         raise UnreadableError("The table is empty.")
     if columns > LINE_CELLS:
@@ -129,26 +225,36 @@ def _check_shape(rows: int, columns: int, budget: Budget) -> None:
 
 
 def _stored(table: Any, options: FileOptions, budget: Budget) -> StoredTable:
+    """Sort the columns into numbers and text. A column of vectors becomes one column per element."""
     import pyarrow as pa
 
     names: list[str] = []
     numbers: list[Any] = []  # Arrow's columns of floats, and an array for each column of vectors.
     texts: dict[int, TextColumn] = {}
     rows = table.num_rows
-    for name, column, is_label in _columns(table):
-        kind = column.type
-        is_flag = pa.types.is_boolean(kind) and options.input == "points"
-        if pa.types.is_nested(kind) and name in options.ignore_columns:
-            texts[len(names)] = TextColumn([""], np.zeros(rows, np.int64))
-        elif pa.types.is_nested(kind):
+    ignored = {name.strip().casefold() for name in options.ignore_columns}
+    for name, field, stored, is_label in _columns(table):
+        column, extension = unwrapped(field, stored)
+        kind, is_time = column.type, extension[0] in (PERIOD, INTERVAL)
+        is_number = _is_number(kind) or (pa.types.is_boolean(kind) and options.input == "points")
+        is_ignored = not ignored.isdisjoint((name.strip().casefold(), str(len(names) + 1)))
+        if pa.types.is_nested(kind) and not is_time and not is_ignored:
             vectors = _vectors(name, column, budget)
             numbers.append(vectors)
             names += (f"{name}[{place}]" for place in range(vectors.shape[1]))
             continue
-        elif not is_label and (is_flag or _is_number(kind)) and (found := _floats(column)) is not None:
+        if is_number and not (is_label or is_time) and (found := _floats(column)) is not None:
             numbers.append(found)
         else:
-            texts[len(names)] = _texts(name, column, budget)
+            try:
+                texts[len(names)] = text_column(column, extension, budget)
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+                if not is_ignored:
+                    raise InputError(
+                        f"The column {quoted(name)} holds neither numbers nor text. Name it in "
+                        "`ignore_columns`."
+                    ) from None
+                texts[len(names)] = TextColumn([""], np.zeros(rows, np.int64))
         names.append(name)
     _check_shape(rows, len(names), budget)
     budget.reserve(8 * rows * len(names))
@@ -163,6 +269,7 @@ def _stored(table: Any, options: FileOptions, budget: Budget) -> StoredTable:
 
 
 def _fill(values: Reals, parts: list[Any]) -> None:
+    """Copy Arrow's columns and arrays of vectors, in their order, into the columns of `values`."""
     start = 0
     for are_vectors, (*run,) in groupby(parts, lambda part: isinstance(part, np.ndarray)):
         stop = start + (sum(part.shape[1] for part in run) if are_vectors else len(run))
@@ -173,11 +280,13 @@ def _fill(values: Reals, parts: list[Any]) -> None:
         start = stop
 
 
-def _columns(table: Any) -> Iterator[tuple[str, Any, bool]]:
-    """Each one's name and values, and whether they are names. pandas' index comes first."""
+def _columns(table: Any) -> Iterator[tuple[str, Any, Any, bool]]:
+    """Yield each column's name, field and values, and whether they are names even if they are numbers.
+
+    pandas' index comes first. One without a name is a column without a name, as `to_csv` writes it.
+    """
     import pyarrow as pa
 
-    columns = list(zip(table.column_names, table.columns, strict=True))
     described = dict(table.schema.pandas_metadata or {})
     index = described.get("index_columns", [])
     classes = {
@@ -187,21 +296,26 @@ def _columns(table: Any) -> Iterator[tuple[str, Any, bool]]:
         if isinstance(level, dict):  # A range is described, and not stored.
             labels = range(level["start"], level["stop"], level["step"])
             if len(labels) == table.num_rows and (level["name"] or labels != range(len(labels))):
-                yield str(level["name"] or ""), pa.chunked_array([labels]), True
+                buffer = pa.py_buffer(np.arange(labels.start, labels.stop, labels.step, dtype=np.int64))
+                values = pa.chunked_array([pa.Array.from_buffers(pa.int64(), len(labels), [None, buffer])])
+                yield str(level["name"] or ""), pa.field("", pa.int64()), values, bool(level["name"])
         elif level in table.column_names:
             is_named = not level.startswith(UNNAMED_INDEX)
-            yield level if is_named else "", table[level], is_named
-    yield from ((name, column, name in classes) for name, column in columns if name not in index)
+            yield level if is_named else "", table.field(level), table[level], is_named
+    for field, column in zip(table.schema, table.columns, strict=True):
+        if field.name not in index:
+            yield field.name, field, column, field.name in classes
 
 
 def _is_number(kind: Any) -> bool:
+    """Tell whether an Arrow type holds numbers, or nothing at all."""
     from pyarrow import types
 
     return any(test(kind) for test in (types.is_floating, types.is_integer, types.is_decimal, types.is_null))
 
 
 def _floats(column: Any) -> Any:
-    """None for whole numbers that a float would round, as long ids are."""
+    """Return a column as floats, or None for whole numbers that a float would round, such as long ids."""
     import pyarrow as pa
 
     try:
@@ -211,7 +325,7 @@ def _floats(column: Any) -> Any:
 
 
 def _vectors(name: str, column: Any, budget: Budget) -> Reals:
-    """A column of lists of numbers, such as embeddings, as one column for each of their places."""
+    """Return a column of equally long lists of numbers, such as embeddings, as an array of rows."""
     import pyarrow.compute as pc
 
     if _is_number(getattr(column.type, "value_type", column.type)) and not column.null_count:
@@ -221,37 +335,6 @@ def _vectors(name: str, column: Any, budget: Budget) -> Reals:
             dtype = np.float32 if values.type.bit_width == 32 else np.float64
             return np.asarray(as_numpy(values.chunks, dtype, np.nan)).reshape(len(column), longest)
     raise InputError(
-        f"The column {quoted(name)} holds neither numbers, text, nor lists of numbers of one length. Remove "
-        "it, or name it in `ignore_columns`."
+        f"The column {quoted(name)} holds neither numbers, text, nor lists of numbers of one length. Name "
+        "it in `ignore_columns`."
     )
-
-
-def _texts(name: str, column: Any, budget: Budget) -> TextColumn:
-    """Null becomes an empty cell. Text that recurs is one string, which its rows share."""
-    import pyarrow as pa
-
-    if column.type in (pa.string(), pa.large_string()) and len(column[:SAMPLE_ROWS].unique()) < SAMPLE_ROWS:
-        column = column.dictionary_encode()
-    if not pa.types.is_dictionary(column.type):
-        return TextColumn(_strings(name, column, budget), np.arange(len(column)))
-    words = [""]
-    codes: list[Integers] = []
-    dictionary, start = None, 0
-    for chunk in column.chunks:
-        if dictionary is None or not chunk.dictionary.equals(dictionary):  # Batches may share one.
-            dictionary, start = chunk.dictionary, len(words)
-            words += _strings(name, dictionary, budget)
-        codes.append(start + as_numpy([chunk.indices.cast(pa.int64())], np.int64, -start))
-    found = TextColumn(words, np.concatenate(codes))
-    budget.check(int(np.fromiter(map(len, words), np.int64)[found.codes].sum()))
-    return found
-
-
-def _strings(name: str, values: Any, budget: Budget) -> list[str]:
-    import pyarrow as pa
-
-    budget.reserve(STRING_BYTES * len(values) + values.nbytes)
-    try:
-        return [text.strip() if text else "" for text in values.cast(pa.large_string()).to_pylist()]
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        raise InputError(f"The column {quoted(name)} holds neither numbers nor text. Remove it.") from None

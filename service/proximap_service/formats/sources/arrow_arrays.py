@@ -10,7 +10,7 @@ BAND_CELLS = 1 << 17
 
 
 def as_numpy(chunks: list[Any], dtype: type, null: float) -> Any:
-    """The chunks of an Arrow column. Not by `to_numpy`, which imports pandas if that is installed."""
+    """Join chunks into an array, with `null` in the gaps. Not by `to_numpy`, which would import pandas."""
     parts = []
     for chunk in chunks:
         mask, data = chunk.buffers()
@@ -23,9 +23,15 @@ def as_numpy(chunks: list[Any], dtype: type, null: float) -> Any:
 
 
 def copy_rows(columns: list[Any], target: Reals) -> None:
-    """Columns of floats into those of `target`, with NaN for null. Bands of rows stay in the cache."""
+    """Copy columns of floats into `target`, with NaN for null, in bands of rows that stay in the cache."""
     import pyarrow as pa
 
+    if target.shape[1] == 1:  # Its rows need no interleaving.
+        dtype, start = np.float32 if columns[0].type == pa.float32() else np.float64, 0
+        for chunk in columns[0].chunks:
+            target[start : start + len(chunk), 0] = as_numpy([chunk], dtype, np.nan)
+            start += len(chunk)
+        return
     start = 0
     for band in pa.Table.from_arrays(columns, [""] * len(columns)).to_batches(
         max(512, BAND_CELLS // len(columns))

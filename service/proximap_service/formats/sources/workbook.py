@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from string import ascii_uppercase, digits
 from typing import Any, BinaryIO
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -14,16 +13,15 @@ from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.sources.archives import WORKBOOK, opened_archive
-from proximap_service.formats.sources.cells import is_whole
+from proximap_service.formats.sources.sheet_survey import Survey, survey_sheet
 
 RELATIONS = "xl/_rels/workbook.xml.rels"
 BLOCK_BYTES = 1 << 20
 CELL_BYTES = 96  # calamine holds each cell in a list, and then in a dense range.
 MOST_NAMED = 20
-# The name, such as B7, of a cell that is not a mere format: its tag is followed by a value or a formula.
-FILLED_CELL = re.compile(rb' r="([A-Z]++\d++)"[^>]*+><(?:\w++:)?[vif]')
-VALUE = re.compile(rb"</(?:\w+:)?(?:v|is|f)>")
-UNCALCULATED = re.compile(rb'<c r="(\w++)"(?![^>]* t="str")[^>]*+><f[^<]*+(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
+DAMAGED_LIST = "The workbook's list of sheets is damaged. Save it again."
+VALUE = re.compile(rb"</(?:[\w.-]+:)?(?:v|is|f)\s*>")
+STALE = re.compile(rb"""fullCalcOnLoad\s*=\s*["'](?:1|true)""")  # It asks to be calculated when opened.
 
 
 @dataclass(frozen=True)
@@ -43,6 +41,7 @@ class SheetCells:
 
 
 def open_workbook(file: BinaryIO, options: FileOptions, budget: Budget) -> SheetCells:
+    """Open the sheet that `options.sheet` names, or else the only one that shows something."""
     return next(_open(file, options, budget, lambda archive: [_chosen(archive, options.sheet)]))
 
 
@@ -54,16 +53,30 @@ def open_sheets(file: BinaryIO, options: FileOptions, budget: Budget) -> Iterato
 def _open(
     file: BinaryIO, options: FileOptions, budget: Budget, choose: Callable[[ZipFile], list[_Sheet]]
 ) -> Iterator[SheetCells]:
+    """Check the sheets that `choose` gives, and then load them one by one."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
     options.refuse(("encoding", "delimiter"), "a workbook")
     with opened_archive(file, "workbook") as archive:
         budget.hold(sum(entry.file_size for entry in archive.infolist()))
-        sheets = [(sheet, _check_cells(archive, sheet, budget)) for sheet in choose(archive)]
-    for sheet, has_merged_cells in sheets:
-        yield SheetCells(sheet.name, _rows(file, sheet.name, has_merged_cells))
+        chosen = choose(archive)
+        is_stale = STALE.search(archive.read(WORKBOOK)) is not None
+        surveys = [_checked(archive, sheet, budget, is_stale=is_stale) for sheet in chosen]
+    file.seek(0)
+    try:
+        with CalamineWorkbook.from_filelike(file) as workbook:
+            for sheet, survey in zip(chosen, surveys, strict=True):
+                cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=survey.has_merged_cells)
+                if cells.end is None:
+                    raise UnreadableError(f"The sheet {quoted(sheet.name)} is empty.")
+                merged = cells.merged_cell_ranges if survey.has_merged_cells else []
+                yield SheetCells(sheet.name, _rows(cells, merged), survey.hidden_columns())
+    except (CalamineError, OSError):
+        raise UnreadableError("The workbook is damaged. Save it again.") from None
 
 
 def _chosen(archive: ZipFile, wanted: str | None) -> _Sheet:
-    """The sheet with that name or number, or else the only one that is visible and holds something."""
+    """Return the sheet with that name or number, or else the only visible one that holds something."""
     sheets = _shown(archive) if wanted is None else _sheets(archive)
     if wanted is None:
         if len(sheets) == 1:
@@ -73,7 +86,7 @@ def _chosen(archive: ZipFile, wanted: str | None) -> _Sheet:
         for sheet in sheets:
             if sheet.name.strip().casefold() == wanted.strip().casefold():
                 return sheet
-        if is_whole(wanted) and 1 <= int(wanted) <= len(sheets):
+        if re.fullmatch(r"[0-9]{1,9}", wanted.strip()) and 1 <= int(wanted) <= len(sheets):
             return sheets[int(wanted) - 1]
         fault = f"The workbook has no sheet {quoted(wanted)}"
     names = ", ".join(quoted(sheet.name) for sheet in sheets[:MOST_NAMED])
@@ -82,6 +95,7 @@ def _chosen(archive: ZipFile, wanted: str | None) -> _Sheet:
 
 
 def _shown(archive: ZipFile) -> list[_Sheet]:
+    """Return the visible sheets that hold something, or the hidden ones if only they do."""
     if not (
         filled := [sheet for sheet in _sheets(archive) if any(map(VALUE.search, _blocks(archive, sheet)))]
     ):
@@ -90,6 +104,7 @@ def _shown(archive: ZipFile) -> list[_Sheet]:
 
 
 def _sheets(archive: ZipFile) -> list[_Sheet]:
+    """List the workbook's sheets in their order, each with its file in the archive."""
     members = {name.lower(): name for name in archive.namelist()}
     sheets = []
     try:
@@ -101,55 +116,44 @@ def _sheets(archive: ZipFile) -> list[_Sheet]:
             is_hidden = given.get("state", "visible") != "visible"
             sheets.append(_Sheet(given["name"], members[path.lower()], is_hidden))
     except (ElementTree.ParseError, LookupError):
-        raise UnreadableError("The workbook's list of sheets is damaged. Save it again.") from None
+        raise UnreadableError(DAMAGED_LIST) from None
+    # calamine finds a sheet by its name, so with a repeat it would load another than was checked.
+    if not len({sheet.name for sheet in sheets}) == len({sheet.path for sheet in sheets}) == len(sheets):
+        raise UnreadableError(DAMAGED_LIST)
     return sheets
 
 
 def _blocks(archive: ZipFile, sheet: _Sheet) -> Iterator[bytes]:
-    """The sheet's XML. Blocks overlap, so that each cell's tag is whole in one."""
+    """Yield the sheet's XML in blocks that overlap, so that each tag is whole in one."""
     with archive.open(sheet.path) as stream:
         block = b""
         while following := stream.read(BLOCK_BYTES):
             yield (block := block[-1024:] + following)
 
 
-def _check_cells(archive: ZipFile, sheet: _Sheet, budget: Budget) -> bool:
-    """Count the range up to the last cell, which calamine allocates. Returns whether any are merged."""
-    height = width = 0
-    has_merged_cells = False
-    for block in _blocks(archive, sheet):
-        if cells := b" ".join(FILLED_CELL.findall(block)):
-            width = max(width, *map(_column_number, set(cells.translate(None, digits.encode()).split())))
-            height = max(height, *map(int, set(cells.translate(None, ascii_uppercase.encode()).split())))
-        budget.check(8 * height * width, f"the sheet's range of {height:,} rows and {width:,} columns")
-        if b"<f" in block and (formula := UNCALCULATED.search(block)):
-            raise InputError(
-                f"The formula in cell {formula[1].decode()} has no saved value. Open the workbook in a "
-                "spreadsheet, and save it again."
-            )
-        has_merged_cells = has_merged_cells or b"mergeCell" in block
-    budget.reserve(CELL_BYTES * height * width)
-    return has_merged_cells
+def _checked(archive: ZipFile, sheet: _Sheet, budget: Budget, *, is_stale: bool) -> Survey:
+    """Survey a sheet, and refuse it if its range is too large or a formula was never calculated.
+
+    A library that cannot calculate saves no value, or saves 0 and marks the workbook as stale.
+    """
+    with archive.open(sheet.path) as stream:
+        survey = survey_sheet(stream, budget)
+    remedy = "Open the workbook in a spreadsheet, recalculate it, and save it again."
+    if survey.unsaved_formula:
+        raise InputError(f"The formula in cell {survey.unsaved_formula} has no saved value. {remedy}")
+    if is_stale and survey.zero_formula and not survey.has_results:
+        raise InputError(
+            f"The formula in cell {survey.zero_formula} was never calculated: like every formula of the "
+            f"sheet, it was saved as 0. {remedy}"
+        )
+    budget.reserve(CELL_BYTES * survey.height * survey.width)
+    return survey
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[:-9:-1]))
-
-
-def _rows(file: BinaryIO, name: str, has_merged_cells: bool) -> Iterator[list[Any]]:
-    """From A1. Cells that are merged down a column all get the value that they show."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    file.seek(0)
-    try:
-        with CalamineWorkbook.from_filelike(file) as workbook:
-            sheet = workbook.get_sheet_by_name(name, load_merged_cells=has_merged_cells)
-    except (CalamineError, OSError):
-        raise UnreadableError("The workbook is damaged. Save it again.") from None
-    if sheet.end is None:
-        raise UnreadableError(f"The sheet {quoted(name)} is empty.")
+def _rows(sheet: Any, merged_ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> Iterator[list[Any]]:
+    """Yield the rows from A1 on. Cells that are merged down a column all get the value that they show."""
     spans: dict[int, list[tuple[int, int]]] = {}
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges if has_merged_cells else []:
+    for (top, left), (bottom, right) in merged_ranges:
         if left == right:
             spans.setdefault(top, []).append((left, bottom))
     above: list[Any] = []
