@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from proximap.errors import InputError
 from proximap.inputs.containers import Rows
 from proximap.inputs.data import Data
 from proximap.inputs.labelled import Labelled
@@ -15,6 +16,8 @@ def as_weights(data: Data, budget: Budget) -> Any:
 
     Without labels they stay as they are, and must be laid out as the data is.
     """
+    if data.edges is not None or data.points is not None:
+        raise InputError("Weights must be a matrix, a triangle, or a list of pairs with a number for each.")
     table = data.condensed if data.distances is None else data.distances
     if data.labels is None:
         return table

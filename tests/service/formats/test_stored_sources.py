@@ -100,6 +100,11 @@ def test_cells_without_names_count_from_their_row():
         sheet_of(rewritten(workbook(ROWS), lambda xml: xml.replace("</sheetData>", far)))
 
 
+def test_a_sheet_in_an_unknown_encoding_is_damaged():
+    with pytest.raises(UnreadableError, match="damaged sheet"):
+        sheet_of(rewritten(workbook(ROWS), lambda xml: xml.replace("UTF-8", "UTF-9")))
+
+
 def test_a_plain_sheet_is_surveyed_across_blocks(monkeypatch):
     monkeypatch.setattr(sheet_survey, "BLOCK_BYTES", 1000)
     with zipfile.ZipFile(io.BytesIO(workbook(ROWS * 50))) as archive:

@@ -74,6 +74,7 @@ def _open(
         TypeError,
         OverflowError,
         EOFError,
+        AssertionError,  # From the types of pandas, if that is imported.
     ):
         raise UnreadableError(f"The {kind.title()} file is damaged, cut short or encrypted.") from None
     pa.default_memory_pool().release_unused()

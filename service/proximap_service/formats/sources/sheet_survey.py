@@ -77,7 +77,7 @@ def survey_sheet(stream: IO[bytes], budget: Budget) -> Survey:
             walk.parser.Parse(block)
             walk.survey.check(budget)
         walk.parser.Parse(b"", True)
-    except ExpatError:
+    except (ExpatError, LookupError):  # The latter for an unknown encoding.
         raise UnreadableError("The workbook has a damaged sheet. Save it again.") from None
     return walk.survey
 
