@@ -2,28 +2,17 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from proximap.declaring import Declared, option
 from proximap.errors import InputError
+from proximap.metrics import METRICS, Metric
 
 Method = Literal["auto", "classical", "geometric", "smacof"]
-Metric = Literal[
-    "euclidean",
-    "manhattan",
-    "chebyshev",
-    "minkowski",
-    "cosine",
-    "correlation",
-    "braycurtis",
-    "jaccard",
-    "hamming",
-    "haversine",
-    "gower",
-    "canberra",
-    "sqeuclidean",
-    "cityblock",
-]
+if TYPE_CHECKING:
+    MetricName = str
+else:
+    MetricName = Literal[tuple(METRICS)]
 Step = Literal["none", "rarefy", "relative", "sqrt", "log1p", "presence", "hellinger", "wisconsin", "clr"]
 Transform = Literal["ratio", "interval", "ordinal", "spline"]
 Differences = Literal["indscal", "idioscal", "none"]
@@ -33,7 +22,7 @@ Extra = Literal[
 
 MAX_DIMENSIONS = 100
 MAX_STEPS = 8
-COUNT_METRICS = ("braycurtis", "jaccard")
+BY_CELL = ("sqrt", "log1p", "presence")  # The steps that need no other cell of a row or a column.
 BY_TOTAL = ("relative", "hellinger", "wisconsin")  # The steps that divide each row by its sum.
 STEP_OF = {"depth": "rarefy", "pseudocount": "clr"}  # The options that belong to one step.
 ITERATIVE = ("auto", "geometric", "smacof")
@@ -72,7 +61,7 @@ class ReadingOptions(Declared):
     edge_values: Literal["length", "strength"] | None = option(
         None, "What the values of `edges` are: a `length`, by default, or a `strength`, whose inverse is one."
     )
-    metric: Metric = option(
+    metric: MetricName = option(
         "euclidean",
         "The distance between rows of `points`, as in scipy's `pdist`. `haversine` gives kilometres between "
         "rows of latitude and longitude in degrees. `gower` takes numbers, categories and gaps, as R's "
@@ -127,13 +116,13 @@ class ReadingOptions(Declared):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.p is not None and self.metric != "minkowski":
+        if self.p is not None and not self.measure.takes_p:
             raise InputError("`p` applies only to metric=minkowski.", field="p")
         if self.similarity_max is not None and self.similarity != "complement":
             raise InputError(
                 "`similarity_max` applies only to similarity=complement.", field="similarity_max"
             )
-        if self.standardize and self.metric in COUNT_METRICS:
+        if self.standardize and self.measure.is_for_counts:
             raise InputError(
                 f"`standardize` would destroy the counts that metric={self.metric} compares. Leave it out.",
                 field="standardize",
@@ -142,10 +131,32 @@ class ReadingOptions(Declared):
             raise InputError(
                 "`triangle` reads one triangle, and `symmetrize` averages both. Keep one.", field="triangle"
             )
-        if self.metric == "haversine" and (self.count_steps or self.standardize):
+        if self.measure.takes_degrees and (self.count_steps or self.standardize):
             name = "preprocess" if self.count_steps else "standardize"
-            raise InputError(f"`{name}` would destroy the degrees that metric=haversine takes.", field=name)
+            raise InputError(
+                f"`{name}` would destroy the degrees that metric={self.metric} takes.", field=name
+            )
+        if self.standardize and self.measure.form == "ranges":
+            message = f"metric={self.metric} scales each column by its range. Leave `standardize` out."
+            raise InputError(message, field="standardize")
+        if self.edge_values == "strength" and self.reads_similarities:
+            message = "edge_values=strength and `similarity` both turn values into lengths. Keep one."
+            raise InputError(message, field="edge_values")
         self._check_steps()
+        self._check_gaps()
+
+    def _check_gaps(self) -> None:
+        if self.gaps != "skip":
+            return
+        if not self.measure.gapped:
+            message = f"metric={self.metric} needs every column of a row. Leave out `gaps`, and those rows."
+            raise InputError(message, field="gaps")
+        if step := self.step_over_cells:
+            raise InputError(
+                f"preprocess={step} needs every cell of a row, so it cannot skip gaps. If they are absences, "
+                "set gaps=zero.",
+                field="gaps",
+            )
 
     def _check_steps(self) -> None:
         if len(self.preprocess) > MAX_STEPS:
@@ -162,12 +173,34 @@ class ReadingOptions(Declared):
         for name, step in STEP_OF.items():
             if getattr(self, name) is not None and step not in self.preprocess:
                 raise InputError(f"`{name}` applies only with `{step}` in `preprocess`.", field=name)
-        if "clr" in self.preprocess and self.metric in COUNT_METRICS:
+        if "clr" in self.preprocess and self.measure.is_for_counts:
             raise InputError(
                 f"`clr` would destroy the counts that metric={self.metric} compares. With metric=euclidean "
                 "it gives Aitchison's distance.",
                 field="preprocess",
             )
+
+    @property
+    def measure(self) -> Metric:
+        """The record of `metric`."""
+        return METRICS[self.metric]
+
+    @property
+    def step_over_cells(self) -> Step | None:
+        """The first step of `preprocess` that takes a cell's value from other cells too."""
+        return next((step for step in self.count_steps if step not in BY_CELL), None)
+
+    @property
+    def skips_gaps(self) -> bool:
+        """Whether rows of `points` may have gaps when they are compared."""
+        if self.gaps:
+            return self.gaps == "skip"
+        return self.measure.skips_gaps and not self.step_over_cells
+
+    @property
+    def has_principal_axes(self) -> bool:
+        """Whether the classical map of `points` is their principal components."""
+        return self.measure.is_euclidean and not self.skips_gaps
 
     @property
     def count_steps(self) -> tuple[Step, ...]:

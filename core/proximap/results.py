@@ -210,7 +210,7 @@ class FeatureFit:
     """A column of `points`, after `preprocess`, on the map."""
 
     name: str = part("Its name, else its number from 1.")
-    r2: float | None = part("The share of it that the map explains; null if it is constant.")
+    r2: float | None = part("The share of it that the map explains; null if constant or categorical.")
     direction: Vector | None = part("The unit vector along which it rises.")
     position: Vector | None = part("The objects' mean, weighted by it; null if the table has negatives.")
 

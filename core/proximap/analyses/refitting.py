@@ -25,6 +25,7 @@ from proximap.solvers.task import Task
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Drawn = tuple[Reals, tuple[int, ...]]  # A random table, and its columns that hold categories.
 
 SHORT_SEARCH = 2  # Starts: the classical one, and one that is annealed.
 ATTEMPTS = 50  # At a random table whose near pairs link all objects.
@@ -85,12 +86,13 @@ def with_pairs(problem: Problem, pairs: PairSet) -> Problem:
     return replace(problem, pairs=pairs, cloud=None)
 
 
-def with_table(problem: Problem, random_table: Callable[[], Reals], part: str, run: Run) -> Problem:
+def with_table(problem: Problem, random_table: Callable[[], Drawn], part: str, run: Run) -> Problem:
     """Return the problem with a random table for its `points`, read by the same options, for that `part`."""
     cloud = problem.cloud or problem.table
     assert cloud is not None
     for _ in range(ATTEMPTS):
-        drawn = Cloud.of(random_table(), cloud.options, cloud.latitude, run.child())
+        table, categorical = random_table()
+        drawn = Cloud.of(table, cloud.options, cloud.latitude, run.child(), categorical=categorical)
         if not cloud.options.derives_pairs:
             return replace(problem, cloud=drawn)
         with suppress(InputError):  # Its near pairs do not link all objects.

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from proximap.analyses.refitting import (
+    Drawn,
     for_each,
     lists_of,
     refit,
@@ -16,7 +17,6 @@ from proximap.analyses.refitting import (
     with_table,
 )
 from proximap.analyses.solved import Solved
-from proximap.arrays import Reals
 from proximap.inputs.derived import completed
 from proximap.options import Options
 from proximap.pairs.cloud import Cloud
@@ -49,10 +49,15 @@ def _of_shuffled_columns(solved: Solved, cloud: Cloud) -> Callable[[int], float]
     problem = restarted(solved)
     tested = np.delete(np.arange(cloud.size), cloud.shallow_rows(cloud.points))
 
-    def shuffled(random: np.random.Generator) -> Reals:
+    def shuffled(random: np.random.Generator) -> Drawn:
         table = np.array(cloud.points)
-        table[tested] = random.permuted(table[tested], axis=0)
-        return table
+        if cloud.options.skips_gaps:  # The gaps stay, so that each pair is compared on as many columns.
+            for column in table.T:
+                is_known = ~np.isnan(column)
+                column[is_known] = random.permutation(column[is_known])
+        else:
+            table[tested] = random.permuted(table[tested], axis=0)
+        return table, cloud.categorical
 
     def stress1(index: int) -> float:
         random = replicate_generator(solved, index)

@@ -105,6 +105,8 @@ def read_rows(given: Any, labelled: int | None, options: ReadingOptions) -> tupl
         diagonal = options.diagonal
     elif labelled in (count, count + 1):
         diagonal = labelled == count
+    elif options.ignore_diagonal:
+        diagonal = True
     else:
         ends = np.cumsum(lengths)
         diagonal = _is_diagonal(_flat(table), ends - 1 if form == "lower" else ends - lengths, options)

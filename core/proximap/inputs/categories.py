@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from hashlib import blake2b
 
 import numpy as np
+from numpy.typing import NDArray
 
 from proximap.arrays import Floats
+from proximap.metrics import METRICS
 
 CODE_BYTES = 6  # A float64 holds 48 bits exactly. Among 1,000 texts, two share a code once in 500 million.
+FIRST_CODE = 2 ** (8 * CODE_BYTES)  # Codes lie from here to twice this, far above ordinary numbers.
 
 
 def takes_categories(metric: str) -> bool:
     """Tell whether a metric can compare features that hold categories."""
-    return metric in ("gower", "hamming")
+    return metric in METRICS and METRICS[metric].takes_categories
 
 
 def codes_of(cells: Sequence[str | None]) -> Floats:
@@ -25,6 +28,11 @@ def codes_of(cells: Sequence[str | None]) -> Floats:
     return np.fromiter(map(codes.__getitem__, cells), np.float64, len(cells))
 
 
+def are_codes(values: Floats) -> NDArray[np.bool_]:
+    """Mark the values that could be the code of a text."""
+    return np.asarray((values >= FIRST_CODE) & (values < 2 * FIRST_CODE) & (values == np.floor(values)))
+
+
 def _code_of(text: str) -> float:
     try:
         number = float(text)
@@ -33,4 +41,4 @@ def _code_of(text: str) -> float:
     if abs(number) < 2**53 and text in (repr(number), str(int(number))):
         return number
     digest = blake2b(text.encode(errors="surrogatepass"), digest_size=CODE_BYTES).digest()
-    return float(2 ** (8 * CODE_BYTES) + int.from_bytes(digest))
+    return float(FIRST_CODE + int.from_bytes(digest))

@@ -1,4 +1,4 @@
-"""The data field `column_scales`: what `wisconsin` and `standardize` would otherwise take from the table."""
+"""The data field `column_scales`: what `wisconsin`, `standardize` and `gower` would take from the table."""
 
 from typing import Any
 
@@ -15,12 +15,15 @@ def read_column_scales(given: Any, columns: int, options: ReadingOptions) -> Flo
     if given is None:
         return None
     scales, maxima = read_numbers(given, NAME, gaps=True), options.preprocess.count("wisconsin")
+    maxima += options.measure.form == "ranges"  # A row of ranges is checked as one of maxima.
     if scales.shape != (rows := maxima + 2 * options.standardize, columns):
         raise InputError(
             f"`{NAME}` needs {rows} rows of {columns} numbers: one for each `wisconsin` step, and two for "
-            "`standardize`.",
+            "`standardize` or one for `gower`.",
             field=NAME,
         )
     if (scales[:maxima] <= 0).any() or (scales[maxima + 1 :] <= 0).any():
-        raise InputError(f"The maxima and standard deviations in `{NAME}` must be above zero.", field=NAME)
+        raise InputError(
+            f"The maxima, ranges and standard deviations in `{NAME}` must be above zero.", field=NAME
+        )
     return scales

@@ -93,8 +93,8 @@ class Data:
     column_scales: Table | None = data_field(
         "table",
         "The column statistics to use in place of those of `points`: a row of maxima for each `wisconsin` "
-        "step, then a row of means and one of standard deviations for `standardize`. Null is the "
-        "table's own.",
+        "step, then a row of means and one of standard deviations for `standardize`, or a row of "
+        "ranges for `gower`. Null is the table's own.",
         limit=None,
         describes=("points", "column statistics"),
     )
@@ -111,9 +111,12 @@ class Data:
         describes=("sources", "matrices"),
     )
     reading: Reading | None = None  # Not a data field: a file's reader sets it.
+    # Nor is this. It marks data that was accepted before, such as a job's, whose names and direction then
+    # raise no doubt that would refuse it.
+    is_accepted: bool = False
 
 
 DATA_FIELDS: dict[str, DataField] = {
-    line.name: line.metadata["declaration"] for line in fields(Data) if line.name != "reading"
+    line.name: line.metadata["declaration"] for line in fields(Data) if line.metadata
 }
 SOURCES = tuple(name for name, declared in DATA_FIELDS.items() if declared.alternative)

@@ -10,7 +10,6 @@ from proximap.errors import quoted
 from proximap.inputs.containers import Variable
 from proximap.inputs.problem import Problem
 from proximap.inputs.variables import categories_of
-from proximap.options import COUNT_METRICS
 from proximap.pairs.preprocessing import are_counts
 from proximap.pairs.rarefying import totals_of
 from proximap.results import Notice
@@ -19,18 +18,20 @@ from proximap.statistics.regression import standardized
 
 # Row sums differ with a variable if a test says so, and if they differ by enough to move distances.
 SIGNIFICANT, LEAST_RATIO = 0.05, 1.25
+FEW_VALUES = 8  # Groups of up to so many different numbers are categories, in a figure too.
 
 
 def tested_variables(problem: Problem, strata: str | None) -> list[Variable]:
     """Return the variables as the tests take them, with no value for a row too shallow to be rarefied.
 
-    One that gives the groups or the strata is categorical. `groups` is left out if it repeats a variable.
+    One that gives the strata, or a few groups, is categorical. `groups` is left out if it repeats a variable.
     """
     given: list[Variable] = problem.checked.get("variables", [])
     groups = [group or None for group in problem.groups or ()]
     originals = [each.name for each in given if groups and categories_of(each) == groups]
+    categorical = {strata, *(originals if len(set(groups) - {None}) <= FEW_VALUES else ())}
     variables = [
-        Variable(each.name, categories=categories_of(each)) if each.name in (*originals, strata) else each
+        Variable(each.name, categories=categories_of(each)) if each.name in categorical else each
         for each in (given if originals else problem.variables)
     ]
     cloud = problem.cloud or problem.table
@@ -89,7 +90,7 @@ def _rarely_varies(variable: Variable, strata: Integers) -> bool:
 def notices_of_totals(problem: Problem, variables: list[Variable]) -> list[Notice]:
     """Warn if counts that were not rarefied have row sums that differ with some of the variables."""
     cloud, options = problem.cloud, problem.options
-    are_compared_as_counts = options.preprocess or options.metric in COUNT_METRICS
+    are_compared_as_counts = options.preprocess or options.measure.is_for_counts
     if not cloud or options.rarefies or not are_compared_as_counts or not are_counts(cloud.points):
         return []
     if cloud.points.max() <= 1:  # The sums of presences are richness, which is no matter of depth.

@@ -33,6 +33,7 @@ NO_LENGTHS = (
     "Every pair of linked nodes has an edge of length 0, so the map would be one dot. If the third value is "
     "no length, as a multigraph's key is not, leave it out."
 )
+NEGATIVE_STRENGTH = "is negative, but a strength is zero or more. Leave out such edges."
 NOT_FOR_EDGES = {
     "triangle": "an edge goes both ways",
     "symmetrize": "a repeated edge keeps its shortest length",
@@ -69,7 +70,7 @@ def options_for_edges(options: Chosen) -> Chosen:
 def read_edges(
     edges: Pairs, size: int, labels: Sequence[str] | None, options: ModelOptions, notices: list[Notice]
 ) -> rules.Dissimilarities:
-    """Each edge once, at its shortest length."""
+    """Each edge once, at its shortest length. A strength s is a length of 1/s."""
     lengths, is_loop, ceiling = edges.distance.copy(), edges.first == edges.second, None
     refuse = Column("edges.distance", lengths, edges, labels).refuse
     lengths[is_loop] = np.nan
@@ -77,7 +78,14 @@ def read_edges(
     refuse(np.isinf, rules.INFINITE)
     if options.reads_similarities:
         ceiling = rules.convert_similarities(lengths, np.empty(0), options, refuse)
-    refuse(lambda length: length < 0, rules.NEGATIVE)
+    refuse(
+        lambda length: length < 0, NEGATIVE_STRENGTH if options.edge_values == "strength" else rules.NEGATIVE
+    )
+    if options.edge_values == "strength":
+        lengths[lengths == 0] = np.nan  # No tie.
+        with np.errstate(over="ignore"):
+            np.reciprocal(lengths, out=lengths)
+        refuse(np.isinf, "is too weak a tie to have a finite length. Use a smaller unit.")
     kept = ~np.isnan(lengths)
     if missing := np.count_nonzero(np.isnan(edges.distance) & ~is_loop):
         notices.append(Notice("missing_pairs", f"{missing:,} edges have no length, and were left out."))

@@ -34,7 +34,7 @@ def resampled_part(problem: Problem) -> Resampled:
     """What `stability` draws. Latitude and longitude are no sample of features."""
     if problem.sources:
         return "sources"
-    has_features = (problem.cloud or problem.table) and problem.options.metric != "haversine"
+    has_features = (problem.cloud or problem.table) and not problem.options.measure.takes_degrees
     return "features" if has_features else "residuals"
 
 
@@ -87,7 +87,7 @@ def _check_columns(problem: Problem, use: str) -> None:
     if problem.cloud and problem.pairs and problem.options.derives_pairs:
         raise InputError(
             f"{use} the columns of `points` and chooses each replicate's pairs anew, so it takes no "
-            "`weights` with these options.",
+            "`weights` with these options, nor rows that share no column.",
             field="include",
         )
 

@@ -101,17 +101,22 @@ def _cell(value: Any) -> Any:
 def _numbers_of_frame(frame: Any, field: str) -> NDArray[Any]:
     if (values := cells_of(frame)).dtype.kind in "biuf" or not values.size:
         return values
-    columns = []
-    for name, cells in zip(frame.columns, values.T, strict=True):
-        try:
-            columns.append(as_flat([int(cell) if isinstance(cell, bool) else cell for cell in cells], field))
-        except InputError:
-            raise InputError(
-                f"The column {quoted(name)} of `{field}` does not hold numbers. If it holds labels, make "
-                "it the index; else leave it out. A table with two columns of labels is `pairs`.",
-                field=field,
-            ) from None
-    return np.column_stack(columns)
+    named = zip(frame.columns, values.T, strict=True)
+    return np.column_stack([numbers_of_column(name, cells, field) for name, cells in named])
+
+
+def numbers_of_column(name: Any, cells: NDArray[Any], field: str) -> NDArray[Any]:
+    """Return a DataFrame's column as floats, with booleans as 0 and 1."""
+    if cells.dtype.kind in "biuf":
+        return as_flat(cells, field)
+    try:
+        return as_flat([int(cell) if isinstance(cell, bool) else cell for cell in cells], field)
+    except InputError:
+        raise InputError(
+            f"The column {quoted(name)} of `{field}` does not hold numbers. If it holds labels, make "
+            "it the index; else leave it out. A table with two columns of labels is `pairs`.",
+            field=field,
+        ) from None
 
 
 def _of_mapping(given: Mapping[Any, Any], field: str) -> Labelled:

@@ -24,7 +24,7 @@ THINNING = " Keep fewer with `neighbours` or `max_distance`."
 def is_pca(data: Data, options: ModelOptions) -> bool:
     solving = solver_options(options)
     is_classical = solving.method == "classical" and not solving.correction
-    is_euclidean = data.points is not None and options.metric == "euclidean"
+    is_euclidean = data.points is not None and options.has_principal_axes
     return is_classical and is_euclidean and draws_of(data, options) == 1
 
 

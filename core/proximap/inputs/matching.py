@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from proximap.errors import InputError, quoted
 from proximap.inputs.labelled import Keys, Labelled, densified, labelled
 
 ABSENT = -1  # The place of a label that an argument lacks.
+Level = Literal["number", "rank", "category"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Objects:
     labels: list[str] | None = None
     index: Keys | None = None
     features: Keys | None = None  # The columns of `points`, if they came with names.
+    levels: list[Level] | None = None  # What each holds, if a DataFrame's types say that not all are numbers.
 
     def rows(self, given: Any, field: str, *, gaps: int | None = None) -> Any:
         """Rows in the objects' order, without those of other objects. Unlabelled rows stay as they are.

@@ -14,7 +14,9 @@ def variables_of(data: Data, options: ReadingOptions) -> list[Variable]:
     if data.variables is None:
         return []
     plain, objects = unpacked(data)
-    return matched_variables(data.variables, objects, kind_of(plain).size(plain, options))
+    return matched_variables(
+        data.variables, objects, kind_of(plain).size(plain, options), options.categorical
+    )
 
 
 def groups_from(data: Data, options: ReadingOptions, name: str) -> list[str]:

@@ -29,14 +29,16 @@ def check_count(names: list[str] | None, field: str, size: int) -> None:
         raise InputError(f"`{field}` has {len(names)} entries for {size} objects.", field=field)
 
 
-def check_labels(labels: list[str] | None, size: int) -> None:
+def check_labels(labels: list[str] | None, size: int, advice: str = "") -> None:
     if not size:
         raise InputError("`pairs` is empty.", field="pairs")
     check_count(labels, "labels", size)
-    check_unique(labels or [], "labels")
+    check_unique(labels or [], "labels", advice)
 
 
-def check_unique(names: list[str], field: str) -> None:
+def check_unique(names: list[str], field: str, advice: str = "") -> None:
     if len(set(names)) < len(names):
         name, count = Counter(names).most_common(1)[0]
-        raise InputError(f"`{field}` must be unique, but {quoted(name)} occurs {count} times.", field=field)
+        raise InputError(
+            f"`{field}` must be unique, but {quoted(name)} occurs {count} times.{advice}", field=field
+        )

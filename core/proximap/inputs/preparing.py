@@ -5,21 +5,24 @@ from typing import Any
 
 from proximap.errors import InputError
 from proximap.inputs.box import check_box
+from proximap.inputs.categorical import check_categorical
+from proximap.inputs.containers import Pairs
 from proximap.inputs.data import DATA_FIELDS, Data
 from proximap.inputs.extras import check_extras
 from proximap.inputs.kinds import kind_of
 from proximap.inputs.problem import Problem
+from proximap.inputs.spellings import check_listed_spellings, check_spellings
 from proximap.inputs.unpacking import unpacked
 from proximap.objectives.weighting import POWERS
 from proximap.options import ModelOptions, Options
 from proximap.results import Notice
 from proximap.runtime.run import Run
 
-ONLY_FOR_POINTS = ("preprocess", "standardize", "metric")
+ONLY_FOR_POINTS = ("preprocess", "standardize", "metric", "gaps")
 NOT_FOR_POINTS = {
     "similarity": "; choose a `metric`",
     "triangle": ", whose rows are features",
-    "missing_values": ", which cannot have gaps. Fill them in, or leave out their rows",
+    "ignore_diagonal": ", whose rows are features",
     "negatives": ", whose features may be negative",
 }
 
@@ -47,6 +50,9 @@ def prepare(
         _check_method(data, problem, options)
     if checked := _read_other_fields(data, problem):
         problem = replace(problem, checked=checked)
+    if not data.is_accepted:
+        check_categorical(problem)
+        _check_spellings(data, problem)
     kind_of(data).check(problem)
     check_box(problem)
     check_extras(problem)
@@ -73,8 +79,31 @@ def _check_reading_options(data: Data, options: ModelOptions) -> None:
     for name in ONLY_FOR_POINTS:
         if data.points is None and getattr(options, name) != getattr(ModelOptions, name):
             raise InputError(f"`{name}` applies only to `points` (for a file, input=points).", field=name)
+    if data.points is not None and options.missing_values and not (options.gaps or options.skips_gaps):
+        raise InputError(
+            "`missing_values` makes gaps in `points`. Say how to read them with `gaps`.", field="gaps"
+        )
+    if options.edge_values and data.edges is None:
+        raise InputError(
+            "`edge_values` applies only to `edges` (for a file, input=edges).", field="edge_values"
+        )
     if not data.sources and options.differences != ModelOptions.differences:
         raise InputError("`differences` applies only to `sources`.", field="differences")
+
+
+def _check_spellings(data: Data, problem: Problem) -> None:
+    """Refuse two spellings of a name in a file. Programs write JSON and arrays, and mean each spelling."""
+    if data.reading is None or data.reading.format == "npz":
+        return
+    check_spellings(problem.groups or (), "There are the groups", "groups", problem.options)
+    given = {
+        "pairs": [data.pairs],
+        "edges": [data.edges],
+        "sources": data.sources.members if data.sources else [],
+    }
+    for field, members in given.items():
+        if problem.labels and (lists := [member for member in members if isinstance(member, Pairs)]):
+            check_listed_spellings(lists, problem.labels, field, problem.options)
 
 
 def _check_method(data: Data, problem: Problem, options: Options) -> None:

@@ -26,7 +26,7 @@ class Problem:
     """What `solve` and `score` take."""
 
     size: int
-    pairs: PairSet | None  # For points it is None, or holds only their `weights`.
+    pairs: PairSet | None  # For points it is None, or holds only their `weights` and which are missing.
     cloud: Cloud | None
     options: ModelOptions
     notices: list[Notice]

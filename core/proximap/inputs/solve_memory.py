@@ -54,6 +54,18 @@ def rarefying_bytes(data: Data, options: ModelOptions) -> int:
     return options.rarefies * size * (300 + columns * (4 * draws + 20 * (draws - 1)))
 
 
+def gap_bytes(data: Data, size: int, options: ModelOptions) -> int:
+    """Gaps take a filled copy of `points`; or, if skipped, more forms of the rows and a square of pairs."""
+    if data.points is None or not (options.gaps or options.skips_gaps):
+        return 0
+    columns = shape_of(data.points)[1]
+    if not options.skips_gaps:
+        return 9 * size * columns
+    compared = size if options.neighbours else min(size, MATRIX_FROM_POINTS)
+    copied = 9 * size * columns * bool(options.missing_values)
+    return copied + 36 * compared * columns + 24 * size**2 * (size <= MATRIX_FROM_POINTS)
+
+
 def pivot_bytes(size: int, options: ModelOptions) -> int:
     """Each node's paths to the pivots, and its share of the descent."""
     return size * (4 * pivot_count(size) + 700 + 400 * solver_options(options).dimensions)

@@ -7,6 +7,7 @@ import numpy as np
 
 from proximap.inputs.data import Data
 from proximap.inputs.features import named_columns
+from proximap.inputs.frames import labelled_points
 from proximap.inputs.labelled import Keys, Labelled, cells_of, densified, is_sparse_matrix, labelled, texts_of
 from proximap.inputs.matching import Objects, as_square, places_of, taken
 from proximap.inputs.names import read_names
@@ -17,7 +18,10 @@ def unpack_dissimilarities(data: Data) -> tuple[Data, Objects]:
     plain, objects = _unpack_table(data) if data.pairs is None else _unpack_pairs(data)
     if data.points is not None:
         points, features = named_columns(plain.points, objects.features, data.features)
-        plain, objects = replace(plain, points=points), replace(objects, features=features)
+        levels = objects.levels
+        if levels and data.features is not None:  # They follow their columns.
+            levels = named_columns(np.array([levels]), objects.features, data.features)[0][0].tolist()
+        plain, objects = replace(plain, points=points), replace(objects, features=features, levels=levels)
     weights = _unpack_weights(data.weights, data.pairs, plain, objects)
     if objects.labels is plain.labels and weights is plain.weights:
         return plain, objects
@@ -35,7 +39,10 @@ def _unpack_table(data: Data) -> tuple[Data, Objects]:
     labels, label_index = read_labels(data.labels)
     if hasattr(data.condensed, "to_numpy"):
         data = replace(data, condensed=cells_of(data.condensed))
-    if (found := labelled(getattr(data, field), field)) is None:
+    found, levels = (
+        labelled_points(data.points) if field == "points" else (labelled(data.distances, field), None)
+    )
+    if found is None:
         data = replace(data, points=densified(data.points)) if is_sparse_matrix(data.points) else data
         return data, Objects(labels, label_index)
     found = as_square(found, field) if field == "distances" else found
@@ -49,7 +56,9 @@ def _unpack_table(data: Data) -> tuple[Data, Objects]:
     elif label_index is not None:
         labels = taken(np.array(labels, object), places_of(label_index, index, "labels"), 0).tolist()
     tables: dict[str, Any] = {field: values}
-    return replace(data, **tables), Objects(labels, index, found.columns if field == "points" else None)
+    return replace(data, **tables), Objects(
+        labels, index, found.columns if field == "points" else None, levels
+    )
 
 
 def read_labels(given: Any) -> tuple[list[str] | None, Keys | None]:

@@ -30,8 +30,8 @@ ASYMMETRIC = (
 )
 NOT_ZERO = (
     "is not zero. If the values are similarities, set `similarity` to `complement` or `correlation`; "
-    "if they are rows of features, send them as `points`; if it marks an empty cell, list it in "
-    "`missing_values`."
+    "if they are rows of features, send them as `points`; if the diagonal holds something else, set "
+    "`ignore_diagonal`."
 )
 NOT_ONE = (
     "is not 1, as a correlation with itself is. If the values are covariances, divide each by the standard "

@@ -1,7 +1,7 @@
 """The data field `variables`: what is known of each object beside its dissimilarities."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -28,14 +28,21 @@ Placed = tuple[Variable, Integers | None]
 
 
 def read_variables(given: Any, problem: Problem) -> list[Variable]:
-    return matched_variables(given, problem.objects, problem.size)
+    return matched_variables(given, problem.objects, problem.size, problem.options.categorical)
 
 
-def matched_variables(given: Any, objects: Objects, size: int) -> list[Variable]:
-    """Checked variables in the objects' order. An object that has no row is missing in them."""
+def matched_variables(
+    given: Any, objects: Objects, size: int, categorical: Container[str] = ()
+) -> list[Variable]:
+    """Checked variables in the objects' order. An object that has no row is missing in them.
+
+    The numbers of those named in `categorical` become categories.
+    """
     variables = []
     for variable, rows in _placed(given, objects, size):
-        variables.append(_checked(variable, rows, size))
+        checked = _checked(variable, rows, size)
+        is_coded = checked.name in categorical
+        variables.append(Variable(checked.name, categories=categories_of(checked)) if is_coded else checked)
         check_variable_count(len(variables))
     for name, count in Counter(variable.name for variable in variables).most_common(1):
         if count > 1:
@@ -109,7 +116,7 @@ def _rows_of(keys: Keys, objects: Objects, size: int, *, is_ordered: bool = True
 
 def _typed(name: str, column: Any, rows: Integers | None) -> Variable:
     """Numbers, unless the column's type or one of the objects' values says otherwise."""
-    cells = _cells(name, column)
+    cells = column_cells(name, column)
     if str(getattr(column, "dtype", "")).lower().startswith(("categor", "enum")):
         is_numeric = False
     elif cells.dtype == object:
@@ -121,7 +128,7 @@ def _typed(name: str, column: Any, rows: Integers | None) -> Variable:
     return Variable(name, **parts)
 
 
-def _cells(name: str, column: Any) -> NDArray[Any]:
+def column_cells(name: str, column: Any) -> NDArray[Any]:
     """A flat array, in which a missing value is None or NaN."""
     if isinstance(column, Sequence) and not isinstance(column, str):
         cells = np.fromiter(column, object, len(column))
@@ -138,7 +145,7 @@ def _cells(name: str, column: Any) -> NDArray[Any]:
 
 def _checked(variable: Variable, rows: Integers | None, size: int) -> Variable:
     name, is_numeric = variable.name, variable.numbers is not None
-    cells = _cells(name, variable.numbers if is_numeric else variable.categories)
+    cells = column_cells(name, variable.numbers if is_numeric else variable.categories)
     if len(cells if rows is None else rows) != size:
         raise _fault(name, f"has {len(cells):,} values for {size:,} objects.")
     if rows is not None:

@@ -8,6 +8,7 @@ from typing import Any
 from proximap.arrays import Floats
 from proximap.errors import InputError
 from proximap.inputs import limits
+from proximap.inputs.categorical import categorical_features
 from proximap.inputs.data import Data
 from proximap.inputs.fields import DataField
 from proximap.inputs.kinds import kind_of
@@ -31,7 +32,8 @@ FIXED_FROM_JOB = DataField(
 FRAME = ("dimensions", "box_min", "box_max")
 MODEL = ("transform", "ties", "weighting", "loss", "loss_scale")
 SELECTION = ("max_distance", "neighbours", "shortest_paths", "missing_distance")
-LAYOUT = ("diagonal", "symmetrize", "triangle")  # These describe one file, not what its numbers mean.
+# These describe one file, not what its numbers mean.
+LAYOUT = ("diagonal", "symmetrize", "triangle", "ignore_diagonal", "exact_names", "categorical")
 MEANING = tuple(line.name for line in fields(ModelOptions) if line.name not in (*LAYOUT, *MODEL, *SELECTION))
 INHERITED = (*FRAME, *MODEL, *SELECTION, *MEANING)
 KEEPS_DISTANCES = (
@@ -49,6 +51,10 @@ def fix_as_in(arguments: Arguments[Options], job: EarlierJob) -> Arguments[Optio
         _check_method(result)
     stored = job.request()
     options = _options_for(arguments, data, _defaults_from(stored, result.options, data))
+    if data.points is not None and stored.data.points is not None and options.measure.takes_categories:
+        # The job's categorical features stay so, beside the request's own.
+        kept = categorical_features(result.options.categorical, objects, limits.shape_of(data.points)[1])
+        options = replace(options, categorical=(*options.categorical, *kept))
     if (dimensions := result.coordinates.shape[1]) != options.dimensions:
         raise InputError(
             f"The map of `{NAME}` has {dimensions} dimensions. Leave `dimensions` out.", field=NAME
@@ -77,7 +83,9 @@ def _scale_alike(new: Options, old: Options) -> bool:
     """Tell whether both take the same statistics from the columns of their points, and take any."""
     is_same = (new.preprocess, new.standardize) == (old.preprocess, old.standardize)
     is_same &= (new.depth, new.pseudocount) == (old.depth, old.pseudocount)
-    return is_same and (old.standardize or "wisconsin" in old.preprocess)
+    by_ranges = [options.measure.form == "ranges" for options in (new, old)]
+    is_same &= by_ranges[0] == by_ranges[1]
+    return is_same and (old.standardize or "wisconsin" in old.preprocess or by_ranges[0])
 
 
 def _column_scales(stored: Data, resolved: Options, data: Data, objects: Objects) -> Floats | None:

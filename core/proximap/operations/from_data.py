@@ -4,10 +4,12 @@ from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from proximap.errors import InputError
+from proximap.inputs.categorical import categorical_features
 from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
 from proximap.inputs.fields import DataField
 from proximap.inputs.kinds import kind_of
-from proximap.inputs.limits import MEDIANS, draws_of
+from proximap.inputs.limits import MEDIANS, draws_of, shape_of
+from proximap.inputs.matching import Objects
 from proximap.inputs.memory import unpacked_bytes
 from proximap.inputs.preparing import prepare
 from proximap.inputs.problem import Problem
@@ -65,11 +67,30 @@ def reuse_data(arguments: Arguments[Chosen], job: EarlierJob) -> Arguments[Chose
     reading = replace(stored.options, shortest_paths=True) if stored.data.edges else stored.options
     leaned_on = {name: getattr(reading, name) for name in LEANED_ON}
     asked = arguments.options.parse({**leaned_on, **arguments.implied, **arguments.given})
-    options = _with_reading_of(reading, asked)
+    reading = _with_names_of(asked, reading, stored.data)
+    options = _with_reading_of(reading, replace(asked, categorical=reading.categorical))
     if options.rarefies and "seed" not in arguments.given:  # The same draws give the job's dissimilarities.
         options = options.resolved(seed=stored.options.seed)
     given = {**arguments.given, **{name: getattr(options, name) for name in READING_DEFAULTS}}
     return replace(arguments, values=values, options=options, given=given)
+
+
+def _with_names_of(sent: ReadingOptions, stored: Chosen, data: Data) -> Chosen:
+    """Return the job's options with what a request says of names, which may be those of new variables.
+
+    Its categorical features stay as they are. Its own variables were stored as categories already.
+    """
+    kept: tuple[str, ...] = ()
+    if data.points is not None and (stored.categorical or sent.categorical):
+        table = Objects(features=list(data.features) if data.features else None), shape_of(data.points)[1]
+        kept = categorical_features(stored.categorical, *table)
+        if not set(categorical_features(sent.categorical, *table)) <= set(kept):
+            message = (
+                "`from_job` keeps that job's `categorical` features. Leave them out, or send the data again."
+            )
+            raise InputError(message, field="categorical")
+    exact_names = stored.exact_names or sent.exact_names
+    return replace(stored, categorical=(*kept, *sent.categorical), exact_names=exact_names)
 
 
 def _are_equal(sent: Any, kept: Any) -> bool:

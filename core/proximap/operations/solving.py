@@ -100,7 +100,7 @@ def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embed
 
 
 def _with_defaults(options: Options, problem: Problem) -> Options:
-    if options.metric == "minkowski" and options.p is None:
+    if options.measure.takes_p and options.p is None:
         options = options.resolved(p=2.0)
     if options.method not in ITERATIVE:
         return options

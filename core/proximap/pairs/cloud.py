@@ -12,23 +12,24 @@ import scipy
 from proximap.arrays import Floats, Integers, Reals
 from proximap.errors import InputError
 from proximap.options import ReadingOptions
+from proximap.pairs import gapped
 from proximap.pairs.dense import Dense
-from proximap.pairs.metrics import METRICS, WIDE, Block
+from proximap.pairs.metrics import FORMULAS, WIDE, Block
 from proximap.pairs.preprocessing import Preprocessing
 from proximap.pairs.rarefying import totals_of
 from proximap.runtime.run import Run, blocks
 
-ANGLES = ("cosine", "correlation")
-LENGTHS = ("euclidean", "manhattan", "chebyshev", "minkowski")
 # Over so many wide rows of float32 are compared in float32. Their map rests on a sample, whose error is far
 # larger than that rounding.
 FLOAT32_FROM = 5000
 PRODUCT_SPEED = 16  # How many multiplications of a matrix product take as long as one of a plain loop.
+GAPPED_COST = 3  # How many times longer a column takes where gaps are skipped.
+TYPICAL_OF = 200  # The rows whose mean distance stands for that of all.
 
 
 @dataclass(frozen=True)
 class Cloud:
-    points: Reals  # As given, before `preprocess`.
+    points: Reals  # As given, before `preprocess`. NaN is a gap, if the options skip those.
     options: ReadingOptions
     preprocessing: Preprocessing
     centre: Floats | None = None  # With `deviations`, standardizes the columns.
@@ -37,6 +38,9 @@ class Cloud:
     offsets: Reals | None = None  # Of the columns that lie far from zero.
     latitude: int = 0  # For `haversine`: its column.
     in_float32: bool = False
+    categorical: tuple[int, ...] = ()  # The columns that hold the codes of categories.
+    lows: Floats | None = None  # With `ranges`, scales the columns for `gower`.
+    ranges: Floats | None = None  # Infinite for a constant column, and NaN for one of categories.
 
     @classmethod
     def of(
@@ -46,6 +50,7 @@ class Cloud:
         latitude: int = 0,
         run: Run | None = None,
         scales: Floats | None = None,
+        categorical: tuple[int, ...] = (),
     ) -> Self:
         """Fit the options to a table. The cloud's own have `depth` and `pseudocount` settled.
 
@@ -56,12 +61,14 @@ class Cloud:
             options = options.resolved(depth=preprocessing.rarefying.depth)
         if "clr" in options.preprocess:
             options = options.resolved(pseudocount=preprocessing.pseudocount)
-        cloud = cls(points, options, preprocessing, latitude=latitude)
+        cloud = cls(points, options, preprocessing, latitude=latitude, categorical=categorical)
+        if options.measure.form == "ranges":
+            return cloud._ranging(scales)
         if options.standardize:
             return cloud._standardizing(scales)
         is_large = cloud._by_products and points.dtype == np.float32 and len(points) > FLOAT32_FROM
         cloud = replace(cloud, in_float32=is_large and not options.count_steps)
-        if options.metric not in LENGTHS:
+        if not options.measure.degree:
             return cloud
         ends = cloud._column_ends()
         width = np.ptp(ends, axis=0).max()
@@ -78,25 +85,45 @@ class Cloud:
         ranges = np.ptp(self._column_ends(), axis=0)
         ranges[ranges == 0] = np.inf
         in_blocks = partial(self.preprocessing.in_blocks, self.points)
-        centre = sum(rows.sum(axis=0) for rows in in_blocks()) / self.size
-        squares = sum((((rows - centre) / ranges) ** 2).sum(axis=0) for rows in in_blocks())
-        deviations = ranges * np.sqrt(np.where(squares, squares, 1) / max(self.size - 1, 1))
+        total: Callable[..., Floats] = np.sum
+        counts: Any = self.size
+        if self.options.skips_gaps:
+            total, counts = (
+                np.nansum,
+                np.maximum(sum((~np.isnan(rows)).sum(axis=0) for rows in in_blocks()), 1),
+            )
+        centre = sum(total(rows, axis=0) for rows in in_blocks()) / counts
+        squares = sum(total(((rows - centre) / ranges) ** 2, axis=0) for rows in in_blocks())
+        deviations = ranges * np.sqrt(np.where(squares, squares, 1) / np.maximum(counts - 1, 1))
         if scales is not None:
             centre, deviations = np.where(np.isnan(scales[-2:]), [centre, deviations], scales[-2:])
         return replace(self, centre=np.asarray(centre), deviations=deviations)
 
+    def _ranging(self, scales: Floats | None) -> Self:
+        lows, highs = self._column_ends()
+        ranges = np.where(highs > lows, highs - lows, np.inf)
+        if scales is not None:
+            ranges = np.where(np.isnan(scales[-1]), ranges, scales[-1])
+        ranges[list(self.categorical)] = np.nan
+        return replace(self, lows=lows, ranges=ranges)
+
     @property
     def column_scales(self) -> Floats:
         """The rows of the field `column_scales` that scale another table as this one. NaN is no scale."""
-        rows = [row for row in (*self.preprocessing.maxima, self.centre, self.deviations) if row is not None]
+        statistics = (*self.preprocessing.maxima, self.centre, self.deviations, self.ranges)
+        rows = [row for row in statistics if row is not None]
         return np.where(np.isfinite(rows), np.array(rows), np.nan)
 
     def _column_ends(self) -> Floats:
-        """Two rows: the least and the largest value of each column, after `preprocess`."""
+        """Two rows: the least and the largest value of each column, after `preprocess`. 0 if it has none."""
         tables = self.preprocessing.in_blocks(self.points) if self.options.count_steps else [self.points]
         parts = (table.reshape(-1, table.shape[-1]) for table in tables)
-        ends = np.array([end for rows in parts for end in (rows.min(axis=0), rows.max(axis=0))], np.float64)
-        return np.array([ends.min(axis=0), ends.max(axis=0)])
+        least, most = (np.fmin, np.fmax) if self.options.skips_gaps else (np.minimum, np.maximum)
+        ends = np.array(
+            [end for rows in parts for end in (least.reduce(rows), most.reduce(rows))], np.float64
+        )
+        ends = np.array([least.reduce(ends), most.reduce(ends)])
+        return np.where(np.isnan(ends), 0, ends)
 
     @property
     def size(self) -> int:
@@ -114,13 +141,15 @@ class Cloud:
 
     @property
     def _by_products(self) -> bool:
-        return self.options.metric in ("euclidean", *ANGLES) and self.points.shape[1] >= WIDE
+        return (
+            self.options.measure.by_products and self.points.shape[1] >= WIDE and not self.options.skips_gaps
+        )
 
     @property
     def pair_cost(self) -> float:
-        """Of one distance, in multiplications. A power takes about thirty."""
-        each = 30 if self.options.metric == "minkowski" else 1 / PRODUCT_SPEED if self._by_products else 1
-        return self.row_cells * each
+        """Of one distance, in multiplications."""
+        each = 1 / PRODUCT_SPEED if self._by_products else self.options.measure.cost
+        return self.row_cells * (max(each, GAPPED_COST) if self.options.skips_gaps else each)
 
     def transformed(self, points: Reals) -> Floats:
         """Rows after `preprocess` and then `standardize`, both by the statistics of the cloud's own."""
@@ -131,34 +160,75 @@ class Cloud:
 
     def features(self, points: Reals) -> Reals:
         """Rows as `between` takes them: (rows, columns), or (rows, draws, columns) for several draws."""
-        rows, metric = points if self.in_float32 else self.transformed(points), self.options.metric
-        if metric == "jaccard":
-            return np.asarray(rows != 0)
-        if metric == "haversine":
+        rows, metric = points if self.in_float32 else self.transformed(points), self.options.measure
+        if metric.form == "ranges":
+            return self._in_ranges(rows)
+        if metric.form == "presence":
+            return np.asarray(np.abs(np.sign(rows)) if self.options.skips_gaps else rows != 0)
+        if metric.form == "sphere":
             return _on_sphere(rows[:, self.latitude], rows[:, 1 - self.latitude])
-        if metric in ANGLES:
-            return _directions(rows, centred=metric == "correlation")
+        if metric.is_angle and self.options.skips_gaps:  # A direction depends on the other row's gaps.
+            largest = np.fmax.reduce(np.abs(rows), axis=-1, keepdims=True)
+            return np.asarray(np.ldexp(rows, -np.frexp(largest)[1]))
+        if metric.is_angle:
+            return _directions(rows, centred=metric.form == "profile")
         if self.offsets is not None:  # New points may have further columns.
             rows = rows - np.pad(self.offsets, (0, rows.shape[-1] - len(self.offsets)))
         return rows if self.shrink == 1 else rows * self.shrink
 
-    def between(self, rows: Reals | Block, columns: Reals | Block) -> Floats:
+    def _in_ranges(self, rows: Floats) -> Floats:
+        """Return the columns of numbers in units of their ranges, and after them those of categories."""
+        assert self.lows is not None
+        assert self.ranges is not None
+        is_number = ~np.isnan(self.ranges)
+        with np.errstate(over="ignore"):
+            numbers = (rows[..., is_number] - self.lows[is_number]) / self.ranges[is_number]
+        return np.concatenate([numbers, rows[..., ~is_number]], axis=-1)
+
+    def sketch(self, features: Reals) -> Reals:
+        """Return finite rows that lie close where these rows of features are nearly equal."""
+        if not (self.categorical or self.options.skips_gaps):
+            return features
+        rows, count = features.astype(np.float64), len(self.categorical)
+        codes = list(self.categorical if self.ranges is None else range(-count, 0))
+        rows[..., codes] = np.sin(rows[..., codes])  # Any two categories then differ by about 1.
+        return np.nan_to_num(rows, copy=False)
+
+    def between(self, rows: Reals | Block, columns: Reals | Block, *, gaps: bool = False) -> Floats:
         """Distances from each row of features to each of `columns`, in the input's units.
 
         Rows that are used again are faster as a `Block`. Rarefied rows get the mean over their draws.
+        Two rows that share too few columns get NaN with `gaps`, and otherwise the `typical` distance.
         """
         block, others = (each if isinstance(each, Block) else Block(each) for each in (rows, columns))
         if block.rows.ndim == 3:
             draws = zip(block.draws, others.draws, strict=True)
             return np.asarray(sum(self.between(*each) for each in draws) / len(block.draws))
-        if (metric := self.options.metric) in METRICS:
-            found = METRICS[metric](block, others)
+        options, metric = self.options, self.options.measure
+        if by_gapped := options.skips_gaps or metric.form == "ranges":
+            width, categories = self.points.shape[1], len(self.categorical)
+            found = gapped.distances(metric, block, others, width, options.p, categories)
+        elif metric.formula in FORMULAS:
+            found = FORMULAS[metric.formula](block, others)
         else:
-            named: dict[str, Any] = {"metric": metric} | ({"p": self.options.p} if self.options.p else {})
+            named: dict[str, Any] = {"metric": metric.formula} | ({"p": options.p} if options.p else {})
             found = scipy.spatial.distance.cdist(block.rows, others.rows, **named)
-        if metric in ("minkowski", "braycurtis") and not np.isfinite(found.max()):
-            raise InputError(f"Two rows of `points` have no finite {metric} distance.", field="points")
-        return np.asarray(np.multiply(found, 1 / self.shrink, dtype=np.float64))
+        if metric.may_overflow and (np.isinf(found).any() if by_gapped else not np.isfinite(found.max())):
+            raise InputError(
+                f"Two rows of `points` have no finite {options.metric} distance.", field="points"
+            )
+        found = np.multiply(found, (1 / self.shrink) ** metric.degree, dtype=np.float64)
+        if by_gapped and not gaps and np.isnan(found.max()):
+            found[np.isnan(found)] = self.typical
+        return np.asarray(found)
+
+    @cached_property
+    def typical(self) -> float:
+        """The mean distance between rows that have one, from a sample of them."""
+        block = Block(self.features(self.points[:: -(-self.size // TYPICAL_OF)]))
+        distances = self.between(block, block, gaps=True)[np.triu_indices(len(block.rows), 1)]
+        known = distances[~np.isnan(distances)]
+        return float(known.mean()) if len(known) else 1.0
 
     def against(self, chosen: Integers, use: Callable[[Floats, slice], Floats], run: Run) -> list[Floats]:
         """`use` of each block of all objects' distances to the chosen ones."""

@@ -59,6 +59,15 @@ class Block:
     def transposed(self) -> Floats:
         return by_axis(self.rows)
 
+    @cached_property
+    def by_column(self) -> Floats:
+        return np.ascontiguousarray(self.rows.T, np.float64)
+
+    @cached_property
+    def known(self) -> Reals:
+        """1 for each cell that is no gap, in a type whose products count them exactly."""
+        return (~np.isnan(self.rows)).astype(np.float32 if self.rows.shape[1] < 2**24 else np.float64)
+
     def nonzero(self) -> tuple[Integers, Floats, Integers]:
         """The cells that are not zero, their values, and where each row's begin."""
         cells = np.flatnonzero(self.rows != 0)
@@ -79,6 +88,12 @@ def euclidean(block: Block, others: Block) -> Reals:
     if not block.is_wide:
         return _by_differences(block.rows, others)
     return np.asarray(np.sqrt(squares := _squared_euclidean(block, others), out=squares))
+
+
+def sqeuclidean(block: Block, others: Block) -> Reals:
+    if block.is_wide:
+        return _squared_euclidean(block, others)
+    return np.asarray(scipy.spatial.distance.cdist(block.rows, others.rows, "sqeuclidean"))
 
 
 def cosine(block: Block, others: Block) -> Reals:
@@ -117,11 +132,11 @@ def jaccard(block: Block, others: Block) -> Floats:
     return np.asarray(2 * unshared / np.maximum(block.totals[:, None] + others.totals + unshared, 1))
 
 
-# The metrics that are not left to scipy.
-METRICS: dict[str, Callable[[Block, Block], Reals]] = {
+# The formulas that are not left to scipy.
+FORMULAS: dict[str, Callable[[Block, Block], Reals]] = {
     "euclidean": euclidean,
     "cosine": cosine,
-    "correlation": cosine,
+    "sqeuclidean": sqeuclidean,
     "haversine": haversine,
     "manhattan": manhattan,
     "braycurtis": braycurtis,

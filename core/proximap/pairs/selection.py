@@ -15,10 +15,6 @@ from proximap.runtime.run import Run, blocks
 
 ROUNDING = 1e-12  # A Bray-Curtis value of 1 may be computed as a little less.
 TREE_UP_TO = 12  # Features. With more, a k-d tree is no faster than comparing all rows.
-# The metrics that rank rows of `Cloud.features` as a Minkowski distance does, and its exponent.
-EXPONENTS = {"manhattan": 1, "chebyshev": np.inf} | dict.fromkeys(
-    ("euclidean", "cosine", "correlation", "haversine"), 2
-)
 
 
 def is_too_far(values: Reals, max_distance: float | None) -> np.ndarray:
@@ -92,8 +88,7 @@ def _near_in_matrix(pairs: Dense, max_distance: float | None, neighbours: int | 
 def nearest_points(cloud: Cloud, count: int, run: Run) -> Listed:
     """Each point with exactly `count` nearest others, in memory that follows those pairs."""
     count = min(count, cloud.size - 1)
-    exponent = cloud.options.p or (2 if cloud.options.metric == "minkowski" else 0)
-    exponent = EXPONENTS.get(cloud.options.metric, exponent)
+    exponent = 0 if cloud.options.skips_gaps else cloud.options.p or cloud.options.measure.tree_norm or 0
     if exponent >= 1 and cloud.points.shape[1] <= TREE_UP_TO:
         found = _nearest_by_tree(cloud, count, exponent, run)
     else:

@@ -6,17 +6,17 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.errors import InputError, quoted
+from proximap.inputs.categories import codes_of
 from proximap.inputs.features import check_features, named_columns
+from proximap.inputs.frames import labelled_points
 from proximap.inputs.geography import latitude_column
 from proximap.inputs.labelled import Keys, densified, labelled
 from proximap.inputs.matching import ABSENT, places_of
 from proximap.inputs.tables import as_table, read_numbers
-from proximap.options import COUNT_METRICS, ReadingOptions
+from proximap.options import ReadingOptions
 from proximap.pairs.cloud import Cloud
 from proximap.results import Notice
 
-# The norm by which each metric adds up its columns. The others depend on how many columns there are.
-NORMS = {"euclidean": 2, "cosine": 2, "manhattan": 1, "braycurtis": 1, "jaccard": 1, "chebyshev": np.inf}
 UNNAMED = (
     "The mapped points' columns have no names, so the new columns were taken in their order. To match them "
     "by name, make the map with `features`."
@@ -32,11 +32,17 @@ def read_rows(given: Any, field: str) -> Floats:
 def read_table(given: Any, features: Any, cloud: Cloud) -> tuple[Floats, Keys | None, Keys | None]:
     """The new points as they were given, and the names of their rows and columns."""
     table, rows, columns = densified(given), None, None
-    if found := labelled(given, "points"):
+    takes_categories = cloud.options.measure.takes_categories
+    if found := labelled_points(given)[0] if takes_categories else labelled(given, "points"):
         table, rows, columns = found.values, found.rows, found.columns
         if table.ndim == 1:  # A Series or a mapping is one point.
             table, rows, columns = table[None], None, found.rows
-        elif not found.is_ordered and are_counts(cloud.options):  # Mappings of counts leave out their zeros.
+            if takes_categories and table.dtype == object:
+                table = [
+                    [codes_of([cell or None])[0] if isinstance(cell, str) else cell for cell in table[0]]
+                ]
+        elif not found.is_ordered and are_counts(cloud.options) and not cloud.options.skips_gaps:
+            # Mappings of counts leave out their zeros.
             table = np.where(np.isnan(table), 0, table)
     table, columns = named_columns(table, columns, features)
     points = read_rows(table, "points")
@@ -45,15 +51,15 @@ def read_table(given: Any, features: Any, cloud: Cloud) -> tuple[Floats, Keys | 
 
 
 def are_counts(options: ReadingOptions) -> bool:
-    return bool(options.preprocess) or options.metric in COUNT_METRICS
+    return bool(options.preprocess) or options.measure.is_for_counts
 
 
 def column_places(own: Keys | None, mapped: list[str] | None, cloud: Cloud) -> Integers | None:
     """Where each mapped feature is among the new columns. None means that they go by position."""
     if not isinstance(own, list):
         return None if own is None else places_of(own, mapped, "points", part="column")
-    if mapped is None or (cloud.options.metric == "haversine" and not set(own) >= set(mapped)):
-        is_swapped = cloud.options.metric == "haversine" and latitude_column(own) != cloud.latitude
+    if mapped is None or (cloud.options.measure.takes_degrees and not set(own) >= set(mapped)):
+        is_swapped = cloud.options.measure.takes_degrees and latitude_column(own) != cloud.latitude
         return np.array([1, 0]) if is_swapped and len(own) == 2 else None
     if set(own).isdisjoint(mapped):
         raise InputError(
@@ -73,7 +79,7 @@ def matched(
         if points.shape[1] != width:
             message = f"`points` has {points.shape[1]} features, but the mapped objects have {width}."
             raise InputError(message, field="points")
-        is_unchecked = isinstance(own, list) and mapped is None and options.metric != "haversine"
+        is_unchecked = isinstance(own, list) and mapped is None and not options.measure.takes_degrees
         return points, np.arange(width), [Notice("unmatched_features", UNNAMED)] if is_unchecked else []
     notices = []
     if are_counts(options):
@@ -90,7 +96,7 @@ def folded(rows: Reals, width: int, options: ReadingOptions) -> Floats:
 
     The mapped objects are zero in all of those, so the one column gives the same distances.
     """
-    norm = NORMS.get(options.metric) or options.p or 2
+    norm = options.p or options.measure.norm
     others = np.linalg.norm(rows[..., width:].astype(np.float64), norm, axis=-1, keepdims=True)
     return np.concatenate([rows[..., :width], others], axis=-1)
 
@@ -98,7 +104,7 @@ def folded(rows: Reals, width: int, options: ReadingOptions) -> Floats:
 def _takes_new_features(options: ReadingOptions) -> bool:
     """Whether a further column of zeros would have left the map as it is, and has a scale in new rows."""
     by_column = options.standardize or not {"clr", "wisconsin"}.isdisjoint(options.preprocess)
-    return options.metric in (*NORMS, "minkowski") and not by_column
+    return options.measure.norm is not None and not by_column and not options.skips_gaps
 
 
 def _notices_of_unknown(

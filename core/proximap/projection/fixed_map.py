@@ -11,7 +11,7 @@ from proximap.errors import InputError
 from proximap.inputs.data import Data
 from proximap.inputs.derived import derived
 from proximap.inputs.kinds import kind_of
-from proximap.inputs.labelled import labelled
+from proximap.inputs.labelled import is_frame, labelled
 from proximap.inputs.names import read_names
 from proximap.inputs.preparing import prepare
 from proximap.inputs.problem import Problem, read_coordinates
@@ -37,6 +37,7 @@ SHARED_OPTIONS = (
     "metric",
     "preprocess",
     "standardize",
+    "gaps",
     "max_distance",
     "neighbours",
     "shortest_paths",
@@ -130,6 +131,9 @@ def read_source(given: Any, onto: Any, *, as_points: bool, threads: int | None) 
         return given
     data = given if isinstance(given, Data) else Data(points=given) if as_points else Data(given)
     mapped = _read_alone(onto)
+    # `categorical` may name variables that are not given again. But features must be found by their names.
+    is_unnamed = data.features is None and not is_frame(data.points)
+    data = replace(data, is_accepted=not (is_unnamed and mapped.options.measure.takes_categories))
     try:
         return source_of(data, mapped.options.resolved(dimensions=mapped.coordinates.shape[1]), threads)
     except InputError as error:

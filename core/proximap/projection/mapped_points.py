@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -55,13 +56,13 @@ class MappedPoints:
     def distances_of(self, points: Floats) -> Callable[[slice], Floats]:
         """For a block of the new points, their distances to the objects that `frame` uses."""
         columns = Block(self._widened(self.columns, points))
+        # Gower's formula for a classical map needs a value for every pair.
+        between = partial(self.cloud.between, gaps=self.frame.fixed.options.method != "classical")
 
         def distances(block: slice) -> Floats:
             new = points[block]  # A few at a time, since rarefied rows grow by their number of draws.
             parts = (new[slice(*part)] for part in blocks(len(new), self.cloud.row_cells, 4e6))
-            return np.vstack(
-                [self.cloud.between(Block(self._rows(part), separate=True), columns) for part in parts]
-            )
+            return np.vstack([between(Block(self._rows(part), separate=True), columns) for part in parts])
 
         return distances
 
@@ -69,7 +70,7 @@ class MappedPoints:
         """For each of a block of the new points, a mapped one near it, and its distance."""
         assert self.near_copies is not None
         cloud, rows = self.cloud, self._rows(points[block])
-        found = np.array([self.near_copies.find(row) for row in rows])
+        found = np.array([self.near_copies.find(row) for row in cloud.sketch(rows)])
         columns = self._widened(cloud.features(cloud.points[found]), points)
         distances = [
             cloud.between(row[None], column[None]) for row, column in zip(rows, columns, strict=True)

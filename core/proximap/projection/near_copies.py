@@ -37,7 +37,9 @@ class NearCopies:
         directions = directions.astype(np.float32) if cloud.in_float32 else directions
 
         def keys_of(block: tuple[int, int]) -> Floats:
-            return np.asarray(cloud.features(cloud.points[slice(*block)]) @ directions, np.float64)
+            return np.asarray(
+                cloud.sketch(cloud.features(cloud.points[slice(*block)])) @ directions, np.float64
+            )
 
         keys = np.concatenate(run.map(keys_of, blocks(*cloud.points.shape)))
         leaves = list(_leaves(keys, np.arange(cloud.size), run))

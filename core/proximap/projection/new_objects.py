@@ -14,7 +14,13 @@ from proximap.inputs.labelled import Keys, is_sparse_matrix, labelled
 from proximap.inputs.matching import Objects
 from proximap.inputs.names import check_count, read_names
 from proximap.inputs.pair_forms import is_pair_list
-from proximap.inputs.points import check_counts, check_points, notices_of_shallow_rows, rows_without_distance
+from proximap.inputs.points import (
+    check_counts,
+    check_points,
+    notices_of_shallow_rows,
+    read_gaps,
+    rows_without_distance,
+)
 from proximap.inputs.tables import as_flat, checked_numbers, refuse_cell
 from proximap.options import ReadingOptions
 from proximap.pairs.cloud import Cloud
@@ -157,7 +163,10 @@ def read_points(new: Given, cloud: Cloud, features: list[str] | None, fixed: Fix
     """`features` name the columns of the mapped points."""
     given, rows, names = columns.read_table(new.table, new.features, cloud)
     labels = _read_labels(new.labels, rows, len(given))
-    given, unreadable = set_aside(given, lambda rows: checked_numbers(rows, "points", None))
+    given, unreadable = set_aside(
+        given, lambda rows: read_gaps(checked_numbers(rows, "points", None, gaps=True), None, cloud.options)
+    )
+    given = read_gaps(given, None, cloud.options)
     points, places, notices = columns.matched(given, names, features, cloud)
     unusable = rows_without_distance(points, cloud.options)
     if 0 < len(unusable) < len(points):  # Any usable row can stand in for them, as they get no position.

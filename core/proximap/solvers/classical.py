@@ -57,7 +57,7 @@ def shares_of(values: Floats, total: float) -> Floats:
 def _euclidean_points(task: Task) -> Floats | None:
     """The points about their origin, in map units, if the map is their principal components."""
     options = task.options
-    if not task.cloud or options.metric != "euclidean" or options.correction:
+    if not task.cloud or not options.has_principal_axes or options.correction:
         return None
     points = task.cloud.about(options.origin, task.cloud.points)
     points /= task.scored.length

@@ -70,7 +70,7 @@ def read_request(folder: Path, reserve: Reserve = reserve_nothing) -> StoredRequ
     values["variables"] = read_stored_variables(folder, reserve) or None
     reading = msgspec.convert(request.get("reading"), Reading | None)
     options = Options.parse(request["options"]).as_submitted(request["options"])
-    return StoredRequest(Data(**values, reading=reading), options)
+    return StoredRequest(Data(**values, reading=reading, is_accepted=True), options)
 
 
 def view_arrays(folder: Path) -> Data:

@@ -79,4 +79,4 @@ def _prepared(data: Data, options: Options, reserve: Reserve) -> Problem:
     if data.points is not None and not matches_labels:
         data = replace(data, labels=None)
     reserve(proximap.memory_needed(data, options))
-    return proximap.prepare(data, options, threads=1)
+    return proximap.prepare(replace(data, is_accepted=True), options, threads=1)

@@ -116,7 +116,7 @@ def test_pairs_give_labels_and_take_weights(random):
         ({"condensed": [2, 3, 4], "similarity": "complement"}, "similarity_max", None),
         ({"condensed": [0.2, 3, 0.4], "similarity": "correlation"}, r"\[1\].*above 1", (1, 0)),
         ({"condensed": [1, N, N, N, N, 1], "labels": list("abcd")}, "2 groups.*'a', 'c'", None),
-        ({"condensed": [1, 1, 1], "weights": [1, 0, 0]}, "2 groups", None),
+        ({"condensed": [1, 1, 1], "weights": [1, 0, 0]}, "object 2 has no distance", None),
         ({"condensed": [1, 1, 1], "weights": [1, 1]}, "shape of the data", None),
         ({"condensed": [1, 1, 1], "weights": [1, -1, 1]}, r"`weights`\[1\].*negative", (1, 0)),
         ({"condensed": [1, 1, 1], "weights": [1, N, 1]}, r"`weights`\[1\].*missing", (1, 0)),

@@ -109,7 +109,7 @@ def test_triangle_chooses_among_the_weights_too(random):
             None,
         ),
         ({"condensed": [1], "missing_values": ["NA"]}, "finite number", None),
-        ({"points": [[0], [1]], "missing_values": [-1]}, "cannot have gaps", None),
+        ({"points": [[0], [1]], "missing_values": [-1]}, "with `gaps`", None),
         ({"points": [[0], [1]], "negatives": "zero"}, "does not apply to `points`", None),
         ({"points": [[0], [1]], "triangle": "lower"}, "does not apply to `points`", None),
     ],

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from proximap.analyses.refitting import Sampler, restarted, with_table
+from proximap.analyses.refitting import Drawn, Sampler, restarted, with_table
 from proximap.analyses.solved import Solved
 from proximap.arrays import Integers, Reals
 from proximap.inputs.problem import Problem
 from proximap.options import BY_TOTAL
-from proximap.pairs.cloud import LENGTHS
 
 MOST_CORRECTION = 2
 
@@ -18,16 +17,20 @@ def sampler(solved: Solved) -> Sampler:
     assert cloud is not None
     options, count = cloud.options, cloud.points.shape[1]
     divides = not set(options.preprocess).isdisjoint(("rarefy", *BY_TOTAL))
-    allows_flat_rows = options.metric in (*LENGTHS, "hamming") and not divides
+    allows_flat_rows = options.measure.takes_flat_rows and not divides
     table = (
         None if allows_flat_rows else cloud.points if options.rarefies else cloud.transformed(cloud.points)
     )
 
-    def resampled(random: np.random.Generator) -> Reals:
+    if table is not None and options.skips_gaps:
+        table = np.nan_to_num(table)
+
+    def resampled(random: np.random.Generator) -> Drawn:
         columns = random.integers(count, size=(count,))
         if table is not None:
             columns = _without_flat_rows(table, columns, random)
-        return cloud.points.take(columns, axis=1)
+        categorical = np.flatnonzero(np.isin(columns, cloud.categorical))
+        return cloud.points.take(columns, axis=1), tuple(categorical.tolist())
 
     def draw(random: np.random.Generator) -> Problem:
         return with_table(problem, lambda: resampled(random), "stability", solved.run)

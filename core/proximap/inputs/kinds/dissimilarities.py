@@ -3,6 +3,7 @@
 import numpy as np
 
 from proximap.arrays import Floats
+from proximap.errors import quoted
 from proximap.inputs import derived, limits
 from proximap.inputs.arrangements import Arrangement, read_condensed, read_rows
 from proximap.inputs.containers import Rows, objects_of
@@ -14,9 +15,15 @@ from proximap.inputs.pair_forms import CheckedPairs
 from proximap.inputs.pairwise.listed import read_pairs
 from proximap.inputs.pairwise.matrix import MatrixReader
 from proximap.inputs.pairwise.suspicion import check_direction
-from proximap.inputs.points import notices_of_empty_rows, notices_of_shallow_rows, read_cloud
+from proximap.inputs.points import (
+    known_pairs,
+    notices_of_empty_rows,
+    notices_of_shallow_rows,
+    notices_of_unshared_pairs,
+    read_cloud,
+)
 from proximap.inputs.problem import Problem
-from proximap.inputs.solve_memory import derived_bytes, rarefying_bytes, solve_bytes
+from proximap.inputs.solve_memory import derived_bytes, gap_bytes, rarefying_bytes, solve_bytes
 from proximap.inputs.table_forms import unpack_dissimilarities
 from proximap.inputs.tables import as_flat
 from proximap.inputs.tasks import model_of, sample_of
@@ -38,7 +45,7 @@ def size_of(data: Data, options: ReadingOptions) -> int:
 
 def _memory(data: Data, size: int, options: ModelOptions) -> int:
     mapping = (derived_bytes if options.derives_pairs else solve_bytes)(data, size, options)
-    return mapping + rarefying_bytes(data, options)
+    return mapping + rarefying_bytes(data, options) + gap_bytes(data, size, options)
 
 
 def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
@@ -56,15 +63,29 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
 
 def _read_points(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
     cloud, pairs = read_cloud(data.points, objects, options, run, data.column_scales), None
-    check_labels(objects.labels, size := cloud.size)
-    notices = notices_of_empty_rows(cloud.points, objects.labels, options.metric)
+    check_labels(objects.labels, size := cloud.size, _advice_on_replicates(data))
+    notices = notices_of_empty_rows(cloud.points, objects.labels, options)
     notices += notices_of_shallow_rows(cloud, cloud.points, objects.labels)
-    options = options.resolved(depth=cloud.options.depth, pseudocount=cloud.options.pseudocount)
+    settled = {name: getattr(cloud.options, name) for name in ("depth", "pseudocount", "categorical")}
+    options, known = options.resolved(**settled), None
+    if size <= limits.MATRIX_FROM_POINTS:
+        known = known_pairs(cloud)
+    else:
+        notices += notices_of_unshared_pairs(cloud)
     if data.weights is not None:
         limits.check_limits(data, size, 0, options)
-        reader = MatrixReader(Arrangement("square", size), objects.labels, options, overwrite, notices, run)
-        pairs = reader.read("points", np.zeros((size, size)), data.weights).pairs
+    if data.weights is not None or known is not None:
+        plain = options.resolved(missing_values=())  # Those are values of the features.
+        reader = MatrixReader(Arrangement("square", size), objects.labels, plain, overwrite, notices, run)
+        pairs = reader.read("points", np.zeros((size, size)) if known is None else known, data.weights).pairs
     return Problem(size, pairs, cloud, options, notices, data.reading, objects)
+
+
+def _advice_on_replicates(data: Data) -> str:
+    """Say what to do with a table whose labels repeat, as those of a panel's products do."""
+    if not (column := data.reading and data.reading.label_column):
+        return " If the rows are replicates, give those names as `groups`, which colour the map."
+    return f" If the rows are replicates, colour by that column: set `group_column` to {quoted(column)}."
 
 
 def _read_values(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
@@ -82,7 +103,7 @@ def _read_values(data: Data, objects: Objects, options: ModelOptions, overwrite:
         check_labels(labels, arrangement.size)
         reader = MatrixReader(arrangement, labels, options, overwrite, notices, run)
         found = reader.read("distances" if data.condensed is None else "condensed", table, data.weights)
-    notices += check_direction(found, arrangement, options, data.reading)
+    notices += check_direction(found, arrangement, options, data)
     return Problem(
         arrangement.size, found.pairs, None, found.resolving(options), notices, data.reading, objects
     )

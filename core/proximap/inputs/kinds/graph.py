@@ -45,7 +45,8 @@ def _memory(data: Data, size: int, options: ModelOptions) -> int:
     if (largest := int(sizes.max())) > ALL_PATHS:
         needed += 2**26 + 2000 * largest + pivot_bytes(largest, options)
         # Without the edges that are left out, it may fall into parts of any size.
-        if options.missing_values or options.max_distance or options.neighbours or np.isnan(lengths).any():
+        is_absent = np.isnan(lengths) | (lengths == 0) & (options.edge_values == "strength")
+        if options.missing_values or options.max_distance or options.neighbours or is_absent.any():
             square = ALL_PATHS
     # The weights follow from the paths, and are stored only if nodes are merged or pairs set aside.
     has_zeros = options.reads_similarities or not lengths.min(initial=1) > 1e-9 * lengths.max(initial=0)
@@ -61,7 +62,7 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
     options, notices = options_for_edges(options), list[Notice]()
     check_labels(objects.labels, size := size_of(data, options))
     found = read_edges(data.edges, size, objects.labels, options, notices)
-    notices += check_direction(found, Arrangement("condensed", size), options, data.reading)
+    notices += check_direction(found, Arrangement("condensed", size), options, data)
     problem = Problem(
         size, found.pairs, None, found.resolving(options), notices, data.reading, objects, is_graph=True
     )

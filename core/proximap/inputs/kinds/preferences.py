@@ -31,7 +31,16 @@ from proximap.solvers.task import Task
 
 FIELD = "preferences"
 # The options that apply, beside those of the solver.
-READING = ("missing_values", "negatives", "similarity", "similarity_max", "transform", "ties")
+READING = (
+    "missing_values",
+    "negatives",
+    "similarity",
+    "similarity_max",
+    "transform",
+    "ties",
+    "categorical",
+    "exact_names",
+)
 EXTRAS = ("shepard", "quality", "variables")
 
 

@@ -101,7 +101,7 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
     # One source's noise can look like the wrong direction, so all are tested together.
     warnings = [
         *notices.values(),
-        *check_direction(whole, Arrangement("condensed", size), options, data.reading),
+        *check_direction(whole, Arrangement("condensed", size), options, data),
     ]
     problem = Problem(size, whole.pairs, None, whole.resolving(options), warnings, data.reading, objects)
     return replace(problem, is_derived=True, sources=Sources(given.labels, members))

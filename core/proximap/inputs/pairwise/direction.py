@@ -19,6 +19,10 @@ FEWEST_SHARED, AMPLY_SHARED = 2.25, 8
 PLANAR_SIZES = range(6, 10)
 PLANAR = 3e-4  # The misfit of points on a plane whose distances have an error of about 1%.
 OFFSETS = np.geomspace(0.01, 2, 40)  # Additive constants to try, as multiples of the values' range.
+EVEN = math.sqrt(
+    0.5
+)  # Among four points on a plane, the least distance is at most this share of the largest.
+MOST_BROKEN = 0.05  # The share of triangles in which measured distances may break the inequality.
 
 
 def behaves_like_similarities(square: Floats) -> bool:
@@ -48,6 +52,24 @@ def behaves_like_similarities(square: Floats) -> bool:
     if is_plain or len(square) not in PLANAR_SIZES or triangles > -1:
         return is_plain
     return _misfit((1 - values) / np.ptp(values[known]) + OFFSETS[:, None, None], 2) < PLANAR
+
+
+def looks_like_identities(square: Floats) -> bool:
+    """Whether all values crowd below 1 or 100, while what they lack of that behaves like distances.
+
+    Any values so even keep the triangle inequality, which leaves the scores above nothing to see in a few
+    objects. But their complements need not keep it, and those of saturated or random distances do not.
+    """
+    values = square[np.triu_indices(len(square), 1)]
+    if len(square) < 4 or np.isnan(values).any() or np.ptp(values) <= ROUNDING * values.max():
+        return False
+    ceiling = 1 if values.max() <= 1 else 100
+    if not EVEN * ceiling < values.min() <= values.max() <= ceiling:
+        return False
+    lacking = np.nan_to_num(ceiling - square)
+    # A triangle breaks the inequality on at most one side, which is counted both ways round.
+    broken = np.count_nonzero(lacking[:, :, None] > lacking[:, None] + lacking + ROUNDING * ceiling) / 2
+    return bool(broken <= MOST_BROKEN * math.comb(len(square), 3))
 
 
 def edge_is_diagonal(square: Floats) -> bool:

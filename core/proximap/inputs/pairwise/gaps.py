@@ -3,7 +3,7 @@
 import numpy as np
 
 from proximap.errors import InputError
-from proximap.inputs.tables import name_of
+from proximap.inputs.tables import name_of, names_of
 from proximap.objectives.fixed import Fixed
 from proximap.options import ReadingOptions
 from proximap.pairs.base import PairSet
@@ -15,6 +15,13 @@ def check_connected(pairs: PairSet, labels: list[str] | None, fixed: Fixed | Non
     """Fixed points count as connected to each other."""
     groups = groups_of(pairs, fixed.objects if fixed else None)
     if groups.any():
+        is_alone = (np.bincount(groups)[groups] == 1) & (True if fixed is None else ~fixed.mask)
+        if len(np.unique(groups[~is_alone])) == 1:
+            names, is_one = names_of(np.flatnonzero(is_alone), labels), is_alone.sum() == 1
+            raise InputError(
+                f"{names} {'has' if is_one else 'have'} no distance to any other object. "
+                f"Leave {'it' if is_one else 'them'} out, or add a distance."
+            )
         members = np.sort(np.unique(groups, return_index=True)[1])
         names = ", ".join(name_of(member, labels) for member in members[:12])
         raise InputError(

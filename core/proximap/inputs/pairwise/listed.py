@@ -58,6 +58,8 @@ def read_pairs(
     column = Column("pairs.distance", pairs.distance.copy(), pairs, labels)
     values, itself = column.values, pairs.first == pairs.second
     keys = pair_keys(pairs.first, pairs.second, size)
+    if options.ignore_diagonal:
+        values[itself] = np.nan
     zeros = itself & (values == 0)
     rules.recode(values, options)
     values[zeros] = 0  # Keep a zero diagonal, even if 0 is in `missing_values`.

@@ -35,6 +35,8 @@ class MatrixReader:
     def read(self, field: str, table: Floats | Rows, given_weights: Any) -> rules.Dissimilarities:
         matrix = self._matrix(field, table)
         self._recode(matrix)
+        if self.options.ignore_diagonal:
+            np.fill_diagonal(matrix.own(), np.nan)
         weights = None if given_weights is None else self.read_weights(given_weights, table)
         if weights is not None:
             self._leave_out_weightless(matrix, weights)

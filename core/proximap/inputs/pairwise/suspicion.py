@@ -5,12 +5,17 @@ import numpy as np
 from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
 from proximap.inputs.arrangements import Arrangement
-from proximap.inputs.pairwise.direction import behaves_like_similarities, edge_is_diagonal
+from proximap.inputs.data import Data
+from proximap.inputs.pairwise.direction import (
+    behaves_like_similarities,
+    edge_is_diagonal,
+    looks_like_identities,
+)
 from proximap.inputs.values import Dissimilarities
 from proximap.options import ReadingOptions
 from proximap.pairs.dense import Dense
 from proximap.pairs.listed import Listed
-from proximap.results import Notice, Reading
+from proximap.results import Notice
 
 SAMPLE = 48  # The 1,128 pairs of this many objects are enough for the test, however large the data.
 SPARSE_SAMPLE = 128
@@ -26,27 +31,25 @@ EDGE = (
 
 
 def check_direction(
-    found: Dissimilarities, arrangement: Arrangement, options: ReadingOptions, reading: Reading | None
+    found: Dissimilarities, arrangement: Arrangement, options: ReadingOptions, data: Data
 ) -> list[Notice]:
     """A warning if the values seem to run the other way than `similarity` says."""
     if options.reads_similarities:
         return _check_similarities(found.pairs)
     if options.similarity is None and not found.has_zero_diagonal:
-        return _check_distances(found.pairs, arrangement, reading)
+        return _check_distances(found.pairs, arrangement, data)
     return []
 
 
-def _check_distances(
-    pairs: Dense | Listed, arrangement: Arrangement, reading: Reading | None
-) -> list[Notice]:
+def _check_distances(pairs: Dense | Listed, arrangement: Arrangement, data: Data) -> list[Notice]:
     """A text file is refused, since its sender may never have seen the numbers. Other data gets a warning."""
     if arrangement.diagonal_guessed and edge_is_diagonal(_among(pairs, np.arange(min(pairs.size, SAMPLE)))):
         message = EDGE
-    elif looks_like_similarities(pairs):
+    elif behaves_like_similarities(sample := _among(pairs, _sample(pairs))) or looks_like_identities(sample):
         message = _similarity_message(pairs.length, arrangement)
     else:
         return []
-    if reading and reading.encoding:
+    if data.reading and data.reading.encoding and not data.is_accepted:
         raise InputError(message, field="similarity")
     return [Notice("suspected_similarity", message)]
 
