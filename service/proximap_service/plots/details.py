@@ -1,7 +1,7 @@
 """What a map plot shows beside the result itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,4 +34,7 @@ def details_of(embedding: Embedding, data: Data, variables: Sequence[Variable]) 
         objects = Objects(list(embedding.labels) if embedding.labels else None)
         rows = objects.rows(data.fixed, "fixed", gaps=len(embedding.coordinates))
         is_fixed = ~np.isnan(read_positions(rows, "fixed")[:, 0])
-    return Details(variables, data.edges, is_fixed, known_shares(embedding, data))
+    edges = data.edges
+    if edges and embedding.options.edge_values == "strength":  # A strength of 0 is no edge.
+        edges = replace(edges, distance=np.where(edges.distance == 0, np.nan, edges.distance))
+    return Details(variables, edges, is_fixed, known_shares(embedding, data))

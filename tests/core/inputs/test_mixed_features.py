@@ -256,7 +256,9 @@ def test_many_points_warn_of_pairs_without_a_shared_column(random):
 
 @pytest.mark.parametrize("metric", SKIPPING)
 def test_replicates_and_arrows_take_gaps(random, metric):
-    points = np.round(1 + 30 * random.random((25, 2)) @ random.random((2, 8))) * (random.random((25, 8)) < 0.8)
+    points = np.round(1 + 30 * random.random((25, 2)) @ random.random((2, 8))) * (
+        random.random((25, 8)) < 0.8
+    )
     points[random.random(points.shape) < 0.1] = N
     parts = ["stability", "significance", "features", "quality", "shepard", "dimension_scan"]
     found = pm.embed(points=points, metric=metric, gaps="skip", include=parts, replicates=4)
