@@ -34,14 +34,16 @@ def check_listed_spellings(
 
 
 def check_spellings(
-    names: Iterable[str | None],
+    names: Sequence[str | None],
     what: str,
     field: str,
     options: ReadingOptions,
     are_distinct: Callable[[str, str], bool] = lambda one, other: False,
 ) -> None:
     """Refuse two names that differ only by case or trailing punctuation. `what` begins the message."""
-    if options.exact_names:
+    text = "\n".join(filter(None, names)) + "\n"
+    is_plain = text == text.casefold() and not any(f"{mark}\n" in text for mark in TRAILING)
+    if options.exact_names or is_plain:  # Millions of numbered nodes are passed at once.
         return
     for one, other in islice(_alike(list(filter(None, dict.fromkeys(names)))), MOST_COMPARED):
         if not are_distinct(one, other):

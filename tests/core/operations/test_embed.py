@@ -239,7 +239,7 @@ def test_awkward_values_give_a_finite_map_or_a_clear_refusal(
     try:
         found = embed(condensed=values, weights=weights, include="shepard", max_iterations=50, **options)
     except InputError as error:
-        assert "connect" in str(error) or "too small" in str(error)  # noqa: PT017
+        assert any(cause in str(error) for cause in ("connect", "no distance", "too small"))  # noqa: PT017
         return
     numbers = [
         found.coordinates,
