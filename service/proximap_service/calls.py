@@ -21,6 +21,7 @@ from proximap.inputs.metadata import groups_from
 from proximap.inputs.preparing import notices_of_skipped
 from proximap.inputs.problem import Problem
 from proximap.inputs.ratings import require_direction
+from proximap.inputs.spellings import check_variable_spellings
 from proximap.inputs.unpacking import unpacked
 from proximap.operations.declaration import Arguments, Cost, EarlierJob, Operation
 from proximap.operations.fixed_from_job import NAME as FIXED_FROM_JOB
@@ -107,6 +108,8 @@ class Call:
             labels = _labels_of(arguments.data, name)
             with naming(name):
                 value = METADATA_FIELDS[name](table, labels, Budget(self.limits, reserve))
+            if name == "variables":
+                check_variable_spellings(value, arguments.options)
             arguments = _with_field(arguments, name, value)
         if self.group_variable is not None:
             groups = groups_from(arguments.data, arguments.options, self.group_variable)

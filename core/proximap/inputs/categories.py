@@ -7,15 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proximap.arrays import Floats
-from proximap.metrics import METRICS
 
 CODE_BYTES = 6  # A float64 holds 48 bits exactly. Among 1,000 texts, two share a code once in 500 million.
 FIRST_CODE = 2 ** (8 * CODE_BYTES)  # Codes lie from here to twice this, far above ordinary numbers.
-
-
-def takes_categories(metric: str) -> bool:
-    """Tell whether a metric can compare features that hold categories."""
-    return metric in METRICS and METRICS[metric].takes_categories
 
 
 def codes_of(cells: Sequence[str | None]) -> Floats:

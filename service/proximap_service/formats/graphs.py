@@ -26,6 +26,7 @@ from proximap_service.formats.encodings import check_encoding, detect_encoding
 from proximap_service.formats.errors import UnreadableError, UnsupportedError
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.similarities import STRENGTH_NAMES, varies, with_edge_values
 from proximap_service.formats.sources.markup import local_name, xml_parser
 from proximap_service.formats.streams import peek
 
@@ -37,7 +38,7 @@ EDGE_BYTES, NODE_BYTES = 24, 300
 MOST_NAMED = 20
 
 LABELS = ("label", "name")
-LENGTHS, STRENGTHS, WEIGHTS = ("distance", "length"), ("strength", "count"), ("weight", "value")
+LENGTHS, WEIGHTS = ("distance", "length"), ("weight", "value")
 BOOKKEEPING = ("id", "key", "label", "edge label", "edge id", "networkx_key")
 
 XML_PROLOG = r"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>)*+"
@@ -98,21 +99,15 @@ def read_graph(file: BinaryIO, options: FileOptions, budget: Budget, charset: st
     )
     name = _value_name(graph, names, options.distance_column)
     values = np.ones(len(first)) if name is None else _values(graph, name)
-    meaning, undecided = (name or "").casefold(), {}
-    if meaning in WEIGHTS and _varies(values[first != second]):
-        undecided["edge_values"] = (
-            f"The edges' {quoted(name or '')} could be a length or the strength of a tie. Pass "
-            "edge_values=strength if a higher one means closer, and edge_values=length if it means farther."
-        )
-    return FileData(
+    found = FileData(
         Data(edges=Pairs(first, second, values), labels=labels),
         known.title.lower(),
-        implied={"edge_values": "strength"} if meaning in STRENGTHS else {},
-        undecided=undecided,
+        implied={"exact_names": True},  # The file declares its nodes, so like names are no slips.
         label_column=label_name,
         ignored_columns=[each for each in names if each != name and each.casefold() not in BOOKKEEPING],
         encoding=encoding,
     )
+    return with_edge_values(found, name or "", is_weight=(name or "").casefold() in WEIGHTS)
 
 
 def _format_of(file: BinaryIO) -> _Format | None:
@@ -180,11 +175,11 @@ def _value_name(graph: _Graph, names: list[str], wanted: str | None) -> str | No
     """Choose the edges' attribute that holds their values. None if they have no such attribute."""
     spelled = {name.casefold(): name for name in names}
     if wanted is None:
-        if telling := [spelled[name] for name in (*LENGTHS, *STRENGTHS) if name in spelled]:
+        if telling := [spelled[name] for name in (*LENGTHS, *STRENGTH_NAMES) if name in spelled]:
             return telling[0]
         # Gephi gives every edge a weight of 1, also beside a `value`.
         weights = [spelled[name] for name in WEIGHTS if name in spelled]
-        return next((name for name in weights if _varies(_values(graph, name))), next(iter(weights), None))
+        return next((name for name in weights if varies(_values(graph, name))), next(iter(weights), None))
     if wanted.casefold() not in spelled:
         others = f"Name one of {', '.join(map(quoted, names[:MOST_NAMED]))}." if names else "Leave it out."
         raise InputError(
@@ -207,11 +202,6 @@ def _values(graph: _Graph, name: str) -> Floats:
                 f"{quoted(str(value))}, and not one number. Name another attribute with `distance_column`."
             ) from None
     return values
-
-
-def _varies(values: Floats) -> bool:
-    """Tell whether the values that are not missing differ."""
-    return len(np.unique(values[~np.isnan(values)])) > 1
 
 
 def _of_networkx(graph: Any) -> _Graph:

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from proximap import Data
-from proximap_service.formats.options import FileOptions
+from proximap_service.formats.options import FileOptions, Purpose
 from proximap_service.formats.result import FileData
 
 
 def as_for_points(options: FileOptions) -> FileOptions:
-    return replace(options, input="points", objects_in="columns" if options.objects_in == "rows" else None)
+    """Return the options under which a reader of features reads preferences."""
+    turned = replace(options, input="points", objects_in="columns" if options.objects_in == "rows" else None)
+    return turned.for_purpose(Purpose(is_preferences=True))
 
 
 def as_preferences(found: FileData) -> FileData:
@@ -17,6 +19,5 @@ def as_preferences(found: FileData) -> FileData:
         return found
     names = table.features or found.features
     data = Data(preferences=table.points, labels=names, rater_labels=table.labels, weights=table.weights)
-    ignored = found.ignored_columns + ([found.group_column] if found.group_column else [])
     kind = found.format.replace("points", "preferences")
-    return replace(found, data=data, features=None, implied={}, format=kind, ignored_columns=ignored)
+    return replace(found, data=data, features=None, implied={}, format=kind).with_roles({"group": "ignored"})

@@ -13,9 +13,9 @@ from proximap_service.formats.binary.biom import HDF5, is_json_biom, read_hdf5_b
 from proximap_service.formats.binary.npz import NPY, is_numpy, read_numpy
 from proximap_service.formats.binary.qiime import read_artifact
 from proximap_service.formats.budget import Budget
-from proximap_service.formats.general import read_table
 from proximap_service.formats.graphs import GRAPH_TYPES, is_graph, read_graph
 from proximap_service.formats.named import read_announced
+from proximap_service.formats.napping import read_napping
 from proximap_service.formats.opening import SIGNATURE_BYTES, open_table
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.ordination import ORDINATION, is_ordination, read_ordination
@@ -23,8 +23,9 @@ from proximap_service.formats.preferences import as_for_points, as_preferences
 from proximap_service.formats.result import FileData
 from proximap_service.formats.sheets import read_sheets
 from proximap_service.formats.sources.archives import ZIP, archive_kind
-from proximap_service.formats.sources.lines import LISTED_CHARACTERS, MOST_LISTED
+from proximap_service.formats.sources.source import LISTED_CHARACTERS, MOST_LISTED
 from proximap_service.formats.streams import peek
+from proximap_service.formats.tables import read_table
 from proximap_service.limits import Limits, Reserve, reserve_nothing
 
 TABLE_TYPES = (
@@ -74,24 +75,39 @@ def read_file(
         raise InputError(
             f"This {found.format} file holds no list of edges. Leave out input=edges.", field="input"
         )
-    ignored = [name[:LISTED_CHARACTERS] for name in found.ignored_columns[:MOST_LISTED]]
+    ignored = found.ignored_columns + [column.name for column in found.columns if column.role == "ignored"]
     reading = Reading(
-        found.format, found.encoding, _objects(found.data), found.label_column, ignored, found.skipped_lines
+        format=found.format,
+        encoding=found.encoding,
+        objects=_objects(found.data),
+        label_column=found.label_column,
+        ignored_columns=[name[:LISTED_CHARACTERS] for name in ignored[:MOST_LISTED]],
+        skipped_lines=found.skipped_lines,
+        delimiter=found.delimiter,
+        decimal=found.decimal,
+        header_line=found.header_line,
+        skipped_numbers=found.skipped_numbers,
     )
     return replace(found, data=replace(found.data, reading=reading, features=_features(found)))
 
 
 def _read_table(file: BinaryIO, options: FileOptions, budget: Budget, charset: str | None) -> FileData:
-    if options.input == "sources":
-        if options.source_column is None:
-            return read_sheets(file, options, budget)
+    """Read text, a workbook, Parquet or Arrow: by the format that it names, or else by its layout."""
+    if options.input == "sources" and options.source_column is not None:
         options = replace(options, input="distances")
-    text = open_table(file, options, budget, charset)
+    if options.input == "sources" and archive_kind(file) == "xlsx" and options.sheet is None:
+        return read_sheets(file, options, budget)
+    source = open_table(file, options, budget, charset)
     options = replace(options, sheet=None)
-    found = read_announced(text, options) or read_table(text, options)
-    encoding = None if text.kind else text.encoding
+    if options.input == "sources":
+        found = read_napping(source, options)
+    else:
+        found = read_announced(source, options) or read_table(source, options)
     return replace(
-        found, format=text.kind or found.format, encoding=encoding, skipped_lines=sorted(text.skipped)
+        found,
+        format=source.kind or found.format,
+        encoding=source.encoding,
+        skipped_lines=sorted(source.skipped),
     )
 
 
@@ -108,13 +124,13 @@ INPUT_FORMATS = (
 
 
 def _features(found: FileData) -> Sequence[str] | None:
-    """Names that repeat or are lacking cannot match columns, and are no reason to refuse a table."""
+    """Return the features' names, unless some repeat or are lacking, and so cannot match columns."""
     names = found.features
     return names if names and all(names) and len(set(names)) == len(names) else found.data.features
 
 
 def _objects(data: Data) -> int:
-    """For a triangle without labels the core corrects this, once it knows whether there is a diagonal."""
+    """Count the objects. For a triangle without labels the core corrects this, once it knows its diagonal."""
     if data.labels is not None:
         return len(data.labels)
     if data.sources is not None:

@@ -1,7 +1,7 @@
 """What reading a file gives."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from proximap.errors import InputError
@@ -38,18 +38,27 @@ class FileData:
     place_of: Callable[[int, int], str] | None = None
     implied: Mapping[str, Any] = field(default_factory=dict)
     label_column: str | None = None
-    group_column: str | None = field(default=None, kw_only=True)
-    ignored_columns: list[str] = field(default_factory=list)
+    ignored_columns: list[str] = field(default_factory=list)  # Beside those that `columns` has.
     features: list[str] | None = None  # The names of the columns of `points`.
     is_counts: bool = False  # Whether the format says that it holds counts of features.
     encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    header_line: int | None = None
     skipped_lines: list[int] = field(default_factory=list)
+    skipped_numbers: list[str] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)  # Empty for a format that has none.
     # For each option that the file leaves open: the refusal, should the caller leave it out too.
     undecided: Mapping[str, str] = field(default_factory=dict)
 
+    def with_roles(self, changes: Mapping[Role, Role]) -> "FileData":
+        """Return the same data, where the columns that had one role have another."""
+        return replace(
+            self, columns=[replace(each, role=changes.get(each.role, each.role)) for each in self.columns]
+        )
+
     def locate(self, error: InputError) -> InputError:
-        """An error that the core raised about this data, with the line and column of its cell added."""
+        """Return an error that the core raised about this data, with its line and column added."""
         if self.place_of is None or error.cell is None or error.field not in SOURCES:
             return error
         try:
@@ -60,7 +69,7 @@ class FileData:
 
 
 def with_implied(given: Mapping[str, Any], implied: Mapping[str, Any]) -> dict[str, Any]:
-    """The caller's options, and those that a file implies where the caller left them open."""
+    """Return the caller's options, and those that a file implies where the caller left them open."""
     kept = {name: value for name, value in implied.items() if not any(map(given.get, RIVALS.get(name, ())))}
     if kept.get("metric") == "braycurtis" and EUCLIDEAN_STEPS.intersection(given.get("preprocess", ())):
         del kept["metric"]

@@ -1,6 +1,7 @@
 """A workbook with a sheet for each source. The sheets' objects are matched by their labels."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -16,34 +17,35 @@ from proximap.inputs.source_forms import check_source_count, unpack_sources
 from proximap.options import ReadingOptions
 from proximap.runtime.run import Run
 from proximap_service.formats.budget import Budget
-from proximap_service.formats.general import read_table
+from proximap_service.formats.napping import is_napping, read_napping
 from proximap_service.formats.options import FileOptions
+from proximap_service.formats.read.accounts import MOST_TOLD
 from proximap_service.formats.result import FileData
-from proximap_service.formats.sources.archives import archive_kind
-from proximap_service.formats.sources.grid import grid_of
+from proximap_service.formats.sources.grid import Sheet
 from proximap_service.formats.sources.workbook import open_sheets
+from proximap_service.formats.tables import read_table
 
 
 def read_sheets(file: BinaryIO, options: FileOptions, budget: Budget) -> FileData:
-    if archive_kind(file) != "xlsx":
-        raise InputError(
-            "input=sources reads a workbook with a sheet for each source, or an array with three axes. For a "
-            "pair list, name its `source_column`.",
-            field="input",
-        )
-    options.refuse(("sheet",), "input=sources, which reads every sheet")
-    options, squares = replace(options, input="distances"), {}
+    """Read each visible sheet as one source. A workbook's only sheet may instead be a napping sheet."""
+    sheets = open_sheets(file, options, budget)
+    first, second = Sheet(next(sheets), options, budget), next(sheets, None)
+    if second is None and is_napping(first):
+        return replace(read_napping(first, options), format="xlsx", skipped_lines=sorted(first.skipped))
+    others = (Sheet(each, options, budget) for each in chain(filter(None, [second]), sheets))
+    options, squares, skipped = replace(options, input="distances"), {}, list[str]()
     implied: dict[str, Any] = {}
-    for sheet in open_sheets(file, options, budget):
-        name, grid = sheet.name, grid_of(sheet, options, budget)
+    for sheet in chain([first], others):
+        name = sheet.name
         try:
-            found = read_table(grid, options)
+            found = read_table(sheet, options)
             squares[name] = _square_of(found.data, budget)
             if len(squares) > 1 and found.implied != implied:
                 raise InputError("Its caption names another kind of values than the first sheet's does.")
         except InputError as error:
             raise type(error)(f"In the sheet {quoted(name)}: {error}", field=error.field) from None
         implied = dict(found.implied)
+        skipped += (f"In the sheet {quoted(name)}: {each}" for each in found.skipped_numbers)
         check_source_count(len(squares))
     size = _count_objects(squares)
     budget.check_objects(size)
@@ -51,7 +53,10 @@ def read_sheets(file: BinaryIO, options: FileOptions, budget: Budget) -> FileDat
     plain, objects = unpack_sources(squares, None, None, None)
     stack = np.stack([np.asarray(member) for member in plain.members])
     return FileData(
-        Data(sources=stack, source_labels=plain.labels, labels=objects.labels), "xlsx", implied=implied
+        Data(sources=stack, source_labels=plain.labels, labels=objects.labels),
+        "xlsx",
+        implied=implied,
+        skipped_numbers=skipped[:MOST_TOLD],
     )
 
 
@@ -70,7 +75,7 @@ def _square_of(data: Data, budget: Budget) -> Labelled | Floats:
 
 
 def _count_objects(squares: dict[str, Labelled | Floats]) -> int:
-    """All that the sheets name. A sheet without labels must have as many."""
+    """Count all that the sheets name. A sheet without labels must have as many."""
     named = {label for square in squares.values() if isinstance(square, Labelled) for label in square.rows}
     size = len(named) or next(iter(squares.values())).shape[0]
     for name, square in squares.items():

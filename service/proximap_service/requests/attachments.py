@@ -19,7 +19,7 @@ from proximap_service.formats.json.stream import JsonStream
 from proximap_service.formats.metadata.reader import read_metadata
 from proximap_service.formats.metadata.values import METADATA_FIELDS
 from proximap_service.formats.opening import open_table
-from proximap_service.formats.options import FileOptions
+from proximap_service.formats.options import FileOptions, Purpose
 from proximap_service.formats.reader import read_file
 from proximap_service.formats.result import FileData
 from proximap_service.formats.streams import peek
@@ -87,6 +87,8 @@ def read_main_table(
     operation: Operation[Any], name: str, part: Part, options: FileOptions, query: FileQuery, budget: Budget
 ) -> tuple[dict[str, Any], Reading | None]:
     """Read a main file that is the table `name`, not the data. Return its fields and its reading."""
+    if name == "points":
+        options = options.for_purpose(Purpose(query.metric, query.categorical))
     found = _read_table(part, operation.fields[name], options, budget)
     if name == "coordinates":
         return {name: _labelled(found, operation.fields[name])}, found.data.reading
@@ -129,7 +131,7 @@ def _read_weights(part: Part, declared: DataField, budget: Budget) -> tuple[Any,
         table = _labelled(found, declared)
         if table.shape[1:] in ((), table.shape[:1]) and found.data.groups is None:
             return table, found.data.reading
-    data = _read_file(part, FileOptions(), budget).data
+    data = _read_file(part, FileOptions().for_purpose(Purpose(is_plain=True)), budget).data
     return as_weights(data, budget), data.reading
 
 
@@ -145,6 +147,8 @@ def _read_table(part: Part, declared: DataField, options: FileOptions, budget: B
     if is_unsettled and (first := FIRST_NAME.match(peek(part.file, 16))):
         options = replace(options, row_labels=first["label"] is not None)
         is_unsettled = False
+    if declared.limit != "points":
+        options = options.for_purpose(Purpose(is_plain=True))
     try:
         found = _read_file(part, replace(options, input="points"), budget)
     except InputError as error:

@@ -11,7 +11,7 @@ from proximap_service.formats.binary.npz import is_numpy, read_arrays
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnsupportedError, naming
 from proximap_service.formats.metadata.table import Metadata
-from proximap_service.formats.options import FileOptions
+from proximap_service.formats.options import FileOptions, Purpose
 from proximap_service.formats.reader import read_file
 from proximap_service.formats.result import Column, with_implied
 from proximap_service.requests.attachments import attachable, read_attachment, read_main_table, takes_data
@@ -173,11 +173,15 @@ def _read_main(
         given = read_json(file, operation, budget.limits, budget.reserve, options.input)
         return Body({name: given.pop(name) for name in fields if name in given}, given)
     if takes_data(operation) and not (lacks_a_table and ("from_job" in query.jobs or is_numpy(file))):
+        options = options.for_purpose(Purpose(query.metric, query.categorical))
         found = read_file(file, options, budget.limits, main.charset, budget.reserve, budget.spool_dir)
         values = {name: value for name, value in vars(found.data).items() if value is not None}
-        undecided = getattr(found, "undecided", {})
         return Body(
-            values, implied=found.implied, locate=found.locate, undecided=undecided, columns=found.columns
+            values,
+            implied=found.implied,
+            locate=found.locate,
+            undecided=found.undecided,
+            columns=found.columns,
         )
     if is_numpy(file):
         options.refuse_all_but(["input"] * (options.input == unnamed), "a NumPy file")

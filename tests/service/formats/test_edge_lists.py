@@ -66,13 +66,8 @@ def test_two_columns_of_names_need_no_option(text, query):
         ("Source,Target,Type\na,b,Undirected\nb,c,Undirected\n", TAILED[:2]),
         ("Source,Target,Type,Id\na,b,Undirected,7\nb,c,Undirected,8\n", TAILED[:2]),
         ("from,to,year\na,b,2011\nb,c,2015\n", TAILED[:2]),
-        (
-            "Source,Target,Type,Id,Label,Weight\na,b,Directed,0,,2.0\nb,c,Directed,1,,3.0\n",
-            [("a", "b", 2), ("b", "c", 3)],
-        ),
         ("% sym positive\n% 2 3 3\n1 2 5\n2 3 4\n", [("1", "2", 5), ("2", "3", 4)]),
         ("%%MatrixMarket matrix coordinate real general\n4 4 1\n2 1 1.5\n", [("2", "1", 1.5)]),
-        ("a b {}\nb c {'weight': 2.5}\n", [("a", "b", 1), ("b", "c", 2.5)]),
         (
             "New York,Boston\nBoston,Salt Lake City\n",
             [("New York", "Boston", 1), ("Boston", "Salt Lake City", 1)],
@@ -104,6 +99,25 @@ def test_an_edge_with_an_empty_end_only_names_its_node(text):
 )
 def test_an_ignored_column_is_neither_a_node_nor_a_length(text, ignored):
     assert read(text, input="edges", ignore_columns=ignored) == TAILED[:2]
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        (
+            "Source,Target,Type,Id,Label,Weight\na,b,Directed,0,,1.0\nb,c,Directed,1,,2.5\n",
+            {"input": "edges"},
+        ),
+        ("Source,Target,Type,Weight\na,b,Undirected,1\nb,c,Undirected,2.5\n", {}),
+        ("a b {}\nb c {'weight': 2.5}\n", {"input": "edges"}),
+    ],
+)
+def test_weights_that_differ_could_be_lengths_or_strengths(text, query):
+    with pytest.raises(InputError, match="edge_values=strength") as refusal:
+        read(text, **query)
+    assert refusal.value.field == "edge_values"
+    assert read(text, edge_values="length", **query) == [("a", "b", 1), ("b", "c", 2.5)]
+    assert read(text.replace("2.5", "1"), **query) == TAILED[:2]
 
 
 def test_a_matrix_market_pattern_is_a_graph():

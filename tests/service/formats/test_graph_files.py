@@ -60,7 +60,7 @@ def test_other_programs_files(name):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_edges_without_values_have_length_one(name, encoding):
     found = read((FILES / name).read_text().replace("\n", "\r\n").encode(encoding))
-    assert (found.data.labels, found.undecided, found.implied) == (list("abcde"), {}, {})
+    assert (found.data.labels, found.undecided, found.implied) == (list("abcde"), {}, {"exact_names": True})
     assert edges_of(found) == [(0, 1, 1), (0, 3, 1), (0, 4, 1), (1, 2, 1), (2, 3, 1)]
 
 

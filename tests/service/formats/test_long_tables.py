@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 
 from proximap import InputError
-from proximap_service.formats.sources import lines
-from proximap_service.formats.tables import columns
+from proximap_service.formats.sources import delimited, lines
 from tests.service.formats.writing import read
 
 ODD_CELLS = [
@@ -41,9 +40,9 @@ def test_an_odd_cell_reads_the_same_either_way(monkeypatch, kind, delimiter):
         rows = [[first.format(row, row // 9), f"s{row % 9}", f"{row}{fraction}"] for row in range(90)]
         rows[chance.randrange(62, 85)][chance.randrange(3)] = cell
         body = "\n".join(map(delimiter.join, [["from", "to", "distance"], *rows]))
-        monkeypatch.setattr(columns, "ARROW_BYTES", len(body) * 9)
+        monkeypatch.setattr(delimited, "ARROW_BYTES", len(body) * 9)
         expected = outcome(body, input=kind)
-        monkeypatch.setattr(columns, "ARROW_BYTES", 0)
+        monkeypatch.setattr(delimited, "ARROW_BYTES", 0)
         assert outcome(body, input=kind) == expected, cell
         outcomes.add(type(expected))
     assert outcomes == {str, tuple}
@@ -51,7 +50,7 @@ def test_an_odd_cell_reads_the_same_either_way(monkeypatch, kind, delimiter):
 
 @pytest.mark.parametrize("dialect", [{}, {"sep": ";", "decimal": ","}, {"quoting": 2, "na_rep": "NA"}])
 def test_a_large_pair_list_is_read_as_pandas_wrote_it(monkeypatch, dialect):
-    monkeypatch.setattr(columns, "ARROW_BYTES", 0)
+    monkeypatch.setattr(delimited, "ARROW_BYTES", 0)
     rng = np.random.default_rng(0)
     ends = rng.integers(400, size=(60_000, 2))
     frame = pd.DataFrame(np.char.add("site ", ends.astype(str)), columns=["from", "to"])

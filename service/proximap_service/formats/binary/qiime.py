@@ -8,12 +8,12 @@ from proximap.errors import quoted
 from proximap_service.formats.binary.biom import is_json_biom, read_hdf5_biom, read_json_biom
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError, UnsupportedError
-from proximap_service.formats.general import read_table
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 from proximap_service.formats.sources.archives import ARTIFACT_METADATA, opened_archive
 from proximap_service.formats.sources.lines import Text
 from proximap_service.formats.streams import copy_of
+from proximap_service.formats.tables import read_table
 
 TYPE = re.compile(r"""^type:\s*["']?((\w+)[^"'\r\n]*)""", re.MULTILINE)
 METADATA_BYTES = 1 << 16

@@ -4,8 +4,9 @@ Such a table need not hold a number, so the rules that find a table of data do n
 """
 
 import re
+import sys
 from collections import Counter
-from itertools import chain, islice, takewhile
+from itertools import islice, takewhile
 from operator import not_
 
 from proximap.errors import InputError
@@ -14,17 +15,23 @@ from proximap_service.formats.budget import STRING_BYTES
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.metadata.table import ID_HEADER, Metadata, Row
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.sources.cells import filled_width, is_whole
+from proximap_service.formats.sources.cells import filled_width, is_whole, shown
 from proximap_service.formats.sources.lines import Text
-from proximap_service.formats.text.sheet import DELIMITERS, EXCEL_DELIMITER, HEAD_LINES, split_rows
+from proximap_service.formats.sources.sample import HEAD_LINES
+from proximap_service.formats.sources.source import Source
+from proximap_service.formats.sources.table import Table
+from proximap_service.formats.tables import table_of
+
+BATCH_ROWS = 256
 
 
-def read_metadata(text: Text) -> Metadata:
-    text.is_comment = lambda number, line: False  # A label or the header may start with # too.
-    lines = list(islice(chain.from_iterable(block.lines for block in text.blocks()), HEAD_LINES))
-    settled = text.settle(FileOptions())
-    delimiter = DELIMITERS[settled.delimiter] if settled.delimiter else _likely_delimiter(lines)
-    rows = _rows(text, delimiter)
+def read_metadata(source: Source) -> Metadata:
+    """Return the header and the rows, as text. Which of them are the objects' is found later, by label."""
+    if isinstance(source, Text):  # A label or the header may start with # too.
+        source = source.with_comments(lambda number, line: False)
+    table = table_of(source, FileOptions())
+    table.has_comments, delimiter = False, table.delimiter
+    rows = _rows(table)
     margin = min((len(list(takewhile(not_, row.cells))) for row in _table_rows(rows)), default=0)
     rows = [Row(row.line, row.cells[margin:]) for row in rows if any(row.cells[margin:])] if margin else rows
     first = _header_index(rows)
@@ -38,47 +45,32 @@ def read_metadata(text: Text) -> Metadata:
         margin += 1
         header, *rows = (Row(row.line, row.cells[1:]) for row in (header, *rows) if any(row.cells[1:]))
     check_variable_count(_width(header) - 1)
-    typed = list(filter(text.stored.holds_text, text.stored.texts)) if text.stored else []
+    typed = sorted(table.sample.text_columns - ({margin} if table.kind is None else set()))
     return Metadata(
         header=header,
         rows=rows,
         margin=margin,
         delimiter=delimiter,
-        decimal=settled.decimal,
-        is_typed=text.kind is not None,
+        decimal="point" if table.kind and table.numbers.mark else None,
+        is_typed=table.kind is not None,
         text_columns=[column - margin for column in typed],
     )
 
 
-def _rows(text: Text, delimiter: str) -> list[Row]:
+def _rows(table: Table) -> list[Row]:
     rows: list[Row] = []
-    for numbers, lines in text.blocks():
-        cells = split_rows(numbers, lines, delimiter)
-        text.budget.reserve(sum(map(len, lines)) + STRING_BYTES * sum(len(row) + 3 for row in cells))
-        stripped = (list(map(str.strip, row)) for row in cells)
-        rows += (row for row in map(Row, numbers, stripped) if any(row.cells))
-        text.budget.limits.check_rows(len(rows) - HEAD_LINES)
+    numbered = table.rows(range(1, sys.maxsize))
+    while some := [Row(number, list(map(shown, cells))) for number, cells in islice(numbered, BATCH_ROWS)]:
+        table.budget.reserve(
+            sum(sum(map(len, row.cells)) + STRING_BYTES * (len(row.cells) + 3) for row in some)
+        )
+        rows += (row for row in some if any(row.cells))
+        table.budget.limits.check_rows(len(rows) - HEAD_LINES)
     return rows
 
 
-def _likely_delimiter(lines: list[str]) -> str:
-    """The one that cuts the most lines into equally many cells. Spaces count only if no other does."""
-    if lines and (declared := EXCEL_DELIMITER.fullmatch(lines[0])):
-        return declared[1]
-    lines = [line for line in lines if not line.startswith("#") or ID_HEADER.match(line)] or lines
-    bare = [re.sub(r'"[^"]*"', "", line) for line in lines]
-
-    def agreement(mark: str) -> float:
-        counts = Counter(line.count(mark) for line in bare if mark in line)
-        if mark in "\t ":  # A tab is no part of any text, and QIIME 2 lets rows end early.
-            return counts.total() if mark == "\t" else 0.5
-        return max(counts.values(), default=0)
-
-    return max(DELIMITERS.values(), key=agreement)
-
-
 def _table_rows(rows: list[Row]) -> list[Row]:
-    """The first rows that are neither comments nor titles."""
+    """Return the first rows that are neither comments nor titles."""
     plain = (row for row in rows if not row.cells[0].startswith("#") and sum(map(bool, row.cells)) > 1)
     return list(islice(plain, HEAD_LINES))
 
@@ -89,6 +81,8 @@ def _header_index(rows: list[Row]) -> int:
     usual = max(widths, key=widths.__getitem__, default=2)
     for index, row in enumerate(head):
         if _width(row) > 1 and any(map(ID_HEADER.fullmatch, row.cells[: 1 + (not row.cells[0])])):
+            if index:
+                _check_one_header(head[index - 1], row)
             return index
     for index, row in enumerate(head):
         if row.cells[0].startswith("#"):  # It is a header, such as `#NAME,site`, only if it is made like one.
@@ -101,14 +95,21 @@ def _header_index(rows: list[Row]) -> int:
     )
 
 
+def _check_one_header(above: Row, header: Row) -> None:
+    """Refuse a header right under a line that names each column too. Either could be meant."""
+    is_full = _width(above) == _width(header) > 2 and all(above.cells[1 : _width(header)])
+    if is_full and above.line + 1 == header.line and not above.cells[0].startswith("#"):
+        raise InputError(f"Lines {above.line} and {header.line} could both be the header. Remove one.")
+
+
 def _lacks_corner(header: Row, rows: list[Row]) -> bool:
-    """R leaves out the cell above the row names."""
+    """Tell whether the header has no cell above the row names, as R writes it."""
     is_short = bool(rows) and all(_width(row) > len(header.cells) for row in rows)
     return is_short and not ID_HEADER.fullmatch(header.cells[0])
 
 
 def _starts_with_index(header: Row, rows: list[Row]) -> bool:
-    """Whether R or pandas has put the rows' numbers before a column of ids."""
+    """Tell whether R or pandas has put the rows' numbers before a column of ids."""
     is_named = len(header.cells) > 2 and not header.cells[0] and ID_HEADER.fullmatch(header.cells[1])
     return bool(is_named) and all(is_whole(row.cells[0]) for row in rows)
 

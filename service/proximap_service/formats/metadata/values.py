@@ -17,12 +17,10 @@ from proximap.errors import InputError, quoted
 from proximap.inputs.containers import Variable
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.metadata.table import Metadata, Row
-from proximap_service.formats.sources.cells import is_missing, is_number, zero_padded
+from proximap_service.formats.options import MARKS
+from proximap_service.formats.sources.cells import ERRORS, NO_CATEGORY, is_missing, is_number, zero_padded
 from proximap_service.formats.sources.numbers import Numbers
-from proximap_service.formats.text.sheet import MARKS
 
-# Fewer than among numbers, since `None`, `-` and `Na` are categories too.
-NO_CATEGORY = frozenset(["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
 # The terms of the sequence archives (INSDC).
 NOT_GIVEN = re.compile(
     r"missing(?::.*)?|not[ _](?:applicable|collected|provided)|restricted[ _]access", re.IGNORECASE
@@ -93,7 +91,7 @@ def _given(rows: list[Row], column: int) -> list[str]:
 
 def _is_no_number(cell: str) -> bool:
     return not cell[:1].isdigit() and bool(
-        is_missing(cell) or NOT_GIVEN.fullmatch(cell) or NOT_MEASURED.fullmatch(cell)
+        is_missing(cell) or cell in ERRORS or NOT_GIVEN.fullmatch(cell) or NOT_MEASURED.fullmatch(cell)
     )
 
 
@@ -122,7 +120,7 @@ def _categories(table: Metadata, rows: list[Row], column: int, budget: Budget) -
     categories = {
         cell: unicodedata.normalize("NFC", cell)
         for cell in distinct
-        if is_literal or not (cell in NO_CATEGORY or NOT_GIVEN.fullmatch(cell))
+        if is_literal or not (cell in NO_CATEGORY or cell in ERRORS or NOT_GIVEN.fullmatch(cell))
     }
     return list(map(categories.get, cells))
 

@@ -18,14 +18,24 @@ from proximap_service.formats.named import (
 )
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
-from proximap_service.formats.sources.lines import Text
+from proximap_service.formats.sources.source import Source
 
 OPENING_CHARACTERS = 8192
 
 TEXT = ("encoding", "skip_lines")
 TABLE = (*TEXT, "header", "delimiter", "decimal", "ignore_columns")
 PAIRS = (*TABLE, "layout", "distance_column")
-FEATURES = (*TABLE, "input", "objects_in", "row_labels", "label_column", "group_column")
+FEATURES = (
+    *TABLE,
+    "input",
+    "objects_in",
+    "row_labels",
+    "label_column",
+    "group_column",
+    "keep_columns",
+    "keep_totals",
+    "long",
+)
 
 
 @dataclass(frozen=True)
@@ -38,9 +48,9 @@ class Format:
 
     name: str
     signature: re.Pattern[str]
-    read: Callable[[Text, FileOptions], FileData]
+    read: Callable[[Source, FileOptions], FileData]
     options: tuple[str, ...]
-    confirms: Callable[[Text, FileOptions], bool] = lambda text, options: True
+    confirms: Callable[[Source, FileOptions], bool] = lambda text, options: True
 
 
 FORMATS = (
@@ -55,13 +65,20 @@ FORMATS = (
     Format("biom", biom.SIGNATURE, biom.read, FEATURES),
     Format("plink_pairs", plink.PAIRS, plink.read_pairs, PAIRS),
     Format("plink_samples", plink.SAMPLES, plink.read_samples, FEATURES),
+    Format(
+        "plink_samples",
+        plink.EIGENVECTORS,
+        plink.read_eigenvectors,
+        (*TEXT, "input", "ignore_columns"),
+        plink.are_eigenvectors,
+    ),
     Format("skani", ani.SKANI, ani.read_skani, PAIRS),
     Format("fastani", ani.FASTANI, ani.read_fastani, PAIRS),
 )
 
 
-def read_announced(text: Text, options: FileOptions) -> FileData | None:
-    """None if the text is in none of the formats."""
+def read_announced(text: Source, options: FileOptions) -> FileData | None:
+    """Read a file in one of the formats. Return None for any other."""
     lines = list(text.raw_lines(OPENING_CHARACTERS))
     opening = "\n".join(line for _, line in lines)
     for known in FORMATS:

@@ -7,12 +7,10 @@ from itertools import islice
 import numpy as np
 
 from proximap.pairs.preprocessing import are_counts
-from proximap_service.formats.named.declared import headed_sheet
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
-from proximap_service.formats.sources.lines import Text
-from proximap_service.formats.tables.point_roles import PointRoles
-from proximap_service.formats.tables.points import read_points
+from proximap_service.formats.sources.source import Source
+from proximap_service.formats.tables import read_table
 
 CORNER = r'"?#OTU[ _]?ID"?|# Constructed from biom file\n[^\t,;\n]*+'
 # If the first column and the first row have one name, these are distances between taxa.
@@ -22,13 +20,12 @@ SIGNATURE = re.compile(
 LATER_CORNER = re.compile(r'[\t,;]"?#OTU[ _]?ID', re.IGNORECASE)
 
 
-def read(text: Text, options: FileOptions) -> FileData:
+def read(text: Source, options: FileOptions) -> FileData:
     objects_in = options.objects_in or ("rows" if options.label_column or options.group_column else "columns")
     has_moved = any(LATER_CORNER.search(line) for _, line in islice(text.raw_lines(), 2))
-    sheet = headed_sheet(
-        text, options, input="points", objects_in=objects_in, row_labels=None if has_moved else True
-    )
-    return compared_as_counts(read_points(PointRoles(sheet), text.budget), options.objects_in != "rows")
+    row_labels = None if has_moved else True
+    settled = replace(options, input="points", header=True, objects_in=objects_in, row_labels=row_labels)
+    return compared_as_counts(read_table(text, settled), options.objects_in != "rows")
 
 
 def compared_as_counts(found: FileData, has_samples_as_objects: bool) -> FileData:

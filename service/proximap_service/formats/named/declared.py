@@ -1,22 +1,24 @@
-"""What the formats share: a matrix whose outline is declared, and a table whose first line is its header."""
+"""What the formats share: a matrix whose outline is declared, and a list whose columns are known."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from proximap.errors import InputError
 from proximap.inputs.containers import Rows
 from proximap.inputs.data import Data
-from proximap_service.formats.margins.notes import without_notes
-from proximap_service.formats.matrices.outlines import SQUARE, Outline
+from proximap_service.formats.detect.columns import Columns
+from proximap_service.formats.detect.survey import Survey
+from proximap_service.formats.named.runs import NumberRun
 from proximap_service.formats.options import FileOptions
+from proximap_service.formats.outlines import SQUARE, Outline
+from proximap_service.formats.plan import PairsPlan
+from proximap_service.formats.read import carry_out
 from proximap_service.formats.result import FileData
 from proximap_service.formats.sources.cells import is_whole
-from proximap_service.formats.sources.lines import Text
-from proximap_service.formats.tables.columns import Columns
-from proximap_service.formats.text.runs import NumberRun
-from proximap_service.formats.text.sheet import Sheet
+from proximap_service.formats.sources.source import Source
+from proximap_service.formats.sources.table import Table
+from proximap_service.formats.tables import table_of
 
 GAP = r'[\s,;|"]+'  # Between the names of a header, also once a spreadsheet has saved it.
 
@@ -30,7 +32,7 @@ def declared_count(cell: str, name: str, line: int) -> int:
 def declared_matrix(
     run: NumberRun, outline: Outline, count: int, labels: list[str] | None = None
 ) -> FileData:
-    """The values of `count` objects, which the file gives row after row."""
+    """Return the values of `count` objects, which the file gives row after row."""
     lengths = outline.lengths(count)
     shape = "a square" if outline == SQUARE else f"the {outline.kind} triangle"
     _check_lines(run, lengths[lengths > 0].tolist(), shape)
@@ -53,17 +55,20 @@ def _check_lines(run: NumberRun, rows: list[int], shape: str) -> None:
         )
 
 
-def headed_sheet(text: Text, options: FileOptions, **settled: Any) -> Sheet:
-    """The options in `settled` are the format's own, and replace the caller's."""
-    return without_notes(Sheet(text, replace(options, header=True, **settled)))
-
-
-def headed_columns(text: Text, options: FileOptions) -> Columns:
-    sheet = headed_sheet(text, options)
-    columns = Columns(sheet, max(1, sheet.start))
-    if columns.header is None:
-        header, row = sheet.head[0], columns.rows[0]
+def open_columns(text: Source, options: FileOptions, has_header: bool = True) -> tuple[Columns, Table]:
+    """Return the columns of a list that starts on the first line, and the table that they are read from."""
+    table = table_of(text, options)
+    survey = Survey(table.sample, replace(options, header=has_header))
+    columns = Columns(survey, max(1, survey.start) if has_header else 0, survey.end)
+    if has_header and columns.frame.header is None:
+        header, row = survey.rows[0], columns.rows[0]
         raise InputError(
             f"Line {header.number} names {header.width:,} columns, but line {row.number} has {row.width:,}."
         )
-    return columns
+    return columns, table
+
+
+def read_known_pairs(columns: Columns, table: Table, ends: list[list[int]], value: int) -> FileData:
+    """Read a pair list whose format says which columns hold the labels and the value."""
+    plan = PairsPlan(**columns.common(), ends=ends, value=value, value_name=columns.frame.names[value])
+    return carry_out(plan, table)

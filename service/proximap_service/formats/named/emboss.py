@@ -4,17 +4,17 @@ import re
 from itertools import dropwhile
 
 from proximap.errors import InputError
-from proximap_service.formats.matrices.outlines import Outline
 from proximap_service.formats.named.declared import declared_matrix
+from proximap_service.formats.named.runs import NumberRun
 from proximap_service.formats.options import FileOptions
+from proximap_service.formats.outlines import Outline
 from proximap_service.formats.result import FileData
-from proximap_service.formats.sources.lines import Text
-from proximap_service.formats.text.runs import NumberRun
+from proximap_service.formats.sources.source import Source
 
 SIGNATURE = re.compile(r"\ADistance Matrix\n-+\n(?:.*\n){0,5}Gap weight")
 
 
-def read(text: Text, options: FileOptions) -> FileData:
+def read(text: Source, options: FileOptions) -> FileData:
     lines = dropwhile(lambda line: not line[1][0].isdigit(), text.raw_lines())
     count = len(next(lines, (0, ""))[1].split())
     text.budget.check_objects(count)

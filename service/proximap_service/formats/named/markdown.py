@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
-from proximap_service.formats.general import read_table
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 from proximap_service.formats.sources.cells import in_quotes
-from proximap_service.formats.sources.lines import Text
+from proximap_service.formats.sources.source import Source
+from proximap_service.formats.tables import as_text, read_table
 
 RULE = r"(?=.*[|+])(?=.*(?:--|==|:-|-:|^\|-\|(?:-\|)+$))[-=:|+ \t]++$"
 SIGNATURE = re.compile(rf"^[^|\n]*+\|.*\n{RULE}", re.MULTILINE)
@@ -18,7 +18,7 @@ EMPHASIS = re.compile(r"(\*\*|__|\*|`)(.+)\1")
 ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 
 
-def read(text: Text, options: FileOptions) -> FileData:
+def read(text: Source, options: FileOptions) -> FileData:
     def edit(number: int, line: str) -> str | None:
         line = line.strip()
         if RULE_LINE.match(line):
@@ -34,11 +34,11 @@ def read(text: Text, options: FileOptions) -> FileData:
     next(opening)
     has_outer_bars = next(opening)[1].startswith(("|", "+"))
     header = options.header is not False
-    return read_table(text.edited(edit), replace(options, delimiter="pipe", header=header))
+    return read_table(as_text(text).edited(edit), replace(options, delimiter="pipe", header=header))
 
 
 def _plain(cell: str) -> str:
-    """The cell's text without emphasis and escapes, quoted as in CSV."""
+    """Return the cell's text without emphasis and escapes, quoted as in CSV."""
     cell = cell.strip()
     cell = emphasised[2] if (emphasised := EMPHASIS.fullmatch(cell)) else cell
     return in_quotes(ESCAPE.sub(r"\1", cell))

@@ -9,12 +9,12 @@ from proximap.arrays import Floats, Integers
 from proximap.errors import InputError
 from proximap.inputs.containers import Pairs
 from proximap.inputs.data import Data
-from proximap_service.formats.matrices.outlines import Outline
 from proximap_service.formats.named.declared import declared_count, declared_matrix
+from proximap_service.formats.named.runs import NumberRun
 from proximap_service.formats.options import FileOptions
+from proximap_service.formats.outlines import Outline
 from proximap_service.formats.result import FileData
-from proximap_service.formats.sources.lines import Text
-from proximap_service.formats.text.runs import NumberRun
+from proximap_service.formats.sources.source import Source
 
 SIGNATURE = re.compile(r"\A%%?MatrixMarket\b", re.IGNORECASE)
 BANNER = re.compile(
@@ -22,7 +22,7 @@ BANNER = re.compile(
 )
 
 
-def read(text: Text, options: FileOptions) -> FileData:
+def read(text: Source, options: FileOptions) -> FileData:
     options.check_objects_in()
     lines = text.raw_lines()
     number, line = next(lines)

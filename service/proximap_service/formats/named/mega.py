@@ -6,14 +6,13 @@ from dataclasses import replace
 
 from proximap.errors import InputError
 from proximap_service.formats.errors import UnsupportedError
-from proximap_service.formats.matrices.outlines import Outline
 from proximap_service.formats.named.declared import declared_count, declared_matrix
-from proximap_service.formats.options import FileOptions
+from proximap_service.formats.named.runs import NumberRun
+from proximap_service.formats.options import MARKS, FileOptions
+from proximap_service.formats.outlines import Outline
 from proximap_service.formats.result import FileData
 from proximap_service.formats.sources.cells import is_word
-from proximap_service.formats.sources.lines import Text
-from proximap_service.formats.text.runs import NumberRun
-from proximap_service.formats.text.sheet import MARKS
+from proximap_service.formats.sources.source import Source
 
 SIGNATURE = re.compile(r"\A#mega(?![\w\t,;|])", re.IGNORECASE)
 SETTING = re.compile(r"\b(datatype|dataformat|ntaxa|nseqs|missing)\s*=\s*([^\s;]+)", re.IGNORECASE)
@@ -26,7 +25,7 @@ NOT_DISTANCES = "This MEGA file holds sequences. Compute their pairwise distance
 Settings = dict[str, tuple[str, int]]  # Each one's value and line.
 
 
-def read(text: Text, options: FileOptions) -> FileData:
+def read(text: Source, options: FileOptions) -> FileData:
     settings: Settings = {}
     labels: list[str] = []
     groups: list[str] = []
@@ -54,7 +53,7 @@ def read(text: Text, options: FileOptions) -> FileData:
     return replace(found, data=replace(found.data, groups=groups if any(groups) else None))
 
 
-def _data_lines(text: Text, settings: Settings) -> Iterator[tuple[int, str]]:
+def _data_lines(text: Source, settings: Settings) -> Iterator[tuple[int, str]]:
     """The lines without commands and [comments]. What `!Format` says goes into `settings`."""
     command, depth = "", 0
     for index, (number, line) in enumerate(text.raw_lines()):

@@ -5,15 +5,12 @@ from dataclasses import replace
 from itertools import islice
 
 from proximap.errors import InputError, quoted
-from proximap_service.formats.margins.notes import without_notes
 from proximap_service.formats.named.biom import compared_as_counts
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 from proximap_service.formats.sources.cells import is_whole
-from proximap_service.formats.sources.lines import Text
-from proximap_service.formats.tables.point_roles import PointRoles
-from proximap_service.formats.tables.points import read_points
-from proximap_service.formats.text.sheet import Sheet
+from proximap_service.formats.sources.source import Source
+from proximap_service.formats.tables import read_table
 
 OTU_COUNT = r"\bnum[ _]?(?:Otus|ASVs|Phylos)\b"
 SIGNATURE = re.compile(
@@ -23,17 +20,17 @@ HEADLESS = re.compile(r"\A[^\t\n]++\t[^\t\n]++\t\d++\t\d")
 SAMPLE_ROWS = 5
 
 
-def read(text: Text, options: FileOptions) -> FileData:
+def read(text: Source, options: FileOptions) -> FileData:
     count = re.findall(OTU_COUNT, next(text.raw_lines())[1], re.IGNORECASE)[0]
     return _read_counts(text, replace(options, header=True), "label", "Group", count)
 
 
-def read_headless(text: Text, options: FileOptions) -> FileData:
+def read_headless(text: Source, options: FileOptions) -> FileData:
     return _read_counts(text, replace(options, header=False), "1", "2", "3")
 
 
-def is_headless(text: Text, options: FileOptions) -> bool:
-    """Whether each first row says how many counts follow, as in rows that `grep` took from a file."""
+def is_headless(text: Source, options: FileOptions) -> bool:
+    """Tell whether each first row says how many counts follow, as in rows that `grep` took from a file."""
     if options.header or options.layout or options.distance_column:
         return False
     rows = [line.split("\t") for _, line in islice(text.raw_lines(), SAMPLE_ROWS)]
@@ -45,8 +42,8 @@ def is_headless(text: Text, options: FileOptions) -> bool:
     return not all(is_whole(row[0]) and is_whole(row[1]) for row in rows) and rows[0][0] == rows[1][0]
 
 
-def _read_counts(text: Text, options: FileOptions, definition: str, sample: str, count: str) -> FileData:
-    """The last three arguments name the columns that hold no counts."""
+def _read_counts(text: Source, options: FileOptions, definition: str, sample: str, count: str) -> FileData:
+    """Read the samples' counts. The last three arguments name the columns that hold no counts."""
     if options.objects_in == "columns":
         raise InputError("A mothur shared file has its samples in rows. Leave `objects_in` out.")
     settled = replace(
@@ -57,11 +54,10 @@ def _read_counts(text: Text, options: FileOptions, definition: str, sample: str,
         group_column=options.group_column or definition,
         ignore_columns=(definition, sample, count, *options.ignore_columns),
     )
-    found = read_points(PointRoles(without_notes(Sheet(text, settled))), text.budget)
+    found = read_table(text, settled)
     if not options.group_column:
         _check_one_definition(found)
-        data = replace(found.data, groups=None)
-        found = replace(found, data=data, ignored_columns=[definition, *found.ignored_columns])
+        found = replace(found, data=replace(found.data, groups=None)).with_roles({"group": "ignored"})
     return compared_as_counts(found, has_samples_as_objects=True)
 
 

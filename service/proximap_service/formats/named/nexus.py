@@ -14,13 +14,13 @@ from proximap.errors import InputError, quoted
 from proximap.inputs.containers import Rows
 from proximap.inputs.data import Data
 from proximap_service.formats.errors import UnsupportedError
-from proximap_service.formats.matrices.outlines import SQUARE, Outline
 from proximap_service.formats.named.declared import declared_count
+from proximap_service.formats.named.runs import NumberRun
 from proximap_service.formats.options import FileOptions
+from proximap_service.formats.outlines import SQUARE, Outline
 from proximap_service.formats.result import FileData
 from proximap_service.formats.sources.cells import counts_up, is_word
-from proximap_service.formats.sources.lines import Text
-from proximap_service.formats.text.runs import NumberRun
+from proximap_service.formats.sources.source import Source
 
 SIGNATURE = re.compile(r"\A#nexus(?![\w,;|])", re.IGNORECASE)
 PUNCTUATION = re.compile(r"[\[\]';]")
@@ -44,7 +44,7 @@ class _Block:
         return self.settings.get(name, default) not in ("no", "false")
 
 
-def read(text: Text, options: FileOptions) -> FileData:
+def read(text: Source, options: FileOptions) -> FileData:
     block, name, found = _Block(), "", None
     for _, group in groupby(_tokens(text), itemgetter(0)):
         lines: Iterator[Tokens] = ((number, tokens) for _, number, tokens in group)
@@ -75,7 +75,7 @@ def read(text: Text, options: FileOptions) -> FileData:
     return found
 
 
-def _read_matrix(lines: Iterable[Tokens], block: _Block, start: int, text: Text) -> FileData:
+def _read_matrix(lines: Iterable[Tokens], block: _Block, start: int, text: Source) -> FileData:
     count, kind = block.count or len(block.taxa), block.settings.get("triangle", "lower")
     if not count or kind not in ("lower", "upper", "both"):
         raise InputError(
@@ -183,7 +183,7 @@ class _Rows:
         )
 
 
-def _tokens(text: Text) -> Iterator[tuple[int, int, list[str]]]:
+def _tokens(text: Source) -> Iterator[tuple[int, int, list[str]]]:
     """The command's index, the line's number and the tokens, without the [comments], which may nest."""
     command = depth = 0
     for index, (number, line) in enumerate(text.raw_lines()):

@@ -8,12 +8,12 @@ import scipy
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
 from proximap.inputs.data import Data
-from proximap_service.formats.matrices.outlines import SQUARE, Outline
 from proximap_service.formats.named.declared import declared_count, declared_matrix
+from proximap_service.formats.named.runs import NumberRun
 from proximap_service.formats.options import FileOptions
+from proximap_service.formats.outlines import SQUARE, Outline
 from proximap_service.formats.result import FileData
-from proximap_service.formats.sources.lines import Text
-from proximap_service.formats.text.runs import NumberRun
+from proximap_service.formats.sources.source import Source
 
 SIGNATURE = re.compile(
     r"\A(?:NAME|TYPE|COMMENT|DIMENSION|EDGE_WEIGHT_\w+)\b(?s:.*)\n(?:EDGE_WEIGHT|NODE_COORD)_[A-Z]+\b"
@@ -39,7 +39,7 @@ EARTH_RADIUS = 6378.388  # The format's own, in kilometres.
 Settings = dict[str, tuple[str, int]]  # Each one's value and line.
 
 
-def read(text: Text, options: FileOptions) -> FileData:
+def read(text: Source, options: FileOptions) -> FileData:
     settings: Settings = {}
     runs = {name: NumberRun(text.budget) for name in ("EDGE_WEIGHT_SECTION", "NODE_COORD_SECTION")}
     section = ""

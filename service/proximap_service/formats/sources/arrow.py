@@ -199,7 +199,7 @@ def _check_rows(rows: int, schema: Any, options: FileOptions, budget: Budget) ->
     limits, fewest = budget.limits, rows - MARGIN_ROWS
     if options.input == "points":
         is_turned = options.objects_in == "columns" or any(map(FEATURE_ROWS.match, schema.names))
-        if is_turned or getattr(options, "long", None) or fewest <= limits.points:
+        if is_turned or len(options.long) == 3 or fewest <= limits.points:
             return
         try:
             limits.check_objects(rows, points=True)

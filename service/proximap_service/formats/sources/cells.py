@@ -1,14 +1,21 @@
 """What a cell, or a run of cells, looks like."""
 
 import csv
-import io
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+Cell = str | float  # A number is a float only if it was stored as one.
+
+NUMBER, WORD, GAP, BLANK = "nw- "  # The kinds of cells.
 MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "-", "–", "—", ".", "?"])
+# Fewer than among numbers, since `None`, `-` and `Na` are categories too.
+NO_CATEGORY = frozenset(["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
+ERRORS = frozenset(
+    ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"]
+)
 GROUPING = " \xa0\u202f\u2009'’"
-NUMBER = re.compile(
+NUMBER_PATTERN = re.compile(
     rf"[-+−]?(?:(?:\d++[.,]?\d*+|[.,]\d++)(?:e[-+]?\d++)?"
     rf"|[1-9]\d{{0,2}}([.,{GROUPING}])\d{{3}}(?:\1\d{{3}})*+(?:(?!\1)[.,]\d*+)?|inf|infinity)",
     re.ASCII | re.IGNORECASE,
@@ -22,16 +29,35 @@ REMARKS = re.compile(
 
 
 def is_number(cell: str) -> bool:
-    """Whether it is one under either decimal mark."""
-    return NUMBER.fullmatch(cell) is not None
+    """Tell whether a cell is a number under either decimal mark."""
+    return NUMBER_PATTERN.fullmatch(cell) is not None
+
+
+def is_value(cell: str) -> bool:
+    """Tell whether a cell is a number, or a spreadsheet's error that stands where one should."""
+    return NUMBER_PATTERN.fullmatch(cell) is not None or cell in ERRORS
 
 
 def is_missing(cell: str) -> bool:
     return cell.lower() in MISSING
 
 
-def is_word(cell: str) -> bool:
-    return not is_number(cell) and not is_missing(cell)
+def is_word(cell: Cell) -> bool:
+    return isinstance(cell, str) and not is_value(cell) and not is_missing(cell)
+
+
+def kind_of(cell: str) -> str:
+    """Return one of `NUMBER`, `WORD`, `GAP` and `BLANK`."""
+    if NUMBER_PATTERN.fullmatch(cell) or cell in ERRORS:
+        return NUMBER
+    return BLANK if not cell else GAP if cell.lower() in MISSING else WORD
+
+
+def shown(cell: Cell) -> str:
+    """Return a cell as text. A whole number has no `.0`, since it may be a label."""
+    if isinstance(cell, str):
+        return cell.strip()
+    return repr(cell).removesuffix(".0") if cell == cell else "NA"
 
 
 def is_whole(cell: str) -> bool:
@@ -43,24 +69,24 @@ def is_quantity(cell: str) -> bool:
 
 
 def mostly_words(cells: Sequence[str]) -> bool:
-    """Whether they are names, some of which may look like numbers, and not numbers with a typo."""
+    """Tell whether they are names, some of which may look like numbers, and not numbers with a typo."""
     return sum(map(is_word, cells)) > sum(map(is_quantity, cells))
 
 
 def counts_up(cells: Sequence[str]) -> bool:
-    """Whether they are 0, 1, 2, … or 1, 2, 3, …, as the default names of pandas and R are."""
+    """Tell whether they are 0, 1, 2, … or 1, 2, 3, …, as the default names of pandas and R are."""
     start = int(bool(cells) and cells[0] == "1")
     return all(cell == str(number) for number, cell in enumerate(cells, start))
 
 
 def zero_padded(cells: Sequence[str]) -> bool:
-    """Whether they are codes such as 007, which nobody writes for a quantity."""
+    """Tell whether they are codes such as 007, which nobody writes for a quantity."""
     is_even = all(is_whole(cell) and len(cell) == len(cells[0]) for cell in cells)
     return is_even and any(cell[0] == "0" and cell.strip("0") for cell in cells)
 
 
 def rough(cell: str) -> float:
-    """A value that is good enough to tell layouts apart before the decimal mark is known; else NaN."""
+    """Return a value that is good enough to tell layouts apart before the decimal mark is known; else NaN."""
     try:
         return float(cell.replace(",", "" if "." in cell else "."))
     except ValueError:
@@ -68,18 +94,18 @@ def rough(cell: str) -> float:
 
 
 def is_mirrored(corner: list[list[str]]) -> bool:
-    """Whether the rows are symmetric with a constant diagonal, as the start of a distance matrix is."""
+    """Tell whether the rows are symmetric with a constant diagonal, as the start of a distance matrix is."""
     is_symmetric = corner == list(map(list, zip(*corner, strict=False)))
     return is_symmetric and len({cells[row] for row, cells in enumerate(corner)}) == 1
 
 
 def plain(name: str) -> str:
-    """A name without what R's `make.names`, or a typist, changes in a header."""
+    """Return a name without what R's `make.names`, or a typist, changes in a header."""
     return re.sub(r"^x(?=[\W\d_])|[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def filled_width(cells: Sequence[str]) -> int:
-    """How many there are without the empty ones at the end."""
+    """Count the cells, without the empty ones at the end."""
     return next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
 
 
@@ -87,7 +113,8 @@ def in_quotes(text: str) -> str:
     return '"{}"'.format(text.replace('"', '""'))
 
 
-def joined(cells: Sequence[str], delimiter: str) -> str:
-    """As a line of CSV."""
-    csv.writer(line := io.StringIO(), delimiter=delimiter).writerow(cells)
-    return line.getvalue().removesuffix("\r\n")
+def split_lines(lines: Iterable[str], delimiter: str) -> list[list[str]]:
+    """Return the cells of each line, as CSV has them. A space stands for any run of spaces and tabs."""
+    if delimiter == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))

@@ -1,12 +1,14 @@
 """A column of text in which rows that are equal may share one string."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Self
 
 import numpy as np
 
-from proximap.arrays import Integers
+from proximap.arrays import Floats, Integers
+from proximap_service.formats.sources.cells import Cell, shown
 
 
 @dataclass(frozen=True)
@@ -17,19 +19,24 @@ class TextColumn:
     codes: Integers
 
     @classmethod
-    def of(cls, cells: list[str]) -> Self:
-        """The cells, without the blanks around them."""
+    def of(cls, cells: Sequence[Cell]) -> Self:
+        """Return the cells as text, without the blanks around them."""
         words = list(dict.fromkeys(cells))
         codes = np.arange(len(cells))
         if len(words) < len(cells):
             codes = np.fromiter(map(dict(zip(words, count())).__getitem__, cells), np.int64, len(cells))
-        return cls(list(map(str.strip, words)), codes)
+        return cls(list(map(shown, words)), codes)
+
+    @classmethod
+    def of_numbers(cls, numbers: Floats) -> Self:
+        distinct, codes = np.unique(numbers, return_inverse=True)
+        return cls(list(map(shown, distinct.tolist())), codes)
 
     def __getitem__(self, row: int) -> str:
         return self.words[int(self.codes[row])]
 
-    def from_row(self, row: int) -> Self:
-        return type(self)(self.words, self.codes[row:])
+    def sliced(self, rows: slice) -> Self:
+        return type(self)(self.words, self.codes[rows])
 
     def cells(self) -> list[str]:
         if np.array_equal(self.codes, np.arange(len(self.codes))):

@@ -1,107 +1,171 @@
-"""Tables that are stored cell by cell, shown as lines of tab-separated text.
-
-So one set of rules finds the layout of a CSV file, a workbook and a Parquet file. A line is a row.
-"""
+"""Tables that are stored cell by cell: a workbook's sheet, and the columns of Parquet and Arrow."""
 
 import datetime
-import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import islice
 from typing import Any
 
+import numpy as np
+
+from proximap.arrays import Floats
 from proximap_service.formats.budget import Budget
-from proximap_service.formats.options import FileOptions
+from proximap_service.formats.errors import UnreadableError
+from proximap_service.formats.options import MARKS, FileOptions
 from proximap_service.formats.sources.block import EMPTY, Block
-from proximap_service.formats.sources.lines import BLOCK_CHARACTERS, COMMENT, Text
-from proximap_service.formats.sources.stored import StoredTable, number_cells, text_cell
+from proximap_service.formats.sources.cells import Cell, shown
+from proximap_service.formats.sources.lines import COMMENT, MAY_BE_ROW
+from proximap_service.formats.sources.numbers import Numbers
+from proximap_service.formats.sources.sample import (
+    FURTHER_ROWS,
+    NOTE_LINES,
+    ROWS_ABOVE_NOTES,
+    Numbered,
+    Sample,
+    first_lines,
+    last_lines,
+    rows_of,
+)
+from proximap_service.formats.sources.stored import FIRST_ROW_LINE, StoredTable
+from proximap_service.formats.sources.table import Batch, Body, Table
 from proximap_service.formats.sources.workbook import SheetCells
 
+NUMBER_CHARACTERS = 25
+DAY = datetime.timedelta(days=1)
 
-class Grid(Text):
-    """`lines` has one for each row, from the first, and `size` is roughly their total length.
 
-    `decimal` is the mark with which numbers were written, if any has one.
-    """
+class Grid(Table):
+    """`cells` has a row for each line, from the first."""
 
     def __init__(
-        self, kind: str, lines: Sequence[str], size: int, budget: Budget, skip_lines: int, decimal: str | None
+        self, kind: str, cells: Sequence[Sequence[Cell]], size: int, budget: Budget, skip_lines: int
     ):
-        super().__init__(io.BytesIO(), "utf-8", budget, skip_lines)
-        self.kind, self.size = kind, size
-        self._lines, self._decimal = lines, decimal
+        super().__init__(size, budget, skip_lines)
+        self.kind, self._cells = kind, cells
 
-    def settle(self, options: FileOptions) -> FileOptions:
-        settled = {"delimiter": "tab", "decimal": options.decimal or self._decimal}
-        return replace(options, **settled)  # type: ignore[arg-type]
-
-    def raw_lines(self, length: int | None = None) -> Iterator[tuple[int, str]]:
+    def raw_lines(self, length: int | None = None) -> Iterator[Numbered]:
         left = self.size if length is None else length
-        for number, line in self._numbered(1):
+        for number in range(self._skip + 1, len(self._cells) + 1):
             if left <= 0:
                 return
-            if line := line[:left].strip():
+            if (
+                line := "\t".join(map(shown, self._cells[number - 1][:left]))
+                .replace("\n", " ")[:left]
+                .strip()
+            ):
                 left -= len(line)
                 yield number, line
 
-    def _blocks(self, first: int) -> Iterator[Block]:
-        lines, size = dict[int, str](), 0
-        for number, line in self._numbered(first):
-            if COMMENT.match(line) and self.is_comment(number, line):
+    def rows(self, lines: range) -> Iterator[tuple[int, Sequence[Cell]]]:
+        for number in self._filled(lines):
+            yield number, self._cells[number - 1]
+
+    def _filled(self, lines: range) -> Sequence[int]:
+        """Return those of the lines that hold something."""
+        return range(max(lines.start, self._skip + 1), min(lines.stop, len(self._cells) + 1))
+
+    def _sampled(self) -> Sample:
+        for number in range(1, min(self._skip, len(self._cells)) + 1):
+            self.pass_over(*self._line(number))
+        if not (filled := self._filled(range(len(self._cells) + 1))):
+            raise UnreadableError("The table is empty.")
+        head = first_lines(map(self._line, filled))
+        last = filled[-ROWS_ABOVE_NOTES - NOTE_LINES * self.has_comments :]
+        tail = last_lines([Block(last, [self._line(number)[1] for number in last])])[0]
+        rows = rows_of(head, tail, len(filled), lambda lines: [self._shown(number) for number, _ in lines])
+        return Sample(rows, "\t", self.kind, further=lambda: list(map(self._shown, filled[:FURTHER_ROWS])))
+
+    def _shown(self, number: int) -> list[str]:
+        return list(map(shown, self._cells[number - 1]))
+
+    def _line(self, number: int) -> Numbered:
+        return number, "\t".join(self._shown(number))
+
+
+class Sheet(Grid):
+    """A sheet of a workbook."""
+
+    def __init__(self, sheet: SheetCells, options: FileOptions, budget: Budget):
+        rows, size = list(sheet.rows), 0
+        kinds = [set(map(type, row)) for row in rows]
+        are_durations = _has_mostly_times(rows, kinds)
+        for at, row in enumerate(rows):
+            if kinds[at] - {float, str}:
+                rows[at] = row = [_typed(cell, are_durations) for cell in row]
+            size += len(row) + sum(len(cell) for cell in row if type(cell) is str)
+            budget.check(size)  # One long string may be shared by many cells.
+        super().__init__("xlsx", rows, NUMBER_CHARACTERS * size, budget, options.skip_lines or 0)
+        numbers = (cell for row in rows for cell in row if type(cell) is float)
+        has_fractions = not all(map(float.is_integer, islice(numbers, 10_000)))
+        self.numbers = Numbers("\t", MARKS[options.decimal] or ("." if has_fractions else None))
+        self.name, self._hidden = sheet.name, sheet.hidden_columns
+
+    def _filled(self, lines: range) -> list[int]:
+        return [number for number in super()._filled(lines) if self._holds_something(number)]
+
+    def _holds_something(self, number: int) -> bool:
+        row = self._cells[number - 1]
+        if self.has_comments and row and isinstance(row[0], str) and row[0].startswith(("#", "`")):
+            line = self._line(number)[1].rstrip("\t")
+            if COMMENT.match(line) and not MAY_BE_ROW.match(line):
                 self.pass_over(number, line)
-            elif line.lstrip(EMPTY):
-                lines[number] = line
-                size += len(line)
-            # The first block is short, as it is often the only one that is looked at.
-            if size > BLOCK_CHARACTERS or (number == first + 64 and lines):
-                self.budget.take(0)
-                yield Block(list(lines), list(lines.values()))
-                lines, size = {}, 0
-        if lines:
-            yield Block(list(lines), list(lines.values()))
+                return False
+        return any(not isinstance(cell, str) or cell.strip(EMPTY) for cell in row)
 
-    def _numbered(self, first: int) -> Iterable[tuple[int, str]]:
-        for number, line in enumerate(islice(self._lines, self._skip), 1):
-            self.pass_over(number, line.rstrip())
-        rows = range(max(first - 1, self._skip), len(self._lines))
-        return ((row + 1, self._lines[row]) for row in rows)
+    def _sampled(self) -> Sample:
+        return replace(super()._sampled(), hidden_columns=self._hidden)
 
 
-class StoredGrid(Grid):
-    def __init__(self, kind: str, table: StoredTable, budget: Budget, options: FileOptions):
-        size = 25 * len(table) * len(table.names) + sum(map(len, table.names))
-        skipped = int(options.header is False)
-        super().__init__(kind, table, size, budget, skipped, "point" if table.numbers.size else None)
-        self.stored = table
-        self._starts_with_labels = list(table.texts) == [0] and table.holds_text(0)
+class Stored(Grid):
+    """A table of Parquet or Arrow. Line 1 has the names of its columns."""
 
-    def settle(self, options: FileOptions) -> FileOptions:
-        options = replace(super().settle(options), header=options.header is not False)
-        is_open = options.row_labels is None and options.input == "distances"
-        return replace(options, row_labels=True) if is_open and self._starts_with_labels else options
+    has_comments = False
+
+    def __init__(self, kind: str, table: StoredTable, options: FileOptions, budget: Budget):
+        size = NUMBER_CHARACTERS * len(table) * len(table.names) + sum(map(len, table.names))
+        super().__init__(kind, table, size, budget, int(options.header is False))
+        self.numbers, self._table = Numbers("\t", "." if table.numbers.size else None), table
+
+    def settled(self, options: FileOptions) -> FileOptions:
+        starts_with_labels = self._table.text_columns == {0} and options.input == "distances"
+        row_labels = True if starts_with_labels and options.row_labels is None else options.row_labels
+        return replace(options, header=options.header is not False, row_labels=row_labels)
+
+    def labelled_rows(self, lines: range, lead: int) -> Iterator[tuple[int, str, Floats]]:
+        if not self._are_numbers(columns := range(lead, len(self._table.names)), lines):
+            return super().labelled_rows(lines, lead)
+        labels = self._table.column(0, lines).cells() if lead else [""] * len(lines)
+        return zip(lines, labels, self._table.values(columns, lines), strict=True)
+
+    def batches(self, body: Body, numeric: list[int], textual: list[int]) -> Iterator[Batch]:
+        if not self._are_numbers(numeric, lines := body.lines):
+            return super().batches(body, numeric, textual)
+        texts = [self._table.column(column, lines) for column in textual]
+        return iter([Batch(np.arange(lines.start, lines.stop), self._table.values(numeric, lines), texts)])
+
+    def _are_numbers(self, columns: Sequence[int], lines: range) -> bool:
+        return lines.start >= FIRST_ROW_LINE and self._table.texts.keys().isdisjoint(columns)
+
+    def _sampled(self) -> Sample:
+        return replace(super()._sampled(), has_margins=False, text_columns=self._table.text_columns)
 
 
-def grid_of(sheet: SheetCells, options: FileOptions, budget: Budget) -> Grid:
-    lines, size, has_fractions = [], 0, False
-    for row in sheet.rows:
-        cells = []
-        for kind, run in groupby(row, type):
-            if kind is float:
-                numbers = number_cells(list(run))
-                has_fractions = has_fractions or "." in numbers
-                cells.append(numbers.replace(".", ",") if options.decimal == "comma" else numbers)
-            else:
-                cells += map(text_cell if kind is str else _other_cell, run)
-        lines.append("\t".join(cells))
-        size += len(lines[-1]) + 1
-        budget.check(size)  # One long string may be shared by many cells.
-    return Grid("xlsx", lines, size, budget, options.skip_lines or 0, "point" if has_fractions else None)
+def _has_mostly_times(rows: list[list[Any]], kinds: list[set[type]]) -> bool:
+    """Tell whether times outnumber plain numbers, as in a table of travel times, and so are no moments."""
+    if not any(datetime.time in each for each in kinds):
+        return False
+    types = [type(cell) for row in rows for cell in row]
+    return types.count(datetime.time) > types.count(float) + types.count(int)
 
 
-def _other_cell(value: Any) -> str:
-    """As a spreadsheet shows a truth value or an error; a date or time in ISO form."""
+def _typed(value: Any, are_durations: bool) -> Cell:
+    """Return a number, or else the text that a spreadsheet shows. A duration is in days, as it is stored."""
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, datetime.time) and are_durations:
+        value = datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min
+    if isinstance(value, datetime.timedelta):
+        return value / DAY
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
-    return text_cell(str(getattr(value, "value", value)))
+    return value if isinstance(value, float) else str(getattr(value, "value", value))

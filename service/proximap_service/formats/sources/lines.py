@@ -11,9 +11,8 @@ from typing import IO, BinaryIO
 from proximap.errors import InputError, LimitError
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import UnreadableError
-from proximap_service.formats.options import FileOptions
 from proximap_service.formats.sources.block import EMPTY, Block, are_plain, lines_of
-from proximap_service.formats.sources.stored import StoredTable
+from proximap_service.formats.sources.source import Source
 
 BLOCK_CHARACTERS = 1 << 17
 SHORT_LINES_FACTOR = 8  # Blocks of short lines are larger, as pyarrow has a fixed cost for each.
@@ -21,78 +20,47 @@ LINE_CHARACTERS = 1 << 23
 LINE_CELLS = 500_000
 SKIPPED_LINES = 2_000_000  # More than the empty rows of a whole spreadsheet.
 CELL_LINES = 100
-MOST_LISTED = 1000  # The most skipped lines, or ignored columns, that a result's `reading` lists.
-LISTED_CHARACTERS = 200  # How much of each one's text is kept.
 
 OPEN_QUOTE = re.compile(r'(?:^|[,;\t| ])"(?:[^"]|"")*+$')
 # "#SampleID,a,b" is a header and "#1,0,5" a row, but a comment has a space or no cells.
 COMMENT = re.compile(r"```|#(?:#|\s|[^,;\t| ]*+$)")
-# "# 1,0,5" may be either, which the sheet tells once it knows its rows.
+# "# 1,0,5" may be either, which only the other rows can tell.
 MAY_BE_ROW = re.compile(r'# ?\d++[,;\t|]*+$|#.*?[,;\t|] *+"?[-+−.]?\d')
 QUOTES_DOUBLED = re.compile(r'(?:(?<![^,;\t| ])"(?:[^"]|"")*+"(?![^,;\t| ])|[^"])*+')
 QUOTES_ESCAPED = re.compile(r'(?:"(?:\\"|[^"])*+"|[^"])*+')
 
 
-Filter = Callable[[Iterator[Block]], Iterator[Block]]
 Edit = Callable[[int, str], str | None]  # From a line's number and text to its new text; None drops it.
 
 
-class Text:
-    """A text file that can be gone through more than once.
-
-    `skipped` holds the start of each line that was passed over, by number. Copies share it.
-    """
-
-    kind: str | None = None  # The format, such as `xlsx`, of a file that is only shown as text.
-    stored: StoredTable | None = None  # The cells behind the lines, as long as those are unchanged.
+class Text(Source):
+    """A text file. Without a delimiter, only a comment that cannot be a row is known for one."""
 
     def __init__(self, file: BinaryIO, encoding: str, budget: Budget, skip_lines: int = 0):
-        self.size = file.seek(0, io.SEEK_END)
-        self.encoding, self.budget = encoding, budget
-        self.skipped: dict[int, str] = {}
-        self.is_comment: Callable[[int, str], bool] = lambda _, line: not MAY_BE_ROW.match(line)
-        self._file, self._skip = file, skip_lines
-        self._filters: tuple[Filter, ...] = ()
+        super().__init__(file.seek(0, io.SEEK_END), budget, skip_lines)
+        self.encoding, self._file = encoding, file
+        self._is_comment: Callable[[int, str], bool] = lambda _, line: not MAY_BE_ROW.match(line)
+        self._edits: tuple[Edit, ...] = ()
 
-    def settle(self, options: FileOptions) -> FileOptions:
-        """The options, with those filled in that this kind of file leaves no doubt about."""
-        return options
-
-    def pass_over(self, number: int, line: str) -> None:
-        if len(self.skipped) < MOST_LISTED and line.strip(EMPTY):
-            self.skipped[number] = line[:LISTED_CHARACTERS]
-
-    def from_line(self, number: int) -> "Text":
+    def with_comments(self, is_comment: Callable[[int, str], bool]) -> "Text":
+        """Return the same text, where this function judges each line that starts like a comment."""
         text = copy(self)
-        text._skip = max(self._skip, number - 1)
-        return text
-
-    def filtered(self, blocks: Filter) -> "Text":
-        text = copy(self)
-        text._filters += (blocks,)
-        text.stored = None
+        text._is_comment = is_comment
         return text
 
     def edited(self, edit: Edit) -> "Text":
-        def edited_blocks(blocks: Iterator[Block]) -> Iterator[Block]:
-            for numbers, lines in blocks:
-                new = zip(numbers, map(edit, numbers, lines), strict=True)
-                if kept := {number: line for number, line in new if line and line.lstrip(EMPTY)}:
-                    yield Block(list(kept), list(kept.values()))
-
-        return self.filtered(edited_blocks)
+        """Return the same text with each line changed."""
+        text = copy(self)
+        text._edits += (edit,)
+        return text
 
     def replaced(self, content: str) -> "Text":
-        """Other content, whose lines are numbered as these are."""
+        """Return other content, whose lines are numbered as these are."""
         text = Text(io.BytesIO(content.encode(errors="replace")), "utf-8", self.budget)
         text.skipped = self.skipped
         return text
 
     def raw_lines(self, length: int | None = None) -> Iterator[tuple[int, str]]:
-        """Each line that is not blank, stripped, for formats with their own comments and quotes.
-
-        With `length`, they end after that many characters.
-        """
         number = kept = 0
         left = self.size if length is None else length
         with self._opened(lambda: number) as stream:
@@ -115,11 +83,14 @@ class Text:
                     yield number, line
 
     def blocks(self, first: int = 1) -> Iterator[Block]:
-        """From line `first` on, without empty lines and comments."""
-        blocks = self._blocks(first)
-        for apply in self._filters:
-            blocks = apply(blocks)
-        return blocks
+        """Yield the lines from `first` on, without empty lines and comments."""
+        for numbers, lines in self._blocks(first):
+            for edit in self._edits:
+                edited = zip(numbers, map(edit, numbers, lines), strict=True)
+                kept = {number: line for number, line in edited if line and line.lstrip(EMPTY)}
+                numbers, lines = list(kept), list(kept.values())
+            if lines:
+                yield Block(numbers, lines)
 
     def _blocks(self, first: int) -> Iterator[Block]:
         first = max(first, self._skip + 1)
@@ -157,13 +128,13 @@ class Text:
     def _lines_with_content(
         self, lines: Sequence[str], number: int, first: int, stream: IO[str]
     ) -> tuple[Block, int]:
-        """They are joined where a quoted cell spans several. The last line's number comes with them."""
+        """Return the lines with content, joined where a cell spans several, and the last one's number."""
         numbers, kept, rest = list[int](), list[str](), iter(lines)
         for line in rest:
             number += 1
             if self._skip < number < first or not line.lstrip(EMPTY):
                 continue
-            if number <= self._skip or (COMMENT.match(line) and self.is_comment(number, line)):
+            if number <= self._skip or (COMMENT.match(line) and self._is_comment(number, line)):
                 self.pass_over(number, line)
                 continue
             numbers.append(number)

@@ -36,7 +36,7 @@ class Numbers:
         self._has_empty_cells = False
 
     def of_run(self, text: str, delimiter: str) -> Floats | None:
-        """Cells with a delimiter between them, or None if they need a closer look."""
+        """Convert cells with a delimiter between them. Return None if they need a closer look."""
         if delimiter != "," and self.mark != "," and "," in text:
             return None
         if self.mark != "." and "." in text:
@@ -55,6 +55,7 @@ class Numbers:
         return values if values is None or values.size else None
 
     def of_cells(self, cells: Sequence[str], where: Where) -> Floats:
+        """Convert cells to numbers, or refuse the first that is none."""
         self.learn(cells, where)
         values = self.of_run(";".join(cells), ";")
         if values is not None and len(values) == len(cells):
@@ -62,6 +63,7 @@ class Numbers:
         return np.array([self._number(cell.strip(), where, index) for index, cell in enumerate(cells)])
 
     def learn(self, cells: Sequence[str], where: Where) -> None:
+        """Take the decimal mark from the first of these cells that shows it."""
         if self.mark or not any(map("".join(cells).__contains__, ".,")):
             return
         doubt = None

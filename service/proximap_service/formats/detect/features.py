@@ -1,0 +1,268 @@
+"""A table of features: a row for each object, with its label and its group in columns of their own."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from proximap.errors import InputError
+from proximap_service.formats.detect.columns import CORNER_NAME, Columns
+from proximap_service.formats.detect.proposal import Proposal, Support
+from proximap_service.formats.detect.survey import Survey
+from proximap_service.formats.options import FileOptions
+from proximap_service.formats.plan import PointsPlan
+from proximap_service.formats.sources.cells import counts_up, is_number, is_whole, is_word, rough, zero_padded
+from proximap_service.formats.summaries import statistic_named
+
+ID_NAME = re.compile(rf"(?i:{CORNER_NAME.pattern}|.*[ _.-]id|unnamed: 0|row.?names?)|.*[a-z]I[Dd]")
+COUNTER_NAME = re.compile(r"(s\.? ?)?(no|nr|num|number)\.?|#|n°|№|row|serial", re.IGNORECASE)
+# Under these names, whole numbers that all differ are ids.
+UNIT_NAME = re.compile(
+    rf"(.*[ _.-])?({COUNTER_NAME.pattern}|code)|sample(no|nr|num|number)"
+    r"|plot|site|station|case|specimen|participant|respondent|patient|individual|item|object|record|key",
+    re.IGNORECASE,
+)
+# What describes the taxa beside the samples' columns, also if it is empty or a number.
+TAXONOMY = re.compile(
+    r"taxonomy|(consensus ?)?lineage|confidence|consensus"
+    r"|domain|kingdom|phylum|class|order|family|genus|species",
+    re.IGNORECASE,
+)
+# Text that was probably meant as a feature: 5%, $3, 12 km, (4), TRUE.
+DRESSED_NUMBER = re.compile(r"[$€£(<>~]? ?[-+]?\d[\d.,]*+([%€$)-]| \S{1,4}|[ckm]?[gm])?|(?i:true|false)")
+CLASS_NAMES, MOST_CLASSES = ("class", "target", "label"), 50
+PLACE_NAME = re.compile(
+    r"(decimal[ _.]?)?(lat(itude)?|lon(g(itude)?)?|lng)([ _.]?(dd|deg\w*))?", re.IGNORECASE
+)
+KEEP = "To keep it as a feature, pass keep_columns={name}."
+
+
+def propose(survey: Survey) -> Iterator[Proposal]:
+    purpose = survey.options.purpose
+    if not survey.has_numbers and (purpose.takes_categories or survey.sample.kind):
+        table = Columns.of_any_cells(survey)  # With nothing but words, the first line names the columns.
+        tables = [table if survey.options.header is False else table.without_first_row()]
+    else:
+        tables = list(Columns.under_headers(survey))
+    for columns in tables:
+        for row_labels in _Roles(columns).ways_to_take_first_column():
+            choices = {
+                "header": columns.first > tables[0].first,
+                "row_labels": bool(row_labels),
+                "long": "none",
+            }
+            options = replace(columns.survey.options, row_labels=row_labels)
+            try:
+                plan = _Roles(replace(columns, survey=replace(columns.survey, options=options))).plan()
+            except InputError as error:
+                yield Proposal(error, Support.DOUBTFUL if len(tables) == 1 else Support.SHAPE, choices)
+            else:
+                yield Proposal(plan, Support.SHAPE, choices)
+
+
+@dataclass(frozen=True)
+class _Roles:
+    columns: Columns
+
+    @property
+    def options(self) -> FileOptions:
+        return self.columns.survey.options
+
+    @property
+    def is_turned(self) -> bool:
+        return self.options.objects_in == "columns"
+
+    def ways_to_take_first_column(self) -> list[bool | None]:
+        """Return the values of `row_labels` to try. One that counts the rows may be ids or a feature."""
+        columns, stated = self.columns, self.options.row_labels
+        if stated is not None or 0 not in self._free or not self._may_be_first_ids() or len(columns.rows) < 5:
+            return [stated]
+        is_doubtful = columns.counts_rows(0) and not self._is_id(0)
+        return [True, False] if is_doubtful else [None]
+
+    def plan(self) -> PointsPlan:
+        columns, frame, purpose = self.columns, self.columns.frame, self.options.purpose
+        texts = [column for column in self._free if columns.holds_text(column) and column not in self._kept]
+        if not purpose.takes_categories and (dressed := next(filter(self._is_dressed, texts), None)):
+            raise self._stray_text(dressed, "Correct it")
+        ids = [column for column in self._free if column not in texts and self._is_id(column)]
+        label = self._stated_label
+        if label is None:
+            label = next(
+                filter(self._names_rows, sorted(texts + ids) if self.is_turned else texts + ids), None
+            )
+        others = [column for column in texts if column != label]
+        categories = [column for column in others if purpose.takes_categories and not self.is_turned]
+        categories += [
+            column for column in self._kept if columns.holds_text(column) and purpose.takes_categories
+        ]
+        numeric = [column for column in self._free if column not in texts and column not in ids]
+        doubts = self._doubts(numeric)
+        features = sorted({*numeric, *categories} - {*doubts})
+        group = self._group([column for column in others if column not in categories], list(doubts))
+        if not features:
+            raise InputError("The table has no column of numbers. If it has, name its `delimiter`.")
+        if (
+            self.is_turned
+            and (texts or ids or label is not None)
+            and not frame.header
+            and self.options.header is None
+        ):
+            raise InputError(
+                f"Line {frame.lines.start} could name the objects or hold the first feature. "
+                "Say which with header=true or header=false.",
+                field="header",
+            )
+        taxonomy = [column for column in columns.used if column not in self._free]
+        skipped = columns.skipped([*features, label, self._stated_group, *taxonomy], KEEP)
+        return PointsPlan(
+            **columns.common(),
+            skipped={
+                at: f"{doubts[at]} {remedy}" if at in doubts else remedy for at, remedy in skipped.items()
+            },
+            features=features,
+            categories=sorted(categories),
+            label=label,
+            group=group,
+            texts=sorted({label, group, *others[:1]} - {None}),  # type: ignore[arg-type]
+            is_turned=self.is_turned,
+            keeps_totals=self.options.keep_totals,
+            kept=frozenset(features if self.options.row_labels is False else self._kept),
+        )
+
+    @cached_property
+    def _stated_label(self) -> int | None:
+        name = self.options.label_column
+        return (
+            (0 if self.options.row_labels else None)
+            if name is None
+            else self.columns.frame.find(name, "label_column")
+        )
+
+    @cached_property
+    def _stated_group(self) -> int | None:
+        name = self.options.group_column
+        return None if name is None else self.columns.frame.find(name, "group_column")
+
+    @cached_property
+    def _kept(self) -> set[int]:
+        """The columns that the caller wants as features. A number in `categorical` counts features only."""
+        frame, categorical = self.columns.frame, self.options.purpose.categorical
+        named = {frame.find(name, "keep_columns") for name in self.options.keep_columns}
+        categories = {at for at, name in enumerate(frame.names) if name in categorical}
+        return (named | (categories if self.options.purpose.takes_categories else set())) & {*self._free}
+
+    @cached_property
+    def _free(self) -> list[int]:
+        """The columns whose role the options leave open."""
+        names, stated = self.columns.frame.names, (self._stated_label, self._stated_group)
+        free = [column for column in self.columns.used if column not in stated]
+        return [at for at in free if not (self.is_turned and at and TAXONOMY.fullmatch(names[at]))]
+
+    def _names_rows(self, column: int) -> bool:
+        """Tell whether its cells all differ. A first column with a few repeats is still meant as labels."""
+        cells = self.columns.further(column)
+        while len(cells) > 1 and (not cells[-1] or statistic_named(cells[-1])):  # Totals come last.
+            cells.pop()
+        return len(set(cells)) == len(cells) or (column == 0 and 2 * len(set(cells)) > len(cells))
+
+    def _group(self, texts: list[int], doubts: list[int]) -> int | None:
+        """Return the column of groups. Refuse further text that may be meant as a feature."""
+        names = self.columns.frame.names
+        classes = (column for column in doubts if names[column].lower() in CLASS_NAMES)
+        group = next(iter([*texts, *classes]), None) if self._stated_group is None else self._stated_group
+        if not (self.is_turned or self.options.purpose.is_preferences):
+            for column in texts:
+                if column != group and not self._is_prose(column):
+                    raise self._stray_text(column, "Compare categories with metric=gower")
+        return None if self.is_turned else group
+
+    def _is_dressed(self, column: int) -> bool:
+        words = list(filter(is_word, self.columns[column]))
+        return bool(column and words and all(map(DRESSED_NUMBER.fullmatch, words)))
+
+    def _stray_text(self, column: int, remedy: str) -> InputError:
+        frame = self.columns.frame
+        return InputError(
+            f"Column {frame.title(column)} holds text, from line {frame.lines.start}, and a feature must be "
+            f"a plain number. {remedy}, or leave it out with ignore_columns={frame.name(column)}."
+        )
+
+    def _is_prose(self, column: int) -> bool:
+        """Tell whether its text is remarks: mostly absent, or of several words."""
+        filled = list(filter(None, cells := self.columns[column]))
+        return 2 * len(filled) <= len(cells) or 2 * len(" ".join(filled).split()) >= 5 * len(filled)
+
+    def _is_id(self, column: int) -> bool:
+        """Tell whether a column of numbers tells the rows apart, and so must not count as a feature."""
+        columns, options = self.columns, self.options
+        name, first = columns.frame.names[column], columns.rows[0].cell(column)
+        is_settled = (
+            options.row_labels is False or column in self._kept or (self.is_turned and options.row_labels)
+        )
+        if is_settled or not (is_whole(first) or is_word(first)):
+            return False
+        if ID_NAME.fullmatch(name):
+            return True
+        if column:
+            return (
+                bool(COUNTER_NAME.fullmatch(name))
+                and len(columns.rows) > 2
+                and counts_up(columns[column][:50])
+            )
+        if (columns.frame.header and not name) or zero_padded(columns[0]):
+            return True
+        if not self._may_be_first_ids():
+            return False
+        counts = len(columns.rows) > 4 and columns.counts_rows(0)
+        if self.is_turned and counts:  # No sample has the counts 1, 2, 3, …
+            return True
+        if options.purpose.is_preferences and columns.frame.header:  # Raters' numbers run past any rating.
+            ratings = (rough(cell) for row in columns.rows for cell in row.cells[1:] if is_number(cell))
+            if max(map(int, columns[0])) > 1.5 * max(ratings, default=0) or counts:
+                return True
+        return bool(UNIT_NAME.fullmatch(name)) and not (counts and columns[0][0] in "01")
+
+    def _may_be_first_ids(self) -> bool:
+        """Tell whether the first column has whole numbers that all differ, and nothing else gives labels."""
+        names, cells = self.columns.frame.names, self.columns[0]
+        is_open = (
+            len(names) > 1 and self._stated_label is None and names[0].lower() != "x" and 0 not in self._kept
+        )
+        return (
+            is_open
+            and all(map(is_whole, cells))
+            and len(set(cells)) == len(cells)
+            and not self.columns.holds_text(0)
+        )
+
+    def _doubts(self, numeric: list[int]) -> dict[int, str]:
+        """Say why some columns of numbers are no features, unless the caller keeps them."""
+        columns, names, options = self.columns, self.columns.frame.names, self.options
+        if options.row_labels is False or len(numeric) < 2:
+            return {}
+        doubts = dict.fromkeys(
+            columns.survey.sample.hidden_columns & {*numeric}, "It is hidden in the workbook."
+        )
+        if not (self.is_turned or options.purpose.is_preferences):
+            classes = (
+                at for at in numeric if names[at].lower() in CLASS_NAMES and self._has_few_whole_numbers(at)
+            )
+            doubts |= dict.fromkeys(classes, "It seems to hold classes.")
+            places = [at for at in numeric if PLACE_NAME.fullmatch(names[at])]
+            if len(places) == 2 and self._are_abundances([at for at in numeric if at not in places]):
+                doubts |= dict.fromkeys(places, "It is a place on the globe, and no abundance.")
+        doubts = {column: doubt for column, doubt in doubts.items() if column not in self._kept}
+        return doubts if len(doubts) < len(numeric) else {}
+
+    def _has_few_whole_numbers(self, column: int) -> bool:
+        cells = list(filter(is_number, self.columns[column]))
+        return all(rough(cell).is_integer() for cell in cells) and len(set(cells)) < min(
+            len(cells), MOST_CLASSES
+        )
+
+    def _are_abundances(self, columns: list[int]) -> bool:
+        """Tell whether the metric is one for counts, or the values are never negative and often zero."""
+        values = [rough(row.cell(column)) for row in self.columns.rows for column in columns[:50]]
+        have_zeros = not any(value < 0 for value in values) and 20 * values.count(0) > len(values)
+        return len(columns) > 1 and (self.options.purpose.is_for_counts or have_zeros)

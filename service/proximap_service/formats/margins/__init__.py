@@ -1,1 +1,0 @@
-"""What people and programs put around a table: sizes, notes, totals, remarks and misplaced labels."""

@@ -1,1 +1,0 @@
-"""Distances set out as a square, a triangle or a flat list."""

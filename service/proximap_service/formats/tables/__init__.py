@@ -1,1 +1,0 @@
-"""Long tables with one kind of thing in each column: pair lists and features."""

@@ -1,1 +1,0 @@
-"""From bytes to lines, cells and numbers: what every text layout shares."""
