@@ -28,6 +28,7 @@ class Frame:
     header: Row | None
     names: list[str]
     margins: list[Row]
+    _columns: dict[int, list[str]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def lines(self) -> range:
@@ -40,7 +41,9 @@ class Frame:
 
     def cells(self, column: int) -> list[str]:
         """Return a column's sampled cells."""
-        return [row.cells[column] for row in self.rows if column < len(row.cells)]
+        if column not in self._columns:
+            self._columns[column] = [row.cells[column] for row in self.rows if column < len(row.cells)]
+        return self._columns[column]
 
     def name(self, column: int) -> str:
         """Return a column's name, or else its number from 1."""

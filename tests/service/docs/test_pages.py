@@ -70,7 +70,7 @@ def test_the_error_on_the_api_s_page_is_a_real_one(client):
 
 def test_the_ambiguous_file_can_be_read_in_both_ways(client):
     def send(**options):
-        return client.post("/v1/embeddings", content=examples_of("docs/files.md", "text")[1], params=options)
+        return client.post("/v1/embeddings", content=examples_of("docs/files.md", "text")[0], params=options)
 
     assert "row_labels" in problem(send(), 422)["detail"]
     assert [len(send(row_labels=each).json()["coordinates"]) for each in (True, False)] == [3, 4]
@@ -78,7 +78,7 @@ def test_the_ambiguous_file_can_be_read_in_both_ways(client):
 
 def test_the_table_of_variables_is_matched_by_label(client):
     data = json.dumps({"condensed": [3, 5, 4], "labels": ["L2S155", "other", "L1S8"]})
-    files = {"data": data.encode(), "variables": examples_of("docs/files.md", "text")[0].encode()}
+    files = {"data": data.encode(), "variables": examples_of("docs/files.md", "text")[1].encode()}
     reply = client.post("/v1/embeddings?group_column=body-site", files=files).json()
     assert reply["groups"][::2] == ["left palm", "gut"]
 

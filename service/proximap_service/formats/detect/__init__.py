@@ -17,7 +17,7 @@ Layout = Callable[[Survey], Iterator[Proposal]]
 
 # For each `input`. Of plans that are equally supported, and that no option tells apart, the first is taken.
 LAYOUTS: dict[str, tuple[Layout, ...]] = {
-    "distances": (edges.propose_names, condensed.propose, matrix.propose, pairs.propose),
+    "distances": (edges.propose_names, condensed.propose, pairs.propose, matrix.propose),
     "points": (long.propose, features.propose),
     "edges": (edges.propose,),
 }

@@ -108,9 +108,10 @@ class Columns:
 
     def further(self, column: int) -> list[str]:
         """Return as many of a column's cells as show whether its values recur."""
-        head = self._further_rows
-        rest = (row.cells for row in self.rows if row.index >= self.rows[0].index + len(head))
-        return [cells[column] for cells in (*head, *rest) if column < len(cells)]
+        if self.frame.height == len(self.rows):
+            return self[column][:]
+        head = self.survey.sample.further(column)[self.rows[0].index : self.rows[-1].index + 1]
+        return head + [row.cell(column) for row in self.rows if row.index >= self.rows[0].index + len(head)]
 
     def holds_text(self, column: int) -> bool:
         """Tell whether a column is stored or quoted as text, or starts with words."""
@@ -144,12 +145,6 @@ class Columns:
         """Return the table under its first line, which is then the header."""
         options = replace(self.survey.options, header=True)
         return type(self)(replace(self.survey, options=options), self.first + 1, self.end)
-
-    @cached_property
-    def _further_rows(self) -> list[list[str]]:
-        if self.frame.height == len(self.rows):
-            return []
-        return self.survey.sample.further()[self.rows[0].index : self.rows[-1].index + 1]
 
     @cached_property
     def _usual_length(self) -> int:

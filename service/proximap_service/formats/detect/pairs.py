@@ -21,6 +21,7 @@ from proximap_service.formats.sources.cells import (
     mostly_words,
     plain,
 )
+from proximap_service.formats.sources.sample import NOTE_LINES
 
 WIDTHS = range(3, 31)
 DISTANCE_NAMES = {"distance", "distances", "dist", "dissimilarity", "value"}
@@ -35,14 +36,17 @@ REMEDY = "To use it, pass distance_column={name}."
 
 def propose(survey: Survey) -> Iterator[Proposal]:
     is_stated = survey.options.layout == "pairs" or survey.options.names_columns
-    if not is_stated and max(row.width for row in survey.rows[survey.start : survey.end + 1]) not in WIDTHS:
+    rows = survey.rows[survey.start : survey.end + 1]
+    if not is_stated and (width := max(row.width for row in rows)) not in WIDTHS:
         return
+    is_certain = is_stated or rows[-1].index - rows[0].index > width + NOTE_LINES  # No matrix is so long.
+    support = Support.CERTAIN if is_certain else Support.RECURRING
     try:
         roles = PairRoles(next(Columns.under_headers(survey)))
         if is_stated or roles.are_likely():
-            yield Proposal(roles.plan(), Support.CERTAIN if is_stated else Support.RECURRING)
+            yield Proposal(roles.plan(), support)
     except InputError as error:
-        yield Proposal(error, Support.CERTAIN if is_stated else Support.RECURRING)
+        yield Proposal(error, support)
 
 
 def named_ends_in(names: list[str]) -> list[int] | None:

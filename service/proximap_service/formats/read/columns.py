@@ -3,25 +3,27 @@
 import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import repeat
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from proximap.arrays import Integers
 from proximap.errors import InputError
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.errors import place
-from proximap_service.formats.plan import ColumnsPlan
+from proximap_service.formats.plan import ColumnsPlan, Frame
 from proximap_service.formats.sources.column import TextColumn
-from proximap_service.formats.sources.table import TOO_SHORT, Batch, Body, Table
+from proximap_service.formats.sources.table import Batch, Body, Table
 
 
 def batches_of(
-    plan: ColumnsPlan, table: Table, numeric: list[int], textual: list[int], too_short: str = TOO_SHORT
+    plan: ColumnsPlan, table: Table, numeric: list[int], textual: list[int], **about_body: Any
 ) -> Iterator[Batch]:
     """Yield these columns of the plan's rows, and refuse a value in a column that was taken for blank."""
     blank = [column for column in plan.blank if column not in numeric and column not in textual]
     for batch in table.batches(
-        Body(plan.frame.lines, plan.length, plan.needed, too_short), numeric, textual + blank
+        Body(plan.frame.lines, plan.length, plan.needed, **about_body), numeric, textual + blank
     ):
         for column, cells in zip(blank, batch.texts[len(textual) :], strict=True):
             if any(cells.words) and (filled := [at for at, cell in enumerate(cells.cells()) if cell]):
@@ -30,6 +32,35 @@ def batches_of(
                     "no name and starts out empty. Remove it, or give the column a name."
                 )
         yield Batch(batch.lines, batch.values, batch.texts[: len(textual)])
+
+
+class Gathered:
+    """The rows of all batches in one array of `height` rows, which is made when the first batch comes."""
+
+    def __init__(self, height: int):
+        self.rows: Any = None
+        self._height, self._filled = height, 0
+
+    def append(self, rows: NDArray[Any]) -> None:
+        start, self._filled = self._filled, self._filled + len(rows)
+        if len(rows) == self._height:  # A stored table is a single batch, and needs no copy.
+            self.rows = np.require(rows, requirements=("C", "W"))
+            return
+        if not start:
+            self.rows = np.empty((self._height, *rows.shape[1:]), rows.dtype)
+        self.rows[start : self._filled] = rows
+
+
+class LineNumbers(Gathered):
+    """The line of each row. Where no line between the rows is passed over, that takes no array."""
+
+    def __init__(self, frame: Frame):
+        super().__init__(frame.height)
+        self.rows = frame.lines if len(frame.lines) == frame.height else None
+
+    def append(self, rows: NDArray[Any]) -> None:
+        if not isinstance(self.rows, range):
+            super().append(rows)
 
 
 def as_it_looks(label: str) -> str:

@@ -6,8 +6,7 @@ from proximap.inputs.data import Data
 from proximap_service.formats.errors import place
 from proximap_service.formats.plan import LongPlan
 from proximap_service.formats.read.accounts import columns_of
-from proximap_service.formats.read.columns import Numbering, batches_of
-from proximap_service.formats.read.growing import GrowingArray
+from proximap_service.formats.read.columns import Gathered, LineNumbers, Numbering, batches_of
 from proximap_service.formats.result import FileData
 from proximap_service.formats.sources.table import Table
 
@@ -15,10 +14,10 @@ from proximap_service.formats.sources.table import Table
 def read(plan: LongPlan, table: Table) -> FileData:
     """Average the repeats of a cell. One that is listed only as missing stays so."""
     budget, ids = table.budget, [plan.row, plan.column]
-    names, indices = [Numbering("label", budget) for _ in ids], [GrowingArray() for _ in ids]
-    listed, lines = GrowingArray(), GrowingArray()
+    names, indices = [Numbering("label", budget) for _ in ids], [Gathered(plan.frame.height) for _ in ids]
+    listed, lines = Gathered(plan.frame.height), LineNumbers(plan.frame)
+    budget.take(32 * plan.frame.height)
     for batch in batches_of(plan, table, [plan.value], ids):
-        budget.take(32 * len(batch.lines))
         for numbering, found, texts, column in zip(names, indices, batch.texts, ids, strict=True):
             found.append(*numbering.numbers_of([texts], batch.lines, [column]))
         budget.check_objects(len(names[0].names), points=True)
@@ -27,7 +26,7 @@ def read(plan: LongPlan, table: Table) -> FileData:
     height, width = (len(each.names) for each in names)
     budget.hold(8 * height * width)
     budget.reserve(8 * height * width)
-    cells, values, numbers = indices[0].whole() * width + indices[1].whole(), listed.whole(), lines.whole()
+    cells, values, numbers = indices[0].rows * width + indices[1].rows, listed.rows, lines.rows
     is_known = ~np.isnan(values)
     points = np.bincount(cells, np.where(is_known, values, 0), height * width)
     counts = np.bincount(cells, is_known, height * width)

@@ -58,14 +58,14 @@ def _read_rows(plan: MatrixPlan, table: Table) -> tuple[Floats, list[int], list[
     values, filled, lines, labels = np.empty(size), 0, [], []
     for row, (number, label, found) in enumerate(_labelled_rows(plan, table)):
         if plan.sides.label:
-            table.budget.take_labels([label], lambda _: f"on line {number}")  # noqa: B023
-            labels.append(label)
+            labels.append(label[: table.budget.limits.label_length + 1])
         lines.append(number)
         span = plan.outline.span(row, height)
         if len(found) != len(span) or span.start:
             _check_span(plan, number, found, span)
         values[filled : filled + len(span)] = found[span.start : span.stop]
         filled += len(span)
+    table.budget.take_labels(labels, lambda row: f"on line {lines[row]}")
     return values, lines, labels
 
 

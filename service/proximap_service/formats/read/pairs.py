@@ -11,8 +11,7 @@ from proximap.inputs.source_forms import check_source_count
 from proximap_service.formats.errors import place
 from proximap_service.formats.plan import PairsPlan
 from proximap_service.formats.read.accounts import columns_of
-from proximap_service.formats.read.columns import Numbering, batches_of
-from proximap_service.formats.read.growing import GrowingArray
+from proximap_service.formats.read.columns import Gathered, LineNumbers, Numbering, batches_of
 from proximap_service.formats.result import FileData, Role
 from proximap_service.formats.similarities import stated_similarity, with_edge_values
 from proximap_service.formats.sources.column import TextColumn
@@ -25,16 +24,21 @@ ONE_NODE = "Line {line} has only one node. If that node has no edges, name it tw
 def read(plan: PairsPlan, table: Table) -> FileData:
     budget, ends = table.budget, plan.ends
     objects, sources = Numbering("label", budget), Numbering("source", budget, str)
-    lines, first, second, distances, source = (GrowingArray() for _ in range(5))
+    budget.take((32 + 8 * (plan.source is not None)) * plan.frame.height)
+    lines, (first, second, distances, source) = (
+        LineNumbers(plan.frame),
+        (Gathered(plan.frame.height) for _ in range(4)),
+    )
     numeric, source_columns = ([] if column is None else [column] for column in (plan.value, plan.source))
     textual = [*ends[0], *ends[1], *source_columns]
-    for batch in batches_of(plan, table, numeric, textual, ONE_NODE if plan.needed == 2 else TOO_SHORT):
+    for batch in batches_of(
+        plan, table, numeric, textual, too_short=ONE_NODE if plan.needed == 2 else TOO_SHORT
+    ):
         texts = dict(zip(textual, batch.texts, strict=True))
         for named in source_columns:
-            budget.take(8 * len(batch.lines))
             source.append(*sources.numbers_of([texts[named]], batch.lines, [named]))
             check_source_count(len(sources.names))
-        budget.take(32 * len(batch.lines))
+
         labels = [_joined([texts[part] for part in end]) for end in ends]
         found = objects.numbers_of(
             labels if numeric else _as_loops(labels), batch.lines, [end[-1] for end in ends]
@@ -44,7 +48,7 @@ def read(plan: PairsPlan, table: Table) -> FileData:
         second.append(found[1])
         distances.append(batch.values[:, 0] if numeric else np.ones(len(batch.lines)))
         lines.append(batch.lines)
-    pairs, line_numbers = Pairs(first.whole(), second.whole(), distances.whole()), lines.whole()
+    pairs, line_numbers = Pairs(first.rows, second.rows, distances.rows), lines.rows
     if plan.may_have_header:
         _question_first_line(pairs, objects.names, plan.frame.lines.start)
     implied = stated_similarity(plan.value_name, table.skipped.values(), pairs.distance)
@@ -52,7 +56,7 @@ def read(plan: PairsPlan, table: Table) -> FileData:
         implied = {}
     data = Data(edges=pairs) if plan.are_edges else Data(pairs=pairs)
     if source_columns:
-        data = Data(sources=SourcePairs(**vars(pairs), source=source.whole()), source_labels=sources.names)
+        data = Data(sources=SourcePairs(**vars(pairs), source=source.rows), source_labels=sources.names)
     roles: dict[int | None, Role] = {plan.value: "value", plan.source: "source"}
     roles |= dict.fromkeys(ends[1], "to") | dict.fromkeys(ends[0], "from")  # type: ignore[arg-type]
     result = FileData(

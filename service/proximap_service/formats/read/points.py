@@ -12,8 +12,7 @@ from proximap.inputs.data import Data
 from proximap_service.formats.errors import place
 from proximap_service.formats.plan import PointsPlan
 from proximap_service.formats.read.accounts import columns_of, skipped_columns, skipped_row
-from proximap_service.formats.read.columns import batches_of
-from proximap_service.formats.read.growing import GrowingArray
+from proximap_service.formats.read.columns import Gathered, LineNumbers, batches_of
 from proximap_service.formats.result import FileData, Role
 from proximap_service.formats.sources.cells import NO_CATEGORY
 from proximap_service.formats.sources.column import TextColumn
@@ -31,8 +30,9 @@ def read(plan: PointsPlan, table: Table) -> FileData:
     for row in (*range(kept.start), *range(kept.stop, len(points))):
         table.pass_over(lines[row], (name := _name_of(texts, row)) or "sum")
         skipped.append(skipped_row(lines[row], name, TOTAL))
-    rows = slice(kept.start, kept.stop)
-    points, lines, texts = points[rows], lines[rows], {at: cells[rows] for at, cells in texts.items()}
+    if skipped:
+        rows = slice(kept.start, kept.stop)
+        points, lines, texts = points[rows], lines[rows], {at: cells[rows] for at, cells in texts.items()}
     totals = [] if plan.keeps_totals else _columns_of_totals(points, plan)
     features = [column for column in plan.features if column not in totals]
     points = np.take(points, np.searchsorted(plan.features, features), axis=1) if totals else points
@@ -73,27 +73,25 @@ def read(plan: PointsPlan, table: Table) -> FileData:
 
 def _read_rows(plan: PointsPlan, table: Table) -> tuple[Floats, Integers, dict[int, list[str]]]:
     """Return the features, each row's line, and the cells of the plan's `texts`."""
-    points, lines, budget = GrowingArray(), GrowingArray(), table.budget
+    points, lines, budget = Gathered(plan.frame.height), LineNumbers(plan.frame), table.budget
     texts: dict[int, list[str]] = {column: [] for column in plan.texts}
     numeric = sorted({*plan.features} - {*plan.categories})
     if not plan.is_turned:
-        budget.check_objects(plan.frame.height - SUMMARY_ROWS, points=True)
-    for batch in batches_of(plan, table, numeric, plan.texts + plan.categories):
+        budget.check_objects(plan.frame.height, points=True)
+    budget.take(8 * plan.frame.height * (len(plan.features) + len(plan.texts)))
+    for batch in batches_of(plan, table, numeric, plan.texts + plan.categories, labels=plan.label):
         values = batch.values
         if plan.categories:
             codes = np.column_stack(list(map(_codes, batch.texts[len(texts) :])))
             values = np.insert(
                 values.astype(np.float64), np.searchsorted(numeric, plan.categories), codes, axis=1
             )
-        if not plan.is_turned:
-            budget.check_objects(len(lines) + len(batch.lines), points=True)
-        budget.take(values.nbytes + batch.lines.nbytes)
         for column, found in zip(texts, batch.texts, strict=False):
-            budget.take_labels(cells := found.cells(), partial(_place_in, batch, column))
-            texts[column] += cells
+            budget.take_labels(found.words, partial(_place_in, batch, column, found))
+            texts[column] += found.cells()
         points.append(values)
         lines.append(batch.lines)
-    return points.whole(), lines.whole(), texts
+    return points.rows, lines.rows, texts
 
 
 def _codes(cells: TextColumn) -> Floats:
@@ -104,8 +102,8 @@ def _codes(cells: TextColumn) -> Floats:
     return codes_of(words)[cells.codes]
 
 
-def _place_in(batch: Batch, column: int, row: int) -> str:
-    return f"at {place(batch.lines[row], column)}"
+def _place_in(batch: Batch, column: int, cells: TextColumn, word: int) -> str:
+    return f"at {place(batch.lines[(cells.codes == word).argmax()], column)}"
 
 
 def _name_of(texts: dict[int, list[str]], row: int) -> str:

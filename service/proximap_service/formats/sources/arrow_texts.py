@@ -106,10 +106,10 @@ def _strings(values: Any, extension: Extension, budget: Budget) -> list[str]:
     texts = values.cast(pa.large_string())
     if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
         texts = _without_zeros(texts)
-    return _stripped(texts)
+    return stripped(texts)
 
 
-def _stripped(texts: Any) -> list[str]:
+def stripped(texts: Any) -> list[str]:
     """Return strings without the blanks around them. One split is far quicker than a conversion of each."""
     import pyarrow as pa
     import pyarrow.compute as pc

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from proximap.arrays import Integers
+
 EMPTY = ' \t,;|"\xa0\x1a'  # A line of nothing else is empty.
 EMPTY_LINE = re.compile(rf"\n[{EMPTY}]*+\n")
 IS_EMPTY_BYTE = np.isin(np.arange(256), list(f"{EMPTY}\n".encode()))
@@ -30,10 +32,10 @@ class ShortLines(Sequence[str]):
         self._text = text if text.endswith("\n") else f"{text}\n"
         self.utf8 = self._text.encode(errors="surrogatepass")
         self._bytes = np.frombuffer(self.utf8, np.uint8)
-        self._starts = np.append(0, np.flatnonzero(self._bytes[:-1] == ord("\n")) + 1)
+        self._length = int(np.count_nonzero(self._bytes == ord("\n")))
 
     def __len__(self) -> int:
-        return len(self._starts)
+        return self._length
 
     def __getitem__(self, index: Any) -> Any:
         return self._lines[index]
@@ -51,6 +53,10 @@ class ShortLines(Sequence[str]):
     def has_odd_quotes(self) -> bool:
         quotes = np.flatnonzero(self._bytes == ord('"'))
         return bool(len(quotes) & 1 or (np.searchsorted(quotes, self._starts) & 1).any())
+
+    @cached_property
+    def _starts(self) -> Integers:
+        return np.append(0, np.flatnonzero(self._bytes[:-1] == ord("\n")) + 1)
 
     @cached_property
     def _lines(self) -> list[str]:

@@ -70,7 +70,13 @@ def is_quantity(cell: str) -> bool:
 
 def mostly_words(cells: Sequence[str]) -> bool:
     """Tell whether they are names, some of which may look like numbers, and not numbers with a typo."""
-    return sum(map(is_word, cells)) > sum(map(is_quantity, cells))
+    numbers = list(filter(NUMBER_PATTERN.fullmatch, cells))
+    if len(numbers) == len(cells):
+        return False
+    others = set(cells).difference(numbers)
+    non_words = {cell for cell in others if cell.lower() in MISSING or cell in ERRORS}
+    codes = sum(zero_padded([cell]) for cell in numbers if cell[0] == "0")
+    return len(cells) - len(numbers) - sum(map(non_words.__contains__, cells)) > len(numbers) - codes
 
 
 def counts_up(cells: Sequence[str]) -> bool:
@@ -106,7 +112,10 @@ def plain(name: str) -> str:
 
 def filled_width(cells: Sequence[str]) -> int:
     """Count the cells, without the empty ones at the end."""
-    return next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
+    width = len(cells)
+    while width and not cells[width - 1]:
+        width -= 1
+    return width
 
 
 def in_quotes(text: str) -> str:

@@ -25,7 +25,10 @@ class TextColumn:
         codes = np.arange(len(cells))
         if len(words) < len(cells):
             codes = np.fromiter(map(dict(zip(words, count())).__getitem__, cells), np.int64, len(cells))
-        return cls(list(map(shown, words)), codes)
+        try:
+            return cls(list(map(str.strip, words)), codes)  # type: ignore[arg-type]
+        except TypeError:
+            return cls(list(map(shown, words)), codes)
 
     @classmethod
     def of_numbers(cls, numbers: Floats) -> Self:
@@ -39,6 +42,9 @@ class TextColumn:
         return type(self)(self.words, self.codes[rows])
 
     def cells(self) -> list[str]:
-        if np.array_equal(self.codes, np.arange(len(self.codes))):
+        if len(self.words) >= len(self.codes) and np.array_equal(self.codes, np.arange(len(self.codes))):
             return self.words[: len(self.codes)]
-        return list(np.array(self.words, object)[self.codes].tolist())
+        if len(self.words) > len(self.codes):
+            return list(map(self.words.__getitem__, self.codes.tolist()))
+        cells: list[str] = np.array(self.words, object).take(self.codes).tolist()
+        return cells

@@ -30,7 +30,7 @@ from proximap_service.formats.sources.sample import (
 from proximap_service.formats.sources.table import Batch, Body, Table
 
 ARROW_BYTES = 1 << 22  # A smaller file is read sooner than pyarrow is imported.
-ARROW_COLUMNS = 24  # With more, simdjson is quicker on the numbers of each row.
+ARROW_COLUMNS = 40  # With more, simdjson is quicker on the numbers of each row.
 ROW_END = "7e299"  # Stands between the rows' numbers, and so shows whether each row has all of its own.
 
 QUOTED = r'"(?:[^"]|"")*+"'
@@ -85,7 +85,9 @@ class Delimited(Table):
         suits_arrow = self.size > ARROW_BYTES and body.length <= ARROW_COLUMNS
         for block in self.blocks(body.lines):
             lines, shape = _line_numbers(block), (body.length, numeric, textual)
-            parsed = suits_arrow and parse_block(block, self.delimiter, self.numbers.mark, *shape)
+            parsed = suits_arrow and parse_block(
+                block, self.delimiter, self.numbers.mark, body, numeric, textual
+            )
             if parsed := parsed or self._with_numbers_unsplit(block, *shape):
                 yield Batch(lines, *parsed)
                 continue
@@ -106,13 +108,18 @@ class Delimited(Table):
         rows = rows_of(head, *last_lines(self.text.blocks()), self._split)
         return Sample(rows, self.delimiter, text_columns=self._quoted_columns(rows), further=self._further)
 
-    def _further(self) -> list[list[str]]:
-        return self._split(list(islice(numbered_lines(self.text.blocks()), FURTHER_ROWS)))
+    def _further(self, column: int) -> list[str]:
+        return [cells[column] if column < len(cells) else "" for cells in self._further_rows]
+
+    @cached_property
+    def _further_rows(self) -> list[list[str]]:
+        first_block = islice(self.text.blocks(), 1)
+        return self._split(list(islice(numbered_lines(first_block), FURTHER_ROWS)))
 
     def _quoted_columns(self, rows: list[Row]) -> frozenset[int]:
         """Find the columns of numbers in quotation marks, if other columns have them bare, as R writes."""
-        rows = [row for row in rows[1:12] if row.numbers]
-        if not rows or not all('"' in row.text for row in rows):
+        rows = rows[1:12]
+        if not any('"' in row.text for row in rows):
             return frozenset()
         number = re.compile(rf'"([-+.\d][^"{self.delimiter}]*+)"')
         marked = self._split([(row.number, number.sub(r'"\1\1x"', row.text)) for row in rows])

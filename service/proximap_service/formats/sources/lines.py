@@ -41,6 +41,9 @@ class Text(Source):
         self.encoding, self._file = encoding, file
         self._is_comment: Callable[[int, str], bool] = lambda _, line: not MAY_BE_ROW.match(line)
         self._edits: tuple[Edit, ...] = ()
+        self._plain: set[tuple[int, int]] = (
+            set()
+        )  # The place and size of each block that needs no closer look.
 
     def with_comments(self, is_comment: Callable[[int, str], bool]) -> "Text":
         """Return the same text, where this function judges each line that starts like a comment."""
@@ -105,10 +108,12 @@ class Text(Source):
                 if '"' in text and "\\" in text:
                     lines = list(map(_with_quotes_doubled, lines))
                 block = Block(range(read + 1, read + len(lines) + 1), lines)
-                if read + 1 < first or not are_plain(text, lines):
+                if read < self._skip or not ((read, len(text)) in self._plain or are_plain(text, lines)):
                     block, read = self._lines_with_content(lines, read, first, stream)
                 else:
-                    read += len(lines)
+                    self._plain.add((read, len(text)))
+                    above, read = first - read - 1, read + len(lines)
+                    block = Block(block.numbers[above:], lines[above:]) if above > 0 else block
                 kept += len(block.lines)
                 _check_skipped(read, kept)
                 if block.lines:

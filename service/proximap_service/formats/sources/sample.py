@@ -57,7 +57,7 @@ class Sample:
         has_margins: Whether the format has room for titles and notes.
         text_columns: Those that are stored or quoted as text, in a table that has other columns as numbers.
         hidden_columns: Those that a spreadsheet does not show.
-        further: Returns the cells of some thousand first rows, which show whether values recur.
+        further: Returns a column's cells in up to some thousand first rows, which show whether values recur.
     """
 
     rows: list[Row]
@@ -66,7 +66,7 @@ class Sample:
     has_margins: bool = True
     text_columns: frozenset[int] = frozenset()
     hidden_columns: frozenset[int] = frozenset()
-    further: Callable[[], list[list[str]]] = list
+    further: Callable[[int], list[str]] = lambda column: []
 
     @property
     def is_spaced(self) -> bool:

@@ -33,12 +33,14 @@ class Body:
         length: How many cells each has, with any empty ones at its end.
         needed: How many of those a row must have.
         too_short: The message about a row that has fewer.
+        labels: A column whose cells are expected to differ, so that looking for repeats would waste time.
     """
 
     lines: range
     length: int
     needed: int
     too_short: str = TOO_SHORT
+    labels: int | None = None
 
     def fitted(self, number: int, cells: Sequence[Cell]) -> Sequence[Cell]:
         """Return a row with exactly `length` cells, or refuse it."""
