@@ -38,6 +38,7 @@ EDGE_BYTES, NODE_BYTES = 24, 300
 MOST_NAMED = 20
 
 LABELS = ("label", "name")
+HEAD_EDGES = 1000  # They show which attributes hold numbers.
 LENGTHS, WEIGHTS = ("distance", "length"), ("weight", "value")
 BOOKKEEPING = ("id", "key", "label", "edge label", "edge id", "networkx_key")
 
@@ -99,12 +100,20 @@ def read_graph(file: BinaryIO, options: FileOptions, budget: Budget, charset: st
     )
     name = _value_name(graph, names, options.distance_column)
     values = np.ones(len(first)) if name is None else _values(graph, name)
+    ignored = [each for each in names if each != name and each.casefold() not in BOOKKEEPING]
+
+    given = [attributes for *_, attributes in graph.edges[:HEAD_EDGES] if options.distance_column is None]
+    numeric = [each for each in ignored if any(type(edge.get(each)) in (int, float) for edge in given)]
     found = FileData(
         Data(edges=Pairs(first, second, values), labels=labels),
         known.title.lower(),
         implied={"exact_names": True},  # The file declares its nodes, so like names are no slips.
         label_column=label_name,
-        ignored_columns=[each for each in names if each != name and each.casefold() not in BOOKKEEPING],
+        ignored_columns=ignored,
+        skipped_numbers=[
+            f"The edges' {quoted(each)} holds numbers, but is not mapped. To use it, name it as `distance_column`."
+            for each in numeric[:MOST_NAMED]
+        ],
         encoding=encoding,
     )
     return with_edge_values(found, name or "", is_weight=(name or "").casefold() in WEIGHTS)

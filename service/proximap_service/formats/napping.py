@@ -12,7 +12,7 @@ from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 from proximap_service.formats.sources.source import Source
 from proximap_service.formats.sources.table import Table
-from proximap_service.formats.tables import read_table
+from proximap_service.formats.tables import read_table, table_of
 
 # The judge's name may stand on either side of the axis. pandas and R number the repeats of X and Y.
 AXIS_FIRST, AXIS_LAST = (
@@ -26,21 +26,21 @@ NO_NAPPING = (
 
 
 def is_napping(table: Table) -> bool:
-    """Tell whether one of the first lines names the axes of several judges, after any column of labels."""
-    return any(_judges(row.cells[lead : row.width]) for row in table.sample.rows[:5] for lead in (0, 1))
+    """Tell whether one of the first lines names the axes of several judges."""
+    return _line_of_axes(table) is not None
 
 
 def read_napping(source: Source, options: FileOptions) -> FileData:
     """Return each judge's distances on the sheet. An object that a judge did not place has none."""
-    try:
-        found = read_table(source, replace(options, input="points", long=("none",)))
-    except InputError as error:
-        is_about_a_cell = (
-            type(error) is not InputError or error.field is not None or " at line " in str(error)
-        )
-        raise (error if is_about_a_cell else InputError(NO_NAPPING, field="input")) from None
+    table = table_of(source, options)
+    if (at := _line_of_axes(table)) is None:
+        raise InputError(NO_NAPPING, field="input")
+    rows = table.sample.rows
+    found = read_table(source.from_line(rows[at].number), replace(options, input="points", header=True))
     if not (judges := _judges(found.features or [])):
         raise InputError(NO_NAPPING, field="input")
+    above = list(dict.fromkeys(filter(None, rows[at - 1].cells[-2 * len(judges) :]))) if at else []
+    judges = above if len(above) == len(judges) else judges  # A line above may name each judge's two columns.
     places = np.asarray(found.data.points, np.float64)
     check_source_count(len(judges))
     source.budget.check_objects(size := len(places))
@@ -50,6 +50,14 @@ def read_napping(source: Source, options: FileOptions) -> FileData:
         np.hypot(across[:, None] - across, down[:, None] - down, out=square)
     data = Data(sources=distances, source_labels=judges, labels=found.data.labels, groups=found.data.groups)
     return replace(found, data=data, format="napping", features=None, place_of=None)
+
+
+def _line_of_axes(table: Table) -> int | None:
+    """Return the place in the sample of the line that names the axes, after any labels and groups."""
+    rows = enumerate(table.sample.rows[:10])
+    return next(
+        (at for at, row in rows if any(_judges(row.cells[lead : row.width]) for lead in range(3))), None
+    )
 
 
 def _judges(names: list[str]) -> list[str] | None:

@@ -226,9 +226,13 @@ class PointsPlan(ColumnsPlan):
 
 @dataclass(frozen=True, kw_only=True)
 class LongPlan(ColumnsPlan):
-    """A row for each cell of a table. A cell that is not listed holds `unlisted`."""
+    """A row for each cell of a table. A cell that is not listed holds `unlisted`.
+
+    Unless the layout `is_stated` by the options, both ids must turn out to recur.
+    """
 
     row: int
     column: int
     value: int
     unlisted: float
+    is_stated: bool

@@ -20,6 +20,15 @@ STATISTICS: dict[str, Statistic] = {
     r"min(imum)?": np.nanmin,
     r"max(imum)?": np.nanmax,
 }
+# These are also the names of countries and the like, so they count only beside others that are sure.
+FURTHER_STATISTICS: dict[str, Statistic] = {
+    r"n|count": lambda table, axis: np.isfinite(table).sum(axis),
+    r"sem?|st(andard|d)?\.? ?err(or)?": lambda table, axis: (
+        np.nanstd(table, axis, ddof=1) / len(table) ** 0.5
+    ),
+    r"var(iance)?": partial(np.nanvar, ddof=1),
+    **{f"{share}%": partial(np.nanpercentile, q=share) for share in (25, 50, 75)},
+}
 NAMES = {re.compile(rf"(?:{name})[.:]?", re.IGNORECASE): each for name, each in STATISTICS.items()}
 ADDITIVE = (np.nansum, np.nanmean)
 TOTAL = "It seems to sum up the others. To keep it, pass keep_totals=true."
@@ -31,9 +40,16 @@ def statistic_named(name: str) -> Statistic | None:
     return next((statistic for pattern, statistic in NAMES.items() if pattern.fullmatch(name)), None)
 
 
+def _any_statistic_named(name: str) -> Statistic | None:
+    further = (
+        each for pattern, each in FURTHER_STATISTICS.items() if re.fullmatch(pattern, name, re.IGNORECASE)
+    )
+    return statistic_named(name) or next(further, None)
+
+
 def summarises(name: str, claimed: Floats, table: Floats) -> bool:
     """Tell whether `claimed` holds the named statistic of each column, or by any name its sum."""
-    statistic = statistic_named(name)
+    statistic = _any_statistic_named(name)
     with np.errstate(all="ignore"):
         if statistic is None:
             return _adds_up(claimed, table)
@@ -61,8 +77,9 @@ def summary_rows(table: Floats, names: list[str]) -> int:
     for count in range(min(len(names), len(table) - 2), 0, -1):
         rows = list(zip(names[-count:], table[-count:], strict=True))
         statistics = {statistic_named(name) for name, _ in rows}
-        is_named = None not in statistics and not statistics <= {np.nanmin, np.nanmax}
-        may_be_sum = count == 1 and statistics == {None} and len(table) > FEWEST_PARTS
+        are_known = all(_any_statistic_named(name) for name, _ in rows)
+        is_named = are_known and not statistics <= {np.nanmin, np.nanmax, None}
+        may_be_sum = count == 1 and not are_known and len(table) > FEWEST_PARTS
         if (is_named or may_be_sum) and all(summarises(name, row, table[:-count]) for name, row in rows):
             return count
     return 0

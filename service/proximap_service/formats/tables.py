@@ -4,11 +4,13 @@ import io
 import re
 from dataclasses import replace
 
+from proximap.errors import InputError, quoted
 from proximap_service.formats.detect import detect
 from proximap_service.formats.detect.delimiter import delimiter_of
+from proximap_service.formats.detect.edges import LENGTH_NAMES
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.options import DELIMITERS, MARKS, FileOptions
-from proximap_service.formats.plan import PairsPlan, PhylipPlan
+from proximap_service.formats.plan import MOST_NAMED, PairsPlan, PhylipPlan
 from proximap_service.formats.printed import as_one_table
 from proximap_service.formats.read import carry_out
 from proximap_service.formats.result import FileData
@@ -19,16 +21,19 @@ from proximap_service.formats.sources.sample import first_lines
 from proximap_service.formats.sources.source import DECLARED_DELIMITER, Source
 from proximap_service.formats.sources.table import Table
 
-ATTRIBUTES = re.compile(r" \{(?:.*'weight': (?:np\.\w+\()?([^,)}]+))?.*\}$")  # As networkx writes an edge's.
+# As networkx writes an edge's attributes, and one of them that is a number.
+ATTRIBUTES, ATTRIBUTE = re.compile(r" \{.*\}$"), re.compile(r"'([^']+)': (?:np\.\w+\()?([-+.\d][^,)}]*)")
+LONGEST_EDGE = 5000  # Characters.
 WIDEST_LIST = 30  # Columns.
 KONECT_COMMENT = re.compile(r"%(\s|$)")
 
 
 def read_table(source: Source, options: FileOptions) -> FileData:
     options.check_objects_in()
-    has_weights = False
+    attribute = None
     if options.input == "edges" and isinstance(source, Text):
-        source, has_weights = _without_annotations(source)
+        source, attribute = _without_annotations(source, options.distance_column)
+        options = replace(options, distance_column=None) if attribute else options
     table = table_of(source, options)
     if isinstance(table, Delimited) and table.delimiter == " " and options.input != "edges":
         text = as_one_table(table, options)
@@ -39,8 +44,8 @@ def read_table(source: Source, options: FileOptions) -> FileData:
     plan = detect(table.sample, table.settled(options))
     if isinstance(plan, PhylipPlan) and not isinstance(table, Delimited):
         table = table_of(as_text(table), replace(options, delimiter="tab"))
-    if has_weights and isinstance(plan, PairsPlan):
-        plan = replace(plan, value_name="weight")
+    if attribute and isinstance(plan, PairsPlan):
+        plan = replace(plan, value_name=attribute)
     return carry_out(plan, table, warns_of_totals=options.keep_totals is None)
 
 
@@ -78,11 +83,27 @@ def as_text(source: Source) -> Text:
     return text
 
 
-def _without_annotations(text: Text) -> tuple[Text, bool]:
-    """Pass over KONECT's opening comments, and make networkx's attributes a cell. Tell if it had any."""
-    if not (head := first_lines(numbered_lines(text.blocks()))):
-        return text, False
+def _without_annotations(text: Text, wanted: str | None) -> tuple[Text, str | None]:
+    """Pass over KONECT's opening comments, and make one of networkx's attributes a third cell.
+
+    Return the text, and the name of that attribute.
+    """
+    head = first_lines(numbered_lines(text.blocks()))
     text = text.from_line(next((number for number, line in head if not KONECT_COMMENT.match(line)), 1))
-    if len(head[-1][1]) > 5000 or not ATTRIBUTES.search(head[-1][1]):
-        return text, False
-    return text.edited(lambda _, line: ATTRIBUTES.sub(lambda found: f" {found[1] or 1}", line)), True
+    if not head or len(head[-1][1]) > LONGEST_EDGE or not ATTRIBUTES.search(head[-1][1]):
+        return text, None
+    found = list(
+        dict.fromkeys(name for _, line in head for name, _ in ATTRIBUTE.findall(line[:LONGEST_EDGE]))
+    )
+    usual = (name for names in LENGTH_NAMES for name in found if name in names)
+    name = wanted or next(usual, found[0] if len(found) == 1 else "weight")
+    if found and name not in found:
+        choices = " or ".join(map(quoted, found[:MOST_NAMED]))
+        raise InputError(
+            f"The lengths could be {choices}. Name one with `distance_column`.", field="distance_column"
+        )
+
+    def as_cell(attributes: re.Match[str]) -> str:
+        return f" {dict(ATTRIBUTE.findall(attributes[0])).get(name, 1 if name == 'weight' else 'NA')}"
+
+    return text.edited(lambda _, line: ATTRIBUTES.sub(as_cell, line)), name

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -25,6 +25,11 @@ from proximap_service.formats.sources.sample import HEAD_LINES, Row
 
 SAMPLE_ROWS = 20
 CORNER_NAME = re.compile(r"#?(sample|row|subject|patient)?.?id|index|name|sample|subject", re.IGNORECASE)
+# The names of a column of samples or raters.
+ROW_NAME = re.compile(
+    r"sample|site|plot|station|rater|judge|consumer|panel|taster|assessor|subject|user|respondent|participant",
+    re.IGNORECASE,
+)
 # Above the names of features, when the objects are in columns.
 FEATURE_CORNER = re.compile(r"|#?(feature|otu|asv|gene)s?([ _.-]?id)?|taxon|species", re.IGNORECASE)
 
@@ -45,7 +50,7 @@ class Columns:
     def under_headers(cls, survey: Survey) -> Iterator[Self]:
         """Yield the table; and if its first line could be a header of numbers, also the table under that."""
         start, is_header = survey.start, _is_header(survey)
-        while start and not survey.options.header and not is_header and _has_only_gaps(survey, start - 1):
+        while start > bool(survey.options.header) and not is_header and _has_only_gaps(survey, start - 1):
             start -= 1
         yield cls(survey, start + bool(is_header), survey.end)
         if is_header is None:
@@ -90,7 +95,7 @@ class Columns:
         options, names = self.survey.options, self.frame.names
         remarks = (column for column in range(1, len(names)) if REMARKS.fullmatch(names[column]))
         return {self.frame.find(name, "ignore_columns") for name in options.ignore_columns} | {
-            column for column in remarks if not self.holds_numbers(column)
+            column for column in remarks if not self._has_numbers(column, 1 / 2)
         }
 
     @cached_property
@@ -114,11 +119,13 @@ class Columns:
         return head + [row.cell(column) for row in self.rows if row.index >= self.rows[0].index + len(head)]
 
     def holds_text(self, column: int) -> bool:
-        """Tell whether a column is stored or quoted as text, or starts with words."""
-        return column in self.survey.sample.text_columns or mostly_words(self[column][:SAMPLE_ROWS])
+        """Tell whether a column is stored or quoted as text, or is mostly words."""
+        return column in self.survey.sample.text_columns or mostly_words(self[column])
 
-    def holds_numbers(self, column: int) -> bool:
-        return 2 * sum(map(is_number, self[column])) > len(self.rows)
+    def _has_numbers(self, column: int, share: float) -> bool:
+        """Tell whether more than this share of a column's filled cells are numbers."""
+        filled = list(filter(None, self[column])) or list(filter(None, self.further(column)))
+        return sum(map(is_number, filled)) > share * len(filled)
 
     def may_hold_ids(self, column: int) -> bool:
         return all(is_whole(cell) or not is_number(cell) for cell in self[column])
@@ -128,9 +135,9 @@ class Columns:
         steps = {rough(row.cell(column)) - row.index for row in self.rows}
         return len(steps) == 1 and all(map(is_whole, self[column]))
 
-    def skipped(self, taken: Collection[int | None], remedy: str) -> dict[int, str]:
+    def skipped(self, taken: Set[int | None], remedy: str) -> dict[int, str]:
         """Give a `remedy` for each used column of numbers that has no role. It may have a field `name`."""
-        left = (at for at in self.used if at not in taken and self.holds_numbers(at))
+        left = (at for at in self.used if at not in taken and self._has_numbers(at, 1 / 4))
         return {at: remedy.format(name=self.frame.name(at)) for at in left if not self.counts_rows(at)}
 
     def common(self) -> dict[str, Any]:
@@ -187,13 +194,14 @@ class Columns:
 
 
 def _has_only_gaps(survey: Survey, at: int) -> bool:
-    """Tell whether a line is a pair whose distance is missing. It holds no number, so passes for a header."""
-    row, below = survey.rows[at], survey.rows[survey.start]
-    is_like_below = len(row.cells) == len(below.cells) >= 3 and is_number(below.cells[2])
-    has_gaps = all(row.cells[:2]) and all(map(is_missing, row.cells[2:]))
-    return (
-        survey.options.input != "points" and is_like_below and has_gaps and not survey.sample.is_set_apart(at)
-    )
+    """Tell whether a line is a row whose values are all missing. It has no number, so passes for a title."""
+    row, below, sample = survey.rows[at], survey.rows[survey.start], survey.sample
+    if len(row.cells) != len(below.cells) or sample.is_set_apart(at):
+        return False
+    if survey.options.input == "points":  # A title would stand above the header.
+        is_under_header = any(each.width >= below.width - 1 > 0 for each in survey.rows[:at])
+        return row.width == 1 and is_under_header and not sample.is_set_apart(at - 1)
+    return is_number(below.cell(2)) and all(row.cells[:2]) and all(map(is_missing, row.cells[2:]))
 
 
 def _is_header(survey: Survey) -> bool | None:
@@ -215,7 +223,8 @@ def _is_header(survey: Survey) -> bool | None:
         return False
     names = [cell for cell, under in zip(cells, below, strict=False) if is_word(cell) and is_number(under)]
     is_turned = options.objects_in == "columns" and FEATURE_CORNER.fullmatch(corner) and below[0]
-    if CORNER_NAME.fullmatch(corner) or len(names) > len(numbers) or is_turned:
+    are_raters = options.purpose.is_preferences and corner.isalpha() and ROW_NAME.match(corner)
+    if CORNER_NAME.fullmatch(corner) or are_raters or len(names) > len(numbers) or is_turned:
         return True
     if not rises:
         return False

@@ -138,6 +138,14 @@ class _Edges:
             )
         nodes, stated = {node for pair in self._pairs for node in pair}, self.survey.options.header
         for row in self._table.frame.margins:
+            if (
+                row.width > self.width
+                and is_number(row.cells[-1])
+                and row.kinds[:2] == self._table.rows[0].kinds[:2]
+            ):
+                raise InputError(
+                    f"Line {row.number} has a length, and most edges have none. Give each edge one."
+                )
             if len(nodes.intersection(row.cells)) > 1:
                 raise InputError(
                     f"Line {row.number} names more nodes than the two of an edge. Give each its line."
@@ -146,7 +154,7 @@ class _Edges:
         columns = self._table.without_first_row() if has_header else self._table
         return PairsPlan(
             **columns.common(),
-            skipped=columns.skipped(self._ends, REMEDY),
+            skipped=columns.skipped({*self._ends}, REMEDY),
             ends=[[end] for end in self._ends],
             value=None,
             are_edges=True,

@@ -4,14 +4,23 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import median
 
 from proximap.errors import InputError
-from proximap_service.formats.detect.columns import CORNER_NAME, Columns
+from proximap_service.formats.detect.columns import CORNER_NAME, ROW_NAME, Columns
 from proximap_service.formats.detect.proposal import Proposal, Support
 from proximap_service.formats.detect.survey import Survey
 from proximap_service.formats.options import FileOptions
-from proximap_service.formats.plan import PointsPlan
-from proximap_service.formats.sources.cells import counts_up, is_number, is_whole, is_word, rough, zero_padded
+from proximap_service.formats.plan import MOST_NAMED, PointsPlan
+from proximap_service.formats.sources.cells import (
+    counts_up,
+    is_number,
+    is_whole,
+    is_word,
+    mostly_words,
+    rough,
+    zero_padded,
+)
 from proximap_service.formats.summaries import statistic_named
 
 ID_NAME = re.compile(rf"(?i:{CORNER_NAME.pattern}|.*[ _.-]id|unnamed: 0|row.?names?)|.*[a-z]I[Dd]")
@@ -34,6 +43,7 @@ CLASS_NAMES, MOST_CLASSES = ("class", "target", "label"), 50
 PLACE_NAME = re.compile(
     r"(decimal[ _.]?)?(lat(itude)?|lon(g(itude)?)?|lng)([ _.]?(dd|deg\w*))?", re.IGNORECASE
 )
+SHORT_SCALE = 10  # The top of most rating scales, at most.
 KEEP = "To keep it as a feature, pass keep_columns={name}."
 
 
@@ -55,9 +65,14 @@ def propose(survey: Survey) -> Iterator[Proposal]:
             try:
                 plan = _Roles(replace(columns, survey=replace(columns.survey, options=options))).plan()
             except InputError as error:
-                yield Proposal(error, Support.DOUBTFUL if len(tables) == 1 else Support.SHAPE, choices)
+                yield Proposal(
+                    error,
+                    Support.DOUBTFUL if len(tables) == 1 else Support.SHAPE,
+                    choices,
+                    columns.rows[0].number,
+                )
             else:
-                yield Proposal(plan, Support.SHAPE, choices)
+                yield Proposal(plan, Support.SHAPE, choices, columns.rows[0].number)
 
 
 @dataclass(frozen=True)
@@ -73,62 +88,82 @@ class _Roles:
         return self.options.objects_in == "columns"
 
     def ways_to_take_first_column(self) -> list[bool | None]:
-        """Return the values of `row_labels` to try. One that counts the rows may be ids or a feature."""
+        """Return the values of `row_labels` to try. Distinct whole numbers may be ids or a feature."""
         columns, stated = self.columns, self.options.row_labels
-        if stated is not None or 0 not in self._free or not self._may_be_first_ids() or len(columns.rows) < 5:
+        if stated is not None or 0 not in self._free or not self._may_be_first_ids() or self._is_id(0):
             return [stated]
-        is_doubtful = columns.counts_rows(0) and not self._is_id(0)
-        return [True, False] if is_doubtful else [None]
+        counts = len(columns.rows) > 4 and columns.counts_rows(0)
+        return (
+            [True, False]
+            if counts or (self._top_rating and max(map(int, columns[0])) > 3 * self._top_rating)
+            else [None]
+        )
 
     def plan(self) -> PointsPlan:
-        columns, frame, purpose = self.columns, self.columns.frame, self.options.purpose
-        texts = [column for column in self._free if columns.holds_text(column) and column not in self._kept]
-        if not purpose.takes_categories and (dressed := next(filter(self._is_dressed, texts), None)):
-            raise self._stray_text(dressed, "Correct it")
-        ids = [column for column in self._free if column not in texts and self._is_id(column)]
-        label = self._stated_label
-        if label is None:
-            label = next(
-                filter(self._names_rows, sorted(texts + ids) if self.is_turned else texts + ids), None
-            )
-        others = [column for column in texts if column != label]
-        categories = [column for column in others if purpose.takes_categories and not self.is_turned]
-        categories += [
-            column for column in self._kept if columns.holds_text(column) and purpose.takes_categories
-        ]
-        numeric = [column for column in self._free if column not in texts and column not in ids]
-        doubts = self._doubts(numeric)
-        features = sorted({*numeric, *categories} - {*doubts})
-        group = self._group([column for column in others if column not in categories], list(doubts))
-        if not features:
+        columns, frame, doubts = self.columns, self.columns.frame, self._doubts
+        texts = [column for column in self._texts if column != self._label]
+        categories = self._categories(texts)
+        group = self._group([column for column in texts if column not in categories])
+        if not (features := sorted({*self._numeric, *categories} - {*doubts})):
             raise InputError("The table has no column of numbers. If it has, name its `delimiter`.")
-        if (
-            self.is_turned
-            and (texts or ids or label is not None)
-            and not frame.header
-            and self.options.header is None
-        ):
+        has_names = bool(self._texts or self._ids) or self._label is not None
+        if self.is_turned and has_names and not frame.header and self.options.header is None:
             raise InputError(
                 f"Line {frame.lines.start} could name the objects or hold the first feature. "
                 "Say which with header=true or header=false.",
                 field="header",
             )
-        taxonomy = [column for column in columns.used if column not in self._free]
-        skipped = columns.skipped([*features, label, self._stated_group, *taxonomy], KEEP)
+        taxonomy = {*columns.used} - {*self._free}
+        skipped = columns.skipped({*features, self._label, self._stated_group, *taxonomy}, KEEP)
+        repeating = [at for at in self._ids if at in skipped and len(set(columns[at])) < len(columns.rows)]
+        reasons = (
+            dict.fromkeys(
+                repeating, "Its ids repeat; if the table is a long one, name its columns in `long`."
+            )
+            | doubts
+        )
         return PointsPlan(
             **columns.common(),
-            skipped={
-                at: f"{doubts[at]} {remedy}" if at in doubts else remedy for at, remedy in skipped.items()
-            },
+            skipped={at: f"{reasons.get(at, '')} {remedy}".lstrip() for at, remedy in skipped.items()},
             features=features,
             categories=sorted(categories),
-            label=label,
+            label=self._label,
             group=group,
-            texts=sorted({label, group, *others[:1]} - {None}),  # type: ignore[arg-type]
+            texts=sorted(
+                {column for column in (self._label, group, *texts[:1]) if column is not None} - categories
+            ),
             is_turned=self.is_turned,
             keeps_totals=self.options.keep_totals,
             kept=frozenset(features if self.options.row_labels is False else self._kept),
         )
+
+    @cached_property
+    def _ids(self) -> list[int]:
+        """The columns of numbers that tell the rows apart."""
+        return [at for at in self._free if self._is_id(at) and not mostly_words(self.columns[at])]
+
+    @cached_property
+    def _texts(self) -> list[int]:
+        others = self._kept | {*self._ids}
+        return [column for column in self._free if column not in others and self.columns.holds_text(column)]
+
+    @cached_property
+    def _numeric(self) -> list[int]:
+        return sorted({*self._free} - {*self._texts, *self._ids})
+
+    @cached_property
+    def _label(self) -> int | None:
+        """The column that the options name; else the first text, or failing that ids, that names the rows."""
+        if self._stated_label is not None:
+            return self._stated_label
+        candidates = self._texts + self._ids
+        return next(filter(self._names_rows, sorted(candidates) if self.is_turned else candidates), None)
+
+    def _categories(self, texts: list[int]) -> set[int]:
+        """Return the features that hold text. If the objects are columns, that must be all of them."""
+        if not self.options.purpose.takes_categories or (self.is_turned and self._numeric):
+            return set()
+        return {*texts, *filter(self.columns.holds_text, self._kept)}
 
     @cached_property
     def _stated_label(self) -> int | None:
@@ -166,26 +201,28 @@ class _Roles:
             cells.pop()
         return len(set(cells)) == len(cells) or (column == 0 and 2 * len(set(cells)) > len(cells))
 
-    def _group(self, texts: list[int], doubts: list[int]) -> int | None:
+    def _group(self, texts: list[int]) -> int | None:
         """Return the column of groups. Refuse further text that may be meant as a feature."""
-        names = self.columns.frame.names
-        classes = (column for column in doubts if names[column].lower() in CLASS_NAMES)
+        names, purpose = self.columns.frame.names, self.options.purpose
+        if not purpose.takes_categories and (dressed := list(filter(self._is_dressed, self._texts))):
+            raise self._stray_text(dressed, "Correct it")
+        classes = (column for column in self._doubts if names[column].lower() in CLASS_NAMES)
         group = next(iter([*texts, *classes]), None) if self._stated_group is None else self._stated_group
-        if not (self.is_turned or self.options.purpose.is_preferences):
-            for column in texts:
-                if column != group and not self._is_prose(column):
-                    raise self._stray_text(column, "Compare categories with metric=gower")
-        return None if self.is_turned else group
+        if self.is_turned or purpose.is_preferences:
+            return None if self.is_turned else group
+        if stray := [column for column in texts if column != group and not self._is_prose(column)]:
+            raise self._stray_text(stray, "Compare categories with metric=gower")
+        return group
 
     def _is_dressed(self, column: int) -> bool:
         words = list(filter(is_word, self.columns[column]))
         return bool(column and words and all(map(DRESSED_NUMBER.fullmatch, words)))
 
-    def _stray_text(self, column: int, remedy: str) -> InputError:
+    def _stray_text(self, stray: list[int], remedy: str) -> InputError:
         frame = self.columns.frame
         return InputError(
-            f"Column {frame.title(column)} holds text, from line {frame.lines.start}, and a feature must be "
-            f"a plain number. {remedy}, or leave it out with ignore_columns={frame.name(column)}."
+            f"Column {frame.title(stray[0])} holds text, from line {frame.lines.start}, and a feature must "
+            f"be a plain number. {remedy}, or pass ignore_columns={','.join(map(frame.name, stray[:MOST_NAMED]))}."
         )
 
     def _is_prose(self, column: int) -> bool:
@@ -212,16 +249,31 @@ class _Roles:
             )
         if (columns.frame.header and not name) or zero_padded(columns[0]):
             return True
-        if not self._may_be_first_ids():
+        if (
+            self._stated_label is not None
+            or len(columns.frame.names) < 2
+            or not all(map(is_whole, columns[0]))
+        ):
             return False
         counts = len(columns.rows) > 4 and columns.counts_rows(0)
-        if self.is_turned and counts:  # No sample has the counts 1, 2, 3, …
-            return True
-        if options.purpose.is_preferences and columns.frame.header:  # Raters' numbers run past any rating.
-            ratings = (rough(cell) for row in columns.rows for cell in row.cells[1:] if is_number(cell))
-            if max(map(int, columns[0])) > 1.5 * max(ratings, default=0) or counts:
-                return True
-        return bool(UNIT_NAME.fullmatch(name)) and not (counts and columns[0][0] in "01")
+        if (self.is_turned and counts) or (options.purpose.is_preferences and ROW_NAME.search(name)):
+            return True  # No sample has the counts 1, 2, 3, …, and no product is called Consumer.
+        # `No` above 1, 2, 3, … may be a feature as well, such as the number of a cycle.
+        is_unit = UNIT_NAME.fullmatch(name) and not (
+            counts and COUNTER_NAME.fullmatch(name) and first in "01"
+        )
+        return bool(is_unit) or (
+            self._may_be_first_ids() and 0 < self._top_rating < min(map(int, columns[0]))
+        )
+
+    @cached_property
+    def _top_rating(self) -> float:
+        """The highest of the preferences beside the first column; 0 for any other table."""
+        if not (self.options.purpose.is_preferences and self.columns.frame.header):
+            return 0
+        return max(
+            (rough(cell) for row in self.columns.rows for cell in row.cells[1:] if is_number(cell)), default=0
+        )
 
     def _may_be_first_ids(self) -> bool:
         """Tell whether the first column has whole numbers that all differ, and nothing else gives labels."""
@@ -236,15 +288,19 @@ class _Roles:
             and not self.columns.holds_text(0)
         )
 
-    def _doubts(self, numeric: list[int]) -> dict[int, str]:
-        """Say why some columns of numbers are no features, unless the caller keeps them."""
+    @cached_property
+    def _doubts(self) -> dict[int, str]:
+        """Why some columns of numbers are no features, unless the caller keeps them."""
+        numeric = self._numeric
         columns, names, options = self.columns, self.columns.frame.names, self.options
         if options.row_labels is False or len(numeric) < 2:
             return {}
         doubts = dict.fromkeys(
             columns.survey.sample.hidden_columns & {*numeric}, "It is hidden in the workbook."
         )
-        if not (self.is_turned or options.purpose.is_preferences):
+        if options.purpose.is_preferences and not self.is_turned:
+            doubts |= dict.fromkeys(self._off_the_scale(), "Its values lie off the scale of the others.")
+        elif not self.is_turned:
             classes = (
                 at for at in numeric if names[at].lower() in CLASS_NAMES and self._has_few_whole_numbers(at)
             )
@@ -254,6 +310,12 @@ class _Roles:
                 doubts |= dict.fromkeys(places, "It is a place on the globe, and no abundance.")
         doubts = {column: doubt for column, doubt in doubts.items() if column not in self._kept}
         return doubts if len(doubts) < len(numeric) else {}
+
+    def _off_the_scale(self) -> list[int]:
+        """Return the columns, such as an age, whose values all lie above a short rating scale."""
+        values = {at: [rough(cell) for cell in self.columns[at] if is_number(cell)] for at in self._numeric}
+        top = median(max(each, default=0) for each in values.values())
+        return [at for at, each in values.items() if 0 < top <= SHORT_SCALE < min(each, default=0)]
 
     def _has_few_whole_numbers(self, column: int) -> bool:
         cells = list(filter(is_number, self.columns[column]))

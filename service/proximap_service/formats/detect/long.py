@@ -1,25 +1,24 @@
 """A long table: two columns of ids that recur, and tell the rows apart only together, and one of values."""
 
 import math
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from proximap.errors import InputError
-from proximap_service.formats.detect.columns import Columns
+from proximap_service.formats.detect.columns import ROW_NAME, Columns
 from proximap_service.formats.detect.proposal import Proposal, Support
 from proximap_service.formats.detect.survey import Survey
 from proximap_service.formats.plan import LongPlan
+from proximap_service.formats.sources.cells import rough
+from proximap_service.formats.summaries import statistic_named
 
-# Names decide only which of the two ids gives the rows.
-ROW_NAME = re.compile(
-    r"sample|site|plot|station|rater|judge|consumer|panel|taster|assessor|subject|user|respondent|participant",
-    re.IGNORECASE,
-)
+DISTINCT = 0.9  # The share of rows that the two ids must tell apart. A few may have been entered twice.
+FEW_RATERS = 12  # So few rows of three ratings can look like a long table by chance.
 
 
 def propose(survey: Survey) -> Iterator[Proposal]:
-    options = survey.options
-    if options.long and options.long != ("none",):
+    options, purpose = survey.options, survey.options.purpose
+    if len(options.long) == 3:
         columns = next(Columns.under_headers(survey))
         yield _proposal(columns, [columns.frame.find(name, "long") for name in options.long], Support.CERTAIN)
         return
@@ -27,8 +26,8 @@ def propose(survey: Survey) -> Iterator[Proposal]:
     if (
         is_wide
         or options.objects_in
-        or options.purpose.takes_categories
-        or options.purpose.is_plain
+        or purpose.takes_categories
+        or purpose.is_plain
         or not survey.has_numbers
     ):
         return
@@ -38,55 +37,69 @@ def propose(survey: Survey) -> Iterator[Proposal]:
         used = used[1:]  # The index that R and pandas add.
     if len(used) != 3 or columns.holds_text(used[2]) or not all(map(columns.may_hold_ids, used[:2])):
         return
-    if (support := _support(columns, used[:2])) is not Support.NONE:
-        yield from _in_either_order(columns, used, support)
-
-
-def _support(columns: Columns, ids: list[int]) -> Support:
-    """Compare the ids with a long table's. Its rival, a table of features, has the support `SHAPE`."""
-    first, second = map(columns.further, ids)
-    rows, cells = len(first), len(set(zip(first, second, strict=False)))
-    recur = rows > 3 and all(1 < len(set(each)) <= rows * 3 / 4 for each in (first, second))
-    if not recur or len(first) != len(second):
-        return Support.NONE
-    texts, is_preferences = sum(map(columns.holds_text, ids)), columns.survey.options.purpose.is_preferences
-    if texts == 2:  # A table of features has room for one column of groups only.
-        return Support.RECURRING
-    # Replicates repeat each cell, but a feature that is a few whole numbers repeats some by chance.
-    is_even = rows % cells == 0 or rows < columns.frame.height
-    if is_preferences and is_even and (texts or rows > 12):
-        return Support.RECURRING if texts or cells == rows else Support.NONE
-    is_full = 2 * cells >= len(set(first)) * len(set(second)) or rows < columns.frame.height
-    is_named = any(ROW_NAME.search(columns.frame.names[column]) for column in ids)
-    if not texts or cells < rows or not (is_full or is_named):
-        return Support.NONE
-    return Support.RECURRING if is_named else Support.SHAPE
-
-
-def _in_either_order(columns: Columns, used: list[int], support: Support) -> Iterator[Proposal]:
-    """Propose the first id for the rows, unless the names say otherwise, or there would be few raters."""
     first, second, value = used
     are_named = [bool(ROW_NAME.search(columns.frame.names[column])) for column in (first, second)]
+    if (support := _support(columns, first, second, any(are_named))) is Support.NONE:
+        return
+    # The first id gives the rows, unless the names say otherwise, or that would make few raters.
+    has_fewer = len(set(columns.further(first))) < len(set(columns.further(second)))
     if are_named != [False, True]:
         yield _proposal(columns, used, support)
-    has_fewer = len(set(columns.further(first))) < len(set(columns.further(second)))
-    is_open = not any(are_named) and has_fewer and columns.survey.options.purpose.is_preferences
-    if are_named == [False, True] or is_open:
+    if are_named == [False, True] or (purpose.is_preferences and has_fewer and not any(are_named)):
         yield _proposal(columns, [second, first, value], support)
+
+
+def _support(columns: Columns, first: int, second: int, is_named: bool) -> Support:
+    """Compare two columns with a long table's ids. Its rival, a table of features, has `Support.SHAPE`."""
+    cells = list(zip(columns.further(first), columns.further(second), strict=False))
+    counts, rows = [len(set(each)) for each in zip(*cells, strict=True)], len(cells)
+    recur, is_partial = [1 < count <= rows * 3 / 4 for count in counts], rows < columns.frame.height
+    # In a sorted table, the first rows may all have one sample, and so not yet repeat a feature.
+    if rows < 4 or not (any(recur) if is_partial else all(recur)):
+        return Support.NONE
+    texts = columns.holds_text(first) + columns.holds_text(second)
+    is_preferences = columns.survey.options.purpose.is_preferences
+    if is_preferences and (texts or (is_named and rows > FEW_RATERS)):
+        return Support.RECURRING  # Its repeats are replicates.
+    if len(set(cells)) < DISTINCT * rows:
+        if texts < 2:
+            return Support.NONE
+        names = ",".join(map(columns.frame.name, columns.used[-3:]))
+        raise InputError(
+            f"Columns {columns.frame.title(first)} and {columns.frame.title(second)} both hold categories. If "
+            f"this is a long table whose repeats are to be averaged, pass long={names}; if each row is an "
+            "object, metric=gower.",
+            field="long",
+        )
+    if texts == 2 or is_named:  # A table of features has room for one column of groups only.
+        return Support.RECURRING
+    is_full = 2 * rows >= counts[0] * counts[1] or (is_partial and all(recur))
+    return Support.SHAPE if is_full and (texts or (is_preferences and rows > FEW_RATERS)) else Support.NONE
 
 
 def _proposal(columns: Columns, used: list[int], support: Support) -> Proposal:
     options = columns.survey.options
     if len(set(used)) != 3:
         raise InputError(
-            "`long` names three different columns: of the rows, the columns and the values.", field="long"
+            "`long` names a column twice. Name those of the rows, columns and values.", field="long"
         )
     row, column, value = used
+    if _ends_with_total(columns, used):
+        columns = replace(columns, end=columns.end - 1)
     plan = LongPlan(
         **columns.common(),
         row=column if options.objects_in == "columns" else row,
         column=row if options.objects_in == "columns" else column,
         value=value,
         unlisted=math.nan if options.purpose.is_preferences else 0.0,
+        is_stated=support is Support.CERTAIN,
     )
     return Proposal(plan, support, {"long": ",".join(map(columns.frame.name, used))})
+
+
+def _ends_with_total(columns: Columns, used: list[int]) -> bool:
+    """Tell whether the last row is named as a total, by a name that no other has, and exceeds them all."""
+    *others, last = ([row.cell(column) for column in used] for row in columns.rows)
+    is_named = any(statistic_named(last[at]) and all(row[at] != last[at] for row in others) for at in (0, 1))
+    is_largest = bool(others) and not any(rough(row[2]) >= rough(last[2]) for row in others)
+    return is_named and is_largest and not columns.survey.options.keep_totals

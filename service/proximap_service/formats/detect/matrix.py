@@ -260,7 +260,13 @@ class _Cut:
             choices = {"skip_lines": self.rows[0].number - 1}
         tie_break = {Support.NONE: (-self.misfits,), Support.NAMED: self.evidence}.get(support, ())
         is_shapeless = 2 * self.misfits > min(self.height, SAMPLE_ROWS)
-        return Proposal(self._refusal() if is_shapeless else self._plan(), support, choices, tie_break)
+        return Proposal(
+            self._refusal() if is_shapeless else self._plan(),
+            support,
+            choices,
+            self.rows[0].number,
+            tie_break,
+        )
 
     @cached_property
     def frame(self) -> Frame:

@@ -97,7 +97,7 @@ class PairRoles:
         is_asked = options.distance_column is not None or self._is_mash
         return PairsPlan(
             **columns.common(),
-            skipped={} if is_asked else columns.skipped([*ends, value, self._source], REMEDY),
+            skipped={} if is_asked else columns.skipped({*ends, value, self._source}, REMEDY),
             ends=[[end] for end in ends],
             value=value,
             value_name=frame.names[value],

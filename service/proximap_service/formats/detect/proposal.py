@@ -36,12 +36,14 @@ class Proposal:
 
     Attributes:
         choices: The options that would choose this plan over its rivals, with their values.
+        line: That of its first row.
         tie_break: Decides between plans with equal support. The greater wins.
     """
 
     plan: Plan | InputError
     support: Support
     choices: Mapping[str, object] = field(default_factory=dict)
+    line: int = 1
     tie_break: tuple[int, ...] = ()
 
 
@@ -71,11 +73,9 @@ def _rank(proposal: Proposal) -> tuple[Support, tuple[int, ...]]:
 
 
 def _doubt(option: str, *rivals: Proposal) -> InputError:
-    starts = (each.plan.frame.lines.start for each in rivals if isinstance(each.plan, Plan))
+    line = min(each.line for each in rivals)
     values = (each.choices[option] for each in rivals)
     choices = " or ".join(
         f"{option}={str(each).lower() if isinstance(each, bool) else each}" for each in values
     )
-    return InputError(
-        f"{DOUBTS[option].format(line=min(starts, default=1))} Say which with {choices}.", field=option
-    )
+    return InputError(f"{DOUBTS[option].format(line=line)} Say which with {choices}.", field=option)

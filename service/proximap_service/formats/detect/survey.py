@@ -86,7 +86,7 @@ class Survey:
             return False
         if self.options.input == "points":
             return len(row.cells) < self.sample.typical.width
-        if row.width < 3 or not all(row.cells[:2]) or statistic_named(row.cells[1]):
+        if row.width < 3 or not all(row.cells[:2]) or row.cells[0] == row.cells[1]:
             return True
         return not is_word(row.cells[1]) and self.sample.typical.numbers > 1  # Else it is a pair.
 

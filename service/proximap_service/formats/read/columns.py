@@ -21,15 +21,15 @@ def batches_of(
     plan: ColumnsPlan, table: Table, numeric: list[int], textual: list[int], **about_body: Any
 ) -> Iterator[Batch]:
     """Yield these columns of the plan's rows, and refuse a value in a column that was taken for blank."""
-    blank = [column for column in plan.blank if column not in numeric and column not in textual]
+    blank = sorted({*plan.blank} - {*numeric, *textual})
     for batch in table.batches(
         Body(plan.frame.lines, plan.length, plan.needed, **about_body), numeric, textual + blank
     ):
         for column, cells in zip(blank, batch.texts[len(textual) :], strict=True):
             if any(cells.words) and (filled := [at for at, cell in enumerate(cells.cells()) if cell]):
                 raise InputError(
-                    f"There is a value at {place(batch.lines[filled[0]], column)}, in a column that has "
-                    "no name and starts out empty. Remove it, or give the column a name."
+                    f"There is a value at {place(batch.lines[filled[0]], column)}, in a column that "
+                    "starts out empty. Remove it, or fill in that column."
                 )
         yield Batch(batch.lines, batch.values, batch.texts[: len(textual)])
 
@@ -107,7 +107,9 @@ class Numbering:
             return f"at {place(lines[row], columns[side])}"
 
         if "" in new:
-            raise InputError(f"The {self._noun} {where(new.index(''))} is empty.")
+            raise InputError(
+                f"The {self._noun} {where(new.index(''))} is empty. Fill it in, or remove that line."
+            )
         self._budget.take_labels(new, where)
         for name in new:
             self._by_name[name] = number = self._by_key.setdefault(self._key(name), len(self.names))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from proximap.errors import InputError
 from proximap.inputs.data import Data
 from proximap_service.formats.errors import place
 from proximap_service.formats.plan import LongPlan
@@ -24,6 +25,11 @@ def read(plan: LongPlan, table: Table) -> FileData:
         listed.append(batch.values[:, 0])
         lines.append(batch.lines)
     height, width = (len(each.names) for each in names)
+    if not plan.is_stated and plan.frame.height in (height, width):
+        raise InputError(
+            "One column names each row once, so this is no long table. Pass long=none to read it as features.",
+            field="long",
+        )
     budget.hold(8 * height * width)
     budget.reserve(8 * height * width)
     cells, values, numbers = indices[0].rows * width + indices[1].rows, listed.rows, lines.rows

@@ -56,7 +56,7 @@ def read(plan: PointsPlan, table: Table) -> FileData:
         budget.check_objects(len(features), points=True)
         budget.take_labels(names or [], lambda at: f"of column {features[at] + 1}")
         budget.reserve(points.nbytes)
-        return replace(
+        found = replace(
             found,
             data=Data(points=np.ascontiguousarray(points.T), labels=names),
             place_of=lambda row, at: place(lines[at], features[row]),
@@ -64,10 +64,12 @@ def read(plan: PointsPlan, table: Table) -> FileData:
             label_column=None,
         )
     # Without names that tell the features apart, `categorical` takes their numbers.
-    are_named = names and all(names) and len(set(names)) == len(names)
-    categorical = tuple(
-        frame.names[at] if are_named else str(features.index(at) + 1) for at in plan.categories
+    names, places = (
+        found.features,
+        range(len(points)) if plan.is_turned else np.searchsorted(features, plan.categories),
     )
+    are_named = names and all(names) and len(set(names)) == len(names)
+    categorical = tuple(names[at] if names and are_named else str(at + 1) for at in places if plan.categories)
     return replace(found, implied={"categorical": categorical}) if categorical else found
 
 
@@ -122,6 +124,7 @@ def _without_totals(points: Floats, texts: dict[int, list[str]]) -> range:
 def _columns_of_totals(points: Floats, plan: PointsPlan) -> list[int]:
     """Return the columns that are named as the total or the mean of the others, and are."""
     names = [plan.frame.names[column] for column in plan.features]
+    names = ["total" if name[:6].lower() in ("total ", "total_", "total.") else name for name in names]
     named = [at for at, name in enumerate(names) if name and statistic_named(name) in ADDITIVE]
     if not (named := [at for at in named if plan.features[at] not in plan.kept]):
         return []

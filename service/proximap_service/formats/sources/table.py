@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
+from typing import Self
 
 import numpy as np
 
@@ -84,6 +85,11 @@ class Table(Source):
     @cached_property
     def sample(self) -> Sample:
         return self._sampled()
+
+    def from_line(self, number: int) -> Self:
+        table = super().from_line(number)
+        vars(table).pop("sample", None)
+        return table
 
     @abstractmethod
     def _sampled(self) -> Sample: ...
