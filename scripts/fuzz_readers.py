@@ -14,6 +14,7 @@ import tempfile
 import time
 import traceback
 import warnings
+import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,13 +23,52 @@ from pathlib import Path
 import numpy as np
 
 from proximap import InputError, ModelOptions, prepare
-from proximap_service.formats.options import FileOptions
+from proximap_service.formats.options import FileOptions, Purpose
 from proximap_service.formats.reader import read_file
 from proximap_service.limits import Limits
 
 SAMPLES = Path(__file__).parent.parent / "tests" / "service" / "formats" / "samples"
 CASES = SAMPLES.with_name("cases")
-READERS = ("matrix", "phylip", "pairs", "points", "formats", "numpy", "graphs", "ordination", "stored")
+# Kinds of table that have no files among the samples: the values of `input` that read them, and their seeds.
+TABLES = {
+    "long": (
+        ("points", "preferences"),
+        b"site,species,count\nn,wren,26\nn,rook,5\ns,wren,3\ns,teal,7\ne,rook,1\ne,teal,9\n",
+        b",taster,drink,liking\n0,21,a,3\n1,21,b,2\n2,21,c,5\n3,73,a,1\n4,73,b,4\n5,73,c,2\n6,73,c,3\n",
+    ),
+    "napping": (
+        ("sources",),
+        b"wine,X1,Y1,X2,Y2\na,1,2,30,4\nb,5,1,2.5,8\nc,9,7,11,3\nd,4,4,,\n",
+        b"Panel 2\n\n;Ann_x;Ann_y;Bo_x;Bo_y\na;1,5;2;3;4\nb;5;1;2;8\nc;9;7;1;3\n",
+    ),
+    "categories": (
+        ("points",),
+        b"name,mass,kind,nest\na,12,seed,cup\nb,30,insect,hole\nc,NA,fish,cup\nd,25,seed,\n",
+        b'"S1" "S2" "x"\n"a" "1" "dry" 1.5\n"b" "2" "dry" 2\n"c" "1" "sweet" 7\n',
+        b"name,lat,lon,x,y,class\na,51.5,4.2,0,3,1\nb,52,4.9,2,0,1\nc,50.1,5,4,1,2\nTotal,,,6,4,\n",
+    ),
+    "preferences": (
+        ("preferences",),
+        b"consumer,plum,lime,mint\n171,7,2,5\n248,2,8,4\n553,6,3,9\n600,1,,2\nMean,4,4.3,5\n",
+        b"name,a,b,c,kind,region\nr0,1,3,2,F,hill\nr1,3,1,2,M,coast\nr2,2,3,1,F,town\n",
+    ),
+}
+READERS = (
+    *("matrix", "phylip", "pairs", "points", "formats", "numpy", "graphs", "ordination", "stored"),
+    *TABLES,
+    "workbooks",
+)
+INPUTS = {
+    "points": ("points",),
+    "stored": ("points",),
+    "workbooks": ("distances", "points", "edges", "sources", "preferences"),
+} | {name: inputs for name, (inputs, *_) in TABLES.items()}
+PURPOSES = [
+    Purpose(metric="gower"),
+    Purpose(metric="hamming"),
+    Purpose("gower", ("mass",)),
+    Purpose("braycurtis"),
+]
 WITHOUT_OPTIONS = ("numpy", "graphs", "ordination")
 LIMITS = Limits(objects=200, points=2000, bytes=1 << 24)
 SLOW_SECONDS = 1
@@ -43,7 +83,7 @@ PIECES = [
 ]
 CHOICES = {
     "layout": ["matrix", "phylip", "pairs", "condensed"],
-    "input": ["points"],
+    "input": ["points", "edges", "sources", "preferences"],
     "objects_in": ["rows", "columns"],
     "header": [True, False],
     "row_labels": [True, False],
@@ -51,6 +91,9 @@ CHOICES = {
     "group_column": ["kind", "1", "2"],
     "distance_column": ["3", "1", "distance"],
     "ignore_columns": [("1",), ("2", "3")],
+    "keep_columns": [("1",), ("class",), ("2", "3")],
+    "keep_totals": [True, False],
+    "long": [("none",), ("1", "2", "3"), ("3", "1", "2"), ("site", "species", "count")],
     "skip_lines": [0, 1, 3],
     "delimiter": ["comma", "semicolon", "tab", "pipe", "space"],
     "decimal": ["point", "comma"],
@@ -65,6 +108,10 @@ def seeds(reader: str) -> list[bytes]:
         return [path.read_bytes() for path in sorted(SAMPLES.with_name(reader).iterdir())]
     if reader == "stored":
         return stored_seeds()
+    if reader in TABLES:
+        return list(TABLES[reader][1:])
+    if reader == "workbooks":  # As text, which `as_workbook` saves once it is damaged.
+        return [body for name in ("matrix", "pairs", "points", *TABLES) for body in seeds(name)]
     if reader != "numpy":
         numeric = [b",0,1,2\n0,0,5,6\n1,5,0,7\n2,6,7,0\n", b"1 2 5\n1 3 6\n2 3 7\n", b"2\n1 0 5\n2 5 0\n"]
         return [path.read_bytes() for path in sorted(SAMPLES.glob(f"{reader}_*"))] + numeric
@@ -102,6 +149,26 @@ def stored_seeds() -> list[bytes]:
     return [file.getvalue() for file in files]
 
 
+def as_workbook(body: bytes, rng: random.Random) -> bytes:
+    """Save the cells of a text as a sheet, and sometimes hide a column or damage the sheet's XML."""
+    import xlsxwriter
+
+    settings = {"in_memory": True, "strings_to_numbers": True, "strings_to_urls": False}
+    with xlsxwriter.Workbook(file := io.BytesIO(), settings) as book:
+        sheet = book.add_worksheet()
+        for row, line in enumerate(body.decode(errors="replace").splitlines()[:150]):
+            sheet.write_row(row, 0, re.split(r"[,;\t]", line)[:50])
+        if rng.random() < 0.2:
+            sheet.set_column(at := rng.randrange(5), at, options={"hidden": True})
+    if rng.random() < 0.7:
+        return file.getvalue()
+    with zipfile.ZipFile(file) as whole, zipfile.ZipFile(damaged := io.BytesIO(), "w") as archive:
+        for name in whole.namelist():
+            part = whole.read(name)
+            archive.writestr(name, mutated(part, [part], rng) if name.endswith("sheet1.xml") else part)
+    return damaged.getvalue()
+
+
 def mutated(body: bytes, others: list[bytes], rng: random.Random) -> bytes:
     parts = rng.choice([re.findall(rb"[\w.]+|\W", body), body.splitlines(keepends=True)]) or [b""]
     at, to = rng.randrange(len(parts)), rng.randrange(len(parts))
@@ -127,10 +194,12 @@ def mutated(body: bytes, others: list[bytes], rng: random.Random) -> bytes:
 
 
 def random_options(reader: str, rng: random.Random) -> FileOptions:
-    options = FileOptions(input="points" if reader in ("points", "stored") else "distances")
+    options = FileOptions(input=rng.choice(INPUTS[reader]) if reader in INPUTS else "distances")
     for name in rng.sample(sorted(CHOICES), 0 if reader in WITHOUT_OPTIONS else rng.choice([0, 0, 1, 2])):
         with contextlib.suppress(InputError):  # It does not go with the others.
             options = replace(options, **{name: rng.choice(CHOICES[name])})
+    if reader == "categories" or (reader == "workbooks" and rng.random() < 0.2):
+        return options.for_purpose(rng.choice(PURPOSES))
     return options
 
 
@@ -146,7 +215,10 @@ def outcome(body: bytes, options: FileOptions) -> str:
     finally:
         assert time.thread_time() - started < SLOW_SECONDS, "Reading took too long."
     try:
-        prepare(read.data, ModelOptions.parse(read.implied), threads=1)
+        asked = {
+            name: value for name in ("metric", "categorical") if (value := getattr(options.purpose, name))
+        }
+        prepare(read.data, ModelOptions.parse({**read.implied, **asked}), threads=1)
     except InputError as error:
         read.locate(error)
         return "invalid"
@@ -159,7 +231,7 @@ def fuzz(reader: str, seed: int) -> Iterator[tuple[bytes, FileOptions]]:
         body = rng.choice(bodies)
         for _ in range(rng.randint(1, 8)):
             body = mutated(body, bodies, rng)
-            yield body, random_options(reader, rng)
+            yield as_workbook(body, rng) if reader == "workbooks" else body, random_options(reader, rng)
 
 
 def main() -> int:

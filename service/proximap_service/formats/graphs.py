@@ -27,6 +27,7 @@ from proximap_service.formats.errors import UnreadableError, UnsupportedError
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
 from proximap_service.formats.similarities import STRENGTH_NAMES, varies, with_edge_values
+from proximap_service.formats.sources.cells import is_number
 from proximap_service.formats.sources.markup import local_name, xml_parser
 from proximap_service.formats.streams import peek
 
@@ -103,7 +104,7 @@ def read_graph(file: BinaryIO, options: FileOptions, budget: Budget, charset: st
     ignored = [each for each in names if each != name and each.casefold() not in BOOKKEEPING]
 
     given = [attributes for *_, attributes in graph.edges[:HEAD_EDGES] if options.distance_column is None]
-    numeric = [each for each in ignored if any(type(edge.get(each)) in (int, float) for edge in given)]
+    numeric = [each for each in ignored if any(is_number(str(edge.get(each))) for edge in given)]
     found = FileData(
         Data(edges=Pairs(first, second, values), labels=labels),
         known.title.lower(),
@@ -111,7 +112,8 @@ def read_graph(file: BinaryIO, options: FileOptions, budget: Budget, charset: st
         label_column=label_name,
         ignored_columns=ignored,
         skipped_numbers=[
-            f"The edges' {quoted(each)} holds numbers, but is not mapped. To use it, name it as `distance_column`."
+            f"The edges' {quoted(each)} holds numbers, but is not mapped. "
+            "To use it, name it as `distance_column`."
             for each in numeric[:MOST_NAMED]
         ],
         encoding=encoding,

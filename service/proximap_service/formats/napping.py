@@ -10,6 +10,7 @@ from proximap.inputs.data import Data
 from proximap.inputs.source_forms import check_source_count
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.sources.cells import REMARKS
 from proximap_service.formats.sources.source import Source
 from proximap_service.formats.sources.table import Table
 from proximap_service.formats.tables import read_table, table_of
@@ -47,16 +48,19 @@ def read_napping(source: Source, options: FileOptions) -> FileData:
     source.budget.take(8 * len(judges) * size**2)
     distances = np.empty((len(judges), size, size))
     for square, across, down in zip(distances, places.T[0::2], places.T[1::2], strict=True):
-        np.hypot(across[:, None] - across, down[:, None] - down, out=square)
+        with np.errstate(all="ignore"):  # The core refuses what is not finite.
+            np.hypot(across[:, None] - across, down[:, None] - down, out=square)
     data = Data(sources=distances, source_labels=judges, labels=found.data.labels, groups=found.data.groups)
     return replace(found, data=data, format="napping", features=None, place_of=None)
 
 
 def _line_of_axes(table: Table) -> int | None:
     """Return the place in the sample of the line that names the axes, after any labels and groups."""
-    rows = enumerate(table.sample.rows[:10])
+    rows = (
+        [cell for cell in row.cells if cell and not REMARKS.fullmatch(cell)] for row in table.sample.rows[:10]
+    )
     return next(
-        (at for at, row in rows if any(_judges(row.cells[lead : row.width]) for lead in range(3))), None
+        (at for at, names in enumerate(rows) if any(_judges(names[lead:]) for lead in range(3))), None
     )
 
 

@@ -13,7 +13,6 @@ from tests.service.formats.random_tables import LAYOUTS, pair, random_file
 from tests.service.formats.writing import read, square_of
 
 SEEDS = range(40)
-STILL_MISREAD = ("upper", "features", "features turned")
 
 
 def pairs_of(square, labels):
@@ -83,7 +82,7 @@ def outcome(table, file):
     return fault
 
 
-@pytest.mark.parametrize("layout", [each for each in LAYOUTS if each not in STILL_MISREAD])
+@pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_table_is_read_as_it_was_written_or_else_it_is_told(layout):
     outcomes = {}
     for seed in SEEDS:

@@ -231,6 +231,10 @@ def test_numbered_otus(case):
     assert_array_equal(data.points, frame_of(body).T)
 
 
+def test_replicates_are_told_to_be_coloured_by_the_product(client, case):
+    assert "group_column=product" in refusal(client, case("panel_replicates.csv"), "input=points")
+
+
 def test_an_object_without_a_distance_is_named(client, case):
     assert "'Deal' has no distance" in refusal(client, case("one_unreachable.csv"), "missing_values=-1")
 
@@ -266,6 +270,14 @@ def test_real_liking_in_both_shapes(real):
     assert_array_equal(long.preferences, pivoted(real("perfumes_liking.csv"), long.rater_labels, long.labels))
     assert (wide.rater_labels, wide.labels) == (list(frame.index), list(frame))
     assert_array_equal(wide.preferences, frame)
+
+
+def test_a_real_sorting_task(real):
+    data = sent(body := real("perfumes_sorting.csv"), "input=points&metric=hamming")
+    frame = frame_of(body, sep="\t", encoding=data.reading.encoding)
+    assert (data.labels, data.features) == (list(frame.index), list(frame))
+    wanted = pdist(frame.apply(lambda words: words.factorize()[0]), "hamming")
+    assert_array_equal(pdist(data.points, "hamming"), wanted)
 
 
 def test_a_real_network(real):

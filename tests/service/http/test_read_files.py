@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from proximap_service.cli.commands import main
+from proximap_service.warning_header import NAME
 from tests.service.jobs.support import result
 
 TOTALLED = "site,a,b,c\np,4,0,7\nq,0,3,2\nr,9,1,0\ns,2,8,5\nt,6,0,1\nTotal,21,12,15\n"
@@ -26,6 +27,19 @@ def command(line, text):
     done = CliRunner().invoke(main, line, text, catch_exceptions=False)
     assert done.exit_code == 0, done.stderr
     return done
+
+
+def test_a_map_as_csv_tells_of_a_row_of_totals(client):
+    job = posted(client, "jobs?input=points", TOTALLED).json()["id"]
+    assert result(client, job)["reading"]["skipped_lines"] == [7]
+    for reply in (
+        posted(client, "embeddings?input=points&format=csv", TOTALLED),
+        client.get(f"/v1/jobs/{job}/result?format=csv"),
+    ):
+        assert [line[0] for line in reply.text.splitlines()[1:]] == list("pqrst")
+        warnings = {each["code"]: each["message"] for each in json.loads(reply.headers[NAME])}
+        assert "Line 7 ('Total')" in warnings["skipped_numbers"]
+        assert "keep_totals=true" in warnings["skipped_numbers"]
 
 
 def test_the_command_tells_of_a_row_of_totals_unless_it_is_asked_to_drop_it():
@@ -82,3 +96,8 @@ def test_the_strongest_tie_is_drawn_shortest(client, shared):
     lengths = {int(weight): np.linalg.norm(places[one] - places[other]) for one, other, _, weight in rows}
     assert min(lengths, key=lengths.get) == max(lengths)
     assert min(lengths[1], lengths[2]) > 5 * max(lengths[weight] for weight in lengths if weight > 2)
+
+
+def test_the_preview_shows_categories_as_they_were_written(client):
+    preview = posted(client, "readings?input=points&metric=gower", BIRDS).json()["preview"]
+    assert preview["rows"][0]["values"] == [12, "seed", "cup"]

@@ -50,7 +50,7 @@ class Columns:
     def under_headers(cls, survey: Survey) -> Iterator[Self]:
         """Yield the table; and if its first line could be a header of numbers, also the table under that."""
         start, is_header = survey.start, _is_header(survey)
-        while start > bool(survey.options.header) and not is_header and _has_only_gaps(survey, start - 1):
+        while start > bool(survey.options.header) and not is_header and _is_thin_row(survey, start - 1):
             start -= 1
         yield cls(survey, start + bool(is_header), survey.end)
         if is_header is None:
@@ -193,15 +193,19 @@ class Columns:
             )
 
 
-def _has_only_gaps(survey: Survey, at: int) -> bool:
-    """Tell whether a line is a row whose values are all missing. It has no number, so passes for a title."""
+def _is_thin_row(survey: Survey, at: int) -> bool:
+    """Tell whether a line is a row that has so few values that it passes for a title."""
     row, below, sample = survey.rows[at], survey.rows[survey.start], survey.sample
-    if len(row.cells) != len(below.cells) or sample.is_set_apart(at):
+    is_as_long = len(row.cells) == len(below.cells)
+    if sample.is_set_apart(at):
         return False
     if survey.options.input == "points":  # A title would stand above the header.
-        is_under_header = any(each.width >= below.width - 1 > 0 for each in survey.rows[:at])
-        return row.width == 1 and is_under_header and not sample.is_set_apart(at - 1)
-    return is_number(below.cell(2)) and all(row.cells[:2]) and all(map(is_missing, row.cells[2:]))
+        is_under_header = any(each.width >= below.width - 1 > 1 for each in survey.rows[:at])
+        is_row = (is_as_long and row.width == 1) or (row.numbers > 0 and not sample.is_spaced)
+        return is_row and is_under_header and not sample.is_set_apart(at - 1)
+    return (
+        is_as_long and is_number(below.cell(2)) and all(row.cells[:2]) and all(map(is_missing, row.cells[2:]))
+    )
 
 
 def _is_header(survey: Survey) -> bool | None:

@@ -8,6 +8,7 @@ from proximap_service.formats.options import DELIMITERS
 from proximap_service.formats.sources.cells import filled_width, is_number, split_lines
 from proximap_service.formats.sources.lines import COMMENT
 
+QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 DIGIT = re.compile(r"\d")
 UNSPLIT_NUMBERS = re.compile(r"[\d.,]++[;|\s]++[\d.,;|\s]++")
 SPACED_PAIR = re.compile(r"\S++ ++\S++ ++\d++")  # What "a b 0,5" has before its comma.
@@ -21,6 +22,7 @@ def delimiter_of(lines: list[str]) -> str:
     with_digits = list(filter(DIGIT.search, plain))
     rows = with_digits if 4 * len(with_digits) >= len(plain) else plain
     rows = [line[:LINE_CHARACTERS].replace("\n", " ") for line in rows[-LINES:]]
+    rows = [QUOTED.sub(lambda cell: cell[0] if is_number(cell[0][1:-1]) else '"text"', row) for row in rows]
     present = [each for each in DELIMITERS.values() if any(each in row for row in rows)]
     if len(present) < 2:
         return (*present, ",")[0]

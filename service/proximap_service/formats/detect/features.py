@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import median
 
 from proximap.errors import InputError
-from proximap_service.formats.detect.columns import CORNER_NAME, ROW_NAME, Columns
+from proximap_service.formats.detect.columns import CORNER_NAME, FEATURE_CORNER, ROW_NAME, Columns
 from proximap_service.formats.detect.proposal import Proposal, Support
 from proximap_service.formats.detect.survey import Survey
 from proximap_service.formats.options import FileOptions
@@ -49,9 +49,8 @@ KEEP = "To keep it as a feature, pass keep_columns={name}."
 
 def propose(survey: Survey) -> Iterator[Proposal]:
     purpose = survey.options.purpose
-    if not survey.has_numbers and (purpose.takes_categories or survey.sample.kind):
-        table = Columns.of_any_cells(survey)  # With nothing but words, the first line names the columns.
-        tables = [table if survey.options.header is False else table.without_first_row()]
+    if purpose.takes_categories and (table := _of_words(survey)):
+        tables = [table]
     else:
         tables = list(Columns.under_headers(survey))
     for columns in tables:
@@ -75,6 +74,14 @@ def propose(survey: Survey) -> Iterator[Proposal]:
                 yield Proposal(plan, Support.SHAPE, choices, columns.rows[0].number)
 
 
+def _of_words(survey: Survey) -> Columns | None:
+    """Return a table whose first rows hold no number, under its header. None if its first row has one."""
+    table = Columns.of_any_cells(survey)
+    if survey.options.header is not False and not ((header := table.frame.header) and header.width > 1):
+        table = table.without_first_row()
+    return None if survey.has_numbers and survey.start <= table.first else table
+
+
 @dataclass(frozen=True)
 class _Roles:
     columns: Columns
@@ -89,15 +96,12 @@ class _Roles:
 
     def ways_to_take_first_column(self) -> list[bool | None]:
         """Return the values of `row_labels` to try. Distinct whole numbers may be ids or a feature."""
-        columns, stated = self.columns, self.options.row_labels
-        if stated is not None or 0 not in self._free or not self._may_be_first_ids() or self._is_id(0):
+        columns, stated, first = self.columns, self.options.row_labels, self._leading[0]
+        if stated is not None or first not in self._free or not self._may_be_ids(first) or self._is_id(first):
             return [stated]
-        counts = len(columns.rows) > 4 and columns.counts_rows(0)
-        return (
-            [True, False]
-            if counts or (self._top_rating and max(map(int, columns[0])) > 3 * self._top_rating)
-            else [None]
-        )
+        ids, top = list(map(int, columns[first])), self._top_rating(first)
+        are_doubtful = (len(ids) > 4 and columns.counts_rows(first)) or 0 < top < max(min(ids), max(ids) / 3)
+        return [True, False] if are_doubtful else [None]
 
     def plan(self) -> PointsPlan:
         columns, frame, doubts = self.columns, self.columns.frame, self._doubts
@@ -156,8 +160,10 @@ class _Roles:
         """The column that the options name; else the first text, or failing that ids, that names the rows."""
         if self._stated_label is not None:
             return self._stated_label
-        candidates = self._texts + self._ids
-        return next(filter(self._names_rows, sorted(candidates) if self.is_turned else candidates), None)
+        # Numbers in quotation marks are more often categories, and an index says least.
+        texts = [at for at in self._texts if at in self._leading or not all(map(is_number, self.columns[at]))]
+        candidates = sorted(texts + self._ids) if self.is_turned else texts + self._ids
+        return next(filter(self._names_rows, sorted(candidates, key=self._is_index)), None)
 
     def _categories(self, texts: list[int]) -> set[int]:
         """Return the features that hold text. If the objects are columns, that must be all of them."""
@@ -169,7 +175,7 @@ class _Roles:
     def _stated_label(self) -> int | None:
         name = self.options.label_column
         return (
-            (0 if self.options.row_labels else None)
+            (self._leading[0] if self.options.row_labels else None)
             if name is None
             else self.columns.frame.find(name, "label_column")
         )
@@ -192,14 +198,20 @@ class _Roles:
         """The columns whose role the options leave open."""
         names, stated = self.columns.frame.names, (self._stated_label, self._stated_group)
         free = [column for column in self.columns.used if column not in stated]
-        return [at for at in free if not (self.is_turned and at and TAXONOMY.fullmatch(names[at]))]
+        return [
+            at
+            for at in free
+            if not (self.is_turned and at not in self._leading and TAXONOMY.fullmatch(names[at]))
+        ]
 
     def _names_rows(self, column: int) -> bool:
         """Tell whether its cells all differ. A first column with a few repeats is still meant as labels."""
         cells = self.columns.further(column)
         while len(cells) > 1 and (not cells[-1] or statistic_named(cells[-1])):  # Totals come last.
             cells.pop()
-        return len(set(cells)) == len(cells) or (column == 0 and 2 * len(set(cells)) > len(cells))
+        return len(set(cells)) == len(cells) or (
+            column == self._leading[0] and 2 * len(set(cells)) > len(cells)
+        )
 
     def _group(self, texts: list[int]) -> int | None:
         """Return the column of groups. Refuse further text that may be meant as a feature."""
@@ -211,7 +223,12 @@ class _Roles:
         if self.is_turned or purpose.is_preferences:
             return None if self.is_turned else group
         if stray := [column for column in texts if column != group and not self._is_prose(column)]:
-            raise self._stray_text(stray, "Compare categories with metric=gower")
+            name, are_replicates = self.columns.frame.name, self._label is None and len(texts) == 2
+            colouring = f"To colour by it, pass group_column={name(stray[0])}&ignore_columns={name(texts[0])}"
+            raise self._stray_text(
+                stray,
+                colouring if are_replicates and group == texts[0] else "Compare categories with metric=gower",
+            )
         return group
 
     def _is_dressed(self, column: int) -> bool:
@@ -220,9 +237,10 @@ class _Roles:
 
     def _stray_text(self, stray: list[int], remedy: str) -> InputError:
         frame = self.columns.frame
+        names = ",".join(map(frame.name, stray[:MOST_NAMED]))
         return InputError(
             f"Column {frame.title(stray[0])} holds text, from line {frame.lines.start}, and a feature must "
-            f"be a plain number. {remedy}, or pass ignore_columns={','.join(map(frame.name, stray[:MOST_NAMED]))}."
+            f"be a plain number. {remedy}, or pass ignore_columns={names}."
         )
 
     def _is_prose(self, column: int) -> bool:
@@ -241,51 +259,54 @@ class _Roles:
             return False
         if ID_NAME.fullmatch(name):
             return True
-        if column:
+        if column not in self._leading:
             return (
                 bool(COUNTER_NAME.fullmatch(name))
                 and len(columns.rows) > 2
                 and counts_up(columns[column][:50])
             )
-        if (columns.frame.header and not name) or zero_padded(columns[0]):
+        if (columns.frame.header and not name) or zero_padded(columns[column]):
             return True
-        if (
-            self._stated_label is not None
-            or len(columns.frame.names) < 2
-            or not all(map(is_whole, columns[0]))
-        ):
+        if self._stated_label is not None or len(columns.used) < 2 or not all(map(is_whole, columns[column])):
             return False
-        counts = len(columns.rows) > 4 and columns.counts_rows(0)
-        if (self.is_turned and counts) or (options.purpose.is_preferences and ROW_NAME.search(name)):
-            return True  # No sample has the counts 1, 2, 3, …, and no product is called Consumer.
+        counts = len(columns.rows) > 4 and columns.counts_rows(column)
+        if self.is_turned and (counts or FEATURE_CORNER.fullmatch(name)) and columns.frame.header:
+            return True  # No sample has the counts 1, 2, 3, …
+        if options.purpose.is_preferences and ROW_NAME.search(name):
+            return True
         # `No` above 1, 2, 3, … may be a feature as well, such as the number of a cycle.
-        is_unit = UNIT_NAME.fullmatch(name) and not (
-            counts and COUNTER_NAME.fullmatch(name) and first in "01"
-        )
-        return bool(is_unit) or (
-            self._may_be_first_ids() and 0 < self._top_rating < min(map(int, columns[0]))
-        )
+        if UNIT_NAME.fullmatch(name) and not (counts and COUNTER_NAME.fullmatch(name) and first in "01"):
+            return True
+        return self._may_be_ids(column) and 0 < 3 * self._top_rating(column) < min(map(int, columns[column]))
 
     @cached_property
-    def _top_rating(self) -> float:
-        """The highest of the preferences beside the first column; 0 for any other table."""
+    def _leading(self) -> list[int]:
+        """The first column that is not blank, and the next too if the first is an index without a name."""
+        columns = self.columns
+        filled = sorted({*columns.used, *columns.ignored})[:2] or [0]
+        return filled if self._is_index(filled[0]) else filled[:1]
+
+    def _is_index(self, column: int) -> bool:
+        frame = self.columns.frame
+        return frame.header is not None and not frame.names[column] and self.columns.counts_rows(column)
+
+    def _top_rating(self, column: int) -> float:
+        """Return the highest of the preferences after a column; 0 for any other table."""
         if not (self.options.purpose.is_preferences and self.columns.frame.header):
             return 0
-        return max(
-            (rough(cell) for row in self.columns.rows for cell in row.cells[1:] if is_number(cell)), default=0
-        )
+        cells = (cell for row in self.columns.rows for cell in row.cells[column + 1 :])
+        return max(map(rough, filter(is_number, cells)), default=0)
 
-    def _may_be_first_ids(self) -> bool:
-        """Tell whether the first column has whole numbers that all differ, and nothing else gives labels."""
-        names, cells = self.columns.frame.names, self.columns[0]
-        is_open = (
-            len(names) > 1 and self._stated_label is None and names[0].lower() != "x" and 0 not in self._kept
-        )
+    def _may_be_ids(self, column: int) -> bool:
+        """Tell whether a column has whole numbers that all differ, and nothing else gives labels."""
+        columns, cells = self.columns, self.columns[column]
+        is_open = len(columns.used) > 1 and self._stated_label is None and column not in self._kept
+        are_distinct = all(map(is_whole, cells)) and len(set(cells)) == len(cells)
         return (
             is_open
-            and all(map(is_whole, cells))
-            and len(set(cells)) == len(cells)
-            and not self.columns.holds_text(0)
+            and are_distinct
+            and columns.frame.names[column].lower() != "x"
+            and not columns.holds_text(column)
         )
 
     @cached_property

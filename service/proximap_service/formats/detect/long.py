@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from proximap.errors import InputError
-from proximap_service.formats.detect.columns import ROW_NAME, Columns
+from proximap_service.formats.detect.columns import FEATURE_CORNER, ROW_NAME, Columns
 from proximap_service.formats.detect.proposal import Proposal, Support
 from proximap_service.formats.detect.survey import Survey
 from proximap_service.formats.plan import LongPlan
@@ -25,7 +25,7 @@ def propose(survey: Survey) -> Iterator[Proposal]:
     is_wide = options.long or options.label_column or options.group_column or options.row_labels is not None
     if (
         is_wide
-        or options.objects_in
+        or options.objects_in == "columns"
         or purpose.takes_categories
         or purpose.is_plain
         or not survey.has_numbers
@@ -35,11 +35,20 @@ def propose(survey: Survey) -> Iterator[Proposal]:
     used = columns.used
     if len(used) == 4 and not columns.frame.names[used[0]] and columns.counts_rows(used[0]):
         used = used[1:]  # The index that R and pandas add.
-    if len(used) != 3 or columns.holds_text(used[2]) or not all(map(columns.may_hold_ids, used[:2])):
+    if len(used) != 3 or columns.holds_text(used[2]):
         return
     first, second, value = used
     are_named = [bool(ROW_NAME.search(columns.frame.names[column])) for column in (first, second)]
-    if (support := _support(columns, first, second, any(are_named))) is Support.NONE:
+    if not all(is_named or columns.may_hold_ids(at) for at, is_named in zip(used, are_named, strict=False)):
+        return
+    # A site and a depth may be features, but a site and a species are not.
+    other = first if are_named[1] else second
+    is_kind = (
+        purpose.is_preferences
+        or columns.holds_text(other)
+        or FEATURE_CORNER.fullmatch(columns.frame.name(other))
+    )
+    if (support := _support(columns, first, second, any(are_named) and bool(is_kind))) is Support.NONE:
         return
     # The first id gives the rows, unless the names say otherwise, or that would make few raters.
     has_fewer = len(set(columns.further(first))) < len(set(columns.further(second)))
@@ -66,8 +75,8 @@ def _support(columns: Columns, first: int, second: int, is_named: bool) -> Suppo
             return Support.NONE
         names = ",".join(map(columns.frame.name, columns.used[-3:]))
         raise InputError(
-            f"Columns {columns.frame.title(first)} and {columns.frame.title(second)} both hold categories. If "
-            f"this is a long table whose repeats are to be averaged, pass long={names}; if each row is an "
+            f"Columns {columns.frame.title(first)} and {columns.frame.title(second)} both hold categories. "
+            f"If this is a long table whose repeats are to be averaged, pass long={names}; if each row is an "
             "object, metric=gower.",
             field="long",
         )
@@ -102,4 +111,4 @@ def _ends_with_total(columns: Columns, used: list[int]) -> bool:
     *others, last = ([row.cell(column) for column in used] for row in columns.rows)
     is_named = any(statistic_named(last[at]) and all(row[at] != last[at] for row in others) for at in (0, 1))
     is_largest = bool(others) and not any(rough(row[2]) >= rough(last[2]) for row in others)
-    return is_named and is_largest and not columns.survey.options.keep_totals
+    return is_named and (is_largest or "" in last[:2]) and not columns.survey.options.keep_totals

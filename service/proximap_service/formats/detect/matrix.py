@@ -232,9 +232,10 @@ class _Cut:
             is_sorted = counts_up(cells) and self.diagonal is None
         if is_sorted or any(map(is_word, cells)) or zero_padded(cells):
             return False
+        others = ((i, j, np.fmax(rows[i][j], rows[j][i])) for i, j in combinations(range(1, count), 2))
         return not all(map(is_whole, cells)) or not any(
-            abs(first[i] - first[j]) > SLACK * rows[j][i] or rows[j][i] > SLACK * (first[i] + first[j])
-            for i, j in combinations(range(1, count), 2)
+            abs(first[i] - first[j]) > SLACK * other or other > SLACK * (first[i] + first[j])
+            for i, j, other in others
         )
 
     def ends_with_sums(self) -> bool:

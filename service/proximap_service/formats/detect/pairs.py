@@ -83,7 +83,11 @@ class PairRoles:
 
     def plan(self) -> PairsPlan:
         columns, frame, options = self.columns, self.columns.frame, self.columns.survey.options
-        if len(self.ends) != 2 or not self._distances or self._distances[0] in self.ends:
+        if (
+            len(self.ends) != 2
+            or not self._distances
+            or self._distances[0] not in {*range(len(frame.names))} - {*self.ends}
+        ):
             raise InputError(
                 f"A pair list needs two labels and a distance on each line, which line {frame.lines.start} "
                 "does not have. If it does, name the `delimiter`."

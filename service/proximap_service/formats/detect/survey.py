@@ -10,6 +10,7 @@ from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.sources.block import EMPTY
 from proximap_service.formats.sources.cells import (
+    BLANK,
     NUMBER,
     WORD,
     is_missing,
@@ -86,9 +87,11 @@ class Survey:
             return False
         if self.options.input == "points":
             return len(row.cells) < self.sample.typical.width
-        if row.width < 3 or not all(row.cells[:2]) or row.cells[0] == row.cells[1]:
+        margin = len(self.sample.typical.kinds) - len(self.sample.typical.kinds.lstrip(BLANK))
+        cells = row.cells[margin : row.width]
+        if len(cells) < 3 or not all(cells[:2]) or cells[0] == cells[1]:
             return True
-        return not is_word(row.cells[1]) and self.sample.typical.numbers > 1  # Else it is a pair.
+        return not is_word(cells[1]) and self.sample.typical.numbers > 1  # Else it is a pair.
 
     def without_size_line(self) -> "Survey":
         """Return the survey of what follows a line such as "6", "6 4" or "6 6 15" that gives the size."""

@@ -38,12 +38,10 @@ def skipped_margins(frame: Frame, delimiter: str, warns_of_totals: bool) -> list
     """Tell of the lines around the table that hold numbers."""
     told = []
     for row in filter(lambda row: _holds_numbers(row, delimiter), frame.margins):
-        is_below = row.number > frame.lines.start
-        is_total = is_below and (
-            row.numbers > 2 or statistic_named(next(filter(None, row.cells))) is not None
-        )
+        name, is_below = next(filter(None, row.cells)), row.number > frame.lines.start
+        is_total = is_below and (row.numbers > 2 or statistic_named(name) is not None)
         if warns_of_totals or not is_total:
-            told.append(skipped_row(row.number, row.cells[0], TOTAL if is_total else MARGIN))
+            told.append(skipped_row(row.number, name, TOTAL if is_total else MARGIN))
     return _bounded(told, "lines")
 
 

@@ -27,7 +27,7 @@ def read(plan: LongPlan, table: Table) -> FileData:
     height, width = (len(each.names) for each in names)
     if not plan.is_stated and plan.frame.height in (height, width):
         raise InputError(
-            "One column names each row once, so this is no long table. Pass long=none to read it as features.",
+            "One column names each row once, so this is no long table. For features, pass long=none.",
             field="long",
         )
     budget.hold(8 * height * width)

@@ -20,6 +20,7 @@ from proximap_service.formats.sources.table import Batch, Table
 from proximap_service.formats.summaries import ADDITIVE, TOTAL, statistic_named, summarises, summary_rows
 
 SUMMARY_ROWS = 8
+MOST_TOTALS = 50  # Columns that are checked. Each takes a pass over the sample.
 SAMPLE_ROWS = 1000
 
 
@@ -126,8 +127,11 @@ def _columns_of_totals(points: Floats, plan: PointsPlan) -> list[int]:
     names = [plan.frame.names[column] for column in plan.features]
     names = ["total" if name[:6].lower() in ("total ", "total_", "total.") else name for name in names]
     named = [at for at, name in enumerate(names) if name and statistic_named(name) in ADDITIVE]
-    if not (named := [at for at in named if plan.features[at] not in plan.kept]):
+    if not (named := [at for at in named if plan.features[at] not in plan.kept][-MOST_TOTALS:]):
         return []
     sample = points[:SAMPLE_ROWS].T
-    parts = np.delete(sample, named, axis=0)
-    return [plan.features[at] for at in named if summarises(names[at], sample[at], parts)]
+    totals = [at for at in named if summarises(names[at], sample[at], np.delete(sample, named, axis=0))]
+    # One that is no total, such as Media, is among the parts of the others.
+    for at in sorted({*named} - {*totals}) if len(named) > 1 else ():
+        totals += [at] * summarises(names[at], sample[at], np.delete(sample, [*totals, at], axis=0))
+    return [plan.features[at] for at in sorted(totals)]

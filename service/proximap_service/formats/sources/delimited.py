@@ -137,7 +137,10 @@ class Delimited(Table):
         row, plain = Row(number, 0, text, self._split([(number, text)])[0]), self._without_comments
         if plain.is_spaced:
             return row.width > 1
-        if f"{self.delimiter} " in text and f"{self.delimiter} " not in plain.typical.text:
+        if (
+            f"{self.delimiter} " in re.sub(QUOTED, "", text)
+            and f"{self.delimiter} " not in plain.typical.text
+        ):
             return True  # It is prose.
         if len(row.cells) == len(plain.typical.cells) and (row.numbers or plain.is_like_a_row(row)):
             return False

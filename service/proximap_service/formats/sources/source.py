@@ -33,7 +33,7 @@ class Source(ABC):
     def pass_over(self, number: int, line: str) -> None:
         """Record that a line is not read."""
         if len(self.skipped) < MOST_LISTED and line.strip(EMPTY) and not DECLARED_DELIMITER.fullmatch(line):
-            self.skipped[number] = line[:LISTED_CHARACTERS]
+            self.skipped[int(number)] = line[:LISTED_CHARACTERS]
 
     def from_line(self, number: int) -> Self:
         """Return the same source without the lines above this one."""
