@@ -117,9 +117,10 @@ class Sides:
             words = (at for at, cell in enumerate(cells) if at and is_word(cell))
             start = next(words, last) if self.is_spaced else last
             return " ".join(filter(None, map(shown, cells[start:]))), cells[:start]
-        if not self.is_spaced or str(cells[0]).replace(".", "").isdigit():
+        if not self.is_spaced:
             return shown(cells[0]), cells[1:]
-        label = [cells[0], *takewhile(_runs_on, cells[1:])]
+        is_numbered = str(cells[0]).replace(".", "").isdigit()
+        label = [cells[0], *takewhile(_runs_on, () if is_numbered else cells[1:])]
         values = cells[len(label) :]
         values = list(takewhile(lambda cell: not is_word(cell), values)) if self.has_remarks else values
         return " ".join(map(shown, label)), values

@@ -438,7 +438,9 @@ def test_a_rating_that_is_not_listed_is_missing():
 
 def test_long_none_reads_three_columns_as_a_wide_table():
     table = "site,depth,count\nn,1,26\nn,2,5\ns,1,3\ns,2,7\ne,1,1\ne,2,9\n"
-    assert sent(table, "input=points").labels == list("nse")
+    with pytest.raises(InputError, match="long=site,depth,count or long=none"):
+        sent(table, "input=points")
+    assert sent(table, "input=points&long=site,depth,count").labels == list("nse")
     data = sent(table, "input=points&long=none")
     assert (data.features, data.groups) == (["depth", "count"], list("nnssee"))
 
@@ -478,3 +480,44 @@ def test_a_napping_sheet_gives_each_judge_s_distances(form, names, judges):
 def test_the_reading_tells_the_dialect_and_the_header(text, wanted):
     reading = sent(text, "input=points").reading
     assert (reading.delimiter, reading.decimal, reading.header_line) == wanted
+
+
+@pytest.mark.parametrize("order", [["sample", "otu"], ["otu", "sample"]])
+def test_a_long_table_is_found_however_it_is_sorted(order):
+    counts = np.random.default_rng(0).integers(1, 99, (3, 4000))
+    wide = pd.DataFrame(counts, pd.Index(list("abc"), name="sample"), [f"o{at:04}" for at in range(4000)])
+    table = wide.rename_axis(columns="otu").stack().rename("count").reset_index().sort_values(order)
+    assert_array_equal(sent(table.to_csv(index=False), "input=points").points, counts)
+
+
+@pytest.mark.parametrize(
+    ("table", "query", "shape"),
+    [
+        ("id,a,b,c\np,,,\nq,1,2,3\nr,4,1,1\ns,2,2,9\n", "&gaps=zero", (4, 3)),
+        ("id,a,b,Media,Sum\np,1,2,9,12\nq,4,1,7,12\nr,2,8,5,15\n", "", (3, 3)),
+        (",,id,x,y\n,0,a,1.5,2\n,1,b,3,4\n,2,c,5,7\n", "", (3, 2)),
+        ("wine,A,B,C\np,x,y,z\nq,x,x,z\nr,y,3,z\ns,y,y,x\n", "&metric=hamming", (4, 3)),
+        ("judge,A,B,C\np,x,y,z\nq,x,x,z\n", "&metric=hamming&objects_in=columns", (3, 2)),
+    ],
+)
+def test_rows_and_columns_that_look_like_margins(table, query, shape):
+    assert sent(table, f"input=points{query}").points.shape == shape
+
+
+def test_all_that_pandas_describes_is_no_object():
+    table = pd.DataFrame(
+        np.random.default_rng(0).random((20, 3)), [f"s{at}" for at in range(20)], list("abc")
+    )
+    assert_array_equal(sent(pd.concat([table, table.describe()]).to_csv(), "input=points").points, table)
+
+
+def test_a_favourite_product_is_not_taken_for_the_raters_ids():
+    table = "Coke,Pepsi,Fanta\n95,40,55\n80,60,35\n72,45,50\n88,30,62\n"
+    with pytest.raises(InputError, match="row_labels"):
+        sent(table, "input=preferences&similarity=complement")
+
+
+@pytest.mark.parametrize("name", ["length", "distance", "km"])
+def test_networkx_attributes_give_the_lengths(name):
+    edges = sent(f"a b {{'{name}': 2, 'kind': 'road'}}\nb c {{'{name}': 3.5}}\n", "input=edges").edges
+    assert edges.distance.tolist() == [2, 3.5]

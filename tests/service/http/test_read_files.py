@@ -98,6 +98,6 @@ def test_the_strongest_tie_is_drawn_shortest(client, shared):
     assert min(lengths[1], lengths[2]) > 5 * max(lengths[weight] for weight in lengths if weight > 2)
 
 
-def test_the_preview_shows_categories_as_they_were_written(client):
+def test_the_preview_numbers_the_categories_from_one(client):
     preview = posted(client, "readings?input=points&metric=gower", BIRDS).json()["preview"]
-    assert preview["rows"][0]["values"] == [12, "seed", "cup"]
+    assert preview["rows"][0]["values"] == [12, 1, 1]

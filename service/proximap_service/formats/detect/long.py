@@ -71,6 +71,8 @@ def _support(columns: Columns, first: int, second: int, is_named: bool) -> Suppo
     if is_preferences and (texts or (is_named and rows > FEW_RATERS)):
         return Support.RECURRING  # Its repeats are replicates.
     if len(set(cells)) < DISTINCT * rows:
+        if is_named and any(FEATURE_CORNER.fullmatch(columns.frame.name(at)) for at in (first, second)):
+            return Support.RECURRING
         if texts < 2:
             return Support.NONE
         names = ",".join(map(columns.frame.name, columns.used[-3:]))

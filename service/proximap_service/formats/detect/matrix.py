@@ -49,7 +49,9 @@ def propose(survey: Survey) -> Iterator[Proposal]:
     first = start + bool(may_be_header and (has_names or (options.header and start == 0)))
     cuts = []
     # Remarks beside a short first row can make it look like a header.
-    for cut in chain(_cuts(survey, first), _cuts(survey, start) if has_names and not options.header else ()):
+    for cut in chain(
+        _cuts(survey, first), _cuts(survey, start) if has_names and (start or not options.header) else ()
+    ):
         cuts.append(cut)
         yield cut.proposal(cut.support())
     best = max(cuts, key=lambda cut: (cut.support(), -cut.misfits))
@@ -197,7 +199,7 @@ class _Cut:
             and self.labels == self._name_runs[-1][: len(self.labels)]
             and plainer.starts_with_distances()
         ):
-            corner = plainer.rows[0].cells[0]
+            corner = plainer.values[0][0]
             return Support.DOUBTFUL if not corner or is_word(corner) else Support.NONE
         are_codes = any(zero_padded(run) or any(map(is_word, run)) for run in self._name_runs)
         is_index = self.is_named and self.labels[:3] == ["0", "1", "2"]
@@ -225,7 +227,8 @@ class _Cut:
         """Tell whether the first row is unsorted, and has fractions or fits the triangle inequality."""
         count = next((row for row in range(SAMPLE_ROWS) if row not in self.values), SAMPLE_ROWS)
         rows = [list(map(rough, self.values[row][:count])) for row in range(count)]
-        first, cells = rows[0], [row.cells[0] for row in self.rows[1:]]
+        first, cells = rows[0], [str(self.sides.kept(row.cells)[0]) for row in self.rows[1:]]
+
         if count > 3:
             is_sorted = all(before < after for before, after in pairwise(first[1:]))
         else:  # Two values are often in order by chance.

@@ -101,7 +101,8 @@ def _without_remarks(sides: Sides, survey: Survey, rows: list[Row], header: Row 
     if sides.label in ("last", "diagonal"):
         return sides
     lead, width = len(sides.left_out), max(len(names), *(row.width for row in rows))
-    reach = [at for row in (*rows[:SAMPLE_ROWS], rows[-1]) for at in _first_and_last_number(row, lead + 1)]
+    reach = [at for row in rows[:SAMPLE_ROWS] for at in _first_and_last_number(row, lead + 1)]
+    reach += _first_and_last_number(rows[-1], min(reach, default=lead + 1))[1:]  # A lower triangle widens.
     outer = [*range(lead + 1, min(reach, default=0)), *range(max(reach, default=width) + 1, width)]
     texts = [at for at in outer if at in remarks or any(is_word(row.cell(at)) for row in rows[:SAMPLE_ROWS])]
     if texts[:1] == [lead + 1] and lead + 1 not in remarks and _are_better_labels(rows, lead, names):
