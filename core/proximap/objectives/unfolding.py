@@ -20,7 +20,7 @@ from proximap.options import ModelOptions
 from proximap.pairs.base import PairSample, PairSet, Sums
 from proximap.pairs.listed import in_best_form
 from proximap.pairs.preferences import Preferences
-from proximap.runtime.layout import by_object
+from proximap.runtime.layout import apart_empty, by_object
 from proximap.runtime.run import Run, blocks
 
 PAIRS_PER_PART = 50_000
@@ -76,7 +76,7 @@ class ByRater:
             pools, spans = room_for_pools(objects, objects)
             fit = ratings.fit._replace(distances=distances, disparities=disparities, pools=pools, spans=spans)
             own, maps = np.zeros_like(coordinates[:objects]), (coordinates[:objects], coordinates[objects:])
-            room = np.empty(objects), scores, own, gradient[objects:]
+            room = apart_empty((objects,)), scores, own, gradient[objects:]
             fit_raters(ratings._replace(fit=fit), *part, *maps, penalty, EVENNESS * penalty, *room)
             return own
 

@@ -36,9 +36,8 @@ SELECTION = ("max_distance", "neighbours", "shortest_paths", "missing_distance")
 LAYOUT = ("diagonal", "symmetrize", "triangle", "ignore_diagonal", "exact_names", "categorical")
 MEANING = tuple(line.name for line in fields(ModelOptions) if line.name not in (*LAYOUT, *MODEL, *SELECTION))
 INHERITED = (*FRAME, *MODEL, *SELECTION, *MEANING)
-KEEPS_DISTANCES = (
-    0.05  # Up to this Stress-1, a classical map is about what a fit of the distances would give.
-)
+# Up to this Stress-1, a classical map is about what a fit of the distances would give.
+KEEPS_DISTANCES = 0.05
 
 
 def fix_as_in(arguments: Arguments[Options], job: EarlierJob) -> Arguments[Options]:

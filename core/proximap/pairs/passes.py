@@ -9,7 +9,7 @@ from proximap.kernels.edges import PLANE, EdgeWork, Scratch, take_parts
 from proximap.kernels.indirect import address_of
 from proximap.kernels.matrix import BOARD_SIZE
 from proximap.kernels.transforms import RATIO, Fit, room_for_pools
-from proximap.runtime.layout import PADDING, aligned_zeros
+from proximap.runtime.layout import PADDING, aligned_zeros, apart_empty
 
 BATCH = 256  # Pairs whose forces are worked out at once, in vectors.
 NO_TIES = np.empty(0, np.int64), *room_for_pools(0, 0)
@@ -42,7 +42,7 @@ def scratch_for(points: Reals, parts: int) -> Scratch:
 def _scratch(axes: int, objects: int, parts: int, worker: int) -> Scratch:
     lanes = PADDING // 2
     rows = aligned_zeros((1 + parts, objects, PLANE if axes <= PLANE else -(-axes // lanes) * lanes), float)
-    by_part = np.empty(parts), np.empty((parts, 2), np.int64), np.empty((parts, BATCH))
+    by_part = np.empty(parts), np.empty((parts, 2), np.int64), apart_empty((parts, BATCH))
     return Scratch(rows[0], rows[1:], *by_part, np.empty(1), np.zeros(BOARD_SIZE, np.int64), worker)
 
 

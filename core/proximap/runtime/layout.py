@@ -12,6 +12,7 @@ from proximap.arrays import Floats, Reals
 
 CACHE_LINE = 64
 PADDING = 16  # The most lanes that a vector has.
+APART = 64  # The most numbers that an unrolled loop over vectors takes at once.
 
 
 def padded(count: int) -> int:
@@ -22,6 +23,15 @@ def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike, allocate: Callable[.
     """An array that starts on a cache line, so that no vector straddles two."""
     room = allocate(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, room, -ctypes.addressof(ctypes.c_char.from_buffer(room)) % CACHE_LINE)
+
+
+def apart_empty(shape: tuple[int, ...]) -> Floats:
+    """An array that no other ends just before, for a loop that stores into it while it sums.
+
+    LLVM runs such a loop without vectors if it reads within `APART` numbers before what it writes. The sum
+    is then rounded otherwise, so a result's last digits would depend on where the arrays happened to lie.
+    """
+    return np.empty(APART + math.prod(shape))[APART:].reshape(shape)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Reals:

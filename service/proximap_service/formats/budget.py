@@ -17,7 +17,7 @@ class Budget:
         self._taken = 0
 
     def renewed(self) -> "Budget":
-        """For another file."""
+        """Return a budget with the same limits, for another file."""
         return Budget(self.limits, self.reserve, self.spool_dir)
 
     def take(self, size: int) -> None:

@@ -24,6 +24,7 @@ def check_encoding(name: str, option: str) -> None:
 
 
 def detect_encoding(file: BinaryIO, candidates: tuple[str, ...] = CANDIDATES) -> str:
+    """Return the likeliest of the candidates, judged by the first names that are not ASCII."""
     import chardet  # Slow to import, and NumPy files do without it.
 
     file.seek(0)

@@ -27,5 +27,5 @@ def naming(name: str) -> Iterator[None]:
 
 
 def place(line: int, column: int) -> str:
-    """A cell for a message, from its 1-based line and 0-based column."""
+    """Name a cell for a message, from its 1-based line and 0-based column."""
     return f"line {line}, column {column + 1}"

@@ -136,7 +136,7 @@ class FileOptions(Declared):
         self.refuse((each.name for each in fields(FileOptions) if each.name not in allowed), kind)
 
     def check_objects_in(self) -> None:
-        """For a file that does not say itself whether it holds features."""
+        """Refuse `objects_in` for a file that is not read as features."""
         if self.objects_in and self.input != "points":
             raise InputError("`objects_in` applies only to input=points.", field="objects_in")
 

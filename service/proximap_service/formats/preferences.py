@@ -14,6 +14,7 @@ def as_for_points(options: FileOptions) -> FileOptions:
 
 
 def as_preferences(found: FileData) -> FileData:
+    """Return a table that was read as features with its rows as raters and its columns as objects."""
     table = found.data
     if table.points is None:  # An .npz names its own fields.
         return found

@@ -18,7 +18,7 @@ BLOCK_BYTES = 2**20  # A copy of no more than this stays in memory.
 
 
 def peek(file: IO[bytes], size: int) -> bytes:
-    """The file's first bytes. It is left at its start."""
+    """Return the file's first bytes, and leave it at its start."""
     file.seek(0)
     head = file.read(size)
     file.seek(0)
@@ -31,7 +31,7 @@ def spooled_file(spool_dir: Path | None) -> BinaryIO:
 
 
 def copy_of(source: BinaryIO, limits: Limits, spool_dir: Path | None) -> BinaryIO:
-    """A seekable copy, which the caller closes."""
+    """Return a seekable copy, which the caller closes."""
     with ExitStack() as on_error:
         copy = on_error.enter_context(spooled_file(spool_dir))
         while block := source.read(BLOCK_BYTES):
@@ -46,7 +46,7 @@ def copy_of(source: BinaryIO, limits: Limits, spool_dir: Path | None) -> BinaryI
 def plain_file(
     file: BinaryIO, limits: Limits, reserve: Reserve, *, gzipped: bool = False, spool_dir: Path | None = None
 ) -> Iterator[BinaryIO]:
-    """`file`, seekable and with gzip undone. `gzipped` says that it was compressed for its transfer."""
+    """Open `file` as seekable and with gzip undone. `gzipped` says that its transfer was compressed."""
     with ExitStack() as copies:
 
         def copied(source: BinaryIO) -> BinaryIO:

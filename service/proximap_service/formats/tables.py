@@ -29,6 +29,7 @@ KONECT_COMMENT = re.compile(r"%(\s|$)")
 
 
 def read_table(source: Source, options: FileOptions) -> FileData:
+    """Find the layout of a table, and read it."""
     options.check_objects_in()
     attribute = None
     if options.input == "edges" and isinstance(source, Text):

@@ -9,7 +9,7 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import proximap as pm
-from proximap.inputs.categories import codes_of, takes_categories
+from proximap.inputs.categories import codes_of
 from proximap.metrics import METRICS
 from proximap.runtime.run import Run
 from tests.core.plain import assert_same_shape, codes
@@ -285,7 +285,7 @@ def test_codes_depend_on_the_text_alone():
     assert found[0] == found[3] == codes_of(["seed"])[0]
     assert np.isnan(found).tolist() == [False, True, *[False] * 6]
     assert (found[4], found[7], len(set(found[2:]))) == (7, 2.5, 6)
-    assert list(filter(takes_categories, [*METRICS, "unknown"])) == ["hamming", "gower"]
+    assert [name for name, each in METRICS.items() if each.takes_categories] == ["hamming", "gower"]
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,10 @@ def with_column(name, cells, table=COUNTS):
     return "".join(f"{line},{cell}\n" for line, cell in zip(table.splitlines(), [name, *cells], strict=True))
 
 
+def tells_how_to_keep(data, name):
+    return any(f"('{name}')" in each and "`keep_columns`" in each for each in data.reading.skipped_numbers)
+
+
 def told(data):
     return " ".join(data.reading.skipped_numbers)
 
@@ -165,7 +169,7 @@ def test_a_hidden_column_is_told_and_can_be_kept(case):
     data = sent(case("hidden_col.xlsx"), "input=points")
     assert data.features == ["a", "b", "c"]
     assert "hidden" in told(data)
-    assert "keep_columns=helper" in told(data)
+    assert tells_how_to_keep(data, "helper")
 
 
 def test_a_far_cell_is_refused_as_too_large(client, case):
@@ -232,7 +236,8 @@ def test_numbered_otus(case):
 
 
 def test_replicates_are_told_to_be_coloured_by_the_product(client, case):
-    assert "group_column=product" in refusal(client, case("panel_replicates.csv"), "input=points")
+    detail = refusal(client, case("panel_replicates.csv"), "input=points")
+    assert all(part in detail for part in ("'product'", "To colour by it", "`group_column`"))
 
 
 def test_an_object_without_a_distance_is_named(client, case):
@@ -291,7 +296,7 @@ def test_a_real_network(real):
 def test_a_column_of_classes_gives_the_groups_unless_it_is_kept(name):
     data = sent(table := with_column(name, [0, 1, 1, 2, 0]), "input=points")
     assert (data.features, data.groups) == (list("abc"), list("01120"))
-    assert f"keep_columns={name}" in told(data)
+    assert tells_how_to_keep(data, name)
     kept = sent(table, f"input=points&keep_columns={name}")
     assert (kept.features, kept.groups, told(kept)) == ([*"abc", name], None, "")
     assert told(sent(table, f"input=points&group_column={name}")) == ""
@@ -311,7 +316,7 @@ def test_a_place_is_no_species_unless_it_is_kept(names, query):
     table = with_column(names[1], [4.2, 4.9, 5.3, 3.8, 6.1], table)
     data = sent(table, f"input=points&{query}")
     assert_array_equal(data.points, VALUES)
-    assert all(f"keep_columns={name}" in told(data) for name in names)
+    assert all(tells_how_to_keep(data, name) for name in names)
     kept = sent(table, f"input=points&{query}&keep_columns={names[0]}&keep_columns={names[1]}")
     assert (kept.features, told(kept)) == ([*"abc", *names], "")
 
@@ -325,7 +330,7 @@ def test_places_alone_are_features():
 @pytest.mark.parametrize("column", ["plot_id", "5"])
 def test_a_column_like_ids_can_be_kept(column):
     table = with_column("plot_id", [11, 14, 12, 19, 17])
-    assert "keep_columns=plot_id" in told(sent(table, "input=points"))
+    assert tells_how_to_keep(sent(table, "input=points"), "plot_id")
     assert sent(table, f"input=points&keep_columns={column}").features == [*"abc", "plot_id"]
 
 
@@ -403,7 +408,7 @@ def test_a_column_that_is_hidden_can_be_kept_or_ignored():
         sent(book, f"input=points&{query}") for query in ("", "keep_columns=b", "ignore_columns=b")
     )
     assert (unasked.features, kept.features, ignored.features) == (list("ac"), list("abc"), list("ac"))
-    assert ("keep_columns=b" in told(unasked), told(kept), told(ignored)) == (True, "", "")
+    assert (tells_how_to_keep(unasked, "b"), told(kept), told(ignored)) == (True, "", "")
 
 
 @pytest.mark.parametrize("query", ["", "long=site,species,count", "long=1,2,3"])

@@ -19,9 +19,8 @@ FEWEST_SHARED, AMPLY_SHARED = 2.25, 8
 PLANAR_SIZES = range(6, 10)
 PLANAR = 3e-4  # The misfit of points on a plane whose distances have an error of about 1%.
 OFFSETS = np.geomspace(0.01, 2, 40)  # Additive constants to try, as multiples of the values' range.
-EVEN = math.sqrt(
-    0.5
-)  # Among four points on a plane, the least distance is at most this share of the largest.
+# Among four points on a plane, the least distance is at most this share of the largest.
+EVEN = math.sqrt(0.5)
 MOST_BROKEN = 0.05  # The share of triangles in which measured distances may break the inequality.
 
 

@@ -21,6 +21,7 @@ TABLES = {"FeatureTable": "data/feature-table.biom", "DistanceMatrix": "data/dis
 
 
 def read_artifact(file: BinaryIO, options: FileOptions, budget: Budget, _charset: str | None) -> FileData:
+    """Read the feature table or the distance matrix inside an artifact."""
     options.refuse_all_but(("input", "objects_in"), "a QIIME 2 artifact")
     with opened_archive(file, "QIIME 2 artifact") as archive:
         metadata = next(filter(ARTIFACT_METADATA.fullmatch, archive.namelist()))

@@ -136,9 +136,9 @@ class Columns:
         return len(steps) == 1 and all(map(is_whole, self[column]))
 
     def skipped(self, taken: Set[int | None], remedy: str) -> dict[int, str]:
-        """Give a `remedy` for each used column of numbers that has no role. It may have a field `name`."""
+        """Give a `remedy` for each used column of numbers that has no role."""
         left = (at for at in self.used if at not in taken and self._has_numbers(at, 1 / 4))
-        return {at: remedy.format(name=self.frame.name(at)) for at in left if not self.counts_rows(at)}
+        return {at: remedy for at in left if not self.counts_rows(at)}
 
     def common(self) -> dict[str, Any]:
         """Return the fields that every plan of columns has."""

@@ -9,6 +9,7 @@ from proximap_service.formats.sources.cells import is_missing, is_number, rough
 
 
 def propose(survey: Survey) -> Iterator[Proposal]:
+    """Propose a flat list for one column of numbers, or for one row."""
     first, rows = survey.start, survey.rows[: max(survey.end, survey.start + 1)]
     cells = rows[first].cells[: rows[first].width]
     is_column = first + 1 < len(rows) and all(row.width == 1 for row in rows[first:])

@@ -44,10 +44,11 @@ PLACE_NAME = re.compile(
     r"(decimal[ _.]?)?(lat(itude)?|lon(g(itude)?)?|lng)([ _.]?(dd|deg\w*))?", re.IGNORECASE
 )
 SHORT_SCALE = 10  # The top of most rating scales, at most.
-KEEP = "To keep it as a feature, pass keep_columns={name}."
+KEEP = "To keep it as a feature, name it in `keep_columns`."
 
 
 def propose(survey: Survey) -> Iterator[Proposal]:
+    """Propose a table of features, and its rival where the first line or column may be names."""
     purpose = survey.options.purpose
     if purpose.takes_categories and (table := _of_words(survey)):
         tables = [table]
@@ -223,8 +224,8 @@ class _Roles:
         if self.is_turned or purpose.is_preferences:
             return None if self.is_turned else group
         if stray := [column for column in texts if column != group and not self._is_prose(column)]:
-            name, are_replicates = self.columns.frame.name, self._label is None and len(texts) == 2
-            colouring = f"To colour by it, pass group_column={name(stray[0])}&ignore_columns={name(texts[0])}"
+            are_replicates = self._label is None and len(texts) == 2
+            colouring = "To colour by it, name it as the `group_column`"
             raise self._stray_text(
                 stray,
                 colouring if are_replicates and group == texts[0] else "Compare categories with metric=gower",
@@ -237,10 +238,10 @@ class _Roles:
 
     def _stray_text(self, stray: list[int], remedy: str) -> InputError:
         frame = self.columns.frame
-        names = ",".join(map(frame.name, stray[:MOST_NAMED]))
+        others = f" The same goes for {', '.join(map(frame.title, stray[1:MOST_NAMED]))}." * (len(stray) > 1)
         return InputError(
             f"Column {frame.title(stray[0])} holds text, from line {frame.lines.start}, and a feature must "
-            f"be a plain number. {remedy}, or pass ignore_columns={names}."
+            f"be a plain number. {remedy}, or leave it out with `ignore_columns`.{others}"
         )
 
     def _is_prose(self, column: int) -> bool:

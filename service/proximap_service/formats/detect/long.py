@@ -17,6 +17,7 @@ FEW_RATERS = 12  # So few rows of three ratings can look like a long table by ch
 
 
 def propose(survey: Survey) -> Iterator[Proposal]:
+    """Propose a long table if `long` names its columns, or if three columns behave as its do."""
     options, purpose = survey.options, survey.options.purpose
     if len(options.long) == 3:
         columns = next(Columns.under_headers(survey))

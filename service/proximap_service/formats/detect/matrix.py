@@ -42,6 +42,7 @@ ONE_ROW_EACH = "Give each object one row and one column, and remove anything els
 
 
 def propose(survey: Survey) -> Iterator[Proposal]:
+    """Propose the cuts that take only words for names, and then the best that takes numbers too."""
     start, options = survey.start, survey.options
     cells = survey.rows[start].cells[:HEAD_LINES]
     has_names = mostly_words(cells) and not all(map(is_missing, cells[1:]))

@@ -31,10 +31,11 @@ TIME_NAME = re.compile(r"(?<![a-z])(?:time(?:stamp)?|date(?:time)?|ts|epoch)(?![
 TIMESTAMP = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d.*")
 MALFORMED_NUMBER = re.compile(r"^#|(^|\s)\d(?!\d* ?-)")  # "#ERROR", "about 5"
 SHARED_HASHES = re.compile(r"\d+/\d+")  # Mash's fifth column
-REMEDY = "To use it, pass distance_column={name}."
+REMEDY = "To use it, name it as the `distance_column`."
 
 
 def propose(survey: Survey) -> Iterator[Proposal]:
+    """Propose a pair list if the options say so, or if two columns behave as its ids do."""
     is_stated = survey.options.layout == "pairs" or survey.options.names_columns
     rows = survey.rows[survey.start : survey.end + 1]
     if not is_stated and (width := max(row.width for row in rows)) not in WIDTHS:

@@ -18,7 +18,7 @@ SIMDJSON_ERRORS = (ValueError, TypeError, RuntimeError)
 
 
 def parse_rows(text: bytes, *, null_rows: bool = False) -> Rows | None:
-    """A list of lists of numbers, or None if it is anything else. With `null_rows`, null is an empty row."""
+    """Parse a list of lists of numbers, or return None. With `null_rows`, null is an empty row."""
     try:
         rows, values = _parse(text, b"null")
     except SIMDJSON_ERRORS:
@@ -35,7 +35,7 @@ def parse_rows(text: bytes, *, null_rows: bool = False) -> Rows | None:
 
 
 def parse_cells(cells: bytes, missing: bytes) -> Floats | None:
-    """Numbers with commas between them, where `missing` is null. None if there is anything else."""
+    """Parse numbers between commas, where `missing` is null. Return None for anything else."""
     if cells[:1] == cells[-1:] == b'"' and cells.count(b'","') == cells.count(b","):
         cells = cells[1:-1].replace(b'","', b",")
     try:

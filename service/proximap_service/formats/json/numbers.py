@@ -28,7 +28,7 @@ def read_table(
     null_rows: bool = False,
     nested: bool = False,
 ) -> Floats | Rows:
-    """`check_shape` sees the rows so far and their width, and can refuse early. Null becomes NaN.
+    """Read rows of numbers, with NaN for null. `check_shape` sees the rows so far, and may refuse.
 
     A `nested` table is an entry of a list.
     """
@@ -102,7 +102,7 @@ class _Numbers:
             self.start = b"[[0" if within_row else b"[[]"
 
     def _end_in(self, window: bytes) -> int | None:
-        """Just after the bracket that closes the table."""
+        """Return the place just after the bracket that closes the table."""
         depth = self.start.count(b"[") - self.start.count(b"]")
         at, closing = 0, window.find(b"]")
         while closing >= 0:
@@ -125,7 +125,7 @@ class _Numbers:
         return rows
 
     def _fault(self) -> Exception:
-        """The first thing wrong in the window. Unlike simdjson, msgspec tells where that is."""
+        """Name the first thing wrong in the window. Unlike simdjson, msgspec tells where that is."""
         window, expected = self.stream.window(), list[Row | None] if self.null_rows else list[Row]
         try:
             msgspec.json.decode(self.start + NOT_FINITE.sub(b"1e999", window), type=expected)

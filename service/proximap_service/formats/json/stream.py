@@ -49,7 +49,7 @@ class JsonStream:
         return self._read_so_far - len(self._buffer) + self._at
 
     def window(self) -> bytes:
-        """The text ahead: a full window, or all that is left."""
+        """Return the text ahead: a full window, or all that is left."""
         self._fill()
         return self._buffer[self._at :]
 
@@ -63,7 +63,7 @@ class JsonStream:
         return len(self._buffer) < len(window)
 
     def next_byte(self) -> bytes:
-        """The first byte after any blanks, not yet taken; empty at the end."""
+        """Return the first byte after any blanks without taking it. It is empty at the end."""
         while True:
             self._fill()
             blanks = BLANKS.match(self._buffer, self._at)
@@ -81,7 +81,7 @@ class JsonStream:
             raise self.malformed(f"expected {token.decode()!r}" if token else "text follows the object")
 
     def keys(self) -> Iterator[str]:
-        """An object's keys. The caller reads each one's value before it asks for the next."""
+        """Yield an object's keys. The caller reads each one's value before it asks for the next."""
         self.expect(b"{")
         seen: set[str] = set()
         while not self.take(b"}"):
@@ -96,7 +96,7 @@ class JsonStream:
             yield key
 
     def value(self, name: str) -> Any:
-        """A number, string, boolean or null, or a short flat list of them."""
+        """Read a number, string, boolean or null, or a short flat list of them."""
         if (value := self._decoded(PLAIN_VALUE, name)) is not msgspec.UNSET:
             return value
         window = self.window()
@@ -123,7 +123,7 @@ class JsonStream:
         raise self.malformed("expected a whole value", 1)
 
     def opens(self, name: str, bracket: bytes, wanted: str = "a list") -> bool:
-        """Whether the value ahead is the list or object it should be. The only alternative is null."""
+        """Tell whether the value ahead is the list or object it should be. It may only be null else."""
         first = self.next_byte()
         if first != bracket and (first in (b"[", b"{") or self.value(name) is not None):
             raise InputError(f"`{name}` must be {wanted}.", field=name)
@@ -135,7 +135,7 @@ class JsonStream:
         return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
 
     def strings(self, name: str, check_count: Callable[[int], None], *, nulls: bool = False) -> list[str]:
-        """A list of names. Equal ones share one object, since pairs and groups repeat a few many times.
+        """Read a list of names. Equal ones share one object, since pairs repeat a few many times.
 
         With `nulls`, null is read as the empty string.
         """

@@ -59,13 +59,13 @@ class Metadata:
         return f"{place(row.line, self.margin + column)} ({quoted(self.name(column))})"
 
     def directive(self, name: str, column: int) -> str:
-        """A column's cell in a row such as `#q2:types`, which scikit-bio spells `#sk:types`."""
+        """Return a column's cell in a row such as `#q2:types`, which scikit-bio spells `#sk:types`."""
         names = (f"#q2:{name}", f"#sk:{name}")
         rows = (row for row in self.rows[:DIRECTIVE_ROWS] if row.cell(self.label_column).lower() in names)
         return next(rows, NO_ROW).cell(column).lower()
 
     def value_columns(self, rows: list[Row]) -> list[int]:
-        """Those beside the labels that have a name, or a value in one of `rows`."""
+        """Return the columns beside the labels that have a name, or a value in one of `rows`."""
         width = len(self.header.cells)
         if long := next((row for row in rows if any(row.cells[width:])), None):
             raise InputError(
@@ -75,7 +75,7 @@ class Metadata:
         return [at for at in columns if self.header.cells[at] or any(row.cell(at) for row in rows)]
 
     def fitted_to(self, labels: Sequence[str]) -> "Metadata":
-        """With what only the objects' labels show: a lacking header, or labels in a later column."""
+        """Return the table with what only the labels show: a lacking header, or later labels."""
         known, corner = set(map(_key, labels)), self.header.cells[0]
         if _key(corner) in known and all(row.cells[0] != corner for row in self.rows):
             return replace(self, header=Row(0, [""] * len(self.header.cells)), rows=[self.header, *self.rows])
@@ -89,7 +89,7 @@ class Metadata:
         return self
 
     def rows_of(self, labels: Sequence[str]) -> list[Row]:
-        """Each object's row, or `NO_ROW`."""
+        """Return each object's row, or `NO_ROW`."""
         wanted = list(map(_key, labels))
         keys = [_key(row.cell(self.label_column)) for row in self.rows]
         known = set(wanted)
@@ -114,5 +114,5 @@ class Metadata:
 
 
 def _key(label: str) -> str:
-    """An accent can be written in two ways."""
+    """Return a label as it is matched: without escapes, and with one spelling of its accents."""
     return unicodedata.normalize("NFC", label_of_cell(label).strip())

@@ -30,6 +30,7 @@ AS_CATEGORIES = " A `#q2:types` row can make the column categorical."
 
 
 def read_variables(table: Metadata, labels: Sequence[str], budget: Budget) -> list[Variable]:
+    """Return each column as a variable of numbers or categories."""
     table = table.fitted_to(labels)
     if not table.header.line:
         raise InputError(f"Line {table.rows[0].line} is an object's row. Put a header above it.")
@@ -47,7 +48,7 @@ def read_variables(table: Metadata, labels: Sequence[str], budget: Budget) -> li
 
 
 def read_positions(table: Metadata, labels: Sequence[str], budget: Budget) -> Floats:
-    """The columns of numbers, with NaN for an object that has no row. The header may be absent."""
+    """Return the columns of numbers, with NaN for an object without a row. A header may be absent."""
     table = table.fitted_to(labels)
     rows = table.rows_of(labels)
     axes = []
@@ -85,7 +86,7 @@ def _is_numeric(table: Metadata, rows: list[Row], column: int) -> bool:
 
 
 def _given(rows: list[Row], column: int) -> list[str]:
-    """A column's distinct cells, without those that stand for a missing number."""
+    """Return a column's distinct cells, without those that stand for a missing number."""
     return [cell for cell in {row.cell(column) for row in rows} if not _is_no_number(cell)]
 
 

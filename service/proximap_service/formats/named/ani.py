@@ -22,6 +22,7 @@ IDENTITY, NAMES = 2, 5  # The 0-based column of the identity, and that of the fi
 
 
 def read_skani(text: Source, options: FileOptions) -> FileData:
+    """Read skani's pairs of files, or of sequences if a file has several."""
     columns, table = open_columns(text, options)
     if len(columns.frame.names) <= IDENTITY:
         raise InputError(f"Line {columns.rows[0].number} should have two files and their ANI.")

@@ -46,7 +46,7 @@ def declared_matrix(
 
 
 def _check_lines(run: NumberRun, rows: list[int], shape: str) -> None:
-    """Lines may be wrapped anywhere. But if there is one for each row, a fault can be pinned on one."""
+    """Name the line that has too few or too many values, if each row has a line of its own."""
     found = np.diff(run.starts, append=run.count).tolist()
     if len(found) == len(rows) and found != rows and (sum(found) != sum(rows) or found == rows[::-1]):
         at = next(at for at, length in enumerate(found) if length != rows[at])

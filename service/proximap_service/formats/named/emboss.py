@@ -15,6 +15,7 @@ SIGNATURE = re.compile(r"\ADistance Matrix\n-+\n(?:.*\n){0,5}Gap weight")
 
 
 def read(text: Source, options: FileOptions) -> FileData:
+    """Read the triangle, and the name at the right of each row."""
     lines = dropwhile(lambda line: not line[1][0].isdigit(), text.raw_lines())
     count = len(next(lines, (0, ""))[1].split())
     text.budget.check_objects(count)

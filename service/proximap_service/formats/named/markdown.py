@@ -19,6 +19,8 @@ ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 
 
 def read(text: Source, options: FileOptions) -> FileData:
+    """Read the lines that have bars as a table, and pass over the text around them."""
+
     def edit(number: int, line: str) -> str | None:
         line = line.strip()
         if RULE_LINE.match(line):

@@ -23,6 +23,7 @@ BANNER = re.compile(
 
 
 def read(text: Source, options: FileOptions) -> FileData:
+    """Read an array or a list of entries as distances, features or a graph."""
     options.check_objects_in()
     lines = text.raw_lines()
     number, line = next(lines)
@@ -87,7 +88,7 @@ def _sizes(entries: Iterator[tuple[int, list[str]]], count: int, banner: int) ->
 
 
 def _entries(run: NumberRun, count: int, rows: int, columns: int) -> tuple[Integers, Integers, Floats]:
-    """Their 0-based rows and columns, and their values."""
+    """Return the entries' 0-based rows and columns, and their values."""
     table = run.values(3 * count, f"the {count:,} entries of its size line").reshape(count, 3)
     places = table[:, :2]
     is_inside = (places >= 1) & (places <= [rows, columns]) & (places == np.floor(places))

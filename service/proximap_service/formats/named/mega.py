@@ -26,6 +26,7 @@ Settings = dict[str, tuple[str, int]]  # Each one's value and line.
 
 
 def read(text: Source, options: FileOptions) -> FileData:
+    """Read the taxa, their groups and the triangle."""
     settings: Settings = {}
     labels: list[str] = []
     groups: list[str] = []
@@ -54,7 +55,7 @@ def read(text: Source, options: FileOptions) -> FileData:
 
 
 def _data_lines(text: Source, settings: Settings) -> Iterator[tuple[int, str]]:
-    """The lines without commands and [comments]. What `!Format` says goes into `settings`."""
+    """Yield the lines without commands and [comments]. What `!Format` says goes into `settings`."""
     command, depth = "", 0
     for index, (number, line) in enumerate(text.raw_lines()):
         kept = []
@@ -87,7 +88,7 @@ def _check_count(settings: Settings, labels: list[str]) -> None:
 
 
 def _form(settings: Settings, run: NumberRun, count: int) -> Outline:
-    """Without `DataFormat`, the length of the first row tells which triangle it is."""
+    """Return the triangle that `DataFormat` names, or else that the first row's length shows."""
     first = run.starts[1] if len(run.starts) > 1 else run.count
     shown = "lowerleft" if first == 1 else "upperright" if first == count - 1 else ""
     name, line = settings.get("dataformat", (shown, 0))

@@ -45,6 +45,7 @@ class _Block:
 
 
 def read(text: Source, options: FileOptions) -> FileData:
+    """Read the one matrix of distances, with the labels of its rows or of the TAXA block."""
     block, name, found = _Block(), "", None
     for _, group in groupby(_tokens(text), itemgetter(0)):
         lines: Iterator[Tokens] = ((number, tokens) for _, number, tokens in group)
@@ -149,7 +150,7 @@ class _Rows:
             )
 
     def order(self) -> Integers | None:
-        """The values' indices row by row, if the file has them in another order."""
+        """Return the values' indices row by row, if the file has them in another order."""
         if not self._is_interleaved:
             return None
         lengths = np.diff(self.run.starts, append=self.run.count)
@@ -184,7 +185,7 @@ class _Rows:
 
 
 def _tokens(text: Source) -> Iterator[tuple[int, int, list[str]]]:
-    """The command's index, the line's number and the tokens, without the [comments], which may nest."""
+    """Yield the command's index, the line's number and the tokens, without [comments], which nest."""
     command = depth = 0
     for index, (number, line) in enumerate(text.raw_lines()):
         at = 0 if index else len("#nexus")

@@ -34,7 +34,7 @@ class NumberRun:
                 self._convert()
 
     def values(self, expected: int, promise: str) -> Floats:
-        """All of them. `promise` says what makes the count `expected`, such as "6 taxa"."""
+        """Return all values. `promise` says what makes their count `expected`, such as "6 taxa"."""
         self._convert()
         self._numbers.finish()
         if self.count > expected:

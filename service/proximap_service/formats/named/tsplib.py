@@ -40,6 +40,7 @@ Settings = dict[str, tuple[str, int]]  # Each one's value and line.
 
 
 def read(text: Source, options: FileOptions) -> FileData:
+    """Read the explicit weights, or the nodes' coordinates with their metric."""
     settings: Settings = {}
     runs = {name: NumberRun(text.budget) for name in ("EDGE_WEIGHT_SECTION", "NODE_COORD_SECTION")}
     section = ""
@@ -94,7 +95,7 @@ def _explicit(run: NumberRun, settings: Settings, count: int) -> FileData:
 
 
 def _great_circles(places: Floats) -> Floats:
-    """Latitudes and longitudes are written as degrees, then minutes after the point."""
+    """Return the distances between places that are written as degrees, then minutes after the point."""
     degrees = np.trunc(places)
     with np.errstate(all="ignore"):
         latitude, longitude = np.radians(degrees + (places - degrees) * 100 / 60).T

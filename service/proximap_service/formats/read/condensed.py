@@ -17,6 +17,7 @@ from proximap_service.formats.sources.table import Body, Table
 
 
 def read(plan: CondensedPlan, table: Table) -> FileData:
+    """Read the values of all lines as one flat list."""
     frame, budget = plan.frame, table.budget
     budget.check_objects(objects_of(frame.height))
     values, lines, starts = bytearray(), array("q"), array("q")

@@ -19,6 +19,7 @@ from proximap_service.formats.sources.table import Table
 
 
 def read(plan: MatrixPlan, table: Table) -> FileData:
+    """Read the rows, and put the columns in their order if the header has another."""
     frame, outline, height, budget = plan.frame, plan.outline, plan.frame.height, table.budget
     budget.check_objects(height)
     values, lines, labels = _read_rows(plan, table)

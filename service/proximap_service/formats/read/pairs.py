@@ -22,6 +22,7 @@ ONE_NODE = "Line {line} has only one node. If that node has no edges, name it tw
 
 
 def read(plan: PairsPlan, table: Table) -> FileData:
+    """Read each row as a pair, and number the objects as they first appear."""
     budget, ends = table.budget, plan.ends
     objects, sources = Numbering("label", budget), Numbering("source", budget, str)
     budget.take((32 + 8 * (plan.source is not None)) * plan.frame.height)

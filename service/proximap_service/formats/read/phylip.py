@@ -105,7 +105,7 @@ class _Attempt:
         return self._place(self.outline.written_row(row), column)
 
     def _check_diagonal(self, row: int, found: Floats) -> None:
-        """A triangle's diagonal is all zero or all the greatest similarity, or else the outline is wrong."""
+        """Refuse a triangle whose diagonal is neither all zero nor all the greatest similarity."""
         column = self.outline.diagonal(row, self.count)
         if column is None:
             return
@@ -115,7 +115,7 @@ class _Attempt:
             raise InputError(f"Expected {self.diagonal:g} on the diagonal at {self._place(row, column)}.")
 
     def _check_names(self) -> None:
-        """The first column of a damaged triangle without names must not pass for names."""
+        """Refuse names that are more likely the first column of a damaged triangle without names."""
         names = self.labels
         if self.outline.shorter and names and all(map(is_number, names)):
             are_ids = all(map(is_whole, names)) and names[0] != "0"
@@ -123,7 +123,7 @@ class _Attempt:
                 raise InputError(f"Expected a name at the start of line {self.starts[0][0][0]}.")
 
     def _check_edge(self, values: Floats) -> None:
-        """Without names, a triangle that lost its last row would pass for one that has no diagonal."""
+        """Refuse a nameless triangle that lost its last row, and so passes for one without a diagonal."""
         if self.naming is NAMELESS and self.outline.shorter and self.count > 3:
             lengths = self.outline.lengths(self.count)
             lengths = lengths[lengths > 0]

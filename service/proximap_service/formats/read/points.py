@@ -25,6 +25,7 @@ SAMPLE_ROWS = 1000
 
 
 def read(plan: PointsPlan, table: Table) -> FileData:
+    """Read the features, the labels and the groups, and leave out rows and columns of totals."""
     frame, budget = plan.frame, table.budget
     points, lines, texts = _read_rows(plan, table)
     kept, skipped = range(len(points)) if plan.keeps_totals else _without_totals(points, texts), []

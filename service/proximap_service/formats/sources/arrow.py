@@ -30,6 +30,7 @@ from proximap_service.formats.sources.stored import StoredTable
 
 PARQUET = b"PAR1\x15"
 ARROW = (FILE_MAGIC + b"\0", b"\xff\xff\xff\xff")  # A file, and a stream.
+LISTED_BYTES = 32  # What a row of a list takes once it is read.
 MARGIN_ROWS = 64  # Rows that may be no objects, such as totals.
 WIDEST_LIST = 30  # A table with more columns is a list of pairs only if an option names them.
 FEATURE_ROWS = re.compile(r"#OTU[ _]?ID", re.IGNORECASE)  # The name above features whose samples are columns.
@@ -197,6 +198,8 @@ def _check_rows(rows: int, schema: Any, options: FileOptions, budget: Budget) ->
     import pyarrow as pa
 
     limits, fewest = budget.limits, rows - MARGIN_ROWS
+    if len(schema) > 1 and (options.input != "points" or len(options.long) == 3):
+        budget.check(LISTED_BYTES * fewest)
     if options.input == "points":
         is_turned = options.objects_in == "columns" or any(map(FEATURE_ROWS.match, schema.names))
         if is_turned or len(options.long) == 3 or fewest <= limits.points:

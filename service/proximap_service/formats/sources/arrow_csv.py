@@ -73,7 +73,7 @@ def _text_column(column: Any, are_distinct: bool) -> TextColumn:
 
 
 def _has_padding(content: bytes, delimiter: str) -> bool:
-    """pyarrow neither takes a run of blanks for one delimiter, nor passes over them before a quote."""
+    """Tell whether blanks start a cell. pyarrow takes each for a delimiter, or for part of the cell."""
     if delimiter == " " and b"\t" in content:
         return True
     if b" " not in content or (delimiter != " " and b'"' not in content):

@@ -68,6 +68,7 @@ def numbered_lines(blocks: Iterable[Block]) -> Iterator[tuple[int, str]]:
 
 
 def lines_of(text: str) -> Sequence[str]:
+    """Split a text into its lines, which is put off if they are short."""
     if "\n" in text[:1000]:
         return ShortLines(text)
     lines, start = [], 0
@@ -79,7 +80,7 @@ def lines_of(text: str) -> Sequence[str]:
 
 
 def are_plain(text: str, lines: Sequence[str]) -> bool:
-    """Whether there is no comment, no empty line, and no cell that spans lines."""
+    """Tell whether there is no comment, no empty line, and no cell that spans lines."""
     if "#" in text or "`" in text:
         return False
     if isinstance(lines, ShortLines):

@@ -181,6 +181,6 @@ def _check_skipped(read: int, kept: int) -> None:
 
 
 def _with_quotes_doubled(line: str) -> str:
-    """R's `write.table` puts a backslash before a quotation mark in a cell, where CSV doubles the mark."""
+    """Double the quotation marks that R's `write.table` has escaped with a backslash."""
     is_escaped = '\\"' in line and not QUOTES_DOUBLED.fullmatch(line) and QUOTES_ESCAPED.fullmatch(line)
     return line.replace('\\"', '""') if is_escaped else line

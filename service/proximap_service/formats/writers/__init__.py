@@ -14,7 +14,7 @@ from proximap_service.formats.writers.ordination import ordination
 
 class Writer(Protocol):
     def __call__(self, result: Any, names: Sequence[str] | None = None) -> Iterable[bytes]:
-        """The file, in blocks. `names` are the labels of a result that has none of its own."""
+        """Return the file in blocks. `names` are the labels of a result that has none of its own."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class ResultFormat:
 
 
 def to_json(result: object) -> bytes:
-    """Any of the core's results. orjson hands arrays that are not C-ordered to `default`."""
+    """Write any of the core's results. orjson hands arrays that are not C-ordered to `default`."""
     return orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY, default=np.ndarray.tolist)
 
 
 def map_npy(result: Any, names: Sequence[str] | None = None) -> Iterator[bytes]:
-    """The coordinates alone, as float64."""
+    """Write the coordinates alone, as float64."""
     np.save(file := io.BytesIO(), np.ascontiguousarray(result.coordinates, np.float64))
     yield file.getvalue()
 
@@ -50,6 +50,6 @@ RESULT_FORMATS = {
 
 
 def formats_of(result: type) -> dict[str, ResultFormat]:
-    """The formats in which this class of result can be written."""
+    """Return the formats in which this class of result can be written."""
     names = {part.name for part in fields(result)}
     return {name: each for name, each in RESULT_FORMATS.items() if names.issuperset(each.needs)}

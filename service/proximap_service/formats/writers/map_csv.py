@@ -20,7 +20,7 @@ NEEDS_CARE = re.compile(r'[",;=+\-@\t\r\n]')
 def map_csv(
     result: Embedding | Alignment | Projection, names: Sequence[str] | None = None
 ) -> Iterator[bytes]:
-    """Blocks of UTF-8: a header, then each object's label (or 0-based index) and its coordinates.
+    """Yield blocks of UTF-8: a header, then each object's label (or 0-based index) and coordinates.
 
     `names` are the labels of a result that has none of its own. Any raters follow the objects, and a last
     column, `role`, then tells the two apart.
@@ -41,7 +41,7 @@ def _lines(table: Floats, names: Sequence[str] | None, ending: str) -> Iterator[
 
 
 def row_blocks(table: Floats, names: Sequence[str] | None) -> Iterator[tuple[list[str], list[str]]]:
-    """Some rows at a time: their names or else 0-based indices, and their numbers joined by commas."""
+    """Yield some rows at a time: their names or 0-based indices, and their numbers joined by commas."""
     step = min(BLOCK_NUMBERS // table.shape[1], BLOCK_ROWS)
     for start in range(0, len(table), step):
         block = np.ascontiguousarray(table[start : start + step])
@@ -52,12 +52,12 @@ def row_blocks(table: Floats, names: Sequence[str] | None) -> Iterator[tuple[lis
 
 
 def _text_cell(label: str) -> str:
-    """A label as a cell that no spreadsheet runs as a formula."""
+    """Return a label as a cell that no spreadsheet runs as a formula."""
     if FORMULA.match(label):
         label = f"'{label}"
     return in_quotes(label) if NEEDS_QUOTES.search(label) else label
 
 
 def label_of_cell(cell: str) -> str:
-    """Takes off the quote that `map_csv` puts before a label that looks like a formula."""
+    """Take off the quote that `map_csv` puts before a label that looks like a formula."""
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell, 1) else cell

@@ -14,7 +14,7 @@ from pydantic.alias_generators import to_pascal
 
 @cache
 def result_model(declared: type) -> type[BaseModel]:
-    """The model of one of the core's results, in which every field is always present."""
+    """Return the model of one of the core's results, in which every field is always present."""
     parts: dict[str, Any] = {
         part.name: (json_type(part), Field(description=part.metadata["description"]))
         for part in fields(declared)
@@ -23,7 +23,7 @@ def result_model(declared: type) -> type[BaseModel]:
 
 
 def json_type(declared: Declaration[Any]) -> Any:
-    """Of an option, or of a field of a result."""
+    """Return the type of an option, or of a field of a result."""
     return _json_type(declared.type, declared.name)
 
 
@@ -42,5 +42,5 @@ def _json_type(kind: Any, name: str) -> Any:
 
 @cache
 def _choice(name: str, values: tuple[str, ...]) -> Any:
-    """One named enumeration, so that a generated client has one type for it in the body, query and result."""
+    """Return one named enumeration, so that a generated client has one type for it everywhere."""
     return StrEnum(f"{to_pascal(name)}Choice", {value: value for value in values})

@@ -14,6 +14,7 @@ BREAKS_A_LINE = re.compile(r"[\t\n\r]|^\s")
 
 
 def ordination(result: Embedding, names: Sequence[str] | None = None) -> Iterator[bytes]:
+    """Yield the file's sections in blocks."""
     eigenvalues, shares = _axes(result)
     for title, values in (("Eigvals", eigenvalues), ("Proportion explained", shares)):
         cells = "\t".join(map(repr, values.tolist()))
@@ -27,7 +28,7 @@ def ordination(result: Embedding, names: Sequence[str] | None = None) -> Iterato
 
 
 def _axes(result: Embedding) -> tuple[Floats, Floats]:
-    """Emperor needs both for any map. An iterative one has each axis's sum of squares, and its share."""
+    """Return the eigenvalues and their shares. An iterative map has its axes' sums of squares instead."""
     if result.eigenvalues is not None and result.trace_share is not None:
         return result.eigenvalues, result.spectrum.explained if result.spectrum else result.trace_share
     squares = len(result.coordinates) * result.coordinates.var(axis=0)
@@ -35,7 +36,7 @@ def _axes(result: Embedding) -> tuple[Floats, Floats]:
 
 
 def _features(result: Embedding) -> tuple[Floats, list[str]]:
-    """Their weighted averages, or else their arrows. Emperor draws either as arrows from the origin."""
+    """Return the features' weighted averages, or else their arrows. Emperor draws either as arrows."""
     placed = {fit.name: fit.position for fit in result.features or () if fit.position is not None}
     if not placed:
         placed = _arrows(result.features or ())
@@ -43,7 +44,7 @@ def _features(result: Embedding) -> tuple[Floats, list[str]]:
 
 
 def _arrows(fits: Sequence[FeatureFit | VariableFit]) -> dict[str, Floats]:
-    """As vegan draws them: each is as long as its correlation with the map."""
+    """Return arrows as vegan draws them: each is as long as its correlation with the map."""
     return {fit.name: fit.direction * (fit.r2 or 0) ** 0.5 for fit in fits if fit.direction is not None}
 
 
@@ -61,5 +62,5 @@ def _section(
 
 
 def _id(label: str) -> str:
-    """What would break the line is written as its escape in Python."""
+    """Return a label in which what would break the line is written as its escape in Python."""
     return BREAKS_A_LINE.sub(lambda found: ascii(found[0])[1:-1].replace(" ", r"\x20"), label) or '""'

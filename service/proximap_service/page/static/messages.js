@@ -40,6 +40,9 @@ const TITLES = {
   "symmetrize=true": "Average the two triangles",
   "triangle=lower": "Use the lower triangle",
   "triangle=upper": "Use the upper triangle",
+  "edge_values=strength": "A higher value means closer",
+  "edge_values=length": "A higher value means farther",
+  "keep_totals=true": "Keep the totals",
   "header=true": "The first line is a header",
   "header=false": "The first line is no header",
   "row_labels=true": "The first column has names",
@@ -49,6 +52,7 @@ const TITLES = {
 // Options whose value is one of the names that a message quotes.
 const VERBS = {
   ignore_columns: "Leave out",
+  keep_columns: "Keep",
   group_column: "Colour by",
   distance_column: "Use the column",
   sheet: "Use the sheet",

@@ -22,9 +22,10 @@ export const DEFAULTS = {
 /** The options that a job's stored data keeps: those of its file, and those for reading its values. */
 export const READING =
   `input objects_in layout header row_labels label_column group_column sheet variables_sheet fixed_sheet
-  distance_column source_column ignore_columns skip_lines delimiter decimal encoding diagonal symmetrize triangle
-  missing_values negatives similarity similarity_max metric p preprocess depth pseudocount standardize max_distance
-  neighbours shortest_paths missing_distance`.split(/\s+/);
+  distance_column source_column ignore_columns keep_columns keep_totals long skip_lines delimiter decimal encoding
+  diagonal ignore_diagonal symmetrize triangle missing_values negatives similarity similarity_max edge_values metric p
+  categorical gaps exact_names preprocess depth pseudocount standardize max_distance neighbours shortest_paths
+  missing_distance`.split(/\s+/);
 
 /** Those that are not at their default, as pairs of name and text. The service sets a `time_limit` on every job. */
 export function unusual(options) {
