@@ -22,6 +22,7 @@ def program(*names):
 
 
 def package(name):
+    name = name.partition(".")[0]  # For a submodule, find_spec imports the parent and raises if that is missing.
     if importlib.util.find_spec(name) is None:
         lacking(f"{name}, from the `ci` extra")
 
