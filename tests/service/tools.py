@@ -22,7 +22,8 @@ def program(*names):
 
 
 def package(name):
-    name = name.partition(".")[0]  # For a submodule, find_spec imports the parent and raises if that is missing.
+    # For a submodule, find_spec imports the parent, and raises if that is missing.
+    name = name.partition(".")[0]
     if importlib.util.find_spec(name) is None:
         lacking(f"{name}, from the `ci` extra")
 
