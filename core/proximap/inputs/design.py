@@ -37,7 +37,8 @@ def tested_variables(problem: Problem, strata: str | None) -> list[Variable]:
     cloud = problem.cloud or problem.table
     if not (cloud and len(shallow := cloud.shallow_rows(cloud.points))):
         return variables
-    return [_without(each, np.isin(np.arange(problem.size), shallow)) for each in variables]
+    is_shallow = np.isin(np.arange(problem.size), shallow)
+    return [_without(each, is_shallow) for each in variables]
 
 
 def _without(variable: Variable, is_left_out: np.ndarray) -> Variable:
@@ -68,6 +69,8 @@ def strata_of(problem: Problem, name: str | None) -> Integers:
 
 def notices_of_strata(problem: Problem, variables: list[Variable], name: str | None) -> list[Notice]:
     """Warn of variables that are permuted within strata, although most strata hold one value of them."""
+    if name is None:
+        return []
     strata = strata_of(problem, name)
     if not (names := [each.name for each in variables if _rarely_varies(each, strata[each.is_known])]):
         return []

@@ -350,8 +350,7 @@ def _parse_pajek(text: str, budget: Budget) -> _Graph:
         try:
             if line.startswith("*"):
                 # A project's partitions and vectors have `*Vertices` of their own.
-                is_values = section in ("*partition", "*vector", "*permutation", "*cluster", "*hierarchy")
-                if cells[0].lower() == "*vertices" and is_values:
+                if cells[0].lower() == "*vertices" and section in PAJEK_VALUES:
                     continue
                 section, row = cells[0].lower(), 0
                 if section == "*vertices":
@@ -399,10 +398,8 @@ def _pajek_edges(
         yield from ((row, column, {"weight": weight}) for column, weight in weights if weight)
 
 
-PAJEK_SECTIONS = (
-    *("*network", "*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix"),
-    *("*partition", "*vector", "*permutation", "*cluster", "*hierarchy"),
-)
+PAJEK_VALUES = ("*partition", "*vector", "*permutation", "*cluster", "*hierarchy")
+PAJEK_SECTIONS = ("*network", "*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix", *PAJEK_VALUES)
 FORMATS = (
     _Format("GraphML", re.compile(rf"{XML_PROLOG}<(\w+:)?graphml[\s>]", re.DOTALL), _parse_graphml, True),
     _Format("GEXF", re.compile(rf"{XML_PROLOG}<(\w+:)?gexf[\s>]", re.DOTALL), _parse_gexf, True),

@@ -17,14 +17,13 @@ from proximap_service.formats.result import FileData
 from proximap_service.formats.sources.block import numbered_lines
 from proximap_service.formats.sources.delimited import Delimited
 from proximap_service.formats.sources.lines import Text
-from proximap_service.formats.sources.sample import first_lines
+from proximap_service.formats.sources.sample import WIDEST_LIST, first_lines
 from proximap_service.formats.sources.source import DECLARED_DELIMITER, Source
 from proximap_service.formats.sources.table import Table
 
 # As networkx writes an edge's attributes, and one of them that is a number.
 ATTRIBUTES, ATTRIBUTE = re.compile(r" \{.*\}$"), re.compile(r"'([^']+)': (?:np\.\w+\()?([-+.\d][^,)}]*)")
 LONGEST_EDGE = 5000  # Characters.
-WIDEST_LIST = 30  # Columns.
 KONECT_COMMENT = re.compile(r"%(\s|$)")
 
 

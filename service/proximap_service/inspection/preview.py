@@ -8,7 +8,7 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.inputs.arrangements import Arrangement, read_condensed, read_rows
-from proximap.inputs.categories import CODE_BYTES
+from proximap.inputs.categories import FIRST_CODE
 from proximap.inputs.containers import Pairs, Rows
 from proximap.inputs.data import Data
 from proximap.inputs.problem import Problem
@@ -96,7 +96,7 @@ def _of_points(points: Any, problem: Problem, categorical: Collection[str]) -> P
     # A category's text is held as a code of 15 digits, which would mean nothing to the reader.
     for column, name in enumerate(preview.header):
         cells = [row.values[column] for row in preview.rows]
-        if name in categorical and any(cell >= 2 ** (8 * CODE_BYTES) for cell in cells):
+        if name in categorical and any(cell >= FIRST_CODE for cell in cells):
             numbers: dict[float, int] = {}
             for row, cell in zip(preview.rows, cells, strict=True):
                 row.values[column] = cell if np.isnan(cell) else numbers.setdefault(cell, len(numbers) + 1)

@@ -76,7 +76,7 @@ def _cuts(survey: Survey, first: int, numbers_as_labels: bool = False) -> Iterat
         end = sure_end
         while end < min(len(survey.rows), sure_end + TOTAL_ROWS) and _may_be_row(survey, end, sides):
             end += 1
-        yield from (cut := _Cut(survey, first, each, sides) for each in range(end, sure_end - 1, -1))
+        yield from (_Cut(survey, first, each, sides) for each in range(end, sure_end - 1, -1))
         if (cut := _Cut(survey, first, sure_end, sides)).ends_with_sums():
             yield replace(cut, end=sure_end - 1)
 

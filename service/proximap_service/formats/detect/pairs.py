@@ -21,9 +21,9 @@ from proximap_service.formats.sources.cells import (
     mostly_words,
     plain,
 )
-from proximap_service.formats.sources.sample import NOTE_LINES
+from proximap_service.formats.sources.sample import NOTE_LINES, WIDEST_LIST
 
-WIDTHS = range(3, 31)
+WIDTHS = range(3, WIDEST_LIST + 1)
 DISTANCE_NAMES = {"distance", "distances", "dist", "dissimilarity", "value"}
 ROW_NAMES = {"id", "index", "no", "n", "row", "pair", "edge", "pairid", "edgeid"}
 END_NAMES = (*edges.END_NAMES, ("anchor", "tag"))

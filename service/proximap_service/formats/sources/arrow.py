@@ -26,13 +26,13 @@ from proximap_service.formats.sources.arrow_texts import (
 )
 from proximap_service.formats.sources.column import TextColumn
 from proximap_service.formats.sources.lines import LINE_CELLS
+from proximap_service.formats.sources.sample import WIDEST_LIST
 from proximap_service.formats.sources.stored import StoredTable
 
 PARQUET = b"PAR1\x15"
 ARROW = (FILE_MAGIC + b"\0", b"\xff\xff\xff\xff")  # A file, and a stream.
 LISTED_BYTES = 32  # What a row of a list takes once it is read.
 MARGIN_ROWS = 64  # Rows that may be no objects, such as totals.
-WIDEST_LIST = 30  # A table with more columns is a list of pairs only if an option names them.
 FEATURE_ROWS = re.compile(r"#OTU[ _]?ID", re.IGNORECASE)  # The name above features whose samples are columns.
 LONG_CHUNK = 1 << 17
 INDEX_BYTES = 4  # The most that a value takes in a chunk that only refers to its dictionary.

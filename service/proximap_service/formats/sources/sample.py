@@ -14,6 +14,7 @@ HEAD_LINES, HEAD_CHARACTERS, FEWEST_HEAD_LINES = 60, 100_000, 6
 NOTE_LINES, NOTE_CHARACTERS, ROWS_ABOVE_NOTES = 30, 1000, 3
 LEADING_CELLS = 50  # How many of a row's cells show what kind of row it is.
 FURTHER_ROWS = 3000
+WIDEST_LIST = 30  # A table with more columns is a list of pairs only if an option names them.
 
 Numbered = tuple[int, str]  # A line's number from 1, and its text.
 
