@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist, squareform
 import proximap
 from benchmarks.timing import duration, print_table, seconds, timed
 from proximap.runtime.run import Run, blocks
-from proximap.solvers.auto.landmarks import LANDMARKS, PROBES
+from proximap.solvers.landmarks import LANDMARKS, PROBES
 
 EMBEDDINGS = [(20_000, 384), (20_000, 1536), (100_000, 768), (500_000, 384), (500_000, 1536)]
 

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -14,19 +15,16 @@ import numpy as np
 from numba.core import event
 
 from proximap.arrays import Reals
-from proximap.kernels.annealing import anneal_edges
-from proximap.kernels.matrix import assist
 from proximap.kernels.overlaps import STRIP
 from proximap.kernels.pivots import pivot_gradient
 from proximap.operations.embed import embed
 from proximap.pairs.dense import Dense
-from proximap.pairs.listed import as_listed
 from proximap.pairs.metrics import WIDE
 from proximap.runtime.layout import by_axis
 from proximap.runtime.machine import usable_cores
 from proximap.runtime.run import Run
-from proximap.solvers.auto.strategy import SMALL
 from proximap.solvers.gram import Gram
+from proximap.solvers.search.recipes import SMALL
 
 HELPER = [sys.executable, "-P", "-c", "from proximap.warming import help_parent; help_parent()"]
 # What solves import only when they need it.
@@ -108,11 +106,32 @@ def _steps() -> list[Callable[[], object]]:
     The quick steps stand in the middle, where the processes meet.
     """
     points = np.random.default_rng(0).random((SMALL + 1, 3))
+    wide = np.random.default_rng(0).random((SMALL + 1, 9))
     few: dict[str, Any] = {"points": points[:12], "threads": 1}
     return [
         lambda: embed(points=points, threads=1, starts=2),
         lambda: embed(**few),
-        lambda: _call_threads_kernels(points),
+        *(
+            partial(
+                embed,
+                points=wide[:12],
+                dimensions=dimensions,
+                weighting=weighting,
+                transform=transform,
+                threads=1,
+            )
+            for dimensions in (2, 3, 4)
+            for weighting in (None, "sammon")
+            for transform in ("ratio", "interval")
+        ),
+        *(
+            partial(embed, points=wide[:size], dimensions=dimensions, weighting=weighting, threads=1)
+            for size, dimensions, weighting in (
+                (SMALL + 1, 3, None),
+                (SMALL + 1, 4, None),
+                (SMALL + 1, 2, "sammon"),
+            )
+        ),
         lambda: embed(**few, starts=2, transform="ordinal"),
         lambda: embed(**few, method="geometric", weighting="sammon"),
         lambda: embed(points=points, threads=1, starts=2, transform="interval"),
@@ -130,13 +149,6 @@ def _steps() -> list[Callable[[], object]]:
     ]
 
 
-def _call_threads_kernels(points: Reals) -> None:
-    """Those that only several threads reach."""
-    for pairs in _one_pair():
-        axes = by_axis(points[:2], pairs.dtype)
-        assist(pairs.work(axes), axes)
-
-
 def _call_large_problems_kernels(points: Reals) -> None:
     precise, narrow = _one_pair()
     with Run(1) as run:
@@ -144,7 +156,6 @@ def _call_large_problems_kernels(points: Reals) -> None:
             Gram(pairs, run).diagonal()
     axes = by_axis(points[:2], narrow.dtype)
     pivot_gradient(narrow.matrix, axes, axes, 0, 0, axes)
-    anneal_edges(as_listed(precise).work(axes), by_axis(points[:2]), 1.0, 0)
 
 
 def _one_pair() -> tuple[Dense, Dense]:

@@ -31,8 +31,8 @@ from proximap.options import SCANNED, Options
 from proximap.pairs.listed import Listed
 from proximap.results import DimensionScan
 from proximap.runtime.run import Run
-from proximap.solvers.auto.strategy import default_tolerance
 from proximap.solvers.iteration import MAX_ITERATIONS
+from proximap.solvers.search.polish import default_tolerance
 
 FOLDS = 10
 ENOUGH_HELD_OUT = 5000  # Pairs. Large data needs only some of the folds.

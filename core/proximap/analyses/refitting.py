@@ -20,7 +20,7 @@ from proximap.pairs.base import PairSet
 from proximap.pairs.cloud import Cloud
 from proximap.pairs.listed import Listed, as_listed
 from proximap.runtime.run import Run
-from proximap.solvers.auto.searcher import FINE
+from proximap.solvers.search.state import FINE
 from proximap.solvers.task import Task
 
 Item = TypeVar("Item")

@@ -1,6 +1,5 @@
 """Whether the data fits better than its own values in random places (Mair, Borg and Rusch, 2016)."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -18,14 +17,9 @@ from proximap.analyses.refitting import (
 )
 from proximap.analyses.solved import Solved
 from proximap.inputs.derived import completed
-from proximap.options import Options
 from proximap.pairs.cloud import Cloud
-from proximap.pairs.listed import Listed, as_dense, as_listed
+from proximap.pairs.listed import Listed, as_listed
 from proximap.results import Significance
-from proximap.runtime.run import Run
-from proximap.solvers.auto import restarts
-from proximap.solvers.auto.searcher import Searcher
-from proximap.solvers.auto.strategy import SMALL
 from proximap.statistics.permuting import p_value
 
 
@@ -73,13 +67,10 @@ def _of_shuffled_pairs(solved: Solved) -> Callable[[int], float]:
     """Return the same for values that move with their weights, among the measured pairs of their source."""
     problem = restarted(solved)
     lists = [as_listed(problem.measured)] if problem.measured else lists_of(solved)
-    annealing = replace(solved.options, init="random") if _is_plain(solved, lists[0]) else None
 
     def stress1(index: int) -> float:
         random = replicate_generator(solved, index)
         placed = [_shuffled(pairs, random) for pairs in lists] if index else lists
-        if annealing:
-            return _annealed_stress1(placed[0], annealing, solved.run.child())
         if problem.measured:  # Paths would fit better than any shuffle of them, so they are found anew.
             placed = [as_listed(completed(placed[0], solved.options, solved.run.child()))]
         return refit(with_lists(problem, placed), solved.run).stress1
@@ -89,19 +80,3 @@ def _of_shuffled_pairs(solved: Solved) -> Callable[[int], float]:
 
 def _shuffled(pairs: Listed, random: np.random.Generator) -> Listed:
     return replace(pairs.taking(random.permutation(pairs.known)), first=pairs.first, second=pairs.second)
-
-
-def _is_plain(solved: Solved, pairs: Listed) -> bool:
-    """Whether it is a small, whole matrix under the default model, where overhead is most of a solve."""
-    options = solved.options
-    is_default = (options.method, options.transform, options.loss) == ("auto", "ratio", "squared")
-    is_uneven = (
-        options.weighting or pairs.weighted or pairs.missing or solved.problem.fixed or solved.problem.sources
-    )
-    return is_default and not is_uneven and pairs.size <= SMALL and pairs.norm > 0
-
-
-def _annealed_stress1(pairs: Listed, options: Options, run: Run) -> float:
-    """Of one start. At a minimum, Stress-1 is the root of the normalized stress."""
-    narrow = as_dense(pairs).narrowed(run)
-    return math.sqrt(restarts.attempt(narrow, narrow, 0, Searcher(options, run)).stress / narrow.norm)

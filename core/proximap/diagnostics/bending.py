@@ -13,11 +13,11 @@ from proximap.analyses.solved import Solved
 from proximap.arrays import Floats
 from proximap.diagnostics.evidence import noise_of
 from proximap.objectives.stress import in_map_units
+from proximap.orientation import spans
 from proximap.pairs import framework
+from proximap.pairs.graph import may_fold
 from proximap.pairs.listed import Listed
 from proximap.results import Notice
-from proximap.solvers.auto import sparse
-from proximap.solvers.orientation import spans
 
 NOTABLE = 0.05  # The standard error of the objects' mean displacement, as a share of the map's radius.
 NOISELESS = 1e-6  # In Stress-1.
@@ -26,7 +26,7 @@ RIDGE, STEPS = 1e-10, 6
 
 def check(solved: Solved) -> Notice | None:
     model, result, fixed = solved.task.model, solved.result, solved.problem.fixed
-    if not (model and sparse.applies(model.pairs, dimensions := solved.options.dimensions)):
+    if not (model and may_fold(model.pairs, dimensions := solved.options.dimensions)):
         return None
     if (
         not result.converged

@@ -4,18 +4,19 @@ import numpy as np
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
+from proximap.constraints.box import Box
+from proximap.constraints.fixed import Fixed
+from proximap.constraints.sides import RESIDUALS, Planes, free_groups, mirrored
 from proximap.diagnostics.evidence import MOST_PAIRS, noise_of
-from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.objectives.robust import under_loss
 from proximap.objectives.stress import in_map_units
+from proximap.orientation import displacements
 from proximap.results import Notice
 from proximap.runtime.layout import by_axis, by_object
-from proximap.solvers import moves
-from proximap.solvers.box import Box
-from proximap.solvers.orientation import displacements
+from proximap.solvers.descent import descend
+from proximap.solvers.lbfgs import Goal
 from proximap.solvers.outcome import Outcome
-from proximap.solvers.sides import RESIDUALS, Planes, free_groups, mirrored
 
 FAR = 0.1  # Two maps differ if some object moves by this share of the radius.
 NOTABLE_GAIN, NOTABLE_MOVE = 0.1, 0.02  # Of the stress and of the radius, once the fixed points are let go.
@@ -66,7 +67,7 @@ def _holders(solved: Solved, fixed: Fixed) -> tuple[Integers, Integers, Integers
     pairs = solved.problem.pairs
     if pairs is None or not pairs.missing or pairs.known > MOST_PAIRS:
         return np.zeros(fixed.size, np.int64), fixed.objects, np.zeros_like(fixed.objects)
-    ends, groups = np.hstack([block[:2] for block in pairs.edges()]), free_groups(pairs, fixed)
+    ends, groups = np.hstack([block[:2] for block in pairs.edges()]), free_groups(pairs, fixed.mask)
     is_fixed = fixed.mask[ends]
     holders, held = np.where(is_fixed[0], ends, ends[::-1])[:, is_fixed[0] != is_fixed[1]]
     return groups, holders, groups[held]
@@ -75,7 +76,7 @@ def _holders(solved: Solved, fixed: Fixed) -> tuple[Integers, Integers, Integers
 def _mirror_fits(solved: Solved, fixed: Fixed) -> Integers:
     model, objects, coordinates = _inspected(solved, fixed)
     held = _held(fixed, objects, coordinates)
-    if not solved.result.converged or not held or (image := mirrored(coordinates, held)) is None:
+    if not solved.result.converged or not held or (image := mirrored(coordinates, held.mask)) is None:
         return objects[:0]
     own, other = (_descended(model, start, held, solved) for start in (coordinates, image))
     moved = np.linalg.norm(by_object(own.points - other.points, len(objects)), axis=1)
@@ -86,7 +87,7 @@ def _mirror_fits(solved: Solved, fixed: Fixed) -> Integers:
         here = solved.result.coordinates[objects]
         unit = np.sqrt(here.var(axis=0).sum() / coordinates.var(axis=0).sum())
         images = here + unit * (by_object(other.points, len(objects)) - coordinates)
-        groups = free_groups(model.pairs, held)
+        groups = free_groups(model.pairs, held.mask)
         is_loose &= ~np.isin(groups, groups[is_loose & box.rules_out(images, here)])
     return objects.compress(is_loose)
 
@@ -172,4 +173,4 @@ def _held(fixed: Fixed, objects: Integers, coordinates: Floats) -> Fixed | None:
 
 def _descended(model: Model, start: Floats, fixed: Fixed | None, solved: Solved) -> Outcome:
     steps = int(np.clip(2e9 / model.objective.pass_cost, 5, 300))
-    return moves.descend(model.objective, Outcome(by_axis(start)), solved.run, 1e-4, steps, ("", ""), fixed)
+    return descend(model.objective, Outcome(by_axis(start)), Goal(1e-4, steps), solved.run, fixed)

@@ -3,15 +3,15 @@
 import numpy as np
 
 from proximap.analyses.solved import Solved
+from proximap.constraints.box import Box
+from proximap.constraints.sides import MOST_DIMENSIONS, Planes, has_only_fixed_partners
 from proximap.diagnostics.evidence import MOST_PAIRS, noise_of
 from proximap.kernels.visits import Visit
 from proximap.objectives.stress import in_map_units
 from proximap.pairs.graph import entries_of
 from proximap.pairs.listed import as_listed
 from proximap.results import Notice
-from proximap.solvers import moves
-from proximap.solvers.box import Box
-from proximap.solvers.sides import MOST_DIMENSIONS, Planes, has_only_fixed_partners
+from proximap.solvers.placement import visit
 
 MOST_PARTNERS = 64
 RESIDUALS = 4  # Noise alone can favour one side by so many squared residuals.
@@ -30,7 +30,7 @@ def check(solved: Solved) -> Notice | None:
     if dimensions > MOST_DIMENSIONS or pairs.known > MOST_PAIRS:
         return None
     if fixed and solved.problem.initial is not None:  # That has chosen their side of the fixed points.
-        objects = objects[~has_only_fixed_partners(pairs, fixed)[objects]]
+        objects = objects[~has_only_fixed_partners(pairs, fixed.mask)[objects]]
     if not len(objects):
         return None
     points = in_map_units(result.coordinates, pairs.length)
@@ -40,7 +40,7 @@ def check(solved: Solved) -> Notice | None:
     here, mirrored = points[:, objects].T, points.copy()
     mirrored[:, objects] = Planes.through(points[:, partners].T, neighbours.counts[objects]).images(here).T
     plan = Visit(settles=True, patience=50, tolerance=1e-8)
-    stresses = size**2 * moves.visit(neighbours, points, mirrored, objects, objects, plan, solved.run)
+    stresses = size**2 * visit(neighbours, points, mirrored, objects, objects, plan, solved.run)
 
     stress = result.stress.raw / pairs.stress_unit
     noise = noise_of(pairs, stress, dimensions)

@@ -4,8 +4,8 @@ import numpy as np
 
 from proximap.analyses.solved import Solved
 from proximap.objectives.paths import ALL_PATHS
+from proximap.orientation import spans
 from proximap.results import Notice
-from proximap.solvers.orientation import spans
 
 
 def check_sampling(solved: Solved) -> Notice | None:

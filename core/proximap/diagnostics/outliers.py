@@ -11,18 +11,18 @@ import numpy as np
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
+from proximap.constraints.sides import has_only_fixed_partners
 from proximap.inputs.tables import name_of
 from proximap.inputs.values import as_given
 from proximap.objectives.model import Model
 from proximap.objectives.robust import errors_of
 from proximap.objectives.stress import in_map_units
 from proximap.pairs.base import PairSet
+from proximap.pairs.graph import may_fold
 from proximap.pairs.listed import as_listed
 from proximap.pairs.metrics import Block, euclidean
 from proximap.results import Notice
-from proximap.solvers.auto import sparse
 from proximap.solvers.screening import violators
-from proximap.solvers.sides import has_only_fixed_partners
 
 GOOD_FIT = 0.005  # Stress-1, below which no pair does harm.
 WORST, OTHERS = 6, 10  # The rows examined: those of the objects of highest stress, and others to compare.
@@ -157,7 +157,7 @@ def _misfits(solved: Solved, pairs: PairSet, objects: Integers, rows: Floats) ->
 
 def _long_ranges(solved: Solved, pairs: PairSet) -> list[Suspect]:
     """Near pairs that are far longer than a path. Such a map bends to them, which hides their residuals."""
-    if pairs.known > MOST_PAIRS or not sparse.applies(pairs, solved.options.dimensions):
+    if pairs.known > MOST_PAIRS or not may_fold(pairs, solved.options.dimensions):
         return []
     listed = as_listed(pairs)
     if not 0 < len(found := np.flatnonzero(violators(listed, solved.run))) < MOST_VIOLATORS * listed.known:
@@ -179,7 +179,7 @@ def _stray_ranges(solved: Solved, pairs: PairSet) -> list[Suspect]:
     """Ranges to fixed points alone form no triangle. But a bad one bends only its own object's place."""
     if not (fixed := solved.problem.fixed) or not pairs.missing or pairs.known > MOST_PAIRS:
         return []
-    judged = has_only_fixed_partners(pairs, fixed) & (pairs.degrees > solved.options.dimensions + 1)
+    judged = has_only_fixed_partners(pairs, fixed.mask) & (pairs.degrees > solved.options.dimensions + 1)
     listed = as_listed(pairs)
     if not (listed := listed.taking(judged[listed.first] | judged[listed.second])).known:
         return []

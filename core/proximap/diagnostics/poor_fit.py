@@ -1,13 +1,16 @@
 """`poor_fit`: whatever its stress, the map's distances hardly follow the data."""
 
+import numpy as np
+
 from proximap.analyses.solved import Solved
-from proximap.objectives.agreement import ENOUGH_PAIRS, mapped_pairs
+from proximap.objectives.agreement import ENOUGH_PAIRS, MappedPairs, mapped_pairs
 from proximap.results import Notice
 
 # The least `agreement` of a useful map. Noise reaches it among some 25 objects, and real data about 0.7.
 USEFUL = 0.5
 # Stress-1. A ratio fit this close reproduces the values, even if they are too alike to keep their order.
 CLOSE = 0.15
+LINEAR = 0.7  # So does one whose distances have this plain correlation with the values.
 # The least adjusted R² of an unfolding. Random ratings reach about 0.05, and a real consumer panel 0.25.
 BEYOND_CHANCE = 0.15
 
@@ -17,6 +20,8 @@ def check(solved: Solved) -> Notice | None:
     if is_close or not solved.result.converged:  # `not_converged` speaks for an unfinished map.
         return None
     pairs = mapped_pairs(solved.task.scored, solved.solution.coordinates, ENOUGH_PAIRS, solved.run)
+    if solved.options.transform == "ratio" and not solved.problem.panel and _follows_closely(pairs):
+        return None
     if (agreement := pairs.agreement()) is None or agreement >= _least_agreement(solved):
         return None
     finding = "hardly follow the data" if agreement >= 0 else "run against the data"
@@ -25,6 +30,14 @@ def check(solved: Solved) -> Notice | None:
         f"The map's distances {finding}: their rank correlation is about {pairs.spearman():.2f}, so objects "
         f"that lie together need not be alike. {_remedy(solved)}",
     )
+
+
+def _follows_closely(pairs: MappedPairs) -> bool:
+    """Say whether the distances follow the values themselves, which spares most maps the ranking."""
+    both = np.array([pairs.distance, pairs.dissimilarity]) / (pairs.dissimilarity.max() or 1)
+    both -= both.sum(axis=1, keepdims=True) / both.shape[1]
+    (distances, joint), (_, values) = (both @ both.T).tolist()
+    return bool(joint > LINEAR * (distances * values) ** 0.5)
 
 
 def _least_agreement(solved: Solved) -> float:

@@ -5,13 +5,13 @@ import scipy
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Integers
-from proximap.objectives.fixed import free_coordinates
+from proximap.constraints.fixed import free_coordinates
 from proximap.objectives.transforms import TRANSFORMS
 from proximap.pairs import framework
 from proximap.pairs.base import PairSet
+from proximap.pairs.graph import may_fold
 from proximap.pairs.listed import as_listed
 from proximap.results import Notice
-from proximap.solvers.auto import sparse
 
 MANY = 30_000  # So many pairs fix a map, unless they are only near ones or few for each object.
 GRAPH = "If the pairs are the edges of a graph, send them as `edges` (for a file, input=edges)."
@@ -39,7 +39,7 @@ def check(solved: Solved) -> Notice | None:
 
 def check_global_rigidity(solved: Solved) -> Notice | None:
     pairs, dimensions = solved.problem.pairs, min(solved.options.dimensions, solved.problem.size - 1)
-    if pairs is None or not pairs.missing or (pairs.known > MANY and not sparse.applies(pairs, dimensions)):
+    if pairs is None or not pairs.missing or (pairs.known > MANY and not may_fold(pairs, dimensions)):
         return None
     if not len(loose := loose_objects(pairs, dimensions)):
         return None

@@ -7,10 +7,10 @@ import scipy
 
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats
+from proximap.constraints.fixed import free_coordinates
 from proximap.diagnostics import rigidity
 from proximap.errors import quoted
 from proximap.inputs.tables import NAMED
-from proximap.objectives.fixed import free_coordinates
 from proximap.objectives.transforms import TRANSFORMS
 from proximap.objectives.views import Views
 from proximap.results import Notice

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from proximap.constraints.fixed import free_coordinates
 from proximap.errors import InputError, LimitError, quoted
 from proximap.inputs import limits
 from proximap.inputs.containers import Variable
 from proximap.inputs.design import notices_of_strata, notices_of_totals, tested_variables
 from proximap.inputs.problem import Problem
 from proximap.inputs.tables import name_of
-from proximap.objectives.fixed import free_coordinates
 from proximap.options import REFITS, AnalysisOptions, solver_options
 from proximap.pairs.listed import as_listed
 from proximap.results import Notice, Resampled

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from proximap.constraints.fixed import Fixed
 from proximap.errors import InputError
 from proximap.inputs.positions import read_positions
 from proximap.inputs.problem import Problem
-from proximap.objectives.fixed import Fixed
 from proximap.options import Options
 
 WIDEST = 1e12  # Times the largest dissimilarity. Beyond it, coordinates would lose the data's digits.

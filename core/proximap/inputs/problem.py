@@ -7,11 +7,11 @@ from typing import Any, cast
 import numpy as np
 
 from proximap.arrays import Floats, Integers
+from proximap.constraints.fixed import Fixed
 from proximap.errors import InputError
 from proximap.inputs.containers import Variable
 from proximap.inputs.matching import Objects
 from proximap.inputs.tables import read_map
-from proximap.objectives.fixed import Fixed
 from proximap.options import ModelOptions, Options, solver_options
 from proximap.pairs.base import PairSet
 from proximap.pairs.cloud import Cloud

@@ -1,12 +1,9 @@
 """Noisy steps, which shake a map out of its poorer minima."""
 
-import math
-
 import numpy as np
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.kernels.compiler import inlined, kernel, specialised
-from proximap.kernels.edges import EdgeWork
 from proximap.kernels.forces import force, four_from, gaps_along, least_square, read_at
 from proximap.kernels.generator import draw
 from proximap.kernels.lanes import (
@@ -23,7 +20,6 @@ from proximap.kernels.lanes import (
     width,
 )
 from proximap.kernels.matrix import Matrix, as_plain, is_plain, row_of
-from proximap.kernels.transforms import weight_at
 
 CACHED = 400  # Up to so many objects, a matrix stays in a core's own cache.
 SPAN = 128  # Of more, so many objects share their partners, since memory is quicker to read in long runs.
@@ -91,38 +87,21 @@ def _sweep(
 
 @kernel
 def anneal_matrix(
-    matrix: Matrix, maps: Reals, before: Reals, windows: Integers, rates: Floats, seed: int
+    matrix: Matrix, points: Reals, before: Reals, windows: Integers, rates: Floats, seed: int
 ) -> None:
-    """Sweeps of Geometric steps against `windows` random partners, their length times `rates`.
+    """Take sweeps of Geometric steps against `windows` random partners, their length times `rates`.
 
     A vector of objects shares each partner. By symmetry their dissimilarities to it are one cache line.
-    Windows are multiples of four. The `maps` take turns, so that a small one need not wait for itself.
+    Windows are multiples of four.
     """
-    state, axes = np.uint64(seed), maps.shape[1]
+    state, axes = np.uint64(seed), len(points)
     for sweep in range(len(rates)):
         tiles, rate = windows[sweep] // 4, rates[sweep]
-        for index in range(len(maps)):
-            if axes == 2 and is_plain(matrix):
-                state = _sweep(as_plain(matrix), maps[index], before, tiles, rate, state, 2)
-            elif axes == 2:
-                state = _sweep(matrix, maps[index], before, tiles, rate, state, 2)
-            elif axes == 3:
-                state = _sweep(matrix, maps[index], before, tiles, rate, state, 3)
-            else:
-                state = _sweep(matrix, maps[index], before, tiles, rate, state, axes)
-
-
-@kernel
-def anneal_edges(work: EdgeWork, points: Floats, rate: float, seed: int) -> None:
-    """A sweep that mends random pairs one at a time, each by `rate` times its weight, at most in full."""
-    state, fit = np.uint64(seed), work.fit
-    for _ in range(len(work.first)):
-        state, pair = draw(state, len(work.first))
-        i, j, squares = work.first[pair], work.second[pair], 1e-300
-        for axis in range(len(points)):
-            squares += (points[axis, i] - points[axis, j]) ** 2
-        factor = min(rate * weight_at(fit.weights, pair), 1.0) * (1 - fit.values[pair] / math.sqrt(squares))
-        for axis in range(len(points)):
-            push = factor / 2 * (points[axis, i] - points[axis, j])
-            points[axis, i] -= push
-            points[axis, j] += push
+        if axes == 2 and is_plain(matrix):
+            state = _sweep(as_plain(matrix), points, before, tiles, rate, state, 2)
+        elif axes == 2:
+            state = _sweep(matrix, points, before, tiles, rate, state, 2)
+        elif axes == 3:
+            state = _sweep(matrix, points, before, tiles, rate, state, 3)
+        else:
+            state = _sweep(matrix, points, before, tiles, rate, state, axes)

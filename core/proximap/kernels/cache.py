@@ -1,83 +1,72 @@
-"""Where compiled kernels are kept. numba's own cache refuses a folder that it cannot write, even to read."""
+"""The folder in which numba keeps the compiled kernels."""
 
 import hashlib
 import os
+import shutil
 import stat
+import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
 
-from numba.core import caching, config
+import numba
 
+from proximap.options import MAX_DIMENSIONS
 
-class _InstalledLocator(caching.InTreeCacheLocator):  # type: ignore[misc]
-    """numba's first choice of folder, writable or not. A container image has its kernels there."""
-
-    def get_cache_path(self) -> str:
-        if config.CACHE_DIR:
-            return str(Path(config.CACHE_DIR, self.get_suitable_cache_subpath(self._py_file)))
-        return str(super().get_cache_path())
-
-    def ensure_cache_path(self) -> None:
-        """It is only read."""
+SOURCES = Path(__file__).parent
 
 
-class _TemporaryLocator(caching.InTreeCacheLocator):  # type: ignore[misc]
-    """For a user without a writable home. The name is fixed, so that a service's processes share it."""
+@cache
+def folder() -> Path | None:
+    """Return the first usual folder that is writable, or None.
 
-    def get_cache_path(self) -> str:
-        return str(Path(tempfile.gettempdir(), f"proximap-kernels-{os.getuid()}"))
-
-    def ensure_cache_path(self) -> None:
-        (folder := Path(self.get_cache_path())).mkdir(mode=0o700, exist_ok=True)
-        found = folder.lstat()
-        # Loading a kernel runs its code, and anyone could have made a folder of this name.
-        if found.st_uid != os.getuid() or found.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
-            raise PermissionError(f"{folder} is not this user's alone.")
-
-
-def _cache(function: Callable[..., Any], signature: Any, *locators: type) -> Any:
-    """numba's cache of one signature, in the folder of the first locator that has one."""
-
-    class Files(caching.CompileResultCacheImpl):  # type: ignore[misc]
-        _locator_classes = locators
-
-        def get_filename_base(self, fullname: str, abiflags: str) -> Any:
-            # In a shared index, two processes that save different signatures could take the same file.
-            digest = hashlib.sha256(str(signature).encode()).hexdigest()[:8]
-            return super().get_filename_base(f"{fullname}_{digest}", abiflags)
-
-    class Cache(caching.Cache):  # type: ignore[misc]
-        _impl_class = Files
-
-        def load_overload(self, signature: Any, context: Any) -> Any:
-            # numba's own method first loads all that compiling needs, which takes ten times as long.
-            return self._load_overload(signature, context)
-
-    try:
-        return Cache(function)
-    except RuntimeError:  # No locator has one.
-        return caching.NullCache()
-
-
-class KernelCache(caching.NullCache):  # type: ignore[misc]
-    """Reads what was installed, and keeps anything else in the first folder that is writable, if any is."""
-
-    def __init__(self, function: Callable[..., Any]):
-        self._function = function
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    numba refuses a read-only cache even to read it, so the kernels of a container image are copied over.
+    """
+    installed = Path(numba.config.CACHE_DIR or SOURCES / "__pycache__") / _name()
+    if _is_writable(installed):
+        return installed
+    for root in _own_folders():
         with suppress(OSError):
-            installed = _cache(self._function, signature, _InstalledLocator)
-            if found := installed.load_overload(signature, context):
-                return found
-        return self._writable(signature).load_overload(signature, context)
+            if _is_private(root) and _is_writable(own := root / _name()):
+                _copy_missing(installed, own)
+                return own
+    return None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        self._writable(signature).save_overload(signature, compiled)
 
-    def _writable(self, signature: Any) -> Any:
-        usual = caching.UserProvidedCacheLocator, caching.InTreeCacheLocator, caching.UserWideCacheLocator
-        return _cache(self._function, signature, *usual, _TemporaryLocator)
+def _name() -> str:
+    """Name a folder after all the kernels' sources, since numba notices no change in a callee's file."""
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(SOURCES.glob("*.py")))))
+    digest.update(f"{MAX_DIMENSIONS} {numba.__version__} {sys.version_info[:2]}".encode())
+    return f"proximap-{digest.hexdigest()[:12]}"
+
+
+def _own_folders() -> Iterator[Path]:
+    yield Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser(), "proximap-kernels")
+    yield Path(tempfile.gettempdir(), f"proximap-kernels-{os.getuid()}")
+
+
+def _is_writable(path: Path) -> bool:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
+    except OSError:
+        return False
+    return True
+
+
+def _is_private(path: Path) -> bool:
+    """Make a folder, and say whether only this user can write to it. Loading a kernel runs its code."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    found = path.lstat()
+    return found.st_uid == os.getuid() and not found.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+
+
+def _copy_missing(source: Path, target: Path) -> None:
+    """Copy each file in one step, as another process may be loading it. An index follows its data."""
+    for path in sorted(source.rglob("*.nb[ci]")):
+        if not (copy := target / path.relative_to(source)).exists():
+            copy.parent.mkdir(exist_ok=True)
+            shutil.copyfile(path, partial := copy.with_suffix(f".{os.getpid()}"))
+            partial.replace(copy)

@@ -1,41 +1,68 @@
 """How kernels are compiled and cached."""
 
 import hashlib
-from collections.abc import Callable
-from functools import wraps
-from pathlib import Path
+import threading
+from collections.abc import Callable, Hashable
+from functools import update_wrapper, wraps
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.extending import overload, register_jitable
 
-from proximap.kernels.cache import KernelCache
-from proximap.kernels.pipeline import Pipeline
-from proximap.options import MAX_DIMENSIONS
+from proximap.kernels import cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without numba's runtime, array views cost no atomic reference counts, which threads would fight over.
-FLAGS = {
-    "error_model": "numpy",
-    "fastmath": {"contract", "reassoc", "nsz"},
-    "_nrt": False,
-    "no_cfunc_wrapper": True,
-    "pipeline_class": Pipeline,
-}
+OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}, "_nrt": False}
+FLAGS = OPTIONS | {"no_cfunc_wrapper": True}
+_DECORATING = threading.RLock()
 
-# numba renews a cached function when its own file changes, but not when a callee's does. It names cache
-# files after the function, so a digest of all kernel sources in that name closes the gap.
-_DIGEST = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
-_DIGEST.update(str(MAX_DIMENSIONS).encode())  # It sets the size of the kernels' buffers.
+
+class Kernel:
+    """An entry point that Python calls. It is compiled, or loaded, when it first gets each form of arguments.
+
+    Each form has its own dispatcher, and so its own index in the cache. With a shared index, two processes
+    that compile different forms at once could give their code the same file.
+    """
+
+    def __init__(self, function: Callable[..., Any]):
+        self.function = function
+        self.dispatchers: dict[Hashable, Any] = {}
+        update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        if (dispatcher := self.dispatchers.get(form := _form_of(arguments))) is None:
+            dispatcher = self.dispatchers[form] = cached(numba.njit, self.function, form, nogil=True, **FLAGS)
+        return dispatcher(*arguments)
+
+
+def _form_of(arguments: tuple[Any, ...]) -> Hashable:
+    """Return what tells a kernel's forms apart: the first argument's length and dtype, and which are None."""
+    first = arguments[0]
+    length = len(first) if isinstance(first, tuple) else None
+    while isinstance(first, tuple) and first:
+        first = first[0]
+    return length, getattr(first, "dtype", None), *[each is None for each in arguments]
+
+
+def cached(jit: Callable[..., Any], function: Any, form: object, *arguments: Any, **options: Any) -> Any:
+    """Apply one of numba's decorators to a copy of a function, with its own files in `cache.folder`."""
+    copy = FunctionType(function.__code__, function.__globals__, function.__name__)
+    copy.__qualname__ = f"{function.__qualname__}_{hashlib.sha256(str(form).encode()).hexdigest()[:8]}"
+    with _DECORATING:
+        folder, usual = cache.folder(), numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(folder or usual)  # numba reads it only while it decorates.
+        try:
+            return jit(*arguments, cache=bool(folder), **options)(copy)
+        finally:
+            numba.config.CACHE_DIR = usual
 
 
 def kernel(function: Function) -> Function:
     """Compile an entry point that Python calls."""
-    function.__qualname__ += f"_{_DIGEST.hexdigest()[:12]}"
-    dispatcher = numba.njit(nogil=True, **FLAGS)(function)
-    dispatcher._cache = KernelCache(function)  # Where `cache=True` would put numba's own.
-    return cast(Function, dispatcher)
+    return cast(Function, Kernel(function))
 
 
 def routine(function: Function) -> Function:

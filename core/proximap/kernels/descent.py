@@ -1,29 +1,19 @@
 """L-BFGS on stress, whatever holds the pairs."""
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
-
-from numba.extending import overload
+from typing import NamedTuple
 
 from proximap.arrays import Floats, Reals
-from proximap.kernels.compiler import FLAGS, inlined, kernel, routine, spliced
-from proximap.kernels.edges import EdgeWork, edge_gradient
+from proximap.kernels.compiler import kernel, routine
+from proximap.kernels.edges import EdgeWork
+from proximap.kernels.indirect import call_at
 from proximap.kernels.lanes import load, splat, store, total, width
-from proximap.kernels.matrix import MatrixWork, matrix_gradient
-from proximap.kernels.sources import SourceWork, source_gradient
+from proximap.kernels.matrix import MatrixWork
+from proximap.kernels.sources import SourceWork
 
 MEMORY = 8
-HOPELESS = 0.02  # A descent is given up if a step closes less than this share of the gap to a lower map.
 STALLS = 1e-7  # One step may gain less than this by chance, so a smaller tolerance must be met twice running.
-# Columns of `progress`: stress before and after, moves in the ring, steps taken, and whether it has ended.
-BEFORE, STRESS, STORED, STEPS, ENDED, COLUMNS = range(6)
-Work = MatrixWork | EdgeWork | SourceWork
-_GRADIENTS: dict[type, Callable[..., float]] = {
-    MatrixWork: matrix_gradient,
-    EdgeWork: edge_gradient,
-    SourceWork: source_gradient,
-}
+Work = MatrixWork | EdgeWork | SourceWork  # Each has the `address` of its pass.
 
 
 class Descent(NamedTuple):
@@ -37,19 +27,13 @@ class Descent(NamedTuple):
     numbers: Floats  # (2, MEMORY + 1): each move times its change of gradient, and room for the two loops.
 
 
-def _stress_and_gradient(work: Work, points: Reals, gradient: Reals) -> float:
-    raise NotImplementedError("Only kernels call this.")
-
-
-@overload(_stress_and_gradient, jit_options=FLAGS, strict=False)  # type: ignore[untyped-decorator]
-def _choose_gradient(work: Any, points: Any, gradient: Any) -> Callable[..., float]:
-    return _GRADIENTS[work.instance_class]
-
-
 @kernel
-def evaluate(work: Work, points: Reals, gradient: Reals) -> float:
-    """The map's stress. Its gradient goes to `gradient`."""
-    return _stress_and_gradient(work, points, gradient)
+def evaluate(work: Work, points: Reals, gradient: Reals, helps: int) -> float:
+    """Return the map's stress and set its gradient.
+
+    A thread that `helps` joins in another's passes instead.
+    """
+    return float(call_at(work.address, (work, points, gradient, helps)))
 
 
 @routine
@@ -72,7 +56,7 @@ def _times(out: Reals, factor: float, a: Reals, b: Reals) -> None:
         store(out, at, splat(out, factor) * load(a, at) * load(b, at))
 
 
-@spliced
+@routine
 def _find_direction(state: Descent, stored: int) -> None:
     """Nocedal's two loops: the gradient, divided by the curvature that the last moves have shown."""
     direction, curvatures, shares = state.direction, state.numbers[0], state.numbers[1]
@@ -99,16 +83,24 @@ class Stop(NamedTuple):
     iterations: int
     tolerance: float  # A step's gain, as a share of stress. With 0 only `iterations` counts.
     exact: float  # A stress that is as good as zero.
-    lowest: float = math.inf  # The stress of the best other map.
-    competes: bool = False  # Whether each map of a stack lowers `lowest` for the next.
 
 
-@inlined
-def _descend(
+@kernel
+def descend(
     work: Work, state: Descent, points: Reals, stress: float, stored: int, stop: Stop
-) -> tuple[float, int, int, bool]:
-    iterations, tolerance, exact, lowest, _ = stop
+) -> tuple[float, float, int, int, bool]:
+    """Take a map downhill, by steps of which none raises stress. A `stress` of NaN is worked out first.
+
+    Returns its stress before and after, the moves that are `stored`, the steps taken, and whether it has
+    ended.
+    """
+    iterations, tolerance, exact = stop
     gradient, was_slow = state.gradient, tolerance >= STALLS
+    if math.isnan(stress):
+        stress = call_at(work.address, (work, points, gradient, 0))
+    before = stress
+    if tolerance and stress <= exact:
+        return before, stress, stored, 0, True
     for iteration in range(1, iterations + 1):
         _find_direction(state, stored)
         slot = stored % (MEMORY + 1)
@@ -117,7 +109,7 @@ def _descend(
         length, predicted, found = 1.0, _dot(gradient, state.direction), stress
         for _ in range(6):
             _add(points, move, -length, state.direction)
-            found = _stress_and_gradient(work, points, change)
+            found = call_at(work.address, (work, points, change, 0))
             if found <= stress:
                 break
             # The low point of the parabola through both stresses.
@@ -131,32 +123,13 @@ def _descend(
             trusted = (length == 1.0 or not stored) or predicted <= tolerance * stress
             stored = stored + 1 if state.numbers[0, slot] > 0 else 0
             gain, stress = stress - found, found
-            is_slow = trusted and gain < max(tolerance * stress, HOPELESS * (stress - lowest))
+            is_slow = trusted and gain < tolerance * stress
             if tolerance and (stress <= exact or (is_slow and was_slow)):
-                return stress, stored, iteration, True
+                return before, stress, stored, iteration, True
             was_slow = is_slow or tolerance >= STALLS
         else:
             _add(points, move, 0.0, move)
             if tolerance and not stored:
-                return stress, stored, iteration, True
+                return before, stress, stored, iteration, True
             stored = 0
-    return stress, stored, iterations, False
-
-
-@kernel
-def descend(work: Work, state: Descent, maps: Reals, progress: Floats, stop: Stop) -> None:
-    """Take each of `maps` downhill, by steps of which none raises stress. Each has a row of `progress`.
-
-    A map whose stress is NaN there begins anew. Any other goes on from `state`, so it must be alone.
-    """
-    lowest = stop.lowest
-    for index in range(len(maps)):
-        points, own = maps[index], progress[index]
-        if math.isnan(own[STRESS]):
-            own[STRESS], own[STORED] = _stress_and_gradient(work, points, state.gradient), 0
-        own[BEFORE], until = own[STRESS], Stop(stop.iterations, stop.tolerance, stop.exact, lowest, False)
-        own[STRESS], own[STORED], own[STEPS], own[ENDED] = _descend(
-            work, state, points, own[STRESS], int(own[STORED]), until
-        )
-        if stop.competes:
-            lowest = min(lowest, own[STRESS])
+    return before, stress, stored, iterations, False

@@ -5,13 +5,13 @@ them. Threads claim the parts of a round through a board, as they do for a matri
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from proximap.arrays import Ends, Floats, Integers
-from proximap.kernels.compiler import inlined, kernel, routine
-from proximap.kernels.indirect import call_at
+from proximap.kernels.compiler import inlined, routine
+from proximap.kernels.indirect import Callee
 from proximap.kernels.lanes import (
     atomic_add,
     atomic_read,
@@ -51,7 +51,6 @@ class Scratch(NamedTuple):
     factors: Floats  # Each part's, for a batch of its pairs.
     size: Floats  # One factor for the map, or MEASURING in the first round.
     board: Integers
-    worker: int  # The address of `take_parts`.
 
 
 class EdgeWork(NamedTuple):
@@ -65,6 +64,7 @@ class EdgeWork(NamedTuple):
     loss_scale: float  # As in a `Row`.
     resized: Floats  # Empty, or room for one factor: the map is then scored at the size that suits it best.
     scratch: Scratch
+    address: int  # Of `edge_pass`.
 
 
 @routine
@@ -141,8 +141,8 @@ def _sum_forces(work: EdgeWork, begin: int, end: int, factors: Floats, gradient:
     return stress
 
 
-@kernel
-def take_parts(work: EdgeWork, stays: int) -> None:
+@routine
+def _take_parts(work: EdgeWork, stays: int) -> None:
     """Work on a round until all its parts are taken. A helper `stays` for more, until the board closes."""
     scratch, ties = work.scratch, work.fit.ties
     parts, count = len(scratch.stresses), len(work.first)
@@ -203,26 +203,32 @@ def _penalise(work: EdgeWork, positions: Floats, gradient: Floats, factor: float
 
 
 @routine
-def _round(work: EdgeWork, size: float) -> None:
+def _round(work: EdgeWork, size: float, stays: int) -> None:
+    """Open a round and see it to its end; or, as a helper that `stays`, join all rounds."""
     scratch = work.scratch
-    scratch.size[0] = size
-    atomic_write(scratch.board, DONE, 0)
-    atomic_write(scratch.board, TAKEN, 0)
-    call_at(scratch.worker, (work, 0))
-    while atomic_read(scratch.board, DONE) < len(scratch.stresses):
+    if not stays:
+        scratch.size[0] = size
+        atomic_write(scratch.board, DONE, 0)
+        atomic_write(scratch.board, TAKEN, 0)
+    _take_parts(work, stays)
+    while not stays and atomic_read(scratch.board, DONE) < len(scratch.stresses):
         yield_core()
 
 
-def edge_gradient(work: EdgeWork, points: Floats, gradient: Floats) -> float:
-    """The map's stress and gradient, with the disparities that suit it best.
+@Callee
+def edge_pass(arguments: Any) -> float:
+    """Return the map's stress and set its gradient, with the disparities that suit it best.
 
-    If `gradient` is empty, the pass ends with the disparities, and returns NaN.
+    If the gradient is empty, the pass ends with the disparities, and returns NaN.
     """
+    work, points, gradient, helps = arguments[0]
     scratch, (axes, objects) = work.scratch, points.shape
-    for axis in range(axes):
+    for axis in range(0 if helps else axes):
         for index in range(objects):
             scratch.positions[index, axis] = points[axis, index]
-    _round(work, MEASURING)
+    _round(work, MEASURING, helps)
+    if helps:
+        return math.nan
     if work.fit.kind == INTERVAL:
         fit_line(work.fit)
     elif work.fit.kind == SPLINE:
@@ -236,9 +242,9 @@ def edge_gradient(work: EdgeWork, points: Floats, gradient: Floats) -> float:
         size = work.resized[0] = _best_size(work.fit)
     if not gradient.size:
         return math.nan
-    _round(work, size)
+    _round(work, size, helps)
     gradient.fill(0)
-    stress = 0.0
+    stress: float = 0.0
     for part, own in enumerate(scratch.stresses):
         stress += own
         for axis in range(axes):

@@ -1,32 +1,50 @@
-"""Calling one kernel from another by its address.
+"""Calling one compiled function from another by its address.
 
 numba copies a callee into each of its callers, and optimises it there again. For a large callee with many
 callers, that is most of the time that compiling takes.
 """
 
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
 from numba.extending import intrinsic
 
+from proximap.kernels.compiler import OPTIONS, cached
 
-def address_of(kernel: Any, *arguments: object) -> int:
-    """Of the kernel's code in this process, for arguments of these types. It is compiled or loaded."""
-    kernel.compile(signature := tuple(map(numba.typeof, arguments)))
-    compiled = kernel.overloads[signature]
-    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+_COMPILED_FOR: set[Any] = set()  # The types of arguments for which some address has been taken.
+
+
+class Callee:
+    """A function that kernels `call_at` its address. It is given a pointer to the tuple of its arguments."""
+
+    def __init__(self, function: Callable[[Any], float]):
+        self.function = function
+        self.compiled: dict[Hashable, Any] = {}
+
+    def address(self, form: Hashable, *arguments: object) -> int:
+        """Return the address of the code for such arguments, which is compiled or loaded.
+
+        `form` stands for their types, which would take longer to find than a small pass does.
+        """
+        if form not in self.compiled:
+            _COMPILED_FOR.add(kinds := numba.typeof(arguments))
+            signature = numba.float64(numba.types.CPointer(kinds))
+            self.compiled.setdefault(form, cached(numba.cfunc, self.function, form, signature, **OPTIONS))
+        return int(self.compiled[form].address)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def call_at(_: Any, address: Any, arguments: Any) -> Any:
-    """Call a kernel that returns nothing. Nothing checks that the tuple has the types of `address_of`."""
+    """Call a `Callee` with a tuple of the types for which the address was taken. It must hold no bool."""
+    if numba.types.Tuple(tuple(map(numba.types.unliteral, arguments))) not in _COMPILED_FOR:
+        return None  # numba then reports that the types do not match.
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        returns, kinds = numba.types.none, tuple(map(numba.types.unliteral, arguments))
-        pointer = context.call_conv.get_function_type(returns, kinds).as_pointer()
-        unpacked = numba.core.cgutils.unpack_tuple(builder, values[1])
-        context.call_conv.call_function(
-            builder, builder.inttoptr(values[0], pointer), returns, kinds, unpacked
-        )
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = cgutils.alloca_once_value(builder, values[1])
+        function = ir.FunctionType(ir.DoubleType(), [pointer.type]).as_pointer()
+        return builder.call(builder.inttoptr(values[0], function), [pointer])
 
-    return numba.types.void(address, arguments), emit
+    return numba.float64(address, arguments), emit

@@ -12,18 +12,19 @@ import operator
 from collections.abc import Callable
 from typing import Any, cast
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils, config
-from numba.core.codegen import get_host_cpu_features
+from llvmlite import binding, ir
+from numba import config, types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from proximap.options import MAX_DIMENSIONS
 
 Lanes = Any  # For type checking only. Compiled code sees a LanesType.
-FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+_HOST = binding.get_host_cpu_features().flatten() if config.ENABLE_AVX else ""
+FEATURES = (_HOST if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
 BYTES = 64 if "+avx512f" in FEATURES else 32  # Of a vector. Longer ones would not stay in the registers.
 MAX_AXES = MAX_DIMENSIONS + 4  # Lanczos' spare vector and a lifting's axes need the extra room.
+MAPS = 16  # In a batch, which has one map in each lane of 64 bytes of float32.
 NO_HOLE = -1
 FUSED = ("contract",)
 INDEX = ir.IntType(32)
@@ -143,6 +144,25 @@ def _load(context: Any, builder: Any, kinds: Any, array: Any, offset: Any) -> An
 def load(context: Any, builder: Any, kinds: Any, array: Any, offset: Any) -> Any:
     """The values from a flat offset on. The array must be padded to hold them all."""
     return _load(context, builder, kinds, array, offset)
+
+
+@_operation(lambda array, row: LanesType(array.dtype, MAPS * 4 // BYTES))
+def load_row(context: Any, builder: Any, kinds: Any, array: Any, row: Any) -> Any:
+    """One number of every map of a batch, from an array with rows of MAPS values."""
+    offset = builder.mul(
+        context.cast(builder, row, kinds[2], types.intp), context.get_constant(types.intp, MAPS)
+    )
+    vector = context.get_value_type(kinds[0]).as_pointer()
+    return builder.load(builder.bitcast(_address(context, builder, kinds[1], array, offset), vector), align=1)
+
+
+@_operation(lambda array, row, lanes: types.void)
+def store_row(context: Any, builder: Any, kinds: Any, array: Any, row: Any, lanes: Any) -> None:
+    offset = builder.mul(
+        context.cast(builder, row, kinds[2], types.intp), context.get_constant(types.intp, MAPS)
+    )
+    address = _address(context, builder, kinds[1], array, offset)
+    builder.store(lanes, builder.bitcast(address, lanes.type.as_pointer()), align=1)
 
 
 @_operation(_lanes_like)

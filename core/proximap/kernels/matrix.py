@@ -1,19 +1,19 @@
 """Stress and its gradient over a square matrix of dissimilarities, on several threads."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from proximap.arrays import Floats, Integers, Reals
-from proximap.kernels.compiler import inlined, kernel, routine, specialised
+from proximap.kernels.compiler import inlined, specialised
 from proximap.kernels.forces import Falloff, Row, force, four_from, gaps_along, least_square, read_at
+from proximap.kernels.indirect import Callee
 from proximap.kernels.lanes import (
     NO_HOLE,
     atomic_add,
     atomic_read,
     atomic_write,
-    is_single,
     lanes_by_axis,
     less_products,
     load,
@@ -49,12 +49,13 @@ class MatrixWork(NamedTuple):
     gradients: Reals  # (parts, axes, objects)
     stresses: Floats
     board: Integers
+    address: int  # Of the pass that suits the matrix and the map, from `pass_for`.
 
 
 @inlined
 def is_plain(matrix: Matrix) -> bool:
-    """Whether it is float32 in map units, with weights of 1 and the squared loss, as in most searches."""
-    if not is_single(matrix.values) or matrix.weights.size or matrix.falloff.power:
+    """Say whether it is in map units, with weights of 1 and the squared loss, as in most searches."""
+    if matrix.weights.size or matrix.falloff.power:
         return False
     return matrix.unit == 1 and min(matrix.saturation, matrix.loss_scale) == math.inf
 
@@ -112,49 +113,65 @@ def _first_row(size: int, part: int, parts: int) -> int:
     return 4 * math.ceil(size * math.sqrt(part / parts) / 4)
 
 
-@routine
-def _take_parts(work: MatrixWork, points: Reals) -> None:
-    parts, size = len(work.stresses), work.matrix.size
-    while True:
-        part = atomic_add(work.board, TAKEN, 1)
-        if part >= parts:
-            return
-        gradient = work.gradients[part]
-        gradient.fill(0)
-        first, last = _first_row(size, part, parts), min(_first_row(size, part + 1, parts), size)
-        if len(points) == 2 and is_plain(work.matrix):
-            stress = _pull_rows(as_plain(work.matrix), points, gradient, first, last, 2)
-        elif len(points) == 2:
-            stress = _pull_rows(work.matrix, points, gradient, first, last, 2)
-        elif len(points) == 3:
-            stress = _pull_rows(work.matrix, points, gradient, first, last, 3)
-        else:
-            stress = _pull_rows(work.matrix, points, gradient, first, last, len(points))
-        work.stresses[part] = stress
-        atomic_add(work.board, DONE, 1)
+@specialised
+def _pass(work: MatrixWork, matrix: Matrix, points: Reals, gradient: Reals, helps: int, axes: int) -> float:
+    """Return the map's stress and set its gradient, visiting each pair once.
 
-
-def matrix_gradient(work: MatrixWork, points: Reals, gradient: Reals) -> float:
-    """The map's stress and gradient, visiting each pair once. Threads in `assist` take parts of the pass."""
-    parts = len(work.stresses)
-    atomic_write(work.board, DONE, 0)
-    atomic_write(work.board, TAKEN, 0)
-    _take_parts(work, points)
-    while atomic_read(work.board, DONE) < parts:
-        yield_core()
-    for at in range(0, gradient.size, width(gradient)):
-        summed = load(work.gradients, at)
-        for part in range(1, parts):
-            summed += load(work.gradients, part * gradient.size + at)
-        store(gradient, at, summed)
-    return float(work.stresses.sum())
-
-
-@kernel
-def assist(work: MatrixWork, points: Reals) -> None:
-    """Help another thread's passes until the board closes. Passes are too short to sleep between."""
-    while atomic_read(work.board, OPEN):
-        if atomic_read(work.board, TAKEN) < len(work.stresses):
-            _take_parts(work, points)
+    A thread that `helps` takes parts of the passes until the board closes. They are too short to sleep
+    between.
+    """
+    board, parts = work.board, len(work.stresses)
+    if not helps:
+        atomic_write(board, DONE, 0)
+        atomic_write(board, TAKEN, 0)
+    while atomic_read(board, OPEN) if helps else atomic_read(board, DONE) < parts:
+        part = atomic_add(board, TAKEN, 1) if atomic_read(board, TAKEN) < parts else parts
+        if part < parts:
+            own, size = work.gradients[part], matrix.size
+            for at in range(0, own.size, width(own)):
+                store(own, at, splat(own, 0))
+            first, last = _first_row(size, part, parts), min(_first_row(size, part + 1, parts), size)
+            work.stresses[part] = _pull_rows(matrix, points, own, first, last, axes)
+            atomic_add(board, DONE, 1)
         else:
             yield_core()
+    stress = 0.0
+    for part in range(0 if helps else parts):
+        stress += work.stresses[part]
+        for at in range(0, gradient.size, width(gradient)):
+            own_share = load(work.gradients, part * gradient.size + at)
+            store(gradient, at, load(gradient, at) + own_share if part else own_share)
+    return stress
+
+
+@Callee
+def _plain_pass_in_plane(arguments: Any) -> float:
+    work, points, gradient, helps = arguments[0]
+    return _pass(work, as_plain(work.matrix), points, gradient, helps, 2)
+
+
+@Callee
+def _pass_in_plane(arguments: Any) -> float:
+    work, points, gradient, helps = arguments[0]
+    return _pass(work, work.matrix, points, gradient, helps, 2)
+
+
+@Callee
+def _pass_in_space(arguments: Any) -> float:
+    work, points, gradient, helps = arguments[0]
+    return _pass(work, work.matrix, points, gradient, helps, 3)
+
+
+@Callee
+def _pass_in_any_axes(arguments: Any) -> float:
+    work, points, gradient, helps = arguments[0]
+    return _pass(work, work.matrix, points, gradient, helps, len(points))
+
+
+def pass_for(matrix: Matrix, axes: int) -> Callee:
+    """Return the pass that is compiled for this kind of matrix and so many axes."""
+    if axes == 2:
+        return (
+            _plain_pass_in_plane if matrix.values.dtype == np.float32 and is_plain(matrix) else _pass_in_plane
+        )
+    return _pass_in_space if axes == 3 else _pass_in_any_axes

@@ -1,14 +1,13 @@
 """A pass over several sources, each of which sees the common map through its own weights."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from proximap.arrays import Floats, Integers
-from proximap.kernels.compiler import routine, spliced
-from proximap.kernels.edges import EdgeWork, edge_gradient
+from proximap.kernels.compiler import spliced
+from proximap.kernels.edges import EdgeWork
+from proximap.kernels.indirect import Callee, call_at
 from proximap.kernels.splines import SUBSETS
 from proximap.kernels.transforms import Fit
-
-_own_gradient = routine(edge_gradient)
 
 
 class SourceWork(NamedTuple):
@@ -22,6 +21,7 @@ class SourceWork(NamedTuple):
     columns: int  # 0 for the identity, 1 for a diagonal, or one for each axis.
     seen: Floats  # Room for the map as one source sees it,
     seen_gradient: Floats  # and for the gradient there.
+    address: int  # Of `source_pass`.
 
 
 @spliced
@@ -41,13 +41,14 @@ def _pairs_of(work: SourceWork, source: int) -> EdgeWork:
         fit.inverses[source * SUBSETS : (source + 1) * SUBSETS],
     )
     ends = pairs.first[first:last], pairs.second[first:last]
-    return EdgeWork(
-        *ends, work.norms[source], own, pairs.penalties, pairs.loss_scale, pairs.resized, pairs.scratch
-    )
+    _, _, _, _, penalties, loss_scale, resized, scratch, address = pairs
+    return EdgeWork(*ends, work.norms[source], own, penalties, loss_scale, resized, scratch, address)
 
 
-def source_gradient(work: SourceWork, points: Floats, gradient: Floats) -> float:
-    """The sources' summed stress, and its gradient by the common map and by the weights."""
+@Callee
+def source_pass(arguments: Any) -> float:
+    """Return the sources' summed stress, and set its gradient by the common map and by the weights."""
+    work, points, gradient, helps = arguments[0]
     view, is_full, stress = work.seen, work.columns > 1, 0.0
     gradient.fill(0)
     for source, factor in enumerate(work.factors):
@@ -58,7 +59,9 @@ def source_gradient(work: SourceWork, points: Floats, gradient: Floats) -> float
                 weight = points[axis, start + own * is_full] if work.columns else 1.0
                 for index in range(work.size):
                     view[own, index] += weight * points[axis, index]
-        stress += factor * _own_gradient(_pairs_of(work, source), view, work.seen_gradient)
+        stress += factor * call_at(
+            work.pairs.address, (_pairs_of(work, source), view, work.seen_gradient, helps)
+        )
         for own in range(len(points)):
             for axis in range(0 if is_full else own, len(points) if is_full else own + 1):
                 weight, moment = points[axis, start + own * is_full] if work.columns else 1.0, 0.0

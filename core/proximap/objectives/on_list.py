@@ -58,7 +58,7 @@ class OnList:
         return self.pairs.work(points)
 
     def evaluate(self, work: Work, points: Reals, gradient: Reals) -> float:
-        return descent.evaluate(work, points, gradient)
+        return descent.evaluate(work, points, gradient, 0)
 
     def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]:
         return self.pairs.helped(work, points, run)

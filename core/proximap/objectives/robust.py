@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from proximap.arrays import Floats, Integers
-from proximap.objectives.fixed import free_coordinates
+from proximap.constraints.fixed import free_coordinates
 from proximap.objectives.model import Model
 from proximap.objectives.stress import in_map_units
 from proximap.objectives.transformed import Transformed

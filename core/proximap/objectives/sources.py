@@ -15,7 +15,7 @@ from proximap.arrays import Floats, Reals
 from proximap.kernels import descent
 from proximap.kernels.descent import Work
 from proximap.kernels.edges import EdgeWork
-from proximap.kernels.sources import SourceWork
+from proximap.kernels.sources import SourceWork, source_pass
 from proximap.kernels.transforms import RATIO
 from proximap.objectives.model import Model
 from proximap.objectives.transformed import Transformed
@@ -150,7 +150,7 @@ class ThreeWay:
                 assert isinstance(part, Transformed)
                 fitted = part.fit(by_axis(coordinates @ own)).disparities
                 work.pairs.fit.disparities[start : start + part.known] = fitted
-        return descent.evaluate(work, points, gradient)
+        return descent.evaluate(work, points, gradient, 0)
 
     def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]:
         return nullcontext()
@@ -178,4 +178,5 @@ class ThreeWay:
         )
         starts = np.cumsum([(0, 0), *((len(fit.values), len(fit.ties)) for fit in fits)], axis=0)
         norms = np.array([work.norm for work in works])
-        return SourceWork(pairs, starts, norms, self.factors, self.objects, self.columns, nothing, nothing)
+        work = SourceWork(pairs, starts, norms, self.factors, self.objects, self.columns, nothing, nothing, 0)
+        return work._replace(address=source_pass.address(None, work, nothing, nothing, 0))

@@ -87,13 +87,13 @@ class Transformed(OnList):
     def evaluate(self, work: Work, points: Reals, gradient: Reals) -> float:
         if self.kind == RATIO:
             assert isinstance(work, EdgeWork)
-            descent.evaluate(work, points, NO_GRADIENT)
+            descent.evaluate(work, points, NO_GRADIENT, 0)
             fitted = self.regress(work.fit.distances)
             squares = float(self.pairs.weigh(fitted) @ fitted)
             work.fit.disparities[:] = (
                 fitted * math.sqrt(self.norm / squares) if squares else self.pairs.scaled
             )
-        return descent.evaluate(work, points, gradient)
+        return descent.evaluate(work, points, gradient, 0)
 
     def fit(self, points: Floats, run: Run | None = None) -> Fitted:
         """The distances of a map, and its disparities, scaled so that Σw·δ̂² = Σw·δ² unless it `resizes`."""

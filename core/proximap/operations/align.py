@@ -17,9 +17,9 @@ from proximap.inputs.positions import read_positions
 from proximap.inputs.tables import read_map
 from proximap.operations.declaration import Arguments, Cost, Operation
 from proximap.options import MOST_PERMUTATIONS, MOST_SEED
+from proximap.orientation import spans
 from proximap.results import Alignment, Notice
 from proximap.runtime.run import Listener, Run
-from proximap.solvers.orientation import spans
 from proximap.statistics.permuting import Permutations, permutation_bytes
 from proximap.statistics.procrustes import ProcrustesFit, protest
 

@@ -10,6 +10,7 @@ from proximap.operations.fixed_from_job import FIXED_FROM_JOB, fix_as_in
 from proximap.operations.solving import solve
 from proximap.options import Options
 from proximap.results import Embedding
+from proximap.runtime.blas import SERIAL_BLAS
 from proximap.runtime.run import Listener
 
 SCAN_SOLVES = 100  # Roughly, with its folds and its higher dimensions.
@@ -33,7 +34,8 @@ def embed(
 
 
 def _run(arguments: Arguments[Options], threads: int | None, progress: Listener | None) -> Embedding:
-    return solve(from_data.problem_of(arguments, threads), threads=threads, progress=progress)
+    with SERIAL_BLAS:  # Once for both steps.
+        return solve(from_data.problem_of(arguments, threads), threads=threads, progress=progress)
 
 
 def _cost(arguments: Arguments[Options]) -> Cost:

@@ -16,7 +16,7 @@ from proximap.projection.gower import gower_offset
 from proximap.results import Embedding
 from proximap.runtime.run import Listener, Run
 from proximap.solvers import iteration
-from proximap.solvers.auto import strategy
+from proximap.solvers.search.polish import default_tolerance
 from proximap.solvers.task import Solution, Task
 
 SCORING = 0.02  # Its share of the progress after the solve, beside that of the extra parts.
@@ -105,7 +105,7 @@ def _with_defaults(options: Options, problem: Problem) -> Options:
     if options.method not in ITERATIVE:
         return options
     tolerance = (
-        strategy.default_tolerance(problem.size + (problem.panel.size if problem.panel else 0))
+        default_tolerance(problem.size + (problem.panel.size if problem.panel else 0))
         if options.method == "auto"
         else iteration.TOLERANCE
     )

@@ -1,7 +1,7 @@
 """What a solver may ask of the known pairs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -156,7 +156,7 @@ class PairSet(ABC):
 
     def evaluate(self, work: Work, points: Reals, gradient: Reals) -> float:
         """The map's stress. Its gradient, halved as everywhere, goes to `gradient`."""
-        return descent.evaluate(work, points, gradient)
+        return descent.evaluate(work, points, gradient, 0)
 
     def narrowed(self, run: Run) -> Self:
         """The form whose passes are fastest, at no less than float32's precision."""
@@ -179,10 +179,10 @@ class PairSet(ABC):
 
 
 @contextmanager
-def assisted(board: Integers, assist: Callable[[], None], run: Run) -> Iterator[None]:
-    """Keep a board open, while idle threads `assist` with the passes that it announces."""
+def assisted(board: Integers, work: Work, points: Reals, run: Run) -> Iterator[None]:
+    """Keep a board open, while idle threads help with the passes over `points` that it announces."""
     board[OPEN], board[TAKEN] = 1, MAX_THREADS
-    with run.helped_by(assist):
+    with run.helped_by(lambda: descent.evaluate(work, points, points, 1)):
         try:
             yield
         finally:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any, Self
 
@@ -17,7 +17,7 @@ from proximap.kernels.matrix import (
     BOARD_SIZE,
     Matrix,
     MatrixWork,
-    assist,
+    pass_for,
 )
 from proximap.kernels.sums import measure_rows, narrow_rows, sum_rows
 from proximap.kernels.visits import Neighbours
@@ -26,6 +26,7 @@ from proximap.runtime.layout import aligned_empty, aligned_zeros, frozen, padded
 from proximap.runtime.run import MAX_THREADS, Run, blocks
 
 SHARED_FROM = 600  # Objects. A smaller pass is over before a second thread has begun.
+CACHED_CELLS = 2000  # The places of so small a sample are kept, as drawing them takes longer than its use.
 NO_FALLOFF = Falloff()
 
 
@@ -76,8 +77,10 @@ class Dense(PairSet):
     @cached_property
     def matrix(self) -> Matrix:
         weights = np.empty((0, 0), self.dtype) if self.weights is None else self.weights
-        arrays = frozen(self.values), frozen(weights)
-        return Matrix(*arrays, self.unit, self.saturation, self.loss_scale, self.size, self.falloff)
+        # Its types are always the same, since its pass is called by its address.
+        arrays = frozen(np.ascontiguousarray(self.values)), frozen(np.ascontiguousarray(weights))
+        scales = float(self.unit), float(self.saturation), float(self.loss_scale)
+        return Matrix(*arrays, *scales, int(self.size), Falloff(int(self.falloff[0]), float(self.falloff[1])))
 
     @cached_property
     def row_sums(self) -> Floats:
@@ -135,7 +138,12 @@ class Dense(PairSet):
         return np.asarray(rows)
 
     def narrowed(self, run: Run) -> Self:
-        """A float32 copy in map units, with rows that start on cache lines. Its passes are thrice as fast."""
+        """Return it as float32 in map units, with rows that start on cache lines.
+
+        Its passes are thrice as fast.
+        """
+        if self.dtype == np.float32:
+            return self
 
         def narrow(source: Reals, factor: float) -> Reals:
             out = aligned_empty((self.size, padded(self.size)), np.float32)
@@ -148,13 +156,13 @@ class Dense(PairSet):
     def work(self, points: Reals) -> MatrixWork:
         parts = MAX_THREADS if self.size >= SHARED_FROM else 1
         gradients = aligned_zeros((parts, *points.shape), self.dtype)
-        return MatrixWork(self.matrix, gradients, np.empty(parts), aligned_zeros((BOARD_SIZE,), np.int64))
+        room = self.matrix, gradients, np.empty(parts), np.zeros(BOARD_SIZE, np.int64)
+        arguments = MatrixWork(*room, 0), gradients[0], gradients[0], 0
+        return MatrixWork(*room, pass_for(self.matrix, len(points)).address(self.dtype, *arguments))
 
     def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]:
         assert isinstance(work, MatrixWork)
-        if not self.moves_at_once:
-            return nullcontext()
-        return assisted(work.board, lambda: assist(work, points), run)
+        return assisted(work.board, work, points, run) if self.moves_at_once else nullcontext()
 
     def neighbours(self, points: Reals | None = None, work: Work | None = None) -> Neighbours:
         rows = rows_as_neighbours(self.matrix.values, self.matrix.weights, self.unit, self.size, on_map=True)
@@ -171,10 +179,13 @@ class Dense(PairSet):
     def sample(self, points: Floats, count: int, run: Run) -> PairSample:
         total = self.known + self.missing
         wanted = math.ceil(1.2 * count * total / max(self.known, 1))
-        places = np.random.default_rng(0).choice(total, min(total, wanted), replace=False)
-        rows = ((1 + np.sqrt(1 + 8 * places)) / 2).astype(np.int64)
-        columns = places - rows * (rows - 1) // 2
-        known = np.flatnonzero(~np.isnan(values := self.values[rows, columns]))[:count]
+        rows, columns = (
+            _random_cells(total, min(total, wanted))
+            if wanted > CACHED_CELLS
+            else _cached_cells(total, min(total, wanted))
+        )
+        values = self.values[rows, columns]
+        known = np.flatnonzero(~np.isnan(values))[:count] if self.missing else slice(count)
         return PairSample(rows[known], columns[known], values[known], values[known])
 
     def bands(self) -> list[tuple[int, int]]:
@@ -182,6 +193,18 @@ class Dense(PairSet):
         count = MAX_THREADS if self.size >= SHARED_FROM else 1
         cuts = [4 * int(self.size * math.sqrt(band / count) / 4) for band in range(count)]
         return list(pairwise([*cuts, self.size]))
+
+
+def _random_cells(total: int, count: int) -> tuple[Integers, Integers]:
+    """Return the rows and columns of `count` of a lower triangle's `total` cells, the same each time."""
+    places = np.random.default_rng(0).choice(total, count, replace=False)
+    rows = ((1 + np.sqrt(1 + 8 * places)) / 2).astype(np.int64)
+    columns = places - rows * (rows - 1) // 2
+    rows.flags.writeable = columns.flags.writeable = False
+    return rows, columns
+
+
+_cached_cells = lru_cache(maxsize=64)(_random_cells)
 
 
 def rows_as_neighbours(

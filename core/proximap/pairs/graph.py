@@ -12,6 +12,9 @@ from proximap.pairs.base import Edges, PairSet
 from proximap.pairs.listed import Listed, pair_keys
 from proximap.runtime.run import Run
 
+FOLDS_UP_TO = 6  # Dimensions. In more, maps have room to unfold by themselves.
+PARTNERS = 24  # So many pairs of each object, if chosen at random, hold a map's shape.
+
 
 def components(size: int, links: Iterable[tuple[Integers, Integers]]) -> Integers:
     """Each object's connected group, numbered from 0. Blocks of links are read until all are one."""
@@ -33,6 +36,20 @@ def groups_of(pairs: PairSet, joined: Integers | None = None) -> Integers:
         return np.zeros(pairs.size, np.int64)
     links = [] if joined is None else [(joined[:-1], joined[1:])]
     return components(pairs.size, chain(links, (block[:2] for block in pairs.edges())))
+
+
+def may_fold(pairs: PairSet, dimensions: int) -> bool:
+    """Say whether more than the odd object lacks half its pairs, and has only near ones or few.
+
+    Such a map can be bent back over itself at little cost in stress. Many pairs chosen at random prevent
+    that.
+    """
+    if not pairs.missing or dimensions > FOLDS_UP_TO:
+        return False
+    if np.count_nonzero(pairs.degrees < pairs.size / 2) <= max(pairs.size / 50, 1):
+        return False
+    density = pairs.known / (pairs.known + pairs.missing)
+    return density * pairs.size <= PARTNERS or pairs.clustering > density + 0.15
 
 
 def entries_of(neighbours: Neighbours, objects: Integers) -> Integers:

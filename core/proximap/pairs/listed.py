@@ -11,7 +11,7 @@ import numpy as np
 
 from proximap.arrays import Ends, Floats, Integers, Reals
 from proximap.kernels.descent import Work
-from proximap.kernels.edges import EdgeWork, take_parts
+from proximap.kernels.edges import EdgeWork
 from proximap.kernels.lists import list_pairs, scatter_pairs, sum_by_object
 from proximap.kernels.visits import Neighbours
 from proximap.pairs.base import Edges, PairSample, PairSet, Sums, assisted, relative_weights
@@ -123,7 +123,7 @@ class Listed(PairSet):
         assert isinstance(work, EdgeWork)
         if len(work.scratch.stresses) == 1:
             return nullcontext()
-        return assisted(work.scratch.board, lambda: take_parts(work, 1), run)
+        return assisted(work.scratch.board, work, points, run)
 
     @cached_property
     def _adjacency(self) -> tuple[Integers, Integers]:

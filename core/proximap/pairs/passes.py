@@ -1,12 +1,9 @@
 """The room that the kernels need for passes over a list of pairs."""
 
-from functools import cache
-
 import numpy as np
 
 from proximap.arrays import Ends, Floats, Reals
-from proximap.kernels.edges import PLANE, EdgeWork, Scratch, take_parts
-from proximap.kernels.indirect import address_of
+from proximap.kernels.edges import PLANE, EdgeWork, Scratch, edge_pass
 from proximap.kernels.matrix import BOARD_SIZE
 from proximap.kernels.transforms import RATIO, Fit, room_for_pools
 from proximap.runtime.layout import PADDING, aligned_zeros, apart_empty
@@ -25,28 +22,23 @@ def ratio_work(
     loss_scale: float,
     scratch: Scratch,
 ) -> EdgeWork:
-    """Its arrays always have the same types, since `take_parts` is called by its address."""
+    """Return the work of a ratio fit.
+
+    Its types are always the same, since its pass is called by its address.
+    """
     first, second = (np.ascontiguousarray(side, np.uint32) for side in ends)
     values, weights = (
         np.ascontiguousarray(NONE if each is None else each, float) for each in (values, weights)
     )
     fit = Fit(RATIO, values, weights, np.empty(len(values)), values, *NO_TIES)
-    return EdgeWork(first, second, float(norm), fit, NONE, float(loss_scale), NONE, scratch)
+    work = EdgeWork(first, second, float(norm), fit, NONE, float(loss_scale), NONE, scratch, 0)
+    return work._replace(address=edge_pass.address(None, work, NO_GRADIENT, NO_GRADIENT, 0))
 
 
 def scratch_for(points: Reals, parts: int) -> Scratch:
-    """For maps of this shape."""
-    return _scratch(len(points), points.shape[1], parts, _worker())
-
-
-def _scratch(axes: int, objects: int, parts: int, worker: int) -> Scratch:
+    """Return room for passes over maps of this shape."""
+    axes, objects = points.shape
     lanes = PADDING // 2
     rows = aligned_zeros((1 + parts, objects, PLANE if axes <= PLANE else -(-axes // lanes) * lanes), float)
     by_part = np.empty(parts), np.empty((parts, 2), np.int64), apart_empty((parts, BATCH))
-    return Scratch(rows[0], rows[1:], *by_part, np.empty(1), np.zeros(BOARD_SIZE, np.int64), worker)
-
-
-@cache
-def _worker() -> int:
-    nobody = np.empty(0, np.uint32)
-    return address_of(take_parts, ratio_work((nobody, nobody), NONE, None, 0, 0, _scratch(2, 2, 1, 0)), 0)
+    return Scratch(rows[0], rows[1:], *by_part, np.empty(1), np.zeros(BOARD_SIZE, np.int64))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from proximap.arrays import Floats
+from proximap.constraints.box import Box
 from proximap.errors import InputError
 from proximap.inputs import values as rules
 from proximap.objectives.weighting import POWERS
@@ -21,7 +22,6 @@ from proximap.projection.misfit import Standard
 from proximap.projection.new_objects import NewObjects
 from proximap.results import Notice, Projection
 from proximap.runtime.run import Listener, Run, blocks
-from proximap.solvers.box import Box
 
 NO_POINTS = (
     "New `points` need the mapped objects' points, and a result does not hold those. If the map was made "

@@ -10,6 +10,8 @@ import scipy
 from numpy.typing import NDArray
 
 from proximap.arrays import Floats, Integers, Reals
+from proximap.constraints.box import Box
+from proximap.constraints.sides import RESIDUALS
 from proximap.kernels.visits import Visit
 from proximap.objectives.robust import FINEST, TUNING, losses
 from proximap.objectives.transforms import TRANSFORMS
@@ -19,10 +21,8 @@ from proximap.projection.placers import SAME_OBJECT, Frame, Placed, row_distance
 from proximap.projection.rivals import DISTINCT, Leads, Partners, fit_alike, symmetric_leads
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
-from proximap.solvers.box import Box
-from proximap.solvers.moves import NEGLIGIBLE_STRESS
+from proximap.solvers.descent import NEGLIGIBLE_STRESS
 from proximap.solvers.placement import nearest_of, place
-from proximap.solvers.sides import RESIDUALS
 
 SEARCH = Visit(restarts=8, patience=3000, tolerance=1e-13)
 DESCEND = SEARCH._replace(restarts=0)

@@ -18,7 +18,7 @@ from proximap.projection.fixed_map import FixedMap
 from proximap.projection.near_copies import NearCopies
 from proximap.projection.placers import Frame, principal_axes
 from proximap.runtime.run import Run, blocks
-from proximap.solvers.auto import landmarks
+from proximap.solvers import landmarks
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ import numpy as np
 import scipy
 
 from proximap.arrays import Floats, Integers
+from proximap.orientation import spans
 from proximap.pairs.cloud import Cloud
 from proximap.projection.fixed_map import FixedMap
 from proximap.projection.gower import corrected_squares
 from proximap.runtime.run import Run, blocks
-from proximap.solvers.orientation import spans
 from proximap.solvers.placement import gower, nearest_of
 
 # Within this share of a typical δ from a mapped object, a new one is gradually treated as that same object.

@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from proximap.arrays import Floats, Integers
+from proximap.constraints.sides import MOST_DIMENSIONS, RESIDUALS, Planes
 from proximap.projection.placers import row_distances
-from proximap.solvers.sides import MOST_DIMENSIONS, RESIDUALS, Planes
 
 THICKNESSES = 6  # Two places are on opposite sides if they are so many of the plane's thicknesses apart,
 NOTABLE = 0.01  # and this share of the partners' radius.

@@ -40,8 +40,9 @@ class _SerialBlas:
                 self._set(self._usual)
 
     def _set(self, counts: list[int]) -> None:
-        for library, count in zip(self._libraries, counts, strict=True):
-            library.set_num_threads(count)
+        for library, count, usual in zip(self._libraries, counts, self._usual, strict=True):
+            if usual != 1:
+                library.set_num_threads(count)
         # Otherwise threadpoolctl would ignore all other threads, and any of them may be the next to call.
         OpenBLASController.clear_controlling_thread()
 

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -19,7 +19,9 @@ Result = TypeVar("Result")
 Listener = Callable[[Progress], None]
 
 MAX_THREADS = 8  # No pass has more parts.
+PAIRS_PER_CALL = 1e8  # Visits to a matrix's pairs in one call of a kernel: about 20 ms in two dimensions.
 REPORT_SECONDS, GRACE_SECONDS = 0.01, 1.0
+_UNSEEN = nullcontext()
 
 
 class _Abandoned(Exception):
@@ -43,6 +45,7 @@ class Run:
         self._time_limit = time_limit or np.inf
         self._cut_off = np.inf
         self._parent: Run | None = None
+        self._pool: ThreadPoolExecutor | None = None  # Most small solves never need it.
         self._owner = threading.get_ident()
         self._sharing = self._abandoned = False
         self._span = (0.0, 1.0)
@@ -51,18 +54,24 @@ class Run:
         self._reported = -np.inf
 
     def __enter__(self) -> Self:
-        self._stack = ExitStack()
-        self._stack.enter_context(SERIAL_BLAS)
-        self._pool = self._stack.enter_context(ThreadPoolExecutor(self._helpers or 1, "proximap"))
+        SERIAL_BLAS.__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._abandoned = True
-        self._stack.close()
+        try:
+            if self._pool:
+                self._pool.shutdown()
+        finally:
+            SERIAL_BLAS.__exit__()
 
     @property
     def seconds(self) -> float:
         return time.perf_counter() - self._began
+
+    @property
+    def seconds_left(self) -> float:
+        return self._time_limit - self.seconds
 
     def out_of_time(self) -> bool:
         """Ask only before work that a yes will skip: the result then says that time ran out."""
@@ -93,16 +102,16 @@ class Run:
         It shares the threads that are idle, and ends when this one is cancelled or cut off.
         """
         child = Run(1)
-        child._parent, child._pool = self, self._pool
+        child._parent = self
         child._helpers = 0 if self._sharing else self._helpers
         return child
 
-    @contextmanager
-    def stage(self, phase: str | None, begin: float, end: float) -> Iterator[None]:
+    def stage(self, phase: str | None, begin: float, end: float) -> AbstractContextManager[None]:
         """Name the work inside, which takes the present stage from share `begin` to share `end`."""
-        if self._sharing:
-            yield
-            return
+        return self._stage(phase, begin, end) if self._listener and not self._sharing else _UNSEEN
+
+    @contextmanager
+    def _stage(self, phase: str | None, begin: float, end: float) -> Iterator[None]:
         low, high = outer = self._span
         self._span, self._phase = (low + begin * (high - low), low + end * (high - low)), phase or self._phase
         self.report(0.0)
@@ -120,13 +129,15 @@ class Run:
             raise _Abandoned
         if self._parent:
             self._parent.report()
-        if self.seconds > self._cut_off:
+        if self._cut_off < np.inf and self.seconds > self._cut_off:
             raise TimeLimitError("`time_limit` ran out.", field="time_limit")
+        if not self._listener:
+            return
         if share is not None and not self._sharing:
             self._advance(share)
         if stress is not None:
             self._iteration, self._stress = iteration or 0, stress * self.stress_unit
-        if self._listener and threading.get_ident() == self._owner and self.seconds > self._reported:
+        if threading.get_ident() == self._owner and self.seconds > self._reported:
             self._reported = self.seconds + REPORT_SECONDS
             self._listener(Progress(self._fraction, self._phase, self._iteration, self._stress))
 
@@ -166,7 +177,7 @@ class Run:
         return results
 
     @contextmanager
-    def helped_by(self, task: Callable[[], None]) -> Iterator[None]:
+    def helped_by(self, task: Callable[[], object]) -> Iterator[None]:
         """Run `task` on the idle threads. The block must make it return."""
         helpers = [] if self._sharing else self._start(task, self._helpers)
         yield
@@ -186,8 +197,14 @@ class Run:
         self.report()
         return task(item)
 
-    def _start(self, task: Callable[[], None], most: int) -> list[Future[None]]:
-        return [self._pool.submit(task) for _ in range(min(self._helpers, most))]
+    def _start(self, task: Callable[[], object], most: int) -> list[Future[Any]]:
+        return [self._threads().submit(task) for _ in range(min(self._helpers, most))]
+
+    def _threads(self) -> ThreadPoolExecutor:
+        if self._parent:
+            return self._parent._threads()
+        self._pool = self._pool or ThreadPoolExecutor(self._helpers, "proximap")
+        return self._pool
 
     def _join(self, helpers: Iterable[Future[None]]) -> None:
         for helper in helpers:

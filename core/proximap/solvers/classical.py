@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from proximap.arrays import Floats
+from proximap.orientation import with_signs_fixed
 from proximap.pairs.listed import as_dense
 from proximap.results import TraceEntry
 from proximap.runtime.run import Run
 from proximap.solvers.gram import NEGLIGIBLE, Gram
-from proximap.solvers.orientation import with_signs_fixed
 from proximap.solvers.pca import all_variances, principal_components
 from proximap.solvers.task import Solution, Task
 

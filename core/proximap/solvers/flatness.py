@@ -14,10 +14,10 @@ import numpy as np
 
 from proximap.objectives.agreement import ENOUGH_PAIRS, mapped_pairs
 from proximap.objectives.views import Views
+from proximap.orientation import in_standard_pose
 from proximap.pairs.listed import as_listed, in_best_form
 from proximap.runtime.run import Run
 from proximap.solvers.framing import Frame
-from proximap.solvers.orientation import centred, on_principal_axes, with_signs_fixed
 from proximap.solvers.task import Solution, Solver, Task
 
 KEPT = 0.7  # A fit is flat if it shows less than this share of what the ratio map shows.
@@ -54,9 +54,8 @@ def solve_guarded(solver: Solver, task: Task, run: Run) -> Solution:
     if not _shown(task, refitted, run).suffices(yardstick):
         robust = plain.robust and replace(plain.robust, transformed=task.model.transformed)
         return replace(plain, starts=found.starts, rivals=(), robust=robust, collapsed=True)
-    if not (task.fixed or task.sources) and task.initial is None:
-        standard = with_signs_fixed(on_principal_axes(centred(refitted.coordinates)))
-        refitted = replace(refitted, coordinates=standard)
+    if not (task.constraint or task.sources) and task.initial is None:
+        refitted = replace(refitted, coordinates=in_standard_pose(refitted.coordinates))
     return replace(refitted, starts=found.starts)
 
 

@@ -1,17 +1,18 @@
-"""Between the caller's coordinates and map units, and from a free map onto the fixed points."""
+"""Between the caller's coordinates and map units."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.objectives.fixed import Fixed
+from proximap.constraints.base import Constraint
+from proximap.constraints.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.objectives.stress import in_map_units
+from proximap.orientation import centred, in_standard_pose
 from proximap.pairs.base import PairSet
 from proximap.runtime.run import Run
-from proximap.solvers.orientation import best_rotations, centred, on_principal_axes, with_signs_fixed
 from proximap.solvers.starts import ABSURD, given_start, paths_from
 from proximap.solvers.task import Task
 
@@ -28,7 +29,10 @@ class Frame:
 
     @classmethod
     def of(cls, task: Task, run: Run) -> Self:
-        """About the median, so that neither a far-off origin nor a stray row costs digits."""
+        """Return a task's frame.
+
+        It lies about the median, so that neither a far-off origin nor a stray row costs digits.
+        """
         given, length = task.fixed.positions if task.fixed else task.initial, task.scored.length
         if task.fixed and task.model and task.model.resizes:
             length = _unit_of(task.fixed, task.model.pairs, run)
@@ -36,29 +40,24 @@ class Frame:
 
     @property
     def initial(self) -> Floats | None:
-        return None if self.task.initial is None else self._inward(self.task.initial)
+        initial = self.task.initial
+        return None if initial is None else np.asarray((initial - self.origin) / self.length)
 
     @property
-    def fixed(self) -> Fixed | None:
-        fixed = self.task.fixed
-        return fixed and replace(fixed, positions=self._inward(fixed.positions))
+    def constraint(self) -> Constraint | None:
+        return self.task.constraint and self.task.constraint.in_frame(self.origin, self.length)
 
     def outward(self, coordinates: Floats) -> Floats:
-        """A solver's map as it is returned."""
-        if fixed := self.task.fixed:
-            coordinates = self.origin + coordinates * self.length
-            coordinates[fixed.objects] = fixed.positions
-            return coordinates
+        """Turn a solver's map into the one that is returned."""
+        if constraint := self.task.constraint:  # The change of units rounds.
+            return constraint.nearest(self.origin + coordinates * self.length)
         if self.task.initial is None:
-            return with_signs_fixed(on_principal_axes(centred(coordinates))) * self.length
+            return in_standard_pose(coordinates) * self.length
         return centred(coordinates) * self.length
-
-    def _inward(self, coordinates: Floats) -> Floats:
-        return np.asarray((coordinates - self.origin) / self.length)
 
 
 def _unit_of(fixed: Fixed, pairs: PairSet, run: Run) -> float:
-    """Roughly how long a map unit is among the fixed positions, which a transform lets have any unit."""
+    """Estimate how long a map unit is among the fixed positions, which a transform lets have any unit."""
     probes = np.arange(0, len(fixed.objects), len(fixed.objects) // PROBES + 1)
     apart = np.linalg.norm(fixed.positions[probes, None] - fixed.positions, axis=2)
     wanted = pairs.rows(fixed.objects[probes])[:, fixed.objects]
@@ -70,39 +69,10 @@ def _unit_of(fixed: Fixed, pairs: PairSet, run: Run) -> float:
 
 
 def ready_start(initial: Floats, model: Model, slack: float, run: Run) -> Floats:
-    """The caller's map after `given_start`, and moved onto any fixed points if it then fits far better."""
-    mended = given_start(initial, model.pairs, slack, run)
-    if not (fixed := model.fixed):
-        return mended
-    moved = onto_fixed(mended, model)
-    if np.abs(initial).max() > ABSURD * max(np.abs(moved).max(), 1):
+    """Return the caller's map as a start, aligned with any constraint if it then fits far better."""
+    moved = model.aligned(given_start(initial, model.pairs, slack, run))
+    if not model.constraint or np.abs(initial).max() > ABSURD * max(np.abs(moved).max(), 1):
         return moved
-    kept = np.where(fixed.mask[:, None], fixed.rows(), initial)
+    kept = model.constraint.nearest(initial)
     own, other = (model.objective.measure(in_map_units(each, 1), run).shares.sum() for each in (kept, moved))
     return moved if other < own / 2 else kept
-
-
-def onto_fixed(coordinates: Floats, model: Model) -> Floats:
-    """Each connected group of a map, turned onto its fixed points, which then take their exact places."""
-    fixed, groups = model.fixed, model.groups
-    assert fixed is not None
-    own, count, dimensions = groups[fixed.objects], groups.max() + 1, coordinates.shape[1]
-
-    def sums(values: Floats) -> Floats:
-        found = np.zeros((count, *values.shape[1:]))
-        np.add.at(found, own, values)
-        return found
-
-    members = np.maximum(np.bincount(own, minlength=count), 1)[:, None]
-    offsets = coordinates - (sums(coordinates[fixed.objects]) / members)[groups]
-    centres = sums(fixed.positions) / members
-    moving, wanted = offsets[fixed.objects], fixed.positions - centres[own]
-    # Where the fixed points leave the turn open, the small addition keeps the map as it is.
-    products = sums(moving[:, :, None] * wanted[:, None])
-    products += (1e-10 * np.abs(products).max(axis=(1, 2), keepdims=True) + 1e-300) * np.eye(dimensions)
-    if model.resizes and moving.any() and wanted.any():
-        offsets *= np.linalg.norm(wanted) / np.linalg.norm(moving)
-    turns = best_rotations(products)
-    moved = centres[groups] + (offsets @ turns[0] if count == 1 else np.vecmat(offsets, turns[groups]))
-    moved[fixed.objects] = fixed.positions
-    return np.asarray(moved)

@@ -21,21 +21,17 @@ from proximap.pairs.dense import SHARED_FROM, Dense
 from proximap.runtime.layout import aligned_copy
 from proximap.runtime.run import Run
 from proximap.solvers import iteration
+from proximap.solvers.descent import step_sizes_of
 from proximap.solvers.iteration import Stepper
 from proximap.solvers.iterative import solve_by
-from proximap.solvers.moves import step_sizes_of, visit
-from proximap.solvers.outcome import Found
+from proximap.solvers.placement import visit
 from proximap.solvers.task import Solution, Task
 
 RESTARTS = 4
 
 
 def solve(task: Task, run: Run) -> Solution:
-    return solve_by(_minimise, task, run)
-
-
-def _minimise(model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
-    return iteration.minimise(model, _stepper(model, options, run), initial, options, run)
+    return solve_by(partial(iteration.minimise, _stepper), task, run)
 
 
 def _stepper(model: Model, options: Options, run: Run) -> Stepper:
@@ -70,7 +66,7 @@ def _stepper(model: Model, options: Options, run: Run) -> Stepper:
 
 
 def _matrix_stepper(pairs: Dense, step_sizes: Floats, run: Run) -> Stepper:
-    """The same sweep of single steps, which shares its work with the evaluation and among threads."""
+    """Return the same sweep of single steps, which shares its work with the evaluation and among threads."""
 
     def over_strips(points: Floats, gradient: Floats, step_sizes: Floats) -> float:
         stresses, board = np.zeros(math.ceil(pairs.size / STRIP)), np.zeros(BOARD_SIZE, np.int64)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from proximap.arrays import Floats
 from proximap.kernels.descent import Work
-from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.objectives.on_list import size_in
 from proximap.options import Options
@@ -15,10 +15,12 @@ from proximap.pairs.base import EXACT
 from proximap.results import Starts
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
-from proximap.solvers.framing import onto_fixed
-from proximap.solvers.moves import descend
-from proximap.solvers.multistart import Multistart
+from proximap.solvers.descent import descend
+from proximap.solvers.lbfgs import Goal
+from proximap.solvers.minima import Minima
 from proximap.solvers.outcome import MAX_TRACE, Found, Outcome
+from proximap.solvers.search.loop import run_starts
+from proximap.solvers.search.recipes import after_relaxing
 from proximap.solvers.starts import classical_start, generator, jittered, random_start
 
 MAX_ITERATIONS, TOLERANCE = 3000, 1e-6
@@ -35,13 +37,27 @@ class Stepper:
     evaluate: Callable[[Floats, Floats], float] | None = None
 
 
-def minimise(model: Model, stepper: Stepper, initial: Floats | None, options: Options, run: Run) -> Found:
+StepperFor = Callable[[Model, Options, Run], Stepper]
+
+
+def minimise(
+    stepper_for: StepperFor, model: Model, initial: Floats | None, options: Options, run: Run
+) -> Found:
+    """Iterate from each start, and return the best.
+
+    The steps can hold objects, but keep no other constraint.
+    """
+    if model.constraint and not model.constraint.only_holds:
+        return after_relaxing(partial(minimise, stepper_for), model, initial, options, run)
+    stepper = stepper_for(model, options, run)
+
     def attempt(index: int) -> Outcome:
         random = generator(options.seed, index)
         if initial is not None:
             start = jittered(initial, model.pairs, options.seed)
-        elif model.fixed:
-            start = _start_at_fixed(model, model.fixed, index, options, random, run)
+        elif fixed := model.fixed:
+            free = _start(replace(model, pairs=fixed.linked(model.pairs)), index, options, random, run)
+            start = by_axis(model.aligned(by_object(free, fixed.size)))
         else:
             start = _start(model, index, options, random, run)
         with run.stage(options.method, 0, 1):  # Making the start may have named another phase.
@@ -49,17 +65,10 @@ def minimise(model: Model, stepper: Stepper, initial: Floats | None, options: Op
 
     # An entry of a trace takes as much room as some twenty coordinates.
     values = model.pairs.size * options.dimensions + 20 * min(options.max_iterations or 0, MAX_TRACE)
-    starts = Multistart(attempt, model.objective.norm, values, run)
+    minima = Minima(model.objective.norm, values)
     with run.stage(options.method, 0, 1):
-        best = starts.extend_to(options.starts or 1)[0]
-    return Found(best, Starts(starts.tried, best.starts))
-
-
-def _start_at_fixed(
-    model: Model, fixed: Fixed, index: int, options: Options, random: np.random.Generator, run: Run
-) -> Floats:
-    free = _start(replace(model, pairs=fixed.linked(model.pairs)), index, options, random, run)
-    return by_axis(onto_fixed(by_object(free, fixed.size), model))
+        run_starts(minima, lambda index: [attempt(index)], options.starts or 1, 1, run)
+    return Found(best := minima.best(), Starts(minima.tried, best.starts))
 
 
 def _start(model: Model, index: int, options: Options, random: np.random.Generator, run: Run) -> Floats:
@@ -71,7 +80,7 @@ def _start(model: Model, index: int, options: Options, random: np.random.Generat
     if not model.transformed:
         return points
     # A random map says nothing of the transform: a line fitted to it may be flat.
-    return descend(pairs, Outcome(points), run, 1e-3, 20, ("start", "start")).points
+    return descend(pairs, Outcome(points), Goal(1e-3, 20), run).points
 
 
 def _iterate(
@@ -79,8 +88,8 @@ def _iterate(
 ) -> Outcome:
     pairs, points, tolerance = model.objective, outcome.points, options.tolerance or 0.0
     limit, exact = options.max_iterations or MAX_ITERATIONS, EXACT * pairs.norm
-    if model.fixed:
-        model.fixed.pin(points)
+    if model.constraint:
+        points[:, : pairs.size] = model.constraint.nearest(points.T[: pairs.size]).T
     else:
         points[:, : pairs.size] -= points[:, : pairs.size].mean(axis=1, keepdims=True)
     gradient = by_axis(np.zeros((pairs.size, len(points))))

@@ -11,7 +11,6 @@ from proximap.options import Options
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
 from proximap.solvers import robust
-from proximap.solvers.box import Box, within
 from proximap.solvers.framing import Frame, ready_start
 from proximap.solvers.outcome import Found, Minimiser, as_it_is
 from proximap.solvers.starts import ABSURD
@@ -19,36 +18,34 @@ from proximap.solvers.task import Solution, Task
 
 
 def solve_by(minimise: Minimiser, task: Task, run: Run, slack: float = ABSURD) -> Solution:
-    """The caller's map is resized if it is `slack` times too large or small."""
+    """Solve a task in map units. The caller's map is resized if it is `slack` times too large or small."""
     assert task.model is not None
     frame = Frame.of(task, run)
-    model = replace(task.model, fixed=frame.fixed)
+    model = replace(task.model, constraint=frame.constraint)
     initial = None if (given := frame.initial) is None else ready_start(given, model, slack, run)
-    minimise = partial(minimum, within(Box.in_frame(frame), minimise))
+    minimise = partial(minimum, minimise)
     if task.options.loss == "robust":
         minimise = partial(robust.minimise, minimise)
     return solution_of(minimise(model, initial, task.options, run), frame, run)
 
 
 def solution_of(found: Found, frame: Frame, run: Run) -> Solution:
+    """Turn the end of a search into the caller's units."""
     best, task = found.best, frame.task
-    coordinates = frame.outward(by_object(best.points, task.size))
-    if task.fixed and (box := Box.of(task.options)):  # The change of units rounds.
-        coordinates = box.clipped(coordinates, task.fixed)
     return Solution(
-        coordinates=coordinates,
+        coordinates=frame.outward(by_object(best.points, task.size)),
         trace=best.scaled_trace(run.stress_unit),
         iterations=best.iterations,
         stop_reason="time_limit" if run.timed_out else best.stop_reason,
         starts=found.starts,
         rivals=best.rivals,
         searched=found.searched,
-        robust=found.robust,
+        robust=best.robust,
     )
 
 
 def minimum(minimise: Minimiser, model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
-    """Objects that must share a position are solved as one."""
+    """Minimise a model, in which objects that must share a position are solved as one."""
     if model.places is None:
         if model.fixed and not len(model.fixed.free):
             return as_it_is(model.fixed.positions, run)

@@ -1,8 +1,8 @@
 """The state of a start, and the choice among starts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.objectives.model import Model
@@ -12,7 +12,6 @@ from proximap.results import Starts, StopReason, TraceEntry
 from proximap.runtime.layout import aligned_copy, by_axis
 from proximap.runtime.run import Run
 
-SAME_MINIMUM = 1e-6  # In normalized stress.
 MAX_TRACE = 10_000  # Entries. At this length every other one is dropped.
 NEARLY_AS_LOW = 0.02  # A map whose stress exceeds the lowest by more than this share is no rival.
 
@@ -35,8 +34,10 @@ class Outcome:
     trace: list[TraceEntry] = field(default_factory=list)
     starts: int = 1  # How many starts led here.
     rivals: tuple[Rival, ...] = ()
+    robust: RobustFit | None = None  # Under the robust loss, its scale.
 
     def record(self, phase: str, stress: float, run: Run) -> None:
+        """Note the map's present stress, in the trace and as the run's progress."""
         self.stress = stress
         if len(self.trace) >= MAX_TRACE:
             del self.trace[1::2]
@@ -44,11 +45,15 @@ class Outcome:
         run.report(None, self.iterations, stress)
 
     def scaled_trace(self, unit: float) -> list[TraceEntry]:
-        """With its stress in the caller's units."""
+        """Return the trace with its stress in the caller's units."""
         return [TraceEntry(at.iteration, at.phase, at.stress * unit, at.seconds) for at in self.trace]
 
+    def changed(self, **values: Any) -> Self:
+        """Return a shallow copy with other values. `dataclasses.replace` takes five times as long."""
+        return type(self)(**vars(self) | values)
+
     def copy(self) -> Self:
-        return replace(self, points=aligned_copy(self.points), trace=list(self.trace))
+        return self.changed(points=aligned_copy(self.points), trace=list(self.trace))
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,6 @@ class Found:
     best: Outcome
     starts: Starts
     searched: Integers | None = None  # If the search used only some objects, those of the rivals' maps.
-    robust: RobustFit | None = None
 
 
 # From a model and a start, if any, to the best map; in map units.
@@ -66,14 +70,14 @@ Minimiser = Callable[[Model, Floats | None, Options, Run], Found]
 
 
 def as_it_is(coordinates: Floats, run: Run) -> Found:
-    """A map with nothing to solve, as the objects are all alike or all fixed."""
+    """Return a map with nothing to solve, as the objects are all alike or all fixed."""
     best = Outcome(by_axis(coordinates), stop_reason="exact")
     best.record("start", 0.0, run)
     return Found(best, Starts(1, 1))
 
 
 def best_of(outcomes: list[Outcome], norm: float) -> Outcome:
-    """The lowest outcome, which takes the others as its rivals."""
+    """Return the lowest outcome, which takes the others as its rivals."""
     best, *others = sorted(outcomes, key=lambda outcome: outcome.stress)
     rivals = list(best.rivals)
     for other in others:
@@ -81,18 +85,4 @@ def best_of(outcomes: list[Outcome], norm: float) -> Outcome:
         if excess > NEARLY_AS_LOW:
             break
         rivals += [Rival(points, excess + own) for points, own in ((other.points, 0.0), *other.rivals)]
-    return replace(best, rivals=tuple(rival for rival in rivals if rival.excess <= NEARLY_AS_LOW))
-
-
-def distinct(outcomes: list[Outcome], norm: float) -> list[Outcome]:
-    """One outcome for each minimum that was found, lowest first. Each counts the starts that reached it."""
-    groups = [[best_of(outcomes, norm)]]
-    for outcome in sorted(outcomes, key=lambda outcome: outcome.stress)[1:]:
-        if outcome.stress - groups[-1][0].stress <= SAME_MINIMUM * norm:
-            groups[-1].append(outcome)
-        else:
-            groups.append([outcome])
-    return [
-        replace(group[0], starts=sum(each.starts for each in group)) if len(group) > 1 else group[0]
-        for group in groups
-    ]
+    return best.changed(rivals=tuple(rival for rival in rivals if rival.excess <= NEARLY_AS_LOW))

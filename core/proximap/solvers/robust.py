@@ -5,6 +5,7 @@ comes first. Then c is lowered in rounds, each starting from the last one's map:
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,68 +13,76 @@ from proximap.arrays import Floats
 from proximap.objectives.model import Model
 from proximap.objectives.robust import RobustFit, errors_of, estimated_scale, losses, under_loss
 from proximap.options import Options
+from proximap.orientation import displacements
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
-from proximap.solvers.orientation import displacements
+from proximap.solvers.minima import Minima
 from proximap.solvers.outcome import Found, Minimiser, Outcome, Rival
 from proximap.solvers.screening import screened, without
-from proximap.solvers.starts import generator
+from proximap.solvers.search.loop import explore
+from proximap.solvers.search.recipes import recipe_for
+from proximap.solvers.search.state import Effort, Random, Recipe, Search
 
 FIRST_SCALE, SCALE_STEP = 4, 2.5  # The first c over its estimate, and the most that one round divides it by.
 SETTLED = 0.03  # The rounds end when c changes by less than this share.
 MOST_ROUNDS, ROUGH = 60, 1e-4
 REFITS = 4  # Further rounds at the final c, in which a transform's weights settle.
-SEARCHES, BUDGET = 3, 75_000  # The most further searches, and the most of them times pairs.
+EFFORT = Effort(near=0.003, patience=(0, 3), rounds=3, budget=75_000)  # Of further searches, until two agree.
 FEW = 40  # Objects. A larger complete matrix has so many triangles that one search will do.
 GROSS = 4  # Searches leave out the pairs that are off by so many times c. Lesser errors may be a fold's.
-AGREEMENT = 0.003  # Of the loss.
 SCALES = 1e-10, 1e6  # In map units. A c beyond these acts as they do, and would overflow.
 
 
 def minimise(plain: Minimiser, model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
     if not model.pairs.known:
-        scale = _given_scale(model, options) or SCALES[1]  # Without residuals, no value counts as bad.
-        return replace(plain(model, initial, options, run), robust=RobustFit(scale, None))
+        found = plain(model, initial, options, run)
+        # Without residuals, no value counts as bad.
+        found.best.robust = RobustFit(_given_scale(model, options) or SCALES[1], None)
+        return found
     with run.stage(None, 0, 0.4):
         found = plain(inliers := screened(model, run), initial, options, run)
     with run.stage("robust", 0.4, 0.7):
-        found = _graduated(plain, model, found, options, run)
+        best = _graduated(plain, model, found, options, run)
     if initial is None and options.method == "auto" and (model.pairs.missing or model.pairs.size <= FEW):
-        with run.stage("robust", 0.7, 1):
-            return _searched_again(plain, model, inliers, found, options, run)
-    return found
-
-
-def _searched_again(
-    plain: Minimiser, model: Model, inliers: Model, found: Found, options: Options, run: Run
-) -> Found:
-    """The screening misses some bad pairs, which can fold a map. So search on, until two searches agree."""
-    for search in range(min(SEARCHES, BUDGET // model.pairs.known)):
-        scale, errors = _errors(model, found)
-        if run.out_of_time() or not (suspect := np.abs(errors) > GROSS * scale).any():
-            break
-        # A folded map may fit a bad pair and blame good ones, so the first search leaves all those in.
-        if search or model.transformed:
-            searched = without(model, suspect)
-        else:
-            searched = under_loss(inliers, 2 * scale, inliers, _points(found.best))
-        reseeded = replace(options, seed=int(generator(options.seed, search).integers(2**53)))
-        with run.stage("robust", search / (search + 1), (search + 1) / (search + 2)):
-            again = _graduated(plain, model, plain(searched, None, reseeded, run), options, run)
-        own_scale, own_errors = _errors(model, again)
-        before, after = (
-            model.listed.weigh(losses(each, min(scale, own_scale))).sum() for each in (errors, own_errors)
+        first = best.changed(starts=1)
+        recipe = Recipe(
+            starts=(lambda *_: [first],), moves=(partial(_search_again, plain, inliers),), effort=EFFORT
         )
-        found = again if after < before else found
-        if abs(after - before) <= AGREEMENT * before:
-            break
-    return found
+        with run.stage("robust", 0.7, 1):
+            best = explore(Search(model, options.resolved(starts=None), run, recipe_for), recipe).distinct(1)[
+                0
+            ]
+    return replace(found, best=best)
 
 
-def _errors(model: Model, found: Found) -> tuple[float, Floats]:
-    assert found.robust is not None
-    return found.robust.scale, errors_of(
-        replace(model, transformed=found.robust.transformed), _points(found.best)
+def _search_again(
+    plain: Minimiser, inliers: Model, search: Search, minima: Minima, turn: int, random: Random
+) -> list[Outcome]:
+    """Search without the pairs that the best map blames. The screening misses some, which can fold a map."""
+    model, run, best = search.model, search.run, minima.distinct(1)[0]
+    scale, errors = _errors(model, best)
+    if not (suspect := np.abs(errors) > GROSS * scale).any():
+        return []
+    # A folded map may fit a bad pair and blame good ones, so the first search leaves all those in.
+    if turn or model.transformed:
+        searched = without(model, suspect)
+    else:
+        searched = under_loss(inliers, 2 * scale, inliers, _points(best))
+    reseeded = search.options.resolved(seed=int(random.integers(2**53)))
+    again = _graduated(plain, model, plain(searched, None, reseeded, run), search.options, run)
+    own_scale, own_errors = _errors(model, again)
+    before, after = (
+        model.listed.weigh(losses(each, min(scale, own_scale))).sum() for each in (errors, own_errors)
+    )
+    # Each map has its own scale, so they are ranked by their losses under the smaller.
+    return [again.changed(stress=best.stress * after / before, starts=1)]
+
+
+def _errors(model: Model, outcome: Outcome) -> tuple[float, Floats]:
+    """Return a robust map's scale, and each pair's error."""
+    assert outcome.robust is not None
+    return outcome.robust.scale, errors_of(
+        replace(model, transformed=outcome.robust.transformed), _points(outcome)
     )
 
 
@@ -82,7 +91,10 @@ def _given_scale(model: Model, options: Options) -> float | None:
 
 
 def _true_rivals(found: Found, graduated: Outcome, size: int) -> tuple[Rival, ...]:
-    """One that is nearer to the least-squares map than the robust map is, shows only the bad pairs' pull."""
+    """Drop the rivals that lie nearer to the least-squares map than the robust one.
+
+    They show only bad pairs' pull.
+    """
     objects = np.arange(size) if found.searched is None else found.searched
     plain, robust = (by_object(each.points, size)[objects] for each in (found.best, graduated))
 
@@ -97,8 +109,8 @@ def _points(outcome: Outcome) -> Floats:
     return by_axis(outcome.points.T)
 
 
-def _graduated(plain: Minimiser, model: Model, found: Found, options: Options, run: Run) -> Found:
-    """From a least-squares map to a minimum of the robust loss. The trace keeps to the squared stress."""
+def _graduated(plain: Minimiser, model: Model, found: Found, options: Options, run: Run) -> Outcome:
+    """Take a least-squares map to a minimum of the robust loss. The trace keeps to the squared stress."""
     best, last, size = replace(found.best, trace=list(found.best.trace)), model, model.pairs.size
     given, estimate = _given_scale(model, options), estimated_scale(model, _points(best), run)
     scale, steady = max(FIRST_SCALE * estimate, given or 0.0), 0
@@ -109,7 +121,7 @@ def _graduated(plain: Minimiser, model: Model, found: Found, options: Options, r
             best.stop_reason = "max_iterations" if left <= 0 else "time_limit"
             break
         tolerance = options.tolerance if is_last else max(options.tolerance or 0.0, ROUGH)
-        brief = replace(options, starts=1, tolerance=tolerance, max_iterations=left)
+        brief = options.resolved(starts=1, tolerance=tolerance, max_iterations=left)
         with run.stage("robust", turn / (turn + 6), (turn + 1) / (turn + 7)):
             moved = plain(last, by_object(points, size), brief, run).best
         best.points, best.stop_reason = moved.points, moved.stop_reason
@@ -120,5 +132,4 @@ def _graduated(plain: Minimiser, model: Model, found: Found, options: Options, r
         wanted = given or estimated_scale(last, _points(best), run)
         steady = steady + 1 if abs(wanted / scale - 1) < SETTLED or turn > MOST_ROUNDS - 10 else 0
         scale = max(wanted, scale / SCALE_STEP)
-    best.rivals = _true_rivals(found, best, size)
-    return replace(found, best=best, robust=RobustFit(scale, last.transformed))
+    return best.changed(rivals=_true_rivals(found, best, size), robust=RobustFit(scale, last.transformed))

@@ -5,36 +5,30 @@ V⁺ only divides by n, and no matrix is formed. With fixed points, V keeps only
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import scipy
 
 from proximap.arrays import Floats, Integers
-from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.options import Options
-from proximap.pairs.base import PairSet
 from proximap.pairs.listed import Listed, as_listed
 from proximap.runtime.run import Run
 from proximap.solvers import iteration
 from proximap.solvers.iteration import Stepper
 from proximap.solvers.iterative import solve_by
-from proximap.solvers.outcome import Found
 from proximap.solvers.task import Solution, Task
 
 FACTORED_UP_TO = 2500  # Objects. Above, V is solved by conjugate gradients, in memory that follows the pairs.
 
 
 def solve(task: Task, run: Run) -> Solution:
-    return solve_by(_minimise, task, run)
+    return solve_by(partial(iteration.minimise, _stepper), task, run)
 
 
-def _minimise(model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
-    return iteration.minimise(model, _stepper(model.pairs, model.fixed, run), initial, options, run)
-
-
-def _stepper(pairs: PairSet, fixed: Fixed | None, run: Run) -> Stepper:
-    size = pairs.size
+def _stepper(model: Model, options: Options, run: Run) -> Stepper:
+    pairs, fixed, size = model.pairs, model.fixed, model.pairs.size
     is_plain = (
         pairs.known == size * (size - 1) // 2 and pairs.degrees.min() == size - 1 and not pairs.weighted
     )
@@ -56,7 +50,10 @@ def _stepper(pairs: PairSet, fixed: Fixed | None, run: Run) -> Stepper:
 
 
 def _laplacian_solver(pairs: Listed, free: Integers, run: Run) -> Callable[[Floats], Floats]:
-    """Solves V·x = b for the free objects. If all are free, b must sum to zero, and x gains a constant."""
+    """Return what solves V·x = b for the free objects.
+
+    If all are free, b must sum to zero, and x gains a constant.
+    """
     from proximap.runtime.scipy_blas import cg, cho_solve
 
     links = scipy.sparse.coo_array(

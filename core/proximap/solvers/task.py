@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from proximap.arrays import Floats, Integers
+from proximap.constraints.base import Constraint
+from proximap.constraints.fixed import Fixed
 from proximap.objectives.base import Scored
-from proximap.objectives.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.objectives.robust import RobustFit
 from proximap.objectives.sources import ThreeWay
@@ -26,12 +27,16 @@ class Task:
     scored: Scored  # The model's objective, or else a sample of the cloud's pairs.
     cloud: Cloud | None
     initial: Floats | None
-    fixed: Fixed | None = None  # In the input's units, like `initial`.
+    constraint: Constraint | None = None  # In the input's units, like `initial`.
     preferences: Preferences | None = None  # Then the map holds the objects, and after them the raters.
     sources: ThreeWay | None = None  # What they minimise. `model` then holds their pooled pairs.
 
+    @property
+    def fixed(self) -> Fixed | None:
+        return self.constraint if isinstance(self.constraint, Fixed) else None
+
     def after(self, solution: "Solution") -> "Task":
-        """With the sources' weights, on which the score depends as it does on the map."""
+        """Return the task with the sources' weights, on which the score depends as it does on the map."""
         return replace(self, scored=solution.views) if solution.views else self
 
 

@@ -18,8 +18,8 @@ from proximap.analyses.refitting import (
     with_pairs,
 )
 from proximap.analyses.solved import Solved
+from proximap.constraints.fixed import free_coordinates
 from proximap.inputs.problem import Problem
-from proximap.objectives.fixed import free_coordinates
 from proximap.objectives.stress import in_map_units
 
 BAND, MOST_BANDS = 60, 20  # Noise often grows with distance, so pairs draw from a band of like distances.

@@ -3,6 +3,7 @@
 import numpy as np
 
 from proximap.arrays import Floats
+from proximap.constraints.box import with_box
 from proximap.errors import quoted
 from proximap.inputs import derived, limits
 from proximap.inputs.arrangements import Arrangement, read_condensed, read_rows
@@ -110,12 +111,13 @@ def _read_values(data: Data, objects: Objects, options: ModelOptions, overwrite:
 
 
 def _task(problem: Problem, options: Options, run: Run) -> Task:
+    constraint = with_box(problem.fixed, options)
     if sample := sample_of(problem):
-        return Task(problem.size, options, None, sample, problem.cloud, problem.initial, problem.fixed)
+        return Task(problem.size, options, None, sample, problem.cloud, problem.initial, constraint)
     model = model_of(problem, run)
     # A mean over draws is not the distance between any rows, so solvers get only its matrix.
     cloud = problem.cloud if problem.cloud and problem.cloud.preprocessing.draws == 1 else None
-    return Task(problem.size, options, model, model.objective, cloud, problem.initial, problem.fixed)
+    return Task(problem.size, options, model, model.objective, cloud, problem.initial, constraint)
 
 
 DISSIMILARITIES = Kind(

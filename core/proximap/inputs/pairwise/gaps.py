@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from proximap.constraints.fixed import Fixed
 from proximap.errors import InputError
 from proximap.inputs.tables import name_of, names_of
-from proximap.objectives.fixed import Fixed
 from proximap.options import ReadingOptions
 from proximap.pairs.base import PairSet
 from proximap.pairs.graph import groups_of

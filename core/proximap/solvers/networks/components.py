@@ -1,7 +1,6 @@
 """A graph that falls apart: each component is mapped alone, and the maps are packed."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,13 +15,13 @@ from proximap.solvers.networks.packing import packed
 from proximap.solvers.networks.subtasks import solve_among
 from proximap.solvers.task import Solution, Solver, Task
 
-SEARCHED = 8  # So many of the largest components get a whole search, and the others a few starts.
+SEARCHED = 8  # So many of the largest components get a whole search, and the tiny ones after them one batch.
 GAP = 1.5  # Between components, in typical edges.
 FROM_WORST: tuple[StopReason, ...] = ("time_limit", "max_iterations", "tolerance", "exact")
 
 
 def solve(solver: Solver, task: Task, run: Run) -> Solution:
-    """The trace is that of the first component, and ends at the stress of all."""
+    """Map each component. The trace is that of the first component, and ends at the stress of all."""
     assert isinstance(task.scored, ByComponent)
     split, network, fixed = task.scored.split, task.scored.network, task.fixed
     held = np.bincount(network.components[fixed.objects if fixed else []], minlength=len(split.sizes))
@@ -46,7 +45,7 @@ def solve(solver: Solver, task: Task, run: Run) -> Solution:
 
 
 def _batched(split: Split, held: np.ndarray, options: Options) -> np.ndarray:
-    """The components for which a batch gives the map that the options ask for."""
+    """Mark the components for which a batch gives the map that the options ask for."""
     suits = split.sizes <= min(options.dimensions + 1, 3)  # Paths keep the triangle inequality.
     if options.method in ("auto", "classical") and options.transform == "ratio":
         suits |= (split.sizes <= TINY) & (np.arange(len(held)) >= SEARCHED)
@@ -57,9 +56,7 @@ def _solutions(
     split: Split, batched: np.ndarray, task: Task, solver: Solver, run: Run
 ) -> Iterator[tuple[Part, Solution]]:
     done = 0.0
-    for index, part in enumerate(split.parts(batched)):
-        if index == SEARCHED and task.options.method == "auto":
-            task = replace(task, options=replace(task.options, starts=task.options.starts or tiny.STARTS))
+    for part in split.parts(batched):
         with run.stage("components", done, done := done + len(part.nodes) / task.size):
             solution = _solve_part(part, task, solver, run)
         yield part, solution

@@ -6,6 +6,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Integers, Reals
 from proximap.objectives.paths import SampledPaths
+from proximap.orientation import centred, with_signs_fixed
 from proximap.pairs.dense import Dense
 from proximap.pairs.network import Network
 from proximap.runtime.run import Run, blocks
@@ -14,7 +15,6 @@ from proximap.solvers.gram import Gram
 from proximap.solvers.iterative import solution_of
 from proximap.solvers.networks.sparse_stress import SparseStress
 from proximap.solvers.networks.subtasks import solve_among
-from proximap.solvers.orientation import centred, with_signs_fixed
 from proximap.solvers.outcome import Found
 from proximap.solvers.placement import gower
 from proximap.solvers.starts import generator
@@ -53,7 +53,7 @@ def solve(solver: Solver, task: Task, run: Run) -> Solution:
         model = SparseStress.of(scored.network, paths, positions, scored.power, run)
         start = model.placed(run)
     with run.stage("descent", 0.6, 1):
-        best = model.descend(start, frame.fixed, options, run)
+        best = model.descend(start, frame.constraint, options, run)
     assert core.starts is not None
     return solution_of(Found(best, core.starts), frame, run)
 

@@ -11,25 +11,26 @@ from typing import Self
 import numpy as np
 
 from proximap.arrays import Floats, Integers, Reals
+from proximap.constraints.base import Constraint
 from proximap.kernels.edges import EdgeWork
 from proximap.kernels.forces import Falloff
 from proximap.kernels.pivots import pivot_gradient
 from proximap.kernels.visits import Visit
-from proximap.objectives.fixed import Fixed
 from proximap.options import Options
 from proximap.pairs.dense import Dense, rows_as_neighbours
 from proximap.pairs.listed import Listed
 from proximap.pairs.network import Network
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run, blocks
-from proximap.solvers import moves
-from proximap.solvers.lbfgs import descended
+from proximap.solvers.lbfgs import Goal, descended
 from proximap.solvers.outcome import Outcome
+from proximap.solvers.placement import visit
 
 PLACE = Visit(settles=True, restarts=1, patience=12, tolerance=1e-3)
 STIFFEST = 4  # An edge that is so many times shorter than the typical one weighs as much as any can.
 TWINS = 3  # Half the number of its twins that a node is paired with.
 REMEMBERED = 5  # Steps of L-BFGS.
+FIRST_STEP = 0.01  # About the share of the stress that the first of them gains.
 
 
 @dataclass(frozen=True)
@@ -60,41 +61,32 @@ class SparseStress:
         return cls(terms, by_axis(positions, np.float32), edges, nearest, weight_sums, growth / 2)
 
     def placed(self, run: Run) -> Floats:
-        """Each node at its best place against the pivots alone."""
+        """Put each node at its best place against the pivots alone."""
         terms, nodes = self.terms, np.arange(self.edges.size)
         rows = rows_as_neighbours(terms.values, None, 1.0, terms.size, on_map=False)
         movers = by_axis(self.pivots.T[self.nearest], np.float32)
         plan = PLACE._replace(restarts=0, patience=3) if run.out_of_time() else PLACE
-        moves.visit(rows._replace(falloff=terms.falloff), self.pivots, movers, nodes, nodes, plan, run)
+        visit(rows._replace(falloff=terms.falloff), self.pivots, movers, nodes, nodes, plan, run)
         # Twins that share a place would part along one axis only.
         noise = np.random.default_rng(0).standard_normal((len(nodes), len(movers)))
         return by_axis(movers.T[: len(nodes)] + 1e-3 * np.median(self.edges.scaled) * noise)
 
-    def descend(self, start: Floats, fixed: Fixed | None, options: Options, run: Run) -> Outcome:
-        """L-BFGS, with each node scaled so that its first step is the Geometric one."""
-        outcome, tolerance, work = Outcome(start), options.tolerance or 0.0, self.edges.work(start)
-        scales = by_axis(self.weight_sums[:, None] ** -0.5)
-        if fixed:
-            fixed.pin(start)
-            scales[:, fixed.objects] = 0
+    def descend(self, start: Floats, constraint: Constraint | None, options: Options, run: Run) -> Outcome:
+        """Take L-BFGS steps, with each node scaled so that its first one is the Geometric step."""
+        outcome, work = Outcome(start), self.edges.work(start)
+        scales = (FIRST_STEP / (self.weight_sums * self.growth)) ** 0.5
+        if constraint:
+            start = by_axis(constraint.nearest(start.T[: len(scales)]))
+            scales[constraint.held] = 0
 
         def evaluate(points: Floats) -> tuple[float, Floats]:
             stress, gradient = self._evaluate(points, work, run)
-            if not outcome.trace:
-                outcome.record("placement", stress * self.growth, run)
-            return stress / 2, gradient
+            return stress * self.growth, 2 * self.growth * gradient
 
-        def goes_on(half: float) -> bool:
-            before = outcome.stress
-            outcome.iterations += 1
-            outcome.record("descent", 2 * half * self.growth, run)
-            run.report(outcome.iterations / (outcome.iterations + 30))
-            has_gained = before - outcome.stress >= tolerance * outcome.stress
-            return has_gained and outcome.iterations < limit and not run.out_of_time()
-
-        limit = options.max_iterations or 0
-        outcome.points = descended(evaluate, start, scales, goes_on, REMEMBERED)
-        outcome.stop_reason = "max_iterations" if outcome.iterations >= limit else "tolerance"
+        goal = Goal(options.tolerance or 0.0, options.max_iterations or 0, "placement")
+        outcome.points = descended(
+            evaluate, start, by_axis(scales[:, None]), outcome, goal, run, memory=REMEMBERED
+        )
         return outcome
 
     def _evaluate(self, points: Floats, work: EdgeWork, run: Run) -> tuple[float, Floats]:
@@ -108,7 +100,10 @@ class SparseStress:
 
 
 def _near_pairs(network: Network) -> Listed:
-    """The edges, and pairs of twins. Those have the same paths to every pivot, and would share a dot."""
+    """Return the edges, and pairs of twins.
+
+    Those have the same paths to every pivot, and would share a dot.
+    """
     edges, twins = network.edges(), network.twins(TWINS)
     assert twins.weights is not None
     return replace(

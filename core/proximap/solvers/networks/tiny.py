@@ -1,27 +1,33 @@
 """Many tiny components of one size, mapped together as one list of pairs that has none between them."""
 
+import math
+
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.kernels.annealing import anneal_edges
+from proximap.kernels.lanes import MAPS
+from proximap.objectives.model import Model
 from proximap.objectives.weighting import POWERS
 from proximap.options import Options
 from proximap.pairs.listed import Listed
 from proximap.pairs.split import pairs_within
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
-from proximap.solvers import moves
-from proximap.solvers.auto.searcher import ROUGH
-from proximap.solvers.moves import NEGLIGIBLE_STRESS
+from proximap.solvers.descent import NEGLIGIBLE_STRESS, descend
+from proximap.solvers.lbfgs import Goal
+from proximap.solvers.minima import Minima
 from proximap.solvers.outcome import Outcome
-from proximap.solvers.starts import generator
+from proximap.solvers.search.batch import FRESH, Batch
+from proximap.solvers.search.loop import explore
+from proximap.solvers.search.recipes import recipe_for
+from proximap.solvers.search.state import ROUGH, Effort, Random, Recipe, Search
 
-STARTS, SWEEPS, RANKING_STEPS = 6, 30, 10
+RANKING_STEPS = 10
 SHORTEST = 1e-6  # Of a component's longest path. A shorter one weighs as this does.
 
 
 def maps_of(paths: Floats, initial: Floats | None, options: Options, run: Run) -> tuple[Floats, Outcome]:
-    """A map for each of a stack of matrices, as (components, nodes, axes); and how the descent ended."""
+    """Return the maps of a stack of matrices, as (components, nodes, axes), and how the descent ended."""
     lengths = paths.max(axis=(1, 2), keepdims=True)
     lengths[lengths == 0] = 1
     paths = paths / lengths
@@ -63,33 +69,31 @@ def _stresses(pairs: Listed, maps: Floats) -> Floats:
 
 
 def _minimised(
-    pairs: Listed, first: Floats, search: bool, options: Options, run: Run
+    pairs: Listed, first: Floats, searches: bool, options: Options, run: Run
 ) -> tuple[Floats, Outcome]:
-    """Each component keeps the best of its own starts."""
+    """Return the components' maps after the loop, in which each keeps the best of its own starts."""
 
-    def descended(points: Floats, tolerance: float, limit: int) -> tuple[Floats, Outcome]:
-        outcome = moves.descend(pairs, Outcome(points), run, tolerance, limit, ("start", "descent"))
-        return by_object(outcome.points, pairs.size).reshape(first.shape), outcome
+    def each_at_its_best(search: Search, minima: Minima, turn: int, random: Random) -> list[Outcome]:
+        lanes = (
+            search.shared(Batch)
+            .fresh(FRESH, random)[0][: pairs.size]
+            .transpose(2, 0, 1)
+            .reshape(-1, *first.shape)
+        )
+        maps = np.concatenate(
+            [by_object(minima.distinct(1)[0].points, pairs.size).reshape(1, *first.shape), lanes]
+        )
+        best = maps[np.argmin([_stresses(pairs, each) for each in maps], axis=0), np.arange(len(first))]
+        return [search.descend(Outcome(by_axis(best.reshape(pairs.size, -1))), ROUGH, "annealing")]
 
-    def attempt(index: int) -> Floats:
-        random = generator(options.seed, index)
-        noise = random.standard_normal(first.shape)
-        is_first = not index and (options.init == "classical" or not search)
-        points = by_axis((first + 1e-6 * noise if is_first else 0.3 * noise).reshape(pairs.size, -1))
-        if not is_first:
-            work = pairs.work(points)
-            for rate in np.geomspace(1 / work.fit.weights.min(), 0.05, SWEEPS):
-                anneal_edges(work, points, rate, int(random.integers(2**62)))
-        return descended(points, ROUGH, RANKING_STEPS)[0]
+    def shaken(search: Search, random: Random) -> list[Outcome]:
+        start = first + 1e-6 * random.standard_normal(first.shape)  # So that twins part along all axes.
+        return [
+            search.descend(Outcome(by_axis(start.reshape(pairs.size, -1))), ROUGH, "start", RANKING_STEPS)
+        ]
 
-    best, lowest = first.copy(), np.full(len(first), np.inf)
-    count = (options.starts or STARTS) if search else 1
-    for begin in range(0, count, STARTS):
-        if begin and run.out_of_time():
-            break
-        for maps in run.map(attempt, range(begin, 1 if run.out_of_time() else min(begin + STARTS, count))):
-            better = (stresses := _stresses(pairs, maps)) < lowest
-            best[better], lowest[better] = maps[better], stresses[better]
-    return descended(
-        by_axis(best.reshape(pairs.size, -1)), options.tolerance or 0.0, options.max_iterations or 0
-    )
+    rounds = searches * math.ceil((options.starts or 1) / MAPS)
+    recipe = Recipe((), (shaken,), (each_at_its_best,), Effort(patience=(rounds, rounds), rounds=rounds))
+    best = explore(Search(Model(pairs), options.resolved(starts=None), run, recipe_for), recipe).best()
+    descend(pairs, best, Goal(options.tolerance or 0.0, options.max_iterations or 0), run)
+    return by_object(best.points, pairs.size).reshape(first.shape), best

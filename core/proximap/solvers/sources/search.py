@@ -1,7 +1,7 @@
-"""The starts of a fit to several sources."""
+"""The recipe of a fit to several sources."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,112 +9,126 @@ from proximap.arrays import Floats
 from proximap.objectives.model import Model
 from proximap.objectives.sources import ThreeWay
 from proximap.options import Options
-from proximap.pairs.base import PairSet
 from proximap.pairs.listed import Listed, as_listed, in_best_form
 from proximap.pairs.sources import pooled
 from proximap.runtime.layout import by_object
-from proximap.solvers.auto import restarts, strategy
-from proximap.solvers.auto.searcher import FINE, IMPROVEMENT, MOST_STEPS, ROUGH, Searcher
-from proximap.solvers.iteration import MAX_ITERATIONS
+from proximap.runtime.run import Run
+from proximap.solvers.minima import Minima
 from proximap.solvers.outcome import Outcome
+from proximap.solvers.search.loop import explore
+from proximap.solvers.search.recipes import recipe_for
+from proximap.solvers.search.state import FINE, ROUGH, Effort, Random, Recipe, Search, Start
 from proximap.solvers.sources.standard import for_average_source
 from proximap.solvers.sources.weights import with_weights_fitted
 from proximap.solvers.starts import given_start, jittered, random_start
 
-BUDGET = 300_000  # The most starts times pairs.
-LEAST, MOST = 16, 256  # Starts.
 NOISE = 0.5  # The noise on a shaken map, as a share of its size.
 AXIS_STEPS = 4  # Iterations that show along which directions the sources differ.
+POOLED_MAPS = 4  # So many minima of the pooled pairs are starts.
+EFFORT = Effort((8, 256), agreeing=8, near=1e-5, budget=300_000)
+
+
+def best_minima(sources: ThreeWay, initial: Floats | None, options: Options, run: Run) -> Minima:
+    """Return the lowest minima of the common map and the weights together."""
+    # Without differences, the ratio fit to the mean is that to all the sources.
+    model = Model(in_best_form(pooled(sources.members, 2 if sources.columns else 1)))
+    search = SourcesSearch(model, options, run, recipe_for, initial, sources=sources)
+    if initial is not None:
+        return explore(search, Recipe(starts=(SourcesSearch.given,)))
+    with run.stage(None, 0, 0.3):
+        first = [partial(SourcesSearch.from_pooled, maps[0]) for maps in search.pooled_maps]
+    starts: tuple[Start, ...] = (
+        *first,
+        *(SourcesSearch.other_pooled, SourcesSearch.shaken, SourcesSearch.scattered, SourcesSearch.shaken)
+        * 64,
+    )
+    with run.stage(None, 0.3, 1):
+        return explore(
+            search,
+            Recipe(
+                starts=starts,
+                effort=EFFORT._replace(budget=max(EFFORT.budget, (1 + len(first)) * search.known)),
+            ),
+        )
 
 
 @dataclass(frozen=True)
-class Search:
-    objective: ThreeWay
-    searcher: Searcher
+class SourcesSearch(Search):
+    """Its `model` has the pooled pairs. Its maps are in the unit of the scaled sources."""
 
-    def best(self) -> tuple[Outcome, int]:
-        """The lowest minimum that was found, and the number of starts."""
-        objective, searcher = self.objective, self.searcher
-        with searcher.run.stage("search", 0, 0.3):
-            consensus = searcher.run.in_turn(self._consensus_map, self._pooled_models())
-        most = int(np.clip(BUDGET // objective.known, 1 + len(consensus), MOST))
-        with searcher.run.stage("search", 0.3, 1):
-            minima, tried = searcher.repeat(
-                lambda index: self._attempt(consensus, index), objective, objective.norm, LEAST, most
-            )
-        return minima[0], tried
+    sources: ThreeWay = field(kw_only=True)
 
-    def from_given(self, initial: Floats) -> Outcome:
-        start = given_start(initial / self._pooled.length, self._pooled, 1, self.searcher.run)
-        coordinates = self._in_data_units(jittered(start, self._pooled, self.searcher.options.seed))
-        outcome = with_weights_fitted(self.objective, coordinates, self.searcher.run, ROUGH)
-        return Outcome(outcome.points)
+    @property
+    def known(self) -> int:
+        return self.sources.known
 
     @cached_property
-    def _pooled(self) -> PairSet:
-        """Without differences, the ratio fit to the mean is that to all the sources."""
-        return in_best_form(pooled(self.objective.members, 2 if self.objective.columns else 1))
+    def norm(self) -> float:
+        return self.sources.norm
 
     @cached_property
-    def _narrow(self) -> PairSet:
-        return self._pooled.narrowed(self.searcher.run)
+    def pooled_maps(self) -> list[list[Floats]]:
+        """The pooled pairs' best maps under a ratio fit, and under any transform, which may differ."""
+        models, part = [self.model], self.sources.parts[0]
+        if not isinstance(part, Listed):
+            models.append(replace(self.model, transformed=part.of(as_listed(self.model.pairs), part.options)))
+        found = self.run.in_turn(lambda model: explore(self.of(model, starts=None)), models)
+        return [
+            [self._in_data_units(each.points) for each in minima.distinct(POOLED_MAPS)] for minima in found
+        ]
 
-    @cached_property
-    def _inner(self) -> Searcher:
-        """For the pooled pairs, whose search the result does not report."""
-        given = self.searcher.options
-        options = Options(
-            dimensions=given.dimensions,
-            seed=given.seed,
-            init=given.init,
-            tolerance=FINE,
-            max_iterations=MAX_ITERATIONS,
+    def given(self, random: Random) -> list[Outcome]:
+        """Fit the weights to the caller's map."""
+        assert self.initial is not None
+        pairs = self.model.pairs
+        start = jittered(
+            given_start(self.initial / pairs.length, pairs, 1, self.run), pairs, self.options.seed
         )
-        return Searcher(options, self.searcher.run, counted=False)
+        fitted = with_weights_fitted(self.sources, self._in_data_units(start), self.run, ROUGH)
+        return [Outcome(fitted.points, fitted.stress if fitted.trace else self.norm)]
+
+    @staticmethod
+    def from_pooled(pooled_map: Floats, search: "SourcesSearch", random: Random) -> list[Outcome]:
+        """Descend from a map of the pooled pairs, turned to the directions in which the sources differ."""
+        return search._descended(search._on_axes_of_difference(pooled_map))
+
+    def other_pooled(self, random: Random) -> list[Outcome]:
+        """Descend from any of the pooled pairs' minima."""
+        maps = self.pooled_maps[random.integers(len(self.pooled_maps))]
+        return self._descended(self._turned(maps[random.integers(len(maps))], random))
+
+    def shaken(self, random: Random) -> list[Outcome]:
+        """Descend from the pooled pairs' best map, with noise."""
+        best = self.pooled_maps[random.integers(len(self.pooled_maps))][0]
+        return self._descended(self._turned(best + NOISE * self._noise(random), random))
+
+    def scattered(self, random: Random) -> list[Outcome]:
+        """Descend from a random map. That says nothing of the transforms, so a ratio fit comes first."""
+        return self._descended(self._noise(random), as_ratio_first=not self.sources.is_ratio)
+
+    def _descended(self, start: Floats, as_ratio_first: bool = False) -> list[Outcome]:
+        outcome = Outcome(self.sources.packed(start, self.sources.identities))
+        if as_ratio_first:
+            self.descend(outcome, 10 * ROUGH, "start", objective=self.sources.as_ratio)
+        return [self.descend(outcome, FINE, "start", objective=self.sources)]
+
+    def _noise(self, random: Random) -> Floats:
+        return random_start(self.model.pairs, self.options.dimensions, random) * self.model.pairs.length
+
+    def _turned(self, coordinates: Floats, random: Random) -> Floats:
+        return np.asarray(
+            coordinates @ np.linalg.qr(random.standard_normal((self.options.dimensions,) * 2))[0]
+        )
 
     def _in_data_units(self, points: Floats) -> Floats:
-        return by_object(points, self.objective.objects) * self._pooled.length
-
-    def _pooled_models(self) -> list[Model]:
-        """Return the pooled pairs' ratio fit and any transformed one, whose best map may be quite another."""
-        plain, part = Model(self._pooled), self.objective.parts[0]
-        if isinstance(part, Listed):
-            return [plain]
-        return [plain, replace(plain, transformed=part.of(as_listed(self._pooled), part.options))]
-
-    def _consensus_map(self, model: Model) -> Floats:
-        found = strategy.minimise(model, None, self._inner.options, self.searcher.run)
-        return self._in_data_units(found.best.points)
-
-    def _attempt(self, consensus: list[Floats], index: int) -> Outcome:
-        objective = self.objective
-        if index < len(consensus):
-            start = self._on_axes_of_difference(consensus[index])
-        else:
-            start = self._perturbed(consensus[index // 4 % len(consensus)], index)
-        outcome = Outcome(objective.packed(start, objective.identities))
-        if not objective.is_ratio and index % 4 == 3:  # A random map says nothing of the transforms.
-            self.searcher.descend(objective.as_ratio, outcome, 10 * ROUGH, "start")
-        return self.searcher.descend(objective, outcome, FINE, "start", steps=MOST_STEPS)
-
-    def _perturbed(self, consensus: Floats, index: int) -> Floats:
-        """Another minimum of the pooled pairs, their best one shaken, or a random map; turned at random."""
-        random, dimensions = self.searcher.random(*IMPROVEMENT, index), self.objective.dimensions
-        if index % 4 == 1:
-            start = self._in_data_units(
-                restarts.attempt(self._narrow, self._narrow, index // 4 + 1, self._inner).points
-            )
-        else:
-            noise = random_start(self._pooled, dimensions, random) * self._pooled.length
-            start = noise if index % 4 == 3 else consensus + NOISE * noise
-        return np.asarray(start @ np.linalg.qr(random.standard_normal((dimensions, dimensions)))[0])
+        return by_object(points, self.size) * self.model.pairs.length
 
     def _on_axes_of_difference(self, coordinates: Floats) -> Floats:
         """Under `indscal` all sources stretch the map along the same axes, which freer weights reveal."""
-        if self.objective.differences != "indscal" or self.objective.dimensions == 1:
+        if self.sources.differences != "indscal" or self.sources.dimensions == 1:
             return coordinates
-        free = replace(self.objective.as_ratio, differences="idioscal")
-        fitted = with_weights_fitted(free, coordinates, self.searcher.run, ROUGH, AXIS_STEPS)
+        free = replace(self.sources.as_ratio, differences="idioscal")
+        fitted = with_weights_fitted(free, coordinates, self.run, ROUGH, AXIS_STEPS)
         coordinates, weights = for_average_source(*free.unpacked(fitted.points))
         # A change of size says nothing of the axes.
         shapes = (

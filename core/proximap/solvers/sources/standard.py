@@ -4,7 +4,7 @@ import numpy as np
 
 from proximap.arrays import Floats, Reals
 from proximap.objectives.sources import ThreeWay
-from proximap.solvers.orientation import FLAT, centred, with_signs_fixed
+from proximap.orientation import FLAT, centred, with_signs_fixed
 
 
 def in_standard_form(objective: ThreeWay, points: Reals) -> tuple[Floats, Floats]:

@@ -3,12 +3,13 @@
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.objectives.fixed import Fixed
+from proximap.constraints.fixed import Fixed
 from proximap.objectives.sources import ThreeWay
 from proximap.objectives.views import Views
 from proximap.runtime.run import Run
-from proximap.solvers import moves
+from proximap.solvers.descent import descend
 from proximap.solvers.iteration import MAX_ITERATIONS
+from proximap.solvers.lbfgs import Goal
 from proximap.solvers.outcome import Outcome
 
 EXACTLY = 1e-12  # The tolerance of a score.
@@ -17,14 +18,16 @@ EXACTLY = 1e-12  # The tolerance of a score.
 def with_weights_fitted(
     objective: ThreeWay, coordinates: Floats, run: Run, tolerance: float, limit: int = MAX_ITERATIONS
 ) -> Outcome:
+    """Descend on the sources' weights alone."""
     outcome = Outcome(objective.packed(coordinates, objective.identities))
     if not objective.columns:
         return outcome
-    return moves.descend(objective, outcome, run, tolerance, limit, ("start", "start"), Fixed.of(coordinates))
+    held = Fixed(objective.size, np.arange(len(coordinates)), coordinates)
+    return descend(objective, outcome, Goal(tolerance, limit, phase="start"), run, held)
 
 
 def views_of(objective: ThreeWay, coordinates: Floats, run: Run) -> Views:
-    """For coordinates of any size."""
+    """Return the sources' best views of a map of any size."""
     if not objective.columns or not (extent := np.ptp(coordinates, axis=0).max()):
         return Views(objective, objective.identities)
     coordinates = (coordinates - coordinates[0]) / extent

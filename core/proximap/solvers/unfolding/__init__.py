@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.objectives.fixed import Fixed
+from proximap.constraints.fixed import Fixed
 from proximap.objectives.model import Model
 from proximap.objectives.unfolding import ByRater, scored_for
 from proximap.options import Options
+from proximap.orientation import in_standard_pose
 from proximap.pairs.graph import groups_of
 from proximap.pairs.preferences import Preferences
 from proximap.runtime.run import Run
-from proximap.solvers.orientation import centred, on_principal_axes, with_signs_fixed
 from proximap.solvers.starts import generator
 from proximap.solvers.task import Solution, Solver, Task
 from proximap.solvers.unfolding import by_rater
@@ -44,7 +44,7 @@ def solve(solver: Solver, task: Task, run: Run) -> Solution:
     if first:
         found = replace(found, starts=first.starts, rivals=first.rivals)
     if not task.fixed and task.initial is None:
-        found = replace(found, coordinates=with_signs_fixed(on_principal_axes(centred(found.coordinates))))
+        found = replace(found, coordinates=in_standard_pose(found.coordinates))
     return replace(found, searched=np.arange(count))
 
 
@@ -66,7 +66,7 @@ def _ratio(solver: Solver, task: Task, objects: Floats | None, run: Run) -> Solu
     held = Fixed(task.size, np.arange(len(objects)), objects)
     start = by_rater.beside_favourites(task.preferences, objects)
     with run.stage("placement", 0, 1 if task.fixed else 0.4):
-        placed = solver(replace(task, initial=start, fixed=held), run)
+        placed = solver(replace(task, initial=start, constraint=held), run)
     if task.fixed:
         return placed
     with run.stage(None, 0.4, 1):

@@ -4,27 +4,30 @@ The penalty keeps disparities from going flat, but not from forming one step, wh
 little. So an ordinal fit is mixed with a straight line through the ranks, the more so the worse it fits.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import scipy
 
 from proximap.arrays import Floats
+from proximap.objectives.model import Model
 from proximap.objectives.unfolding import ByRater, PenalisedByRater
-from proximap.options import Options
 from proximap.pairs.preferences import Preferences
 from proximap.results import Starts
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
-from proximap.solvers import lbfgs
-from proximap.solvers.multistart import Multistart
+from proximap.solvers.lbfgs import Goal, descended
 from proximap.solvers.outcome import Outcome
+from proximap.solvers.search.loop import explore
+from proximap.solvers.search.recipes import recipe_for
+from proximap.solvers.search.state import Effort, Random, Recipe, Search
 from proximap.solvers.starts import generator
 from proximap.solvers.task import Solution, Task
 
 FIRST_PENALTY = 0.02
 LINE_PER_STRESS, LINE_SHARES = 12, (0.03, 0.5)  # The line's share, by the ordinal fit's normalized stress.
-STARTS, BUDGET = (3, 24), 50_000  # The fewest and most starts, and the most of them times pairs.
+EFFORT, FEWEST_STARTS = Effort((6, 24), agreeing=6, budget=50_000), 3
 TRIALS = 12  # Other places that each rater tries in a relocation.
 ROUGH, FINEST = 1e-5, 1e-8
 # A better fit lowers the penalty, which allows a better fit. Rounds go on while it falls below this share.
@@ -33,21 +36,36 @@ SAME_MINIMUM = 100  # Minima count as one within this multiple of the usual tole
 
 
 def solve(task: Task, objects: Floats | None, run: Run) -> Solution:
-    """`objects` are their places, to start from or, if the task fixes them, to keep."""
+    """Map objects and raters.
+
+    `objects` are their places, to start from or, if the task fixes them, to keep.
+    """
     scored, options = task.scored, task.options
     assert isinstance(scored, ByRater)
-    preferences, search = scored.preferences, Search(options, run, holds_objects=task.fixed is not None)
-    is_ordinal = options.transform == "ordinal"
+    preferences, is_ordinal = scored.preferences, options.transform == "ordinal"
     line = ByRater(preferences.as_ranks(), replace(options, transform="interval", ties="primary"))
     first = PenalisedByRater(((1.0, line if is_ordinal else scored),), FIRST_PENALTY)
     origin, radius = 0.0, 1.0
+    if objects is not None:
+        origin, radius = objects.mean(axis=0), float(np.ptp(objects, axis=0).max()) or 1.0
+        objects, options = (objects - origin) / radius, options.resolved(starts=1)
+    search = UnfoldingSearch(
+        Model(preferences.pairs),
+        options,
+        run,
+        recipe_for,
+        objects,
+        first=first,
+        holds_objects=task.fixed is not None,
+    )
+    starts = (
+        (UnfoldingSearch.principal, *[UnfoldingSearch.scattered] * 255)
+        if objects is None
+        else (UnfoldingSearch.from_given,)
+    )
     with run.stage("search", 0, 0.5):
-        if objects is None:
-            best, starts = search.many_starts(first)
-        else:
-            origin, radius = objects.mean(axis=0), float(np.ptp(objects, axis=0).max()) or 1.0
-            start = beside_favourites(preferences, (objects - origin) / radius)
-            best, starts = search.settled(first, start, generator(options.seed)), Starts(1, 1)
+        effort = EFFORT._replace(budget=max(EFFORT.budget, FEWEST_STARTS * search.known))
+        best = (minima := explore(search, Recipe(starts=starts, effort=effort))).best()
     coordinates = by_object(best.points, task.size)
     objective = first.balanced(by_object(best.points, task.size), run)
     found = Outcome(best.points, iterations=best.iterations)
@@ -78,13 +96,13 @@ def solve(task: Task, objects: Floats | None, run: Run) -> Solution:
         trace=found.scaled_trace(run.stress_unit),
         iterations=found.iterations,
         stop_reason="time_limit" if run.timed_out else found.stop_reason,
-        starts=starts,
+        starts=Starts(minima.tried, best.starts),
         rivals=best.rivals,
     )
 
 
 def beside_favourites(preferences: Preferences, objects: Floats) -> Floats:
-    """The objects, and each rater at their mean, weighted steeply towards those that it likes."""
+    """Return the objects, and each rater at their mean, weighted steeply towards those that it likes."""
     liking = scipy.sparse.csr_array(
         ((1 - preferences.ranks) ** 4, preferences.pairs.second, preferences.starts),
         shape=(preferences.raters, len(objects)),
@@ -93,63 +111,64 @@ def beside_favourites(preferences: Preferences, objects: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Search:
-    options: Options
-    run: Run
-    holds_objects: bool
+class UnfoldingSearch(Search):
+    """Its stresses are the penalised losses of `first`."""
 
-    def many_starts(self, objective: PenalisedByRater) -> tuple[Outcome, Starts]:
-        preferences, options = objective.preferences, self.options
+    first: PenalisedByRater = field(kw_only=True)
+    holds_objects: bool = field(kw_only=True)
 
-        def attempt(index: int) -> Outcome:
-            random = generator(options.seed, index)
-            objects = random.standard_normal((preferences.objects, options.dimensions))
-            if index == 0 and options.init == "classical":
-                objects = _principal_objects(preferences, objects)
-            return self.settled(objective, beside_favourites(preferences, objects), random)
+    @cached_property
+    def norm(self) -> float:
+        return SAME_MINIMUM
 
-        starts = Multistart(attempt, SAME_MINIMUM, preferences.pairs.size * options.dimensions, self.run)
-        count = options.starts or int(np.clip(BUDGET // preferences.pairs.known, *STARTS))
-        best = starts.extend_to(count)[0]
-        return best, Starts(starts.tried, best.starts)
+    def from_given(self, random: Random) -> list[Outcome]:
+        """Settle the raters among the objects' given places."""
+        assert self.initial is not None
+        return self._settled(self.initial, random)
 
-    def settled(self, objective: PenalisedByRater, start: Floats, random: np.random.Generator) -> Outcome:
-        outcome = Outcome(by_axis(start))
+    def scattered(self, random: Random) -> list[Outcome]:
+        """Settle a map from random places for the objects."""
+        return self._settled(self._random_objects(random), random)
+
+    def principal(self, random: Random) -> list[Outcome]:
+        """Settle a map from the principal components of the ranks, unless init=random."""
+        if self.options.init != "classical":
+            return self.scattered(random)
+        return self._settled(_principal_objects(self.first.preferences, self._random_objects(random)), random)
+
+    def _random_objects(self, random: Random) -> Floats:
+        return random.standard_normal((self.first.preferences.objects, self.options.dimensions))
+
+    def _settled(self, objects: Floats, random: Random) -> list[Outcome]:
+        objective = self.first
+        outcome = Outcome(by_axis(start := beside_favourites(objective.preferences, objects)))
         moved = self.relocated(objective, self.descended(objective, start, 10 * ROUGH, outcome), random)
         outcome.points = by_axis(self.descended(objective, moved, ROUGH, outcome))
-        return outcome
+        return [outcome]
 
     def descended(
         self, objective: PenalisedByRater, start: Floats, tolerance: float, outcome: Outcome
     ) -> Floats:
-        """By L-BFGS. `outcome` gets the loss, the count of iterations and the reason to stop."""
-        run, preferences, limit = self.run, objective.preferences, self.options.max_iterations or 0
+        """Return the map after L-BFGS.
+
+        `outcome` gets the loss, the count of iterations and the reason to stop.
+        """
 
         def evaluate(coordinates: Floats) -> tuple[float, Floats]:
-            losses, gradient = objective.evaluate(coordinates, run)
+            losses, gradient = objective.evaluate(coordinates, self.run)
             return float(losses.sum()), gradient
 
-        def goes_on(loss: float) -> bool:
-            gain, outcome.stress = outcome.stress - loss, loss
-            outcome.iterations += 1
-            run.report(outcome.iterations / (outcome.iterations + 100))
-            return gain >= tolerance * loss and outcome.iterations < limit and not run.out_of_time()
+        # In these units the first step gains about a tenth of the loss.
+        sums = objective.preferences.pairs.weight_sums
+        squares = start.var(axis=0).sum() / 10 * sums.sum() / np.where(sums, sums, np.inf)
+        squares[: objective.preferences.objects] *= not self.holds_objects
+        own, goal = outcome.changed(trace=[]), Goal(tolerance, self.options.max_iterations or 0)
+        found = descended(evaluate, start, np.sqrt(squares)[:, None], own, goal, self.run)
+        outcome.stress, outcome.iterations, outcome.stop_reason = own.stress, own.iterations, own.stop_reason
+        return found
 
-        outcome.stress, sums = evaluate(start)[0], preferences.pairs.weight_sums
-        if outcome.iterations < limit and not run.out_of_time():
-            # scipy's first step has length 1, which in these units gains about a tenth of the loss.
-            squares = (
-                outcome.stress / 10 * start.var(axis=0).sum() * sums.sum() / np.where(sums, sums, np.inf)
-            )
-            squares[: preferences.objects] *= not self.holds_objects
-            start = lbfgs.descended(evaluate, start, np.sqrt(squares)[:, None], goes_on)
-        outcome.stop_reason = "max_iterations" if outcome.iterations >= limit else "tolerance"
-        return start
-
-    def relocated(
-        self, objective: PenalisedByRater, coordinates: Floats, random: np.random.Generator
-    ) -> Floats:
-        """Each rater tries places around its own and around its favourite object, and keeps the best."""
+    def relocated(self, objective: PenalisedByRater, coordinates: Floats, random: Random) -> Floats:
+        """Let each rater try places around its own and around its favourite object, and keep the best."""
         preferences, count = objective.preferences, objective.preferences.objects
         best, lowest = coordinates.copy(), objective.evaluate(coordinates, self.run)[0]
         spread = coordinates[:count].std(axis=0)
@@ -166,7 +185,7 @@ class Search:
 
 
 def _principal_objects(preferences: Preferences, start: Floats) -> Floats:
-    """The leading singular vectors of the centred ranks, by orthogonal iteration from `start`."""
+    """Return the leading singular vectors of the centred ranks, by orthogonal iteration from `start`."""
     objects, means = preferences.pairs.second, preferences.pairs.degrees[: preferences.objects]
     ranks = preferences.ranks - (np.bincount(objects, preferences.ranks) / means)[objects]
     table, vectors = scipy.sparse.csr_array((ranks, objects, preferences.starts)), start[:, : len(start)]

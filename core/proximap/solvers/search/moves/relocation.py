@@ -1,0 +1,14 @@
+"""Moving the objects that lie in the wrong one of their own minima."""
+
+from proximap.solvers.minima import Minima
+from proximap.solvers.outcome import Outcome
+from proximap.solvers.search.state import ROUGH, Random, Search
+
+
+def move(search: Search, minima: Minima, turn: int, random: Random) -> list[Outcome]:
+    """Relocate the best map's objects, with more trials once that has gained."""
+    best = minima.distinct(1)[0]
+    best.starts, best.trace = 0, list(best.trace)
+    if best.stop_reason != "tolerance":
+        search.descend(best, ROUGH, "descent")
+    return [search.relocate(best, 4 if turn else 2, ROUGH, random)]

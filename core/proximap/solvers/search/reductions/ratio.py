@@ -1,0 +1,15 @@
+"""A large matrix under a transform, through ratio fits."""
+
+from proximap.objectives.model import Model
+from proximap.solvers.minima import Minima
+from proximap.solvers.search.alternation import in_turns
+from proximap.solvers.search.loop import explore
+from proximap.solvers.search.state import Search
+
+
+def reduce(search: Search) -> Minima:
+    """Return the best ratio map, after the transform and the map have been fitted in turns."""
+    with search.run.stage(None, 0, 0.5):
+        found = explore(search.of(Model(search.pairs)))
+    with search.run.stage("transform", 0.5, 1):
+        return search.minima([in_turns(search, found.best(), searches=True)], found.tried)

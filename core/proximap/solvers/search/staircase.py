@@ -1,0 +1,59 @@
+"""The levels by which a batch stands in for a transform."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from proximap.arrays import Ends, Integers, Reals
+from proximap.kernels.lanes import MAPS
+from proximap.kernels.levels import Levels
+from proximap.kernels.transforms import INTERVAL, PRIMARY
+from proximap.objectives.transformed import Transformed
+from proximap.pairs.listed import Listed
+from proximap.pairs.ordering import by_value
+from proximap.runtime.layout import aligned_zeros
+
+STEPS = 20  # The values are cut into so many parts of equal count, and again into so many of equal range.
+LINE_STEPS = 100  # A line is fitted in time that grows only with their number, not with its square.
+UNBOUNDED = 1e6
+
+
+class Staircase(NamedTuple):
+    """Which levels bound each pair's disparity, as in `Levels`."""
+
+    floors: Ends
+    ceilings: Ends
+    knots: Reals
+    is_line: bool
+    is_open: bool  # Whether the largest value is a run of ties, which may lie any distance apart.
+
+    def taking(self, pairs: Integers) -> Self:
+        return self._replace(floors=self.floors.take(pairs), ceilings=self.ceilings.take(pairs))
+
+    def levels(self, slopes: Reals, intercepts: Reals) -> Levels:
+        """Return the levels of a batch, each lane's on its own line through the dissimilarities."""
+        rows = aligned_zeros((4, len(self.knots), MAPS), np.float32)
+        np.maximum(self.knots[:, None] * slopes + intercepts, 0, out=rows[0])
+        if self.is_open:
+            rows[0, -1] = UNBOUNDED
+        return Levels(self.floors, self.ceilings, self.knots, self.is_line, *rows)
+
+
+def staircase_of(transformed: Transformed) -> tuple[Staircase, Listed]:
+    """Return a transform's staircase, and its pairs in the order that that refers to."""
+    pairs = transformed.pairs if transformed.needs_order else by_value(transformed.pairs)
+    steps = LINE_STEPS if transformed.kind == INTERVAL else STEPS
+    values, count = pairs.scaled, pairs.known
+    shares = np.arange(steps + 1) / steps
+    marks = np.append(
+        values[(shares * (count - 1)).astype(int)], values[0] + shares * (values[-1] - values[0])
+    )
+    begins, ends = values.searchsorted(marks), values.searchsorted(marks, "right")
+    # A long run of ties gets a step to itself.
+    cuts = np.unique(np.concatenate([begins, ends[ends - begins > max(count / steps / 2, 1)], [count]]))
+    sizes = cuts[1:] - cuts[:-1]
+    is_free = (values[cuts[:-1]] == values[cuts[1:] - 1]) & (sizes > 1) & (transformed.kind == PRIMARY)
+    ceilings = (np.cumsum(1 + is_free) - 1).astype(np.uint32)
+    knots = (np.add.reduceat(values, cuts[:-1]) / sizes).repeat(1 + is_free).astype(np.float32)
+    bounds = (ceilings - is_free).repeat(sizes), ceilings.repeat(sizes)
+    return Staircase(*bounds, knots, transformed.kind == INTERVAL, bool(is_free[-1])), pairs

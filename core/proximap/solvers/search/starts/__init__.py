@@ -1,0 +1,1 @@
+"""Starts. Each makes maps from nothing but random numbers, and takes them near to a minimum."""
