@@ -6,15 +6,16 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import import_module
+from itertools import product
 from typing import Any
 
 import numpy as np
-from numba.core import event
 
 from proximap.arrays import Reals
+from proximap.kernels.compiler import before_compiling
 from proximap.kernels.overlaps import STRIP
 from proximap.kernels.pivots import pivot_gradient
 from proximap.operations.embed import embed
@@ -24,7 +25,7 @@ from proximap.runtime.layout import by_axis
 from proximap.runtime.machine import usable_cores
 from proximap.runtime.run import Run
 from proximap.solvers.gram import Gram
-from proximap.solvers.search.recipes import SMALL
+from proximap.solvers.search.recipes import SMALL_FITTED
 
 HELPER = [sys.executable, "-P", "-c", "from proximap.warming import help_parent; help_parent()"]
 # What solves import only when they need it.
@@ -43,13 +44,9 @@ def warm_up() -> None:
     numba compiles on one core. So if there is anything to compile, a second process takes the steps from the
     other end, and each finds the other's kernels in the cache.
     """
-    helper = _Helper()
-    try:
-        with event.install_listener("numba:compile", helper), _seldom_collecting():
-            for step in _steps():
-                step()
-    finally:
-        helper.stop()
+    with ExitStack() as stack, before_compiling(lambda: stack.enter_context(_helper())), _seldom_collecting():
+        for step in _steps():
+            step()
     for name in LAZY_MODULES:
         import_module(name)
 
@@ -78,26 +75,18 @@ def _seldom_collecting() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-class _Helper(event.Listener):  # type: ignore[misc]
-    """Starts the second process at the first compilation."""
-
-    _process: subprocess.Popen[bytes] | None = None
-
-    def on_start(self, _: object) -> None:
-        if self._process is None and usable_cores() > 1:
-            variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-            # If it fails, this process compiles the same kernel, and reports the error.
-            self._process = subprocess.Popen(
-                HELPER, env=variables, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
-            )
-
-    def on_end(self, _: object) -> None:
-        pass
-
-    def stop(self) -> None:
-        if self._process:
-            with self._process:
-                self._process.kill()
+@contextmanager
+def _helper() -> Iterator[None]:
+    """Run the second process. If it fails, this one compiles the same kernel, and reports the error."""
+    if usable_cores() < 2:
+        yield
+        return
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with subprocess.Popen(HELPER, env=variables, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield
+        finally:
+            process.kill()
 
 
 def _steps() -> list[Callable[[], object]]:
@@ -105,45 +94,24 @@ def _steps() -> list[Callable[[], object]]:
 
     The quick steps stand in the middle, where the processes meet.
     """
-    points = np.random.default_rng(0).random((SMALL + 1, 3))
-    wide = np.random.default_rng(0).random((SMALL + 1, 9))
+    points = np.random.default_rng(0).random((SMALL_FITTED + 1, 9))
     few: dict[str, Any] = {"points": points[:12], "threads": 1}
+    # A batch has a form for each of these. The one for four dimensions serves any other number too.
+    batches = product((2, 3, 4), (None, "sammon"), ("ratio", "interval"))
     return [
         lambda: embed(points=points, threads=1, starts=2),
-        lambda: embed(**few),
-        *(
-            partial(
-                embed,
-                points=wide[:12],
-                dimensions=dimensions,
-                weighting=weighting,
-                transform=transform,
-                threads=1,
-            )
-            for dimensions in (2, 3, 4)
-            for weighting in (None, "sammon")
-            for transform in ("ratio", "interval")
-        ),
-        *(
-            partial(embed, points=wide[:size], dimensions=dimensions, weighting=weighting, threads=1)
-            for size, dimensions, weighting in (
-                (SMALL + 1, 3, None),
-                (SMALL + 1, 4, None),
-                (SMALL + 1, 2, "sammon"),
-            )
-        ),
-        lambda: embed(**few, starts=2, transform="ordinal"),
+        *(partial(embed, **few, dimensions=d, weighting=w, transform=t) for d, w, t in batches),
         lambda: embed(**few, method="geometric", weighting="sammon"),
         lambda: embed(points=points, threads=1, starts=2, transform="interval"),
         lambda: embed(**few, groups=["a", "b"] * 6, include=["variables"], permutations=1),
         lambda: embed(
-            points=np.tile(points[:STRIP], WIDE), metric="braycurtis", method="classical", threads=1
+            points=np.tile(points[:STRIP, :3], WIDE), metric="braycurtis", method="classical", threads=1
         ),
         lambda: embed([[0, 1], [None, 0]], threads=1),
         lambda: embed(condensed=[3, 4, 5], method="classical", threads=1),
         lambda: embed(edges=[(0, 1), (1, 2), (3, 4, 2), (4, 5)], dimensions=1, threads=1),
-        lambda: _call_large_problems_kernels(points),
-        lambda: embed(preferences=points[:4], transform="ordinal", starts=1, max_iterations=1, threads=1),
+        lambda: _call_large_problems_kernels(points[:, :3]),
+        lambda: embed(preferences=points[:4, :3], transform="ordinal", starts=1, max_iterations=1, threads=1),
         lambda: embed(sources=[[[1], [1, 3]]], starts=1, threads=1),
         lambda: embed(**few, initial=points[:12, :2], starts=1, transform="ordinal"),
     ]

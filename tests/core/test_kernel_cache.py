@@ -8,12 +8,12 @@ from proximap.runtime.machine import usable_cores
 
 # The first step compiles one kernel, and waits until another process has compiled one of the last.
 SHARED_WARMING = """
-import os, pathlib, time, psutil
+import os, pathlib, time, numpy as np, psutil
 from proximap import warming
 from proximap.kernels.lists import scatter_pairs
 
 def first_step():
-    scatter_pairs.compile("(int8[::1], int8[::1], float64[::1], boolean, float64[:, ::1])")
+    scatter_pairs(*np.zeros((2, 1), np.int8), np.zeros(1), True, np.zeros((1, 1)))
     while not list(pathlib.Path(os.environ["NUMBA_CACHE_DIR"]).rglob("lists.list_pairs*.nbc")):
         assert psutil.Process().children()[0].status() != psutil.STATUS_ZOMBIE
         time.sleep(0.1)

@@ -3,25 +3,34 @@ import sys
 
 SCRIPT = """
 import gc, numpy as np, proximap
-from numba.core.dispatcher import Dispatcher
 from benchmarks import scenes
-from proximap.kernels.cache import KernelCache
+from proximap.kernels.compiler import Kernel, kernel
+from proximap.kernels.indirect import Callee
 
 def compiled():
-    kernels = [found for found in gc.get_objects() if isinstance(found, Dispatcher)]
-    # Routines have dispatchers too, but only in a process that had to compile.
-    kernels = [found for found in kernels if isinstance(found._cache, KernelCache)]
-    return {(found.py_func.__name__, str(types)) for found in kernels for types in found.signatures or [None]}
+    found = set()
+    for each in gc.get_objects():
+        if type(each) is Kernel:
+            forms = {form: len(dispatcher.signatures) for form, dispatcher in each.dispatchers.items()}
+            # Two sets of types in one form would share an index in the cache.
+            assert set(forms.values()) <= {1}, (each.function, forms)
+        elif type(each) is Callee:
+            forms = each.compiled
+        else:
+            continue
+        found |= {(each.function.__name__, str(form)) for form in forms or [None]}
+    return found
 
 # A kernel that warming cannot know of, to show that the check finds one.
-from proximap.kernels.compiler import kernel
+@kernel
 def forgotten():
     return 0
-forgotten.__code__ = forgotten.__code__.replace(co_filename=proximap.__file__)
-forgotten = kernel(forgotten)
+
 proximap.warm_up()
 before = compiled()
 random = np.random.default_rng(0)
+OPTIONS = [{"dimensions": 1}, {"dimensions": 3}, {"dimensions": 5}, {"transform": "interval"}]
+OPTIONS += [{"dimensions": 3, "transform": "ordinal"}, {"weighting": "sammon"}]
 for size in (9, 700):
     points = random.random((size, 4))
     square = np.abs(points[:, None] - points).sum(axis=2)
@@ -31,7 +40,7 @@ for size in (9, 700):
     proximap.embed(square.T.astype(np.float32), method="classical", correction="cailliez")
     for data in ({"distances": square, "weights": square}, {"distances": gappy}, {"points": points}):
         for method in ("auto", "smacof", "geometric"):
-            for options in ({"dimensions": 5}, {"transform": "interval"}, {"weighting": "sammon"}):
+            for options in OPTIONS:
                 found = proximap.embed(**data, **options, method=method, max_iterations=30, starts=2)
     proximap.project(found, square[:3])
 proximap.embed(points=random.random((5001, 3)))
@@ -52,11 +61,11 @@ for transform in ("ratio", "interval", "ordinal"):
         proximap.embed(sources=sources, differences=differences, transform=transform, starts=3)
 proximap.embed(square[:30, :30], transform="spline", include=["stability", "significance"], replicates=3)
 unused = {name for name, types in before if types == "None"}
-print(*sorted(unused | {name for name, _ in compiled() - before}))
+print(*sorted(unused), *sorted(compiled() - before), sep="\\n")
 """
 
 
 def test_warming_reaches_every_kernel_in_every_form_that_solves_use():
     done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.split() == ["forgotten"]
+    assert done.stdout.splitlines() == ["forgotten"]

@@ -10,7 +10,7 @@ from proximap.pairs.graph import may_fold
 from proximap.results import Notice
 
 NEARLY_EQUAL, EQUAL = 0.006, 1e-4  # Relative gaps in raw stress. Those in Stress-1 are half as large.
-CERTAIN = 5  # If so many starts reached the best stress, any seed will, and only an equal one is a rival.
+CERTAIN = 2  # If so many starts reached the best stress, any seed will, and only an equal one is a rival.
 RESIDUALS = 10  # Among few pairs, noise alone can favour one of two maps by so many squared residuals.
 DIFFERENT = 0.25  # Two maps differ if their mean displacement exceeds this share of the radius.
 BENT = 0.15  # The same for near pairs only, where one arm of the map may swing.

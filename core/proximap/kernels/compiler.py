@@ -3,11 +3,15 @@
 import hashlib
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import update_wrapper, wraps
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.core import event
 from numba.extending import overload, register_jitable
 
 from proximap.kernels import cache
@@ -39,12 +43,14 @@ class Kernel:
 
 
 def _form_of(arguments: tuple[Any, ...]) -> Hashable:
-    """Return what tells a kernel's forms apart: the first argument's length and dtype, and which are None."""
+    """Return what tells a kernel's forms apart, far sooner than numba finds the arguments' types."""
     first = arguments[0]
-    length = len(first) if isinstance(first, tuple) else None
+    shape = (type(first).__name__, len(first)) if isinstance(first, tuple) else None
     while isinstance(first, tuple) and first:
         first = first[0]
-    return length, getattr(first, "dtype", None), *[each is None for each in arguments]
+    return shape, *[
+        each.dtype if isinstance(each, np.ndarray) else each is None for each in (first, *arguments[1:])
+    ]
 
 
 def cached(jit: Callable[..., Any], function: Any, form: object, *arguments: Any, **options: Any) -> Any:
@@ -89,3 +95,21 @@ def specialised(function: Function) -> Function:
 
     overload(function, jit_options={"forceinline": True, **FLAGS}, prefer_literal=True)(choose)
     return function
+
+
+def before_compiling(action: Callable[[], object]) -> AbstractContextManager[object]:
+    """Return a context in which `action` is called once, if numba has to compile anything."""
+    listening: AbstractContextManager[object] = event.install_listener("numba:run_pass", _Once([action]))
+    return listening
+
+
+@dataclass(eq=False)
+class _Once(event.Listener):  # type: ignore[misc]
+    waiting: list[Callable[[], object]]
+
+    def on_start(self, _: object) -> None:
+        while self.waiting:
+            self.waiting.pop()()
+
+    def on_end(self, _: object) -> None:
+        pass

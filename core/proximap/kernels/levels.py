@@ -1,4 +1,4 @@
-"""A coarse transform for each map of a batch: a rising staircase, or a line through its steps.
+"""A coarse transform for each map of a batch: a rising staircase, or a curve through its steps.
 
 An exact monotone regression branches on every pair, which lanes cannot do. Here pairs of about one value
 share a level. A long run of primary ties has two, a floor and a ceiling, between which its pairs are free.
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from proximap.arrays import Ends, Reals
 from proximap.kernels.compiler import inlined, routine
-from proximap.kernels.lanes import Lanes, least, load_row, most, splat, store_row, where_below
+from proximap.kernels.lanes import Lanes, lanes_by_axis, least, load_row, most, splat, store_row, where_below
 
 INERTIA = 1e-9  # The weight of a level's last value, which it keeps if no pair rests on it.
 
@@ -16,8 +16,8 @@ INERTIA = 1e-9  # The weight of a level's last value, which it keeps if no pair 
 class Levels(NamedTuple):
     floors: Ends  # Each pair's lowest level,
     ceilings: Ends  # and its highest.
-    knots: Reals  # Each level's mean dissimilarity.
-    is_line: bool
+    basis: Reals  # (functions, levels): the curve is their sum, with no negative coefficient. Empty for none.
+    inverses: Reals  # For each subset of those, the inverse of its normal equations.
     # A row for each level:
     values: Reals
     weights: Reals  # Σw of the pairs that rest on it,
@@ -45,36 +45,59 @@ def add_to_levels(levels: Levels, pair: int, distance: Lanes, weight: Lanes) -> 
     return least(most(distance, floor), ceiling)
 
 
+@inlined
+def _fit_curve(levels: Levels, zero: Lanes) -> None:
+    """Take the best of the subsets' least-squares fits that has no negative coefficient."""
+    basis, count = levels.basis, len(levels.basis)
+    moments, trial, best, highest = lanes_by_axis(zero), lanes_by_axis(zero), lanes_by_axis(zero), zero
+    for row in range(count):
+        moments[row] = best[row] = zero
+        for level in range(len(levels.values)):
+            moments[row] += load_row(levels.moments, level) * splat(zero, basis[row, level])
+    for subset in range(len(levels.inverses)):
+        gain = lowest = zero
+        for row in range(count):
+            trial[row] = zero
+            for column in range(count):
+                trial[row] += moments[column] * splat(zero, levels.inverses[subset, row, column])
+            gain, lowest = gain + trial[row] * moments[row], least(lowest, trial[row])
+        gain = where_below(lowest, zero, zero, gain)
+        for row in range(count):
+            best[row] = where_below(highest, gain, trial[row], best[row])
+        highest = most(highest, gain)
+    for level in range(len(levels.values)):
+        value = zero
+        for row in range(count):
+            value += best[row] * splat(zero, basis[row, level])
+        store_row(levels.values, level, value)
+
+
+@inlined
+def _fit_staircase(levels: Levels, zero: Lanes) -> None:
+    """Set each level to the least, over all ends from it on, of the highest mean from a start up to it."""
+    values = levels.values
+    for level in range(len(values)):
+        _add(levels, level, load_row(values, level), splat(zero, INERTIA))
+        store_row(values, level, splat(zero, 1e30))
+    for end in range(len(values)):
+        weight = moment = highest = zero
+        for start in range(end, -1, -1):
+            weight += load_row(levels.weights, start)
+            moment += load_row(levels.moments, start)
+            store_row(levels.means, start, moment / weight)
+        for level in range(end + 1):
+            highest = most(highest, load_row(levels.means, level))
+            store_row(values, level, least(load_row(values, level), highest))
+
+
 @routine
 def fit_levels(levels: Levels) -> None:
     """Set the levels to the least-squares fit of the distances that were counted, and clear those."""
-    values, weights, moments, knots = levels.values, levels.weights, levels.moments, levels.knots
-    zero = splat(load_row(values, 0), 0)
-    if levels.is_line:
-        mass = across = up = squares = products = zero
-        for level, knot in enumerate(knots):
-            weight, moment, value = load_row(weights, level), load_row(moments, level), splat(zero, knot)
-            mass, across, up = mass + weight, across + weight * value, up + moment
-            squares, products = squares + weight * value * value, products + moment * value
-        slope = most(
-            zero, (products * mass - across * up) / (squares * mass - across * across + splat(zero, 1e-20))
-        )
-        for level, knot in enumerate(knots):
-            store_row(values, level, (up - slope * across) / mass + slope * splat(zero, knot))
+    zero = splat(load_row(levels.values, 0), 0)
+    if len(levels.basis):
+        _fit_curve(levels, zero)
     else:
-        for level in range(len(knots)):
-            _add(levels, level, load_row(values, level), splat(zero, INERTIA))
-            store_row(values, level, splat(zero, 1e30))
-        # A level is the least, over all ends at or after it, of the highest mean from a start at or before
-        # it.
-        for end in range(len(knots)):
-            weight = moment = highest = zero
-            for start in range(end, -1, -1):
-                weight, moment = weight + load_row(weights, start), moment + load_row(moments, start)
-                store_row(levels.means, start, moment / weight)
-            for level in range(end + 1):
-                highest = most(highest, load_row(levels.means, level))
-                store_row(values, level, least(load_row(values, level), highest))
-    for level in range(len(knots)):
-        store_row(weights, level, zero)
-        store_row(moments, level, zero)
+        _fit_staircase(levels, zero)
+    for level in range(len(levels.values)):
+        store_row(levels.weights, level, zero)
+        store_row(levels.moments, level, zero)

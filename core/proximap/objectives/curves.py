@@ -1,5 +1,7 @@
 """A map's fitted transform as a short monotone curve, and the disparities that it gives new values."""
 
+from itertools import product
+
 import numpy as np
 
 from proximap.arrays import Floats, Integers
@@ -52,3 +54,11 @@ def interpolated(curve: FittedTransform, values: Floats) -> tuple[Floats, Floats
     nearest = ties[knots[ties].searchsorted(values).clip(max=len(ties) - 1)]
     tied = knots[nearest] == values
     return np.where(tied, levels[nearest], highest), np.where(tied, levels[nearest + 1], highest)
+
+
+def subset_inverses(gram: Floats) -> Floats:
+    """Return for each subset of a basis the inverse of its normal equations, with zeros for the rest."""
+    # Uneven weights can make some functions far smaller than others, which would then pass for zero.
+    subsets = np.array(list(product((0, 1), repeat=len(gram)))) / np.sqrt(gram.diagonal().clip(1e-280))
+    scales = subsets[:, :, None] * subsets[:, None]
+    return np.ascontiguousarray(np.linalg.pinv(gram * scales, rtol=1e-12, hermitian=True) * scales)

@@ -57,6 +57,13 @@ class Transformed(OnList):
         """The kernels' code for the transform. With RATIO they take the disparities as given."""
         return RATIO
 
+    def basis_at(self, values: Floats) -> Floats:
+        """Return a row for each function of which the transform is a sum with no negative coefficient.
+
+        There are none if it may be any rising curve.
+        """
+        return np.empty((0, len(values)))
+
     @classmethod
     def pairs_needed(cls, freedom: int) -> int:
         """How many pairs fix a map of so many free coordinates, with one left over to check it."""

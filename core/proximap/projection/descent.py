@@ -21,7 +21,7 @@ from proximap.projection.placers import SAME_OBJECT, Frame, Placed, row_distance
 from proximap.projection.rivals import DISTINCT, Leads, Partners, fit_alike, symmetric_leads
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
-from proximap.solvers.descent import NEGLIGIBLE_STRESS
+from proximap.solvers.lbfgs import NEGLIGIBLE_STRESS
 from proximap.solvers.placement import nearest_of, place
 
 SEARCH = Visit(restarts=8, patience=3000, tolerance=1e-13)

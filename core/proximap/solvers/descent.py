@@ -16,7 +16,6 @@ from proximap.solvers.lbfgs import Goal
 from proximap.solvers.outcome import Outcome
 
 STEPS_PER_CALL = 250
-NEGLIGIBLE_STRESS = 1e-12  # Below this normalized stress, no search could do visibly better.
 
 
 def descend(
@@ -49,12 +48,8 @@ def descend(
                 stress = objective.evaluate(work, points, state.gradient)
                 ended = bool(tolerance) and (stress <= exact or before - stress < tolerance * stress)
             # Flat data on a spare axis, or a long strip, creeps towards zero for thousands of steps.
-            if (
-                tolerance
-                and steps == STEPS_PER_CALL
-                and before / 10 < stress < NEGLIGIBLE_STRESS * objective.norm
-            ):
-                ended = True
+            is_creeping = steps == STEPS_PER_CALL and before / 10 < stress < goal.negligible * objective.norm
+            ended |= bool(tolerance and is_creeping)
             outcome.iterations += steps
             run.report(outcome.iterations / (outcome.iterations + 100))
             outcome.record(goal.phase, stress, run)

@@ -23,13 +23,19 @@ class Eigenpairs(NamedTuple):
 
 
 def leading(
-    size: int, count: int, dense: Callable[[], Floats], times: Product, run: Run, tolerance: float = TOLERANCE
+    size: int,
+    count: int,
+    dense: Callable[[], Floats],
+    times: Product,
+    run: Run,
+    tolerance: float = TOLERANCE,
+    seed: int = 0,
 ) -> Eigenpairs:
-    """From the whole matrix if that is small, else from its products."""
+    """Return the leading eigenpairs: from the whole matrix if that is small, else from its products."""
     if size > 100 + 12 * count:
         # Eigenvalues in a tight cluster converge so slowly that it may pay to compute all.
         patience = max(size // 10, 60) if size <= DENSE_UP_TO else MOST_STEPS
-        found = from_products(times, size, count, run, tolerance, patience)
+        found = from_products(times, size, count, run, tolerance, patience, seed)
         if found.settled or size > DENSE_UP_TO or run.timed_out:
             return found
     return from_dense(dense(), count)
@@ -41,13 +47,19 @@ def from_dense(matrix: Floats, count: int) -> Eigenpairs:
 
 
 def from_products(
-    times: Product, size: int, count: int, run: Run, tolerance: float = TOLERANCE, patience: int = MOST_STEPS
+    times: Product,
+    size: int,
+    count: int,
+    run: Run,
+    tolerance: float = TOLERANCE,
+    patience: int = MOST_STEPS,
+    seed: int = 0,
 ) -> Eigenpairs:
     """Block Lanczos with full reorthogonalisation and thick restarts. `times` multiplies each row.
 
     A block of at least `count` vectors finds repeated eigenvalues, which ARPACK's single one can miss.
     """
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     width = GROUP * (count // GROUP + 1)
     room = min(size - width, max(6 * width, ROOM))
     basis, projected = np.empty((room, size)), np.zeros((room, room))

@@ -27,6 +27,7 @@ class Gram:
     origin: int | None = None
     shift: float = 0.0
     lift: float = 0.0
+    seed: int = 0  # It chooses among the eigenvectors of a repeated eigenvalue.
 
     def dense(self) -> Floats:
         squares = (self.pairs.square() + self.shift) ** 2 + self.lift
@@ -73,6 +74,7 @@ class Gram:
             lambda rows: sign * self.times(rows),
             self.run,
             tolerance,
+            self.seed,
         )
 
     def principal_axes(self, count: int, tolerance: float = eigen.TOLERANCE) -> tuple[Floats, Floats, float]:

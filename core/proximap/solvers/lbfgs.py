@@ -9,6 +9,8 @@ from proximap.arrays import Floats
 from proximap.runtime.run import Run
 from proximap.solvers.outcome import Outcome
 
+NEGLIGIBLE_STRESS = 1e-12  # Below this normalized stress, no search could do visibly better.
+
 
 class Goal(NamedTuple):
     """When a descent ends, and what its trace calls the map before it and its own steps."""
@@ -17,6 +19,7 @@ class Goal(NamedTuple):
     max_iterations: int  # Of the outcome in all, with those that it has had.
     before: str = "start"
     phase: str = "descent"
+    negligible: float = NEGLIGIBLE_STRESS  # A descent that only creeps below this normalized stress ends.
 
 
 def descended(

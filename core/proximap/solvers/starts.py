@@ -53,10 +53,12 @@ def given_start(initial: Floats, pairs: PairSet, slack: float, run: Run) -> Floa
     return np.asarray(unit * (wanted / found))
 
 
-def classical_start(pairs: PairSet, dimensions: int, run: Run, tolerance: float = TOLERANCE) -> Floats:
+def classical_start(
+    pairs: PairSet, dimensions: int, run: Run, tolerance: float = TOLERANCE, seed: int = 0
+) -> Floats:
     """Return the classical map; where pairs are missing, that of the shortest paths to some pivots."""
     if not pairs.missing:
-        return Gram(as_dense(pairs), run).principal_axes(dimensions, tolerance)[0]
+        return Gram(as_dense(pairs), run, seed=seed).principal_axes(dimensions, tolerance)[0]
     pivots, paths = pivot_paths(pairs, dimensions, run)
     gram = Gram(among(pivots, paths), run)
     coordinates = coordinates_of(*gram.leading(dimensions)[:2], dimensions)

@@ -10,6 +10,7 @@ import click
 
 from proximap import Data, Embedding, InputError, Progress
 from proximap.inputs.metadata import variables_of
+from proximap.kernels.compiler import before_compiling
 from proximap.operations.declaration import Operation
 from proximap.results import Notice
 from proximap.runtime.run import Listener
@@ -28,6 +29,7 @@ from proximap_service.requests.attachments import attachable, takes_data
 from proximap_service.requests.query import read_query
 
 BAR = "{percentage:3.0f}% {bar} {elapsed} {desc:<12}"
+COMPILING = "Compiling for this machine. That takes some seconds, and the code is kept for later runs."
 
 
 def command_of(operation: Operation[Any]) -> click.Command:
@@ -121,7 +123,10 @@ def _progress_bar() -> Iterator[Listener | None]:
         return
     from tqdm import tqdm
 
-    with tqdm(total=1, desc="reading", bar_format=BAR, leave=False, miniters=0) as bar:
+    with (
+        tqdm(total=1, desc="reading", bar_format=BAR, leave=False, miniters=0) as bar,
+        before_compiling(lambda: bar.write(COMPILING, sys.stderr)),
+    ):
 
         def show(progress: Progress) -> None:
             bar.set_description_str(progress.phase, refresh=False)

@@ -93,7 +93,7 @@ def test_targets_are_checked_before_the_solve(tmp_path):
     assert source.read_text() == "0,3\n3,0\n"
 
 
-def test_a_terminal_shows_progress_while_gzip_comes_through_a_pipe():
+def test_a_terminal_shows_progress_while_gzip_comes_through_a_pipe(tmp_path):
     terminal, other_end = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
     done = subprocess.run(
@@ -101,7 +101,7 @@ def test_a_terminal_shows_progress_while_gzip_comes_through_a_pipe():
         input=gzip.compress(CITIES.read_bytes()),
         stdout=subprocess.PIPE,
         stderr=other_end,
-        env=environment(),
+        env=environment() | {"NUMBA_CACHE_DIR": str(tmp_path)},
         check=True,
     )
     os.close(other_end)
@@ -111,6 +111,7 @@ def test_a_terminal_shows_progress_while_gzip_comes_through_a_pipe():
             shown += more
     assert len(json.loads(done.stdout)["coordinates"]) == 8
     assert b"0%" in shown
+    assert shown.count(b"Compiling") == 1
     assert b"Mapped 8 objects" in shown
 
 

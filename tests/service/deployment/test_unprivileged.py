@@ -13,20 +13,23 @@ from numba.core.caching import UserProvidedCacheLocator
 
 import proximap
 import proximap_service
-from proximap.kernels.cache import KernelCache
-from proximap.kernels.lists import scatter_pairs
+from proximap.kernels import cache
 from tests.service import live
 from tests.service.jobs.support import result, submit
 from tests.service.tools import program, run
 from tests.service.watching import SMALL
 
 USER = 54321 if os.getuid() == 0 else os.getuid()
-# Prints whether it had to compile a form of a kernel that the image lacks.
-COMPILE = """
+# Prints True if its last line had to compile.
+WATCHED = """
+import numpy as np, proximap
+from proximap.kernels.compiler import before_compiling
 from proximap.kernels.lists import scatter_pairs
-scatter_pairs.compile("(int8[::1], int8[::1], float64[::1], boolean, float64[:, ::1])")
-print(bool(scatter_pairs.stats.cache_misses))
+with before_compiling(lambda: print(True)):
 """
+WARM = WATCHED + "    proximap.warm_up()"
+# The image lacks this form of the kernel.
+COMPILE = WATCHED + "    scatter_pairs(*np.zeros((2, 1), np.int8), np.zeros(1), True, np.zeros((1, 1)))"
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +40,11 @@ def image(tmp_path_factory):
     for package in (proximap, proximap_service):
         source = Path(package.__file__).parent
         shutil.copytree(source, root / source.name, ignore=shutil.ignore_patterns("*.nb?"))
-    compiled = KernelCache(scatter_pairs.py_func)._writable(None).cache_path
-    folder = UserProvidedCacheLocator.get_suitable_cache_subpath(root / "proximap" / "kernels" / "lists.py")
-    shutil.copytree(compiled, root / "kernels" / folder)
+    subfolder = UserProvidedCacheLocator.get_suitable_cache_subpath
+    shutil.copytree(
+        cache.folder() / subfolder(cache.__file__),
+        root / "kernels" / cache.folder().name / subfolder(root / "proximap" / "kernels" / "cache.py"),
+    )
     run("chmod", "-R", "a-w", root, cwd=root)
     yield root
     run("chmod", "-R", "u+w", root, cwd=root)
@@ -69,6 +74,7 @@ def contained(image, volumes):
 
 
 def test_the_service_starts_on_the_image_s_kernels(contained, volumes, monkeypatch):
+    assert run(*contained, sys.executable, "-c", WARM, cwd=volumes) == ""
     (script := volumes / "proximap").write_text(
         f'#!/bin/sh\nexec {shlex.join([*contained, live.COMMAND])} "$@"'
     )
@@ -79,7 +85,6 @@ def test_the_service_starts_on_the_image_s_kernels(contained, volumes, monkeypat
         result(server.client, job := submit(server.client, SMALL))
         assert server.client.get(f"/v1/jobs/{job}/plots/map?format=png").status_code == 200
     assert (server.data_dir / "jobs" / job).stat().st_uid == USER
-    assert not list(volumes.rglob("*.nbc"))
     assert {json.loads(line)["level"] for line in server.log().splitlines()} == {"info"}
 
 

@@ -1,5 +1,7 @@
 """δ̂ = a + b·δ, with b ≥ 0."""
 
+import numpy as np
+
 from proximap.arrays import Floats
 from proximap.kernels.transforms import INTERVAL
 from proximap.objectives.transformed import Transformed
@@ -12,6 +14,10 @@ class Interval(Transformed):
     @property
     def kind(self) -> int:
         return INTERVAL
+
+    def basis_at(self, values: Floats) -> Floats:
+        ones = np.ones(len(values))
+        return np.array([ones, -ones, values / self.length])
 
     def curve(self, disparities: Floats) -> FittedTransform:
         ends = [self.pairs.values.argmin(), self.pairs.values.argmax()]

@@ -4,7 +4,7 @@ Such a spline is a constant plus four I-splines, all with coefficients of 0 or m
 """
 
 from functools import cached_property
-from itertools import pairwise, product
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from proximap.arrays import Floats, Reals
 from proximap.kernels.edges import EdgeWork
 from proximap.kernels.splines import FUNCTIONS, find_coefficients
 from proximap.kernels.transforms import SPLINE
+from proximap.objectives.curves import subset_inverses
 from proximap.objectives.transformed import Transformed
 from proximap.results import FittedTransform
 from proximap.runtime.run import blocks
@@ -30,6 +31,9 @@ class Spline(Transformed):
     def work(self, points: Reals) -> EdgeWork:
         work, room = super().work(points), np.empty((3, FUNCTIONS))
         return work._replace(fit=work.fit._replace(pools=room, basis=self._basis, inverses=self._inverses))
+
+    def basis_at(self, values: Floats) -> Floats:
+        return basis_at(values, self._knots)
 
     def curve(self, disparities: Floats) -> FittedTransform:
         knots = self._knots
@@ -57,12 +61,7 @@ class Spline(Transformed):
 
     @cached_property
     def _inverses(self) -> Floats:
-        """For each subset of the basis, the inverse of its normal equations, with zeros for the rest."""
-        gram = self.pairs.weigh(self._basis.T) @ self._basis
-        # Uneven weights can make some functions far smaller than others, which would then pass for zero.
-        subsets = np.array(list(product((0, 1), repeat=FUNCTIONS))) / np.sqrt(gram.diagonal().clip(1e-280))
-        scales = subsets[:, :, None] * subsets[:, None]
-        return np.ascontiguousarray(np.linalg.pinv(gram * scales, rtol=1e-12, hermitian=True) * scales)
+        return subset_inverses(self.pairs.weigh(self._basis.T) @ self._basis)
 
 
 def basis_at(values: Floats, knots: Floats) -> Floats:

@@ -13,8 +13,8 @@ from proximap.pairs.listed import Listed
 from proximap.pairs.split import pairs_within
 from proximap.runtime.layout import by_axis, by_object
 from proximap.runtime.run import Run
-from proximap.solvers.descent import NEGLIGIBLE_STRESS, descend
-from proximap.solvers.lbfgs import Goal
+from proximap.solvers.descent import descend
+from proximap.solvers.lbfgs import NEGLIGIBLE_STRESS, Goal
 from proximap.solvers.minima import Minima
 from proximap.solvers.outcome import Outcome
 from proximap.solvers.search.batch import FRESH, Batch

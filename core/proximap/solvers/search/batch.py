@@ -67,8 +67,8 @@ class Batch:
         transformed = search.model.transformed
         staircase, listed = staircase_of(transformed) if transformed else (None, search.model.listed)
         order = _shuffled(listed.known)
-        self._staircase = staircase and staircase.taking(order)
         self._pairs, self._weights = _in_order(listed, order)
+        self._staircase = staircase and staircase.taking(order, self._weights and self._weights.by_pair)
         values = self._pairs.values
         self._mean = float(values.sum()) / len(values) or 1.0
         self._variation = math.sqrt(max(float(values @ values) / len(values) / self._mean**2 - 1, 1e-6))

@@ -5,7 +5,7 @@ from functools import partial
 
 from proximap.results import Starts
 from proximap.runtime.run import MAX_THREADS, Run
-from proximap.solvers.descent import NEGLIGIBLE_STRESS
+from proximap.solvers.lbfgs import NEGLIGIBLE_STRESS
 from proximap.solvers.minima import Minima
 from proximap.solvers.outcome import Found, Outcome
 from proximap.solvers.search.polish import polish
@@ -31,7 +31,9 @@ def explore(search: Search, recipe: Recipe | None = None) -> Minima:
     minima = search.minima(precision=recipe.precision)
     with run.stage(None, 0, 0.6):
         for reduction in recipe.reductions:
-            if not _is_over(search, minima) and (found := reduction(search)):
+            if _is_over(search, minima) or (recipe.starts and run.out_of_time()):  # One start is quicker.
+                break
+            if found := reduction(search):
                 minima.join(found)
         if recipe.starts and not (minima and (_is_over(search, minima) or _is_sure(search, recipe, minima))):
             _start(search, recipe, minima)
@@ -61,8 +63,9 @@ def run_starts(
     calls = range(minima.tried // width, -(-count // width))
     for first in range(0, len(calls), MAX_THREADS):
         some = calls[first : first + MAX_THREADS]
-        run.report(first / len(calls))
-        for outcomes in run.map(in_time, some) if shares else map(in_time, some):
+        with run.stage(None, first / len(calls), (first + len(some)) / len(calls)):
+            made = run.map(in_time, some, counts=True) if shares else run.in_turn(in_time, some)
+        for outcomes in made:
             if outcomes is None:
                 return
             minima.add(outcomes)
@@ -105,8 +108,7 @@ def _improve(search: Search, recipe: Recipe, minima: Minima) -> None:
             break
         before = minima.lowest
         with search.run.stage(None, turn / (turn + 2), (turn + 1) / (turn + 3)):
-            moves = range(len(recipe.moves))[: None if turn else recipe.first_moves]
-            for outcomes in search.run.map(partial(attempt, turn), moves):
+            for outcomes in search.run.map(partial(attempt, turn), range(len(recipe.moves))):
                 minima.add(outcomes)
         failures = 0 if minima.lowest < before * (1 - effort.gain) else failures + 1
 

@@ -34,6 +34,7 @@ def _descend(pairs: Listed, outcome: Outcome, search: Search) -> None:
     if not framework.is_affordable(bars, *coordinates.shape):
         return
     weights, damping = pairs.weigh(np.ones(pairs.known)), 1e-6
+    least_damping = 1e-14 * pairs.weight_sums.max()  # Any less would be lost in rounding.
     is_free = (~fixed.mask if fixed else np.ones(pairs.size, bool)).repeat(coordinates.shape[1])
     if fixed:
         coordinates[fixed.objects] = fixed.positions
@@ -59,7 +60,7 @@ def _descend(pairs: Listed, outcome: Outcome, search: Search) -> None:
         if not (found := float(weights @ losses(trial[0], pairs.loss_scale))) < stress:
             damping *= 10
             continue
-        coordinates, (errors, directions), damping = moved, trial, max(damping / 10, 1e-13)
+        coordinates, (errors, directions), damping = moved, trial, max(damping / 10, least_damping)
         outcome.points, outcome.iterations = by_axis(coordinates), outcome.iterations + 1
         outcome.record("newton", found, run)
         if found > stress * (1 - GAIN):

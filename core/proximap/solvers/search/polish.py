@@ -11,6 +11,7 @@ from proximap.solvers.search import newton
 from proximap.solvers.search.state import FINE, Search
 
 EXACTING_UP_TO = 100  # Objects.
+NEGLIGIBLE_FITTED = 1e-8  # A transform can go on bending for ever. vegan too stops at this Stress-1 of 1e-4.
 
 
 def default_tolerance(size: int) -> float:
@@ -21,6 +22,8 @@ def polish(search: Search, best: Outcome) -> Outcome:
     """Descend in float32 unless its rounding would show."""
     model, options = search.model, search.options
     goal = Goal(options.tolerance or 0.0, options.max_iterations or 0, "polish", "polish")
+    if model.transformed:
+        goal = goal._replace(negligible=NEGLIGIBLE_FITTED)
 
     def descend_on(objective: Descendible) -> Outcome:
         return descend(objective, best, goal, search.run, model.constraint)

@@ -18,7 +18,7 @@ from proximap.solvers.search.reductions import anchors, batches, clusters, exact
 from proximap.solvers.search.starts import lateration, paths, plain, two_scales
 from proximap.solvers.search.state import Effort, Recipe, Search, Start
 
-SMALL = 200  # Objects. Up to here, batches run on the data itself.
+SMALL, SMALL_FITTED = 150, 200  # Up to so many objects, batches run on the data itself; under a transform.
 TIED = 0.15  # Ties are heavy if more than this share of the pairs has the largest value.
 
 
@@ -35,7 +35,7 @@ def minimise(model: Model, initial: Floats | None, options: Options, run: Run) -
         is_precise=True,
     )
     finer = loop.minimise(
-        precise, Recipe(starts=starts, effort=Effort((2, 24), agreeing=24, budget=8e6))
+        precise, Recipe(starts=starts, effort=Effort((24, 24), budget=max(8e6, 2 * search.known)))
     ).best
     return replace(found, best=best_of([found.best, finer], model.pairs.norm))
 
@@ -56,6 +56,14 @@ def _folds(search: Search) -> bool:
     return may_fold(search.model.pairs, search.options.dimensions)
 
 
+def _is_small(search: Search) -> bool:
+    return search.size <= (SMALL_FITTED if search.model.transformed else SMALL)
+
+
+def _is_long_list(search: Search) -> bool:
+    return search.model.pairs.is_sparse and not _is_small(search)
+
+
 def _only_holds(search: Search) -> bool:
     return not search.model.constraint or search.model.constraint.only_holds
 
@@ -71,13 +79,17 @@ def _has_heavy_ties(search: Search) -> bool:
     A ratio map curls up.
     """
     transformed = search.model.transformed
-    return bool(transformed and TIED * search.known < transformed.tied_at_top < search.known)
+    return bool(
+        transformed
+        and not _is_long_list(search)
+        and TIED * search.known < transformed.tied_at_top < search.known
+    )
 
 
 RELAXED = partial(relaxation.reduce, minimise)
 FROM_GIVEN = Recipe(starts=(plain.given,), moves=(relocation.move,))
 CONSTRAINED = Recipe(
-    (RELAXED, anchors.reduce), (plain.scattered,), effort=Effort((4, 24), agreeing=4, budget=1e5)
+    (RELAXED, anchors.reduce), (plain.scattered,), effort=Effort((12, 24), agreeing=12, budget=1e5)
 )
 CONSTRAINED_NEAR_PAIRS = Recipe(
     (RELAXED, anchors.reduce),
@@ -105,19 +117,20 @@ FEW_OBJECTS = Recipe(
 MANY_OBJECTS = Recipe(
     (exact.reduce, clusters.reduce),
     (plain.classical,),
-    (relocation.move, partial(reheating.move, 0), partial(reheating.move, 1)),
-    Effort(agreeing=4, near=0, gain=2e-3),
-    first_moves=1,
+    (relocation.move, reheating.move),
+    Effort(agreeing=8, near=0, gain=2e-3),
 )
+HEAVY_TIES = Recipe((partial(batches.reduce, recipe=batches.FOR_TIES),))
 
 KINDS: tuple[tuple[Callable[[Search], bool], Recipe], ...] = (
     (lambda search: search.initial is not None and _only_holds(search), FROM_GIVEN),
     (_is_anchored, CONSTRAINED._replace(reductions=(anchors.reduce,))),
     (lambda search: bool(search.model.constraint) and _folds(search), CONSTRAINED_NEAR_PAIRS),
     (lambda search: bool(search.model.constraint), CONSTRAINED),
+    (lambda search: _folds(search) and _is_long_list(search), NEAR_PAIRS._replace(reductions=())),
     (_folds, NEAR_PAIRS),
-    (lambda search: search.model.pairs.is_sparse or search.size <= SMALL, FEW_OBJECTS),
-    (_has_heavy_ties, Recipe((batches.reduce, ratio.reduce))),
+    (_has_heavy_ties, HEAVY_TIES),
+    (lambda search: search.model.pairs.is_sparse or _is_small(search), FEW_OBJECTS),
     (lambda search: bool(search.model.transformed), Recipe((exact.reduce, ratio.reduce))),
     (lambda search: True, MANY_OBJECTS),
 )

@@ -4,17 +4,19 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from proximap.arrays import Ends, Integers, Reals
+from proximap.arrays import Ends, Floats, Integers, Reals
+from proximap.kernels.batch import RUN
 from proximap.kernels.lanes import MAPS
 from proximap.kernels.levels import Levels
-from proximap.kernels.transforms import INTERVAL, PRIMARY
+from proximap.kernels.transforms import PRIMARY
+from proximap.objectives.curves import subset_inverses
 from proximap.objectives.transformed import Transformed
 from proximap.pairs.listed import Listed
 from proximap.pairs.ordering import by_value
 from proximap.runtime.layout import aligned_zeros
 
 STEPS = 20  # The values are cut into so many parts of equal count, and again into so many of equal range.
-LINE_STEPS = 100  # A line is fitted in time that grows only with their number, not with its square.
+CURVE_STEPS = 100  # A curve is fitted in time that grows only with their number, not with its square.
 UNBOUNDED = 1e6
 
 
@@ -23,12 +25,18 @@ class Staircase(NamedTuple):
 
     floors: Ends
     ceilings: Ends
-    knots: Reals
-    is_line: bool
+    knots: Reals  # Each level's mean dissimilarity.
+    basis: Floats
     is_open: bool  # Whether the largest value is a run of ties, which may lie any distance apart.
+    inverses: Reals = np.empty((0, 0, 0), np.float32)
 
-    def taking(self, pairs: Integers) -> Self:
-        return self._replace(floors=self.floors.take(pairs), ceilings=self.ceilings.take(pairs))
+    def taking(self, pairs: Integers, weights: Reals | None) -> Self:
+        """Return the staircase of some pairs, with these weights. The last RUN of them are repeats."""
+        floors, inverses = self.floors.take(pairs), self.inverses
+        if len(self.basis):
+            sums = np.bincount(floors[:-RUN], None if weights is None else weights[:-RUN], len(self.knots))
+            inverses = subset_inverses(self.basis * sums @ self.basis.T).astype(np.float32)
+        return self._replace(floors=floors, ceilings=self.ceilings.take(pairs), inverses=inverses)
 
     def levels(self, slopes: Reals, intercepts: Reals) -> Levels:
         """Return the levels of a batch, each lane's on its own line through the dissimilarities."""
@@ -36,13 +44,13 @@ class Staircase(NamedTuple):
         np.maximum(self.knots[:, None] * slopes + intercepts, 0, out=rows[0])
         if self.is_open:
             rows[0, -1] = UNBOUNDED
-        return Levels(self.floors, self.ceilings, self.knots, self.is_line, *rows)
+        return Levels(self.floors, self.ceilings, self.basis.astype(np.float32), self.inverses, *rows)
 
 
 def staircase_of(transformed: Transformed) -> tuple[Staircase, Listed]:
     """Return a transform's staircase, and its pairs in the order that that refers to."""
     pairs = transformed.pairs if transformed.needs_order else by_value(transformed.pairs)
-    steps = LINE_STEPS if transformed.kind == INTERVAL else STEPS
+    steps = CURVE_STEPS if len(transformed.basis_at(np.empty(0))) else STEPS
     values, count = pairs.scaled, pairs.known
     shares = np.arange(steps + 1) / steps
     marks = np.append(
@@ -56,4 +64,6 @@ def staircase_of(transformed: Transformed) -> tuple[Staircase, Listed]:
     ceilings = (np.cumsum(1 + is_free) - 1).astype(np.uint32)
     knots = (np.add.reduceat(values, cuts[:-1]) / sizes).repeat(1 + is_free).astype(np.float32)
     bounds = (ceilings - is_free).repeat(sizes), ceilings.repeat(sizes)
-    return Staircase(*bounds, knots, transformed.kind == INTERVAL, bool(is_free[-1])), pairs
+    return Staircase(
+        *bounds, knots, transformed.basis_at(knots * np.float64(pairs.length)), bool(is_free[-1])
+    ), pairs

@@ -65,7 +65,6 @@ class Recipe(NamedTuple):
         reductions: All are tried, in order.
         starts: They are taken in turn, unless the reductions have made the search sure.
         moves: Each round tries them all.
-        first_moves: If given, the first round tries only so many. The others wait until those have gained.
         width: How many starts one call of a start makes.
         precision: The share by which two stresses may differ, and still count as one minimum.
         has_doubts: Whether the best map is suspect, even though enough starts agree on it.
@@ -75,7 +74,6 @@ class Recipe(NamedTuple):
     starts: tuple[Start, ...] = ()
     moves: tuple[Move, ...] = ()
     effort: Effort = Effort()
-    first_moves: int | None = None
     width: int = 1
     precision: float = 0.0
     has_doubts: Callable[[Any, Minima], bool] = lambda search, minima: False

@@ -25,7 +25,7 @@ from proximap.solvers.starts import given_start, jittered, random_start
 NOISE = 0.5  # The noise on a shaken map, as a share of its size.
 AXIS_STEPS = 4  # Iterations that show along which directions the sources differ.
 POOLED_MAPS = 4  # So many minima of the pooled pairs are starts.
-EFFORT = Effort((8, 256), agreeing=8, near=1e-5, budget=300_000)
+EFFORT = Effort((16, 256), agreeing=16, near=1e-5, budget=300_000)
 
 
 def best_minima(sources: ThreeWay, initial: Floats | None, options: Options, run: Run) -> Minima:

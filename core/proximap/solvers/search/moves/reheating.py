@@ -13,14 +13,14 @@ from proximap.solvers.minima import Minima
 from proximap.solvers.outcome import Outcome
 from proximap.solvers.search.state import ROUGH, Random, Search
 
-SWEEPS = 5000
+SWEEPS = 2500
 # The first and last window, and the first and last rate. Only a wide window meets enough of the heavy pairs.
 EVEN, WEIGHTED = ((4, 8), (1.2, 0.15)), ((4, 48), (1.2, 0.6))
 
 
-def move(rank: int, search: Search, minima: Minima, turn: int, random: Random) -> list[Outcome]:
-    """Anneal the minimum of this rank again, and relocate its objects."""
-    outcome = Outcome(aligned_copy(minima.distinct(rank + 1)[-1].points, search.pairs.dtype), starts=0)
+def move(search: Search, minima: Minima, turn: int, random: Random) -> list[Outcome]:
+    """Anneal the best map again, and relocate its objects."""
+    outcome = Outcome(aligned_copy(minima.distinct(1)[0].points, search.pairs.dtype), starts=0)
     anneal(search, outcome.points, SWEEPS, random)
     return [search.relocate(search.descend(outcome, ROUGH, "annealing"), 3, ROUGH, random)]
 

@@ -18,12 +18,12 @@ CLOSE, CLOSE_FITTED, BUDGET = 0.003, 0.03, 5000
 FEW = 48  # Objects.
 
 
-def reduce(search: Search) -> Minima | None:
+def reduce(search: Search, recipe: Recipe | None = None) -> Minima | None:
     """Return the best maps of the batches, ranked by their real stress."""
     if search.model.pairs.is_sparse and search.known > MOST_PAIRS:  # A sample would leave objects loose.
         return None
     found, is_fitted = (
-        explore(search, FOR_FEW if search.size <= FEW else FOR_MANY),
+        explore(search, recipe or (FOR_FEW if search.size <= FEW else FOR_MANY)),
         bool(search.model.transformed),
     )
     finalists = found.distinct(max(BUDGET // search.known, 2), CLOSE_FITTED if is_fitted else CLOSE)
@@ -49,7 +49,7 @@ def _outcomes(search: Search, maps: Reals, stresses: Reals, starts: int) -> list
     """Return an outcome for each lane. Under a transform their stresses were shares of the norm."""
     stresses = stresses * search.norm if search.model.transformed else stresses
     return [
-        Outcome(points, stress, starts=starts)
+        Outcome(points.copy(), stress, starts=starts)
         for points, stress in zip(maps.T, stresses.tolist(), strict=True)
     ]
 
@@ -62,3 +62,5 @@ def _recipe(first: Schedule, effort: Effort) -> Recipe:
 # A few objects have few minima, and the lowest can be found. More have countless ones of nearly equal stress.
 FOR_FEW = _recipe(DIVERSE, Effort((MAPS, 2 * MAPS), near=3e-4, majority=0.8, patience=(0, 3), gain=3e-4))
 FOR_MANY = _recipe(FRESH, Effort((MAPS, 2 * MAPS), agreeing=4, near=3e-3, patience=(0, 1)))
+# Sites with no species in common need only lie apart, which leaves many ways to arrange their groups.
+FOR_TIES = _recipe(FRESH, FOR_MANY.effort._replace(patience=(2, 2), gain=3e-4))

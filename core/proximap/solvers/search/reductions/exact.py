@@ -3,7 +3,7 @@
 import numpy as np
 
 from proximap.pairs.listed import as_dense
-from proximap.solvers.descent import NEGLIGIBLE_STRESS
+from proximap.solvers.lbfgs import NEGLIGIBLE_STRESS
 from proximap.solvers.minima import Minima
 from proximap.solvers.outcome import Outcome
 from proximap.solvers.search.state import ROUGH, Search

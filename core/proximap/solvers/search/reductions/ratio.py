@@ -12,4 +12,5 @@ def reduce(search: Search) -> Minima:
     with search.run.stage(None, 0, 0.5):
         found = explore(search.of(Model(search.pairs)))
     with search.run.stage("transform", 0.5, 1):
-        return search.minima([in_turns(search, found.best(), searches=True)], found.tried)
+        start = found.best().changed(iterations=0, trace=[])
+        return search.minima([in_turns(search, start, searches=True)], found.tried)

@@ -20,6 +20,7 @@ from proximap.solvers.search.state import Random, Search
 from proximap.solvers.starts import jittered
 
 RIVALS, UNLIKE = 3, 0.05  # So many maps that differ from the best by this share of its radius are tried too.
+MOST_ADDED = 0.05  # If a constraint adds more than this share of stress, a better map may exist.
 
 
 def reduce(minimise: Minimiser, search: Search) -> Minima:
@@ -36,7 +37,7 @@ def reduce(minimise: Minimiser, search: Search) -> Minima:
         minima = search.minima(_settled(search, found), found.starts.tried)
     if fixed := model.fixed:  # Errors in the data alone let fixed points add this share of stress.
         spare = max(search.known - search.size * search.options.dimensions, 1)
-        minima.floor = found.best.stress * (1 + 2 * fixed.positions.size / spare)
+        minima.floor = found.best.stress * (1 + min(2 * fixed.positions.size / spare, MOST_ADDED))
     return minima
 
 

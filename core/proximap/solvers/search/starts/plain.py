@@ -20,7 +20,7 @@ def classical(search: Search, random: Random) -> list[Outcome]:
     options, pairs = search.options, search.pairs
     if options.init != "classical":
         return scattered(search, random)
-    start = classical_start(pairs, options.dimensions, search.run, LOOSELY)
+    start = classical_start(pairs, options.dimensions, search.run, LOOSELY, options.seed)
     outcome = search.descend(Outcome(jittered(start, pairs, options.seed)), ROUGH, "start", objective=pairs)
     return [search.descend(outcome, ROUGH, "start") if search.model.transformed else outcome]
 
