@@ -14,7 +14,7 @@ from benchmarks.service import connect, encoded
 from benchmarks.timing import duration, geometric_mean, print_table, seconds, stress1, timed
 from tests.service.live import Server
 
-TARGETS = {30: "2", 100: "3", 300: "8", 1000: "50; 20", 2000: "100; 20"}
+TARGETS = {30: "10", 100: "6", 300: "12", 1000: "80", 2000: "200; 50"}
 KINDS = [*datasets.HELD_OUT, *list(datasets.ORDINARY)[2:]]  # The two real sets are too small.
 HEADER = (
     "Objects",

@@ -14,14 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from proximap.arrays import Reals
 from proximap.kernels.compiler import before_compiling
 from proximap.kernels.overlaps import STRIP
 from proximap.kernels.pivots import pivot_gradient
 from proximap.operations.embed import embed
 from proximap.pairs.dense import Dense
 from proximap.pairs.metrics import WIDE
-from proximap.runtime.layout import by_axis
+from proximap.runtime.layout import aligned_copy, by_axis
 from proximap.runtime.machine import usable_cores
 from proximap.runtime.run import Run
 from proximap.solvers.gram import Gram
@@ -100,6 +99,7 @@ def _steps() -> list[Callable[[], object]]:
     batches = product((2, 3, 4), (None, "sammon"), ("ratio", "interval"))
     return [
         lambda: embed(points=points, threads=1, starts=2),
+        _call_matrix_kernels,
         *(partial(embed, **few, dimensions=d, weighting=w, transform=t) for d, w, t in batches),
         lambda: embed(**few, method="geometric", weighting="sammon"),
         lambda: embed(points=points, threads=1, starts=2, transform="interval"),
@@ -110,24 +110,19 @@ def _steps() -> list[Callable[[], object]]:
         lambda: embed([[0, 1], [None, 0]], threads=1),
         lambda: embed(condensed=[3, 4, 5], method="classical", threads=1),
         lambda: embed(edges=[(0, 1), (1, 2), (3, 4, 2), (4, 5)], dimensions=1, threads=1),
-        lambda: _call_large_problems_kernels(points[:, :3]),
         lambda: embed(preferences=points[:4, :3], transform="ordinal", starts=1, max_iterations=1, threads=1),
         lambda: embed(sources=[[[1], [1, 3]]], starts=1, threads=1),
         lambda: embed(**few, initial=points[:12, :2], starts=1, transform="ordinal"),
     ]
 
 
-def _call_large_problems_kernels(points: Reals) -> None:
-    precise, narrow = _one_pair()
+def _call_matrix_kernels() -> None:
+    """Call the kernels that only large or unusual matrices reach, in both precisions."""
+    precise = Dense.of(np.ones((2, 2)), 1.0, 1, np.ones((2, 2)))
     with Run(1) as run:
-        for pairs in (precise, narrow):
+        for pairs in (precise, narrow := precise.narrowed(run)):
             Gram(pairs, run).diagonal()
-    axes = by_axis(points[:2], narrow.dtype)
-    pivot_gradient(narrow.matrix, axes, axes, 0, 0, axes)
-
-
-def _one_pair() -> tuple[Dense, Dense]:
-    """As a matrix in float64, and in float32."""
-    precise = Dense.of(np.ones((2, 2)), 1.0, 1)
-    with Run(1) as run:
-        return precise, precise.narrowed(run)
+            for dimensions in (2, 3, 4):
+                points = by_axis(np.eye(2, dimensions), pairs.dtype)
+                pairs.evaluate(pairs.work(points), points, aligned_copy(points))
+    pivot_gradient(narrow.matrix, points, points, 0, 0, points)

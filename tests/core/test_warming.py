@@ -18,7 +18,7 @@ def compiled():
             forms = each.compiled
         else:
             continue
-        found |= {(each.function.__name__, str(form)) for form in forms or [None]}
+        found |= {(each.function.__name__, str(form)) for form in forms or ["unused"]}
     return found
 
 # A kernel that warming cannot know of, to show that the check finds one.
@@ -60,7 +60,7 @@ for transform in ("ratio", "interval", "ordinal"):
         sources = [square[:20, :20], square[20:40, 20:40]]
         proximap.embed(sources=sources, differences=differences, transform=transform, starts=3)
 proximap.embed(square[:30, :30], transform="spline", include=["stability", "significance"], replicates=3)
-unused = {name for name, types in before if types == "None"}
+unused = {name for name, types in before if types == "unused"}
 print(*sorted(unused), *sorted(compiled() - before), sep="\\n")
 """
 
@@ -68,4 +68,4 @@ print(*sorted(unused), *sorted(compiled() - before), sep="\\n")
 def test_warming_reaches_every_kernel_in_every_form_that_solves_use():
     done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.splitlines() == ["forgotten"]
+    assert done.stdout == "forgotten\n"

@@ -29,7 +29,7 @@ def lanes_of(square, weights, random, **options):
 def test_each_lane_has_the_stress_of_its_own_map(random, dimensions, is_weighted):
     square, weights = noisy(random, 23, 6), symmetric(random, 23) if is_weighted else None
     maps, shares = lanes_of(square, weights, random, dimensions=dimensions)
-    norm = stress_of(0 * maps[0], square, weights)[0]
+    norm = np.sum(np.triu(square**2 * (1 if weights is None else weights), 1))
     np.testing.assert_allclose(shares, [stress_of(each, square, weights)[0] / norm for each in maps], 1e-4)
     assert len({pdist(each).round(6).tobytes() for each in maps}) == len(maps)
 
