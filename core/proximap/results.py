@@ -89,7 +89,7 @@ class Starts:
     """How the search went. Whether to trust its map is told by the warnings."""
 
     tried: int = part("Starts that were tried.")
-    reached_best: int = part("Those that came within 1e-6 of the best normalized stress.")
+    reached_best: int = part("Those that ended at the lowest stress.")
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,13 @@ EVEN, WEIGHTED = ((4, 8), (1.2, 0.15)), ((4, 48), (1.2, 0.6))
 
 
 def move(search: Search, minima: Minima, turn: int, random: Random) -> list[Outcome]:
-    """Anneal the best map again, and relocate its objects."""
+    """Anneal the best map again, and relocate its objects.
+
+    This costs as much as all that came before. So it waits for a second round, which only data with many
+    minima gets.
+    """
+    if not turn:
+        return []
     outcome = Outcome(aligned_copy(minima.distinct(1)[0].points, search.pairs.dtype), starts=0)
     anneal(search, outcome.points, SWEEPS, random)
     return [search.relocate(search.descend(outcome, ROUGH, "annealing"), 3, ROUGH, random)]
