@@ -27,7 +27,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Drawn = tuple[Reals, tuple[int, ...]]  # A random table, and its columns that hold categories.
 
-SHORT_SEARCH = 2  # Starts: the classical one, and one that is annealed.
+SHORT_SEARCH = 8  # Starts.
 ATTEMPTS = 50  # At a random table whose near pairs link all objects.
 
 

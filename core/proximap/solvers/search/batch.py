@@ -37,7 +37,7 @@ class Schedule(NamedTuple):
 
 
 FRESH, AGAIN = Schedule(2000, 0.6, 0.06, 0.7), Schedule(600, 0.2, 0.06, 0.4)
-SLOW = FRESH._replace(visits=8000)
+SLOW, HOT = FRESH._replace(visits=8000), Schedule(2000, 0.5, 0.25, 0.4)
 # Among few objects, lanes that meet the same pairs end in the same map. So each skips a random half of them,
 # and every fourth is hardly annealed, which finds the rare minima.
 DIVERSE = FRESH._replace(
@@ -85,15 +85,15 @@ class Batch:
         self._anneal(maps, levels, schedule, int(random.integers(2**62)))
         return maps, self._descend(maps, levels, velocities)
 
-    def varied(self, parents: list[Reals], random: Random) -> tuple[Reals, Reals]:
-        """Turn some objects of `parents` and anneal mildly. Returns the new maps and their stresses."""
+    def varied(self, schedule: Schedule, parents: list[Reals], random: Random) -> tuple[Reals, Reals]:
+        """Turn some objects of `parents` and anneal again. Returns the new maps and their stresses."""
         (maps, velocities), seed = self._new_maps(), int(random.integers(2**62))
         for lane, parent in enumerate(parents):
             maps[:, :, lane :: len(parents)] = parent.T[:, :, None]
         levels = self._staircase and self._staircase.levels(LANES * 0 + 1, LANES * 0)
         self._fit(maps, levels)
         batch.turn_objects(maps, self._size, TURNED, NORMALS, seed)
-        self._anneal(maps, levels, AGAIN, seed + 1)
+        self._anneal(maps, levels, schedule, seed + 1)
         return maps, self._descend(maps, levels, velocities)
 
     def _new_maps(self) -> Reals:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from proximap.arrays import Floats
+from proximap.kernels.lanes import MAPS
 from proximap.objectives.model import Model
 from proximap.options import Options
 from proximap.pairs.graph import may_fold
@@ -15,11 +16,11 @@ from proximap.solvers.search import loop
 from proximap.solvers.search.bracing import may_be_folded
 from proximap.solvers.search.moves import lifting, reheating, relocation
 from proximap.solvers.search.reductions import anchors, batches, clusters, exact, ratio, relaxation
+from proximap.solvers.search.staircase import has_heavy_ties
 from proximap.solvers.search.starts import lateration, paths, plain, two_scales
 from proximap.solvers.search.state import Effort, Recipe, Search, Start
 
 SMALL, SMALL_FITTED = 150, 200  # Up to so many objects, batches run on the data itself; under a transform.
-TIED = 0.15  # Ties are heavy if more than this share of the pairs has the largest value.
 
 
 def minimise(model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
@@ -74,16 +75,8 @@ def _is_anchored(search: Search) -> bool:
 
 
 def _has_heavy_ties(search: Search) -> bool:
-    """Say whether many pairs need only lie apart, as sites with no species in common.
-
-    A ratio map curls up.
-    """
     transformed = search.model.transformed
-    return bool(
-        transformed
-        and not _is_long_list(search)
-        and TIED * search.known < transformed.tied_at_top < search.known
-    )
+    return bool(transformed and has_heavy_ties(transformed) and not _is_long_list(search))
 
 
 RELAXED = partial(relaxation.reduce, minimise)
@@ -120,7 +113,8 @@ MANY_OBJECTS = Recipe(
     (relocation.move, reheating.move),
     Effort(agreeing=8, near=0, gain=2e-3),
 )
-HEAVY_TIES = Recipe((partial(batches.reduce, recipe=batches.FOR_TIES),))
+HEAVY_TIES = Recipe((partial(batches.reduce, recipe=batches.FOR_TIES, budget=400_000),))
+QUICK = Recipe((exact.reduce, partial(batches.reduce, recipe=batches.ONCE)))
 
 KINDS: tuple[tuple[Callable[[Search], bool], Recipe], ...] = (
     (lambda search: search.initial is not None and _only_holds(search), FROM_GIVEN),
@@ -129,6 +123,7 @@ KINDS: tuple[tuple[Callable[[Search], bool], Recipe], ...] = (
     (lambda search: bool(search.model.constraint), CONSTRAINED),
     (lambda search: _folds(search) and _is_long_list(search), NEAR_PAIRS._replace(reductions=())),
     (_folds, NEAR_PAIRS),
+    (lambda search: _is_small(search) and 1 < (search.options.starts or 0) < MAPS, QUICK),
     (_has_heavy_ties, HEAVY_TIES),
     (lambda search: search.model.pairs.is_sparse or _is_small(search), FEW_OBJECTS),
     (lambda search: bool(search.model.transformed), Recipe((exact.reduce, ratio.reduce))),

@@ -16,7 +16,10 @@ from proximap.pairs.ordering import by_value
 from proximap.runtime.layout import aligned_zeros
 
 STEPS = 20  # The values are cut into so many parts of equal count, and again into so many of equal range.
-CURVE_STEPS = 100  # A curve is fitted in time that grows only with their number, not with its square.
+# A curve is fitted in time that grows only with their number, not with its square. Heavy ties leave minima
+# that differ too little for coarse steps to rank.
+FINE_STEPS = 100
+TIED = 0.15  # Ties are heavy if more than this share of the pairs has the largest value.
 UNBOUNDED = 1e6
 
 
@@ -47,10 +50,15 @@ class Staircase(NamedTuple):
         return Levels(self.floors, self.ceilings, self.basis.astype(np.float32), self.inverses, *rows)
 
 
+def has_heavy_ties(transformed: Transformed) -> bool:
+    """Say whether many pairs need only lie apart, as sites with no species in common do."""
+    return TIED * transformed.known < transformed.tied_at_top < transformed.known
+
+
 def staircase_of(transformed: Transformed) -> tuple[Staircase, Listed]:
     """Return a transform's staircase, and its pairs in the order that that refers to."""
     pairs = transformed.pairs if transformed.needs_order else by_value(transformed.pairs)
-    steps = CURVE_STEPS if len(transformed.basis_at(np.empty(0))) else STEPS
+    steps = FINE_STEPS if len(transformed.basis_at(np.empty(0))) or has_heavy_ties(transformed) else STEPS
     values, count = pairs.scaled, pairs.known
     shares = np.arange(steps + 1) / steps
     marks = np.append(
