@@ -17,7 +17,15 @@ Step = Literal["none", "rarefy", "relative", "sqrt", "log1p", "presence", "helli
 Transform = Literal["ratio", "interval", "ordinal", "spline"]
 Differences = Literal["indscal", "idioscal", "none"]
 Extra = Literal[
-    "shepard", "spectrum", "quality", "features", "variables", "dimension_scan", "stability", "significance"
+    "shepard",
+    "spectrum",
+    "quality",
+    "drift",
+    "features",
+    "variables",
+    "dimension_scan",
+    "stability",
+    "significance",
 ]
 
 MAX_DIMENSIONS = 100
@@ -262,6 +270,11 @@ class AnalysisOptions(ModelOptions):
         "Extra parts of the result. `spectrum` is for `classical`; an evaluation takes only `quality` and "
         "`variables`.",
     )
+    terms: tuple[str, ...] = option(
+        (),
+        "Variables, and interactions such as `dose:week`, of which a `linear` or `diagonal` map is made.",
+        ordered=True,
+    )
     permutations: int = option(
         999,
         "How many each test takes; with 0 there are no p-values.",
@@ -400,6 +413,27 @@ class Options(AnalysisOptions):
         methods=ITERATIVE,
         ordered=True,
     )
+    fixed_weight: float | None = option(
+        None,
+        "`fixed` positions pull instead of holding. Each adds this × the sum of its pairs' weights × its "
+        "squared distance from the given place. About 0.1 keeps an animation calm.",
+        methods=ITERATIVE,
+        gt=0,
+        le=1e9,
+    )
+    constraint: Literal["sphere", "linear", "diagonal"] | None = option(
+        None,
+        "`sphere` puts all objects equally far from the origin. Under `linear` each axis is a combination of "
+        "`terms`, which with method=classical is db-RDA. Under `diagonal` each is a multiple of one term.",
+    )
+    keep_neighbours: int | None = option(
+        None,
+        "Also keep each object together with about so many of its nearest, as t-SNE does, for about 5% more "
+        "Stress-1. 10 to 15 suits most data.",
+        methods=("auto",),
+        ge=1,
+        le=200,
+    )
     loss: Literal["squared", "robust"] = option(
         "squared",
         "`robust` minimises Σw·c²·log(1 + (e/c)²), so that a few bad values cannot bend the map.",
@@ -415,6 +449,17 @@ class Options(AnalysisOptions):
             raise InputError("`loss_scale` applies only to loss=robust.", field="loss_scale")
         if "spectrum" in self.include and self.method != "classical":
             raise InputError("include=spectrum needs method=classical.", field="include")
+        if "drift" in self.include:
+            if self.triangle:
+                raise InputError(
+                    "include=drift compares both triangles. Leave out `triangle`.", field="triangle"
+                )
+            object.__setattr__(self, "symmetrize", True)
+
+    @property
+    def is_plain_fit(self) -> bool:
+        """Whether the map follows only from the dissimilarities and any points that are held."""
+        return not (self.constraint or self.keep_neighbours or self.fixed_weight)
 
     def applies(self, name: str) -> bool:
         metadata = self.__dataclass_fields__[name].metadata

@@ -146,6 +146,28 @@ class Outliers:
     residual: Vector = part("d − δ̂, which is negative if the value was too long.")
 
 
+@dataclass(frozen=True, kw_only=True)
+class ConstraintFit:
+    """How a constrained map is made. What does not belong to its `constraint` is null."""
+
+    radius: float | None = part("Of the sphere.", default=None)
+    columns: list[str] | None = part(
+        "What `terms` became: numbers, and a column such as `site=bog` of ones and zeros.", default=None
+    )
+    coefficients: Matrix | None = part(
+        "A row for each of `columns`. The map is the centred columns times this.", default=None
+    )
+    share: float | None = part("db-RDA: the share of the sum of squares that `terms` explain.", default=None)
+
+
+@dataclass(frozen=True)
+class Drift:
+    """The asymmetry of a square Δ, whose skew part is N = (Δ − Δᵀ) / 2."""
+
+    vectors: Matrix = part("For each object i, the mean over j of N_ij times the unit vector from i to j.")
+    skew_share: float = part("ΣN² / ΣΔ², off the diagonal.")
+
+
 @dataclass(frozen=True)
 class SourceFit:
     """How one source sees the common map X: as X · `weights`."""
@@ -299,6 +321,8 @@ class Embedding:
     )
     raters: Raters | None = part("For `preferences`.", default=None)
     outliers: Outliers | None = part("With loss=robust.", default=None)
+    constraint: ConstraintFit | None = part("With the option `constraint`.", default=None)
+    drift: Drift | None = part("With include=drift.", default=None)
     spectrum: Spectrum | None = part("With include=spectrum.", default=None)
     shepard: Shepard | None = part("With include=shepard.", default=None)
     quality: Quality | None = part("With include=quality.", default=None)

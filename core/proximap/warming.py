@@ -107,6 +107,7 @@ def _steps() -> list[Callable[[], object]]:
         lambda: embed(
             points=np.tile(points[:STRIP, :3], WIDE), metric="braycurtis", method="classical", threads=1
         ),
+        lambda: embed(**few, keep_neighbours=2, max_iterations=1),
         lambda: embed([[0, 1], [None, 0]], threads=1),
         lambda: embed(condensed=[3, 4, 5], method="classical", threads=1),
         lambda: embed(edges=[(0, 1), (1, 2), (3, 4, 2), (4, 5)], dimensions=1, threads=1),

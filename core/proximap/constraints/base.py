@@ -6,13 +6,15 @@ from typing import ClassVar, Self
 import numpy as np
 
 from proximap.arrays import Floats, Integers
+from proximap.orientation import centred
+from proximap.results import ConstraintFit
 
 
 class Constraint(ABC):
     """The maps that are allowed, as a function of free parameters. Maps have a row for each object.
 
     A descent moves the parameters. The search maps the data under a weaker constraint first, and starts from
-    that map.
+    that map. The defaults suit a constraint that has no position or unit of its own.
     """
 
     # Whether `held` says it all, so that the compiled descent can keep it.
@@ -30,24 +32,36 @@ class Constraint(ABC):
     def gradient_by(self, parameters: Floats, gradient: Floats) -> Floats:
         """Turn a gradient by the coordinates into that by the parameters."""
 
-    @abstractmethod
     def curvatures(self, parameters: Floats, weight_sums: Floats) -> Floats:
         """Estimate how sharply stress curves along each parameter. For a free coordinate that is its Σw."""
+        return weight_sums[:, None]
 
-    @abstractmethod
+    def penalty(self, coordinates: Floats, weight_sums: Floats) -> tuple[float, Floats | float]:
+        """Return what an allowed map pays beside its stress, and half the gradient of that."""
+        return 0.0, 0.0
+
     def aligned(self, coordinates: Floats, groups: Integers, resizes: bool) -> Floats:
         """Shift and turn a free map so that it comes nearest to being allowed.
 
         Each of its connected `groups` may move by itself. With `resizes` the map may also change its size.
         """
+        return centred(coordinates)
 
-    @abstractmethod
     def in_frame(self, origin: Floats | float, length: float) -> Self:
         """Return the constraint for coordinates that start at `origin` and count in units of `length`."""
+        return self
 
-    @abstractmethod
     def merged(self, places: Integers) -> Self:
         """Return the constraint for one object at each place, where some objects must share theirs."""
+        return self
+
+    def posed(self, coordinates: Floats) -> Floats:
+        """Turn an allowed map into the standard pose, as far as the constraint leaves that open."""
+        return coordinates
+
+    def summary(self, coordinates: Floats) -> ConstraintFit | None:
+        """Return what a result says of the constraint."""
+        return None
 
     @property
     def held(self) -> np.ndarray | None:

@@ -83,6 +83,12 @@ class Fixed(Constraint):
 
     def aligned(self, coordinates: Floats, groups: Integers, resizes: bool) -> Floats:
         """Turn each group onto its fixed points, which then take their exact places."""
+        moved = self.turned(coordinates, groups, resizes)
+        moved[self.objects] = self.positions
+        return moved
+
+    def turned(self, coordinates: Floats, groups: Integers, resizes: bool) -> Floats:
+        """Shift and turn each group so that its fixed points come nearest to their places."""
         own, count, dimensions = groups[self.objects], groups.max() + 1, coordinates.shape[1]
 
         def sums(values: Floats) -> Floats:
@@ -101,7 +107,6 @@ class Fixed(Constraint):
             offsets *= np.linalg.norm(wanted) / np.linalg.norm(moving)
         turns = best_rotations(products)
         moved = centres[groups] + (offsets @ turns[0] if count == 1 else np.vecmat(offsets, turns[groups]))
-        moved[self.objects] = self.positions
         return np.asarray(moved)
 
     def images(self, coordinates: Floats) -> list[Floats]:

@@ -42,6 +42,14 @@ CHECKS: tuple[Check, ...] = (
     stopping.check_sampling,
     stopping.check_convergence,
 )
+# These take the map for the one that fits the pairs best, which a constraint or a second aim prevents.
+FOR_PLAIN_FITS = (
+    eigenvalues.check_lost_axes,
+    fixed_points.check_conflict,
+    mirrors.check,
+    bending.check,
+    outliers.check,
+)
 # The others need the pairs, which a large graph, or one of several components, never has at once.
 NETWORK_CHECKS = (
     eigenvalues.check,
@@ -72,6 +80,6 @@ def notices_of(solved: Solved) -> list[Notice]:
     notices: dict[str, Notice] = {}
     solved = with_links(without_outliers(solved))
     for check in (*CHECKS_BY_KIND[kind_of(solved.problem).field], poor_fit.check):
-        if notice := check(solved):
+        if (solved.options.is_plain_fit or check not in FOR_PLAIN_FITS) and (notice := check(solved)):
             notices.setdefault(notice.code, notice)
     return list(notices.values())

@@ -17,7 +17,8 @@ BEYOND_CHANCE = 0.15
 
 def check(solved: Solved) -> Notice | None:
     is_close = solved.options.transform == "ratio" and solved.result.stress.stress1 < CLOSE
-    if is_close or not solved.result.converged:  # `not_converged` speaks for an unfinished map.
+    # db-RDA is meant to show only a part of the data, and `not_converged` speaks for an unfinished map.
+    if is_close or solved.solution.explained is not None or not solved.result.converged:
         return None
     pairs = mapped_pairs(solved.task.scored, solved.solution.coordinates, ENOUGH_PAIRS, solved.run)
     if solved.options.transform == "ratio" and not solved.problem.panel and _follows_closely(pairs):
@@ -52,6 +53,8 @@ def _least_agreement(solved: Solved) -> float:
 
 
 def _remedy(solved: Solved) -> str:
+    if solved.options.constraint:
+        return "The `constraint` may not suit the data. Compare the stress of a map without it."
     if solved.problem.fixed:
         return "Check the `fixed` positions, and their unit."
     if solved.options.weighting and not solved.problem.is_graph:

@@ -19,6 +19,8 @@ GRAPH = "If the pairs are the edges of a graph, send them as `edges` (for a file
 
 def check(solved: Solved) -> Notice | None:
     size, pairs, options = solved.problem.size, solved.problem.pairs, solved.options
+    if options.terms and options.constraint:  # A few coefficients fix the map.
+        return None
     known = size * (size - 1) // 2 if pairs is None else pairs.known
     freedom = free_coordinates(size, options.dimensions)  # Links among fixed points count as pairs.
     transform = TRANSFORMS[options.transform]

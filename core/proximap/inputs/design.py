@@ -21,8 +21,8 @@ SIGNIFICANT, LEAST_RATIO = 0.05, 1.25
 FEW_VALUES = 8  # Groups of up to so many different numbers are categories, in a figure too.
 
 
-def tested_variables(problem: Problem, strata: str | None) -> list[Variable]:
-    """Return the variables as the tests take them, with no value for a row too shallow to be rarefied.
+def typed_variables(problem: Problem, strata: str | None) -> list[Variable]:
+    """Return the variables as a model takes them.
 
     One that gives the strata, or a few groups, is categorical. `groups` is left out if it repeats a variable.
     """
@@ -30,10 +30,15 @@ def tested_variables(problem: Problem, strata: str | None) -> list[Variable]:
     groups = [group or None for group in problem.groups or ()]
     originals = [each.name for each in given if groups and categories_of(each) == groups]
     categorical = {strata, *(originals if len(set(groups) - {None}) <= FEW_VALUES else ())}
-    variables = [
+    return [
         Variable(each.name, categories=categories_of(each)) if each.name in categorical else each
         for each in (given if originals else problem.variables)
     ]
+
+
+def tested_variables(problem: Problem, strata: str | None) -> list[Variable]:
+    """Return the variables as the tests take them, with no value for a row too shallow to be rarefied."""
+    variables = typed_variables(problem, strata)
     cloud = problem.cloud or problem.table
     if not (cloud and len(shallow := cloud.shallow_rows(cloud.points))):
         return variables

@@ -19,9 +19,25 @@ def check_extras(problem: Problem) -> None:
         return
     if "features" in options.include and problem.cloud is None:
         raise InputError("include=features needs `points` (for a file, input=points).", field="include")
+    if "drift" in options.include:
+        _check_drift(problem)
+    if options.terms and solver_options(options).constraint in (None, "sphere"):
+        raise InputError("`terms` applies only with constraint=linear or diagonal.", field="terms")
     if "variables" in options.include:
         _check_variables(problem, options)
     check_refits(problem)
+
+
+def _check_drift(problem: Problem) -> None:
+    if problem.skew is None:
+        message = "include=drift needs `distances` as a whole square, with a value for each way round."
+        raise InputError(message, field="include")
+    if problem.options.derives_pairs:
+        raise InputError(
+            "include=drift shows the measured values, so it takes no option that drops or fills pairs, such "
+            "as `neighbours` or `shortest_paths`.",
+            field="include",
+        )
 
 
 def check_refits(problem: Problem) -> None:

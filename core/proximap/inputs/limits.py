@@ -17,6 +17,7 @@ LISTED_PAIRS = 5000 * 4999 // 2  # For features that hold every pair in a list.
 SPECTRUM = 3000  # All eigenvalues come from one call that cannot be interrupted.
 CORRECTION = 5000
 MEDIANS = SPECTRUM  # Spatial medians need all eigenvectors.
+KEPT_NEIGHBOURS = 10_000_000
 MATRIX_OF_PATHS = 20_000  # Objects of a matrix or a pair list, above which paths go only to pivots.
 THINNING = " Keep fewer with `neighbours` or `max_distance`."
 

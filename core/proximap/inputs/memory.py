@@ -1,8 +1,11 @@
 """The memory that a solve needs, estimated before its data is checked."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from proximap.inputs.containers import Variable
 from proximap.inputs.data import DATA_FIELDS, Data
 from proximap.inputs.kinds import kind_of
 from proximap.inputs.limits import (
@@ -19,6 +22,7 @@ from proximap.options import REFITS, SCANNED, AnalysisOptions, ModelOptions, Opt
 from proximap.pairs.dense import SHARED_FROM
 from proximap.runtime.run import MAX_THREADS
 from proximap.statistics.permuting import permutation_bytes
+from proximap.statistics.terms import MOST_COLUMNS
 
 
 def memory_needed(data: Data, options: ModelOptions) -> int:
@@ -36,7 +40,9 @@ def unpacked_bytes(data: Data, objects: Objects, options: ModelOptions) -> int:
     size = kind_of(data).size(data, options)
     texts = [getattr(data, name) for name, declared in DATA_FIELDS.items() if declared.shape == "strings"]
     needed = kind_of(data).memory(data, size, options) + sum(map(text_bytes, texts))
-    if isinstance(options, AnalysisOptions) and (options.include or data.variables is not None):
+    if isinstance(options, AnalysisOptions) and (
+        options.include or options.terms or data.variables is not None
+    ):
         needed += _statistics_bytes(data, objects, size, options)
     return needed
 
@@ -48,6 +54,9 @@ def _statistics_bytes(data: Data, objects: Objects, size: int, options: Analysis
     if "features" in options.include and data.points is not None:
         columns = shape_of(data.points)[1]
         needed += columns * (8 * size + 1000 + 120 * axes) + min(32 * size * columns, MAX_THREADS * 2**24)
+    needed += 16 * size**2 * ("drift" in options.include and data.distances is not None)
+    if options.terms:  # The columns, their basis, and a copy of each.
+        needed += 32 * size * min(size, MOST_COLUMNS, _most_columns(options.terms, variables, data.groups))
     if "quality" in options.include:  # The ranks of a sample of pairs, and a block of rows.
         needed += min(100 * size**2, 2**26) + 40 * size * axes
     if "variables" in options.include:
@@ -63,6 +72,15 @@ def _statistics_bytes(data: Data, objects: Objects, size: int, options: Analysis
     if isinstance(options, Options) and not set(options.include).isdisjoint(REFITS):
         needed += _refit_bytes(data, size, options)
     return needed
+
+
+def _most_columns(terms: Sequence[str], variables: list[Variable], groups: Any) -> int:
+    """Return a bound on the columns of a model's terms."""
+    counts = {each.name: len(set(each.categories or ())) for each in variables}
+    counts.setdefault("groups", len(set(groups)) if isinstance(groups, list) else MOST_COLUMNS)
+    return sum(
+        math.prod(counts.get(name.strip()) or 1 for name in {term, *term.split(":")}) for term in terms
+    )
 
 
 def _refit_bytes(data: Data, size: int, options: Options) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 from proximap.errors import InputError
 from proximap.inputs.box import check_box
 from proximap.inputs.categorical import check_categorical
+from proximap.inputs.constraints import check_constraints
 from proximap.inputs.containers import Pairs
 from proximap.inputs.data import DATA_FIELDS, Data
 from proximap.inputs.extras import check_extras
@@ -55,6 +56,7 @@ def prepare(
         _check_spellings(data, problem)
     kind_of(data).check(problem)
     check_box(problem)
+    check_constraints(problem)
     check_extras(problem)
     return problem
 

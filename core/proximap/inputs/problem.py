@@ -36,6 +36,7 @@ class Problem:
     is_graph: bool = False  # Whether the data is `edges`.
     components: Integers | None = None  # Of such a graph.
     sources: Sources | None = None  # If there are several, `pairs` are their pooled ones.
+    skew: Floats | None = None  # For include=drift: (Δ − Δᵀ) / 2, and NaN where a way is missing.
     # These are set where options derive the pairs from the data's own:
     network: Network | None = None  # In place of `pairs`, if its paths have no single matrix.
     table: Cloud | None = None  # The points, once their distances are no longer the dissimilarities.

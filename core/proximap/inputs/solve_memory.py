@@ -66,6 +66,14 @@ def gap_bytes(data: Data, size: int, options: ModelOptions) -> int:
     return copied + 36 * compared * columns + 24 * size**2 * (size <= MATRIX_FROM_POINTS)
 
 
+def neighbour_bytes(data: Data, size: int, options: ModelOptions) -> int:
+    """Estimate what `keep_neighbours` holds: affinities, and among many points their features."""
+    if not (count := solver_options(options).keep_neighbours):
+        return 0
+    is_large = data.points is not None and size > MATRIX_FROM_POINTS
+    return size * (250 * count + is_large * (3000 + 16 * shape_of(data.points)[1]))
+
+
 def pivot_bytes(size: int, options: ModelOptions) -> int:
     """Each node's paths to the pivots, and its share of the descent."""
     return size * (4 * pivot_count(size) + 700 + 400 * solver_options(options).dimensions)

@@ -48,6 +48,7 @@ class Dissimilarities(NamedTuple):
     pairs: Dense | Listed
     ceiling: float | None  # The similarity that became zero.
     has_zero_diagonal: bool
+    skew: Floats | None = None  # As in a `Problem`.
 
     def resolving(self, options: ModelOptions) -> ModelOptions:
         """`options`, with the `similarity_max` that was used."""

@@ -30,7 +30,7 @@ FIXED_FROM_JOB = DataField(
 )
 
 FRAME = ("dimensions", "box_min", "box_max")
-MODEL = ("transform", "ties", "weighting", "loss", "loss_scale")
+MODEL = ("transform", "ties", "weighting", "loss", "loss_scale", "keep_neighbours")
 SELECTION = ("max_distance", "neighbours", "shortest_paths", "missing_distance")
 # These describe one file, not what its numbers mean.
 LAYOUT = ("diagonal", "symmetrize", "triangle", "ignore_diagonal", "exact_names", "categorical")
@@ -67,7 +67,14 @@ def fix_as_in(arguments: Arguments[Options], job: EarlierJob) -> Arguments[Optio
 
 
 def _check_method(result: Embedding) -> None:
-    """Refuse a classical map whose distances are not the data's: a fit would put new objects around it."""
+    """Refuse a constrained map, and a classical one around which a fit would put the new objects."""
+    if result.options.constraint:
+        raise InputError(
+            f"The map of `{NAME}` has constraint={result.options.constraint}, which goes with no fixed "
+            "points. Map all objects anew, or send its coordinates as `fixed` to let the new ones lie "
+            "anywhere.",
+            field=NAME,
+        )
     if result.options.method == "classical" and result.stress.stress1 > KEEPS_DISTANCES:
         raise InputError(
             f"The map of `{NAME}` is classical, and does not keep the data's distances (Stress-1 "

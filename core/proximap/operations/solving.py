@@ -62,7 +62,9 @@ def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embed
     options, coordinates, starts = task.options, solution.coordinates, solution.starts
     with run.stage("score", 0, SCORING):
         constant = solution.additive_constant
-        offset = None if problem.network else gower_offset(problem, coordinates, options, constant, run)
+        has_formula = not (problem.network or options.constraint)
+        offset = gower_offset(problem, coordinates, options, constant, run) if has_formula else None
+        constraint = task.constraint.summary(coordinates) if task.constraint else None
         model, outliers = task.model, None
         if model and solution.robust:
             model = replace(model, transformed=solution.robust.transformed)
@@ -91,6 +93,7 @@ def _scored(problem: Problem, task: Task, solution: Solution, run: Run) -> Embed
         gower_offset=offset,
         fitted_transform=curve,
         outliers=outliers,
+        constraint=constraint and replace(constraint, share=solution.explained),
         reading=problem.reading,
         options=options.resolved(starts=starts.tried) if starts else options,
         seconds=run.seconds,

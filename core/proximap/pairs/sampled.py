@@ -9,6 +9,7 @@ from proximap.arrays import Floats, Integers
 from proximap.pairs.base import PairSample, Sums
 from proximap.pairs.cloud import Cloud
 from proximap.pairs.dense import Dense
+from proximap.pairs.listed import Listed
 from proximap.runtime.layout import by_axis
 from proximap.runtime.run import Run
 
@@ -44,6 +45,19 @@ class Sampled:
 
     def dense(self, batch: Integers, run: Run) -> Dense:
         return replace(self.cloud.dense(batch, run), unit=1 / self.length, length=self.length)
+
+    def listed(self, partners: int, seed: int, run: Run) -> Listed:
+        """Return another sample, to fit a map to: each object with about so many partners."""
+        order, (rows, columns) = (
+            np.random.default_rng([seed, 1]).permutation(self.size),
+            np.tril_indices(partners, -1),
+        )
+        batches = np.resize(order, (-(-self.size // partners), partners))
+        values = np.concatenate(
+            run.map(lambda batch: self.cloud.square(batch, run)[0][rows, columns], list(batches))
+        )
+        listed = Listed.of(self.size, batches[:, rows].ravel(), batches[:, columns].ravel(), values, None)
+        return replace(listed, length=self.length)
 
     def measure(self, points: Floats, run: Run) -> Sums:
         """Estimates of the sums over all pairs."""

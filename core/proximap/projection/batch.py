@@ -13,6 +13,7 @@ from proximap.errors import InputError
 from proximap.inputs import values as rules
 from proximap.objectives.weighting import POWERS
 from proximap.projection import new_objects, placers
+from proximap.projection.among_neighbours import NeighbourPlacer
 from proximap.projection.derived import Derivation, KeptPairs
 from proximap.projection.descent import DescentPlacer
 from proximap.projection.doubts import Evidence, doubts_of
@@ -20,6 +21,7 @@ from proximap.projection.fixed_map import FixedMap, read_fixed_map, read_source
 from proximap.projection.mapped_points import MappedPoints
 from proximap.projection.misfit import Standard
 from proximap.projection.new_objects import NewObjects
+from proximap.projection.on_sphere import SpherePlacer
 from proximap.results import Notice, Projection
 from proximap.runtime.run import Listener, Run, blocks
 
@@ -140,11 +142,12 @@ def _rows_from(distances_of: Callable[[slice], Floats], weights: Floats | None, 
 
 
 def _placer_for(frame: placers.Frame, run: Run) -> placers.Placer:
-    return (
-        placers.gower_placer(frame)
-        if frame.fixed.options.method == "classical"
-        else DescentPlacer(frame, run)
-    )
+    options = frame.fixed.options
+    if options.method == "classical":
+        return placers.gower_placer(frame)
+    if options.keep_neighbours:
+        return NeighbourPlacer(frame, run)
+    return (SpherePlacer if options.constraint else DescentPlacer)(frame, run)
 
 
 def _place(

@@ -32,6 +32,10 @@ NO_PROJECTION = (
     "A map of `preferences` has no distances between objects to project by. To place new raters on it, map "
     "their `preferences` with its objects as `fixed` or `fixed_from_job`."
 )
+MADE_OF_TERMS = (
+    "On a map that is made of `terms`, an object's place follows from its variables, and not from distances. "
+    "Multiply its columns, less the mapped objects' means, by `constraint.coefficients`."
+)
 # Those that a map and its `source` must agree on.
 SHARED_OPTIONS = (
     "metric",
@@ -110,6 +114,8 @@ def read_fixed_map(given: Any, source: Problem | None, constant: float | None, r
         fixed = replace(fixed, loss_scale=options.loss_scale, components=source.components)
     else:
         fixed = _read_alone(given)
+    if fixed.options.constraint in ("linear", "diagonal"):
+        raise InputError(MADE_OF_TERMS, field="embedding")
     if fixed.options.correction and fixed.additive_constant is None:
         raise InputError(f"A corrected map needs its `additive_constant`. {WHOLE}", field="embedding")
     if fixed.options.loss == "robust" and fixed.loss_scale is None:
@@ -142,7 +148,11 @@ def read_source(given: Any, onto: Any, *, as_points: bool, threads: int | None) 
 
 def source_of(data: Data, options: Options, threads: int | None) -> Problem:
     """Prepare a map's data, without the options that call for fields which a projection does not read."""
-    return prepare(data, _changed(options, box_min=(), box_max=()), threads=threads)
+    return prepare(
+        data,
+        _changed(options, box_min=(), box_max=(), fixed_weight=None, constraint=None, terms=()),
+        threads=threads,
+    )
 
 
 def _changed(options: Options, **changes: Any) -> Options:

@@ -43,7 +43,7 @@ class MappedPoints:
     def of(cls, fixed: FixedMap, source: Problem, run: Run, *, use_all: bool) -> Self:
         cloud, fixed = source.cloud, replace(fixed, labels=None)
         assert cloud is not None
-        if use_all or fixed.options.derives_pairs or not sample_of(source):
+        if use_all or fixed.options.derives_pairs or fixed.options.keep_neighbours or not sample_of(source):
             columns = cloud.features(cloud.points)
             return cls(Frame.of(fixed), cloud, source.features, columns, KeptPairs.of(source, run))
         used, weights = landmarks.choose(cloud, fixed.options.seed, run)

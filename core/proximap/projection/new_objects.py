@@ -112,6 +112,11 @@ def placed_as(chosen: dict[str, Any], fixed: FixedMap) -> FixedMap:
             "send the map's bare `coordinates`.",
             field=name,
         )
+    if fixed.options.constraint and (name := min(changes.keys() & {"box_min", "box_max"}, default="")):
+        raise InputError(f"New objects stay on the map's sphere, so they take no `{name}`.", field=name)
+    if fixed.options.keep_neighbours and changes.get("loss") == "robust":
+        message = "On a map of `keep_neighbours`, new objects go to their nearest, and take no loss=robust."
+        raise InputError(message, field="loss")
     changes.setdefault("loss_scale", None)  # The map's own would not go with loss=squared.
     options = dataclasses.replace(fixed.options, **changes)
     check_sides(options, fixed.coordinates.shape[1])

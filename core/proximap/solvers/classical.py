@@ -5,20 +5,25 @@ from dataclasses import replace
 import numpy as np
 
 from proximap.arrays import Floats
+from proximap.constraints.linear import Linear
 from proximap.orientation import with_signs_fixed
 from proximap.pairs.listed import as_dense
 from proximap.results import TraceEntry
 from proximap.runtime.run import Run
-from proximap.solvers.gram import NEGLIGIBLE, Gram
+from proximap.solvers.gram import NEGLIGIBLE, Gram, coordinates_of
 from proximap.solvers.pca import all_variances, principal_components
 from proximap.solvers.task import Solution, Task
 
 
 def solve(task: Task, run: Run) -> Solution:
     options, length, constant, lowest = task.options, task.scored.length, None, 0.0
+    basis, explained = _basis_of(task), 0.0
     if (points := _euclidean_points(task)) is not None:
-        coordinates, values = principal_components(points, options.dimensions, run)
         trace = float(np.vdot(points, points))
+        if basis is None:
+            coordinates, values = principal_components(points, options.dimensions, run)
+        else:
+            coordinates, values, explained = _within(basis, _products(basis, points), options.dimensions)
     else:
         with run.stage("correction", 0, solving := 0.5 if options.correction else 0):
             if options.correction == "lingoes":
@@ -27,7 +32,12 @@ def solve(task: Task, run: Run) -> Solution:
                 constant = float(_cailliez(_gram(task, run))) * length
         gram = _corrected_gram(task, constant or 0.0, run)
         with run.stage("classical", solving, 1):
-            coordinates, values, lowest = gram.principal_axes(options.dimensions)
+            if basis is None:
+                coordinates, values, lowest = gram.principal_axes(options.dimensions)
+            else:
+                coordinates, values, explained = _within(
+                    basis, gram.times(basis.T) @ basis, options.dimensions
+                )
         if options.origin is not None:
             coordinates[options.origin] = 0
         values, trace = np.pad(values, (0, options.dimensions - len(values))), gram.diagonal().sum()
@@ -38,15 +48,44 @@ def solve(task: Task, run: Run) -> Solution:
         trace_share=shares_of(values, trace),
         additive_constant=constant,
         lowest_eigenvalue=lowest * length**2,
+        explained=None if basis is None else float(explained / (trace or 1)),
     )
 
 
+def _basis_of(task: Task) -> Floats | None:
+    """Return an orthonormal basis of the maps that a linear constraint allows, if there is one."""
+    return task.constraint.basis if isinstance(task.constraint, Linear) else None
+
+
+def _products(basis: Floats, points: Floats) -> Floats:
+    """Return the Gram matrix of Euclidean points in a basis."""
+    components = basis.T @ points
+    return components @ components.T
+
+
+def _within(basis: Floats, products: Floats, dimensions: int) -> tuple[Floats, Floats, float]:
+    """Return the leading axes within a basis, their eigenvalues, and the sum of all eigenvalues there.
+
+    This is db-RDA (McArdle and Anderson, 2001). `products` is the Gram matrix in that basis.
+    """
+    values, vectors = (each[..., ::-1][..., :dimensions] for each in np.linalg.eigh(products))
+    coordinates = coordinates_of(values, (basis @ vectors).T, dimensions)
+    return coordinates, np.pad(values, (0, dimensions - len(values))), float(products.trace())
+
+
 def all_eigenvalues(task: Task, constant: float, run: Run) -> Floats:
-    """Largest first, in the input's units. `constant` is that of the `correction`."""
+    """Return all eigenvalues in the input's units, largest first; for db-RDA, those within its terms.
+
+    `constant` is that of the `correction`.
+    """
+    basis = _basis_of(task)
     if (points := _euclidean_points(task)) is not None:
-        values = all_variances(points, run)
+        values = all_variances(points, run) if basis is None else np.linalg.eigvalsh(_products(basis, points))
     else:
-        values = np.asarray(np.linalg.eigvalsh(_corrected_gram(task, constant, run).dense()))
+        gram = _corrected_gram(task, constant, run)
+        values = np.asarray(
+            np.linalg.eigvalsh(gram.dense() if basis is None else gram.times(basis.T) @ basis)
+        )
     return values[::-1] * task.scored.length**2
 
 

@@ -99,15 +99,24 @@ def _descend_parameters(
     work, gradient = objective.work(points), aligned_zeros(points.shape, objective.dtype)
 
     def evaluate(parameters: Floats) -> tuple[float, Floats]:
-        points[:, :size] = constraint.coordinates_of(parameters).T
+        points[:, :size] = (coordinates := constraint.coordinates_of(parameters)).T
         stress = objective.evaluate(work, points, gradient)
-        return stress, 2 * constraint.gradient_by(parameters, gradient.T[:size])
+        penalty, pulls = constraint.penalty(coordinates, objective.weight_sums)
+        return stress + penalty, 2 * constraint.gradient_by(parameters, gradient.T[:size] + pulls)
 
     start = constraint.parameters_of(by_object(points, size))
     curvatures = constraint.curvatures(start, objective.weight_sums)
     scales = np.where(curvatures > 0, curvatures, np.inf) ** -0.5
-    found = lbfgs.descended(
-        evaluate, start, scales, outcome, goal, run, exact=_exact_stress(objective), limits=constraint.limits
-    )
+    with objective.helped(work, points, run):
+        found = lbfgs.descended(
+            evaluate,
+            start,
+            scales,
+            outcome,
+            goal,
+            run,
+            exact=_exact_stress(objective),
+            limits=constraint.limits,
+        )
     outcome.points = by_axis(constraint.coordinates_of(found))
     return outcome

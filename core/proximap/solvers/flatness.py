@@ -54,8 +54,9 @@ def solve_guarded(solver: Solver, task: Task, run: Run) -> Solution:
     if not _shown(task, refitted, run).suffices(yardstick):
         robust = plain.robust and replace(plain.robust, transformed=task.model.transformed)
         return replace(plain, starts=found.starts, rivals=(), robust=robust, collapsed=True)
-    if not (task.constraint or task.sources) and task.initial is None:
-        refitted = replace(refitted, coordinates=in_standard_pose(refitted.coordinates))
+    if not task.sources and task.initial is None:
+        pose = task.constraint.posed if task.constraint else in_standard_pose
+        refitted = replace(refitted, coordinates=pose(refitted.coordinates))
     return replace(refitted, starts=found.starts)
 
 

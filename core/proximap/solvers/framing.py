@@ -8,6 +8,7 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.constraints.base import Constraint
 from proximap.constraints.fixed import Fixed
+from proximap.constraints.pulled import given_positions
 from proximap.objectives.model import Model
 from proximap.objectives.stress import in_map_units
 from proximap.orientation import centred, in_standard_pose
@@ -33,9 +34,10 @@ class Frame:
 
         It lies about the median, so that neither a far-off origin nor a stray row costs digits.
         """
-        given, length = task.fixed.positions if task.fixed else task.initial, task.scored.length
-        if task.fixed and task.model and task.model.resizes:
-            length = _unit_of(task.fixed, task.model.pairs, run)
+        fixed, length = given_positions(task.constraint), task.scored.length
+        given = fixed.positions if fixed else None if task.constraint else task.initial
+        if fixed and task.model and task.model.resizes:
+            length = _unit_of(fixed, task.model.pairs, run)
         return cls(task, 0.0 if given is None else np.median(given, axis=0), length)
 
     @property
@@ -50,7 +52,8 @@ class Frame:
     def outward(self, coordinates: Floats) -> Floats:
         """Turn a solver's map into the one that is returned."""
         if constraint := self.task.constraint:  # The change of units rounds.
-            return constraint.nearest(self.origin + coordinates * self.length)
+            allowed = constraint.nearest(self.origin + coordinates * self.length)
+            return constraint.posed(allowed) if self.task.initial is None else allowed
         if self.task.initial is None:
             return in_standard_pose(coordinates) * self.length
         return centred(coordinates) * self.length

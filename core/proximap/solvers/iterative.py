@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from proximap.arrays import Floats
+from proximap.constraints.pulled import given_positions
 from proximap.objectives.model import Model
 from proximap.options import Options
 from proximap.runtime.layout import by_axis, by_object
@@ -49,7 +50,7 @@ def minimum(minimise: Minimiser, model: Model, initial: Floats | None, options: 
     if model.places is None:
         if model.fixed and not len(model.fixed.free):
             return as_it_is(model.fixed.positions, run)
-        if model.pairs.is_all_zero and not model.fixed:
+        if model.pairs.is_all_zero and not given_positions(model.constraint):
             return as_it_is(np.zeros((model.pairs.size, options.dimensions)), run)
         return minimise(model, initial, options, run)
     leaders = np.unique(model.places, return_index=True)[1]

@@ -59,6 +59,7 @@ class Solution:
     trace_share: Floats | None = None
     additive_constant: float | None = None
     lowest_eigenvalue: float = 0.0  # An upper bound.
+    explained: float | None = None  # By the terms of db-RDA, as a share of the sum of squares.
 
 
 Solver = Callable[[Task, Run], Solution]

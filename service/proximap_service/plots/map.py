@@ -7,7 +7,7 @@ from proximap import Embedding
 from proximap.arrays import Floats
 from proximap_service.plots.canvas import Canvas
 from proximap_service.plots.details import Details
-from proximap_service.plots.fonts import font_for, width_of
+from proximap_service.plots.fonts import font_for, shown, width_of
 from proximap_service.plots.layers import layers_of
 from proximap_service.plots.legend import Legend
 from proximap_service.plots.options import MapOptions
@@ -68,9 +68,12 @@ def map_figure(embedding: Embedding, options: MapOptions, details: Details | Non
 
 def _axis_name(scene: Scene, column: int) -> str:
     options, shares = scene.embedding.options, scene.details.shares
-    kind = (
-        "PCoA" if options.method == "classical" else "NMDS" if options.transform == "ordinal" else "Dimension"
-    )
+    if options.constraint == "diagonal":
+        return f"{shown(options.terms[column])}, scaled"
+    if options.method == "classical":
+        kind = "db-RDA" if options.constraint else "PCoA"
+    else:
+        kind = "NMDS" if options.transform == "ordinal" else "Dimension"
     name = f"{kind} {column + 1}"
     if shares is None:
         return name

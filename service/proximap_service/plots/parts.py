@@ -36,7 +36,7 @@ def completed(
         raise not_included("A scree plot of several `sources`", "dimension_scan")
     if kind == "shepard" and embedding.shepard is None:
         options, data = embedding.options, replace(load_data(), initial=None)
-        if "variables" not in options.include:
+        if not ("variables" in options.include or options.terms):
             data = replace(data, groups=None, variables=None)
         problem = _prepared(data, options, reserve)
         positions = embedding if problem.panel else embedding.coordinates

@@ -29,6 +29,8 @@ def known_shares(embedding: Embedding, data: Data) -> Shares | None:
     # About another origin than the centroid, the eigenvalues are not shares of the variation.
     if embedding.trace_share is None or options.origin is not None or embedding.components is not None:
         return None
+    if embedding.constraint:  # db-RDA's axes are shares of the whole sum of squares, as in vegan.
+        return Shares(embedding.trace_share.tolist())
     if embedding.spectrum:
         return Shares(embedding.spectrum.explained.tolist())
     is_euclidean = options.correction or (is_pca(data, options) and not options.derives_pairs)

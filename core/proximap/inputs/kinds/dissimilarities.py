@@ -3,10 +3,10 @@
 import numpy as np
 
 from proximap.arrays import Floats
-from proximap.constraints.box import with_box
 from proximap.errors import quoted
 from proximap.inputs import derived, limits
 from proximap.inputs.arrangements import Arrangement, read_condensed, read_rows
+from proximap.inputs.constraints import constraint_of
 from proximap.inputs.containers import Rows, objects_of
 from proximap.inputs.data import Data
 from proximap.inputs.kinds.base import Kind
@@ -24,13 +24,20 @@ from proximap.inputs.points import (
     read_cloud,
 )
 from proximap.inputs.problem import Problem
-from proximap.inputs.solve_memory import derived_bytes, gap_bytes, rarefying_bytes, solve_bytes
+from proximap.inputs.solve_memory import (
+    derived_bytes,
+    gap_bytes,
+    neighbour_bytes,
+    rarefying_bytes,
+    solve_bytes,
+)
 from proximap.inputs.table_forms import unpack_dissimilarities
 from proximap.inputs.tables import as_flat
 from proximap.inputs.tasks import model_of, sample_of
 from proximap.options import ModelOptions, Options, ReadingOptions
 from proximap.results import Notice
 from proximap.runtime.run import Run
+from proximap.solvers import neighbours
 from proximap.solvers.task import Task
 
 
@@ -46,7 +53,12 @@ def size_of(data: Data, options: ReadingOptions) -> int:
 
 def _memory(data: Data, size: int, options: ModelOptions) -> int:
     mapping = (derived_bytes if options.derives_pairs else solve_bytes)(data, size, options)
-    return mapping + rarefying_bytes(data, options) + gap_bytes(data, size, options)
+    return (
+        mapping
+        + rarefying_bytes(data, options)
+        + gap_bytes(data, size, options)
+        + neighbour_bytes(data, size, options)
+    )
 
 
 def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
@@ -105,13 +117,14 @@ def _read_values(data: Data, objects: Objects, options: ModelOptions, overwrite:
         reader = MatrixReader(arrangement, labels, options, overwrite, notices, run)
         found = reader.read("distances" if data.condensed is None else "condensed", table, data.weights)
     notices += check_direction(found, arrangement, options, data)
+    options = found.resolving(options)
     return Problem(
-        arrangement.size, found.pairs, None, found.resolving(options), notices, data.reading, objects
+        arrangement.size, found.pairs, None, options, notices, data.reading, objects, skew=found.skew
     )
 
 
 def _task(problem: Problem, options: Options, run: Run) -> Task:
-    constraint = with_box(problem.fixed, options)
+    constraint = constraint_of(problem, options)
     if sample := sample_of(problem):
         return Task(problem.size, options, None, sample, problem.cloud, problem.initial, constraint)
     model = model_of(problem, run)
@@ -131,6 +144,6 @@ DISSIMILARITIES = Kind(
     read=_read,
     check=derived.check_gaps,
     task=_task,
-    solve=lambda solver, task, run: solver(task, run),
+    solve=neighbours.solve,
     scored=lambda problem, coordinates, run: sample_of(problem) or model_of(problem, run).objective,
 )

@@ -21,8 +21,8 @@ def asymmetric_share(one_way: Floats, other_way: Floats) -> float:
 def notice_of_asymmetry(share: float, names: str, one_way: float, other_way: float) -> Notice:
     message = (
         f"The two ways round differ, and were averaged. The differences hold {share:.1%} of the sum of "
-        f"squares, which no map can show. The worst pair is {names}, with {one_way:g} and {other_way:g}. "
-        "Check it; to map one direction or measure alone, set `triangle` to `lower` or `upper` in place of "
-        "`symmetrize`."
+        f"squares, which distances cannot show. The worst pair is {names}, with {one_way:g} and "
+        f"{other_way:g}. Check it; to map one direction or measure alone, set `triangle` to `lower` or "
+        "`upper` in place of `symmetrize`. For a square, include=drift draws the differences as arrows."
     )
     return Notice("asymmetric", message)

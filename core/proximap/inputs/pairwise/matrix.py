@@ -49,7 +49,10 @@ class MatrixReader:
             scale = max(scale, rules.largest_of(diagonal))
         else:
             self._check_distances(matrix, summary, diagonal, scale)
-        if self.options.symmetrize and summary.asymmetry > ROUNDING * scale:
+        skew = None
+        if "drift" in getattr(self.options, "include", ()):
+            skew = self._skew(matrix, summary, diagonal)
+        elif self.options.symmetrize and summary.asymmetry > ROUNDING * scale:
             self._warn_of_asymmetry(matrix, summary, diagonal)
         summary = matrix.symmetrize(summary, scale, self.options.symmetrize, self.notices)
         ceiling = None
@@ -63,7 +66,7 @@ class MatrixReader:
         pairs = Dense.of(
             matrix.values, summary.largest, int(summary.both_known), weights.values if weights else None
         )
-        return rules.Dissimilarities(pairs, ceiling, rules.is_zero(diagonal, scale))
+        return rules.Dissimilarities(pairs, ceiling, rules.is_zero(diagonal, scale), skew)
 
     def read_weights(self, given: Any, model: Floats | Rows) -> SquareMatrix:
         """A symmetric copy of the weights, with NaN where none was given and zero on the diagonal."""
@@ -117,13 +120,27 @@ class MatrixReader:
         rows = np.linspace(0, size - 1, min(size, SAMPLED_CELLS // size + 1)).round().astype(int)
         ways = np.stack([matrix.values[rows], matrix.values[:, rows].T])
         ways[:, np.arange(len(rows)), rows] = np.nan
-        if self.options.reads_similarities:
-            ceiling = rules.ceiling_of(summary.largest, diagonal, self.options)
-            rules.to_dissimilarities(ways, ceiling, self.options)
-        if (share := asymmetric_share(*ways)) >= NOTABLE:
+        if (share := asymmetric_share(*self._converted(ways, summary, diagonal))) >= NOTABLE:
             i, j = matrix.worst_pair(summary.asymmetry)
             names = f"{name_of(i, self.labels)} and {name_of(j, self.labels)}"
             self.notices.append(notice_of_asymmetry(share, names, matrix.values[i, j], matrix.values[j, i]))
+
+    def _skew(self, matrix: SquareMatrix, summary: Summary, diagonal: Floats) -> Floats | None:
+        """Return half the difference between the two ways round, or None if only one way was given."""
+        is_whole = self.arrangement.form == "square" and summary.both_known
+        if not is_whole or summary.blank_triangle(self.arrangement.size):
+            return None
+        halves = self._converted(matrix.values.copy(), summary, diagonal)
+        halves /= 2
+        np.fill_diagonal(halves, np.nan)
+        return halves - halves.T
+
+    def _converted(self, values: Floats, summary: Summary, diagonal: Floats) -> Floats:
+        """Turn some of the matrix's values into dissimilarities, in place."""
+        if self.options.reads_similarities:
+            ceiling = rules.ceiling_of(summary.largest, diagonal, self.options)
+            rules.to_dissimilarities(values, ceiling, self.options)
+        return values
 
     def _leave_out_weightless(self, matrix: SquareMatrix, weights: SquareMatrix) -> None:
         """Make pairs of weight 0 missing. This comes before any check, so that their values are ignored."""

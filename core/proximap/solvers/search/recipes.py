@@ -5,6 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from proximap.arrays import Floats
+from proximap.constraints.pulled import Pulled
+from proximap.constraints.sphere import Sphere
+from proximap.constraints.linear import Linear
 from proximap.kernels.lanes import MAPS
 from proximap.objectives.model import Model
 from proximap.options import Options
@@ -14,7 +17,7 @@ from proximap.runtime.run import Run
 from proximap.solvers.outcome import Found, Minimiser, best_of
 from proximap.solvers.search import loop
 from proximap.solvers.search.bracing import may_be_folded
-from proximap.solvers.search.moves import lifting, reheating, relocation
+from proximap.solvers.search.moves import lifting, reheating, relocation, shaking
 from proximap.solvers.search.reductions import anchors, batches, clusters, exact, ratio, relaxation
 from proximap.solvers.search.staircase import has_heavy_ties
 from proximap.solvers.search.starts import lateration, paths, plain, two_scales
@@ -69,6 +72,10 @@ def _only_holds(search: Search) -> bool:
     return not search.model.constraint or search.model.constraint.only_holds
 
 
+def _is_boxed(search: Search) -> bool:
+    return bool(search.model.constraint and search.model.constraint.limits is not None)
+
+
 def _is_anchored(search: Search) -> bool:
     is_held = _only_holds(search) and search.shared(anchors.share_held) >= anchors.DECISIVE
     return is_held and (search.options.starts or 1) == 1
@@ -89,6 +96,15 @@ CONSTRAINED_NEAR_PAIRS = Recipe(
     moves=(partial(relaxation.search_again, minimise),),
     effort=Effort(patience=(6, 6), rounds=6, budget=1e5),
 )
+ON_SPHERE = Recipe(
+    (RELAXED,),
+    moves=(partial(shaking.move, 0.1), partial(shaking.move, 0.3)),
+    effort=Effort(patience=(4, 4), gain=1e-5, rounds=20, budget=2e6),
+)
+FEW_COEFFICIENTS = Recipe(
+    starts=(plain.classical, *[plain.scattered] * 31), effort=Effort((4, 32), agreeing=4, majority=0.6, budget=8e6)
+)
+PULLED = Recipe((RELAXED, partial(relaxation.released, minimise)))
 NEAR_PAIRS = Recipe(
     (batches.reduce,),
     (
@@ -117,9 +133,12 @@ HEAVY_TIES = Recipe((partial(batches.reduce, recipe=batches.FOR_TIES, budget=400
 QUICK = Recipe((exact.reduce, partial(batches.reduce, recipe=batches.ONCE)))
 
 KINDS: tuple[tuple[Callable[[Search], bool], Recipe], ...] = (
-    (lambda search: search.initial is not None and _only_holds(search), FROM_GIVEN),
+    (lambda search: search.initial is not None and not _is_boxed(search), FROM_GIVEN),
+    (lambda search: isinstance(search.model.constraint, Pulled), PULLED),
+    (lambda search: isinstance(search.model.constraint, Sphere), ON_SPHERE),
+    (lambda search: isinstance(search.model.constraint, Linear), FEW_COEFFICIENTS),
     (_is_anchored, CONSTRAINED._replace(reductions=(anchors.reduce,))),
-    (lambda search: bool(search.model.constraint) and _folds(search), CONSTRAINED_NEAR_PAIRS),
+    (lambda search: bool(search.model.fixed) and _folds(search), CONSTRAINED_NEAR_PAIRS),
     (lambda search: bool(search.model.constraint), CONSTRAINED),
     (lambda search: _folds(search) and _is_long_list(search), NEAR_PAIRS._replace(reductions=())),
     (_folds, NEAR_PAIRS),

@@ -6,6 +6,7 @@ from proximap_service.plots.canvas import Layer
 from proximap_service.plots.layers import (
     arrows,
     dots,
+    drift,
     edges,
     fixed,
     groups,
@@ -22,6 +23,7 @@ LAYERS: tuple[Callable[[Scene], Layer | None], ...] = (
     dots.layer,
     raters.layer,
     fixed.layer,
+    drift.layer,
     statistics.layer,
     arrows.layer,
     groups.layer,

@@ -10,6 +10,7 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.constraints.fixed import extended
+from proximap.constraints.pulled import given_positions
 from proximap.objectives.model import Model
 from proximap.orientation import first_alike
 from proximap.pairs.listed import as_listed, in_best_form
@@ -29,7 +30,8 @@ def reduce(minimise: Minimiser, search: Search) -> Minima:
     assert constraint is not None
     with search.run.stage(None, 0, 0.7):
         found = minimise(_relaxed(model), search.initial, search.options, search.run)
-    if np.array_equal(constraint.nearest(free := by_object(found.best.points, search.size)), free):
+    free = by_object(found.best.points, search.size)
+    if constraint.relaxed and np.array_equal(constraint.nearest(free), free):
         minima = search.minima([found.best], found.starts.tried)
         minima.is_final = True
         return minima
@@ -39,6 +41,18 @@ def reduce(minimise: Minimiser, search: Search) -> Minima:
         spare = max(search.known - search.size * search.options.dimensions, 1)
         minima.floor = found.best.stress * (1 + min(2 * fixed.positions.size / spare, MOST_ADDED))
     return minima
+
+
+def released(minimise: Minimiser, search: Search) -> Minima:
+    """Return the minimum that is reached by holding the objects at their given places, and letting go."""
+    fixed = given_positions(search.model.constraint)
+    assert fixed is not None
+    start = fixed.positions
+    if len(fixed.free):
+        held = minimise(replace(search.model, constraint=fixed), search.initial, search.options, search.run)
+        start = by_object(held.best.points, search.size)
+    outcome = Outcome(jittered(start, search.pairs, search.options.seed))
+    return search.minima([search.settle(outcome, "start", search.random())], 1)
 
 
 def search_again(

@@ -1,0 +1,34 @@
+"""An arrow at each object for the asymmetry of the data."""
+
+import numpy as np
+
+from proximap_service.plots.canvas import MOST_SHAPES, Canvas, Layer
+from proximap_service.plots.scene import Scene
+from proximap_service.plots.style import MUTED
+
+LONGEST = 0.12  # Of the map's width.
+
+
+def layer(scene: Scene) -> Layer | None:
+    if (drift := scene.embedding.drift) is None:
+        return None
+    vectors, width = scene.on_axes(drift.vectors), float(np.ptp(scene.points, axis=0).max())
+    if not (width and (longest := float(np.linalg.norm(vectors, axis=1).max()))):
+        return Layer(notes=["The data has no drift along these axes."])
+    factor = float(f"{LONGEST * width / longest:.2g}")
+    ends = scene.points + factor * vectors
+
+    def draw(canvas: Canvas) -> None:
+        arrows = canvas.axes.quiver(
+            *scene.points.T, *vectors.T, angles="xy", scale_units="xy", scale=1 / factor, width=0.0016, headwidth=5
+        )
+        arrows.set(color=MUTED, gid="drift", zorder=0.9, rasterized=scene.size > MOST_SHAPES)
+        for shaft in canvas.places(np.stack([scene.points, ends], axis=1)[:MOST_SHAPES]):
+            canvas.keep_clear(shaft)
+
+    notes = [
+        f"Drift arrows, magnified {factor:g} times. Each points to where its row's values exceed its "
+        "column's.",
+        f"The asymmetry holds {drift.skew_share:.2%} of the sum of squares.",
+    ]
+    return Layer(draw, extent=ends, notes=notes)
