@@ -13,6 +13,8 @@ ALL = [
     "ranges",
     "positions",
     "unfolding",
+    "constraints",
+    "neighbours",
     "analyses",
     "calibration",
     "graphs",

@@ -9,6 +9,9 @@ from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 PROSE = re.compile(r"[A-Z][A-Za-z ,'()-]{30,200}\.")
@@ -56,3 +59,12 @@ def embeddings(count):
     points = np.random.default_rng(0).permutation(np.concatenate(parts)).astype(np.float32)
     np.save(kept, points := points / np.linalg.norm(points, axis=1, keepdims=True))
     return points
+
+
+def topics(count):
+    """Latent semantic vectors of 128 numbers, which are quick to make for very many sentences."""
+    if not (kept := Path(tempfile.gettempdir(), f"proximap-topics-{count}.npy")).exists():
+        words = TfidfVectorizer(min_df=3, sublinear_tf=True).fit_transform(sentences(count))
+        vectors = TruncatedSVD(128, random_state=0).fit_transform(words[words.getnnz(axis=1) > 0])
+        np.save(kept, normalize(vectors).astype(np.float32))
+    return np.load(kept)

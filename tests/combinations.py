@@ -54,7 +54,21 @@ def request_of(seed):
     if kind != "sources" and random.random() < 0.2:
         held = size if kind == "preferences" else pick(1, dimensions + 1)
         request["fixed"] = np.where(np.arange(size)[:, None] < held, points[:, :dimensions], np.nan)
+    if is_plain and random.random() < 0.3:
+        request |= _constraint(request, points, pick)
     return request
+
+
+def _constraint(request, points, pick):
+    if "fixed" in request:
+        return {"fixed_weight": pick(0.01, 1)}
+    if request["method"] == "auto" and pick(True, False, False):
+        return {"keep_neighbours": pick(2, 10)}
+    if (constraint := pick("sphere", "linear", "diagonal")) == "sphere":
+        return {"constraint": constraint}
+    terms = [f"x{axis}" for axis in range(request["dimensions"])]
+    variables = [{"name": name, "numbers": points[:, axis].tolist()} for axis, name in enumerate(terms)]
+    return {"constraint": constraint, "terms": terms, "variables": variables}
 
 
 def _objects(shape, size, random):

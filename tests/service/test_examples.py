@@ -66,3 +66,9 @@ def test_several_judges_give_a_map_whose_axes_are_the_attributes(server, tmp_pat
     assert number("suits judge # least", printed) == 7
     assert {"sugar", "fizz", "cider"} <= set(texts((tmp_path / "drinks.svg").read_bytes()))
     assert "judge 7" in texts((tmp_path / "judges.svg").read_bytes())
+
+
+def test_an_animation_has_no_jumps_and_little_more_stress(server, tmp_path):
+    printed = run(sys.executable, EXAMPLES / "animation.py", "20", cwd=tmp_path, PROXIMAP_URL=server.url)
+    assert 0.05 < number("frames is # of", printed) < 1
+    assert number("Stress-1 is #", printed) < 1.1 * number("free maps have #", printed)

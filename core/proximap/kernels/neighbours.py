@@ -15,8 +15,9 @@ from proximap.kernels.compiler import inlined, kernel, specialised
 from proximap.kernels.lanes import BYTES, Lanes, lanes_by_axis, load, splat, store, total
 
 LEAF = BYTES // 4
-# A node counts as one body if its radius is below this share of its distance, or of the width of q, which is 1.
-# The radius is a root mean square, so that one object that has strayed does not open all the nodes above it.
+# A node counts as one body if its radius is below this share of its distance, or of the width of q, which is
+# 1. The radius is a root mean square, so that one object that has strayed does not open all the nodes above
+# it.
 OPENING = 0.4
 MASS, RADIUS, CENTRE = 0, 1, 2  # The columns of a node.
 

@@ -2,10 +2,11 @@
 
 It minimises the divergence of t-SNE plus λ times the normalized stress, as the hybrid of Lambert, de Bodt,
 Verleysen and Lee (2022) does. λ is steered so that stress rises by a set share. Distances on the map are
-magnified for t-SNE until an object has about a unit of room. At first they are magnified far less, so that
-whole groups can gather.
+magnified for t-SNE, the more the more objects there are. At first they are magnified far less, so that whole
+groups can gather.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -28,7 +29,11 @@ ALLOWED_RISE = 0.1  # Of raw stress, which is 5% of Stress-1.
 FIRST_MAGNIFICATION, GROWING = 0.05, 0.5  # A share of the last one, and of the steps until that is reached.
 EXAGGERATION, EXAGGERATING = 4, 0.25  # A factor on the attraction, and the share of the steps that have it.
 MOMENTUM = 0.85
-FIRST_WEIGHT, STEERING = 30.0, 0.3  # λ, and the most by which its logarithm changes at once.
+# In widths of q. An object far from its neighbours has next to no stiffness, and a crowd would fling it away.
+LONGEST_STEP = 3.0
+FIRST_WEIGHT = 30.0  # λ.
+# log λ follows the logarithm of stress's rise over the allowed one: in proportion, and by its running sum.
+PROPORTIONAL, INTEGRAL = 1.0, 0.2
 STEPS_PER_STRESS, STEPS_PER_TREE = 3, 10  # Both change slowly, and take longer than a step.
 PARTNERS = 48  # Among very many points, each one's stress is taken against about so many.
 
@@ -62,7 +67,7 @@ def solve(solver: Solver, task: Task, run: Run) -> Solution:
 
 
 def magnification_of(coordinates: Floats) -> float:
-    """Return the factor that gives a map a root mean square distance of √n / 2, in which t-SNE's forces act."""
+    """Return the factor that gives a map the size for t-SNE: a root mean square distance of √n / 2."""
     return float(np.sqrt(len(coordinates) / (8 * coordinates.var(axis=0).sum() or 1)))
 
 
@@ -82,7 +87,7 @@ def _gathered(start: Floats, frame: Frame, count: int, run: Run) -> Outcome:
             nearest = roughly_nearest(task.cloud, wanted, task.options.seed, run)
         affinities = affinities_of(nearest, count, run)
     full, steps = magnification_of(start), min(STEPS, task.options.max_iterations or STEPS)
-    weight, velocities = FIRST_WEIGHT, np.zeros_like(points)
+    summed, velocities = 0.0, np.zeros_like(points)
     for step in range(steps):
         if run.out_of_time():
             outcome.stop_reason = "time_limit"
@@ -91,9 +96,11 @@ def _gathered(start: Floats, frame: Frame, count: int, run: Run) -> Outcome:
         scale = full * min(FIRST_MAGNIFICATION + (1 - FIRST_MAGNIFICATION) * done / GROWING, 1)
         if step % STEPS_PER_STRESS == 0:
             (present, slopes), measured = stress.at(points), points.copy()
-            rise = max(present / lowest - 1, 1e-9) / ALLOWED_RISE
-            if done >= GROWING or rise > 1:
-                weight *= float(np.exp(np.clip(np.log(rise), -STEERING, STEERING)))
+            excess = math.log(np.clip((present / lowest - 1) / ALLOWED_RISE, 1 / math.e, math.e))
+            if done < GROWING:  # Stress is still low for want of magnification, not for too high a λ.
+                excess = max(excess, 0)
+            summed += excess
+            weight = FIRST_WEIGHT * math.exp(PROPORTIONAL * excess + INTEGRAL * summed)
             outcome.record("neighbours", present * stress.whole_norm, run)
         if step % STEPS_PER_TREE == 0:
             tree = tree_of(points)
@@ -103,9 +110,10 @@ def _gathered(start: Floats, frame: Frame, count: int, run: Run) -> Outcome:
         gradient = exaggeration * forces.attraction - forces.repulsion
         gradient += factor * (slopes + stress.curvatures * (points - measured))
         velocities *= MOMENTUM
-        velocities -= (
-            gradient / (scale * exaggeration * forces.stiffness + factor * stress.curvatures + 1e-30)
+        velocities -= gradient / (
+            scale * exaggeration * forces.stiffness + factor * stress.curvatures + 1e-30
         )
+        velocities /= np.maximum(np.linalg.norm(velocities, axis=0) * (scale / LONGEST_STEP), 1)
         points += velocities
         if constraint:
             points[:] = constraint.nearest(points.T.astype(np.float64)).T

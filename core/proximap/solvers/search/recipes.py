@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from proximap.arrays import Floats
+from proximap.constraints.linear import Linear
 from proximap.constraints.pulled import Pulled
 from proximap.constraints.sphere import Sphere
-from proximap.constraints.linear import Linear
 from proximap.kernels.lanes import MAPS
 from proximap.objectives.model import Model
 from proximap.options import Options
@@ -102,7 +102,8 @@ ON_SPHERE = Recipe(
     effort=Effort(patience=(4, 4), gain=1e-5, rounds=20, budget=2e6),
 )
 FEW_COEFFICIENTS = Recipe(
-    starts=(plain.classical, *[plain.scattered] * 31), effort=Effort((4, 32), agreeing=4, majority=0.6, budget=8e6)
+    starts=(plain.classical, *[plain.scattered] * 31),
+    effort=Effort((4, 32), agreeing=4, majority=0.6, budget=8e6),
 )
 PULLED = Recipe((RELAXED, partial(relaxation.released, minimise)))
 NEAR_PAIRS = Recipe(

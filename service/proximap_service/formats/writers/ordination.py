@@ -30,7 +30,9 @@ def ordination(result: Embedding, names: Sequence[str] | None = None) -> Iterato
 def _axes(result: Embedding) -> tuple[Floats, Floats]:
     """Return the eigenvalues and their shares. An iterative map has its axes' sums of squares instead."""
     if result.eigenvalues is not None and result.trace_share is not None:
-        return result.eigenvalues, result.spectrum.explained if result.spectrum else result.trace_share
+        # db-RDA's spectrum has only the constrained axes, whose shares are of the whole sum of squares.
+        whole = None if result.constraint else result.spectrum
+        return result.eigenvalues, whole.explained if whole else result.trace_share
     squares = len(result.coordinates) * result.coordinates.var(axis=0)
     return squares, squares / (squares.sum() or 1)
 

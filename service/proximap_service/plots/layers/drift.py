@@ -20,7 +20,13 @@ def layer(scene: Scene) -> Layer | None:
 
     def draw(canvas: Canvas) -> None:
         arrows = canvas.axes.quiver(
-            *scene.points.T, *vectors.T, angles="xy", scale_units="xy", scale=1 / factor, width=0.0016, headwidth=5
+            *scene.points.T,
+            *vectors.T,
+            angles="xy",
+            scale_units="xy",
+            scale=1 / factor,
+            width=0.0016,
+            headwidth=5,
         )
         arrows.set(color=MUTED, gid="drift", zorder=0.9, rasterized=scene.size > MOST_SHAPES)
         for shaft in canvas.places(np.stack([scene.points, ends], axis=1)[:MOST_SHAPES]):
