@@ -35,7 +35,7 @@ def data_of(frame: int) -> dict:
 
 job_ids, before, jumps, stresses = [], {}, [], []
 for frame in range(FRAMES):
-    calm = {"fixed_from_job": job_ids[-1], "fixed_weight": 0.05} if job_ids else {}
+    calm = {"fixed_from_job": job_ids[-1], "fixed_weight": 0.15} if job_ids else {}
     job = service.post("/v1/jobs", json=data_of(frame) | calm).raise_for_status().json()
     job_ids.append(job["id"])
     while job["status"] in ("queued", "running"):

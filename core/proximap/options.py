@@ -416,7 +416,7 @@ class Options(AnalysisOptions):
     fixed_weight: float | None = option(
         None,
         "`fixed` positions pull instead of holding. Each adds this × the sum of its pairs' weights × its "
-        "squared distance from the given place. About 0.1 keeps an animation calm.",
+        "squared distance from the given place. About 0.15 keeps an animation calm.",
         methods=ITERATIVE,
         gt=0,
         le=1e9,

@@ -119,7 +119,7 @@ def _steps() -> list[Callable[[], object]]:
 
 def _call_matrix_kernels() -> None:
     """Call the kernels that only large or unusual matrices reach, in both precisions."""
-    precise = Dense.of(np.ones((2, 2)), 1.0, 1, np.ones((2, 2)))
+    precise = Dense.of(np.ones((2, 2)), 1.0, 1, 1 + np.eye(2))  # Equal weights would be dropped.
     with Run(1) as run:
         for pairs in (precise, narrow := precise.narrowed(run)):
             Gram(pairs, run).diagonal()

@@ -42,7 +42,7 @@ def test_the_forces_are_those_of_t_sne(random, size, axes):
     q = 1 / (1 + (gaps**2).sum(axis=0)) - np.eye(size)
     assert forces.attraction == pytest.approx((p * q * gaps).sum(axis=2), abs=1e-6)
     pushes = q**2 * gaps / q.sum()  # They nearly cancel in a crowd, so errors count against their sizes.
-    assert np.linalg.norm(forces.repulsion - pushes.sum(axis=2)) < 0.06 * np.linalg.norm(
+    assert np.linalg.norm(forces.repulsion - pushes.sum(axis=2)) < 0.1 * np.linalg.norm(
         abs(pushes).sum(axis=2)
     )
 

@@ -31,6 +31,9 @@ def test_a_jobs_map_takes_a_projection(client, turn):
         if "edges" in request and placed.status_code == 422:
             assert "components" in placed.json()["detail"], seed
             continue
+        if "terms" in request:
+            assert "coefficients" in problem(placed, 422)["detail"], seed
+            continue
         assert placed.status_code == 200, (seed, placed.text)
         assert np.isfinite(np.array(placed.json()["coordinates"], float)).all(), seed
         projected += 1

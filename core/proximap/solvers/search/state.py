@@ -115,8 +115,8 @@ class Search:
 
     @property
     def known(self) -> int:
-        """The pairs that one pass visits."""
-        return self.model.pairs.known
+        """The pairs that one pass visits. It is 1 if there are none, since budgets are divided by it."""
+        return max(self.model.pairs.known, 1)
 
     @cached_property
     def norm(self) -> float:
