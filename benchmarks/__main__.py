@@ -16,6 +16,8 @@ ALL = [
     "constraints",
     "neighbours",
     "analyses",
+    "designs",
+    "null_designs",
     "calibration",
     "graphs",
     "scale",

@@ -152,3 +152,14 @@ def fit_from_truth(scene):
     """The least-squares positions for the good pairs alone, by scipy's L-BFGS from the true ones."""
     good = Pairs(*(column[~scene.is_bad] for column in vars(scene.pairs).values()))
     return _descended(scene.truth, good, np.isnan(scene.fixed)).x.reshape(scene.truth.shape)
+
+
+def random_tree(random, tips):
+    """A tree in Newick, whose tips are t0, t1 and so on, and each branch's tips and length."""
+    clades, branches = [(f"t{tip}", [tip]) for tip in range(tips)], []
+    while len(clades) > 1:
+        (first, own), (second, others) = (clades.pop(random.integers(len(clades))) for _ in range(2))
+        lengths = random.exponential(0.05, 2).tolist()
+        branches += zip((own, others), lengths, strict=True)
+        clades.append((f"({first}:{lengths[0]},{second}:{lengths[1]})", own + others))
+    return f"{clades[0][0]};", branches

@@ -16,6 +16,8 @@ Form = Literal[
     "profile",  # It is centred, and then scaled to length 1.
     "sphere",  # Latitude and longitude become a unit vector.
     "ranges",  # Each column of numbers is divided by its range.
+    "branches",  # Each branch of a tree has its length, if the row has reads below it.
+    "branch_shares",  # It has its length times the share of the row's reads that lie below it.
 ]
 
 
@@ -64,6 +66,10 @@ class Metric:
     @property
     def is_angle(self) -> bool:
         return self.form in ("direction", "profile")
+
+    @property
+    def needs_tree(self) -> bool:
+        return self.form in ("branches", "branch_shares")
 
     @property
     def takes_degrees(self) -> bool:
@@ -117,4 +123,6 @@ METRICS = {
         "sqeuclidean", gapped="sqeuclidean", degree=2, norm=2, tree_norm=2, by_products=True
     ),
     "cityblock": _MANHATTAN,
+    "unifrac": Metric("jaccard", "branches", is_for_counts=True, takes_flat_rows=False),
+    "weighted_unifrac": Metric("manhattan", "branch_shares", is_for_counts=True, takes_flat_rows=False),
 }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Self
 
 from proximap.declaring import Declared, option
-from proximap.errors import InputError
+from proximap.errors import InputError, listed
 from proximap.metrics import METRICS, Metric
 
 Method = Literal["auto", "classical", "geometric", "smacof"]
@@ -23,6 +23,9 @@ Extra = Literal[
     "drift",
     "features",
     "variables",
+    "pairwise",
+    "permanova",
+    "mantel",
     "dimension_scan",
     "stability",
     "significance",
@@ -34,9 +37,10 @@ BY_CELL = ("sqrt", "log1p", "presence")  # The steps that need no other cell of 
 BY_TOTAL = ("relative", "hellinger", "wisconsin")  # The steps that divide each row by its sum.
 STEP_OF = {"depth": "rarefy", "pseudocount": "clr"}  # The options that belong to one step.
 ITERATIVE = ("auto", "geometric", "smacof")
-# The extra parts that solve the problem again, those that draw random numbers, and those that can be cut off.
+# The extra parts that solve the problem again, permute the objects, draw random numbers, and can be cut off.
 REFITS = ("dimension_scan", "stability", "significance")
-RANDOM = ("variables", *REFITS)
+TESTS = ("variables", "permanova", "mantel")
+RANDOM = (*TESTS, *REFITS)
 STATISTICS = ("features", *RANDOM)
 SCANNED = 6  # The dimensions that a scan reaches at the least.
 MOST_PERMUTATIONS, MOST_SEED = 10**6, 2**53 - 1
@@ -73,7 +77,7 @@ class ReadingOptions(Declared):
         "euclidean",
         "The distance between rows of `points`, as in scipy's `pdist`. `haversine` gives kilometres between "
         "rows of latitude and longitude in degrees. `gower` takes numbers, categories and gaps, as R's "
-        "`daisy` does. `hamming` takes categories too.",
+        "`daisy` does. `hamming` takes categories too. `unifrac` and `weighted_unifrac` need a `tree`.",
     )
     p: float | None = option(None, "The exponent of the `minkowski` metric; 2 by default.", ge=0.1, le=100)
     categorical: tuple[str, ...] = option(
@@ -267,18 +271,30 @@ class AnalysisOptions(ModelOptions):
 
     include: tuple[Extra, ...] = option(
         (),
-        "Extra parts of the result. `spectrum` is for `classical`; an evaluation takes only `quality` and "
-        "`variables`.",
+        "Extra parts of the result. `spectrum` is for `classical`, and `pairwise` implies `variables`. An "
+        "evaluation takes `quality` and the permutation tests.",
     )
     terms: tuple[str, ...] = option(
         (),
-        "Variables, and interactions such as `dose:week`, of which a `linear` or `diagonal` map is made.",
+        "Variables, and interactions such as `dose:week`: the model of include=permanova, and what a "
+        "`linear` or `diagonal` map is made of.",
         ordered=True,
+    )
+    term_tests: Literal["marginal", "sequential"] = option(
+        "marginal",
+        "Test each of `terms` after all others that do not contain it, or after those before it.",
+        parts=("permanova",),
+    )
+    compare_to_variables: tuple[str, ...] = option(
+        (),
+        "In place of `compare_to`: variables of numbers, whose Euclidean distances are used. Two that are "
+        "named as latitude and longitude give great circles.",
+        parts=("mantel",),
     )
     permutations: int = option(
         999,
         "How many each test takes; with 0 there are no p-values.",
-        parts=("variables",),
+        parts=TESTS,
         ge=0,
         le=MOST_PERMUTATIONS,
     )
@@ -286,7 +302,7 @@ class AnalysisOptions(ModelOptions):
         None,
         "The variable within whose categories objects are permuted. A variable that is constant within each "
         "is permuted between them.",
-        parts=("variables",),
+        parts=TESTS,
     )
     dispersion_centre: Literal["median", "centroid"] = option(
         "median",
@@ -306,6 +322,8 @@ class AnalysisOptions(ModelOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if "pairwise" in self.include and "variables" not in self.include:
+            object.__setattr__(self, "include", (*self.include, "variables"))
         for declared in self.changed_fields():
             name, value = declared.name, getattr(self, declared.name)
             if value != declared.default and (name, value) != ("starts", 1) and not self.applies(name):
@@ -336,11 +354,12 @@ class EvaluationOptions(AnalysisOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if set(self.include) - {"quality", "variables"}:
-            raise InputError("An evaluation can `include` only `quality` and `variables`.", field="include")
+        if set(self.include).difference(allowed := ["quality", "pairwise", *TESTS]):
+            raise InputError(f"An evaluation can `include` only {listed(allowed)}.", field="include")
 
     def _why_not(self, name: str) -> str:
-        return f"In an evaluation, `{name}` applies only with include=variables{_or_rarefy(name)}."
+        parts = [part for part in self.__dataclass_fields__[name].metadata["parts"] if part in TESTS]
+        return f"In an evaluation, `{name}` applies only with include={' or '.join(parts)}{_or_rarefy(name)}."
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -49,6 +49,9 @@ WarningCode = Literal[
     "shallow_objects",
     "unequal_totals",
     "skipped_numbers",
+    "aliased_terms",
+    "few_permutations",
+    "unrooted_tree",
 ]
 
 
@@ -206,6 +209,51 @@ class Dispersion:
     p: float | None = part("From `permutations`.")
 
 
+@dataclass(frozen=True)
+class PairwiseTest:
+    """The PERMANOVA of two categories, on their objects alone."""
+
+    a: str = part("One category.")
+    b: str = part("The other.")
+    f: float | None = part("The pseudo-F; null if nothing is left unexplained.")
+    r2: float | None = part("The share of these objects' sum of squares that lies between the two.")
+    p: float | None = part("From `permutations`.")
+    adjusted_p: float | None = part("`p`, adjusted by Holm's method for all pairs of this variable.")
+
+
+@dataclass(frozen=True)
+class TermTest:
+    """One term of a model, given the others that `term_tests` says."""
+
+    term: str = part("As it was given.")
+    df: int = part("Its degrees of freedom. It has none if the other terms already determine it.")
+    r2: float = part("The share of the sum of squares that it adds.")
+    f: float | None = part("The pseudo-F, against the residual of the whole model.")
+    p: float | None = part(
+        "From `permutations`; for a marginal test, of the residuals of the model without it."
+    )
+    permuted: Permuted | None = part("What was exchanged: `objects`, those `within_strata`, or `strata`.")
+
+
+@dataclass(frozen=True)
+class ModelTest:
+    """The PERMANOVA of all `terms` in one model, as vegan's `adonis2`."""
+
+    terms: list[TermTest] = part("In the order of the option.")
+    residual_df: int = part("The degrees of freedom that the model leaves.")
+    objects: int = part("How many objects have a value of every variable in it, and so count.")
+
+
+@dataclass(frozen=True)
+class Mantel:
+    """How the dissimilarities correlate with `compare_to`. All is null if either is constant."""
+
+    pearson: float | None = part("The correlation over the pairs.")
+    spearman: float | None = part("That of their ranks.")
+    p: float | None = part("How often a permutation of the objects gives a `pearson` at least as high.")
+    objects: int = part("How many objects count.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class VariableFit:
     """A variable on the map, as in vegan's `envfit`, and in the data. What is not defined is null."""
@@ -225,6 +273,13 @@ class VariableFit:
     centroids: list[Centroid] | None = part("For categories, in order of their names.", default=None)
     permanova: Permanova | None = part("On the dissimilarities.", default=None)
     dispersion: Dispersion | None = part("For categories, on the dissimilarities.", default=None)
+    pairwise: list[PairwiseTest] | None = part("For categories, with include=pairwise.", default=None)
+
+    @property
+    def freedom(self) -> tuple[int, int]:
+        """The degrees of freedom of an F: the variable's, and the residual ones."""
+        own = len(self.centroids) - 1 if self.centroids else 1
+        return own, self.objects - 1 - own
 
 
 @dataclass(frozen=True)
@@ -235,6 +290,7 @@ class FeatureFit:
     r2: float | None = part("The share of it that the map explains; null if constant or categorical.")
     direction: Vector | None = part("The unit vector along which it rises.")
     position: Vector | None = part("The objects' mean, weighted by it; null if the table has negatives.")
+    taxon: str | None = part("The lowest rank that `taxonomy` names for it.", default=None)
 
 
 @dataclass(frozen=True)
@@ -328,6 +384,8 @@ class Embedding:
     quality: Quality | None = part("With include=quality.", default=None)
     features: list[FeatureFit] | None = part("With include=features.", default=None)
     variables: list[VariableFit] | None = part("With include=variables.", default=None)
+    permanova: ModelTest | None = part("With include=permanova.", default=None)
+    mantel: Mantel | None = part("With include=mantel.", default=None)
     dimension_scan: DimensionScan | None = part("With include=dimension_scan.", default=None)
     stability: Stability | None = part("With include=stability.", default=None)
     significance: Significance | None = part("With include=significance.", default=None)
@@ -346,6 +404,8 @@ class Evaluation:
     quality: Quality | None = part("With include=quality.", default=None)
     variables: list[VariableFit] | None = part("With include=variables.", default=None)
     warnings: list[Notice] = part("What deserves a look.", default_factory=list)
+    permanova: ModelTest | None = part("With include=permanova.", default=None)
+    mantel: Mantel | None = part("With include=mantel.", default=None)
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,7 @@ def _steps() -> list[Callable[[], object]]:
         lambda: embed(**few, method="geometric", weighting="sammon"),
         lambda: embed(points=points, threads=1, starts=2, transform="interval"),
         lambda: embed(**few, groups=["a", "b"] * 6, include=["variables"], permutations=1),
+        lambda: embed(**few, compare_to=points[:12] @ points[:12].T, include=["mantel"], permutations=1),
         lambda: embed(
             points=np.tile(points[:STRIP, :3], WIDE), metric="braycurtis", method="classical", threads=1
         ),

@@ -260,10 +260,13 @@ def _with_field(arguments: Arguments[Any], name: str, value: Any) -> Arguments[A
 
 
 def _labels_of(data: Data, field: str) -> list[str]:
-    if not (labels := unpacked(replace(data, weights=None))[1].labels):
+    """Return what the rows of a table of metadata are matched to: the objects' labels, or the features."""
+    objects, is_of_features = unpacked(replace(data, weights=None))[1], DATA_FIELDS[field].describes
+    if not isinstance(labels := objects.features if is_of_features else objects.labels, list):
         raise InputError(
-            f"The rows of `{field}` are matched by label, but the objects have none. Give their file a "
-            "column or a header of labels.",
+            f"The rows of `{field}` are matched by label, but the "
+            f"{'features' if is_of_features else 'objects'} "
+            "have none. Give their file a column or a header of labels.",
             field=field,
         )
     return labels

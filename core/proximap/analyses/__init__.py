@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from proximap.analyses.solved import Solved
+from proximap.analyses.solved import Noted, Solved
 from proximap.errors import TimeLimitError
 from proximap.inputs.extras import check_refits
 from proximap.options import REFITS, STATISTICS, AnalysisOptions, Extra
@@ -16,7 +16,8 @@ from proximap.results import Notice
 from proximap.runtime.registry import registry
 from proximap.runtime.run import Run
 
-ANALYSES: dict[str, Callable[[Solved], object]] = registry(__name__, Extra, "analyse")
+# `pairwise` is no part of its own: it adds to `variables`.
+ANALYSES: dict[str, Callable[[Solved], object]] = registry(__name__, Extra, "analyse", without="pairwise")
 # A refit sorts and copies its pairs in calls that cannot be interrupted, so it stops this much sooner.
 SECONDS_PER_PAIR = 2.5e-7
 
@@ -46,7 +47,9 @@ def in_time(
             limit -= margin
         try:
             with run.cut_off_after(limit), run.stage(name, place / len(wanted), (place + 1) / len(wanted)):
-                parts[name] = analyse()
+                found = analyse()
+                parts[name], notices = found if isinstance(found, Noted) else (found, [])
+                parts["warnings"] += notices
         except TimeLimitError:
             if name not in parts:
                 parts["warnings"].append(_unfinished(name))

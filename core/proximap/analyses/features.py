@@ -1,5 +1,6 @@
 """Where each column of `points` rises on the map, and where its values lie on average."""
 
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from proximap.analyses.solved import Solved
 from proximap.arrays import Floats, Reals
 from proximap.inputs.categorical import feature_names
+from proximap.inputs.phylogeny import taxon_of
 from proximap.pairs.cloud import Cloud
 from proximap.results import FeatureFit
 from proximap.runtime.run import Run, blocks
@@ -34,10 +36,13 @@ def analyse(solved: Solved) -> list[FeatureFit]:
         return fits
 
     parts = solved.run.map(fit, blocks(table.shape[1], len(table)), counts=True)
-    return [
+    fits = [
         feature if is_fitted else FeatureFit(feature.name, None, None, None)
         for feature, is_fitted in zip(chain.from_iterable(parts), is_number, strict=True)
     ]
+    if lineages := solved.problem.checked.get("taxonomy"):
+        return [replace(each, taxon=taxon_of(lineage)) for each, lineage in zip(fits, lineages, strict=True)]
+    return fits
 
 
 def _fits(

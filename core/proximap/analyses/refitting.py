@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from proximap.analyses.solved import Solved
-from proximap.arrays import Floats, Reals
+from proximap.arrays import Floats, Integers, Reals
 from proximap.errors import InputError
 from proximap.inputs.derived import derived
 from proximap.inputs.kinds import kind_of, solution_of
@@ -25,7 +25,7 @@ from proximap.solvers.task import Task
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Drawn = tuple[Reals, tuple[int, ...]]  # A random table, and its columns that hold categories.
+Drawn = tuple[Reals, Integers]  # A random table, and the column of `points` that each of its own comes from.
 
 SHORT_SEARCH = 8  # Starts.
 ATTEMPTS = 50  # At a random table whose near pairs link all objects.
@@ -91,8 +91,10 @@ def with_table(problem: Problem, random_table: Callable[[], Drawn], part: str, r
     cloud = problem.cloud or problem.table
     assert cloud is not None
     for _ in range(ATTEMPTS):
-        table, categorical = random_table()
-        drawn = Cloud.of(table, cloud.options, cloud.latitude, run.child(), categorical=categorical)
+        table, columns = random_table()
+        categorical = tuple(np.flatnonzero(np.isin(columns, cloud.categorical)).tolist())
+        branches = cloud.branches and cloud.branches.taking(columns)
+        drawn = Cloud.of(table, cloud.options, cloud.latitude, run.child(), None, categorical, branches)
         if not cloud.options.derives_pairs:
             return replace(problem, cloud=drawn)
         with suppress(InputError):  # Its near pairs do not link all objects.

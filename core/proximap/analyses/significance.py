@@ -51,7 +51,7 @@ def _of_shuffled_columns(solved: Solved, cloud: Cloud) -> Callable[[int], float]
                 column[is_known] = random.permutation(column[is_known])
         else:
             table[tested] = random.permuted(table[tested], axis=0)
-        return table, cloud.categorical
+        return table, np.arange(table.shape[1])
 
     def stress1(index: int) -> float:
         random = replicate_generator(solved, index)

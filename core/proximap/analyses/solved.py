@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from proximap.arrays import Integers
 from proximap.inputs.problem import Problem
@@ -9,9 +10,16 @@ from proximap.inputs.tables import names_of
 from proximap.inputs.tasks import pairs_of
 from proximap.options import Options
 from proximap.pairs.base import PairSet
-from proximap.results import Embedding
+from proximap.results import Embedding, Notice
 from proximap.runtime.run import Run
 from proximap.solvers.task import Solution, Task
+
+
+class Noted(NamedTuple):
+    """A part of the result, with the warnings that only its own analysis can give."""
+
+    part: object
+    notices: list[Notice]
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,14 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from proximap.inputs.comparison import read_compared
 from proximap.inputs.containers import Pairs, Rows
 from proximap.inputs.fields import DataField, data_field, source_field
 from proximap.inputs.fixed import read_fixed
 from proximap.inputs.groups import read_groups
 from proximap.inputs.initial import read_initial
 from proximap.inputs.pair_forms import indexed_as_pairs, sparse_as_pairs
+from proximap.inputs.phylogeny import read_taxonomy
 from proximap.inputs.variables import read_variables
 from proximap.results import Reading
 
@@ -109,6 +111,28 @@ class Data:
         limit=None,
         from_job="kept",
         describes=("sources", "matrices"),
+    )
+    tree: Any = data_field(
+        "text",
+        "For UniFrac: a rooted phylogeny in the Newick format, whose tips are the `features`.",
+        limit=None,
+        from_job="kept",
+        describes=("points", "ancestry of the columns"),
+    )
+    taxonomy: Any = data_field(
+        "strings",
+        "A lineage for each column of `points`, with semicolons between its ranks. It names them in figures.",
+        limit=None,
+        describes=("points", "columns"),
+        scored=False,
+        read=read_taxonomy,
+    )
+    compare_to: Table | None = data_field(
+        "table",
+        "For include=mantel: a second square of dissimilarities over the same objects.",
+        limit="matrix",
+        from_job="dropped",
+        read=read_compared,
     )
     reading: Reading | None = None  # Not a data field: a file's reader sets it.
     # Nor is this. It marks data that was accepted before, such as a job's, whose names and direction then

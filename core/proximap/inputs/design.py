@@ -1,9 +1,11 @@
 """Which variables are tested, as what, and on which objects."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from proximap.arrays import Floats, Integers
 from proximap.errors import quoted
@@ -39,14 +41,18 @@ def typed_variables(problem: Problem, strata: str | None) -> list[Variable]:
 def tested_variables(problem: Problem, strata: str | None) -> list[Variable]:
     """Return the variables as the tests take them, with no value for a row too shallow to be rarefied."""
     variables = typed_variables(problem, strata)
+    is_deep = is_deep_enough(problem)
+    return variables if is_deep.all() else [without_objects(each, ~is_deep) for each in variables]
+
+
+def is_deep_enough(problem: Problem) -> NDArray[np.bool_]:
+    """Mark the objects that take part in tests: all but the rows with too few reads to be rarefied."""
     cloud = problem.cloud or problem.table
-    if not (cloud and len(shallow := cloud.shallow_rows(cloud.points))):
-        return variables
-    is_shallow = np.isin(np.arange(problem.size), shallow)
-    return [_without(each, is_shallow) for each in variables]
+    return ~np.isin(np.arange(problem.size), cloud.shallow_rows(cloud.points) if cloud else ())
 
 
-def _without(variable: Variable, is_left_out: np.ndarray) -> Variable:
+def without_objects(variable: Variable, is_left_out: NDArray[np.bool_]) -> Variable:
+    """Return a variable whose values are missing for the marked objects."""
     if variable.numbers is not None:
         return replace(variable, numbers=np.where(is_left_out, np.nan, variable.numbers))
     cells = zip(variable.categories or [], is_left_out, strict=True)
@@ -60,12 +66,12 @@ def values_of(variable: Variable) -> Floats | Grouping:
     return Grouping.of([category for category in variable.categories or [] if category is not None])
 
 
-def strata_of(problem: Problem, name: str | None) -> Integers:
+def strata_of(variables: Iterable[Variable], name: str | None, size: int) -> Integers:
     """Number the objects by their strata. An object that lacks the variable is a stratum of its own."""
     if name is None:
-        return np.zeros(problem.size, np.int64)
-    variable = next(each for each in problem.variables if each.name == name)
-    strata, values = problem.size + np.arange(problem.size), values_of(variable)
+        return np.zeros(size, np.int64)
+    variable = next(each for each in variables if each.name == name)
+    strata, values = size + np.arange(size), values_of(variable)
     strata[variable.is_known] = (
         values.codes if isinstance(values, Grouping) else np.unique(values, return_inverse=True)[1]
     )
@@ -76,7 +82,7 @@ def notices_of_strata(problem: Problem, variables: list[Variable], name: str | N
     """Warn of variables that are permuted within strata, although most strata hold one value of them."""
     if name is None:
         return []
-    strata = strata_of(problem, name)
+    strata = strata_of(problem.variables, name, problem.size)
     if not (names := [each.name for each in variables if _rarely_varies(each, strata[each.is_known])]):
         return []
     message = (

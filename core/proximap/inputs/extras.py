@@ -3,13 +3,15 @@
 import numpy as np
 
 from proximap.constraints.fixed import free_coordinates
-from proximap.errors import InputError, LimitError, quoted
+from proximap.errors import InputError, LimitError
 from proximap.inputs import limits
+from proximap.inputs.comparison import compared_points
 from proximap.inputs.containers import Variable
 from proximap.inputs.design import notices_of_strata, notices_of_totals, tested_variables
 from proximap.inputs.problem import Problem
 from proximap.inputs.tables import name_of
-from proximap.options import REFITS, AnalysisOptions, solver_options
+from proximap.inputs.terms import check_named, read_terms, used_by
+from proximap.options import REFITS, TESTS, AnalysisOptions, solver_options
 from proximap.pairs.listed import as_listed
 from proximap.results import Notice, Resampled
 
@@ -21,10 +23,7 @@ def check_extras(problem: Problem) -> None:
         raise InputError("include=features needs `points` (for a file, input=points).", field="include")
     if "drift" in options.include:
         _check_drift(problem)
-    if options.terms and solver_options(options).constraint in (None, "sphere"):
-        raise InputError("`terms` applies only with constraint=linear or diagonal.", field="terms")
-    if "variables" in options.include:
-        _check_variables(problem, options)
+    _check_tests(problem, options)
     check_refits(problem)
 
 
@@ -114,32 +113,59 @@ def _has_filled_pairs(problem: Problem) -> bool:
     return options.fills_pairs and bool(has_gaps)
 
 
-def _check_variables(problem: Problem, options: AnalysisOptions) -> None:
-    if not (names := [variable.name for variable in problem.variables]):
-        raise InputError("include=variables needs `variables` or `groups`.", field="variables")
-    if options.strata is not None and options.strata not in names:
-        raise InputError(
-            f"`strata` is {quoted(options.strata)}, but no variable has that name. They are "
-            f"{', '.join(map(quoted, names[:10]))}{', ...' if len(names) > 10 else ''}.",
-            field="strata",
-        )
-    _note_objects_without_values(problem)
-    tested = tested_variables(problem, options.strata)
-    problem.notices.extend(
-        notices_of_totals(problem, tested) + notices_of_strata(problem, tested, options.strata)
-    )
-    if problem.cloud and problem.size > limits.MATRIX_FROM_POINTS:
-        cause = f"above {limits.MATRIX_FROM_POINTS:,} points. Send their distances, or fewer points."
-    elif problem.panel:
-        cause = "for `preferences`, which give no dissimilarities between objects."
-    elif problem.network:
-        cause = "for a graph that falls apart, or has too many nodes for a matrix of its paths."
-    elif problem.pairs is not None and not options.fills_pairs and (missing := problem.pairs.missing):
-        cause = f"unless all pairs of a variable's objects are known. {missing:,} of the data's are missing."
-    else:
-        _note_centroids(problem, options, tested)
+def _check_tests(problem: Problem, options: AnalysisOptions) -> None:
+    """Refuse permutation tests that lack what they need, and warn of what will weaken them."""
+    include, has_square = options.include, "compare_to" in problem.checked
+    if (
+        options.terms
+        and "permanova" not in include
+        and solver_options(options).constraint in (None, "sphere")
+    ):
+        message = "`terms` applies only with include=permanova, or with constraint=linear or diagonal."
+        raise InputError(message, field="terms")
+    if has_square and "mantel" not in include:
+        raise InputError("`compare_to` applies only with include=mantel.", field="compare_to")
+    if not (wanted := [part for part in TESTS if part in include]):
         return
-    problem.notices.append(Notice("untested", f"`permanova` and `dispersion` are null {cause}"))
+    if "variables" in wanted and not problem.variables:
+        raise InputError("include=variables needs `variables` or `groups`.", field="variables")
+    if options.strata is not None:
+        check_named([options.strata], problem.variables, "strata")
+    if "permanova" in wanted and not options.terms:
+        raise InputError("include=permanova needs `terms`, such as `site,pH`.", field="terms")
+    if "mantel" in wanted and has_square == bool(options.compare_to_variables):
+        raise InputError(
+            "include=mantel needs either `compare_to` or `compare_to_variables`.", field="include"
+        )
+    if options.compare_to_variables:
+        compared_points(options.compare_to_variables, problem.variables)
+    if (cause := _why_no_matrix(problem)) and wanted != ["variables"]:
+        raise InputError(f"include={wanted[-1]} is not possible {cause}", field="include")
+    tested = tested_variables(problem, options.strata)
+    in_model = used_by(read_terms(options.terms, tested), tested) if "permanova" in wanted else []
+    doubted = tested if "variables" in wanted else in_model
+    if "variables" in wanted:
+        _note_objects_without_values(problem)
+    problem.notices.extend(
+        notices_of_totals(problem, doubted) + notices_of_strata(problem, doubted, options.strata)
+    )
+    if cause:
+        problem.notices.append(Notice("untested", f"`permanova` and `dispersion` are null {cause}"))
+    elif "variables" in wanted:
+        _note_centroids(problem, options, tested)
+
+
+def _why_no_matrix(problem: Problem) -> str | None:
+    """Say why the tests will not have every dissimilarity, as the end of a sentence."""
+    if problem.cloud and problem.size > limits.MATRIX_FROM_POINTS:
+        return f"above {limits.MATRIX_FROM_POINTS:,} points. Send their distances, or fewer points."
+    if problem.panel:
+        return "for `preferences`, which give no dissimilarities between objects."
+    if problem.network:
+        return "for a graph that falls apart, or has too many nodes for a matrix of its paths."
+    if problem.pairs is not None and not problem.options.fills_pairs and (missing := problem.pairs.missing):
+        return f"unless all pairs of a variable's objects are known. {missing:,} of the data's are missing."
+    return None
 
 
 def _note_centroids(problem: Problem, options: AnalysisOptions, tested: list[Variable]) -> None:

@@ -13,6 +13,7 @@ Shape = Literal[
     "vector",
     "vector_or_table",  # Or, as the weights of `sources`, tables.
     "strings",
+    "text",  # One string of any length.
     "pairs",
     "edges",  # As pairs, but `distance` may be left out.
     "variables",  # Named columns of numbers or categories.

@@ -19,12 +19,22 @@ def latitude_column(features: Keys | None) -> int:
     """The first of the two, unless their names say otherwise."""
     if not isinstance(features, list) or len(features) != 2:
         return 0
-    first, second = ({word.lower() for word in WORD.findall(name)} for name in features)
+    first, second = map(_words, features)
     says_first = first & LATITUDE - {"y"} or second & LONGITUDE - {"x"}  # These outrank a mere x or y.
     return int(bool(first & LONGITUDE or second & LATITUDE) and not says_first and first != second)
 
 
-def check_degrees(points: Reals, latitude: int, labels: Sequence[str] | None) -> None:
+def are_named_as_degrees(names: Sequence[str]) -> bool:
+    """Tell whether they are a latitude and a longitude. A mere x and y may be metres."""
+    kinds = {(bool(each & LATITUDE - {"y"}), bool(each & LONGITUDE - {"x"})) for each in map(_words, names)}
+    return len(names) == 2 and kinds == {(True, False), (False, True)}
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower() for word in WORD.findall(name)}
+
+
+def check_degrees(points: Reals, latitude: int, labels: Sequence[str] | None, field: str = "points") -> None:
     if points.shape[1] != 2:
         raise InputError(
             f"metric=haversine takes two columns, latitude and longitude, not {points.shape[1]}. "
@@ -36,6 +46,6 @@ def check_degrees(points: Reals, latitude: int, labels: Sequence[str] | None) ->
         "is no latitude: those lie between -90 and 90 degrees. Latitude is the first column, unless the "
         "columns have names such as lon and lat."
     )
-    refuse_cell(points, lambda block: is_latitude & (np.abs(block) > 90), "points", fault, labels)
+    refuse_cell(points, lambda block: is_latitude & (np.abs(block) > 90), field, fault, labels)
     fault = "is no longitude: those lie between -360 and 360 degrees."
-    refuse_cell(points, lambda block: np.abs(block) > 360, "points", fault, labels)
+    refuse_cell(points, lambda block: np.abs(block) > 360, field, fault, labels)

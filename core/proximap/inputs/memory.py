@@ -57,6 +57,15 @@ def _statistics_bytes(data: Data, objects: Objects, size: int, options: Analysis
     needed += 16 * size**2 * ("drift" in options.include and data.distances is not None)
     if options.terms:  # The columns, their basis, and a copy of each.
         needed += 32 * size * min(size, MOST_COLUMNS, _most_columns(options.terms, variables, data.groups))
+    if "permanova" in options.include:  # Gram matrices, two bases for each term, and the permuted columns.
+        columns = min(size, MOST_COLUMNS, _most_columns(options.terms, variables, data.groups))
+        needed += 32 * size**2 + 32 * size * columns * len(options.terms)
+        needed += (
+            MAX_THREADS * 64 * min(max(10**6, size * columns), size * columns * (options.permutations + 1))
+        )
+    if "mantel" in options.include:  # Both squares in several forms, and their ranks.
+        needed += 96 * size**2 + permutation_bytes(size, options.permutations)
+    needed += 16 * size**2 * ("pairwise" in options.include)
     if "quality" in options.include:  # The ranks of a sample of pairs, and a block of rows.
         needed += min(100 * size**2, 2**26) + 40 * size * axes
     if "variables" in options.include:

@@ -11,9 +11,11 @@ from proximap.errors import InputError, LimitError
 from proximap.inputs.categorical import with_categories
 from proximap.inputs.categories import FIRST_CODE, are_codes
 from proximap.inputs.column_scales import read_column_scales
+from proximap.inputs.data import Data
 from proximap.inputs.features import check_features
 from proximap.inputs.geography import check_degrees, latitude_column
 from proximap.inputs.matching import Objects
+from proximap.inputs.phylogeny import read_branches
 from proximap.inputs.tables import checked_numbers, name_of, names_of, read_numbers, refuse_cell
 from proximap.inputs.values import recoded
 from proximap.options import BY_TOTAL, ReadingOptions
@@ -31,8 +33,9 @@ GAP = (
 GAP_SAMPLE = 2000  # The rows of a large table among which pairs without a shared column are looked for.
 
 
-def read_cloud(given: Any, objects: Objects, options: ReadingOptions, run: Run, scales: Any = None) -> Cloud:
-    points = read_gaps(_read_table(given, objects.labels), objects.labels, options)
+def read_cloud(data: Data, objects: Objects, options: ReadingOptions, run: Run) -> tuple[Cloud, list[Notice]]:
+    """Check the `points` of unpacked data, and return them with any warning about their `tree`."""
+    points = read_gaps(_read_table(data.points, objects.labels), objects.labels, options)
     check_features(objects.features, points.shape[1])
     options, categorical = with_categories(options, objects, points.shape[1])
     if options.skips_gaps:
@@ -40,10 +43,11 @@ def read_cloud(given: Any, objects: Objects, options: ReadingOptions, run: Run, 
     check_counts(points, objects.labels, options)
     if options.rarefies:
         _check_depth(points, options.depth or 1)
-    scales = read_column_scales(scales, points.shape[1], options)
-    cloud = Cloud.of(points, options, latitude_column(objects.features), run, scales, categorical)
+    scales = read_column_scales(data.column_scales, points.shape[1], options)
+    branches, notices = read_branches(data.tree, points, objects.features, options)
+    cloud = Cloud.of(points, options, latitude_column(objects.features), run, scales, categorical, branches)
     check_points(cloud, points, objects.labels)
-    return cloud
+    return cloud, notices
 
 
 def _read_table(given: Any, labels: Sequence[str] | None) -> Reals:
@@ -105,11 +109,12 @@ def notices_of_unshared_pairs(cloud: Cloud) -> list[Notice]:
 
 
 def check_counts(points: Reals, labels: Sequence[str] | None, options: ReadingOptions) -> None:
-    """Refuse a row that `preprocess` cannot take."""
-    if not options.count_steps:
+    """Refuse a row that `preprocess` or UniFrac cannot take."""
+    if not (options.count_steps or options.measure.needs_tree):
         return
     if _has_negatives(points):
-        fault = f"is negative, but preprocess={options.preprocess[0]} is for counts and other amounts."
+        option = f"preprocess={options.preprocess[0]}" if options.count_steps else f"metric={options.metric}"
+        fault = f"is negative, but {option} is for counts and other amounts."
         refuse_cell(points, lambda block: block < 0, "points", fault, labels)
     if options.rarefies:
         _check_reads(points, labels)
@@ -231,8 +236,8 @@ def notices_of_empty_rows(
         return []
     metric = options.metric
     message = (
-        f"All counts are zero for {names_of(empty, labels)}. Under metric={metric} an empty row is at "
-        "distance 1 from every row with counts, so its position means nothing, and it distorts the others. "
+        f"All counts are zero for {names_of(empty, labels)}. Under metric={metric} an empty row is far "
+        "from every row with counts, so its position means nothing, and it distorts the others. "
         "Leave out empty rows, or add a column of ones if emptiness is a likeness."
     )
     return [Notice("empty_objects", message)]

@@ -54,6 +54,15 @@ def rarefying_bytes(data: Data, options: ModelOptions) -> int:
     return options.rarefies * size * (300 + columns * (4 * draws + 20 * (draws - 1)))
 
 
+def tree_bytes(data: Data, options: ModelOptions) -> int:
+    """Estimate the parsed tree, and two branches for each feature of a matrix's rows, held in two forms."""
+    if data.tree is None:
+        return 0
+    size, columns = shape_of(data.points)
+    rows = min(size, MATRIX_FROM_POINTS) * draws_of(data, options)
+    return 60 * len(data.tree if isinstance(data.tree, str) else "") + 32 * rows * columns
+
+
 def gap_bytes(data: Data, size: int, options: ModelOptions) -> int:
     """Gaps take a filled copy of `points`; or, if skipped, more forms of the rows and a square of pairs."""
     if data.points is None or not (options.gaps or options.skips_gaps):

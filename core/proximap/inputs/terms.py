@@ -18,24 +18,29 @@ LARGEST = 1e100  # Of a term's values, whose squares must stay finite.
 
 def read_terms(texts: Sequence[str], variables: Sequence[Variable]) -> list[Term]:
     """Split each term into its variables' names."""
-    names = [variable.name for variable in variables]
-    if not names:
-        raise InputError(
-            "`terms` names variables, so send `variables` or `groups` with the data.", field=FIELD
-        )
     if len(texts) > MOST_TERMS:
         raise InputError(f"`terms` takes at most {MOST_TERMS}.", field=FIELD)
-    terms = [_parts(text, names) for text in texts]
+    terms = [_parts(text, {variable.name for variable in variables}) for text in texts]
     for index, term in enumerate(terms):
-        if unknown := [name for name in term if name not in names]:
-            near = get_close_matches(unknown[0][:60], names, 1)
-            advice = f"Did you mean {quoted(near[0])}?" if near else "List each term, as in `a,b,a:b`."
-            raise InputError(
-                f"`terms` names {quoted(unknown[0])}, which is no variable. {advice}", field=FIELD
-            )
+        check_named(term, variables, FIELD, " List each term, as in `a,b,a:b`.")
         if len(set(term)) < len(term) or set(term) in map(set, terms[:index]):
             raise InputError(f"In `terms`, {quoted(texts[index])} is a repeat. Leave it out.", field=FIELD)
     return terms
+
+
+def check_named(wanted: Sequence[str], variables: Sequence[Variable], option: str, advice: str = "") -> None:
+    """Refuse an option that names something that is no variable."""
+    if not (names := [variable.name for variable in variables]):
+        message = f"`{option}` names variables, so send `variables` or `groups` with the data."
+        raise InputError(message, field=option)
+    if unknown := [name for name in wanted if name not in names]:
+        if near := get_close_matches(unknown[0][:60], names, 1):
+            advice = f" Did you mean {quoted(near[0])}?"
+        raise InputError(
+            f"`{option}` names {quoted(unknown[0])}, which is no variable.{advice} The variables are "
+            f"{', '.join(map(quoted, names[:10]))}{', ...' * (len(names) > 10)}.",
+            field=option,
+        )
 
 
 def _parts(text: str, names: Container[str]) -> Term:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from proximap.arrays import Floats, Integers
+from proximap.arrays import Ends, Floats, Integers, Reals
 from proximap.kernels.compiler import inlined, kernel
 from proximap.kernels.generator import draw
 from proximap.kernels.lanes import BYTES, Lanes, load, load_some, splat, store, where_equal, where_known
@@ -122,3 +122,21 @@ def sum_pairs(
                 _add_block(
                     squares, count, codes, (start + top) * TILE, (start + left) * TILE, if_equal, out, row
                 )
+
+
+@kernel
+def sum_products(
+    first: Reals, second: Reals, orders: Ends, inverses: Ends, rows: tuple[int, int], out: Floats
+) -> None:
+    """For each order π, add Σ first[i, j]·second[πi, πj] over the j < i whose πi is in a range of `rows`.
+
+    A row of `second` is read at random, so it serves all orders while it is in the cache.
+    """
+    for row in range(*rows):
+        partners = second[row]
+        for turn in range(len(orders)):
+            own, order, total = inverses[turn, row], orders[turn], 0.0
+            values = first[own]
+            for other in range(own):
+                total += values[other] * partners[order[other]]
+            out[turn] += total

@@ -61,6 +61,8 @@ def fix_as_in(arguments: Arguments[Options], job: EarlierJob) -> Arguments[Optio
     positions = Labelled(result.coordinates, result.labels or [])
     rows = objects.rows(positions, NAME, gaps=len(objects.labels or []))
     values = {**arguments.values, "fixed": rows}
+    if options.measure.needs_tree and data.tree is None:
+        values["tree"] = stored.data.tree
     if data.column_scales is None and data.points is not None and _scale_alike(options, result.options):
         values["column_scales"] = _column_scales(stored.data, result.options, data, objects)
     return replace(arguments, values=values, options=options)
@@ -101,7 +103,7 @@ def _column_scales(stored: Data, resolved: Options, data: Data, objects: Objects
     """
     stored, mapped = unpacked(replace(stored, weights=None))
     with Run(1) as run:
-        scales = read_cloud(stored.points, mapped, resolved, run, stored.column_scales).column_scales
+        scales = read_cloud(stored, mapped, resolved, run)[0].column_scales
     if mapped.features and objects.features:
         if set(mapped.features).isdisjoint(objects.features):
             return None

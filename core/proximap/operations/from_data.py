@@ -52,6 +52,10 @@ def cost_of(arguments: Arguments[Chosen], passes: int = USUAL_PASSES) -> Cost:
         tests = 1 + len(getattr(data.variables, "columns", () if data.variables is None else data.variables))
         work += tests * options.permutations * (count**2 // 10 + 10 * count + 1000)
         work += min(count, MEDIANS) ** 3 // 4 * (options.dispersion_centre == "median")
+    if isinstance(options, AnalysisOptions) and not {"pairwise", "permanova", "mantel"}.isdisjoint(
+        options.include
+    ):
+        work += (2 + len(options.terms)) * options.permutations * (count**2 // 2 + 10_000)
     return Cost(unpacked_bytes(data, objects, options), work, *kind.counts(data, count))
 
 
@@ -94,7 +98,7 @@ def _with_names_of(sent: ReadingOptions, stored: Chosen, data: Data) -> Chosen:
 
 
 def _are_equal(sent: Any, kept: Any) -> bool:
-    return isinstance(sent, list) and sent == kept
+    return isinstance(sent, list | str) and sent == kept
 
 
 def _with_reading_of(stored: ReadingOptions, sent: Chosen) -> Chosen:

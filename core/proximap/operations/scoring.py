@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from proximap.analyses import in_time
+from proximap.analyses.mantel import correlation_test
+from proximap.analyses.permanova import model_test
 from proximap.analyses.quality import quality_of
 from proximap.analyses.shepard import shepard_of
 from proximap.analyses.variables import fits_of
@@ -51,6 +53,8 @@ def score(
             analyses: dict[str, Callable[[], object]] = {
                 "quality": partial(quality_of, problem, problem.pairs, scored, checked, run),
                 "variables": partial(fits_of, problem, problem.pairs, checked[: problem.size], options, run),
+                "permanova": partial(model_test, problem, problem.pairs, options, run),
+                "mantel": partial(correlation_test, problem, problem.pairs, options, run),
             }
             parts = in_time(
                 {name: analyses[name] for name in analyses if name in options.include}, options, run

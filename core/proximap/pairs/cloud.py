@@ -13,6 +13,7 @@ from proximap.arrays import Floats, Integers, Reals
 from proximap.errors import InputError
 from proximap.options import ReadingOptions
 from proximap.pairs import gapped
+from proximap.pairs.branches import Branches
 from proximap.pairs.dense import Dense
 from proximap.pairs.metrics import FORMULAS, WIDE, Block
 from proximap.pairs.preprocessing import Preprocessing
@@ -41,6 +42,7 @@ class Cloud:
     categorical: tuple[int, ...] = ()  # The columns that hold the codes of categories.
     lows: Floats | None = None  # With `ranges`, scales the columns for `gower`.
     ranges: Floats | None = None  # Infinite for a constant column, and NaN for one of categories.
+    branches: Branches | None = None  # For UniFrac.
 
     @classmethod
     def of(
@@ -51,6 +53,7 @@ class Cloud:
         run: Run | None = None,
         scales: Floats | None = None,
         categorical: tuple[int, ...] = (),
+        branches: Branches | None = None,
     ) -> Self:
         """Fit the options to a table. The cloud's own have `depth` and `pseudocount` settled.
 
@@ -61,7 +64,9 @@ class Cloud:
             options = options.resolved(depth=preprocessing.rarefying.depth)
         if "clr" in options.preprocess:
             options = options.resolved(pseudocount=preprocessing.pseudocount)
-        cloud = cls(points, options, preprocessing, latitude=latitude, categorical=categorical)
+        cloud = cls(
+            points, options, preprocessing, latitude=latitude, categorical=categorical, branches=branches
+        )
         if options.measure.form == "ranges":
             return cloud._ranging(scales)
         if options.standardize:
@@ -132,7 +137,10 @@ class Cloud:
     @property
     def row_cells(self) -> int:
         """How many numbers a row has as `features`."""
-        return int(self.points.shape[1]) * self.preprocessing.draws
+        return (
+            max(int(self.points.shape[1]), len(self.branches.lengths) if self.branches else 0)
+            * self.preprocessing.draws
+        )
 
     def shallow_rows(self, points: Reals) -> Integers:
         """Return the rows that have too few reads to be rarefied."""
@@ -161,6 +169,8 @@ class Cloud:
     def features(self, points: Reals) -> Reals:
         """Rows as `between` takes them: (rows, columns), or (rows, draws, columns) for several draws."""
         rows, metric = points if self.in_float32 else self.transformed(points), self.options.measure
+        if self.branches:
+            return self.branches.columns_of(rows, weighted=metric.form == "branch_shares")
         if metric.form == "ranges":
             return self._in_ranges(rows)
         if metric.form == "presence":

@@ -127,9 +127,10 @@ def braycurtis(block: Block, others: Block) -> Floats:
 
 
 def jaccard(block: Block, others: Block) -> Floats:
-    """Between rows of booleans, or of the numbers of features that they stand for."""
+    """Between rows of booleans, or of the amounts that they stand for, such as lengths of branches."""
     unshared = manhattan(block, others)
-    return np.asarray(2 * unshared / np.maximum(block.totals[:, None] + others.totals + unshared, 1))
+    unions = (block.totals[:, None] + others.totals + unshared) / 2
+    return np.asarray(unshared / np.where(unions, unions, 1))
 
 
 # The formulas that are not left to scipy.

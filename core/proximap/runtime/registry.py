@@ -4,6 +4,10 @@ from importlib import import_module
 from typing import Any, get_args
 
 
-def registry(package: str, names: Any, attribute: str) -> dict[str, Any]:
-    """`attribute` of the module in `package` for each name of the `Literal` type."""
-    return {name: getattr(import_module(f"{package}.{name}"), attribute) for name in get_args(names)}
+def registry(package: str, names: Any, attribute: str, without: str = "") -> dict[str, Any]:
+    """Return `attribute` of the module in `package` for each name of the `Literal` type, but `without`."""
+    return {
+        name: getattr(import_module(f"{package}.{name}"), attribute)
+        for name in get_args(names)
+        if name != without
+    }

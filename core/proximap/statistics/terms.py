@@ -1,5 +1,6 @@
 """The columns of a linear model, from terms such as `pH` and `dose:week`, coded as R codes them."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -26,6 +27,7 @@ class Design:
     columns: Floats
     lengths: Floats  # Of the centred columns before they were scaled.
     owners: Integers  # Each column's term.
+    values: Mapping[str, Values]
 
     @classmethod
     def of(cls, terms: Sequence[Term], values: Mapping[str, Values], size: int) -> Self:
@@ -43,7 +45,31 @@ class Design:
         columns -= columns.mean(axis=0)
         lengths = np.linalg.norm(columns, axis=0)
         columns /= np.where(lengths, lengths, 1)
-        return cls(terms, names, columns, lengths * largest, np.array(owners, np.int64))
+        return cls(terms, names, columns, lengths * largest, np.array(owners, np.int64), values)
+
+    @property
+    def full_df(self) -> list[int]:
+        """Each term's degrees of freedom in a design that has all combinations of categories."""
+        counts = {name: len(own.names) - 1 for name, own in self.values.items() if isinstance(own, Grouping)}
+        return [math.prod(counts.get(name, 1) for name in term) for term in self.terms]
+
+    def categories_of(self, index: int) -> int:
+        """Return how many combinations of categories a term has, or 0 if it has a variable of numbers."""
+        codes = [own.codes for name in self.terms[index] if isinstance(own := self.values[name], Grouping)]
+        return np.unique(codes, axis=1).shape[1] if len(codes) == len(self.terms[index]) else 0
+
+    def columns_of(self, terms: Sequence[int]) -> Floats:
+        """Return the columns of the terms with these indices."""
+        return self.columns[:, np.isin(self.owners, terms)]
+
+    def given(self, index: int, *, sequential: bool) -> list[int]:
+        """Return the terms that this one is tested after. It follows those that it contains, in any case."""
+        own = set(self.terms[index])
+        return [
+            other
+            for other, term in enumerate(map(set, self.terms))
+            if not own <= term and (not sequential or other < index or term < own)
+        ]
 
     def span(self, terms: Sequence[int]) -> tuple[Floats, Integers]:
         """Return an orthonormal basis of these terms, in order, and the columns that added to it."""
@@ -58,6 +84,14 @@ class Design:
                 basis[len(kept)] = rest / length
                 kept.append(int(column))
         return basis[: len(kept)].T, np.array(kept, np.int64)
+
+
+def basis_beyond(columns: Floats, basis: Floats) -> Floats:
+    """Return an orthonormal basis of what columns of length at most 1 add to an orthonormal `basis`."""
+    for _ in range(2):  # The second round takes off the first one's rounding.
+        columns = columns - basis @ (basis.T @ columns)
+    left, lengths, _ = np.linalg.svd(columns, full_matrices=False)
+    return np.asarray(left[:, lengths > ALIASED])
 
 
 def _columns_of(

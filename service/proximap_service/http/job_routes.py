@@ -1,6 +1,7 @@
 """The routes under /v1/jobs."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated
@@ -10,6 +11,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BeforeValidator, StringConstraints
 
 from proximap.results import Embedding
+from proximap_service.errors import ServiceError
 from proximap_service.http.access import Owner
 from proximap_service.http.delegation import job_result
 from proximap_service.http.intake import accept
@@ -47,6 +49,10 @@ Service = Annotated[Jobs, Depends(_service)]
 JobId = Annotated[str, Path(alias="id", description="The job's id.")]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=255, pattern=r"^[^\x00-\x1f]*$")]
 Moment = Annotated[datetime, BeforeValidator(_moment)]
+Prefer = Annotated[
+    str | None,
+    Header(alias="Prefer", description="`wait=N` holds the reply until the job ends, for up to 60 s."),
+]
 
 
 @router.post(
@@ -73,10 +79,14 @@ async def submit_job(
         str | None,
         Query(max_length=2000, description="Where to post the Job when it ends, as a Standard Webhook."),
     ] = None,
+    prefer: Prefer = None,
 ) -> Job:
     """Take the request of `/v1/embeddings` as a job. It is checked in full, and on disk, before the reply."""
     job = await accept(request, owner, key, name, callback_url)
     response.headers["Location"] = f"{request.scope['root_path']}{router.prefix}/{job.id}"
+    if seconds := _seconds_to_wait(prefer):
+        with suppress(ServiceError):  # The job is accepted, whatever happens while its caller waits.
+            return await wait_for_end(jobs_of(request), owner, job.id, seconds, partial(_is_wanted, request))
     return job
 
 
@@ -106,15 +116,10 @@ async def get_job(
     jobs: Service,
     owner: Owner,
     job_id: JobId,
-    prefer: Annotated[
-        str | None,
-        Header(alias="Prefer", description="`wait=N` holds the reply until the job ends, for up to 60 s."),
-    ] = None,
+    prefer: Prefer = None,
 ) -> Job:
     """A job's status and progress."""
-    asked = WAIT.search(prefer or "")
-    seconds = min(float(asked[1]), LONGEST_WAIT_SECONDS) if asked else 0
-    return await wait_for_end(jobs, owner, job_id, seconds, partial(_is_wanted, request))
+    return await wait_for_end(jobs, owner, job_id, _seconds_to_wait(prefer), partial(_is_wanted, request))
 
 
 @router.get(
@@ -171,6 +176,10 @@ async def cancel_job(jobs: Service, owner: Owner, job_id: JobId) -> Job:
 async def delete_job(jobs: Service, owner: Owner, job_id: JobId) -> None:
     """Stop a job if need be, and remove its record and files."""
     await jobs.change(owner, job_id, lambda store: store.delete(owner, job_id))
+
+
+def _seconds_to_wait(prefer: str | None) -> float:
+    return min(float(asked[1]), LONGEST_WAIT_SECONDS) if (asked := WAIT.search(prefer or "")) else 0
 
 
 def _event(job: Job | None) -> str:

@@ -20,7 +20,7 @@ def chosen_format(request: Request, result: type) -> str:
     if named is not None and named not in formats:
         choices = ", ".join(formats)
         raise InputError(f"`{FORMAT}` cannot be {quoted(named)} here. Use one of: {choices}.", field=FORMAT)
-    names = {each.media_type: name for name, each in formats.items()}
+    names = {each.media_type: name for name, each in formats.items() if each.is_negotiated}
     return named or names[preferred_type(request, list(names))]
 
 

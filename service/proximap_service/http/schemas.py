@@ -82,8 +82,8 @@ def request_of(operation: Operation[Any], more_parameters: Sequence[dict[str, An
     named = {"$ref": REFERENCE.format(model=request_name(operation))}
     binary = {"type": "string", "format": "binary", "description": FILES[operation.name]}
     parts = {MAIN: binary | {"description": MAIN_PARTS[operation.name]}} | {
-        name: binary | {"description": f"`{name}` as a table, whose rows are matched by label, or as JSON."}
-        for name in attachable(operation)
+        name: binary | {"description": f"`{name}` as a file, matched by its labels. {declared.description}"}
+        for name, declared in attachable(operation).items()
     }
     content = {
         "application/json": {"schema": named, "examples": EXAMPLES[operation.name]},
@@ -134,6 +134,7 @@ JSON_TYPES: dict[Shape, Any] = {
     "pairs": PAIRS_MODEL,
     "edges": EDGES_MODEL,
     "variables": list[VARIABLE_MODEL],
+    "text": str,
     "job_id": str,
     "result": result_model(Embedding),
 }

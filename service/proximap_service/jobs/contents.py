@@ -38,7 +38,7 @@ from proximap_service.jobs.folder import REQUEST, durable
 from proximap_service.jobs.mapped_strings import MappedStrings
 from proximap_service.limits import Reserve, reserve_nothing
 
-TEXT_FIELDS = [name for name, declared in DATA_FIELDS.items() if declared.shape == "strings"]
+TEXT_FIELDS = [name for name, declared in DATA_FIELDS.items() if declared.shape in ("strings", "text")]
 REPLY, VARIABLES = "embedding.json", "variables.json"
 BLOCK_BYTES = 2**20
 

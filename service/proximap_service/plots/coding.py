@@ -1,5 +1,6 @@
 """From a variable's values to colours and shapes."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ MISSING_COLOUR = "#e9ebee"
 # Viridis is safe for colour-blind readers and in grey print. Its palest end would be lost on white paper.
 RAMP = colormaps["viridis"](np.linspace(0, 0.95, 128))
 ALIKE = 1e-11  # Numbers that differ by a smaller share would have the same text on a colour bar.
+NUMBER = re.compile(r"-?[0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?")
 # Codes that count from the end of a palette.
 OTHER, MISSING = -2, -1
 
@@ -42,7 +44,7 @@ class Categories:
         sizes = Counter(filter(None, cells))
         # In order of name, so that a category has one colour however the rows are sorted.
         largest = [name for name, _ in sizes.most_common(most)]
-        names = sorted(largest, key=_with_padded_digits if variable.numbers is None else float)
+        names = sorted(largest, key=natural_key)
         places = {None: MISSING, "": MISSING} | {name: place for place, name in enumerate(names)}
         codes = np.fromiter((places.get(cell, OTHER) for cell in cells), np.int64, len(cells))
         return cls(names, codes, len(sizes) - len(names))
@@ -102,6 +104,7 @@ def _missing_entry(codes: Integers) -> dict[int, str]:
     return {MISSING: "(missing)"} if (codes == MISSING).any() else {}
 
 
-def _with_padded_digits(name: str) -> str:
-    """So that 2 comes before 10."""
-    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name)
+def natural_key(name: str) -> tuple[float, str]:
+    """Return a key that sorts numbers by value, and then texts, with `day 2` before `day 10`."""
+    value = float(name) if NUMBER.fullmatch(name) else math.inf
+    return value, re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name)

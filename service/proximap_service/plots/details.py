@@ -19,6 +19,10 @@ class Details:
     edges: Pairs | None = None
     is_fixed: NDArray[np.bool_] | None = None
     shares: Shares | None = None
+    has_points: bool = False
+    is_shallow: NDArray[np.bool_] | None = (
+        None  # For rarefied counts: the objects that take no part in tests.
+    )
 
     def edge_ends(self) -> tuple[Integers, Integers]:
         """Those of the edges that are drawn: no loops, and none without a length."""
@@ -37,4 +41,8 @@ def details_of(embedding: Embedding, data: Data, variables: Sequence[Variable]) 
     edges = data.edges
     if edges and embedding.options.edge_values == "strength":  # A strength of 0 is no edge.
         edges = replace(edges, distance=np.where(edges.distance == 0, np.nan, edges.distance))
-    return Details(variables, edges, is_fixed, known_shares(embedding, data))
+    is_shallow = None
+    if (depth := embedding.options.depth) and isinstance(data.points, np.ndarray):
+        is_shallow = np.asarray(np.nansum(data.points, axis=1, dtype=np.float64) < depth)
+    shares = known_shares(embedding, data)
+    return Details(variables, edges, is_fixed, shares, data.points is not None, is_shallow)

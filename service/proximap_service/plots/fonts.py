@@ -1,7 +1,7 @@
 """Users' text in a picture: what is shown of it, and in which of the machine's fonts."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
@@ -48,6 +48,17 @@ def font_for(texts: Iterable[str], size: float) -> FontProperties:
 
 def width_of(text: str, font: FontProperties) -> float:
     return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+
+
+def wrapped(parts: Sequence[str], separator: str, font: FontProperties, width: float) -> list[str]:
+    """Join the parts into as few lines of about this width as will do."""
+    if (whole := width_of(text := separator.join(parts), font)) <= width:
+        return [text]
+    lines, longest = [parts[0]], 0.95 * len(text) * width / whole  # Measuring each word would be slow.
+    for part in parts[1:]:
+        joined = lines[-1] + separator + part
+        lines[-1:] = [joined] if len(joined) <= longest else [lines[-1], part]
+    return lines
 
 
 def pdf_font_type(figure: Figure) -> int:

@@ -1,32 +1,42 @@
 """The map itself: its frame and its captions, around the layers."""
 
+from functools import partial
+
 import numpy as np
 from matplotlib.figure import Figure
 
 from proximap import Embedding
 from proximap.arrays import Floats
 from proximap_service.plots.canvas import Canvas
+from proximap_service.plots.describing import description_of, noun_of
 from proximap_service.plots.details import Details
-from proximap_service.plots.fonts import font_for, shown, width_of
+from proximap_service.plots.fonts import font_for, shown, width_of, wrapped
 from proximap_service.plots.layers import layers_of
 from proximap_service.plots.legend import Legend
 from proximap_service.plots.options import MapOptions
 from proximap_service.plots.scene import Scene
-from proximap_service.plots.style import LEFT, MUTED, RIGHT, TOP, add_title, counted, figure_with_axes
+from proximap_service.plots.style import LEFT, MUTED, RIGHT, figure_with_axes
 
 WIDTH, LOWEST, TALLEST = 500, 300, 460
 MARGIN = 0.1  # Of the axes on each side of the objects, as room for names.
 OUTER_MARGIN = 0.02  # Around whatever else is drawn.
-NOTE_SIZE, NOTE_ROW = 8, 11
+NOTE_SIZE, NOTE_ROW, SUBTITLE_ROW, TITLE_ROW = 8, 11, 12, 16
 
 
 def map_figure(embedding: Embedding, options: MapOptions, details: Details | None = None) -> Figure:
     scene = Scene(embedding, options, details or Details())
     layers = layers_of(scene)
     legend = Legend([key for layer in layers for key in layer.keys])
+    font = font_for((line for layer in layers for line in (*layer.notes, *layer.glossary)), NOTE_SIZE)
     notes = [note for layer in layers for note in layer.notes if options.caption]
     notes += [line for layer in layers for line in layer.glossary]
-    font = font_for(notes, NOTE_SIZE)
+    notes = [line for note in notes for line in wrapped(note.split(" "), " ", font, WIDTH + legend.width)]
+    title, facts = (
+        _title(scene),
+        list(map(partial(shown, longest=100), description_of(embedding, scene.details.has_points))),
+    )
+    subtitle_font = font_for(facts, 9)
+    subtitle = wrapped(facts, " · ", subtitle_font, WIDTH + legend.width)
 
     extents = [layer.extent for layer in layers if layer.extent is not None]
     corner, unit, height = _window(scene.points, extents, max(LOWEST, legend.height))
@@ -34,7 +44,7 @@ def map_figure(embedding: Embedding, options: MapOptions, details: Details | Non
         WIDTH,
         height,
         beside=max([legend.width, *(width_of(note, font) - WIDTH for note in notes)]),
-        above=TOP if options.caption else RIGHT,
+        above=RIGHT + options.caption * (TITLE_ROW * bool(title) + SUBTITLE_ROW * len(subtitle) + 8),
         below=NOTE_ROW * len(notes) + 6 * bool(notes),
     )
     canvas = Canvas(axes, corner, unit, scene.points, scene.radius)
@@ -54,16 +64,30 @@ def map_figure(embedding: Embedding, options: MapOptions, details: Details | Non
         x, y = np.array([LEFT, NOTE_ROW * (len(notes) - row) - 2]) / figure.bbox.size
         figure.text(x, y, note, font=font, color=MUTED)
     if options.caption:
-        dimensions, model = embedding.coordinates.shape[1], embedding.options
-        add_title(
-            figure,
-            f"Map of {counted(scene.size, 'object')}",
-            f"Stress-1 {embedding.stress.stress1:.4f}" + f" in {dimensions} dimensions" * (dimensions > 2),
-            f"{model.method}, {model.correction or model.transform}",
-            model.metric * (model.metric != "euclidean"),
-            *canvas.facts,
-        )
+        left, whole = LEFT / figure.bbox.width, figure.bbox.height
+        if title:
+            figure.text(left, 1 - 18 / whole, title, font=font_for([title], 11), weight="bold")
+        for row, line in enumerate(subtitle):
+            down = 16 + TITLE_ROW * bool(title) + SUBTITLE_ROW * row
+            figure.text(left, 1 - down / whole, line, font=subtitle_font, color=MUTED if title else None)
+        if canvas.facts:
+            axes.text(
+                1, 1.005, " · ".join(canvas.facts), transform=axes.transAxes, size=7, ha="right", color=MUTED
+            )
     return figure
+
+
+def _title(scene: Scene) -> str:
+    """Return the caller's title, or else say what the colours compare. Without either there is none."""
+    if scene.options.title is not None:
+        return shown(scene.options.title, 75)
+    variable = scene.colour_variable
+    is_named = variable is not None and variable is not scene.groups
+    return (
+        f"{noun_of(scene.embedding.options).title()}s by {shown(variable.name)}"
+        if variable and is_named
+        else ""
+    )
 
 
 def _axis_name(scene: Scene, column: int) -> str:

@@ -26,7 +26,7 @@ class MapOptions(PlotOptions):
     labels: bool | None = option(
         None,
         "Whether to name the objects, as far as there is room. By default they are named, unless there are "
-        "over 40 and the map has arrows or ellipses.",
+        "over 20 and the map has colours, arrows, ellipses or lines.",
     )
     colour: str | None = option(None, "The variable to colour by, or `none`. By default `groups`.")
     shape: str | None = option(None, "The variable whose categories give the dots their shapes.")
@@ -36,6 +36,12 @@ class MapOptions(PlotOptions):
         "for that of each object, or `none`. By default `groups` if the job included `variables`, and "
         "`stability` if it included that.",
     )
+    hulls: bool = option(False, "Outline each category by its convex hull, in place of the usual ellipses.")
+    join: str | None = option(None, "The variable, such as the subject, whose objects are joined by a line.")
+    order: str | None = option(
+        None,
+        "With `join`: the variable, such as the day, that the lines follow. By default the data's order.",
+    )
     level: float = option(0.95, "The probability that an ellipse covers.", ge=0.1, le=0.999)
     arrows: tuple[str, ...] = option(
         (),
@@ -44,16 +50,22 @@ class MapOptions(PlotOptions):
     )
     features: int | None = option(
         None,
-        "How many of the best-fitting features to draw as arrows. By default 6, if the job included them.",
+        "How many of the best-fitting features to draw. By default 6, if the job included them.",
         ge=0,
         le=MOST_ARROWS,
     )
+    features_as: Literal["arrows", "points"] = option(
+        "arrows", "`points` draws each feature at the objects' mean, weighted by it, as species are drawn."
+    )
+    title: str | None = option(None, "The title. By default it names the variable that gives the colours.")
     caption: bool = option(True, "Whether to print the title above the map and the notes below it.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if NONE in self.ellipses and len(self.ellipses) > 1:
             raise InputError("`ellipses` is either `none` or a list of kinds.", field="ellipses")
+        if self.order and not self.join:
+            raise InputError("`order` applies only with `join`.", field="order")
         if len(self.arrows) > MOST_ARROWS:
             raise InputError(f"`arrows` takes at most {MOST_ARROWS} variables.", field="arrows")
 

@@ -8,8 +8,9 @@ from typing import cast
 import numpy as np
 
 from proximap import Embedding, InputError, Variable
-from proximap.arrays import Floats
+from proximap.arrays import Floats, Integers
 from proximap.errors import quoted
+from proximap.inputs.design import strata_of, without_objects
 from proximap.inputs.variables import category_of
 from proximap.results import VariableFit
 from proximap_service.plots.coding import MARKERS, Categories, Gradient, has_few_values
@@ -61,6 +62,15 @@ class Scene:
         near = get_close_matches(name[:60], self.variables, 1)
         advice = f"Did you mean {quoted(near[0])}?" if near else "Send it in `variables`, with the data."
         raise InputError(f"`{option}` names {quoted(name)}, which is no variable. {advice}", field=option)
+
+    def tested(self, variable: Variable) -> Variable:
+        """Return a variable without the objects that take no part in tests."""
+        is_shallow = self.details.is_shallow
+        return variable if is_shallow is None else without_objects(variable, is_shallow)
+
+    @cached_property
+    def strata(self) -> Integers:
+        return strata_of(self.variables.values(), self.embedding.options.strata, self.size)
 
     @cached_property
     def colour_variable(self) -> Variable | None:

@@ -1,5 +1,6 @@
 """Files that hold one data field each, and come beside a request's main file."""
 
+import io
 import re
 from dataclasses import fields, replace
 from typing import Any
@@ -14,7 +15,9 @@ from proximap.inputs.labelled import Keys, Labelled
 from proximap.operations.declaration import Operation
 from proximap.results import Alignment, Embedding, Projection, Reading
 from proximap_service.formats.binary.npz import is_numpy, read_arrays
+from proximap_service.formats.binary.qiime import ARTIFACTS, unpack_artifact
 from proximap_service.formats.budget import Budget
+from proximap_service.formats.encodings import detect_encoding
 from proximap_service.formats.json.stream import JsonStream
 from proximap_service.formats.metadata.reader import read_metadata
 from proximap_service.formats.metadata.values import METADATA_FIELDS
@@ -22,6 +25,7 @@ from proximap_service.formats.opening import open_table
 from proximap_service.formats.options import FileOptions, Purpose
 from proximap_service.formats.reader import read_file
 from proximap_service.formats.result import FileData
+from proximap_service.formats.sources.archives import archive_kind
 from proximap_service.formats.streams import peek
 from proximap_service.formats.writers.map_csv import label_of_cell
 from proximap_service.limits import Limits
@@ -51,7 +55,8 @@ def attachable(operation: Operation[Any]) -> dict[str, DataField]:
     return {
         name: declared
         for name, declared in operation.fields.items()
-        if declared.shape in (*NUMERIC_SHAPES, "result", "variables") and name not in main
+        if (declared.shape in (*NUMERIC_SHAPES, "result", "text") or name in METADATA_FIELDS)
+        and name not in main
     }
 
 
@@ -63,6 +68,11 @@ def read_attachment(
     The value keeps its labels, to be matched by them.
     """
     file, declared, budget = part.file, operation.fields[name], budget.renewed()
+    if name in ARTIFACTS and archive_kind(file) == "qza":
+        with unpack_artifact(file, ARTIFACTS[name], budget)[1] as inner:
+            return read_attachment(operation, name, Part(inner, charset="utf-8"), options, budget)
+    if declared.shape == "text":
+        return _read_text(part, budget), None
     if is_json(file):
         options.refuse(("sheet",), "JSON")
         is_map = declared.shape in NUMERIC_SHAPES and is_json_object(file)
@@ -77,8 +87,8 @@ def read_attachment(
         return read_arrays(file, {name: declared}, name, budget).get(name), None
     if name in METADATA_FIELDS:
         return read_metadata(open_table(file, options, budget, part.charset)), None
-    if name == "weights" and takes_data(operation):
-        return _read_weights(part, declared, budget)
+    if name in ("weights", "compare_to") and takes_data(operation):
+        return _read_pair_values(part, declared, budget)
     found = _read_table(part, declared, options, budget)
     return _labelled(found, declared), found.data.reading
 
@@ -119,8 +129,15 @@ def _read_map(stream: JsonStream, name: str, declared: DataField, limits: Limits
     return Labelled(found["coordinates"], labels) if labels else coordinates
 
 
-def _read_weights(part: Part, declared: DataField, budget: Budget) -> tuple[Any, Reading | None]:
-    """Read weights as a square or a column if they are one, and else as any layout of distances."""
+def _read_text(part: Part, budget: Budget) -> str:
+    budget.reserve(3 * part.file.seek(0, io.SEEK_END))
+    encoding = detect_encoding(part.file)
+    part.file.seek(0)
+    return part.file.read().decode(encoding, "replace")
+
+
+def _read_pair_values(part: Part, declared: DataField, budget: Budget) -> tuple[Any, Reading | None]:
+    """Read a value for each pair from a square or a column, or else from any layout of distances."""
     try:
         found = _read_table(part, declared, FileOptions(), budget)
     except LimitError:

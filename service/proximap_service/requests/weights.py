@@ -17,7 +17,7 @@ def as_weights(data: Data, budget: Budget) -> Any:
     Without labels they stay as they are, and must be laid out as the data is.
     """
     if data.edges is not None or data.points is not None:
-        raise InputError("Weights must be a matrix, a triangle, or a list of pairs with a number for each.")
+        raise InputError("This must be a matrix, a triangle, or a list of pairs with a number for each.")
     table = data.condensed if data.distances is None else data.distances
     if data.labels is None:
         return table

@@ -29,8 +29,7 @@ def sampler(solved: Solved) -> Sampler:
         columns = random.integers(count, size=(count,))
         if table is not None:
             columns = _without_flat_rows(table, columns, random)
-        categorical = np.flatnonzero(np.isin(columns, cloud.categorical))
-        return cloud.points.take(columns, axis=1), tuple(categorical.tolist())
+        return cloud.points.take(columns, axis=1), columns
 
     def draw(random: np.random.Generator) -> Problem:
         return with_table(problem, lambda: resampled(random), "stability", solved.run)

@@ -30,6 +30,7 @@ from proximap.inputs.solve_memory import (
     neighbour_bytes,
     rarefying_bytes,
     solve_bytes,
+    tree_bytes,
 )
 from proximap.inputs.table_forms import unpack_dissimilarities
 from proximap.inputs.tables import as_flat
@@ -56,6 +57,7 @@ def _memory(data: Data, size: int, options: ModelOptions) -> int:
     return (
         mapping
         + rarefying_bytes(data, options)
+        + tree_bytes(data, options)
         + gap_bytes(data, size, options)
         + neighbour_bytes(data, size, options)
     )
@@ -75,9 +77,9 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
 
 
 def _read_points(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
-    cloud, pairs = read_cloud(data.points, objects, options, run, data.column_scales), None
+    (cloud, notices), pairs = read_cloud(data, objects, options, run), None
     check_labels(objects.labels, size := cloud.size, _advice_on_replicates(data))
-    notices = notices_of_empty_rows(cloud.points, objects.labels, options)
+    notices += notices_of_empty_rows(cloud.points, objects.labels, options)
     notices += notices_of_shallow_rows(cloud, cloud.points, objects.labels)
     settled = {name: getattr(cloud.options, name) for name in ("depth", "pseudocount", "categorical")}
     options, known = options.resolved(**settled), None

@@ -32,10 +32,12 @@ JSON_KEY = re.compile(
 )
 BUILT_IN_FILTERS = {1, 2, 3, 32000}  # gzip, shuffle, a checksum, and h5py's lzf. Others would load plugins.
 IDS_AT_ONCE = 1024
+MOST_RANKS = 50
 
 
 class _Entry(msgspec.Struct, gc=False):
     id: str | int
+    metadata: Any = None
 
 
 class _JsonTable(msgspec.Struct):
@@ -69,14 +71,18 @@ def read_json_biom(file: BinaryIO, options: FileOptions, budget: Budget, _charse
         raise _damaged("`data` is null")
     data = read_table(stream, "data", lambda rows, width: None)
     shape = (len(features), len(samples))
+    ranks = [
+        entry.metadata.get("taxonomy") if isinstance(entry.metadata, dict) else None for entry in table.rows
+    ]
+    taxonomy = _lineages(ranks, budget)
     if table.matrix_type == "dense":
         if getattr(data, "shape", None) != shape:
             raise _damaged("`data` must have a row for each observation, with a value for each sample")
-        return _table(np.transpose(data), samples, features, options)  # type: ignore[arg-type]
+        return _table(np.transpose(data), samples, features, taxonomy, options)  # type: ignore[arg-type]
     if not isinstance(data, np.ndarray) or (len(data) and data.shape[1] != 3):
         raise _damaged("each entry of `data` must be a row, a column and a value")
     feature, sample, values = data.reshape(-1, 3).T
-    return _table(_dense(sample, feature, values, shape[::-1]), samples, features, options)
+    return _table(_dense(sample, feature, values, shape[::-1]), samples, features, taxonomy, options)
 
 
 def read_hdf5_biom(file: BinaryIO, options: FileOptions, budget: Budget, _charset: str | None) -> FileData:
@@ -96,6 +102,7 @@ def read_hdf5_biom(file: BinaryIO, options: FileOptions, budget: Budget, _charse
                 _numbers(_dataset(root, f"sample/matrix/{name}", budget), math.prod(shape) + 1, budget)
                 for name in ("data", "indices", "indptr")
             )
+            taxonomy = _stored_lineages(root, len(features), budget)
             if len(starts) != len(samples) + 1 or not starts[-1] - starts[0] == len(values) == len(indices):
                 raise _damaged("the parts of its matrix differ in length")
             rows = np.repeat(np.arange(len(samples)), np.diff(starts.astype(np.int64)))
@@ -103,7 +110,7 @@ def read_hdf5_biom(file: BinaryIO, options: FileOptions, budget: Budget, _charse
         raise
     except (OSError, LookupError, ValueError, TypeError, RuntimeError, OverflowError):
         raise UnreadableError("The BIOM or HDF5 file is damaged or cut short.") from None
-    return _table(_dense(rows, indices, values, shape), samples, features, options)
+    return _table(_dense(rows, indices, values, shape), samples, features, taxonomy, options)
 
 
 def _check_options(options: FileOptions) -> None:
@@ -121,8 +128,26 @@ def _check_shape(samples: int, features: int, options: FileOptions, budget: Budg
     budget.take(8 * samples * features)
 
 
-def _dataset(root: Any, path: str, budget: Budget) -> Any:
-    """Return the flat dataset at `path`, if it lies wholly inside the file and needs no plugin."""
+def _stored_lineages(root: Any, count: int, budget: Budget) -> list[str] | None:
+    """Read the observations' taxonomy, if the file has one in the usual form. A map needs none."""
+    try:
+        dataset = _dataset(root, "observation/metadata/taxonomy", budget, most_axes=2)
+    except (UnreadableError, UnsupportedError):
+        return None
+    is_usual = len(dataset) == count and dataset.dtype.kind in "OS" and dataset.size <= MOST_RANKS * count
+    return _lineages(dataset.asstr("utf-8", "replace")[:].tolist(), budget) if is_usual else None
+
+
+def _lineages(ranks: list[Any], budget: Budget) -> list[str] | None:
+    """Join each observation's ranks, which may be one text already. None if no observation has any."""
+    lists = ([each] if isinstance(each, str) else each if isinstance(each, list) else [] for each in ranks)
+    lineages = [";".join(rank for rank in each if isinstance(rank, str)) for each in lists]
+    budget.take_labels(lineages, lambda row: f"in the taxonomy of observation {row + 1}")
+    return lineages if any(lineages) else None
+
+
+def _dataset(root: Any, path: str, budget: Budget, most_axes: int = 1) -> Any:
+    """Return the dataset at `path`, if it lies wholly inside the file and needs no plugin."""
     import h5py
 
     node = root
@@ -138,14 +163,16 @@ def _dataset(root: Any, path: str, budget: Budget) -> Any:
     # This comes first: merely asking for a virtual dataset's shape may open its sources.
     if node.is_virtual or node.external:
         raise UnsupportedError(f"In the BIOM table, `{path}` is stored in another file, which is never read.")
-    if node.ndim != 1:
+    if not 1 <= node.ndim <= most_axes:
         raise _damaged(f"`{path}` is no list")
     properties = node.id.get_create_plist()
     if not BUILT_IN_FILTERS.issuperset(
         properties.get_filter(at)[0] for at in range(properties.get_nfilters())
     ):
         raise UnsupportedError(f"In the BIOM table, `{path}` has an unusual compression. Use gzip.")
-    budget.check(node.dtype.itemsize * max(node.size, *node.chunks or [0]))  # A chunk is unpacked whole.
+    budget.check(
+        node.dtype.itemsize * max(node.size, math.prod(node.chunks or [0]))
+    )  # A chunk is unpacked whole.
     return node
 
 
@@ -177,11 +204,13 @@ def _dense(rows: Any, columns: Any, values: Any, shape: tuple[int, int]) -> Floa
     return np.bincount(cells, values, math.prod(shape)).astype(np.float64, copy=False).reshape(shape)
 
 
-def _table(counts: Floats, samples: list[str], features: list[str], options: FileOptions) -> FileData:
+def _table(
+    counts: Floats, samples: list[str], features: list[str], taxonomy: list[str] | None, options: FileOptions
+) -> FileData:
     """Return counts, a row for each sample, as points. `objects_in=rows` maps the observations instead."""
     if options.objects_in == "rows":
-        counts, samples, features = counts.T, features, samples
-    data = Data(points=np.ascontiguousarray(counts), labels=samples)
+        counts, samples, features, taxonomy = counts.T, features, samples, None
+    data = Data(points=np.ascontiguousarray(counts), labels=samples, taxonomy=taxonomy)
     return compared_as_counts(FileData(data, "biom", features=features), options.objects_in != "rows")
 
 

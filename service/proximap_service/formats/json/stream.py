@@ -19,6 +19,7 @@ from proximap_service.formats.streams import peek
 
 WINDOW = 128 * 1024
 STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+IN_STRING = re.compile(rb'(?:[^"\\]++|\\.)++', re.DOTALL)
 KEY = re.compile(STRING)
 STRINGS = re.compile(rb"%s(?:\s*+,\s*+%s)*+" % (STRING, STRING))
 STRINGS_OR_NULLS = re.compile(rb"(?:%s|null)(?:\s*+,\s*+(?:%s|null))*+" % (STRING, STRING))
@@ -157,6 +158,24 @@ class JsonStream:
             strings += map(distinct.setdefault, batch, batch)
             check_count(len(distinct))
         return strings
+
+    def text(self, name: str) -> str | None:
+        """Read a string of any length, or null."""
+        if not self.opens(name, b'"', "a string"):
+            return None
+        self.advance(1)
+        parts = [b'"']
+        while not self.window().startswith(b'"'):
+            if not (part := IN_STRING.match(self.window())):
+                raise self.malformed("expected a whole string", len(self.window()))
+            self.reserve(3 * part.end())
+            parts.append(part[0])
+            self.advance(part.end())
+        self.advance(1)
+        try:
+            return msgspec.json.decode(b"".join([*parts, b'"']), type=str)
+        except (UnicodeError, msgspec.DecodeError):
+            raise self.malformed("a string is not UTF-8, or has a bad character or escape") from None
 
     def malformed(self, cause: str, shift: int = 0) -> UnreadableError:
         if self.ended and self._at + shift >= len(self._buffer):

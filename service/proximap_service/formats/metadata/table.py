@@ -88,7 +88,7 @@ class Metadata:
                 return replace(self, label_column=column)
         return self
 
-    def rows_of(self, labels: Sequence[str]) -> list[Row]:
+    def rows_of(self, labels: Sequence[str], whose: str = "an object's") -> list[Row]:
         """Return each object's row, or `NO_ROW`."""
         wanted = list(map(_key, labels))
         keys = [_key(row.cell(self.label_column)) for row in self.rows]
@@ -107,7 +107,7 @@ class Metadata:
         if not found:
             example = next((key for key in keys if not key.startswith("#")), keys[0])
             raise InputError(
-                f"No label in the first column, such as {quoted(example)}, is an object's, such as "
+                f"No label in the first column, such as {quoted(example)}, is {whose}, such as "
                 f"{quoted(labels[0])}. If the objects are the columns of the data, pass objects_in=columns."
             )
         return [found.get(key, NO_ROW) for key in wanted]

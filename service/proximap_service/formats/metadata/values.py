@@ -1,4 +1,4 @@
-"""The values of `variables` and `fixed`, in the order of the objects.
+"""The values of `variables` and `fixed` in the objects' order, and of `taxonomy` in the features'.
 
 Only the objects' own rows are read. So controls, comments and totals change neither a column's type nor
 whether the table is accepted.
@@ -18,7 +18,14 @@ from proximap.inputs.containers import Variable
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.metadata.table import Metadata, Row
 from proximap_service.formats.options import MARKS
-from proximap_service.formats.sources.cells import ERRORS, NO_CATEGORY, is_missing, is_number, zero_padded
+from proximap_service.formats.sources.cells import (
+    ERRORS,
+    LINEAGE,
+    NO_CATEGORY,
+    is_missing,
+    is_number,
+    zero_padded,
+)
 from proximap_service.formats.sources.numbers import Numbers
 
 # The terms of the sequence archives (INSDC).
@@ -62,10 +69,23 @@ def read_positions(table: Metadata, labels: Sequence[str], budget: Budget) -> Fl
     return np.column_stack(_numbers(table, rows, axes))
 
 
+def read_lineages(table: Metadata, features: Sequence[str], budget: Budget) -> list[str]:
+    """Return each feature's lineage: the column that is named for it, or else all that hold no numbers."""
+    table = table.fitted_to(features)
+    rows = table.rows_of(features, "a feature's")
+    columns = table.value_columns(rows)
+    named = [column for column in columns if LINEAGE.fullmatch(table.name(column))]
+    ranks = named[:1] or [column for column in columns if not _is_numeric(table, rows, column)]
+    lineages = [";".join(row.cell(column) for column in ranks).strip(";") for row in rows]
+    budget.take_labels(lineages, lambda at: f"on line {rows[at].line}")
+    return lineages
+
+
 # The data fields that such a table can stand for.
 METADATA_FIELDS: dict[str, Callable[[Metadata, Sequence[str], Budget], Any]] = {
     "variables": read_variables,
     "fixed": read_positions,
+    "taxonomy": read_lineages,
 }
 
 

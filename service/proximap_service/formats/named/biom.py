@@ -9,6 +9,7 @@ import numpy as np
 from proximap.pairs.preprocessing import are_counts
 from proximap_service.formats.options import FileOptions
 from proximap_service.formats.result import FileData
+from proximap_service.formats.sources.cells import LINEAGE, is_number
 from proximap_service.formats.sources.source import Source
 from proximap_service.formats.tables import read_table
 
@@ -25,7 +26,19 @@ def read(text: Source, options: FileOptions) -> FileData:
     has_moved = any(LATER_CORNER.search(line) for _, line in islice(text.raw_lines(), 2))
     row_labels = None if has_moved else True
     settled = replace(options, input="points", header=True, objects_in=objects_in, row_labels=row_labels)
-    return compared_as_counts(read_table(text, settled), options.objects_in != "rows")
+    found = read_table(text, settled)
+    if objects_in == "columns" and found.features and (lineages := _lineages(text)):
+        taxonomy = [lineages.get(name, "") for name in found.features]
+        found = replace(found, data=replace(found.data, taxonomy=taxonomy))
+    return compared_as_counts(found, options.objects_in != "rows")
+
+
+def _lineages(text: Source) -> dict[str, str]:
+    """Return each taxon's last cell, if the header calls that column the taxonomy."""
+    if not any(LINEAGE.fullmatch(line.rpartition("\t")[2]) for _, line in islice(text.raw_lines(), 2)):
+        return {}
+    ends = ((line.partition("\t")[0], line.rpartition("\t")[2]) for _, line in text.raw_lines())
+    return {name.strip('"'): last.strip('"') for name, last in ends if not is_number(last)}
 
 
 def compared_as_counts(found: FileData, has_samples_as_objects: bool) -> FileData:

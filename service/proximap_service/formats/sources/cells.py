@@ -11,6 +11,7 @@ NUMBER, WORD, GAP, BLANK = "nw- "  # The kinds of cells.
 MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "-", "–", "—", ".", "?"])
 # Fewer than among numbers, since `None`, `-` and `Na` are categories too.
 NO_CATEGORY = frozenset(["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
+LINEAGE = re.compile(r"taxon(?:omy)?|(?:consensus ?)?lineage", re.IGNORECASE)  # The name of such a column.
 ERRORS = frozenset(
     ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"]
 )

@@ -10,6 +10,7 @@ import orjson
 
 from proximap_service.formats.writers.map_csv import map_csv
 from proximap_service.formats.writers.ordination import ordination
+from proximap_service.formats.writers.statistics import statistics_csv
 
 
 class Writer(Protocol):
@@ -25,6 +26,7 @@ class ResultFormat:
     write: Writer
     needs: tuple[str, ...] = ()
     shows_shares: bool = False  # Those of a classical map's axes, which take its `spectrum`.
+    is_negotiated: bool = True  # Whether `Accept` can ask for it. Otherwise only `format` can.
 
 
 def to_json(result: object) -> bytes:
@@ -45,6 +47,9 @@ RESULT_FORMATS = {
     "npy": ResultFormat("application/x-npy", map_npy, needs=("coordinates",)),
     "ordination": ResultFormat(
         "text/x-ordination", ordination, needs=("coordinates", "eigenvalues"), shows_shares=True
+    ),
+    "statistics": ResultFormat(
+        "text/csv", statistics_csv, needs=("variables", "permanova", "mantel"), is_negotiated=False
     ),
 }
 

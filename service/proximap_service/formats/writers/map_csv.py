@@ -36,7 +36,7 @@ def map_csv(
 
 def _lines(table: Floats, names: Sequence[str] | None, ending: str) -> Iterator[bytes]:
     for labels, rows in row_blocks(table, names):
-        cells = list(map(_text_cell, labels)) if NEEDS_CARE.search("".join(labels)) else labels
+        cells = list(map(text_cell, labels)) if NEEDS_CARE.search("".join(labels)) else labels
         yield "".join([f"{label},{row}{ending}\n" for label, row in zip(cells, rows, strict=True)]).encode()
 
 
@@ -51,7 +51,7 @@ def row_blocks(table: Floats, names: Sequence[str] | None) -> Iterator[tuple[lis
         yield list(indices if names is None else names[start : start + step]), rows
 
 
-def _text_cell(label: str) -> str:
+def text_cell(label: str) -> str:
     """Return a label as a cell that no spreadsheet runs as a formula."""
     if FORMULA.match(label):
         label = f"'{label}"

@@ -8,9 +8,12 @@ from proximap_service.plots.layers import (
     dots,
     drift,
     edges,
+    features,
     fixed,
     groups,
+    hulls,
     names,
+    paths,
     raters,
     stability,
     statistics,
@@ -26,13 +29,16 @@ LAYERS: tuple[Callable[[Scene], Layer | None], ...] = (
     drift.layer,
     statistics.layer,
     arrows.layer,
+    features.layer,
     groups.layer,
+    hulls.layer,
+    paths.layer,
     stability.layer,
 )
 
 
 def layers_of(scene: Scene) -> list[Layer]:
-    """The objects' names come last, in whatever room the others leave."""
+    """Return a map's layers. The names of objects and raters come last, in whatever room the others leave."""
     layers = [layer for make in LAYERS if (layer := make(scene))]
     named = names.layer(scene, is_crowded=any(layer.is_crowding for layer in layers))
-    return [*layers, named] if named else layers
+    return [*layers, *filter(None, [named, names.raters_layer(scene)])]

@@ -1,5 +1,6 @@
 """Arrows for variables and features, as vegan's `envfit` fits them on the two plotted axes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NoReturn
@@ -10,8 +11,12 @@ from matplotlib.patches import FancyArrowPatch
 from proximap import InputError, Variable
 from proximap.arrays import Floats
 from proximap.errors import quoted
+from proximap.inputs.phylogeny import taxon_of
+from proximap.results import FeatureFit, VariableFit
+from proximap.runtime.run import Run
+from proximap.statistics.permuting import Permutations
 from proximap.statistics.regression import FLAT, Axes, standardized
-from proximap.statistics.variables import FEWEST_OBJECTS
+from proximap.statistics.variables import FEWEST_OBJECTS, Sample, fit_numbers
 from proximap_service.plots.canvas import Canvas, Layer
 from proximap_service.plots.fonts import abridged, font_for, shown
 from proximap_service.plots.parts import not_included
@@ -22,7 +27,8 @@ USUAL_VARIABLES, USUAL_FEATURES = 8, 6
 SIGNIFICANT = 0.05
 FILL = 0.8  # Of the way to the frame, for the arrow that comes nearest to it.
 # Longer names would hide the map. Their arrows get numbers, which a glossary explains.
-LONGEST_VARIABLE, LONGEST_FEATURE, LONGEST_LINE = 30, 22, 100
+LONGEST_VARIABLE, LONGEST_FEATURE, LONGEST_LINE = 30, 30, 100
+LONGEST_ID = 10  # A longer one is a hash or a sequence.
 
 
 @dataclass(frozen=True)
@@ -39,36 +45,62 @@ class Arrow:
 def layer(scene: Scene) -> Layer | None:
     if not all([scene.has_plane("arrows"), scene.has_plane("features")]):
         return None
-    variables, of_variables = _numbered(variable_arrows(scene), "V", LONGEST_VARIABLE)
-    features, of_features = _numbered(feature_arrows(scene), "F", LONGEST_FEATURE)
-    if not (arrows := variables + features):
+    candidates = variable_arrows(scene)
+    variables = candidates if scene.options.arrows else candidates[:USUAL_VARIABLES]
+    names, glossary = _numbered([arrow.name for arrow in variables], "V", LONGEST_VARIABLE)
+    arrows = [replace(arrow, name=name) for arrow, name in zip(variables, names, strict=True)]
+    if scene.options.features_as == "arrows" and (features := best_features(scene)):
+        names, of_features = short_names([fit for fit, _ in features])
+        arrows += [Arrow(name, tip, is_feature=True) for name, (_, tip) in zip(names, features, strict=True)]
+        glossary += of_features
+    if not arrows:
         return None
-    dimensions = scene.embedding.coordinates.shape[1]
-    tested = f" with p ≤ {SIGNIFICANT}" + f" in {dimensions} dimensions" * (dimensions > 2)
-    kinds = [f"variables{'' if scene.options.arrows else tested} (black)"] * bool(variables)
-    kinds += ["the best-fitting features (grey)"] * bool(features)
+    which = (
+        f"the {len(variables)} longest of {len(candidates):,} variables"
+        if len(variables) < len(candidates)
+        else "variables"
+    )
+    tested = "" if scene.options.arrows else f" with p ≤ {SIGNIFICANT} on these axes"
+    kinds = [f"{which}{tested} (black)"] * bool(variables)
+    kinds += ["the best-fitting features (grey)"] * (len(arrows) > len(variables))
     longest = max(arrow.length for arrow in arrows)
     notes = [
         f"Arrows: {' and '.join(kinds)}.",
         f"An arrow's length shows its correlation with these axes. The longest has r = {longest:.2f}.",
     ]
-    return Layer(partial(_draw, arrows), notes=notes, glossary=of_variables + of_features, is_crowding=True)
+    return Layer(partial(_draw, arrows), notes=notes, glossary=glossary, is_crowding=True)
 
 
 def variable_arrows(scene: Scene) -> list[Arrow]:
-    if not scene.options.arrows:
-        fits = [fit for fit in scene.embedding.variables or () if fit.p and fit.p <= SIGNIFICANT]
-        # Numbers that gave the groups or the strata were tested as categories, and have centroids.
-        names = [fit.name for fit in fits if fit.centroids is None]
-        variables = [scene.variables[name] for name in names if name in scene.variables]
-        arrows = filter(None, (_fitted(variable, scene.points) for variable in variables))
-        return sorted(arrows, key=lambda arrow: -arrow.length)[:USUAL_VARIABLES]
-    named = filter(None, (scene.variable(name, "arrows") for name in scene.options.arrows))
-    return [_fitted(variable, scene.points) or _refuse(variable) for variable in named]
+    """Return the arrows that were asked for, or else those of all significant variables, longest first."""
+    if scene.options.arrows:
+        named = filter(None, (scene.variable(name, "arrows") for name in scene.options.arrows))
+        return [_fitted(scene.tested(variable), scene.points) or _refuse(variable) for variable in named]
+    # Numbers that gave the groups or the strata were tested as categories, and have centroids.
+    fits = [fit for fit in scene.embedding.variables or () if fit.p and fit.centroids is None]
+    tested = ((fit, scene.tested(scene.variables[fit.name])) for fit in fits if fit.name in scene.variables)
+    chosen = [variable for fit, variable in tested if _p_on_axes(fit, variable, scene) <= SIGNIFICANT]
+    arrows = filter(None, (_fitted(variable, scene.points) for variable in chosen))
+    return sorted(arrows, key=lambda arrow: -arrow.length)
 
 
-def feature_arrows(scene: Scene) -> list[Arrow]:
-    """From the result's fits on all axes, which is exact: what those leave over is unrelated to any axis."""
+def _p_on_axes(fit: VariableFit, variable: Variable, scene: Scene) -> float:
+    """Return the p of a variable's fit on the plotted axes alone, with the result's own permutations."""
+    if scene.embedding.coordinates.shape[1] == len(scene.columns) or variable.numbers is None:
+        return fit.p or 1
+    options, objects = scene.embedding.options, np.flatnonzero(variable.is_known)
+    values, strata = variable.numbers[objects], scene.strata[objects]
+    permutations = Permutations.of(options.permutations, options.seed, strata, values)
+    with Run(1) as run:
+        sample = Sample(objects, scene.points[objects], None, permutations, lambda: None)
+        return fit_numbers(fit.name, values, sample, run).p or 1
+
+
+def best_features(scene: Scene) -> list[tuple[FeatureFit, Floats]]:
+    """Return the features that fit the plotted axes best, each with the tip of its arrow.
+
+    They follow from the result's fits on all axes, since what those leave over is unrelated to any axis.
+    """
     count = scene.options.features
     if count and scene.embedding.features is None:
         raise not_included("`features`", "features")
@@ -83,19 +115,37 @@ def feature_arrows(scene: Scene) -> list[Arrow]:
     slopes = np.linalg.lstsq(plane, fitted, rcond=FLAT)[0]
     lengths = np.linalg.norm(plane @ slopes, axis=0)
     return [
-        Arrow(fits[at].name, slopes[:, at] * lengths[at] / np.linalg.norm(slopes[:, at]), is_feature=True)
+        (fits[at], slopes[:, at] * lengths[at] / np.linalg.norm(slopes[:, at]))
         for at in np.argsort(-lengths, kind="stable")[: count or USUAL_FEATURES]
         if lengths[at] > FLAT
     ]
 
 
-def _numbered(arrows: list[Arrow], letter: str, longest: int) -> tuple[list[Arrow], list[str]]:
-    """With numbers for names if any name is too long, and the lines that explain those."""
-    if all(len(arrow.name) <= longest for arrow in arrows):
-        return arrows, []
-    numbered = {f"{letter}{number}": arrow for number, arrow in enumerate(arrows, 1)}
-    lines = [f"{number}: {abridged(arrow.name, LONGEST_LINE)}" for number, arrow in numbered.items()]
-    return [replace(arrow, name=number) for number, arrow in numbered.items()], lines
+def short_names(fits: Sequence[FeatureFit]) -> tuple[list[str], list[str]]:
+    """Return the features' names on the map, by taxon if they have one, and the lines that explain any.
+
+    Features of one taxon are told apart by the start of their own names.
+    """
+    taxa = [fit.taxon or (taxon_of(fit.name) if ";" in fit.name else None) for fit in fits]
+    names = [
+        fit.name if taxon is None else taxon if taxa.count(taxon) == 1 else f"{taxon} ({_start(fit.name)})"
+        for fit, taxon in zip(fits, taxa, strict=True)
+    ]
+    return _numbered(
+        names if len(set(names)) == len(names) else [fit.name for fit in fits], "F", LONGEST_FEATURE
+    )
+
+
+def _start(name: str) -> str:
+    return name if len(name) <= LONGEST_ID else name[:4]
+
+
+def _numbered(names: list[str], letter: str, longest: int) -> tuple[list[str], list[str]]:
+    """Return the names with a number for each that is too long, and the lines that explain those."""
+    long = [name for name in names if len(name) > longest]
+    numbers = {name: f"{letter}{number}" for number, name in enumerate(long, 1)}
+    lines = [f"{number}: {abridged(name, LONGEST_LINE)}" for name, number in numbers.items()]
+    return [numbers.get(name) or shown(name) for name in names], lines
 
 
 def _fitted(variable: Variable, points: Floats) -> Arrow | None:

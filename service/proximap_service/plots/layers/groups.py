@@ -91,4 +91,5 @@ def _kinds(scene: Scene) -> list[str]:
     if scene.options.ellipses:
         return [kind for kind in MEANINGS if kind in scene.options.ellipses]
     is_few = isinstance(scene.colouring, Categories) and 1 < len(scene.colouring.names) <= MOST_BY_DEFAULT
-    return ["groups"] if is_few and scene.embedding.variables is not None else []
+    is_tested = scene.embedding.variables is not None or scene.embedding.permanova is not None
+    return ["groups"] if is_few and is_tested and not scene.options.hulls else []

@@ -9,18 +9,39 @@ from scipy.ndimage import uniform_filter
 from proximap_service.plots.canvas import RINGS, Canvas, Layer
 from proximap_service.plots.fonts import font_for, shown
 from proximap_service.plots.scene import Scene
-from proximap_service.plots.style import INK, counted
+from proximap_service.plots.style import INK, MUTED, counted
 
 FEW = 100  # Up to here a name may move far from its dot, on a line, so that all find room.
 MOST_TRIED, MOST_SHOWN = 300, 40  # Of more.
+MOST_AMONG_GROUPS = 20  # More names would bury what colours, ellipses or arrows are there to show.
 
 
 def layer(scene: Scene, *, is_crowded: bool) -> Layer | None:
     labels, is_wanted = scene.embedding.labels, scene.options.labels
     if is_wanted is None:
-        is_wanted = not is_crowded or scene.size <= MOST_SHOWN
+        is_wanted = not (is_crowded or scene.colouring) or scene.size <= MOST_AMONG_GROUPS
     size = 9 if scene.size <= 30 and not is_crowded else 7.5
     return Layer(partial(_draw, labels, size)) if labels and is_wanted else None
+
+
+def raters_layer(scene: Scene) -> Layer | None:
+    """Name each rater that has room right beside its cross."""
+    raters = scene.embedding.raters
+    if not (raters and raters.labels and len(raters.labels) <= MOST_TRIED) or scene.options.labels is False:
+        return None
+    texts = [shown(label) for label in raters.labels]
+
+    def draw(canvas: Canvas) -> None:
+        font, places = font_for(texts, 6.5), canvas.places(scene.on_axes(raters.coordinates))
+        for place in places:
+            canvas.keep_clear(np.array([place, place]), 2)
+        names = (
+            canvas.add_name(text, font, place, 4, range(1)) for text, place in zip(texts, places, strict=True)
+        )
+        for name in filter(None, names):
+            name.set_color(MUTED)
+
+    return Layer(draw)
 
 
 def _draw(labels: Sequence[str], size: float, canvas: Canvas) -> None:

@@ -158,6 +158,7 @@ READERS: dict[Shape, Callable[[JsonStream, str, DataField, Limits], Any]] = {
     "vector": _read_vector,
     "vector_or_table": _read_vector_or_table,
     "strings": _read_strings,
+    "text": lambda stream, name, _declared, _limits: stream.text(name),
     "pairs": _read_pairs,
     "edges": _read_pairs,
     "variables": lambda stream, name, _, limits: read_variables(stream, name, limits),
