@@ -43,14 +43,13 @@ DESIGNS = {
 }
 
 
-def p_values(name, trials, permutations, term_tests="marginal"):
+def p_values(name, trials, permutations):
     (study, terms, strata), random, found = DESIGNS[name], np.random.default_rng(0), []
     for seed in range(trials):
         variables, means = study(random)
         points = means + random.standard_t(5, means.shape)
         options = {
             "terms": terms,
-            "term_tests": term_tests,
             "strata": strata,
             "permutations": permutations,
             "seed": seed,
@@ -63,9 +62,5 @@ def p_values(name, trials, permutations, term_tests="marginal"):
 
 
 if __name__ == "__main__":
-    kinds = ("marginal", "sequential")
-    rows = (
-        (name, *(f"{np.mean(p_values(name, 2000, 199, kind) <= 0.05):.1%}" for kind in kinds))
-        for name in DESIGNS
-    )
-    print_table(("The term without effect, 2,000 trials", *kinds), rows)
+    rows = ((name, f"{np.mean(p_values(name, 2000, 199) <= 0.05):.1%}") for name in DESIGNS)
+    print_table(("The term without effect, 2,000 trials", "p ≤ 0.05"), rows)

@@ -229,9 +229,7 @@ class TermTest:
     df: int = part("Its degrees of freedom. It has none if the other terms already determine it.")
     r2: float = part("The share of the sum of squares that it adds.")
     f: float | None = part("The pseudo-F, against the residual of the whole model.")
-    p: float | None = part(
-        "From `permutations`; for a marginal test, of the residuals of the model without it."
-    )
+    p: float | None = part("From `permutations` of the residuals of the terms that it is tested after.")
     permuted: Permuted | None = part("What was exchanged: `objects`, those `within_strata`, or `strata`.")
 
 

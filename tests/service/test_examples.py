@@ -72,3 +72,13 @@ def test_an_animation_has_no_jumps_and_little_more_stress(server, tmp_path):
     printed = run(sys.executable, EXAMPLES / "animation.py", "20", cwd=tmp_path, PROXIMAP_URL=server.url)
     assert 0.05 < number("frames is # of", printed) < 1
     assert number("Stress-1 is #", printed) < 1.1 * number("free maps have #", printed)
+
+
+def test_moving_pictures_give_a_table_and_a_figure(server, shared, tmp_path):
+    program("curl")
+    program("jq")
+    folder = shared / "formats" / "moving_pictures"
+    printed = run(EXAMPLES / "moving_pictures.sh", folder, cwd=tmp_path, PROXIMAP_URL=server.url)
+    assert re.search(r"permanova,body-site,,,34,3,29,8\.\d+,0\.4\d+,,0\.001,,within_strata", printed)
+    assert printed.count("pairwise,body-site") == 6
+    assert (tmp_path / "pcoa.pdf").read_bytes().startswith(b"%PDF-")

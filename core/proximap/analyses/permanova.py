@@ -90,30 +90,26 @@ def _permuted(
     """Return what was exchanged and each order's statistic, by the index of each term that has a test."""
     found: dict[int, tuple[Permuted, Floats]] = {}
 
-    def test(kind: Permuted, square: Floats, basis: Floats, owns: dict[int, Floats]) -> None:
+    def test(kind: Permuted, square: Floats, basis: Floats, tested: dict[int, Hypothesis]) -> None:
         codes = strata.codes if kind == "within_strata" else np.zeros(len(square), np.int64)
         if basis.shape[1] < len(square) - codes.max() - 1:
             permutations = Permutations(options.permutations, options.seed, codes)
-            rows = permuted_shares(
-                square, basis, list(owns.values()), permutations, run, raw=options.term_tests == "sequential"
-            )
-            found.update((index, (kind, row)) for index, row in zip(owns, rows, strict=True))
+            rows = permuted_shares(square, basis, list(tested.values()), permutations, run)
+            found.update((index, (kind, row)) for index, row in zip(tested, rows, strict=True))
 
     free, within = {}, {}
     for index, hypothesis in enumerate(hypotheses):
         if not hypothesis.own.size:
             continue
-        if strata.count == 1:
-            free[index] = hypothesis.own
-        elif (own := strata.tested_within(hypothesis).own).size:
-            within[index] = own
-        elif design.categories_of(index) == strata.count:
-            # Its categories are the strata, which an exchange would only rename.
-            free[index] = hypothesis.own
+        if strata.count > 1 and (inner := strata.tested_within(hypothesis)).own.size:
+            within[index] = inner
+        elif strata.count in (1, design.categories_of(index)):
+            # If its categories are the strata, an exchange of those would only rename them.
+            free[index] = hypothesis
         else:
             centroids, between = strata.tested_between(gram, hypothesis)
             if between.own.size:
-                test("strata", centroids, np.hstack(between), {index: between.own})
+                test("strata", centroids, np.hstack(between), {index: between})
     if free:
         test("objects", gram, model, free)
     if within:

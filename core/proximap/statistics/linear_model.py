@@ -49,18 +49,17 @@ def explained(gram: Floats, basis: Floats) -> float:
 
 
 def permuted_shares(
-    gram: Floats, model: Floats, owns: Sequence[Floats], permutations: Permutations, run: Run, *, raw: bool
+    gram: Floats, model: Floats, hypotheses: Sequence[Hypothesis], permutations: Permutations, run: Run
 ) -> Floats:
-    """Return a row for each term, with its SS / (SS + residual SS) in each order. That rises with F.
+    """Return a row for each hypothesis, with its SS / (SS + residual SS) in each order. That rises with F.
 
-    `model` is an orthonormal basis, and each of `owns` one of a part of it. The residuals of a term's reduced
-    model are never formed: all terms share one product of `gram` with the permuted model. With `raw`
-    the data itself is permuted, as `adonis2` does for sequential tests.
+    `model` is an orthonormal basis that spans them all. The residuals of the given terms are never formed, so
+    all hypotheses share one product of `gram` with the permuted model.
     """
     (size, width), fitted = model.shape, gram @ model
     within_model, both = model.T @ fitted, np.hstack([model, fitted])
-    turns = [model.T @ own for own in owns]
-    reduced = [(np.eye(width) - turn @ turn.T) * (not raw) for turn in turns]
+    turns = [model.T @ each.own for each in hypotheses]
+    reduced = [(given := model.T @ each.given) @ given.T for each in hypotheses]
     residual_totals = [np.trace(gram) - np.vdot(each, within_model) for each in reduced]
     columns = np.ascontiguousarray(model.T)
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from proximap import Embedding
 from proximap.arrays import Floats
 from proximap_service.plots.canvas import Canvas
-from proximap_service.plots.describing import description_of, noun_of
+from proximap_service.plots.describing import description_of, method_of, noun_of
 from proximap_service.plots.details import Details
 from proximap_service.plots.fonts import font_for, shown, width_of, wrapped
 from proximap_service.plots.layers import layers_of
@@ -71,9 +71,8 @@ def map_figure(embedding: Embedding, options: MapOptions, details: Details | Non
             down = 16 + TITLE_ROW * bool(title) + SUBTITLE_ROW * row
             figure.text(left, 1 - down / whole, line, font=subtitle_font, color=MUTED if title else None)
         if canvas.facts:
-            axes.text(
-                1, 1.005, " · ".join(canvas.facts), transform=axes.transAxes, size=7, ha="right", color=MUTED
-            )
+            x, y = (axes.bbox.max + np.array([0, 2])) / figure.bbox.size
+            figure.text(x, y, " · ".join(canvas.facts), size=7, ha="right", color=MUTED)
     return figure
 
 
@@ -97,7 +96,7 @@ def _axis_name(scene: Scene, column: int) -> str:
     if options.method == "classical":
         kind = "db-RDA" if options.constraint else "PCoA"
     else:
-        kind = "NMDS" if options.transform == "ordinal" else "Dimension"
+        kind = "NMDS" if method_of(scene.embedding).startswith("NMDS") else "Dimension"
     name = f"{kind} {column + 1}"
     if shares is None:
         return name

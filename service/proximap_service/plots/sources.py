@@ -17,8 +17,9 @@ from proximap_service.plots.style import (
 )
 
 WEIGHTS_WIDTH, GAP, STRESS_WIDTH = 240, 22, 110
-ROW, LEGEND_ROW = 13, 14
-MOST_NAMED = 50  # Of more sources, some rows are named, evenly spaced.
+ROW, NARROWEST_ROW, LEGEND_ROW = 13, 9.5, 14
+USUAL_HEIGHT = 400  # Rows narrow to keep within it, so that the figure fits a page without shrinking.
+MOST_NAMED = 70  # Of more sources, some rows are named, evenly spaced.
 MARKERS = "os^Dv<"  # One for each dimension that is drawn.
 
 
@@ -30,7 +31,8 @@ def sources_figure(embedding: Embedding) -> Figure:
     names = [shown(fits[row].label) for row in named]
     font = font_for(names, 8)
     indent = max(max(width_of(name, font) for name in names) + 16 - LEFT, 0)
-    height, above = ROW * max(len(named), 5), TOP + LEGEND_ROW * (1 + (dimensions > 3))
+    row_height = max(min(ROW, USUAL_HEIGHT / len(named)), NARROWEST_ROW)
+    height, above = row_height * max(len(named), 5), TOP + LEGEND_ROW * (1 + (dimensions > 3))
     figure, left = figure_with_axes(indent + WEIGHTS_WIDTH + GAP + STRESS_WIDTH, height, above=above)
 
     def box(start: float, width: float) -> tuple[float, float, float, float]:

@@ -57,7 +57,8 @@ def test_dune_equals_adonis2(shared, kind):
     for name in ("term", "df", "r2", "f"):
         assert [getattr(term, name) for term in found.terms] == pytest.approx(expected[name])
     assert (found.objects, found.residual_df) == (20, 12)
-    for term, p in zip(found.terms, expected["p"], strict=True):
+    # For a sequential test `adonis2` permutes the data itself, which is the reduced model only of the first.
+    for term, p in zip(found.terms[: 1 if kind == "sequential" else None], expected["p"], strict=False):
         assert_near_p(term.p, p)
 
 
@@ -111,14 +112,17 @@ def test_sums_of_squares_are_those_of_hat_matrices(random, kind):
         )
 
 
-def test_p_is_that_of_all_orders_of_the_reduced_models_residuals(random):
+@pytest.mark.parametrize("kind", ["marginal", "sequential"])
+def test_p_is_that_of_all_orders_of_the_reduced_models_residuals(random, kind):
     z = random.normal(size=7)
     x, square = z + random.normal(size=7), distances_of(random.normal(size=(7, 3)) + 3 * z[:, None])
     rest, whole = np.eye(7) - hat(z), hat(z, x)
     residuals = rest @ gram_of(square) @ rest
     moved = np.array([residuals[np.ix_(order, order)] for order in permutations(range(7))])
     ratios = (moved * (whole - hat(z))).sum(axis=(1, 2)) / (moved * (np.eye(7) - whole)).sum(axis=(1, 2))
-    found = model_of(square, {"x": x, "z": z}, ["z", "x"], permutations=99_999).permanova.terms[1]
+    found = model_of(
+        square, {"x": x, "z": z}, ["z", "x"], permutations=99_999, term_tests=kind
+    ).permanova.terms[1]
     assert found.p == pytest.approx(np.mean(ratios >= ratios[0] - 1e-9), abs=0.006)
 
 

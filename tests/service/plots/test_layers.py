@@ -151,7 +151,10 @@ def test_ellipses_leave_out_the_shallow_samples_that_the_tests_do():
     svg, points = svg_of(embedding), embedding.coordinates
     centres = [outline.mean(axis=0) for outline in outlines(svg, points, "groups")]
     assert centres == pytest.approx(np.array([points[1:8].mean(axis=0), points[8:].mean(axis=0)]), abs=1e-4)
-    assert "Rarefied to 80 reads, with 15 of 16 objects tested." in " ".join(texts(svg))
+    assert all(
+        each in " ".join(texts(svg))
+        for each in ("rarefied to 80 reads", "(15 of 16 samples, 999 permutations)")
+    )
 
 
 def test_too_many_objects_get_no_stability_ellipses():
@@ -255,8 +258,9 @@ def test_dune_by_default_has_what_vegan_finds(shared):
     assert {"A1", "Management", "BF", *dune["labels"]} <= set(shown)
     assert len(set(shown) & set(dune["features"])) == 6
     assert len(paths(svg, "groups")) == 4
+    expected = dune["fits"]["Management"]["permanova"]
     assert any(
-        f"Management: R² = {dune['fits']['Management']['permanova']['r2']:.3f}" in text for text in shown
+        f"Management: F(3, 16) = {expected['f']:.2f}, R² = {expected['r2']:.3f}" in text for text in shown
     )
 
 
@@ -294,12 +298,38 @@ def test_no_text_of_a_full_figure_is_covered_or_cut(size, seed):
         assert len(axes.texts) >= len(axes.patches)  # Each arrow is named.
 
 
-def test_long_names_of_features_are_numbered_and_listed_even_without_a_caption():
-    names = [f"k__Bacteria; p__Firmicutes; c__Clostridia; o__Clostridiales; g__{name}" for name in "ABC"]
+def test_arrows_do_not_depend_on_the_axes_that_are_not_plotted():
+    random = np.random.default_rng(0)
+    points = random.normal(size=(40, 6)) * [6, 5, 4, 3, 2, 1]
+    weak = {f"weak {index}": points[:, 0] + 14 * random.normal(size=40) for index in range(30)}
+    data = {"points": points, "variables": weak | {"hidden": points[:, 3]}}
+    flat, deep = (
+        texts(svg_of(*solved(data, method="classical", include="variables", dimensions=count)))
+        for count in (2, 5)
+    )
+    assert flat == deep
+    assert "hidden" not in deep
+    assert any(text.startswith("Arrows: the 8 longest of") for text in deep)
+
+
+def test_hulls_and_paths_lie_where_they_should():
+    day = Variable("day", categories=["10", "-1", "2", "0.5", *"123456"])
+    svg = small(day, colour="site", hulls=True, join="site", order="day")
+    hull = on_map(svg, MAP[:, :2], paths(svg, "hulls")[0])
+    assert {tuple(each) for each in hull.round(1).tolist()} == {tuple(each) for each in MAP[:4, :2].tolist()}
+    arrows = [on_map(svg, MAP[:, :2], each) for each in paths(svg, "paths")]
+    assert len(arrows) == 8
+    assert np.array([each[0] for each in arrows[:3]]) == pytest.approx(MAP[[1, 3, 2], :2], abs=0.05)
+
+
+def test_features_are_named_by_taxon_and_only_long_names_are_numbered():
+    names = ["k__Bacteria; g__Dorea; s__", "a name that is far too long to stand on a map", "short"]
     embedding = proximap.embed(points=MAP, features=names, method="classical", include="features")
     shown = texts(svg_of(embedding, caption=False))
-    assert {"F1", "F2", "F3"} <= set(shown)
-    assert sorted(text[4:] for text in shown if text[:1] == "F" and len(text) > 2) == names
+    assert {"Dorea", "F1", f"F1: {names[1]}", "short"} <= set(shown)
+    hashes = [letter * 32 for letter in "abc"]
+    alike = proximap.embed(points=MAP, features=hashes, taxonomy=["g__A", "g__A", "g__B"], include="features")
+    assert {"A (aaaa)", "A (bbbb)", "B"} <= set(texts(svg_of(alike)))
     assert not any("Stress" in text or "Arrows" in text for text in shown)
 
 

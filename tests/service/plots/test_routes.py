@@ -8,7 +8,7 @@ from tests.service.live import problem
 from tests.service.plots.pictures import texts
 
 TITLES = {
-    "map": "Map of 8 objects",
+    "map": "Athens",
     "shepard": "Shepard diagram",
     "trace": "Stress during the solve",
     "scree": "Eigenvalues of classical scaling",

@@ -29,7 +29,7 @@ def classical(**options):
 
 def axis_names(embedding, **options):
     svg = draw(embedding, "map", MapOptions(**options), details_of(embedding, DATA, []))
-    return [text for text in texts(svg) if text.startswith("PCoA")]
+    return [text for text in texts(svg) if text.startswith("PCoA") and text[5].isdigit()]
 
 
 @pytest.mark.parametrize(

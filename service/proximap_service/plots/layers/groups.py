@@ -92,4 +92,10 @@ def _kinds(scene: Scene) -> list[str]:
         return [kind for kind in MEANINGS if kind in scene.options.ellipses]
     is_few = isinstance(scene.colouring, Categories) and 1 < len(scene.colouring.names) <= MOST_BY_DEFAULT
     is_tested = scene.embedding.variables is not None or scene.embedding.permanova is not None
-    return ["groups"] if is_few and is_tested and not scene.options.hulls else []
+    # On a map that is made of its terms, a category lies on a dot or a line.
+    has_others = (
+        scene.options.hulls
+        or scene.options.join
+        or (scene.embedding.constraint and scene.embedding.constraint.columns)
+    )
+    return ["groups"] if is_few and is_tested and not has_others else []
