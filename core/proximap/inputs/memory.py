@@ -59,7 +59,7 @@ def _statistics_bytes(data: Data, objects: Objects, size: int, options: Analysis
         needed += 32 * size * min(size, MOST_COLUMNS, _most_columns(options.terms, variables, data.groups))
     if "permanova" in options.include:  # Gram matrices, two bases for each term, and the permuted columns.
         columns = min(size, MOST_COLUMNS, _most_columns(options.terms, variables, data.groups))
-        needed += 32 * size**2 + 32 * size * columns * len(options.terms)
+        needed += 40 * size**2 + 32 * size * columns * len(options.terms)
         needed += (
             MAX_THREADS * 64 * min(max(10**6, size * columns), size * columns * (options.permutations + 1))
         )

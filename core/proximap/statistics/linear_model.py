@@ -1,51 +1,112 @@
 """Terms of a linear model for dissimilarities (McArdle and Anderson, 2001), and their permutation tests.
 
 With the Gram matrix G = −½·J·Δ²·J, an orthonormal basis Q explains the sum of squares tr(QᵀGQ). A term is
-tested by permuting the residuals of the model without it (Freedman and Lane, 1983). Strata split the data as
-they do in a split-plot ANOVA: a term is tested on the differences within them if it has any, and otherwise on
-their centroids, one for each stratum whatever its size.
+tested by permuting the residuals of the terms that it follows (Freedman and Lane, 1983). With strata it is
+tested on the differences within them if it has any, and otherwise on their centroids, one for each stratum
+whatever its size.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Self
 
 import numpy as np
-import scipy
 
 from proximap.arrays import Floats, Integers
+from proximap.pairs.dense import Dense
+from proximap.results import Permuted
 from proximap.runtime.run import Run, blocks
+from proximap.statistics.grouping import Grouping
+from proximap.statistics.hypotheses import Hypothesis, Strata, basis_of, centred_twice
+from proximap.statistics.permanova import Squares
 from proximap.statistics.permuting import Permutations
-from proximap.statistics.terms import ALIASED, basis_beyond
+from proximap.statistics.terms import Design
+
+Tested = dict[
+    int, tuple[Permuted, Floats]
+]  # By a term's index: what was exchanged, and each order's statistic.
 
 
-class Hypothesis(NamedTuple):
-    """Orthonormal bases of the terms that one is tested after, and of what it adds to them."""
-
-    given: Floats
-    own: Floats
+@dataclass(frozen=True)
+class Model:
+    square: Floats
+    gram: Floats
+    design: Design
+    basis: Floats
+    hypotheses: list[Hypothesis]  # One for each term.
 
     @classmethod
-    def of(cls, given: Floats, own: Floats) -> "Hypothesis":
-        """Make one from centred columns of length at most 1."""
-        return cls(basis := basis_of(given), basis_beyond(own, basis))
+    def of(cls, square: Floats, design: Design, *, sequential: bool) -> Self:
+        gram = np.square(square)
+        gram /= -2
+        hypotheses = [
+            Hypothesis.of(design.columns_of(design.given(at, sequential=sequential)), design.columns_of([at]))
+            for at in range(len(design.terms))
+        ]
+        return cls(square, centred_twice(gram), design, basis_of(design.columns), hypotheses)
 
+    @property
+    def residual_df(self) -> int:
+        return len(self.gram) - 1 - int(self.basis.shape[1])
 
-def basis_of(columns: Floats) -> Floats:
-    return basis_beyond(columns, columns[:, :0])
+    def effect_of(self, index: int) -> tuple[int, float, float | None]:
+        """Return a term's degrees of freedom, R² and F. F is None if it adds nothing, or leaves nothing."""
+        df, r2 = (own := self.hypotheses[index].own).shape[1], self._share_of(own)
+        has_f = df and self.residual_df and abs(self._unexplained) > 1e-13
+        return df, r2, r2 / df * self.residual_df / self._unexplained if has_f else None
 
+    def permuted(self, permutations: Permutations, run: Run) -> Tested:
+        """Permute each term as the strata allow. One that leaves no residual to compare with is left out."""
+        strata, found = Strata(np.unique(permutations.strata, return_inverse=True)[1]), Tested()
+        if strata.count == 1 and (grouping := self._only_grouping()):
+            return {0: ("objects", self._one_way(grouping, permutations, run))}
 
-def centred_twice(square: Floats) -> Floats:
-    """Subtract the rows' and the columns' means from a symmetric square, in place."""
-    means = square.mean(axis=1)
-    square -= means[:, None]
-    square -= means - means.mean()
-    return square
+        def test(kind: Permuted, gram: Floats, basis: Floats, tested: dict[int, Hypothesis]) -> None:
+            codes = strata.codes if kind == "within_strata" else np.zeros(len(gram), np.int64)
+            if basis.shape[1] < len(gram) - codes.max() - 1:
+                rows = permuted_shares(
+                    gram, basis, list(tested.values()), replace(permutations, strata=codes), run
+                )
+                found.update((index, (kind, row)) for index, row in zip(tested, rows, strict=True))
 
+        free, within = {}, {}
+        for index, hypothesis in enumerate(self.hypotheses):
+            if not hypothesis.own.size:
+                continue
+            if strata.count > 1 and (inner := strata.tested_within(hypothesis)).own.size:
+                within[index] = inner
+            elif strata.count in (1, self.design.categories_of(index)):
+                # If its categories are the strata, an exchange of those would only rename them.
+                free[index] = hypothesis
+            else:
+                centroids, between = strata.tested_between(self.gram, hypothesis)
+                if between.own.size:
+                    test("strata", centroids, np.hstack(between), {index: between})
+        if free:
+            test("objects", self.gram, self.basis, free)
+        if within:
+            gram = strata.within(strata.within(self.gram).T)
+            test("within_strata", gram, basis_of(strata.within(self.basis)), within)
+        return found
 
-def explained(gram: Floats, basis: Floats) -> float:
-    return float(np.vdot(gram @ basis, basis))
+    @cached_property
+    def _unexplained(self) -> float:
+        return 1 - self._share_of(self.basis)
+
+    def _share_of(self, basis: Floats) -> float:
+        return float(np.vdot(self.gram @ basis, basis) / np.trace(self.gram))
+
+    def _only_grouping(self) -> Grouping | None:
+        values, *others = self.design.values.values()
+        return values if isinstance(values, Grouping) and not others and self.basis.size else None
+
+    def _one_way(self, grouping: Grouping, permutations: Permutations, run: Run) -> Floats:
+        """Return R² in each order from the sums within categories, which cost less than one column does."""
+        size = len(self.square)
+        pairs = Dense.of(self.square, 1.0, size * (size - 1) // 2)
+        squares = Squares.of(pairs, np.arange(size), grouping.codes, run)
+        return permutations.apply(lambda orders: squares.explained_by_groups(grouping, orders, run), run)
 
 
 def permuted_shares(
@@ -82,47 +143,3 @@ def permuted_shares(
         return np.vstack([shares(orders[slice(*part)]) for part in blocks(len(orders), size * width, 1e6)])
 
     return permutations.apply(in_parts, run).T
-
-
-@dataclass(frozen=True)
-class Strata:
-    codes: Integers  # For each object, from 0 without gaps.
-
-    @cached_property
-    def _averaging(self) -> "scipy.sparse.csr_array[np.float64]":
-        weights = 1 / np.bincount(self.codes)[self.codes]
-        return scipy.sparse.csr_array((weights, (self.codes, np.arange(len(self.codes)))))
-
-    @property
-    def count(self) -> int:
-        return int(self.codes.max()) + 1
-
-    def means(self, columns: Floats) -> Floats:
-        """Return a row for each stratum."""
-        return np.asarray(self._averaging @ columns)
-
-    def within(self, columns: Floats) -> Floats:
-        """Return the columns less their means in each stratum."""
-        return columns - self.means(columns)[self.codes]
-
-    def tested_within(self, hypothesis: Hypothesis) -> Hypothesis:
-        return Hypothesis.of(self.within(hypothesis.given), self.within(hypothesis.own))
-
-    def tested_between(self, gram: Floats, hypothesis: Hypothesis) -> tuple[Floats, Hypothesis]:
-        """Return the Gram matrix of the centroids, adjusted for the given terms, and the hypothesis on those.
-
-        Of the given terms, only the directions that differ mostly between strata cost the centroids a degree
-        of freedom. Otherwise a few missed visits would use them all up.
-        """
-        given, centroids = hypothesis.given, self.means(gram)
-        adjusted = centroids - self.means(given) @ (given.T @ gram)
-        adjusted = self.means((adjusted - adjusted @ given @ given.T).T)
-        _, lengths, directions = np.linalg.svd(self.within(given), full_matrices=False)
-        between = given @ directions[lengths**2 < 0.5].T
-        columns = (means - means.mean(axis=0) for means in map(self.means, (between, hypothesis.own)))
-        return centred_twice(adjusted), Hypothesis.of(*map(_of_length_one, columns))
-
-
-def _of_length_one(columns: Floats) -> Floats:
-    lengths = np.linalg.norm(columns, axis=0)
-    return np.asarray(columns / np.where(lengths > ALIASED**2, lengths, np.inf))
