@@ -305,7 +305,7 @@ def test_features_are_fitted_after_preprocessing():
             close(variable.direction),
         )
         assert feature.position == close(np.average(result.coordinates, axis=0, weights=column))
-    assert asdict(result.features[-1]) == {"name": "13", "r2": None, "direction": None, "position": None}
+    assert asdict(result.features[-1]) == {"name": "13", "r2": None, "direction": None, "position": None, "taxon": None}
     assert embed(points=COUNTS - 1, include="features").features[0].position is None
 
 
@@ -314,7 +314,7 @@ def test_features_are_fitted_after_preprocessing():
     [
         ({"include": "variables"}, "needs `variables` or `groups`"),
         ({"include": "features"}, "needs `points`"),
-        ({"include": "variables", "groups": ["a"] * 30, "strata": "site"}, "no variable has that name"),
+        ({"include": "variables", "groups": ["a"] * 30, "strata": "site"}, "which is no variable"),
         ({"permutations": 99}, "only with include=variables"),
         ({"strata": "site"}, "only with include=variables"),
         ({"method": "classical", "seed": 1}, "does not apply to method=classical without include=variables"),
@@ -326,7 +326,7 @@ def test_what_makes_no_sense_is_refused(given, message):
 
 
 def test_an_evaluation_takes_no_other_part():
-    with pytest.raises(InputError, match="only `quality` and `variables`"):
+    with pytest.raises(InputError, match="only `quality`, `pairwise`"):
         evaluate(MAP, BRAY, include="shepard")
     with pytest.raises(InputError, match="only with include=variables"):
         evaluate(MAP, BRAY, seed=1)

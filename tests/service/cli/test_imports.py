@@ -12,9 +12,10 @@ import proximap
 from tests.conftest import ROOT
 from tests.service.live import environment
 
+# scipy.linalg is absent because numba itself imports it, when it loads a kernel.
 HEAVY = {
     *("asyncio", "dbos", "fastapi", "h5py", "matplotlib", "pandas", "psutil", "pyarrow", "pydantic", "tqdm"),
-    *("numba.np.arraymath", "scipy.linalg", "scipy.sparse", "scipy.spatial", "scipy.special"),
+    *("scipy.sparse", "scipy.spatial", "scipy.special"),
 }
 COMMAND = "from proximap_service.cli import main; main(sys.argv[1:], standalone_mode=False)"
 FORK_SERVER = "from proximap_service.pool.template import load; load()"

@@ -74,7 +74,8 @@ def test_accept_chooses_a_plot_s_format(client, job, query, accept, answered, be
 
 
 def test_each_format_of_each_result_has_its_own_tag(client, job):
-    urls = [f"{each}/result?format={name}" for each in (job, finished(client)) for name in RESULT_FORMATS]
+    names = [name for name in RESULT_FORMATS if name != "statistics"]  # These jobs have no tests.
+    urls = [f"{each}/result?format={name}" for each in (job, finished(client)) for name in names]
     tags = {url: client.get(url).headers["etag"] for url in urls}
     assert len(set(tags.values())) == len(urls)
     for url, tag in tags.items():
