@@ -4,7 +4,7 @@ PROCESSES ?= auto
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: serve test lint bench openapi lock
+.PHONY: serve test lint bench derived lock
 
 serve: .venv/has-service
 	$(BIN)/proximap serve $(ARGS)
@@ -21,8 +21,10 @@ lint: .venv/has-test .venv/has-ci
 bench: .venv/has-test .venv/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
-openapi: .venv/has-service
+# Writes the files that follow from the declarations of options, data fields and results.
+derived: .venv/has-service
 	$(BIN)/proximap openapi > openapi/openapi.json
+	$(BIN)/python scripts/keywords.py > .venv/keywords.py && mv .venv/keywords.py core/proximap/keywords.py
 
 # Needs uv. One file pins every dependency, for all platforms and supported Pythons.
 lock:

@@ -25,6 +25,7 @@ ALL = [
     "projections",
     "interfaces",
     "service",
+    "throughput",
     "reading",
     "formats",
     "encodings",

@@ -4,6 +4,7 @@
 input at little cost, and `solve` or `score` later.
 """
 
+from proximap.doubts import MapWarning
 from proximap.errors import InputError, LimitError
 from proximap.inputs.containers import Pairs, Rows, Variable
 from proximap.inputs.data import Data
@@ -53,6 +54,7 @@ from proximap.results import (
     TraceEntry,
     VariableFit,
 )
+from proximap.version import __version__
 from proximap.warming import warm_up
 
 __all__ = [
@@ -72,6 +74,7 @@ __all__ = [
     "InputError",
     "LimitError",
     "Mantel",
+    "MapWarning",
     "ModelOptions",
     "ModelTest",
     "Notice",
@@ -99,6 +102,7 @@ __all__ = [
     "TraceEntry",
     "Variable",
     "VariableFit",
+    "__version__",
     "align",
     "count_objects",
     "embed",

@@ -1,6 +1,7 @@
 """What the core returns. The names are those of the HTTP API, whose schemas take these descriptions."""
 
-from dataclasses import dataclass, field
+import textwrap
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, Literal
 
 from proximap.arrays import Floats, Integers
@@ -391,6 +392,19 @@ class Embedding:
     options: Options = part("Every option as resolved. Sent again with the data, it repeats the run.")
     seconds: float = part("Time spent solving.")
     warnings: list[Notice] = part("What deserves a look.")
+
+    def __repr__(self) -> str:
+        """Summarise the map in a few lines, since its arrays and its trace would fill a screen."""
+        (size, dimensions), options = self.coordinates.shape, self.options
+        parts = [each.name for each in fields(self) if getattr(self, each.name) is not None]
+        lines = [
+            f"Embedding of {size:,} objects in {dimensions}-D, by {options.method} ({options.transform})",
+            f"Stress-1 {self.stress.stress1:.4g}, after {self.seconds:.2g} s "
+            f"(stop_reason={self.stop_reason})",
+            textwrap.fill(f"Fields: {', '.join(parts)}", 100, subsequent_indent="  "),
+            *(textwrap.shorten(f"Warning {each.code}: {each.message}", 100) for each in self.warnings),
+        ]
+        return "\n".join(lines)
 
 
 @dataclass(frozen=True)

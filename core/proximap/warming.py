@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import import_module
@@ -96,7 +96,7 @@ def _steps() -> list[Callable[[], object]]:
     points = np.random.default_rng(0).random((SMALL_FITTED + 1, 9))
     few: dict[str, Any] = {"points": points[:12], "threads": 1}
     # A batch has a form for each of these. The one for four dimensions serves any other number too.
-    batches = product((2, 3, 4), (None, "sammon"), ("ratio", "interval"))
+    batches: Iterable[Any] = product((2, 3, 4), (None, "sammon"), ("ratio", "interval"))
     return [
         lambda: embed(points=points, threads=1, starts=2),
         _call_matrix_kernels,

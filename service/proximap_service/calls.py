@@ -279,4 +279,4 @@ def _within_time_limits(options: Any, limits: Limits) -> Any:
     ):
         return options
     asked = options.time_limit or limits.default_seconds or limits.max_seconds
-    return replace(options, time_limit=min(asked, limits.max_seconds))
+    return options.resolved(time_limit=float(min(asked, limits.max_seconds)))

@@ -75,7 +75,9 @@ class KeptSpectrum:
 
 
 @dataclass(frozen=True)
-class _EarlierJob:
+class EarlierJobFiles:
+    """The job that a request names, as the core's `EarlierJob`."""
+
     job_id: str
     context: Context
 
@@ -214,13 +216,13 @@ def _decoded(sent: Sent, context: Context) -> Call:
         reserve=context.reserve,
         gzipped=sent.gzipped,
         spool_dir=context.settings.spool_folder,
-        find=lambda job_id: _EarlierJob(job_id, context),
+        find=lambda job_id: EarlierJobFiles(job_id, context),
     )
 
 
 def _admitted(call: Call, context: Context) -> tuple[Call, int]:
     """The call with the data of `from_job`, once it has a lane and memory, and its number of threads."""
-    call = call.resolved(lambda job_id: _EarlierJob(job_id, context), context.reserve)
+    call = call.resolved(lambda job_id: EarlierJobFiles(job_id, context), context.reserve)
     cost = call.cost()
     threads = context.wait_for_core() if cost.work > SMALL_WORK else 1
     context.reserve(cost.memory)

@@ -15,6 +15,7 @@ from proximap.inputs.fields import DataField, data_field, source_field
 from proximap.inputs.fixed import read_fixed
 from proximap.inputs.groups import read_groups
 from proximap.inputs.initial import read_initial
+from proximap.inputs.labelled import is_networkx
 from proximap.inputs.pair_forms import indexed_as_pairs, sparse_as_pairs
 from proximap.inputs.phylogeny import read_taxonomy
 from proximap.inputs.variables import read_variables
@@ -36,7 +37,7 @@ class Data:
         "table",
         "Square rows, or the rows of one triangle. Null is missing; 0 is a distance.",
         "matrix",
-        restate=sparse_as_pairs,
+        restate=lambda given: {"edges": given} if is_networkx(given) else sparse_as_pairs(given),
     )
     condensed: ArrayLike | None = source_field(
         "vector",

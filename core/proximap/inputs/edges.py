@@ -9,9 +9,10 @@ import numpy as np
 from proximap.errors import InputError, quoted
 from proximap.inputs import values as rules
 from proximap.inputs.containers import Pairs
-from proximap.inputs.labelled import cells_of, is_frame, is_mapping, is_sparse_matrix, texts_of
+from proximap.inputs.labelled import cells_of, is_frame, is_mapping, is_networkx, is_sparse_matrix, texts_of
 from proximap.inputs.pair_forms import CheckedPairs, checked_pairs, index_pairs, pairs_of_sparse
 from proximap.inputs.pairwise.listed import Column
+from proximap.inputs.tables import as_flat
 from proximap.options import ModelOptions, Options
 from proximap.pairs.graph import least_by_key
 from proximap.pairs.listed import Listed, pair_keys
@@ -23,7 +24,7 @@ END_NAMES = (("from", "to"), ("source", "target"))
 LENGTH_NAMES = ("distance", "length", "weight")
 UNKNOWN_FORM = (
     "`edges` must be a mapping or DataFrame with the columns `from`, `to` and perhaps `distance`, rows of "
-    "two nodes and perhaps a length, a sparse matrix, or `Pairs`."
+    "two nodes and perhaps a length, a sparse matrix, a networkx graph, or `Pairs`."
 )
 ADJACENCY = (
     "This is a square matrix, and not a list of edges. For an adjacency matrix, send it as `distances` (a "
@@ -43,6 +44,8 @@ NOT_FOR_EDGES = {
 
 def as_edges(given: Any, labels: list[str] | None) -> tuple[CheckedPairs, list[str] | None]:
     """Edges of any form, and the labels of their nodes."""
+    if is_networkx(given):
+        return as_edges(*_of_networkx(given, labels))
     size = None if labels is None else len(labels)
     if is_sparse_matrix(given):
         given, size = pairs_of_sparse(given, "edges"), given.shape[0]
@@ -95,6 +98,24 @@ def read_edges(
     first, second = np.divmod(keys, size)
     listed = Listed.of(size, first, second, shortest, None)
     return rules.Dissimilarities(listed, ceiling, has_zero_diagonal=True)
+
+
+def _of_networkx(graph: Any, labels: list[str] | None) -> tuple[Pairs, list[str]]:
+    """Return a graph's edges and its nodes' labels. Given `labels` reorder the nodes, or rename them."""
+    names = list(map(str, graph))
+    if labels is not None and len(labels) != len(names):
+        raise InputError(f"`labels` has {len(labels):,} names for {len(names):,} nodes.", field="labels")
+    order = (
+        {name: place for place, name in enumerate(labels)}
+        if set(labels or ()) == set(names) and labels
+        else {}
+    )
+    places = {
+        node: order.get(name, place) for place, (node, name) in enumerate(zip(graph, names, strict=True))
+    }
+    edges = list(graph.edges(data=True))
+    first, second = (np.array([places[edge[end]] for edge in edges], np.int64) for end in (0, 1))
+    return Pairs(first, second, as_flat([_length_in(edge[2]) for edge in edges], "edges")), labels or names
 
 
 def _columns_of(given: Any) -> tuple[Any, Any, Any]:

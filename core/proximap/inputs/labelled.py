@@ -65,6 +65,10 @@ def is_mapping(given: Any) -> bool:
     return isinstance(given, Mapping) and not is_sparse_matrix(given)  # scipy's `dok_array` is a dict.
 
 
+def is_networkx(given: Any) -> bool:
+    return hasattr(given, "is_multigraph") and hasattr(given, "edges")
+
+
 def is_frame(given: Any) -> bool:
     return hasattr(given, "to_numpy") and hasattr(given, "columns")
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Set
+from numbers import Integral
 from typing import Any
 
 from proximap.errors import InputError, quoted
@@ -9,7 +10,7 @@ from proximap.inputs.labelled import texts_of
 
 
 def read_names(given: Any, field: str) -> list[str] | None:
-    """Strings, or a Series or Index, whose numbers and categories count as names."""
+    """Return names from strings and whole numbers, or from any values of a Series or an Index."""
     if given is None:
         return None
     if hasattr(given, "to_numpy"):
@@ -19,8 +20,10 @@ def read_names(given: Any, field: str) -> list[str] | None:
         and not isinstance(given, str | Set)
         and getattr(given, "shape", None) != ()
     )
-    if not is_list or not all(issubclass(kind, str) for kind in set(map(type, given))):
-        raise InputError(f"`{field}` must be a list of strings.", field=field)
+    if not is_list or not all(
+        kind is not bool and issubclass(kind, str | Integral) for kind in set(map(type, given))
+    ):
+        raise InputError(f"`{field}` must be a list of strings or whole numbers.", field=field)
     return list(map(str, given))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.declaring import Declared, option
+from proximap.doubts import warning_of_doubts
 from proximap.errors import InputError
 from proximap.inputs.fields import DataField
 from proximap.inputs.labelled import Labelled, labelled
@@ -39,6 +40,7 @@ class AlignmentOptions(Declared):
             raise InputError("`seed` applies only with `permutations`.", field="seed")
 
 
+@warning_of_doubts
 def align(
     coordinates: Any,
     target: Any,

@@ -78,7 +78,7 @@ class EarlierJob(Protocol):
         """The one of this class that an earlier call stored, if any did."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Operation(Generic[Chosen]):
     """One thing that a caller can ask for.
 

@@ -1,9 +1,11 @@
 """The operation `embed`: from data to a map."""
 
-from typing import Any
+from typing import Any, Unpack
 
+from proximap.doubts import warning_of_doubts
 from proximap.errors import listed
 from proximap.inputs.data import SOURCES
+from proximap.keywords import EmbedKeywords
 from proximap.operations import from_data
 from proximap.operations.declaration import Arguments, Cost, Operation
 from proximap.operations.fixed_from_job import FIXED_FROM_JOB, fix_as_in
@@ -16,15 +18,20 @@ from proximap.runtime.run import Listener
 SCAN_SOLVES = 100  # Roughly, with its folds and its higher dimensions.
 
 
+@warning_of_doubts
 def embed(
-    distances: Any = None, *, threads: int | None = None, progress: Listener | None = None, **given: Any
+    distances: Any = None,
+    *,
+    threads: int | None = None,
+    progress: Listener | None = None,
+    **given: Unpack[EmbedKeywords],
 ) -> Embedding:
     """Map objects so that the distances between them match their dissimilarities.
 
     No array of the caller's is changed.
 
     Args:
-        distances: A square matrix, or the rows of one triangle. NaN is missing.
+        distances: A square matrix, the rows of one triangle, or a networkx graph. NaN is missing.
         threads: The most cores to use. The answer is the same for any number.
         progress: Called often with a `Progress`. It cancels the call by raising.
         given: The other fields of `Data`, such as `points` in place of `distances`, and any `Options`.

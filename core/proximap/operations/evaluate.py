@@ -1,9 +1,11 @@
 """The operation `evaluate`: the stress of any coordinates."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
+from proximap.doubts import warning_of_doubts
 from proximap.inputs.fields import DataField
+from proximap.keywords import EvaluateKeywords
 from proximap.operations import from_data
 from proximap.operations.declaration import Arguments, Operation
 from proximap.operations.scoring import score
@@ -12,13 +14,14 @@ from proximap.results import Evaluation
 from proximap.runtime.run import Listener
 
 
+@warning_of_doubts
 def evaluate(
     coordinates: Any,
     distances: Any = None,
     *,
     threads: int | None = None,
     progress: Listener | None = None,
-    **given: Any,
+    **given: Unpack[EvaluateKeywords],
 ) -> Evaluation:
     """Score any coordinates against data.
 

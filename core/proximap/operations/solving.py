@@ -5,6 +5,7 @@ from dataclasses import replace
 from proximap.analyses import analysed
 from proximap.analyses.solved import Solved
 from proximap.diagnostics import notices_of
+from proximap.doubts import warning_of_doubts
 from proximap.inputs.derived import derived
 from proximap.inputs.kinds import kind_of, solution_of
 from proximap.inputs.problem import Problem
@@ -22,6 +23,7 @@ from proximap.solvers.task import Solution, Task
 SCORING = 0.02  # Its share of the progress after the solve, beside that of the extra parts.
 
 
+@warning_of_doubts
 def solve(problem: Problem, *, threads: int | None = None, progress: Listener | None = None) -> Embedding:
     """Map a problem.
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.constraints.box import Box
+from proximap.doubts import warning_of_doubts
 from proximap.errors import InputError
 from proximap.inputs import values as rules
 from proximap.objectives.weighting import POWERS
@@ -35,6 +36,7 @@ NOT_FROM_POINTS = "`points` can be placed only on a map that was made from point
 RowsOf = Callable[[slice], tuple[Floats, Floats | None]]
 
 
+@warning_of_doubts
 def project(
     embedding: Any = None,
     distances: Any = None,

@@ -1,7 +1,6 @@
 """The application: its routes and what they share."""
 
 from functools import cache
-from importlib.metadata import version
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -9,7 +8,8 @@ from fastapi.routing import iter_route_contexts
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from proximap_service.http import health, routes
+import proximap
+from proximap_service.http import batch_routes, health, routes
 from proximap_service.http.access import identify
 from proximap_service.http.job_routes import router as job_router
 from proximap_service.http.monitoring import Monitor, PoolCollector, registry_of
@@ -32,7 +32,7 @@ def create_app(settings: Settings, *, loopback: bool = True) -> FastAPI:
     """Starts nothing: `server.serve` does. `loopback` tells whether only this machine can connect."""
     app = FastAPIOffline(
         title="proximap",
-        version=version("proximap"),
+        version=proximap.__version__,
         description=DESCRIPTION,
         redoc_url=None,
         redirect_slashes=False,
@@ -46,7 +46,7 @@ def create_app(settings: Settings, *, loopback: bool = True) -> FastAPI:
     app.state.pool = Pool(settings, app.state.jobs.supervisor.cores)
     app.state.registry = registry_of(PoolCollector(app.state.pool), app.state.jobs.collector)
     _add_middleware(app, settings, loopback)
-    for router in (routes.router, job_router, plot_router):
+    for router in (routes.router, batch_routes.router, job_router, plot_router):
         app.include_router(
             router, dependencies=[Depends(identify)], responses=problem_responses(401, 403, 422)
         )

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from proximap.operations.table import OPERATIONS
+from proximap_service.http.batch_routes import BatchRequest
 from proximap_service.http.schemas import REFERENCE, query_model, request_model
 from proximap_service.plots.options import MapOptions
 from proximap_service.problem_documents import ProblemDocument
@@ -34,7 +35,12 @@ def document_of(app: FastAPI) -> dict[str, Any]:
     operations = OPERATIONS.values()
     file_options = dict.fromkeys(options for each in operations for options in file_options_of(each))
     queries = [query_model(MapOptions), *map(query_model, file_options)]
-    models: list[type[BaseModel]] = [ProblemDocument, *map(request_model, operations), *queries]
+    models: list[type[BaseModel]] = [
+        ProblemDocument,
+        BatchRequest,
+        *map(request_model, operations),
+        *queries,
+    ]
     _, added = models_json_schema([(model, "validation") for model in models], ref_template=REFERENCE)
     schemas = added["$defs"] | document["components"]["schemas"]
     for query in queries:

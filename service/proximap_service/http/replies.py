@@ -3,6 +3,7 @@
 import asyncio
 import io
 from collections.abc import AsyncIterator, Mapping
+from contextlib import ExitStack
 from typing import BinaryIO
 
 from starlette.requests import Request
@@ -18,27 +19,35 @@ BLOCK_BYTES = 64 * 1024
 
 
 def content_response(
-    request: Request, content: Content, media_type: str, headers: Mapping[str, str]
+    request: Request, content: Content | list[Content], media_type: str, headers: Mapping[str, str]
 ) -> Response:
+    """Return a reply of one content, or of several in a row."""
     if isinstance(content, bytes) and len(content) <= BLOCK_BYTES:
         return Response(content, headers=headers, media_type=media_type)
-    return _BlockResponse(content, pool_of(request).spool, media_type, headers)
+    return _BlockResponse(
+        content if isinstance(content, list) else [content], pool_of(request).spool, media_type, headers
+    )
 
 
 class _BlockResponse(StreamingResponse):
-    """Sent a block at a time, as the client takes it. The file is closed however the reply ends."""
+    """Sent a block at a time, as the client takes it. The files are closed however the reply ends."""
 
-    def __init__(self, content: Content, spool: Spool, media_type: str, headers: Mapping[str, str]):
-        self._file: BinaryIO = io.BytesIO(content) if isinstance(content, bytes) else content
-        self._held = spool.holding(len(content) if isinstance(content, bytes) else 0)
-        length = {"Content-Length": str(self._file.seek(0, io.SEEK_END))}
+    def __init__(self, contents: list[Content], spool: Spool, media_type: str, headers: Mapping[str, str]):
+        self._files: list[BinaryIO] = [
+            io.BytesIO(each) if isinstance(each, bytes) else each for each in contents
+        ]
+        self._held = spool.holding(sum(len(each) for each in contents if isinstance(each, bytes)))
+        length = {"Content-Length": str(sum(file.seek(0, io.SEEK_END) for file in self._files))}
         super().__init__(self._blocks(), headers={**headers, **length}, media_type=media_type)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._file, self._held:
+        with ExitStack() as files, self._held:
+            for file in self._files:
+                files.enter_context(file)
             await super().__call__(scope, receive, send)
 
     async def _blocks(self) -> AsyncIterator[bytes]:
-        self._file.seek(0)
-        while block := await asyncio.to_thread(self._file.read, BLOCK_BYTES):
-            yield block
+        for file in self._files:
+            file.seek(0)
+            while block := await asyncio.to_thread(file.read, BLOCK_BYTES):
+                yield block

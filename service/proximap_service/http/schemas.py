@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import Field as Declaration
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
@@ -57,6 +58,7 @@ def request_name(operation: Operation[Any]) -> str:
     return f"{operation.noun.title()}Request"
 
 
+@cache
 def request_model(operation: Operation[Any]) -> type[BaseModel]:
     parts: dict[str, Any] = {
         name: (

@@ -9,7 +9,6 @@ result/KIND-RELEASE/value.json    a dataclass, with the path of an .npy file in 
 import logging
 import os
 import shutil
-from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +16,7 @@ from typing import Any, TypeVar
 import msgspec
 from numpy.typing import NDArray
 
+import proximap
 from proximap_service.jobs.arrays import file_of, read_array, write_array
 from proximap_service.jobs.folder import Folder, durable
 
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 Value = TypeVar("Value")
 
 VALUE = "value.json"
-RELEASE = version("proximap")  # Another release may work things out differently, so each keeps its own.
+RELEASE = proximap.__version__  # Another release may work things out differently, so each keeps its own.
 
 
 def read_derived(result: Path, kind: type[Value]) -> Value | None:

@@ -9,8 +9,8 @@ import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -79,6 +79,19 @@ class Context:
         if self._needed > self._reported + RESERVE_STEP:
             self._link.ask(MemoryRequest(self._needed))
             self._reported = self._needed
+
+    @contextmanager
+    def memory_reused(self) -> Iterator[None]:
+        """Count what is reserved inside as free again afterwards, for the same task's later work."""
+        before = self._needed
+        try:
+            yield
+        finally:
+            self._needed = before
+
+    def give_way(self) -> None:
+        """Let any task that waits for this one's core have its turn first."""
+        self._link.ask(Question(None))
 
     def wait_for_core(self) -> int:
         """Wait for a core among the large requests, and return the number of threads to use."""

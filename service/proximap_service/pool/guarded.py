@@ -131,7 +131,7 @@ class GuardedTask:
                 case Question():
                     self._core.close()  # A store that hangs must not hold up requests that do not need it.
                     with self._clock_stopped():
-                        answer = await self._answer(request.subject)
+                        answer = None if request.subject is None else await self._answer(request.subject)
                         await self._take_core()
                     return answer
         except ServiceError as refusal:

@@ -50,7 +50,10 @@ class CoreRequest:
 
 @dataclass(frozen=True)
 class Question:
-    """Asks the task's caller for something that only the API's process knows."""
+    """Asks the task's caller for something that only the API's process knows.
+
+    The task gives up its core meanwhile, and then queues for it again. Without a subject it does only that.
+    """
 
     subject: object
 

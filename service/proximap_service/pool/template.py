@@ -54,7 +54,7 @@ def main() -> None:
 def load() -> None:
     """Import all that a task may need, and load the kernels."""
     with lasting_objects():
-        for name in ["proximap_service.tasks", *LAZY_MODULES]:
+        for name in ["proximap_service.batches", *LAZY_MODULES]:
             import_module(name)
     import_module("proximap").warm_up()
 

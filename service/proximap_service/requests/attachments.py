@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import fields, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,7 @@ def takes_data(operation: Operation[Any]) -> bool:
     return "condensed" in operation.fields
 
 
+@cache
 def attachable(operation: Operation[Any]) -> dict[str, DataField]:
     """Return the fields that can come in files of their own: tables that the main file does not hold."""
     main = SOURCES if takes_data(operation) else operation.unnamed

@@ -305,7 +305,13 @@ def test_features_are_fitted_after_preprocessing():
             close(variable.direction),
         )
         assert feature.position == close(np.average(result.coordinates, axis=0, weights=column))
-    assert asdict(result.features[-1]) == {"name": "13", "r2": None, "direction": None, "position": None, "taxon": None}
+    assert asdict(result.features[-1]) == {
+        "name": "13",
+        "r2": None,
+        "direction": None,
+        "position": None,
+        "taxon": None,
+    }
     assert embed(points=COUNTS - 1, include="features").features[0].position is None
 
 

@@ -29,3 +29,25 @@ def test_a_multigraphs_keys_are_no_lengths():
     graph.add_edge(0, 1)
     with pytest.raises(InputError, match="multigraph's key"):
         embed(edges=list(graph.edges))
+
+
+@pytest.mark.parametrize("kind", CLASSES)
+def test_a_graph_keeps_its_nodes_and_their_order(kind):
+    graph = kind()
+    graph.add_nodes_from(["c", (0, 1), 7, "alone"])
+    graph.add_edges_from([(7, (0, 1), {"weight": 2}), ("c", 7, {"length": 5})])
+    for found in (embed(graph), embed(edges=graph)):
+        assert found.labels == ["c", "(0, 1)", "7", "alone"]
+        assert found.components.tolist() == [0, 0, 0, 1]
+        np.testing.assert_allclose(pdist(found.coordinates[:3]), [7, 5, 2], atol=1e-6)
+    turned = embed(graph, labels=["7", "c", "(0, 1)", "alone"], edge_values="strength")
+    np.testing.assert_allclose(pdist(turned.coordinates[:3]), [0.2, 0.5, 0.7], atol=1e-6)
+    assert embed(graph, labels=[*"wxyz"]).labels == [*"wxyz"]
+
+
+def test_a_graphs_attributes_serve_as_groups():
+    club = nx.karate_club_graph()
+    found = embed(
+        club, groups=nx.get_node_attributes(club, "club"), edge_values="strength", include="variables"
+    )
+    assert found.variables[0].p == 0.001

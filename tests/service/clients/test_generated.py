@@ -21,7 +21,7 @@ def check(printed):
     assert pdist(seen.pop("result")) == pytest.approx([3, 5, 4])
     assert [pdist(placed) for placed in seen.pop("placed")] == [pytest.approx([3, 5, 4])] * 2
     error = ["urn:proximap:problem:invalid-input", "dimensions"]
-    assert seen == {"status": "succeeded", "error": error, "plot": "PNG"}
+    assert seen == {"status": "succeeded", "error": error, "plot": "PNG", "batch": ["smacof", "dimensions"]}
 
 
 def test_a_typescript_client(server, tmp_path):

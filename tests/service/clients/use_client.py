@@ -5,9 +5,10 @@ import sys
 
 from proximap_client import Client
 from proximap_client.api.jobs import get_job, get_job_result, submit_job
-from proximap_client.api.maps import create_embedding, create_projection
+from proximap_client.api.maps import create_batch, create_embedding, create_projection
 from proximap_client.api.plots import plot_map
 from proximap_client.models import (
+    BatchRequest,
     EmbeddingRequest,
     FormatChoice,
     MethodChoice,
@@ -33,7 +34,11 @@ def placed(embedding):
     return create_projection.sync(client=client, body=body).coordinates
 
 
+requests = [EmbeddingRequest(**data), EmbeddingRequest(**data, dimensions=0)]
+batch = create_batch.sync(client=client, body=BatchRequest(requests), method=MethodChoice.SMACOF).results
+
 seen = {
+    "batch": [batch[0].embedding.options.method, batch[1].error.field],
     "placed": [placed(solved), placed(interval)],
     "solved": solved.coordinates,
     "status": get_job.sync(job.id, client=client, prefer="wait=60").status,

@@ -18,6 +18,9 @@ const placed = await Promise.all(
   [solved, interval].map(({ data }) => client.POST("/v1/projections", { body: { embedding: data, distances } })),
 );
 
+const requests = [body, { ...body, dimensions: 0 }];
+const batch = await client.POST("/v1/batches", { body: { requests }, params: { query: { method: "smacof" } } });
+
 const path = { id: submitted.data.id };
 const ended = await client.GET("/v1/jobs/{id}", { params: { path, header: { Prefer: "wait=60" } } });
 const result = await client.GET("/v1/jobs/{id}/result", { params: { path } });
@@ -27,6 +30,7 @@ console.log(
   JSON.stringify({
     solved: solved.data?.coordinates,
     placed: placed.map(({ data }) => data?.coordinates),
+    batch: batch.data?.results.map(({ embedding, error }) => embedding?.options.method ?? error?.field),
     status: ended.data?.status,
     result: result.data?.coordinates,
     error: [refused.error?.type, refused.error?.field],

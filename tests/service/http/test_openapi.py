@@ -25,7 +25,7 @@ def validate(instance, schema):
 
 
 def test_the_committed_document_is_current(client):
-    assert CliRunner().invoke(main, ["openapi"]).stdout == TEXT, "Run `make openapi`."
+    assert CliRunner().invoke(main, ["openapi"]).stdout == TEXT, "Run `make derived`."
     assert client.get("/openapi.json").json() == DOCUMENT
 
 

@@ -71,7 +71,8 @@ def test_a_group_column_of_codes_is_tested_once_and_gets_no_arrow(client):
     [fit] = stored["variables"]
     assert (fit["name"], fit["direction"], len(fit["centroids"]), fit["p"] < 0.05) == ("dose", None, 3, True)
     figure = client.get(f"/v1/jobs/{job}/plots/map").text
-    assert f"PERMANOVA of dose: R² = {fit['permanova']['r2']:.3f}" in figure
+    assert "PERMANOVA of dose: F(2, " in figure
+    assert f"R² = {fit['permanova']['r2']:.3f}" in figure
     assert "arrow-1" not in figure
 
 

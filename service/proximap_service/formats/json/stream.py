@@ -21,8 +21,10 @@ WINDOW = 128 * 1024
 STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 IN_STRING = re.compile(rb'(?:[^"\\]++|\\.)++', re.DOTALL)
 KEY = re.compile(STRING)
-STRINGS = re.compile(rb"%s(?:\s*+,\s*+%s)*+" % (STRING, STRING))
-STRINGS_OR_NULLS = re.compile(rb"(?:%s|null)(?:\s*+,\s*+(?:%s|null))*+" % (STRING, STRING))
+# A whole number counts as a name. The end of a window must not cut it short.
+NAME = rb"(?:%s|-?\d{1,19}+(?=[\s,\]]))" % STRING
+STRINGS = re.compile(rb"%s(?:\s*+,\s*+%s)*+" % (NAME, NAME))
+STRINGS_OR_NULLS = re.compile(rb"(?:%s|null)(?:\s*+,\s*+(?:%s|null))*+" % (NAME, NAME))
 PLAIN_VALUE = re.compile(rb'%s|[-+.\w]+|\[(?:%s|[^][{}"])*+\]' % (STRING, STRING))
 # Python writes these, though JSON does not have them. They are reported as numbers out of range.
 NOT_FINITE = re.compile(rb"-?(?:NaN|Infinity)")
@@ -138,7 +140,7 @@ class JsonStream:
     def strings(self, name: str, check_count: Callable[[int], None], *, nulls: bool = False) -> list[str]:
         """Read a list of names. Equal ones share one object, since pairs repeat a few many times.
 
-        With `nulls`, null is read as the empty string.
+        A whole number is read as its text, and with `nulls`, null as the empty string.
         """
         self.expect(b"[")
         strings: list[str] = []
@@ -149,8 +151,8 @@ class JsonStream:
             batch = self._decoded(STRINGS_OR_NULLS if nulls else STRINGS, brackets=True)
             if batch is msgspec.UNSET:
                 raise self._not_a_string(name, len(strings))
-            if nulls:
-                batch = [text or "" for text in batch]
+            if set(map(type, batch)) != {str}:
+                batch = ["" if name is None else str(name) for name in batch]
             if len(longest := max(batch, key=len)) > self._longest_string:
                 raise self._too_long(name, len(strings) + batch.index(longest))
             fresh = set(batch).difference(distinct)
@@ -216,7 +218,9 @@ class JsonStream:
             return self._too_long(name, index)
         if first in b'",]}':
             return self.malformed("expected a whole string")
-        return InputError(f"`{name}[{index}]` must be a string. Put it in quotes.", field=name)
+        return InputError(
+            f"`{name}[{index}]` must be a string or a whole number. Put it in quotes.", field=name
+        )
 
     def _too_long(self, name: str, index: int) -> LimitError:
         return LimitError(

@@ -128,7 +128,7 @@ def test_null_is_absent_and_whole_numbers_may_have_a_point():
         ('{"distances": [1, 2]}', "list of rows"),
         ('{"distances": [[0], null]}', "list of rows"),
         ('{"distances": "x"}', "must be a list"),
-        ('{"labels": ["a", 7]}', r"labels\[1\]` must be a string"),
+        ('{"labels": ["a", 7.5]}', r"labels\[1\]` must be a string"),
         ('{"pairs": [["a", "b", 1]]}', "must be an object"),
         ('{"pairs": {"from": ["a"], "to": ["b"]}}', "three lists"),
         ('{"from_job": 7}', "as a string"),

@@ -1,0 +1,1 @@
+__version__ = "0.2.0"  # Both pyproject.toml files read it.
