@@ -3,6 +3,7 @@ PYTHON ?= python3
 PROCESSES ?= auto
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+NODE_MODULES := tests/service/clients/node_modules
 
 .PHONY: serve test lint bench derived lock
 
@@ -12,11 +13,12 @@ serve: .venv/has-service
 test: .venv/has-test
 	$(BIN)/pytest --numprocesses $(PROCESSES) --dist loadfile --no-loadscope-reorder $(ARGS)
 
-lint: .venv/has-test .venv/has-ci
+lint: .venv/has-test .venv/has-ci $(NODE_MODULES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(NODE_MODULES)/.bin/tsc --project jsconfig.json
 
 bench: .venv/has-test .venv/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -25,11 +27,15 @@ bench: .venv/has-test .venv/has-bench
 derived: .venv/has-service
 	$(BIN)/proximap openapi > openapi/openapi.json
 	$(BIN)/python scripts/keywords.py > .venv/keywords.py && mv .venv/keywords.py core/proximap/keywords.py
+	for page in options results; do $(BIN)/python scripts/reference.py $$page > docs/$$page.md; done
 
 # Needs uv. One file pins every dependency, for all platforms and supported Pythons.
 lock:
 	uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
 		--no-annotate --custom-compile-command "make lock" --output-file constraints.txt
+
+$(NODE_MODULES): $(dir $(NODE_MODULES))package-lock.json
+	npm ci --silent --prefix $(dir $@)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

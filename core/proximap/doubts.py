@@ -27,6 +27,7 @@ DOUBTS: set[WarningCode] = {
     "outside_box",
     "poor_fit",
     "saturated",
+    "suspected_distances",
     "suspected_order",
     "suspected_similarity",
     "too_few_pairs",

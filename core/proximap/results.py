@@ -35,6 +35,7 @@ WarningCode = Literal[
     "asymmetric",
     "suspected_similarity",
     "suspected_order",
+    "suspected_distances",
     "unmatched_features",
     "without_variables",
     "untested",
@@ -343,6 +344,10 @@ class Reading:
     header_line: int | None = part("The line that names the columns, counted from 1.", default=None)
     skipped_numbers: list[str] = part(
         "Each row or column of numbers that was passed over unasked, and the option that keeps it.",
+        default_factory=list,
+    )
+    given_options: list[str] = part(
+        "The file options that the request set, other than `input`, each as `name=value`.",
         default_factory=list,
     )
 

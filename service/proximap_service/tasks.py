@@ -167,10 +167,9 @@ def draw_result(kind: Kind, options: PlotOptions, folder: Path, context: Context
 
 def list_details(folder: Path, context: Context) -> Content:
     with unless_deleted():
-        data = view_arrays(folder.parent)
-        details = details_of(view_result(folder), data, read_stored_variables(folder.parent, context.reserve))
-    context.reserve(PLOT_BYTES_PER_EDGE * len(details.edges.first) if details.edges else 0)
-    return context.reply([to_json(listed(details, data))])
+        result, data = view_result(folder), view_arrays(folder.parent)
+        details = _details(result, folder, context)
+    return context.reply([to_json(listed(result, details, data))])
 
 
 def _details(result: Embedding, folder: Path, context: Context) -> Details:

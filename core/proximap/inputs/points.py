@@ -26,6 +26,12 @@ from proximap.pairs.rarefying import MOST_READS, totals_of
 from proximap.results import Notice
 from proximap.runtime.run import Run, blocks
 
+SQUARE_SAMPLE = 64  # Rows that are compared with their columns.
+SQUARE = (
+    "The features are a symmetric square with a zero diagonal, as a distance matrix is. Comparing its rows "
+    "gives another map than its own distances do. If they are distances, send them as `distances` "
+    "(for a file, input=distances)."
+)
 GAP = (
     "is missing. Set gaps=zero if that means none, or gaps=skip to compare two rows on the columns that both "
     "have."
@@ -224,6 +230,17 @@ def rows_without_distance(points: Reals, options: ReadingOptions) -> Integers:
     if options.skips_gaps:
         return _rows_of_gaps(points, options)
     return empty_rows(points if set(options.preprocess) & set(BY_TOTAL) else points[:0])
+
+
+def notices_of_square(points: Reals) -> list[Notice]:
+    """Warn if the table is a symmetric square with a zero diagonal, as a distance matrix is."""
+    size = len(points)
+    if size < 3 or points.shape != (size, size) or points.diagonal().any() or not points.any():
+        return []
+    rows = slice(None, None, size // SQUARE_SAMPLE or 1)
+    if not np.allclose(points[rows], points[:, rows].T, rtol=1e-6, atol=0, equal_nan=True):
+        return []
+    return [Notice("suspected_distances", SQUARE)]
 
 
 def notices_of_empty_rows(

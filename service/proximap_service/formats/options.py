@@ -126,6 +126,16 @@ class FileOptions(Declared):
         if self.encoding is not None:
             check_encoding(self.encoding, "encoding")
 
+    def spelled(self) -> list[str]:
+        """Return the options that were set, other than `input`, as `name=value` for each value."""
+        given = {each.name: getattr(self, each.name) for each in self.changed_fields()}
+        return [
+            f"{name}={str(item).lower() if isinstance(item, bool) else item}"
+            for name, value in given.items()
+            for item in (value if isinstance(value, tuple) else [value])
+            if name != "input"
+        ]
+
     def refuse(self, names: Iterable[str], kind: str) -> None:
         """Refuse the options that mean nothing for this kind of file."""
         for name in names:

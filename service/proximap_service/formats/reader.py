@@ -87,6 +87,7 @@ def read_file(
         decimal=found.decimal,
         header_line=found.header_line,
         skipped_numbers=found.skipped_numbers,
+        given_options=options.spelled(),
     )
     return replace(found, data=replace(found.data, reading=reading, features=_features(found)))
 

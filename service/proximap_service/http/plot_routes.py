@@ -79,7 +79,7 @@ async def plot_sources(request: Request, owner: Owner, job_id: JobId) -> Respons
     responses={200: {"model": result_model(MapDetails), "description": "The details."}},
 )
 async def get_map_details(request: Request, owner: Owner, job_id: JobId) -> Response:
-    """The variables, edges and fixed objects that the map plot shows, for a client that draws its own."""
+    """The variables, edges, fixed objects and captions of the map plot, for a client that draws its own."""
     return content_response(request, await job_details(request, owner, job_id), "application/json", {})
 
 

@@ -1,6 +1,7 @@
 """A map's method and data in the words of a paper."""
 
 from proximap import Embedding, Options
+from proximap_service.plots.shares import Shares
 
 METRICS = {
     "braycurtis": "Bray-Curtis dissimilarities",
@@ -66,3 +67,18 @@ def method_of(embedding: Embedding) -> str:
 def noun_of(options: Options) -> str:
     """Return what one of the objects is called."""
     return "sample" if options.measure.is_for_counts or options.count_steps else "object"
+
+
+def axis_name(embedding: Embedding, shares: Shares | None, column: int) -> str:
+    """Return the name of a dimension, with its share of the variation if it has one."""
+    options = embedding.options
+    if options.constraint == "diagonal":
+        return f"{options.terms[column]}, scaled"
+    if options.method == "classical":
+        kind = "db-RDA" if options.constraint else "PCoA"
+    else:
+        kind = "NMDS" if method_of(embedding).startswith("NMDS") else "Dimension"
+    name = f"{kind} {column + 1}"
+    if shares is None:
+        return name
+    return f"{name} ({max(shares.values[column], 0):.2%}{' of the trace' * shares.of_trace})"

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from proximap import Embedding
 from proximap.arrays import Floats
 from proximap_service.plots.canvas import Canvas
-from proximap_service.plots.describing import description_of, method_of, noun_of
+from proximap_service.plots.describing import axis_name, description_of, noun_of
 from proximap_service.plots.details import Details
 from proximap_service.plots.fonts import font_for, shown, width_of, wrapped
 from proximap_service.plots.layers import layers_of
@@ -52,9 +52,10 @@ def map_figure(embedding: Embedding, options: MapOptions, details: Details | Non
         if layer.draw:
             layer.draw(canvas)
     axes.set(xlim=corner[0] + unit * np.array([0, WIDTH]), ylim=corner[1] + unit * np.array([0, height]))
-    axes.set_xlabel(_axis_name(scene, scene.columns[0]))
+    names = [shown(axis_name(embedding, scene.details.shares, column)) for column in scene.columns]
+    axes.set_xlabel(names[0])
     if len(scene.columns) == 2:
-        axes.set_ylabel(_axis_name(scene, scene.columns[1]))
+        axes.set_ylabel(names[1])
     else:
         axes.yaxis.set_visible(False)
         axes.spines["left"].set_visible(False)
@@ -87,20 +88,6 @@ def _title(scene: Scene) -> str:
         if variable and is_named
         else ""
     )
-
-
-def _axis_name(scene: Scene, column: int) -> str:
-    options, shares = scene.embedding.options, scene.details.shares
-    if options.constraint == "diagonal":
-        return f"{shown(options.terms[column])}, scaled"
-    if options.method == "classical":
-        kind = "db-RDA" if options.constraint else "PCoA"
-    else:
-        kind = "NMDS" if method_of(scene.embedding).startswith("NMDS") else "Dimension"
-    name = f"{kind} {column + 1}"
-    if shares is None:
-        return name
-    return f"{name} ({max(shares.values[column], 0):.2%}{' of the trace' * shares.of_trace})"
 
 
 def _window(points: Floats, extents: list[Floats], lowest: int) -> tuple[Floats, float, int]:

@@ -26,9 +26,15 @@ class MapOptions(PlotOptions):
     labels: bool | None = option(
         None,
         "Whether to name the objects, as far as there is room. By default they are named, unless there are "
-        "over 20 and the map has colours, arrows, ellipses or lines.",
+        "over 20 and the map has colours, arrows, ellipses or lines. With `true`, objects without labels are "
+        "numbered from 1.",
     )
     colour: str | None = option(None, "The variable to colour by, or `none`. By default `groups`.")
+    colour_as: Literal["categories", "numbers"] | None = option(
+        None,
+        "How a variable of numbers is coloured. By default with a colour bar, unless it is the "
+        "`group_column` and has up to 8 different values.",
+    )
     shape: str | None = option(None, "The variable whose categories give the dots their shapes.")
     ellipses: tuple[Ellipse, ...] = option(
         (),
@@ -57,6 +63,7 @@ class MapOptions(PlotOptions):
     features_as: Literal["arrows", "points"] = option(
         "arrows", "`points` draws each feature at the objects' mean, weighted by it, as species are drawn."
     )
+    mark: int | None = option(None, "An object to ring and name, counted from 0.", ge=0)
     title: str | None = option(None, "The title. By default it names the variable that gives the colours.")
     caption: bool = option(True, "Whether to print the title above the map and the notes below it.")
 

@@ -45,6 +45,10 @@ class Scene:
         points[: len(self.columns)] = coordinates.T[self.columns]
         return points.T
 
+    def name_of(self, index: int) -> str:
+        """Return an object's label, or else its number from 1."""
+        return self.embedding.labels[index] if self.embedding.labels else f"Object {index + 1}"
+
     @property
     def radius(self) -> float:
         """Of a dot, in points."""
@@ -96,7 +100,9 @@ class Scene:
     def colouring(self) -> Categories | Gradient | None:
         if (variable := self.colour_variable) is None:
             return None
-        if variable.numbers is None or (self.options.colour is None and has_few_values(variable)):
+        are_groups = self.options.colour is None and has_few_values(variable)
+        kind = self.options.colour_as or ("categories" if are_groups else "numbers")
+        if variable.numbers is None or kind == "categories":
             return Categories.of(variable, len(COLOURS))
         return Gradient.of(variable.numbers)
 

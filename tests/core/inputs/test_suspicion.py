@@ -152,3 +152,11 @@ def test_distances_that_are_read_as_similarities_get_a_warning(seed):
     options = Options(similarity="complement", similarity_max=1)
     assert is_suspected(options, condensed=distances, reading=TEXT)
     assert not is_suspected(options, condensed=1 - distances, reading=TEXT)
+
+
+@pytest.mark.parametrize("size", [3, 6, 200])
+def test_a_distance_matrix_that_is_sent_as_features_is_noticed(size):
+    square = squareform(pdist(np.random.default_rng(0).random((size, 2))))
+    assert "suspected_distances" in codes(embed(points=square, method="classical"))
+    for features in (square + np.eye(size), square + np.triu(square), square[:, 1:]):
+        assert "suspected_distances" not in codes(embed(points=features, method="classical"))

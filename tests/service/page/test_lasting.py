@@ -11,6 +11,7 @@ from tests.service.page.using import (
     job_of,
     paste,
     press,
+    redrawn,
     refusal,
     result_of,
     shown,
@@ -80,7 +81,9 @@ def test_a_file_that_changed_on_disk_is_asked_for_again(visit, server, tmp_path)
     (file := tmp_path / "mine.csv").write_text(TRIANGLE.replace("4", "x"))
     os.utime(file, (0, 1e9))
     page = visit(server)
-    page.set_input_files("#file", file)
+    with page.expect_file_chooser() as chooser:
+        press(page, "Choose a file")
+    chooser.value.set_files(file)
     refusal(page)
     file.write_text(TRIANGLE)
     press(page, "Draw the map")
@@ -143,3 +146,69 @@ def test_a_key_is_asked_for_beside_its_field_and_stays_out_of_the_address(visit,
     other = visit(server, page.url)
     enter(other, "hunter2")
     other.wait_for_selector("#title:text-is('8 cities')")
+
+
+def test_another_caller_s_job_is_only_watched(visit, server, cities):
+    job = server.client.post(f"/v1/jobs?name=theirs&{ENDLESS.replace(' ', '&')}", json=cities).json()["id"]
+    try:
+        page = visit(server)
+        page.click(f"#recent [href='#job={job}']")
+        press(page, "Stop watching")
+        page.wait_for_selector("#welcome")
+        row = page.locator(f"#recent li:has([href='#job={job}'])")
+        row.get_by_text("running").wait_for()
+        assert server.client.get(f"/v1/jobs/{job}").json()["status"] == "running"
+
+        server.client.post(f"/v1/jobs/{job}/cancel")
+        row.get_by_text("cancelled").wait_for()
+        example(page, "8 cities")
+        row.get_by_role("link").click()
+        assert "was cancelled" in refusal(page)
+        assert not page.is_visible("#map")
+    finally:
+        server.client.delete(f"/v1/jobs/{job}")
+
+
+def test_a_map_outlasts_the_one_that_it_was_solved_from(visit, server, cities, tmp_path):
+    first = server.client.post("/v1/jobs", json=cities).json()["id"]
+    page = visit(server, f"{server.url}/#job={first}")
+    shown(page)
+    page.get_by_label("Method").select_option("smacof")
+    redrawn(page, lambda: press(page, "Draw the map"))
+    page.once("dialog", lambda question: question.accept())
+    page.click(f"#recent li:has([href='#job={first}']) button")
+    wait_until(lambda: server.client.get(f"/v1/jobs/{first}").status_code == 404)
+    assert curl_result(page, tmp_path)["coordinates"] == result_of(page)["coordinates"]
+    page.get_by_label("Method").select_option("classical")
+    redrawn(page, lambda: press(page, "Draw the map"))
+    assert result_of(page)["labels"] == cities["labels"]
+
+
+def test_a_file_that_is_chosen_again_for_a_link_is_read_as_it_was(visit, server):
+    table = b"name,w,x,y,z\nu,0,3,3,1\nv,0,1,4,7\nyear,1990,2005,1970,2020\n"
+    query = "input=points&objects_in=columns&ignore_columns=z"
+    job = server.client.post(f"/v1/jobs?{query}", content=table).json()["id"]
+    page = visit(server, f"{server.url}/#job={job}")
+    shown(page)
+    assert page.text_content("#recipe").endswith("Objects are in: Columns · Left out: z")
+    page.get_by_label("Compare by").select_option("manhattan")
+    press(page, "Draw the map")
+    redrawn(page, lambda: choose(page, "table.csv", table, "Choose it again"))
+    result = result_of(page)
+    assert (result["labels"], result["options"]["metric"]) == (["w", "x", "y"], "manhattan")
+
+
+def test_older_maps_are_listed_and_told_apart(visit, server):
+    jobs = [
+        server.client.post(f"/v1/jobs?name=same&seed={seed}", json={"condensed": [3, 5, 4]}).json()["id"]
+        for seed in range(1, 12)
+    ]
+    page = visit(server)
+    oldest = page.locator(f"#recent li:has([href='#job={jobs[0]}'])")
+    page.wait_for_selector("#older")
+    assert oldest.count() == 0
+    press(page, "Show older maps")
+    assert "seed=1 " in oldest.text_content()
+    page.once("dialog", lambda question: question.accept())
+    oldest.get_by_role("button").click()
+    oldest.wait_for(state="detached")

@@ -8,9 +8,27 @@ import pytest
 from proximap.operations.embed import EMBED
 from proximap.options import Options, ReadingOptions
 from proximap_service.requests.headers import file_options_of
-from tests.service.page.using import choose, draw, example, press, refusal, result_of, shown
+from tests.service.page.using import (
+    choose,
+    curl_result,
+    draw,
+    example,
+    legend_of,
+    press,
+    redrawn,
+    refusal,
+    result_of,
+    shown,
+)
 
 SIMILARITIES = b",a,b,c\na,1,0.9,0.2\nb,0.9,1,0.3\nc,0.2,0.3,1\n"
+SQUARE = b",a,b,c\na,0,3,5\nb,3,0,4\nc,5,4,0\n"
+COUNTS = (
+    b"#OTU ID\ts1\ts2\ts3\ts4\ts5\ts6\nA\t9\t5\t7\t0\t0\t1\nB\t1\t5\t0\t2\t0\t0\n"
+    b"C\t0\t0\t3\t8\t4\t0\nD\t0\t0\t0\t0\t6\t9\n"
+)
+TREE = b"((A:1,B:2):1,(C:1,D:3):2);"
+ABOUT = b"id,site,pH\ns1,bog,4.1\ns2,bog,4.6\ns3,bog,5.2\ns4,fen,6.3\ns5,fen,5.9\ns6,fen,7.4\n"
 TABLE = b"name,year,zip,class,u,v\nw,1990,101,1,0,0\nx,2005,803,2,3,0\ny,1970,200,1,3,4\nz,2020,506,2,0,4\n"
 
 
@@ -126,3 +144,74 @@ def test_errors_speak_of_rows_and_files(visit, server):
     assert refusal(page).startswith("Row 2, column 3 of the distances")
     choose(page, "empty.csv", b"")
     page.wait_for_selector("#error span:text-is('The file is empty.')")
+
+
+def test_a_choice_that_an_example_replaced_does_not_come_back_unseen(visit, server):
+    page = visit(server)
+    kind = page.get_by_label("The numbers are")
+    kind.select_option("points")
+    example(page, "8 cities")
+    redrawn(page, lambda: choose(page, "square.csv", SQUARE))
+    assert (kind.input_value(), page.text_content("#recipe")[:9]) == ("distances", "Distances")
+
+    kind.select_option("points")
+    redrawn(page, lambda: press(page, "Draw the map"))
+    assert "symmetric square with a zero diagonal" in page.text_content("#warnings")
+    redrawn(page, lambda: press(page, "Read it as distances"))
+    assert (kind.input_value(), page.input_value("#more"), page.text_content("#warnings")) == (
+        "distances",
+        "",
+        "",
+    )
+
+
+def test_a_metric_that_is_chosen_overrules_that_of_the_format(visit, server):
+    page = visit(server)
+    choose(page, "counts.tsv", COUNTS)
+    shown(page)
+    assert page.get_by_label("Compare by").input_value() == "braycurtis"
+    page.get_by_label("Compare by").select_option("euclidean")
+    redrawn(page, lambda: press(page, "Draw the map"))
+    assert result_of(page)["options"]["metric"] == "euclidean"
+
+
+def test_a_tree_and_variables_reach_the_tests_and_go_with_their_data(visit, server, tmp_path):
+    page = visit(server)
+    for summary in ("Variables and statistics", "More models and files"):
+        page.click(f"text={summary}")
+    files = {"tree.nwk": TREE, "about.csv": ABOUT, "counts.tsv": COUNTS}
+    choose(page, "tree.nwk", TREE, "Choose a tree")
+    choose(page, "about.csv", ABOUT, "Choose variables")
+    page.get_by_label("Terms", exact=True).fill("site, pH")
+    page.get_by_label("Test the terms").check()
+    page.get_by_label("Test each pair").check()
+    choose(page, "counts.tsv", COUNTS)
+    shown(page)
+    result = result_of(page)
+    assert result["options"]["metric"] == "unifrac"
+    rows = [
+        row.locator("th, td").all_text_contents() for row in page.locator("#further-tests tbody tr").all()
+    ]
+    assert [row[0] for row in rows] == ["site", "pH", "site: bog, fen"]
+    assert rows[1][2] == f"{result['permanova']['terms'][1]['r2']:.3f}"
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    assert curl_result(page, tmp_path)["permanova"] == result["permanova"]
+
+    page.get_by_label("The numbers are").select_option("distances")
+    redrawn(page, lambda: choose(page, "square.csv", SQUARE))
+    assert result_of(page)["options"]["include"] == []
+    assert page.locator("[data-extra] span").all_text_contents() == [""] * 5
+
+
+def test_further_models_are_in_the_form_and_in_the_line_of_settings(visit, server):
+    page = visit(server)
+    page.click("text=More models and files")
+    page.get_by_label("Show asymmetry").check()
+    page.get_by_label("Weights").select_option("sammon")
+    page.get_by_label("Other options").fill("symmetrize=true")
+    draw(page, "0,3,5,2\n4,0,4,3\n9,4,0,6\n2,2,6,0\n")
+    shown(page)
+    assert "Weights: Sammon" in page.text_content("#recipe")
+    assert legend_of(page)[0].startswith("Drift, magnified")
+    assert "The asymmetry holds" in page.text_content("#further-tests")

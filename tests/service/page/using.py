@@ -1,6 +1,9 @@
 """What a user does on the page."""
 
 import json
+from xml.etree import ElementTree
+
+import numpy as np
 
 from tests.service.tools import program, run
 
@@ -78,3 +81,35 @@ def paste(page, text, target="body"):
     page.evaluate("text => navigator.clipboard.writeText(text)", text)
     page.focus("#title" if target == "body" else target)
     page.keyboard.press("Control+V")
+
+
+def role(page, column):
+    """The menu for a column's role."""
+    return page.locator(f"#preview label:has(span:text-is('{column}')) select")
+
+
+def redrawn(page, action):
+    """Do something that makes a new map, and wait for that."""
+    before = job_of(page)
+    action()
+    page.wait_for_function("id => location.hash.slice(5) !== id", arg=before)
+    shown(page)
+
+
+def view_of(page):
+    """The elements of the picture by tag, from a step further out so that all are in view."""
+    press(page, "Zoom out")
+    return picture_of(page)
+
+
+def picture_of(page):
+    root = ElementTree.fromstring(download(page, "SVG"))
+    return {tag: root.findall(f"{{*}}{tag}") for tag in ("circle", "path", "text")}
+
+
+def dots_of(view):
+    return np.array([[float(dot.get("cx")), float(dot.get("cy"))] for dot in view["circle"]])
+
+
+def legend_of(page):
+    return page.locator("#legend li").all_text_contents()

@@ -20,6 +20,7 @@ from proximap.inputs.points import (
     known_pairs,
     notices_of_empty_rows,
     notices_of_shallow_rows,
+    notices_of_square,
     notices_of_unshared_pairs,
     read_cloud,
 )
@@ -79,6 +80,7 @@ def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, 
 def _read_points(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
     (cloud, notices), pairs = read_cloud(data, objects, options, run), None
     check_labels(objects.labels, size := cloud.size, _advice_on_replicates(data))
+    notices += notices_of_square(cloud.points)
     notices += notices_of_empty_rows(cloud.points, objects.labels, options)
     notices += notices_of_shallow_rows(cloud, cloud.points, objects.labels)
     settled = {name: getattr(cloud.options, name) for name in ("depth", "pseudocount", "categorical")}

@@ -20,7 +20,11 @@ function refusal(status, body) {
   return new Problem(status, body);
 }
 
-/** The reply's body, read as "json", "blob" or "text". A connection that breaks meanwhile is a `Problem` too. */
+/**
+ * The reply's body. A connection that breaks meanwhile is a `Problem` too.
+ * @param {string} path
+ * @param {RequestInit & { as?: "json" | "blob" | "text" }} init
+ */
 export async function call(path, { as = "json", headers, ...options } = {}) {
   const lost = () => Promise.reject(new Problem(0));
   const response = await fetch(path, { ...options, headers: { ...authorization(), ...headers } }).catch(lost);
@@ -42,22 +46,25 @@ export async function retried(attempt, signal, onLost) {
   }
 }
 
-/** Submit a job. This is an XMLHttpRequest because `fetch` does not tell how far an upload is. */
-export function submit({ file, variables, options, name }, signal, onProgress) {
+/** Post the data. This is an XMLHttpRequest because `fetch` does not tell how far an upload is. */
+export function post(path, { file, extras, options }, signal, onProgress = (_) => {}) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     const abort = () => request.abort();
-    request.open("POST", `v1/jobs?${new URLSearchParams([["name", name], ...options])}`);
+    const isAlone = !Object.keys(extras).length;
+    request.open("POST", `${path}?${new URLSearchParams(options)}`);
     request.responseType = "json";
-    const headers = { ...authorization(), ...(!variables && { "Content-Type": "application/octet-stream" }) };
+    const headers = { ...authorization(), ...(isAlone && { "Content-Type": "application/octet-stream" }) };
     for (const [header, value] of Object.entries(headers)) request.setRequestHeader(header, value);
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     // Once all is sent there may be a job, and only the reply tells which one to delete.
     request.upload.onload = () => signal.removeEventListener("abort", abort);
     request.onloadend = () =>
-      request.status === 202 ? resolve(request.response) : reject(refusal(request.status, request.response));
+      [200, 202].includes(request.status)
+        ? resolve(request.response)
+        : reject(refusal(request.status, request.response));
     signal.addEventListener("abort", abort);
-    request.send(variables ? partsOf({ data: file, variables }) : file);
+    request.send(isAlone ? file : partsOf({ data: file, ...extras }));
   });
 }
 
@@ -66,6 +73,9 @@ function partsOf(files) {
   for (const [name, file] of Object.entries(files)) parts.append(name, file);
   return parts;
 }
+
+/** Whether the service found fault with the data or the options, so that the same request would fail again. */
+export const isAboutInput = (error) => [400, 415, 422].includes(error.status);
 
 export const titleOf = (job) => job.name ?? "Unnamed data";
 export const isUnfinished = (job) => job.status === "queued" || job.status === "running";

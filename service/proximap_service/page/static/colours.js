@@ -17,11 +17,11 @@ const RAMP = Array.from({ length: SHADES }, (_, shade) => {
 });
 
 /**
- * `codes` has each object's place in `palette`, whose first `categories` colours are one category each.
+ * `codes` has each object's place in `palette`, whose first colours are those of the `categories`.
  * `legend` is a list of `[text, colour]`.
  */
 export function colouringOf(variable, size) {
-  if (!variable) return { palette: PALETTE, codes: new Uint8Array(size), categories: 0, legend: [] };
+  if (!variable) return { palette: PALETTE, codes: new Uint8Array(size), categories: [], legend: [] };
   const { palette, codeOf, categories, legend } = variable.categories
     ? ofCategories(variable.categories)
     : ofNumbers(variable.numbers);
@@ -31,17 +31,23 @@ export function colouringOf(variable, size) {
   return { palette: [...palette, MISSING], codes, categories, legend };
 }
 
+/** Numbers by value and then texts, with "day 2" before "day 10". */
+function naturally(a, b) {
+  const [x, y] = [a, b].map((name) => (/^-?\d*\.?\d+(e[-+]?\d+)?$/.test(name) ? Number(name) : Infinity));
+  const [p, q] = [a, b].map((name) => name.replace(/[0-9]+/g, (digits) => digits.padStart(20, "0")));
+  return x - y || Number(p > q) - Number(p < q);
+}
+
 /** The largest categories get the colours, in the order of their names. */
 function ofCategories(cells) {
   const sizes = new Map();
   for (const cell of cells) if (cell) sizes.set(cell, (sizes.get(cell) ?? 0) + 1);
   const names = [...sizes.keys()].sort((a, b) => sizes.get(b) - sizes.get(a)).slice(0, NAMED);
-  const padded = (name) => name.replace(/[0-9]+/g, (digits) => digits.padStart(20, "0"));
-  names.sort((a, b) => (padded(a) > padded(b)) - (padded(a) < padded(b)));
+  names.sort(naturally);
   const places = new Map(names.map((name, place) => [name, place]));
   const legend = names.map((name, place) => [name, PALETTE[place]]);
   if (sizes.size > NAMED) legend.push([counted(sizes.size - NAMED, "other group"), PALETTE[NAMED]]);
-  return { palette: PALETTE, codeOf: (cell) => places.get(cell) ?? NAMED, categories: names.length, legend };
+  return { palette: PALETTE, codeOf: (cell) => places.get(cell) ?? NAMED, categories: names, legend };
 }
 
 function ofNumbers(cells) {
@@ -51,7 +57,7 @@ function ofNumbers(cells) {
   const marks = known.length ? new Set([0, 0.25, 0.5, 0.75, 1].map((share) => low + share * (high - low))) : [];
   const digits = 3 + Math.min(12, Math.max(0, Math.floor(Math.log10(Math.abs(high) / (high - low) || 1))));
   const legend = [...marks].map((mark) => [rounded(mark, digits), RAMP[codeOf(mark)]]);
-  return { palette: RAMP, codeOf, categories: 0, legend };
+  return { palette: RAMP, codeOf, categories: [], legend };
 }
 
 export function legendItem([text, colour, sign = "●"]) {

@@ -8,14 +8,15 @@ const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 export const isInline = ({ text }) => text !== null && text.length <= LONGEST_INLINE;
 
 export function curlCommand(request, result, needsKey) {
-  const { file, variables, options, text } = request;
-  const query = new URLSearchParams(options);
+  const { file, extras, options, text } = request;
+  const query = String(new URLSearchParams(options));
   const curl = needsKey ? 'curl -sS -H "Authorization: Bearer $PROXIMAP_KEY"' : "curl -sS";
-  const url = (path, search = "") => quoted(Object.assign(new URL(path, location), { search }).href);
+  const url = (path, search = "") => quoted(Object.assign(new URL(path, location.href), { search }).href);
 
   const part = (name, path) => `-F ${quoted(`${name}=@"${path.replace(/["\\]/g, "\\$&")}"`)}`;
+  const parts = Object.entries(extras).map(([name, extra]) => part(name, extra.name));
   const sending = (path) =>
-    variables ? `${part("variables", variables.name)} ${part("data", path)}` : `--data-binary ${quoted(`@${path}`)}`;
+    parts.length ? [...parts, part("data", path)].join(" ") : `--data-binary ${quoted(`@${path}`)}`;
 
   let data = sending(file.name);
   let document = "";

@@ -1,6 +1,7 @@
-// Where the data comes from: a file, a paste or an example; and the file of variables.
-import { button, byId } from "./dom.js";
+// Where the data comes from: a file, a paste or an example.
+import { button, byId, pickFile } from "./dom.js";
 import { EXAMPLES } from "./examples.js";
+import { addExtra, fieldsFor, withoutExtras } from "./extras.js";
 import { draw } from "./jobs.js";
 import { MadeFile } from "./request.js";
 import { forNewData, OF_DATA } from "./settings.js";
@@ -12,11 +13,15 @@ const textArea = byId("text");
 const isTable = (text) => /\n|^\{/.test(text.trim());
 const asData = (text, name) => (text.length > LONGEST_TEXT ? { file: new MadeFile([text], name) } : { text });
 
-/** The user's own variables and settings stay, and an example's go. */
+/** The user's own settings stay. A further file stays only if it was chosen ahead of this data, and so is in no map yet. */
 function replaceData(data) {
-  const variables = state.data.variables instanceof MadeFile ? null : state.data.variables;
-  const tests = variables && state.settings.chosen.variables !== false ? { variables: true } : {};
-  update({ data: { ...NO_DATA, variables, ...data }, settings: forNewData(state.settings, tests) });
+  const [before, mapped] = [state.data.extras, state.map?.data.extras ?? {}];
+  const gone = Object.keys(before).filter((name) => before[name] === mapped[name] || before[name] instanceof MadeFile);
+  const kept = Object.keys(before).filter((name) => !gone.includes(name));
+  update({
+    data: { ...NO_DATA, extras: Object.fromEntries(kept.map((name) => [name, before[name]])), ...data },
+    settings: forNewData(withoutExtras(state.settings, gone), fieldsFor(kept, state.settings)),
+  });
 }
 
 function useFile(file) {
@@ -25,20 +30,20 @@ function useFile(file) {
   draw();
 }
 
-function useVariables(variables) {
-  const settings = { ...state.settings, attached: { ...state.settings.attached, variables: Boolean(variables) } };
-  update({ data: { ...state.data, variables }, settings });
-  if (variables && (state.data.file || state.data.stored || state.data.text)) draw();
+/** Ask for the file of this part anew, and read it as the form says. */
+export function chooseAgain(part) {
+  pickFile((file) => {
+    if (part !== "data") return addExtra(part, file);
+    update({ data: { ...NO_DATA, extras: state.data.extras, file, name: file.name } });
+    draw();
+  });
 }
 
 function useExample({ title, settings, make }) {
   const { text, variables } = make();
-  const files = {
-    ...asData(text, "example.csv"),
-    variables: variables ? new MadeFile([variables], "variables.csv") : null,
-  };
+  const extras = variables ? { variables: new MadeFile([variables], "variables.csv") } : {};
   update({
-    data: { ...NO_DATA, ...files, name: title, isExample: true },
+    data: { ...NO_DATA, ...asData(text, "example.csv"), extras, name: title, isExample: true },
     settings: forNewData(state.settings, { ...OF_DATA, ...settings }),
   });
   draw();
@@ -47,20 +52,7 @@ function useExample({ title, settings, make }) {
 for (const example of EXAMPLES) {
   byId(example.isFirst ? "examples" : "more-examples").append(button(example.title, () => useExample(example)));
 }
-for (const [id, chooser, use] of [
-  ["file", "choose", useFile],
-  ["variables-file", "choose-variables", useVariables],
-]) {
-  byId(chooser).onclick = () => byId(id).click();
-  byId(id).onchange = ({ target }) => {
-    if (target.files.length) use(target.files[0]);
-    target.value = ""; // So that the same file can be chosen again, once it is mended.
-  };
-}
-byId("remove-variables").onclick = () => {
-  useVariables(null);
-  byId("choose-variables").focus();
-};
+byId("choose").onclick = () => pickFile(useFile);
 
 const keepsSomeText = () => textArea.selectionEnd - textArea.selectionStart < textArea.value.length;
 let isEditing = false;
@@ -77,16 +69,18 @@ textArea.oninput = ({ inputType }) => {
 };
 
 for (const type of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(type, (event) => {
+  document.addEventListener(type, (/** @type {any} */ event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     document.body.classList.toggle("dragging", type === "dragover");
-    if (type === "drop")
-      (event.target.closest("#variables-drop") ? useVariables : useFile)(event.dataTransfer.files[0]);
+    if (type !== "drop") return;
+    const [[file], part] = [event.dataTransfer.files, event.target.closest("[data-extra]")?.dataset.extra];
+    if (part) addExtra(part, file);
+    else useFile(file);
   });
 }
 
-document.addEventListener("paste", (event) => {
+document.addEventListener("paste", (/** @type {any} */ event) => {
   // A spreadsheet offers a picture of the cells beside their text.
   const text = event.clipboardData.getData("text/plain");
   if (!text) return useFile(event.clipboardData.files[0]);
@@ -98,9 +92,7 @@ document.addEventListener("paste", (event) => {
   draw();
 });
 
-watch(["data"], ({ data: { text, file, stored, name, variables } }) => {
+watch(["data"], ({ data: { text, file, stored, name } }) => {
   if (textArea.value !== text) textArea.value = text;
   byId("file-name").textContent = stored ? `${name}, kept by the service` : (file?.name ?? "or drop one here");
-  byId("variables-name").textContent = variables?.name ?? "";
-  byId("remove-variables").hidden = !variables;
 });

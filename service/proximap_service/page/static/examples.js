@@ -25,6 +25,7 @@ function randomNumbers() {
 function clusters(count) {
   const { normal } = randomNumbers();
   const features = range(8, (index) => `f${index + 1}`);
+  /** @type {[string, number[]][]} */
   const groups = ["A", "B", "C", "D", "E"].map((name) => [name, features.map(() => 2 * normal())]);
   const rows = range(count, (index) => {
     const [name, centre] = groups[index % groups.length];
@@ -36,6 +37,7 @@ function clusters(count) {
 /** Counts of species that each thrive at some acidity and moisture. The slope has no effect. */
 function survey() {
   const { uniform, normal } = randomNumbers();
+  /** @type {[string, number, number][]} */
   const habitats = [
     ["Bog", 4.8, 68],
     ["Meadow", 6.6, 58],
@@ -81,7 +83,7 @@ function railway() {
   return { text: tableOf([["from", "to"], ...spokes, ...rings]) };
 }
 
-// Each with its sweetness and its sharpness.
+/** @type {[string, number, number][]} Each with its sweetness and its sharpness. */
 const DRINKS = [
   ["Cola", 8, 5],
   ["Lemonade", 7, 8],

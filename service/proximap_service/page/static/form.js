@@ -1,7 +1,8 @@
 // The form's fields, each named as its setting.
 import { byId } from "./dom.js";
-import { choose, KIND_OF, shown } from "./settings.js";
+import { choose, isSet, KIND_OF, shown } from "./settings.js";
 import { state, update, watch } from "./state.js";
+import { labelOf } from "./words.js";
 
 const form = byId("form");
 
@@ -12,10 +13,6 @@ export function canShow(name, text) {
   if (field.type === "number") return /^[1-9]\d?$/.test(text);
   return !field.options || [...field.options].some(({ value }) => value === text);
 }
-
-/** The words with which a menu offers a value. */
-export const wordsFor = (name, text) =>
-  [...form.elements[name].options].find(({ value }) => value === text)?.text ?? text;
 
 form.oninput = ({ target: { name, type, checked, value } }) => {
   if (name) update({ settings: choose(state.settings, { [name]: type === "checkbox" ? checked : value }) });
@@ -29,10 +26,8 @@ watch(["settings"], ({ settings }) => {
     if (field[property] !== value) field[property] = value; // Or the caret would jump.
     field.disabled = idle.includes(name);
     field.closest("label").hidden = field.disabled && name in KIND_OF;
-    if (value === true && field.closest("details")) field.closest("details").open = true;
+    if (isSet(name, value) && field.closest("details")) field.closest("details").open = true;
   }
-  const found = Object.keys(settings.found).map((name) => form.elements[name].closest("label").firstChild.data.trim());
-  byId("found").textContent = found.length
-    ? `Set by the data itself: ${found.map((label) => `“${label || "Standardize"}”`).join(", ")}.`
-    : "";
+  const found = Object.keys(settings.found).map((name) => `“${labelOf(name)}”`);
+  byId("found").textContent = found.length ? `Set by the data itself: ${found.join(", ")}.` : "";
 });

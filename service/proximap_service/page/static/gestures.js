@@ -3,29 +3,32 @@
 const STEP = 40;
 const CLICK_TOLERANCE = 4; // Pixels that a click may move.
 
+const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+
 /** `map` has the actions. The last argument of `drag` says whether Shift is held. */
 export function listen(canvas, map) {
   const pointers = new Map();
   const placeOf = (event) => [event.offsetX, event.offsetY];
-  let travelled = 0;
+  let isDrag = false;
 
   canvas.onpointerdown = (event) => {
     canvas.setPointerCapture(event.pointerId);
-    if (!pointers.size) travelled = 0;
+    if (!pointers.size) isDrag = false;
     pointers.set(event.pointerId, placeOf(event));
   };
   canvas.onpointermove = (event) => {
     const [before, now] = [pointers.get(event.pointerId), placeOf(event)];
     if (!before) return map.hover(now);
+    // A click that slips a little moves nothing.
+    isDrag ||= pointers.size > 1 || apart(now, before) >= CLICK_TOLERANCE;
+    if (!isDrag) return;
     pointers.set(event.pointerId, now);
-    const apart = ([x, y], other) => Math.hypot(x - other[0], y - other[1]);
-    travelled += apart(now, before);
     const other = [...pointers.values()].find((place) => place !== now);
     if (other) map.zoom((apart(now, other) || 1) / (apart(before, other) || 1), other);
     else map.drag(now[0] - before[0], now[1] - before[1], event.shiftKey);
   };
   canvas.onpointerup = (event) => {
-    if (pointers.delete(event.pointerId) && travelled < CLICK_TOLERANCE) map.pick(placeOf(event));
+    if (pointers.delete(event.pointerId) && !isDrag) map.pick(placeOf(event));
   };
   canvas.onpointercancel = (event) => pointers.delete(event.pointerId);
   canvas.onpointerleave = () => map.hover(null);

@@ -1,11 +1,13 @@
 // Drawing, opening, cancelling and deleting maps. The address names the job, and the map on show stays until the next is ready.
-import { call, isUnfinished, poll, remove, retried, submit, titleOf } from "./api.js";
+import { call, isAboutInput, isUnfinished, poll, post, remove, retried, titleOf } from "./api.js";
 import { canShow } from "./form.js";
+import { previewOf } from "./inspecting.js";
+import { listRecent } from "./listing.js";
 import { isSameRequest, readingOf, requestOf } from "./request.js";
-import { fieldsOf, forNewData, tidied, withFindings } from "./settings.js";
+import { corrected, fieldsOf, forNewData, tidied, withFindings } from "./settings.js";
 import { NO_DATA, state, update } from "./state.js";
 
-const RECENT = 10;
+const REFUSALS_KEPT = 50;
 
 const inputsById = new Map(); // The data and settings of the jobs that this visit made.
 let waiting = new AbortController();
@@ -14,27 +16,36 @@ let unfinished = null; // The id of the awaited job, while it is queued or runni
 export const addressOf = (id) => (id ? `#job=${id}` : location.pathname);
 const addressedId = () => /^#job=(\w+)$/.exec(location.hash)?.[1];
 
-/** Map the data in the form. A solve that is still awaited gives way to it. */
+/** Whether the job was drawn in this tab. Only such a job has a state in the history, which outlasts a reload. */
+const isOwn = (id) => inputsById.has(id) || (id === addressedId() && history.state !== null);
+
+/** Map the data in the form. A solve of this tab that is still awaited gives way to it. */
 export function draw() {
   update({ settings: tidied(state.settings, canShow) });
   const inputs = { data: state.data, settings: state.settings };
-  const superseded = history.state && unfinished; // Only a job that was drawn here has a state.
+  const superseded = isOwn(unfinished) && unfinished;
   return attempt(async (signal, report) => {
     const request = await requestOf(inputs.data, inputs.settings);
+    report("Reading the data");
+    const preview = inputs.data.stored ? null : { ...(await previewOf(request, signal)), data: inputs.data };
     signal.throwIfAborted();
-    report("Sending the data", 0);
-    const job = await submit(request, signal, (sent) =>
-      sent < 1 ? report("Sending the data", sent) : report("Reading the data"),
-    );
+    update({ preview });
+    const job = await submit(request, inputs, signal, report);
     if (signal.aborted) return discard(job.id);
-    inputsById.set(job.id, { ...inputs, request });
+    inputsById.set(job.id, { ...inputs, request, preview });
     // A browser's history cannot be trusted with files.
-    const lasting = { ...inputs };
-    if (!inputs.data.text || inputs.data.variables) lasting.data = null;
+    const isLasting = inputs.data.text && !Object.keys(inputs.data.extras).length;
+    const lasting = { ...inputs, data: isLasting ? inputs.data : null };
     history[superseded ? "replaceState" : "pushState"](lasting, "", addressOf(job.id));
     if (superseded) discard(superseded);
     await follow(job, signal, report, false);
   });
+}
+
+/** Map the data again, with the options that `isReplaced` picks exchanged for `added`. */
+export function correct(added, isReplaced) {
+  update({ settings: corrected(state.settings, added, isReplaced) });
+  return draw();
 }
 
 /** Show what the address names. */
@@ -45,12 +56,18 @@ export function openAddress() {
     waiting.abort();
     return update({ job: null, error: null, map: id ? state.map : null });
   }
-  return attempt((signal, report) => follow({ id }, signal, report, true));
+  return attempt((signal, report) =>
+    follow({ id }, signal, report, true).catch((error) => {
+      if (!signal.aborted) update({ map: null }); // The error is about another map than the one on show.
+      throw Object.assign(error, { isOfOpenedJob: true });
+    }),
+  );
 }
 
+/** Stop waiting. The job is deleted only if it was drawn here. */
 export function cancel() {
   waiting.abort();
-  if (unfinished) discard(unfinished);
+  if (unfinished && isOwn(unfinished)) discard(unfinished);
   stopWaiting();
 }
 
@@ -66,17 +83,23 @@ export async function discard(id) {
   await listRecent();
 }
 
-/** The list is a convenience, so a failure leaves it as it was. A refused key shows all the same. */
-export async function listRecent() {
-  const reply = await call(`v1/jobs?limit=${RECENT}`).catch(() => null);
-  if (reply) update({ recent: reply.jobs, keyFault: null });
+async function submit(request, inputs, signal, report) {
+  const named = { ...request, options: [["name", request.name], ...request.options] };
+  const onProgress = (sent) => (sent < 1 ? report("Sending the data", sent) : report("Reading the data"));
+  try {
+    return await post("v1/jobs", named, signal, onProgress);
+  } catch (error) {
+    if (isAboutInput(error)) update({ refused: [inputs, ...state.refused].slice(0, REFUSALS_KEPT) });
+    throw error;
+  }
 }
 
 /** Run `work` in place of whatever was awaited. */
 async function attempt(work, earlier = unfinished) {
   waiting.abort();
   const { signal } = (waiting = new AbortController());
-  const report = (phase, fraction) => signal.aborted || update({ job: { phase, fraction } });
+  const report = (phase, fraction) =>
+    signal.aborted || update({ job: { phase, fraction, isOwn: !unfinished || isOwn(unfinished) } });
   update({ error: null });
   try {
     await work(signal, report);
@@ -84,7 +107,8 @@ async function attempt(work, earlier = unfinished) {
     if (signal.aborted) return;
     if (error.status === 401) return update({ job: null }); // The address stays, for when there is a key.
     // A request that was refused leaves the solve before it running.
-    if (earlier && earlier === unfinished) attempt((...control) => follow({ id: earlier }, ...control, false), null);
+    if (earlier && earlier === unfinished)
+      attempt((signal, report) => follow({ id: earlier }, signal, report, false), null);
     else stopWaiting();
     update({ error });
   }
@@ -116,11 +140,13 @@ async function follow(job, signal, report, fillsForm) {
   const [result, details] = await Promise.all(
     paths.map((path) => fetched(() => call(`v1/jobs/${id}/${path}`, { signal }))),
   );
-  const inputs = inputsById.get(id) ?? (await recalled(job, details));
+  const solved = { job, result, details };
+  const sent = inputsById.get(id) ?? recalled(solved);
+  const inputs = await onOwnCopy(sent, id);
   signal.throwIfAborted();
-  const settings = withFindings(inputs.settings, fieldsOf(result.options, details.data_field, canShow));
-  const form = fillsForm || isSameRequest(inputs, state) ? { data: inputs.data, settings } : {};
-  update({ job: null, map: { job, result, details, ...inputs, settings }, ...form });
+  const settings = withFindings(inputs.settings, fieldsOf(result.options, solved, canShow));
+  const form = fillsForm || isSameRequest(sent, state) ? { data: inputs.data, settings, preview: inputs.preview } : {};
+  update({ job: null, map: { ...solved, ...inputs, settings }, ...form });
 }
 
 function progressOf({ status, progress: { phase, iteration, stress, fraction } }) {
@@ -129,11 +155,18 @@ function progressOf({ status, progress: { phase, iteration, stress, fraction } }
   return [`Solving: ${phase}${steps}`, fraction];
 }
 
-/** The inputs of a job from before a reload or from someone's link, as far as they can be known. */
-async function recalled(job, details) {
-  const settings =
-    history.state?.settings ?? forNewData(state.settings, fieldsOf(job.options, details.data_field, canShow));
+/** The data and settings of a job from before a reload or from someone's link, as far as they can be known. */
+function recalled(solved) {
+  const { job } = solved;
+  const settings = history.state?.settings ?? forNewData(state.settings, fieldsOf(job.options, solved, canShow));
   const stored = { id: job.id, reading: readingOf(settings) };
-  const data = history.state?.data ?? { ...NO_DATA, stored, name: titleOf(job) };
-  return { data, settings, request: await requestOf(data, settings) };
+  return { data: history.state?.data ?? { ...NO_DATA, stored, name: titleOf(job) }, settings };
+}
+
+/** A job has its own copy of stored data. Naming that one frees the map from the job that it was made from. */
+async function onOwnCopy(inputs, id) {
+  const { stored } = inputs.data;
+  if (!stored && inputs.request) return inputs;
+  const data = stored ? { ...inputs.data, stored: { ...stored, id } } : inputs.data;
+  return { ...inputs, data, request: await requestOf(data, inputs.settings) };
 }

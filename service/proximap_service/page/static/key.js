@@ -1,6 +1,7 @@
 // The field for a key, which shows once the service asks for one. The key lasts as long as the tab.
 import { byId } from "./dom.js";
-import { draw, listRecent, openAddress } from "./jobs.js";
+import { draw, openAddress } from "./jobs.js";
+import { listRecent } from "./listing.js";
 import { state, update, watch } from "./state.js";
 
 const FAULTS = { missing: "Enter your key to go on.", wrong: "This key is wrong. Check it, and try again." };

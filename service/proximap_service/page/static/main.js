@@ -3,13 +3,16 @@ import "./data.js";
 import "./downloads.js";
 import "./key.js";
 import "./plots.js";
+import "./preview.js";
+import "./rankings.js";
 import "./recent.js";
 import "./report.js";
 import "./search.js";
 import "./status.js";
 import "./tables.js";
 import { byId } from "./dom.js";
-import { draw, listRecent, openAddress } from "./jobs.js";
+import { draw, openAddress } from "./jobs.js";
+import { listRecent } from "./listing.js";
 import { watch } from "./state.js";
 
 byId("form").onsubmit = (event) => {
@@ -17,8 +20,8 @@ byId("form").onsubmit = (event) => {
   draw();
 };
 
-watch(["map", "job"], ({ map, job }) => {
-  byId("welcome").hidden = Boolean(map || job);
+watch(["map", "job", "error"], ({ map, job, error }) => {
+  byId("welcome").hidden = Boolean(map || job || (error && error.status !== 401));
   byId("result").hidden = !map;
 });
 
@@ -32,5 +35,6 @@ watch(["map"], ({ map }) => {
 });
 
 addEventListener("hashchange", openAddress);
+addEventListener("focus", listRecent);
 openAddress();
 listRecent(); // It also asks for a key now, rather than after a long upload.

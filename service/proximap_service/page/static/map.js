@@ -1,11 +1,11 @@
 // The map on the page: the choices above it, the part in view, and the marked point.
 import { legendItem } from "./colours.js";
-import { byId } from "./dom.js";
+import { button, byId, counted, fill } from "./dom.js";
 import { listen } from "./gestures.js";
-import { paint } from "./paint.js";
+import { isNamed, paint } from "./paint.js";
 import { CanvasPen } from "./pens.js";
 import { pictureOf } from "./picture.js";
-import { variablesOf } from "./points.js";
+import { asGroups, codesOf, nameOf, neighboursOf, variablesOf } from "./points.js";
 import { sceneOf } from "./scene.js";
 import { state, watch } from "./state.js";
 import { showTip } from "./tip.js";
@@ -21,16 +21,21 @@ let [pinned, hovered] = [null, null];
 const isOn = (id) => byId(id).checked && !byId(id).closest("label").hidden;
 const offer = (id, isOffered) => (byId(id).closest("label").hidden = !isOffered);
 
-export const showsWhole = () => view.isWhole;
 export const pictureOfView = (format, caption) => pictureOf(format, scene, view, pinned, caption);
 
-/** The options that make the service's figure show what the page does. */
+/**
+ * The options that make the service's figure show what the page does.
+ * @returns {Record<string, any>}
+ */
 export function figureOptions() {
   const { dimensions } = scene.result.options;
   const ellipses = [isOn("ellipses") && "groups", isOn("stability") && "stability"].filter(Boolean);
   return {
     ...(dimensions > 2 && { x: scene.axes[0] + 1, y: scene.axes[1] + 1 }),
     colour: scene.variable?.name ?? "none",
+    colour_as: scene.variable?.numbers ? "numbers" : "categories",
+    labels: isNamed(scene, scene.order.length),
+    ...(pinned !== null && pinned < scene.order.length && { mark: pinned }),
     ellipses: ellipses.join(",") || "none",
     ...(!isOn("arrows") && { arrows: "none", features: 0 }),
   };
@@ -40,7 +45,15 @@ export function figureOptions() {
 export function mark(at) {
   [pinned, hovered] = [at, null];
   if (at !== null && !view.shows(scene.places[at])) view.centre = scene.places[at];
+  listNeighbours();
   redraw();
+}
+
+function listNeighbours() {
+  const found = neighboursOf(scene.edges, pinned);
+  fill(byId("neighbours"), found, (at) => button(nameOf(scene.result, at), () => pointOut(at)));
+  if (found.length)
+    byId("neighbours").prepend(`${nameOf(scene.result, pinned)} has ${counted(found.length, "neighbour")}:`);
 }
 
 export function pointOut(at) {
@@ -58,23 +71,38 @@ function showMap(map) {
     1 + (wanted.map((test) => variables.findIndex(test)).find((place) => place >= 0) ?? -1);
   offer("colour", variables.length);
   for (const [place, id] of ["x", "y"].entries()) {
-    byId(id).replaceChildren(...Array.from({ length: options.dimensions }, (_, axis) => new Option(axis + 1)));
+    byId(id).replaceChildren(...Array.from({ length: options.dimensions }, (_, axis) => new Option(String(axis + 1))));
     byId(id).selectedIndex = place;
   }
   for (const id of ["x", "y", "turns"]) offer(id, options.dimensions > 2);
   offer("stability", options.dimensions > 1 && map.result.stability);
-  offer("arrows", options.dimensions > 1 && [...(tests ?? []), ...(features ?? [])].some(({ direction }) => direction));
-  const categories = new Set(variables[byId("colour").selectedIndex - 1]?.categories).size;
+  const hasArrows = map.result.drift || [...(tests ?? []), ...(features ?? [])].some(({ direction }) => direction);
+  offer("arrows", options.dimensions > 1 && hasArrows);
+  offerGroups();
+  const categories = new Set(chosenVariable()?.categories).size;
   byId("ellipses").checked = Boolean(tests) && categories <= MOST_USUAL_ELLIPSES;
   byId("turning-keys").hidden = options.dimensions < 3;
   pinned = hovered = pixels = null;
   compose(true);
+  listNeighbours();
+}
+
+/** A few whole numbers are most likely the codes of groups. */
+function offerGroups() {
+  const codes = codesOf(variables[byId("colour").selectedIndex - 1]);
+  offer("as-groups", codes);
+  byId("as-groups").checked = codes?.every(Number.isInteger);
+}
+
+function chosenVariable() {
+  const variable = variables[byId("colour").selectedIndex - 1];
+  return isOn("as-groups") ? asGroups(variable) : variable;
 }
 
 /** Make the scene anew. The view stays, unless it showed the whole or the axes change. */
 function compose(hasNewAxes) {
   const plane = [byId("x").selectedIndex, Math.max(byId("y").selectedIndex, 0) || Number(!byId("x").selectedIndex)];
-  const variable = variables[byId("colour").selectedIndex - 1];
+  const variable = chosenVariable();
   offer("ellipses", variable?.categories && state.map.result.options.dimensions > 1);
   scene = sceneOf(state.map, {
     axes: [...plane, [0, 1, 2].find((axis) => !plane.includes(axis))],
@@ -84,7 +112,7 @@ function compose(hasNewAxes) {
     hasArrows: isOn("arrows"),
   });
   byId("legend").replaceChildren(...scene.legend.map(legendItem));
-  if (hasNewAxes || view.isWhole) view = new View(canvas, scene.extent, scene.turns);
+  if (hasNewAxes || view.isWhole) view = new View(canvas, scene.extent);
   redraw();
 }
 
@@ -92,9 +120,12 @@ function redraw() {
   frame ??= requestAnimationFrame(() => {
     frame = null;
     if (!canvas.clientWidth) return;
-    pixels = paint(new CanvasPen(canvas, ...view.size), scene, view, hovered ?? pinned);
+    pixels = paint(new CanvasPen(canvas, [0, 0, ...view.size]), scene, view, hovered ?? pinned);
     showTip(scene, view, pixels, hovered ?? pinned);
     canvas.style.touchAction = view.magnification > 1 || isOn("turns") ? "none" : "pan-y"; // A finger must be able to scroll past it.
+    byId("axis-names").textContent = view.isTurned
+      ? ""
+      : scene.axisNames.map((name, up) => `${"→↑"[up]} ${name}`).join("  ");
     byId("pdf").textContent = view.isWhole ? "PDF" : "PDF of the whole";
   });
 }
@@ -108,6 +139,9 @@ function nearest(pixel) {
   return found;
 }
 
+/** The marked point, while it is in view. The map zooms and turns about it, so that it is not left behind. */
+const heldPlace = () => (pinned !== null && view.shows(scene.places[pinned]) ? scene.places[pinned] : undefined);
+
 const actions = {
   isMagnified: () => view.magnification > 1,
   pick: (pixel) => mark(nearest(pixel)),
@@ -118,14 +152,12 @@ const actions = {
     if (hovered !== before) redraw();
   },
   drag(across, down, isShifted) {
-    if (scene.turns && isOn("turns") !== isShifted) view.turn(across, down);
+    if (scene.turns && isOn("turns") !== isShifted) view.turn(across, down, heldPlace());
     else view.pan(across, down);
     redraw();
   },
-  /** About the marked point, so that it is not left behind. */
   zoom(factor, pixel = view.size.map((length) => length / 2)) {
-    const isHeld = pinned !== null && view.shows(scene.places[pinned]);
-    view.zoom(factor, isHeld ? view.pixelOf(scene.places[pinned]) : pixel);
+    view.zoom(factor, heldPlace() ? view.pixelOf(heldPlace()) : pixel);
     redraw();
   },
   fit() {
@@ -138,7 +170,11 @@ listen(canvas, actions);
 byId("zoom-in").onclick = () => actions.zoom(1.5);
 byId("zoom-out").onclick = () => actions.zoom(1 / 1.5);
 byId("zoom-reset").onclick = actions.fit;
-for (const id of ["colour", "ellipses", "stability", "arrows", "turns"]) byId(id).onchange = () => compose(false);
+byId("colour").onchange = () => {
+  offerGroups();
+  compose(false);
+};
+for (const id of ["as-groups", "ellipses", "stability", "arrows", "turns"]) byId(id).onchange = () => compose(false);
 for (const [id, otherId] of [
   ["x", "y"],
   ["y", "x"],

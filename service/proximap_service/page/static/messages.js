@@ -1,13 +1,24 @@
 // The service's errors and warnings, in the page's terms and with buttons for what they advise.
-import { button, element } from "./dom.js";
+import { button, element, offers } from "./dom.js";
+import { canShow } from "./form.js";
 import { draw } from "./jobs.js";
-import { DEFAULTS, READING } from "./options.js";
-import { optionsOf, withOption } from "./settings.js";
-import { update } from "./state.js";
+import { DEFAULTS, READING, ROLES } from "./options.js";
+import { isSameRequest } from "./request.js";
+import { corrected, tidied } from "./settings.js";
+import { state, update } from "./state.js";
+import { labelOf, phraseFor } from "./words.js";
 
+const SETTING = /\b([a-z_]+)=([\w-]+(?:[.,]\w+)*)/g;
+const ROLE = `\`(${Object.keys(ROLES).join("|")})\``;
+
+const isOption = (name) => READING.includes(name) || name in DEFAULTS;
+const inQuotes = (words, otherwise) => (words ? `“${words}”` : otherwise);
 const next = (index) => Number(index) + 1;
 
-// They are written for programs, which count from 0 and send headers.
+/**
+ * Messages are written for programs, which count from 0, send headers and set options by name.
+ * @type {[RegExp, (...parts: string[]) => string][]}
+ */
 const REWORDINGS = [
   [
     /`?([\w.]+)`?\[(\d+)\]\[(\d+)\]/g,
@@ -19,9 +30,17 @@ const REWORDINGS = [
   [/between the query string and the body/g, () => "between the form and the JSON"],
   [/ in the query string/g, () => ""],
   [/\bfile or body\b|\bbody\b/g, () => "file"],
+  [/[Ss]end (?:them|the links) as `\w+` \(for a file, (input=\w+)\)/g, (words, option) => `${words[0]}et ${option}`],
+  [
+    new RegExp(`([Nn])ame (it|one|another attribute) (?:in|as|with) (?:the )?${ROLE}`, "g"),
+    (_, n, it, option) => `${n === "N" ? "Give" : "give"} ${it} the role “${ROLES[option]}”`,
+  ],
+  [new RegExp(ROLE, "g"), (_, option) => `the role “${ROLES[option]}”`],
+  [/\b([Pp])ass (?=`?[a-z_]+=)/g, (_, p) => (p === "P" ? "Choose " : "choose ")],
+  [new RegExp(`\`?${SETTING.source}\`?`, "g"), (typed, name, value) => inQuotes(phraseFor(name, value), typed)],
+  [/`([a-z_]+)`/g, (typed, name) => inQuotes(isOption(name) && labelOf(name), typed)],
 ];
 const QUOTED = /((?<!\w)'.*?'(?!\w)|".*?"|“.*?”)/; // The user's own text.
-const SETTING = /\b([a-z_]+)=([\w-]+(?:[.,]\w+)*)/g;
 const ADVISABLE = [...READING, ...Object.keys(DEFAULTS), "include", "weighting", "correction"];
 // Options that a message names without a value.
 const USUAL_VALUES = {
@@ -33,6 +52,7 @@ const USUAL_VALUES = {
 };
 const TITLES = {
   "input=points": "Read it as features",
+  "input=distances": "Read it as distances",
   "input=edges": "Read it as a graph",
   "similarity=complement": "Read it as similarities",
   "similarity=correlation": "Read it as correlations",
@@ -56,6 +76,15 @@ const VERBS = {
   group_column: "Colour by",
   distance_column: "Use the column",
   sheet: "Use the sheet",
+};
+
+/** What a new option takes the place of, where that is not just its own earlier value. */
+const REPLACES = {
+  ignore_columns: [],
+  keep_columns: [],
+  include: [],
+  triangle: ["triangle", "symmetrize"],
+  symmetrize: ["triangle", "symmetrize"],
 };
 
 const isQuoted = (place) => place % 2;
@@ -90,18 +119,24 @@ function advised(message) {
   ];
 }
 
-/** Buttons that map `data` again, each with one option that the message names and `settings` lack. */
+function withAdvice(settings, name, value) {
+  const replaced = REPLACES[name] ?? [name];
+  const isReplaced = (other, text) => replaced.includes(other) || (name in ROLES && other in ROLES && text === value);
+  return tidied(corrected(settings, [[name, value]], isReplaced), canShow);
+}
+
+/** Buttons that map `data` again, each with one option that the message names. None repeats a request that was tried. */
 export function remedies(message, { data, settings }) {
-  const present = optionsOf(settings).map((pair) => pair.join("="));
+  const tried = [{ data, settings }, ...state.refused];
   const offered = new Map(advised(message).map((pair) => [pair.join("="), pair]));
-  const buttons = [...offered]
-    .filter(([setting]) => !present.includes(setting))
-    .map(([setting, [name, value]]) => {
-      const follow = () => {
-        update({ data, settings: withOption(settings, name, value) });
-        draw();
-      };
-      return button(TITLES[setting] ?? (name in VERBS ? `${VERBS[name]} “${value}”` : `Use ${setting}`), follow);
+  const buttons = [...offered].flatMap(([setting, [name, value]]) => {
+    const next = { data, settings: withAdvice(settings, name, value) };
+    if (tried.some((earlier) => isSameRequest(earlier, next))) return [];
+    const title = name in VERBS ? `${VERBS[name]} “${value}”` : (phraseFor(name, value) ?? `Use ${setting}`);
+    return button(TITLES[setting] ?? title, () => {
+      update(next);
+      draw();
     });
-  return element("span", { className: "remedies" }, ...buttons);
+  });
+  return offers(...buttons);
 }

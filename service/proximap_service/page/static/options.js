@@ -7,6 +7,7 @@ export const DEFAULTS = {
   ties: "primary",
   differences: "indscal",
   permutations: 999,
+  term_tests: "marginal",
   dispersion_centre: "median",
   seed: 0,
   dimensions: 2,
@@ -19,13 +20,16 @@ export const DEFAULTS = {
   loss: "squared",
 };
 
-/** The options that a job's stored data keeps: those of its file, and those for reading its values. */
-export const READING =
-  `input objects_in layout header row_labels label_column group_column sheet variables_sheet fixed_sheet
-  distance_column source_column ignore_columns keep_columns keep_totals long skip_lines delimiter decimal encoding
-  diagonal ignore_diagonal symmetrize triangle missing_values negatives similarity similarity_max edge_values metric p
-  categorical gaps exact_names preprocess depth pseudocount standardize max_distance neighbours shortest_paths
-  missing_distance`.split(/\s+/);
+export const FILE_OPTIONS =
+  `input objects_in layout header row_labels label_column group_column sheet distance_column source_column
+  ignore_columns keep_columns keep_totals long skip_lines delimiter decimal encoding`.split(/\s+/);
+
+/** The options that a job's stored data keeps: those of its files, and those for reading its values. */
+export const READING = FILE_OPTIONS.concat(
+  `variables_sheet fixed_sheet diagonal ignore_diagonal symmetrize triangle missing_values negatives similarity
+  similarity_max edge_values metric p categorical gaps exact_names preprocess depth pseudocount standardize
+  max_distance neighbours shortest_paths missing_distance`.split(/\s+/),
+);
 
 /** Those that are not at their default, as pairs of name and text. The service sets a `time_limit` on every job. */
 export function unusual(options) {
@@ -35,16 +39,32 @@ export function unusual(options) {
     .filter(([, text]) => text);
 }
 
-/** "a=1 b=2" as pairs. A space parts two only before the next name, since a column's name may hold one. */
+/** The options that name a column, with the page's word for the role that each gives it. */
+export const ROLES = {
+  label_column: "Names",
+  group_column: "Groups",
+  keep_columns: "Numbers",
+  categorical: "Categories",
+  distance_column: "Distances",
+  source_column: "Sources",
+  ignore_columns: "Left out",
+};
+
+const QUOTED = /"(?:[^"\\\p{Cc}]|\\["\\nrt])*"/u;
+// A space or an ampersand parts two options only before the next name, since a column's name may hold one.
+const OPTION = new RegExp(`(?:=${QUOTED.source}|(?!\\s*&\\s*\\w+=|\\s+\\w+=).)+`, "gu");
+
+/** "a=1" as a pair. */
+export const pairOf = (option) => [option.split("=", 1)[0], option.split("=").slice(1).join("=")];
+
+/** "a=1 b=2" as pairs. */
 export function parsed(text) {
-  return text
-    .trim()
-    .split(/\s*&\s*(?=\w+=)|\s+(?=\w+=)/)
-    .filter(Boolean)
-    .map((setting) => {
-      const [name, ...value] = setting.split("=");
-      return [name.trim(), value.join("=").trim()];
-    });
+  const unquoted = (value) => (QUOTED.exec(value)?.[0] === value ? JSON.parse(value) : value);
+  return (text.trim().match(OPTION) ?? []).map(pairOf).map(([name, value]) => [name.trim(), unquoted(value.trim())]);
 }
 
-export const spelled = (pairs) => pairs.map((pair) => pair.join("=")).join(" ");
+/** Pairs as "a=1 b=2". A value that could be misread stands in quotation marks. */
+export function spelled(pairs) {
+  const quoted = (value) => (/[="\n]|^\s|\s$/.test(value) ? JSON.stringify(value) : value);
+  return pairs.map(([name, value]) => (value ? `${name}=${quoted(value)}` : name)).join(" ");
+}

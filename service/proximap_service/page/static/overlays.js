@@ -7,8 +7,10 @@ const FEWEST_OBJECTS = 3;
 const MOST_VARIABLES = 8;
 const MOST_FEATURES = 6;
 const SIGNIFICANT = 0.05;
+const LONGEST_DRIFT = 0.12; // Of the map's width.
 
 const sumOf = (items, term) => items.reduce((sum, item, at) => sum + term(item, at), 0);
+const largest = (items, term) => items.reduce((most, item) => Math.max(most, term(item)), -Infinity);
 
 export function spreadOf(places) {
   const centre = AXES.map((axis) => sumOf(places, (place) => place[axis]) / places.length);
@@ -26,20 +28,36 @@ function seen(covariance, [right, up]) {
   return [form(right, right), form(right, up), form(up, up)];
 }
 
-export function groupEllipses(places, { codes, categories, palette }) {
-  const members = Array.from({ length: categories }, () => []);
+const onAxes = (matrix, axes) => axes.map((a) => axes.map((b) => matrix[a]?.[b] ?? 0));
+
+/** The `centroids` of a tested variable come first, because they leave out the objects that its tests do. */
+export function groupEllipses(places, { codes, categories, palette }, centroids, axes) {
+  const members = categories.map(() => []);
   codes.forEach((code, at) => members[code]?.push(places[at]));
-  return members.flatMap((group, code) =>
-    group.length < FEWEST_OBJECTS ? [] : { ...spreadOf(group), colour: palette[code] },
-  );
+  return members.flatMap((group, code) => {
+    const tested = centroids?.find(({ category }) => category === categories[code]);
+    if ((tested?.size ?? group.length) < FEWEST_OBJECTS) return [];
+    const spread = tested
+      ? { centre: axes.map((axis) => tested.position[axis] ?? 0), covariance: onAxes(tested.covariance, axes) }
+      : spreadOf(group);
+    return { ...spread, colour: palette[code] };
+  });
 }
 
 export function stabilityEllipses(places, { codes, palette }, covariances, axes) {
   return covariances.map((matrix, at) => ({
     centre: places[at],
-    covariance: axes.map((a) => axes.map((b) => matrix[a]?.[b] ?? 0)),
+    covariance: onAxes(matrix, axes),
     colour: palette[codes[at]],
   }));
+}
+
+/** Where each object's drift vector ends, and the factor that makes the longest easy to see. */
+export function driftOf(vectors, places) {
+  const spanOf = (axis) => largest(places, (place) => place[axis]) + largest(places, (place) => -place[axis]);
+  const longest = largest(vectors, ([x, y]) => Math.hypot(x, y));
+  const factor = longest ? Number(((LONGEST_DRIFT * Math.max(spanOf(0), spanOf(1))) / longest).toPrecision(2)) : 1;
+  return { factor, ends: places.map((place, at) => place.map((value, axis) => value + factor * vectors[at][axis])) };
 }
 
 /** Two opposite corners of the box around an ellipse. */
@@ -75,7 +93,7 @@ export function arrowsOf({ result, details }, places) {
 }
 
 /** What a fit on all axes leaves over is unrelated to any of them, so it gives the covariance with each. */
-function arrowOf({ name, direction, r2 }, coordinates, places, isKnown) {
+function arrowOf({ name, taxon, direction, r2 }, coordinates, places, isKnown) {
   const fitted = coordinates.filter(isKnown).map((row) => sumOf(row, (value, axis) => value * direction[axis]));
   const known = places.slice(0, coordinates.length).filter(isKnown);
   const { centre, covariance } = spreadOf(known);
@@ -84,7 +102,7 @@ function arrowOf({ name, direction, r2 }, coordinates, places, isKnown) {
   const links = AXES.map(
     (axis) => scale * sumOf(known, (place, at) => (place[axis] - centre[axis]) * (fitted[at] - mean)),
   );
-  return { name, covariance, links };
+  return { name: taxon ?? name, covariance, links };
 }
 
 /** The regression on the plane of the screen: where the value rises fastest, at the length of its correlation. */

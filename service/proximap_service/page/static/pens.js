@@ -10,25 +10,34 @@ export const widthOf = (text) => ruler.measureText(text).width;
 export const circle = (x, y, radius) =>
   `M${x - radius} ${y}a${radius} ${radius} 0 1 0 ${2 * radius} 0a${radius} ${radius} 0 1 0 ${-2 * radius} 0`;
 
+/** A pen's `box` is the left, top, width and height of what it shows. */
 export class CanvasPen {
-  constructor(canvas, width, height, ratio = devicePixelRatio) {
+  constructor(canvas, box, ratio = devicePixelRatio) {
+    const [left, top, width, height] = box;
     Object.assign(canvas, { width: width * ratio, height: height * ratio });
     this.ratio = ratio;
     this.context = Object.assign(canvas.getContext("2d"), { font: FONT, textBaseline: "middle", lineJoin: "round" });
     this.context.scale(ratio, ratio);
+    this.context.translate(-left, -top);
   }
 
-  shape(data, { fill, stroke, width = 1, opacity = 1 }) {
+  shape(data, { fill = null, stroke = null, width = 1, opacity = 1 }) {
     const [{ context }, path] = [this, new Path2D(data)];
     Object.assign(context, { globalAlpha: opacity, fillStyle: fill, strokeStyle: stroke, lineWidth: width });
     if (fill) context.fill(path);
     if (stroke) context.stroke(path);
   }
 
-  text(text, x, y, colour) {
-    Object.assign(this.context, { globalAlpha: 1, fillStyle: colour, strokeStyle: "#ffffffcc", lineWidth: 3 });
-    this.context.strokeText(text, x, y);
-    this.context.fillText(text, x, y);
+  /** Text that `rises` runs upwards from (x, y). */
+  text(text, x, y, colour, rises = false) {
+    const { context } = this;
+    context.save();
+    Object.assign(context, { globalAlpha: 1, fillStyle: colour, strokeStyle: "#ffffffcc", lineWidth: 3 });
+    context.translate(x, y);
+    if (rises) context.rotate(-Math.PI / 2);
+    context.strokeText(text, 0, 0);
+    context.fillText(text, 0, 0);
+    context.restore();
   }
 
   dots(dots, radius, opacity) {
@@ -78,17 +87,19 @@ function svgElement(tag, attributes, ...children) {
 }
 
 export class SvgPen {
-  constructor(width, height) {
+  constructor(box) {
+    const [, , width, height] = box;
     const font = { "font-size": 12, "font-family": "system-ui, sans-serif" };
-    this.root = svgElement("svg", { width, height, viewBox: `0 0 ${width} ${height}`, ...font });
+    this.root = svgElement("svg", { width, height, viewBox: box.join(" "), ...font });
   }
 
   shape(d, { fill = "none", stroke = "none", width = 1, opacity = 1 }) {
     this.root.append(svgElement("path", { d, fill, stroke, "stroke-width": width, opacity }));
   }
 
-  text(text, x, y, fill) {
-    this.root.append(svgElement("text", { x, y: y + 4, fill }, text.replace(/\p{Cc}/gu, " "))); // XML forbids most.
+  text(text, x, y, fill, rises = false) {
+    const place = { x, y: y + 4, ...(rises && { transform: `rotate(-90 ${x} ${y})` }) };
+    this.root.append(svgElement("text", { ...place, fill }, text.replace(/\p{Cc}/gu, " "))); // XML forbids most.
   }
 
   dots({ xs, ys, visible, codes, palette }, r, opacity) {

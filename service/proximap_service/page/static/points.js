@@ -15,3 +15,25 @@ export function variablesOf({ result: { groups }, details: { variables } }) {
   const original = variables.find(isCopy);
   return [original ?? { name: "groups", categories: groups }, ...variables.filter((variable) => variable !== original)];
 }
+
+/** The nodes that share an edge with this one. There are none without a graph or a node. */
+export function neighboursOf(edges, node) {
+  if (!edges || node === null) return [];
+  const found = new Set();
+  edges.first.forEach((first, edge) => {
+    if (first === node) found.add(edges.second[edge]);
+    else if (edges.second[edge] === node) found.add(first);
+  });
+  return [...found];
+}
+
+const MOST_CODES = 8; // As in the service's figures.
+
+/** The different values of a variable of numbers, if they are few enough to stand for groups. */
+export function codesOf(variable) {
+  const values = new Set(variable?.numbers);
+  values.delete(null);
+  return values.size && values.size <= MOST_CODES ? [...values] : null;
+}
+
+export const asGroups = ({ name, numbers }) => ({ name, categories: numbers.map((code) => code?.toString() ?? null) });

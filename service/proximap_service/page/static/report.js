@@ -1,16 +1,18 @@
 // What the page says about a result, in words.
 import { titleOf } from "./api.js";
 import { byId, counted, element, listed, rounded } from "./dom.js";
-import { canShow, wordsFor } from "./form.js";
+import { canShow } from "./form.js";
 import { remedies, reworded } from "./messages.js";
-import { parsed, spelled } from "./options.js";
+import { parsed } from "./options.js";
 import { isSameRequest } from "./request.js";
-import { fieldsOf } from "./settings.js";
+import { fieldsOf, isSet } from "./settings.js";
 import { state, update, watch } from "./state.js";
+import { described, wordsFor } from "./words.js";
 
 const LISTED = 10;
 const EXACT = 0.00005;
 // A rule of thumb. The same structure has more stress in many objects than in few.
+/** @type {[number, string][]} */
 const VERDICTS = [
   [0.05, "The map can be read closely."],
   [0.1, "That is a good fit, with some distortion in the details."],
@@ -34,22 +36,22 @@ const FORMATS = {
   xlsx: "a workbook",
 };
 
+const NAMED_FIRST = ["kind", "preprocess", "standardize", "metric", "method", "transform", "dimensions", "more"];
+
 /** The settings that the service says it used, whatever the form shows by now. */
-export function recipeOf({ job, result, details }) {
-  const used = fieldsOf(result.options, details.data_field, canShow);
-  const asked = parsed(fieldsOf(job.options, details.data_field, canShow).more);
+export function recipeOf(map) {
+  const [used, asked] = [map.result.options, map.job.options].map((options) => fieldsOf(options, map, canShow));
+  const isFurther = ([name, value]) => !NAMED_FIRST.includes(name) && value !== true && isSet(name, value);
   return [
     wordsFor("kind", used.kind).split(",")[0],
     used.preprocess && wordsFor("preprocess", used.preprocess),
     used.standardize && "Standardized",
-    used.kind === "points" && wordsFor("metric", result.options.metric),
+    used.kind === "points" && wordsFor("metric", map.result.options.metric),
     `Method: ${wordsFor("method", used.method).split(":")[0]}`,
     `Keeps ${wordsFor("transform", used.transform).toLowerCase()}`,
-    counted(result.options.dimensions, "dimension"),
-    spelled(asked),
-  ]
-    .filter(Boolean)
-    .join(" · ");
+    counted(map.result.options.dimensions, "dimension"),
+    ...[...Object.entries(asked).filter(isFurther), ...parsed(asked.more)].map(described),
+  ].filter(Boolean);
 }
 
 function showVerdict({ stress: { stress1, sampled_pairs }, options, warnings, components }) {
@@ -95,7 +97,7 @@ watch(["map"], ({ map }) => {
   byId("title").textContent = titleOf(job);
   byId("size").textContent =
     `${counted(result.coordinates.length, "object")}, mapped in ${rounded(result.seconds, 2)} s`;
-  byId("recipe").textContent = recipeOf(map);
+  byId("recipe").textContent = recipeOf(map).join(" · ");
   showVerdict(result);
   showReading(result, details);
   const warnings = result.warnings.map(({ message }) => element("li", {}, reworded(message), remedies(message, map)));
@@ -107,6 +109,6 @@ watch(["map", "data", "settings", "job"], ({ map, job }) => {
 });
 
 byId("restore").onclick = () => {
-  update({ data: state.map.data, settings: state.map.settings, error: null });
+  update({ data: state.map.data, settings: state.map.settings, preview: state.map.preview, error: null });
   byId("draw").focus();
 };

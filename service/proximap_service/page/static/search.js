@@ -1,13 +1,33 @@
 // Finding a point by its name, whatever its letter case and accents.
-import { button, byId, element } from "./dom.js";
+import { button, byId, counted, fill } from "./dom.js";
 import { mark, pointOut } from "./map.js";
 import { nameOf, positionsOf } from "./points.js";
 import { state, watch } from "./state.js";
 
-const MOST_LISTED = 6;
+// Letters that Unicode does not take apart into a plain letter and a mark.
+const PLAIN = {
+  ß: "ss",
+  æ: "ae",
+  œ: "oe",
+  ø: "o",
+  ł: "l",
+  đ: "d",
+  ð: "d",
+  þ: "th",
+  ı: "i",
+  ħ: "h",
+  ŧ: "t",
+  ŋ: "n",
+  ς: "σ",
+};
 
 const field = byId("search");
-const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+const folded = (text) =>
+  text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/\p{M}/gu, "")
+    .replace(/\P{ASCII}/gu, (letter) => PLAIN[letter] ?? letter);
 let names = null; // Folded at the first search.
 
 /** Whole names come first, then those that start so. */
@@ -25,10 +45,9 @@ function matches(text) {
 field.oninput = () => {
   const text = folded(field.value.trim());
   const found = text ? matches(text) : [];
-  const buttons = found.slice(0, MOST_LISTED).map((at) => button(nameOf(state.map.result, at), () => pointOut(at)));
-  const rest = found.length - buttons.length;
-  const note = rest ? `and ${rest.toLocaleString("en")} more` : text && !found.length ? "No name has that." : "";
-  byId("matches").replaceChildren(...buttons, ...(note ? [element("span", {}, note)] : []));
+  fill(byId("matches"), found, (at) => button(nameOf(state.map.result, at), () => pointOut(at)));
+  if (text && found.length !== 1)
+    byId("matches").prepend(found.length ? `${counted(found.length, "name")}:` : "No name has that.");
   mark(found[0] ?? null);
 };
 field.onkeydown = (event) => {

@@ -1,8 +1,8 @@
 // The form's settings, and the options that they stand for. They have three layers, and a later one hides an earlier:
 //   chosen    by the user, and kept for any data;
-//   attached  to this data by an example, a remedy or an opened job, and gone with it;
+//   attached  to this data by an example, a correction or an opened job, and gone with it;
 //   found     in the data by the service. These are shown, and not sent.
-import { DEFAULTS, parsed, READING, spelled, unusual } from "./options.js";
+import { DEFAULTS, pairOf, parsed, READING, spelled, unusual } from "./options.js";
 
 const KINDS = {
   distances: {},
@@ -22,37 +22,31 @@ export const KIND_OF = {
   group_column: "points",
   source_column: "sources",
 };
-/** What a new option takes the place of, where that is not just its own earlier value. */
-const REPLACES = {
-  ignore_columns: [],
-  include: [],
-  triangle: ["triangle", "symmetrize"],
-  symmetrize: ["triangle", "symmetrize"],
+const NOT_CLASSICAL = ["transform", "weighting", "loss", "keep_neighbours"];
+/** Each is a checkbox. */
+const INCLUDES = "variables pairwise permanova mantel features drift dimension_scan stability significance".split(" ");
+/** The other fields that stand for one option, with the value at which they send nothing. */
+const OPTIONS = {
+  ...{ metric: "", preprocess: "", standardize: false, group_column: "", source_column: "" },
+  ...{ method: "auto", transform: "ratio", dimensions: "2" },
+  ...{ weighting: "", loss: "squared", keep_neighbours: "", constraint: "", terms: "", strata: "" },
 };
-const INCLUDES = ["variables", "features", "dimension_scan", "stability"];
-const PLAIN = { method: "auto", transform: "ratio", dimensions: "2" };
-/** The fields that an example sets. */
-export const OF_DATA = {
-  kind: "distances",
-  metric: "euclidean",
-  preprocess: "",
-  standardize: false,
-  group_column: "",
-  source_column: "",
-  variables: false,
-  features: false,
-  more: "",
-};
-const BLANK = { ...OF_DATA, ...PLAIN, dimension_scan: false, stability: false };
+const BLANK = { kind: "distances", ...OPTIONS, ...Object.fromEntries(INCLUDES.map((name) => [name, false])), more: "" };
 
-const sent = ({ chosen, attached }) => ({ ...BLANK, ...chosen, ...attached });
 const without = (values, names) => Object.fromEntries(Object.entries(values).filter(([name]) => !names.includes(name)));
-const applies = (name, { kind, method }) =>
-  name === "transform"
-    ? method !== "classical"
-    : name === "features"
-      ? kind === "points"
-      : (KIND_OF[name] ?? kind) === kind;
+const differing = (values, others) =>
+  Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== others[name]));
+const sent = ({ chosen, attached }) => ({ ...BLANK, ...chosen, ...attached });
+
+/** The fields that an example sets: all but those that suit any data. */
+export const OF_DATA = without(BLANK, ["method", "transform", "dimensions", "dimension_scan", "stability"]);
+
+export const isSet = (name, value) => Boolean(value) && value !== BLANK[name];
+
+function applies(name, { kind, method }) {
+  if (NOT_CLASSICAL.includes(name)) return method !== "classical";
+  return name === "features" ? kind === "points" : (KIND_OF[name] ?? kind) === kind;
+}
 
 /** What the form shows. A field that does not apply is blank, and is named in `idle`. */
 export function shown(settings) {
@@ -76,13 +70,28 @@ export function choose(settings, changes) {
   };
 }
 
-export const forNewData = ({ chosen }, attached = {}) => ({ chosen, attached, found: {} });
+/** Set fields for this data only. A choice that they hide is forgotten, or it would come back unseen with the next. */
+export function attach(settings, values) {
+  const hidden = Object.keys(differing(values, settings.chosen));
+  const found = without(settings.found, Object.keys(values));
+  return { chosen: without(settings.chosen, hidden), attached: { ...settings.attached, ...values }, found };
+}
+
+/** Return these fields to their blank values. */
+export const cleared = ({ chosen, attached, found }, names) => ({
+  chosen: without(chosen, names),
+  attached: without(attached, names),
+  found,
+});
+
+export const forNewData = ({ chosen }, values = {}) => attach({ chosen, attached: {}, found: {} }, values);
 
 /** The options to send, as pairs of name and text. */
 export function optionsOf(settings) {
   const values = sent(settings);
-  const given = (name) => applies(name, values) && values[name] && values[name] !== BLANK[name];
-  const fields = [...Object.keys(KIND_OF), ...Object.keys(PLAIN)].filter(given);
+  values.terms = values.terms.trim().replace(/\s*,\s*/g, ",");
+  const given = (name) => applies(name, values) && isSet(name, values[name]);
+  const fields = Object.keys(OPTIONS).filter(given);
   const typed = parsed(values.more);
   const kind = fields.includes("source_column") ? {} : KINDS[values.kind];
   const own = [...Object.entries(kind), ...fields.map((name) => [name, String(values[name])])];
@@ -97,18 +106,22 @@ export function optionsOf(settings) {
   ];
 }
 
+/** The kind of data that these options mean, if it was `before` without them. */
+export function kindOf(pairs, before = "distances") {
+  const wanted = { input: "distances", ...KINDS[before], ...Object.fromEntries(pairs) };
+  if (pairs.some(([name]) => name === "source_column") && wanted.input === "distances") return "sources";
+  const fits = (kind) =>
+    Object.entries({ input: "distances", ...KINDS[kind] }).every(([name, text]) => wanted[name] === text);
+  return Object.keys(KINDS).findLast(fits) ?? before;
+}
+
 /** Put each option that a field can show into that field, and the rest into `more`. Returns the fields that change. */
 function placed(pairs, before, canShow) {
-  const given = Object.fromEntries(pairs);
-  const wanted = { ...KINDS[before.kind], ...given };
-  const fits = ([, options]) => Object.entries(options).every(([name, text]) => wanted[name] === text);
-  const kinds = Object.entries(KINDS).filter(([, { input }]) => input === wanted.input);
-  const [kind, implied] = kinds.findLast(fits) ?? [before.kind, {}];
-  const values = { ...before, kind };
+  const values = { ...before, kind: kindOf(pairs, before.kind) };
+  const implied = { input: "distances", ...KINDS[values.kind] };
   const rest = [];
-  for (const [name, text] of pairs.toSorted(([a], [b]) => (b === "method") - (a === "method"))) {
-    const isField = (name in KIND_OF || name in PLAIN) && applies(name, values);
-    if (isField && canShow(name, text)) values[name] = name === "standardize" || text;
+  for (const [name, text] of pairs.toSorted(([a], [b]) => Number(b === "method") - Number(a === "method"))) {
+    if (name in OPTIONS && applies(name, values) && canShow(name, text)) values[name] = name === "standardize" || text;
     else if (name === "include") {
       for (const part of text.split(",")) {
         if (INCLUDES.includes(part) && applies(part, values)) values[part] = true;
@@ -116,40 +129,45 @@ function placed(pairs, before, canShow) {
       }
     } else if (implied[name] !== text) rest.push([name, text]);
   }
-  values.more = spelled(rest.map(([name, text]) => (text ? [name, text] : [name])));
-  return differing(values, before);
+  return differing({ ...values, more: spelled(rest) }, before);
 }
-
-const differing = (values, others) =>
-  without(
-    values,
-    Object.keys(values).filter((name) => values[name] === others[name]),
-  );
 
 /** So that no field shows one thing while "Other options" says another. */
 export function tidied(settings, canShow) {
   const values = sent(settings);
   const changes = placed(parsed(values.more), values, canShow);
   if (!("more" in settings.attached)) return choose(settings, changes);
-  return { ...settings, attached: { ...settings.attached, ...changes } };
+  return withMore(attach(settings, without(changes, ["more"])), changes.more ?? values.more);
 }
 
-/** With one more option, for this data only. */
-export function withOption(settings, name, text) {
-  const replaced = REPLACES[name] ?? [name];
-  const kept = parsed(sent(settings).more).filter(([other]) => !replaced.includes(other));
-  return { ...settings, attached: { ...settings.attached, more: spelled([...kept, [name, text]]) } };
+/** The user's own "Other options" are part of these, and so they still hold for the next data. */
+const withMore = (settings, more) => ({ ...settings, attached: { ...settings.attached, more } });
+
+/** For this data only: drop each option for which `isReplaced(name, text)` holds, and add the pairs `added`. */
+export function corrected(settings, added, isReplaced) {
+  const values = sent(settings);
+  const fields = Object.keys(OPTIONS).filter((name) => isReplaced(name, values[name]));
+  const kept = parsed(values.more).filter(([name, text]) => !isReplaced(name, text));
+  const blanks = Object.fromEntries(fields.map((name) => [name, BLANK[name]]));
+  return withMore(attach(settings, blanks), spelled([...kept, ...added]));
 }
 
-/** The fields that would give these options for this field of data. */
-export function fieldsOf(options, field, canShow) {
-  const input = field in KINDS && field !== "distances" ? [["input", field]] : [];
-  return { ...BLANK, ...placed([...input, ...unusual(options)], BLANK, canShow) };
+/** The fields that would give a job's or a result's `options`, with the options of the map's file. */
+export function fieldsOf(options, { result, details: { data_field: field } }, canShow) {
+  const pairs = [
+    ...(field in KINDS ? [["input", field]] : []),
+    ...(result.reading?.given_options ?? []).map(pairOf),
+    ...unusual(options),
+  ];
+  // Even the usual metric is named, since some formats suggest another.
+  return { ...BLANK, metric: field === "points" ? options.metric : "", ...placed(pairs, BLANK, canShow) };
 }
 
 /** Note where the service used other settings than were sent, because the data itself gives them. */
 export function withFindings(settings, used) {
   const names = Object.keys(used).filter((name) => name === "kind" || name in DEFAULTS || READING.includes(name));
   const found = Object.fromEntries(names.filter((name) => !name.endsWith("_column")).map((name) => [name, used[name]]));
-  return { ...settings, found: differing(found, shown({ ...settings, found: {} }).values) };
+  const { values } = shown({ ...settings, found: {} });
+  const usual = found.metric ? { metric: values.metric || DEFAULTS.metric } : {};
+  return { ...settings, found: differing(found, { ...values, ...usual }) };
 }

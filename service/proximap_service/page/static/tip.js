@@ -31,8 +31,10 @@ export function showTip(scene, view, pixels, marked) {
   const text = textOf(scene, pixels, marked);
   if (tip.textContent !== text) tip.textContent = text;
   const [[width, height], x, y] = [view.size, pixels.xs[marked], pixels.ys[marked]];
-  const side = (near, offset) => (near ? `${offset + 10}px` : "");
   const [isLeft, isHigh] = [x < width / 2, y < height / 2];
-  Object.assign(tip.style, { left: side(isLeft, x), right: side(!isLeft, width - x) });
-  Object.assign(tip.style, { top: side(isHigh, y), bottom: side(!isHigh, height - y) });
+  // Beside a node it would hide the edges, so there it goes to the farthest corner.
+  const sides = scene.edges
+    ? { [isLeft ? "right" : "left"]: 0, [isHigh ? "bottom" : "top"]: 0 }
+    : { [isLeft ? "left" : "right"]: isLeft ? x : width - x, [isHigh ? "top" : "bottom"]: isHigh ? y : height - y };
+  for (const side of ["left", "right", "top", "bottom"]) tip.style[side] = side in sides ? `${sides[side] + 10}px` : "";
 }

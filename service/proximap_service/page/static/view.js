@@ -11,15 +11,14 @@ export const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 const mixed = (a, ofA, b, ofB) => a.map((value, axis) => ofA * value + ofB * b[axis]);
 
 export class View {
-  /** `places` must be in view at first. A map that `turns` gets the room to do so. */
-  constructor(canvas, places, turns) {
+  /** `places` are in view at first, at the scale that suits the two axes on show. */
+  constructor(canvas, places) {
     const bounds = [0, 1, 2].map((axis) =>
       [Math.min, Math.max].map((pick) => places.reduce((best, place) => pick(best, place[axis]), places[0][axis])),
     );
     this.canvas = canvas;
     this.middle = bounds.map(([low, high]) => (low + high) / 2);
     this.spans = bounds.map(([low, high]) => high - low);
-    if (turns) this.spans.fill(Math.max(...this.spans));
     this.fit();
   }
 
@@ -29,8 +28,12 @@ export class View {
     this.directions = FRONT; // Right, up, and towards the viewer.
   }
 
+  get isTurned() {
+    return this.directions !== FRONT;
+  }
+
   get isWhole() {
-    return this.centre === this.middle && this.magnification === 1 && this.directions === FRONT;
+    return this.centre === this.middle && this.magnification === 1 && !this.isTurned;
   }
 
   get size() {
@@ -73,12 +76,13 @@ export class View {
   zoom(factor, [x, y]) {
     const [across, down] = [x - this.size[0] / 2, y - this.size[1] / 2];
     this.pan(-across, -down);
-    this.magnification = Math.min(Math.max(this.magnification * factor, 0.5), 1e9);
+    this.magnification = Math.min(Math.max(this.magnification * factor, 0.05), 1e9);
     this.pan(across, down);
   }
 
-  /** As a ball turns under a finger that moves by so many pixels. */
-  turn(across, down) {
+  /** As a ball turns under a finger that moves by so many pixels. The place `pivot` stays at its pixel. */
+  turn(across, down, pivot = this.centre) {
+    const [x, y] = this.pixelOf(pivot);
     const turned = (a, b, angle) => [
       mixed(a, Math.cos(angle), b, Math.sin(angle)),
       mixed(a, -Math.sin(angle), b, Math.cos(angle)),
@@ -87,5 +91,7 @@ export class View {
     [right, near] = turned(right, near, across / 150);
     [up, near] = turned(up, near, -down / 150);
     this.directions = [right, up, near];
+    this.centre = pivot;
+    this.pan(x - this.size[0] / 2, y - this.size[1] / 2);
   }
 }

@@ -12,6 +12,7 @@ from proximap_service.plots.layers import (
     fixed,
     groups,
     hulls,
+    mark,
     names,
     paths,
     raters,
@@ -24,6 +25,7 @@ from proximap_service.plots.scene import Scene
 LAYERS: tuple[Callable[[Scene], Layer | None], ...] = (
     edges.layer,
     dots.layer,
+    mark.layer,
     raters.layer,
     fixed.layer,
     drift.layer,

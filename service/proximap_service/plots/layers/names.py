@@ -1,6 +1,5 @@
 """The objects' names, none of which covers another name or a dot."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -17,11 +16,11 @@ MOST_AMONG_GROUPS = 20  # More names would bury what colours, ellipses or arrows
 
 
 def layer(scene: Scene, *, is_crowded: bool) -> Layer | None:
-    labels, is_wanted = scene.embedding.labels, scene.options.labels
-    if is_wanted is None:
-        is_wanted = not (is_crowded or scene.colouring) or scene.size <= MOST_AMONG_GROUPS
+    if (is_wanted := scene.options.labels) is None:
+        has_room = not (is_crowded or scene.colouring) or scene.size <= MOST_AMONG_GROUPS
+        is_wanted = bool(scene.embedding.labels) and has_room
     size = 9 if scene.size <= 30 and not is_crowded else 7.5
-    return Layer(partial(_draw, labels, size)) if labels and is_wanted else None
+    return Layer(partial(_draw, scene, size)) if is_wanted else None
 
 
 def raters_layer(scene: Scene) -> Layer | None:
@@ -44,13 +43,15 @@ def raters_layer(scene: Scene) -> Layer | None:
     return Layer(draw)
 
 
-def _draw(labels: Sequence[str], size: float, canvas: Canvas) -> None:
-    places, few = canvas.places(canvas.objects), len(labels) <= FEW
+def _draw(scene: Scene, size: float, canvas: Canvas) -> None:
+    places, few = canvas.places(canvas.objects), scene.size <= FEW
     # Of few, the crowded ones choose first. Of many, only the loneliest can be told from their neighbours.
     crowding = uniform_filter(canvas.centres.astype(np.float32), 31)[tuple(places.astype(np.int64).T)]
     tried = np.argsort(-crowding if few else crowding, kind="stable")[:MOST_TRIED]
-    texts = [shown(labels[index]) for index in tried]
-    font, named = font_for(texts, size), []
+    named = [] if scene.options.mark is None else [scene.options.mark]  # Its own layer names it.
+    tried = tried[~np.isin(tried, named)]
+    texts = [shown(scene.name_of(index)) for index in tried]
+    font = font_for(texts, size)
     for index, text in zip(tried, texts, strict=True):
         if canvas.add_name(text, font, places[index], canvas.radius + 3, range(RINGS if few else 1)):
             named.append(index)
@@ -59,5 +60,5 @@ def _draw(labels: Sequence[str], size: float, canvas: Canvas) -> None:
     if named and not few:  # A circle tells which of the many is meant.
         (circles,) = canvas.axes.plot(*canvas.objects[named].T, "o", color=INK, fillstyle="none")
         circles.set(markersize=2 * canvas.radius + 1, markeredgewidth=0.6)
-    if len(named) < len(labels):
+    if len(named) < scene.size:
         canvas.facts.append(f"room for {counted(len(named), 'label')}")

@@ -1,0 +1,58 @@
+// The files that go beside the data, each as the part of its name.
+import { button, element, pickFile } from "./dom.js";
+import { draw } from "./jobs.js";
+import { attach, cleared, shown } from "./settings.js";
+import { state, update, watch } from "./state.js";
+
+/** `fields` gives what a file is added for, and `needs` names the further fields that are void without it. */
+const EXTRAS = {
+  variables: {
+    noun: "variables",
+    fields: () => ({ variables: true }),
+    needs: ["pairwise", "permanova", "terms", "strata", "constraint"],
+  },
+  compare_to: { noun: "a second matrix", fields: () => ({ mantel: true }) },
+  tree: {
+    noun: "a tree",
+    fields: ({ metric }) => ({ kind: "points", metric: metric.endsWith("unifrac") ? metric : "unifrac" }),
+  },
+  taxonomy: { noun: "a taxonomy", fields: () => ({ kind: "points", features: true }) },
+  fixed: { noun: "fixed positions", fields: () => ({}) },
+};
+
+/** The fields that these files set. */
+export const fieldsFor = (names, settings) =>
+  Object.assign({}, ...names.map((name) => EXTRAS[name].fields(shown(settings).values)));
+
+/** The settings without the fields that need these files. */
+export function withoutExtras(settings, names) {
+  const own = Object.keys(fieldsFor(names, settings)).filter((name) => name !== "kind");
+  return cleared(settings, [...own, ...names.flatMap((name) => EXTRAS[name].needs ?? [])]);
+}
+
+export function addExtra(name, file) {
+  const { data, settings } = state;
+  update({
+    data: { ...data, extras: { ...data.extras, [name]: file } },
+    settings: attach(settings, fieldsFor([name], settings)),
+  });
+  if (data.file || data.stored || data.text) draw();
+}
+
+function removeExtra(name) {
+  const extras = Object.fromEntries(Object.entries(state.data.extras).filter(([other]) => other !== name));
+  update({ data: { ...state.data, extras }, settings: withoutExtras(state.settings, [name]) });
+}
+
+for (const [name, { noun }] of Object.entries(EXTRAS)) {
+  const choose = button(`Choose ${noun}`, () => pickFile((file) => addExtra(name, file)));
+  const remove = button("×", () => (removeExtra(name), choose.focus()), { ariaLabel: `Remove ${noun}` });
+  const fileName = element("span");
+  const row = document.querySelector(`[data-extra="${name}"]`);
+  row.append(choose, fileName, remove);
+  watch(["data"], ({ data: { extras } }) => {
+    fileName.textContent = extras[name]?.name ?? "";
+    remove.hidden = !extras[name];
+    if (extras[name]) row.closest("details").open = true;
+  });
+}
