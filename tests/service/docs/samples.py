@@ -1,6 +1,7 @@
 """The files that the docs' examples name, made up."""
 
 import gzip
+import io
 
 import numpy as np
 import pandas as pd
@@ -27,18 +28,20 @@ def samples(cities):
     )
     roads, features = pairs.query("distance < 30"), table.assign(species=["a", "b"] * 9)
     miles = pd.DataFrame([np.add(cities["distances"][5], 40)], ["Reims"], cities["labels"])
+    np.savez(digits := io.BytesIO(), points=counts, groups=metadata["body-site"].tolist())
     labelled = {
-        ("counts.tsv", "feature-table.tsv", "all.csv"): table,
+        ("counts.tsv", "dune.csv", "all.csv"): table,
         ("items.csv",): table[:15],
         ("arrivals.csv", "new_rows.csv"): table[15:] + 1,
         ("table.csv",): features,
         ("iris.csv",): features.rename(columns={"species": "Species"}),
         ("metadata.tsv",): metadata,
+        ("meadows.csv",): metadata.set_axis(["Management", "A1"], axis=1),
         ("distances.csv",): square,
-        ("anchors.csv", "surveyed.csv"): places[:4],
+        ("surveyed.csv",): places[:4],
         ("new.csv",): miles,
     }
-    lists = {"ranges.csv": pairs, "panel.csv": panel, "roads.csv": roads, "links.csv": roads[["from", "to"]]}
+    lists = {"ranges.csv": pairs, "panel.csv": panel, "links.csv": roads[["from", "to"]]}
     return {
         **{
             name: frame.to_csv(sep="\t" if name.endswith(".tsv") else ",").encode()
@@ -46,8 +49,9 @@ def samples(cities):
             for name in same
         },
         **{name: frame.to_csv(index=False).encode() for name, frame in lists.items()},
-        "known.csv": examples_of("docs/command.md", "csv")[0].encode(),
+        "known.csv": examples_of("docs/guides/distances.md", "csv")[0].encode(),
         "big.dist.gz": gzip.compress(square.to_csv(sep="\t").encode()),
+        "digits.npz": digits.getvalue(),
         "soil.xlsx": frame_as("xlsx", metadata),
         "feature-table.qza": artifact(
             "FeatureTable[Frequency]", "feature-table.biom", hdf5_biom(counts, names, taxa)

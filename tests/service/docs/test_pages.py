@@ -2,9 +2,12 @@
 
 import json
 import re
+import sys
+from typing import get_args
 
 import pytest
 
+from proximap.results import WarningCode
 from tests.conftest import ROOT
 from tests.pages import FENCED, PAGES, examples_of, text_of
 from tests.service.docs.samples import samples
@@ -63,9 +66,22 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     exec(code, {})
 
 
-def test_the_error_on_the_api_s_page_is_a_real_one(client):
-    reply = client.post("/v1/embeddings", json={"condensed": [1], "dimensions": 0})
-    assert [reply.json()] == [*map(json.loads, examples_of("docs/api.md", "json"))]
+def test_the_request_and_the_error_on_the_api_s_page_are_real_ones(client):
+    request, error = map(json.loads, examples_of("docs/api.md", "json"))
+    assert client.post("/v1/embeddings", json=request).json()["labels"] == ["a", "b", "c"]
+    assert client.post("/v1/embeddings", json=request | {"dimensions": 0}).json() == error
+
+
+@pytest.mark.parametrize("page", ["options", "results"])
+def test_the_reference_is_that_of_the_declarations(page):
+    derived = run(sys.executable, ROOT / "scripts" / "reference.py", page)
+    assert derived.strip() == text_of(f"docs/{page}.md").strip(), "Run `make derived`."
+
+
+def test_every_warning_is_explained():
+    section = text_of("docs/api.md").partition("## Warnings")[2].partition("## Errors")[0]
+    first_cells = "".join(re.findall(r"^\|[^|]+", section, re.MULTILINE))
+    assert set(re.findall(r"`(\w+)`", first_cells)) == set(get_args(WarningCode))
 
 
 def test_the_ambiguous_file_can_be_read_in_both_ways(client):
