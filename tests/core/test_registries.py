@@ -2,16 +2,15 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
 import proximap
+from tests.copying import copy_of
 from tests.service.live import COMMAND
 
 SQUARE_ROOT = """
@@ -41,8 +40,7 @@ def analyse(solved):
 
 @pytest.fixture
 def package(tmp_path):
-    """A copy of the core, with its compiled kernels."""
-    return shutil.copytree(Path(proximap.__file__).parent, tmp_path / "proximap")
+    return copy_of(proximap, tmp_path)
 
 
 def insert(path, before, text):

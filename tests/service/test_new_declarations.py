@@ -6,10 +6,8 @@ The tests make those changes to a copy of the source, and run it as users do.
 import io
 import json
 import os
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -20,6 +18,7 @@ import proximap_service
 from proximap.inputs.fields import Shape
 from proximap_service.http.schemas import JSON_TYPES
 from proximap_service.requests.json.body import READERS
+from tests.copying import copy_of
 from tests.service.live import COMMAND, Server, environment, problem
 
 # The fields report what reached them in a warning, which every result carries.
@@ -80,9 +79,8 @@ ECHO = ["heights [1.0, 2.0, 3.0]", "colours ['r', 'g', 'b']"]
 @pytest.fixture(scope="module", autouse=True)
 def changed_source(tmp_path_factory):
     root = tmp_path_factory.mktemp("source")
-    proximap.warm_up()  # So that the copy has the compiled kernels.
     for package in (proximap, proximap_service):
-        shutil.copytree(Path(package.__file__).parent, root / package.__name__)
+        copy_of(package, root)
     for name, text in NEW_FILES.items():
         (root / name).write_text(text)
     for name, (following, imports, lines) in NEW_LINES.items():

@@ -92,7 +92,7 @@ def test_a_projection_uses_the_column_maxima_of_the_mapped_table():
         ({"condensed": [3, 4, 5], "features": ["a"]}, "columns of `points`"),
         ({"points": COUNTS, "features": NAMES[1:]}, "8 names for the 9 columns"),
         ({"points": COUNTS, "features": ["a"] * 9}, "must be unique"),
-        ({"points": COUNTS, "features": list(range(9))}, "list of strings"),
+        ({"points": COUNTS, "features": [0.5] * 9}, "list of strings"),
         ({"points": pd.DataFrame(COUNTS, columns=NAMES), "features": ["a", "z"]}, "no column for .z."),
     ],
 )

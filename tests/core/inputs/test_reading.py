@@ -123,7 +123,7 @@ def test_pairs_give_labels_and_take_weights(random):
         ({"condensed": [1e200]}, "overflow", None),
         ({"condensed": [1], "labels": ["a"]}, "1 entries for 2", None),
         ({"condensed": [1], "labels": ["a", "a"]}, "unique.*'a'", None),
-        ({"condensed": [1], "groups": [1, 2]}, "strings", None),
+        ({"condensed": [1], "groups": [1.5, 2]}, "strings", None),
         ({"condensed": [1], "initial": [[0], [1]]}, "1 columns", None),
         ({"condensed": [1], "metric": "cosine"}, "only to `points`", None),
         ({"condensed": [1], "method": "classical", "origin": 2}, "below 2", None),

@@ -54,7 +54,7 @@ def test_a_small_matrix_is_mapped_without_the_heavy_modules(tmp_path, name, flag
 
 
 def test_no_request_waits_for_an_import_but_that_of_pyarrow():
-    named = {
-        name for folder in SOURCES for path in (ROOT / folder).rglob("*.py") for name in imports_in(path)
-    }
+    paths = {path for folder in SOURCES for path in (ROOT / folder).rglob("*.py")}
+    paths.remove(ROOT / "core/proximap/sklearn.py")  # No request uses the estimator.
+    named = {name for path in paths for name in imports_in(path)}
     assert {name.partition(".")[0] for name in named - modules_after(FORK_SERVER)} == {"pyarrow"}

@@ -8,6 +8,13 @@ from tests.service.tools import package, run
 FLAGS = (
     "--seed 1 --generation-database none --checks all --exclude-checks positive_data_acceptance --no-color"
 )
+# A batch answers 200 and gives a bad request its error. Its requests' fields are covered as embeddings.
+BATCHES = """
+[[operations]]
+include-path = "/v1/batches"
+checks.negative_data_rejection.enabled = false
+phases.coverage.enabled = false
+"""
 
 
 def test_no_reply_departs_from_the_document(start_server, cities, tmp_path):
@@ -18,7 +25,7 @@ def test_no_reply_departs_from_the_document(start_server, cities, tmp_path):
     assert server.client.get(f"/v1/jobs/{job}", headers=key | {"Prefer": "wait=60"}).json()["finished_at"]
     # What reads a job gets one that has succeeded. Random ids would meet only 404s.
     (tmp_path / "schemathesis.toml").write_text(
-        f'[[operations]]\ninclude-method = "GET"\nparameters = {{ "path.id" = "{job}" }}\n'
+        f'[[operations]]\ninclude-method = "GET"\nparameters = {{ "path.id" = "{job}" }}\n{BATCHES}'
     )
     arguments = [
         "run",

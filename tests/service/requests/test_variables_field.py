@@ -61,7 +61,7 @@ def test_columns_may_be_longer_than_the_window_of_the_reader():
         ([{"numbers": [1, 2, 3]}], "needs a `name`"),
         ([{"name": "pH", "number": [1, 2, 3]}], "Did you mean `numbers`"),
         ([{"name": "pH", "numbers": [1, "a", 3]}], r"`variables\[0\].numbers\[1\]` is not a finite number"),
-        ([{"name": "pH", "categories": ["a", None, 3]}], r"categories\[2\]` must be a string"),
+        ([{"name": "pH", "categories": ["a", None, 3.5]}], r"categories\[2\]` must be a string"),
     ],
 )
 def test_bad_json_is_refused(variables, message):
