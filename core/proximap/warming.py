@@ -51,7 +51,10 @@ def warm_up() -> None:
 
 
 def help_parent() -> None:
-    """The second process. It ends when its input closes, as it does if the first is killed."""
+    """Compile the kernels in reverse order, as the second process of `warm_up`.
+
+    The process ends when its input closes, as it does if the first is killed.
+    """
 
     def exit_with_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
@@ -65,7 +68,10 @@ def help_parent() -> None:
 
 @contextmanager
 def _seldom_collecting() -> Iterator[None]:
-    """The compiler makes millions of objects that last, and each search for garbage goes through them."""
+    """Make garbage collection rare inside the block.
+
+    The compiler makes millions of objects that last, and each collection goes through them all.
+    """
     usual = gc.get_threshold()
     gc.set_threshold(200_000)
     try:
@@ -76,7 +82,10 @@ def _seldom_collecting() -> Iterator[None]:
 
 @contextmanager
 def _helper() -> Iterator[None]:
-    """Run the second process. If it fails, this one compiles the same kernel, and reports the error."""
+    """Run the second compiling process during the block, if there is a core for it.
+
+    If that process fails, this one compiles the same kernel, and reports the error.
+    """
     if usable_cores() < 2:
         yield
         return
@@ -89,9 +98,10 @@ def _helper() -> Iterator[None]:
 
 
 def _steps() -> list[Callable[[], object]]:
-    """Kernels for matrices come first and those for lists last, so the two processes compile little twice.
+    """Return the small solves that together reach every kernel.
 
-    The quick steps stand in the middle, where the processes meet.
+    Kernels for matrices come first and those for lists last, so the two processes compile little twice. The
+    quick steps stand in the middle, where the processes meet.
     """
     points = np.random.default_rng(0).random((SMALL_FITTED + 1, 9))
     few: dict[str, Any] = {"points": points[:12], "threads": 1}

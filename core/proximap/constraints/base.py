@@ -1,4 +1,4 @@
-"""What a solver may ask of a constraint."""
+"""The interface between the solvers and a constraint on the map."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar, Self
@@ -17,12 +17,12 @@ class Constraint(ABC):
     that map. The defaults suit a constraint that has no position or unit of its own.
     """
 
-    # Whether `held` says it all, so that the compiled descent can keep it.
+    # Whether the constraint only pins the `held` objects, which the compiled descent can enforce.
     only_holds: ClassVar[bool] = False
 
     @abstractmethod
     def parameters_of(self, coordinates: Floats) -> Floats:
-        """Return the parameters of an allowed map near this one."""
+        """Return the parameters of an allowed map near `coordinates`."""
 
     @abstractmethod
     def coordinates_of(self, parameters: Floats) -> Floats:
@@ -30,14 +30,14 @@ class Constraint(ABC):
 
     @abstractmethod
     def gradient_by(self, parameters: Floats, gradient: Floats) -> Floats:
-        """Turn a gradient by the coordinates into that by the parameters."""
+        """Convert a gradient with respect to the coordinates into one with respect to the parameters."""
 
     def curvatures(self, parameters: Floats, weight_sums: Floats) -> Floats:
         """Estimate how sharply stress curves along each parameter. For a free coordinate that is its Σw."""
         return weight_sums[:, None]
 
     def penalty(self, coordinates: Floats, weight_sums: Floats) -> tuple[float, Floats | float]:
-        """Return what an allowed map pays beside its stress, and half the gradient of that."""
+        """Return the penalty that is added to an allowed map's stress, and half the penalty's gradient."""
         return 0.0, 0.0
 
     def aligned(self, coordinates: Floats, groups: Integers, resizes: bool) -> Floats:
@@ -60,7 +60,7 @@ class Constraint(ABC):
         return coordinates
 
     def summary(self, coordinates: Floats) -> ConstraintFit | None:
-        """Return what a result says of the constraint."""
+        """Return the `ConstraintFit` that a result reports, or None if there is nothing to report."""
         return None
 
     @property
@@ -88,5 +88,5 @@ class Constraint(ABC):
         return []
 
     def nearest(self, coordinates: Floats) -> Floats:
-        """Return an allowed map near this one."""
+        """Return an allowed map near `coordinates`."""
         return self.coordinates_of(self.parameters_of(coordinates))

@@ -42,7 +42,7 @@ class Box:
         return np.asarray(coordinates.clip(*self.limits))
 
     def rules_out(self, images: Floats, coordinates: Floats) -> np.ndarray:
-        """Say for each object whether its other place in `images` lies clearly outside."""
+        """Say for each object whether its alternative position in `images` lies clearly outside the box."""
         outside = np.linalg.norm(images - self.clipped(images), axis=1)
         return np.asarray(outside > SLIGHTLY * np.linalg.norm(images - coordinates, axis=1))
 
@@ -66,7 +66,10 @@ class Boxed(Fixed):
         return self.box.clipped(coordinates[self.free])
 
     def images(self, coordinates: Floats) -> list[Floats]:
-        """Also reflect objects in the limits that they passed. If only pushed back, they would be trapped."""
+        """Return further starts: the map reflected in the limits that it passed, and any mirror image.
+
+        Objects that were only pushed back onto a limit would be trapped there.
+        """
         return [2 * self.nearest(coordinates) - coordinates, *super().images(coordinates)]
 
     def in_frame(self, origin: Floats | float, length: float) -> Self:

@@ -1,4 +1,7 @@
-"""Objects whose positions are given, and stay."""
+"""Fixed points: objects whose positions are given and do not move.
+
+Stress is minimised over the free objects, and still counts the pairs among the fixed ones.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,7 +30,10 @@ class Fixed(Constraint):
 
     @classmethod
     def of(cls, rows: Floats) -> Self | None:
-        """Return the constraint of a row for each object, NaN where it is free; or None if all are."""
+        """Build the constraint from a row for each object, NaN where it is free.
+
+        Return None if all are free.
+        """
         objects = np.flatnonzero(~np.isnan(rows[:, 0]))
         return cls(len(rows), objects, rows[objects]) if len(objects) else None
 
@@ -47,7 +53,7 @@ class Fixed(Constraint):
         return bool((self.positions != self.positions[0]).any())
 
     def rows(self) -> Floats:
-        """Return a row for each object, NaN where it is free."""
+        """Return the fixed positions as a row for each object, with NaN for a free object."""
         rows = np.full((self.size, self.positions.shape[1]), np.nan)
         rows[self.objects] = self.positions
         return rows
@@ -121,7 +127,10 @@ class Fixed(Constraint):
         return replace(self, size=int(places.max()) + 1, objects=objects, positions=self.positions[leaders])
 
     def linked(self, pairs: PairSet) -> PairSet:
-        """Add to `pairs`, in whose map units the positions are, enough distances to hold their shape."""
+        """Return `pairs` plus enough distances among the fixed points to hold their shape.
+
+        The positions must be in the map units of `pairs`.
+        """
         if pairs.has_short_paths:
             return pairs
         listed, bases = as_listed(pairs), self._bases()

@@ -1,4 +1,7 @@
-"""A map whose axes are made of the objects' variables (de Leeuw and Heiser, 1980)."""
+"""A map whose axes are made of the objects' variables (de Leeuw and Heiser, 1980).
+
+With classical scaling this is db-RDA. The map is the centred columns of the terms times the coefficients.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -78,7 +81,7 @@ class Diagonal(Linear):
         return coordinates @ best_rotations(coordinates.T @ self.columns)
 
     def posed(self, coordinates: Floats) -> Floats:
-        """Let each axis rise with its variable."""
+        """Flip the axes so that each one rises with its variable."""
         return self.coordinates_of(np.abs(self.parameters_of(coordinates)))
 
     def _factors(self, coordinates: Floats) -> Floats:

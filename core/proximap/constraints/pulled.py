@@ -1,4 +1,8 @@
-"""Given positions that pull their objects, as springs do, instead of holding them."""
+"""Given positions that pull their objects, as springs do, instead of holding them.
+
+Each such object adds `weight` × the sum of its pairs' weights × its squared distance from the given position.
+A result's stress leaves this penalty out.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self

@@ -1,4 +1,4 @@
-"""Fixed points that lie about in a line or plane, and the side of it that free objects take."""
+"""Mirror images of a map whose fixed points lie nearly in a line or plane."""
 
 from typing import NamedTuple, Self
 
@@ -37,7 +37,7 @@ class Planes(NamedTuple):
 
     @property
     def lacking(self) -> Integers:
-        """How many dimensions each set does not span."""
+        """The number of dimensions that each set does not span."""
         return np.asarray(self._is_null.sum(axis=1))
 
     @property

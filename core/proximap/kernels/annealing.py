@@ -22,7 +22,7 @@ from proximap.kernels.lanes import (
 from proximap.kernels.matrix import Matrix, as_plain, is_plain, row_of
 
 CACHED = 400  # Up to so many objects, a matrix stays in a core's own cache.
-SPAN = 128  # Of more, so many objects share their partners, since memory is quicker to read in long runs.
+SPAN = 128  # In a larger matrix, this many objects share partners: memory is quicker to read in long runs.
 
 
 @inlined
@@ -89,10 +89,10 @@ def _sweep(
 def anneal_matrix(
     matrix: Matrix, points: Reals, before: Reals, windows: Integers, rates: Floats, seed: int
 ) -> None:
-    """Take sweeps of Geometric steps against `windows` random partners, their length times `rates`.
+    """Anneal a map in place, by sweeps of Geometric steps against random partners.
 
-    A vector of objects shares each partner. By symmetry their dissimilarities to it are one cache line.
-    Windows are multiples of four.
+    Sweep s takes `windows[s]` partners, a multiple of four, and multiplies the step by `rates[s]`. The
+    objects of one SIMD vector share each partner. By symmetry their dissimilarities to it are one cache line.
     """
     state, axes = np.uint64(seed), len(points)
     for sweep in range(len(rates)):

@@ -49,7 +49,7 @@ class Weights(NamedTuple):
 
 
 class Cooling(NamedTuple):
-    """A stretch of annealing. The arrays have a value for each lane."""
+    """The settings of one call of `anneal`. The arrays have a value for each lane."""
 
     runs: int
     rates: Reals  # The share of a pair's error by which each end moves. It is left at its last value.
@@ -62,7 +62,7 @@ class Cooling(NamedTuple):
 
 @inlined
 def _gaps(unrolled: Axes, maps: Reals, i: int, j: int, gaps: Lanes) -> Lanes:
-    """Set `gaps` to those between two objects, and return their squared distance."""
+    """Set `gaps` to the coordinate differences of objects i and j, and return their squared distance."""
     axes = len(unrolled) or maps.shape[1]
     squares = splat(load_row(maps, 0), 1e-30)
     for axis in range(axes):
@@ -88,7 +88,10 @@ def anneal(
     cooling: Cooling,
     seed: int,
 ) -> None:
-    """Mend random pairs one at a time, by a share of their error that falls (Zheng et al., 2019)."""
+    """Anneal a batch of maps by stochastic gradient descent on random pairs (Zheng et al., 2019).
+
+    Each step corrects one pair by a share of its error, and that share decays.
+    """
     axes = len(unrolled) or maps.shape[1]
     state, rates = np.uint64(seed), load_row(cooling.rates, 0)
     slopes, intercepts = load_row(cooling.slopes, 0), load_row(cooling.intercepts, 0)
@@ -126,7 +129,7 @@ def anneal(
 
 
 class Momentum(NamedTuple):
-    """A stretch of gradient descent with momentum."""
+    """The settings and state of one call of `descend`, a gradient descent with momentum."""
 
     passes: int  # Over the pairs. A step comes between two of them.
     length: float  # Of a step, as a multiple of the Geometric one.
@@ -176,7 +179,10 @@ def descend(
 
 @kernel
 def turn_objects(maps: Reals, size: int, thresholds: Reals, normals: Reals, seed: int) -> None:
-    """Turn objects to a random angle about their map's centre: each whose normal draw tops the threshold."""
+    """Move random objects to a random angle about their map's centre, at the same radius.
+
+    An object moves if its normal draw exceeds its lane's threshold.
+    """
     axes, state, threshold = maps.shape[1], np.uint64(seed), load_row(thresholds, 0)
     centre, direction, zero = lanes_by_axis(threshold), lanes_by_axis(threshold), splat(threshold, 0)
     for axis in range(axes):

@@ -20,7 +20,7 @@ SOURCES = Path(__file__).parent
 
 @cache
 def folder() -> Path | None:
-    """Return the first usual folder that is writable, or None.
+    """Return the first writable folder among the usual cache locations, or None.
 
     numba refuses a read-only cache even to read it, so the kernels of a container image are copied over.
     """
@@ -64,7 +64,10 @@ def _is_private(path: Path) -> bool:
 
 
 def _copy_missing(source: Path, target: Path) -> None:
-    """Copy each file in one step, as another process may be loading it. An index follows its data."""
+    """Copy the cached kernels that `target` lacks.
+
+    Each file is copied atomically, as another process may be loading it. An index is copied after its data.
+    """
     for path in sorted(source.rglob("*.nb[ci]")):
         if not (copy := target / path.relative_to(source)).exists():
             copy.parent.mkdir(exist_ok=True)

@@ -25,7 +25,10 @@ TILE = 32
 
 @kernel
 def survey_rows(values: Floats, first: int, last: int, mirror: Floats) -> tuple[float, ...]:
-    """What `Survey` says, over these rows' pairs. `mirror` is room for a tile."""
+    """Return a `Survey`'s extremes and counts for the pairs of a range of rows.
+
+    `mirror` is scratch space for one tile.
+    """
     zero, one, size = splat(values, 0), splat(values, 1), len(values)
     low = high = lower_size = upper_size = gap = lower_known = upper_known = both_known = zero
     for top in range(first, last, TILE):
@@ -56,7 +59,7 @@ def survey_rows(values: Floats, first: int, last: int, mirror: Floats) -> tuple[
 
 @kernel
 def average_rows(values: Floats, lower: bool, upper: bool, first: int, last: int, out: Floats) -> None:
-    """Write to both sides of these rows' pairs the mean of what the chosen triangles know."""
+    """Write a range of rows of a symmetric matrix: the mean of the chosen triangles' known values."""
     for corner in range(0, last, TILE):
         for i in range(max(first, corner), last):
             for j in range(corner, min(corner + TILE, i)):
@@ -66,7 +69,10 @@ def average_rows(values: Floats, lower: bool, upper: bool, first: int, last: int
 
 @kernel
 def spread_rows(flat: Floats, starts: Integers, upper: bool, first: int, last: int, out: Floats) -> None:
-    """Write to both sides of these rows' pairs the triangle whose row i holds column j at starts[i] + j."""
+    """Unpack a range of rows of a flat triangle into both halves of `out`.
+
+    Row i of the triangle holds column j at starts[i] + j.
+    """
     for corner in range(0, last, TILE):
         for i in range(max(first, corner), last):
             for j in range(corner, min(corner + TILE, i)):
@@ -75,7 +81,10 @@ def spread_rows(flat: Floats, starts: Integers, upper: bool, first: int, last: i
 
 @kernel
 def euclidean_rows(rows: Floats, columns: Floats, out: Floats) -> None:
-    """Distances from each of `rows` to each of `columns`, which is (features, padded objects) like `out`."""
+    """Write the Euclidean distances from each of `rows` to each of `columns` into `out`.
+
+    `columns` is (features, padded objects), and `out` is padded likewise.
+    """
     stride, lanes = columns.shape[1], width(columns)
     for offset in range(0, stride, 2 * lanes):
         for i in range(len(rows)):

@@ -1,4 +1,4 @@
-"""Summing up a matrix by clusters of its objects."""
+"""Clustering the objects of a matrix, and summing its pairs by cluster."""
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from proximap.kernels.matrix import Matrix, row_of
 
 @kernel
 def seed_clusters(matrix: Matrix, uniforms: Floats, gaps: Reals, labels: Integers) -> int:
-    """k-means++ seeding, with one of `uniforms` for each seed. Returns how many clusters there are.
+    """Cluster the objects by k-means++ seeding, and return the number of clusters.
+
+    Each seed uses one of the random numbers in `uniforms`.
 
     Each object gets the label of its nearest seed, so outliers and sets of duplicates get their own.
     """
@@ -35,7 +37,10 @@ def seed_clusters(matrix: Matrix, uniforms: Floats, gaps: Reals, labels: Integer
 
 @kernel
 def sum_clusters(matrix: Matrix, labels: Integers, by_object: Reals, out: Floats) -> None:
-    """Σw and Σw·δ between each two clusters. `by_object` takes them between each cluster and each object."""
+    """Add Σw and Σw·δ between each two clusters to `out`.
+
+    `by_object` gets the same sums between each cluster and each object.
+    """
     weight_sums, moments = by_object[0], by_object[1]
     for i in range(matrix.size):
         row = row_of(matrix, i, matrix.size, i, True)

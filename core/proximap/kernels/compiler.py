@@ -43,7 +43,7 @@ class Kernel:
 
 
 def _form_of(arguments: tuple[Any, ...]) -> Hashable:
-    """Return what tells a kernel's forms apart, far sooner than numba finds the arguments' types."""
+    """Return a key for the types of a kernel's arguments, far sooner than numba could find those types."""
     first = arguments[0]
     shape = (type(first).__name__, len(first)) if isinstance(first, tuple) else None
     while isinstance(first, tuple) and first:
@@ -77,17 +77,20 @@ def routine(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A routine that is copied into its callers."""
+    """Compile a function that only kernels call, and have LLVM inline it into its callers."""
     return cast(Function, register_jitable(forceinline=True, **FLAGS)(function))
 
 
 def spliced(function: Function) -> Function:
-    """A routine that numba itself inlines. LLVM would optimise its callees again, and compile longer."""
+    """Compile a function that numba itself inlines.
+
+    LLVM would optimise its callees again, and take longer.
+    """
     return cast(Function, register_jitable(inline="always", **FLAGS)(function))
 
 
 def specialised(function: Function) -> Function:
-    """An inlined routine that is compiled apart for each constant that it is given, so that loops unroll."""
+    """Compile an inlined function separately for each constant argument, so that its loops unroll."""
 
     @wraps(function)
     def choose(*_: Any) -> Function:

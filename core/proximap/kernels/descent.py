@@ -1,4 +1,4 @@
-"""L-BFGS on stress, whatever holds the pairs."""
+"""The compiled L-BFGS descent on stress, for a matrix, a list of pairs or several sources."""
 
 import math
 from typing import NamedTuple
@@ -58,7 +58,10 @@ def _times(out: Reals, factor: float, a: Reals, b: Reals) -> None:
 
 @routine
 def _find_direction(state: Descent, stored: int) -> None:
-    """Nocedal's two loops: the gradient, divided by the curvature that the last moves have shown."""
+    """Set the L-BFGS direction by Nocedal's two-loop recursion.
+
+    The direction is the gradient, divided by the curvature that the last moves have shown.
+    """
     direction, curvatures, shares = state.direction, state.numbers[0], state.numbers[1]
     oldest, scale = max(stored - MEMORY, 0), 1.0
     if stored:
@@ -78,7 +81,7 @@ def _find_direction(state: Descent, stored: int) -> None:
 
 
 class Stop(NamedTuple):
-    """When a descent ends."""
+    """The stop rule of a descent."""
 
     iterations: int
     tolerance: float  # A step's gain, as a share of stress. With 0 only `iterations` counts.

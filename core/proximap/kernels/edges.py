@@ -98,7 +98,10 @@ def _first_run_from(ties: Integers, pair: int) -> int:
 
 @routine
 def _find_factors(work: EdgeWork, begin: int, end: int, factors: Floats) -> float:
-    """These pairs' stress. `factors` get what turns each one's gaps into its gradient."""
+    """Return the stress of a range of pairs, and set each pair's gradient factor in `factors`.
+
+    The factor times the pair's coordinate differences is its gradient.
+    """
     fit, size, stress = work.fit, work.scratch.size[0], 0.0
     for pair in range(np.uint64(begin), np.uint64(end)):
         weight, distance = weight_at(fit.weights, pair), fit.distances[pair]
@@ -116,7 +119,7 @@ def _find_factors(work: EdgeWork, begin: int, end: int, factors: Floats) -> floa
 
 @routine
 def _sum_forces(work: EdgeWork, begin: int, end: int, factors: Floats, gradient: Floats) -> float:
-    """These pairs' stress and gradient, in batches as long as `factors`."""
+    """Return the stress of a range of pairs and set their gradient, in batches as long as `factors`."""
     positions, stride, stress = work.scratch.positions, work.scratch.positions.shape[1], 0.0
     gradient.fill(0)
     for start in range(begin, end, len(factors)):
@@ -170,7 +173,7 @@ def _take_parts(work: EdgeWork, stays: int) -> None:
 
 @routine
 def _scale_disparities(fit: Fit, norm: float) -> None:
-    """To a Σw·δ̂² of `norm`. If all are zero, they become the values."""
+    """Scale the disparities so that Σw·δ̂² = `norm`. If all are zero, use the dissimilarities instead."""
     squares = 0.0
     for pair in range(len(fit.values)):
         squares += weight_at(fit.weights, pair) * fit.disparities[pair] ** 2
@@ -190,7 +193,7 @@ def _best_size(fit: Fit) -> float:
 
 @routine
 def _penalise(work: EdgeWork, positions: Floats, gradient: Floats, factor: float) -> float:
-    """The penalty along one axis."""
+    """Return the penalty `factor`·Σw·gap² along one axis, and add half its gradient to `gradient`."""
     penalty = 0.0
     for pair in range(len(work.first)):
         i, j = work.first[pair], work.second[pair]
@@ -204,7 +207,7 @@ def _penalise(work: EdgeWork, positions: Floats, gradient: Floats, factor: float
 
 @routine
 def _round(work: EdgeWork, size: float, stays: int) -> None:
-    """Open a round and see it to its end; or, as a helper that `stays`, join all rounds."""
+    """Start a round of the pass and work until it is done. A helper that `stays` joins all rounds instead."""
     scratch = work.scratch
     if not stays:
         scratch.size[0] = size

@@ -35,7 +35,7 @@ Offsets = int | tuple[int, int, int, int]  # For a vector, or for a tile.
 
 
 class Falloff(NamedTuple):
-    """A factor of (floor / δ)^power on each weight, at most 1. It is worked out, which saves a matrix."""
+    """A factor of (floor / δ)^power on each weight, at most 1. Computing it on the fly saves a matrix."""
 
     power: int = 0  # 0, 1 or 2.
     floor: float = 1.0  # In map units.
@@ -58,7 +58,10 @@ class Row(NamedTuple):
 
 @inlined
 def read_at(row: Row, at: Offsets, left: Offsets, hole: Offsets) -> tuple[Lanes, Lanes]:
-    """Dissimilarities in map units, and their weights: zero where unknown. The rest is as in `load_some`."""
+    """Load dissimilarities in map units, and their weights, which are zero for unknown pairs.
+
+    `at`, `left` and `hole` are the offset, count and hole of `load_some`.
+    """
     wanted = load_some(row.values, at, left, hole)
     wanted *= splat(wanted, row.unit)
     weight = load_some(row.weights, at, left, hole) if row.weights.size else splat(wanted, 1)
@@ -71,7 +74,7 @@ def read_at(row: Row, at: Offsets, left: Offsets, hole: Offsets) -> tuple[Lanes,
 
 @inlined
 def read(row: Row, offset: int) -> tuple[Lanes, Lanes]:
-    """One vector of the row."""
+    """Load one SIMD vector of a row's dissimilarities and weights, and prefetch the next row's."""
     at = row.start + offset
     prefetch(row.values, at + row.stride)
     if row.weights.size:
@@ -86,7 +89,10 @@ def four_from(first: int, step: int) -> tuple[int, int, int, int]:
 
 @inlined
 def _log1p(values: Lanes) -> Lanes:
-    """By the series of 2·atanh(f / (2 + f)). LLVM's own logarithm would take one lane at a time."""
+    """Return log(1 + x) by the series of 2·atanh(f / (2 + f)).
+
+    LLVM's own logarithm would take one lane at a time.
+    """
     one, two = splat(values, 1), splat(values, 2)
     shifted = (one + values) * splat(values, math.sqrt(2))
     reduced = where_below(shifted, two, values, mantissa(shifted) * splat(values, math.sqrt(0.5)) - one)
@@ -98,19 +104,19 @@ def _log1p(values: Lanes) -> Lanes:
 
 @inlined
 def nudge(like: Lanes) -> Lanes:
-    """Far below rounding. Added to a gap along the first axis, it lets coincident points part."""
+    """Return a gap far below rounding. Added along the first axis, it lets coincident points separate."""
     return splat(like, 1e-15 if is_single(like) else 1e-145)
 
 
 @inlined
 def least_square(like: Lanes) -> Lanes:
-    """Where a sum of squared gaps starts, so that its root has an inverse."""
+    """Return the tiny value at which a sum of squared gaps starts, so that its root has an inverse."""
     return splat(like, 1e-36 if is_single(like) else 1e-296)
 
 
 @inlined
 def force(row: Row, wanted: Lanes, weight: Lanes, squares: Lanes, is_rough: bool) -> tuple[Lanes, Lanes]:
-    """Each pair's stress, and the factor that turns its gaps into its gradient, from its d²."""
+    """Return each pair's stress, and the factor that turns its gaps into its gradient, from its d²."""
     inverse = inverse_root(squares)
     distance = squares * inverse
     # One step of Newton's method. `inverse` needs none: its error only varies the pair's weight a little.
@@ -156,7 +162,10 @@ def _pull(row: Row, partners: Reals, position: Reals, gradient: Reals, axes: int
 
 @inlined
 def _pull_in_tiles(row: Row, partners: Reals, position: Reals, gradient: Reals) -> tuple[float, float]:
-    """For many axes, whose sums do not fit in the registers. A tile reads and writes each only once."""
+    """Return an object's stress and Σw as `pull` does, for more axes than the registers can hold sums for.
+
+    A tile reads and writes each sum only once.
+    """
     lanes, sums = width(partners), lanes_by_axis(partners)
     stress = weight_sum = splat(partners, (0, 0, 0, 0))
     for axis in range(len(partners)):
@@ -185,7 +194,7 @@ def _pull_in_tiles(row: Row, partners: Reals, position: Reals, gradient: Reals) 
 
 @spliced
 def pull(row: Row, partners: Reals, position: Reals, gradient: Reals) -> tuple[float, float]:
-    """An object's stress at `position`, and its sum of weights. Its gradient is added to `gradient`."""
+    """Return an object's stress at `position` and its sum of weights. Add its gradient to `gradient`."""
     if len(partners) == 2:
         return _pull(row, partners, position, gradient, 2)
     if len(partners) == 3:

@@ -7,6 +7,6 @@ from proximap.kernels.compiler import inlined
 
 @inlined
 def draw(state: np.uint64, count: int) -> tuple[np.uint64, int]:
-    """The next state of Knuth's MMIX generator, and a whole number below `count`."""
+    """Return the next state of Knuth's MMIX generator, and a random whole number below `count`."""
     state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return state, int(np.int64((state >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)))

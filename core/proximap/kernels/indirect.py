@@ -25,7 +25,7 @@ class Callee:
         self.compiled: dict[Hashable, Any] = {}
 
     def address(self, form: Hashable, *arguments: object) -> int:
-        """Return the address of the code for such arguments, which is compiled or loaded.
+        """Return the address of the function's code for such arguments, compiling or loading it if needed.
 
         `form` stands for their types, which would take longer to find than a small pass does.
         """

@@ -87,18 +87,21 @@ def _lanes_address(context: Any, builder: Any, kind: Any, array: Any, offset: An
 
 @_operation(lambda array: types.intp)
 def width(context: Any, builder: Any, kinds: Any, array: Any) -> Any:
-    """How many lanes one vector of the array's type has."""
+    """Return the number of lanes in one vector of the array's dtype."""
     return context.get_constant(types.intp, LanesType(kinds[1].dtype).count)
 
 
 @_operation(lambda like: types.boolean)
 def is_single(context: Any, builder: Any, kinds: Any, like: Any) -> Any:
-    """Whether an array or lanes hold float32."""
+    """Say whether an array or a vector holds float32."""
     return context.get_constant(types.boolean, kinds[1].dtype == types.float32)
 
 
 def _lanes_like(like: Any, given: Any, *_: Any) -> LanesType:
-    """In the type of `like`, which is an array or lanes, with a vector for each of a tuple."""
+    """Return the vector type with the dtype of `like`.
+
+    If `given` is a tuple, it has a vector for each item.
+    """
     vectors = len(given) if isinstance(given, types.BaseTuple) else getattr(like, "vectors", 1)
     return LanesType(like.dtype, vectors)
 
@@ -126,7 +129,7 @@ def _split(builder: Any, kind: LanesType, tile: Any) -> list[Any]:
 
 @_operation(_lanes_like)
 def splat(context: Any, builder: Any, kinds: Any, like: Any, value: Any) -> Any:
-    """`value` in every lane, in the type of `like`."""
+    """Return a vector with `value` in every lane, in the dtype of `like`."""
     kind, given = kinds[0], getattr(kinds[2], "dtype", kinds[2])
     values = (
         context.cast(builder, each, given, kind.dtype) for each in _for_each_vector(builder, kind, value)
@@ -142,13 +145,13 @@ def _load(context: Any, builder: Any, kinds: Any, array: Any, offset: Any) -> An
 
 @_operation(_lanes_like)
 def load(context: Any, builder: Any, kinds: Any, array: Any, offset: Any) -> Any:
-    """The values from a flat offset on. The array must be padded to hold them all."""
+    """Load a vector from a flat offset. The array must be padded to hold all its lanes."""
     return _load(context, builder, kinds, array, offset)
 
 
 @_operation(lambda array, row: LanesType(array.dtype, MAPS * 4 // BYTES))
 def load_row(context: Any, builder: Any, kinds: Any, array: Any, row: Any) -> Any:
-    """One number of every map of a batch, from an array with rows of MAPS values."""
+    """Load one number for every map of a batch, from an array with rows of MAPS values."""
     offset = builder.mul(
         context.cast(builder, row, kinds[2], types.intp), context.get_constant(types.intp, MAPS)
     )
@@ -167,7 +170,7 @@ def store_row(context: Any, builder: Any, kinds: Any, array: Any, row: Any, lane
 
 @_operation(_lanes_like)
 def spread(context: Any, builder: Any, kinds: Any, array: Any, offset: Any) -> Any:
-    """The one value at a flat offset, in every lane."""
+    """Load the one value at a flat offset into every lane."""
     offsets = _for_each_vector(builder, kinds[0], offset)
     values = (builder.load(_address(context, builder, kinds[1], array, each)) for each in offsets)
     return _join(builder, [_splat(builder, value, kinds[0].width) for value in values])
@@ -183,7 +186,7 @@ def _load_masked(builder: Any, kind: LanesType, address: Any, count: Any, hole: 
 
 @_operation(_lanes_like)
 def load_some(context: Any, builder: Any, kinds: Any, array: Any, offset: Any, count: Any, hole: Any) -> Any:
-    """Up to `count` values, with NaN after them and in lane `hole`. Nothing beyond them is read."""
+    """Load up to `count` values, with NaN after them and in lane `hole`. Nothing beyond them is read."""
     kind, is_whole = kinds[0], cgutils.true_bit
     offsets, counts, holes = (_for_each_vector(builder, kind, value) for value in (offset, count, hole))
     for left, skipped in zip(counts, holes, strict=True):
@@ -217,7 +220,7 @@ def prefetch(context: Any, builder: Any, kinds: Any, array: Any, offset: Any) ->
 
 @_operation(lambda test, lanes: lanes)
 def where_known(context: Any, builder: Any, kinds: Any, test: Any, lanes: Any) -> Any:
-    """`lanes`, with zero where `test` is NaN."""
+    """Return `lanes`, with zero where `test` is NaN."""
     return builder.select(builder.fcmp_ordered("==", test, test), lanes, lanes.type(None))
 
 
@@ -233,18 +236,19 @@ def where_equal(context: Any, builder: Any, kinds: Any, a: Any, b: Any, then: An
 
 @_operation(lambda a, b: a)
 def least(context: Any, builder: Any, kinds: Any, a: Any, b: Any) -> Any:
-    """The smaller in each lane; `a` where either is NaN."""
+    """Return the smaller value in each lane; `a` where either is NaN."""
     return builder.select(builder.fcmp_ordered("<", b, a), b, a)
 
 
 @_operation(lambda a, b: a)
 def most(context: Any, builder: Any, kinds: Any, a: Any, b: Any) -> Any:
-    """The larger in each lane; `a` where either is NaN."""
+    """Return the larger value in each lane; `a` where either is NaN."""
     return builder.select(builder.fcmp_ordered(">", b, a), b, a)
 
 
 @_operation(lambda lanes: lanes.dtype)
 def peak(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
+    """Return the largest value among the lanes."""
     return _call(builder, f"llvm.vector.reduce.fmax.{_suffix(kinds[1])}", lanes.type.element, lanes)
 
 
@@ -255,7 +259,7 @@ def root(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
 
 @_operation(lambda lanes: lanes)
 def inverse_root(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
-    """1/√x for finite x > 0. In float32 it may be the processor's estimate, which has 11 bits or more."""
+    """Return 1/√x for finite x > 0. In float32 it may be the processor's estimate, of 11 bits or more."""
     kind = kinds[0]
     if kind.dtype != types.float32 or "+avx" not in FEATURES:
         roots = _call(builder, f"llvm.sqrt.{_suffix(kind)}", lanes.type, lanes)
@@ -271,14 +275,14 @@ def inverse_root(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
 
 
 def _float_bits(builder: Any, kind: LanesType, lanes: Any) -> tuple[Any, int, int]:
-    """The lanes as integers, the length of their mantissa, and the bias of their exponent."""
+    """Return the lanes as integers, the length of their mantissa, and the bias of their exponent."""
     bits = builder.bitcast(lanes, ir.VectorType(ir.IntType(kind.dtype.bitwidth), kind.count))
     return (bits, 23, 127) if kind.dtype == types.float32 else (bits, 52, 1023)
 
 
 @_operation(lambda lanes: lanes)
 def exponent(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
-    """⌊log₂ x⌋ for finite x ≥ 1."""
+    """Return ⌊log₂ x⌋ for finite x ≥ 1."""
     bits, length, bias = _float_bits(builder, kinds[0], lanes)
     biased = builder.lshr(bits, bits.type([length] * kinds[0].count))
     return builder.sitofp(builder.sub(biased, bits.type([bias] * kinds[0].count)), lanes.type)
@@ -286,7 +290,7 @@ def exponent(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
 
 @_operation(lambda lanes: lanes)
 def mantissa(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
-    """x over 2 to its `exponent`."""
+    """Return x divided by 2 to the power of its `exponent`."""
     bits, length, bias = _float_bits(builder, kinds[0], lanes)
     fraction = builder.and_(bits, bits.type([2**length - 1] * kinds[0].count))
     return builder.bitcast(builder.or_(fraction, bits.type([bias << length] * kinds[0].count)), lanes.type)
@@ -304,21 +308,21 @@ def total(context: Any, builder: Any, kinds: Any, lanes: Any) -> Any:
 
 @_operation(lambda tile: types.UniTuple(tile.dtype, tile.vectors))
 def totals(context: Any, builder: Any, kinds: Any, tile: Any) -> Any:
-    """The total of each vector of a tile."""
+    """Return the total of each vector of a tile."""
     vectors = _split(builder, kinds[1], tile)
     return cgutils.pack_array(builder, [_total(builder, LanesType(kinds[1].dtype), each) for each in vectors])
 
 
 @_operation(lambda tile: LanesType(tile.dtype))
 def folded(context: Any, builder: Any, kinds: Any, tile: Any) -> Any:
-    """The sum of a tile's vectors."""
+    """Return the sum of a tile's vectors."""
     a, b, c, d = _split(builder, kinds[1], tile)
     return builder.fadd(builder.fadd(a, b, flags=FUSED), builder.fadd(c, d, flags=FUSED))
 
 
 @_operation(lambda start, a, b: start)
 def less_products(context: Any, builder: Any, kinds: Any, start: Any, a: Any, b: Any) -> Any:
-    """A vector, less the product of each vector of one tile with that of another."""
+    """Return the vector `start` minus the product of each vector of tile `a` with its match in tile `b`."""
     name = f"llvm.fmuladd.{_suffix(kinds[0])}"
     for factors in zip(_split(builder, kinds[2], builder.fneg(a)), _split(builder, kinds[3], b), strict=True):
         start = _call(builder, name, start.type, *factors, start)
@@ -327,7 +331,7 @@ def less_products(context: Any, builder: Any, kinds: Any, start: Any, a: Any, b:
 
 @_operation(lambda like: types.CPointer(_lanes_like(like, None)))
 def lanes_by_axis(context: Any, builder: Any, kinds: Any, like: Any) -> Any:
-    """Stack room for lanes per axis. With a constant number of axes they become registers."""
+    """Allocate a vector for each axis on the stack. With a constant number of axes they become registers."""
     vector = context.get_value_type(kinds[0].dtype)
     with builder.goto_entry_block():
         room = builder.alloca(ir.ArrayType(vector, MAX_AXES))
@@ -336,13 +340,13 @@ def lanes_by_axis(context: Any, builder: Any, kinds: Any, like: Any) -> Any:
 
 @_operation(lambda array, index, amount: array.dtype)
 def atomic_add(context: Any, builder: Any, kinds: Any, array: Any, index: Any, amount: Any) -> Any:
-    """Add to an integer that threads share, and return what it was."""
+    """Add to an integer that threads share, and return its previous value."""
     return builder.atomic_rmw("add", _address(context, builder, kinds[1], array, index), amount, "seq_cst")
 
 
 @_operation(lambda array, index: array.dtype)
 def atomic_read(context: Any, builder: Any, kinds: Any, array: Any, index: Any) -> Any:
-    """Unlike a plain read in a loop, this sees another thread's write."""
+    """Read an integer that threads share. Unlike a plain read in a loop, this sees another thread's write."""
     return builder.load_atomic(_address(context, builder, kinds[1], array, index), "acquire", 8)
 
 

@@ -47,7 +47,7 @@ def add_to_levels(levels: Levels, pair: int, distance: Lanes, weight: Lanes) -> 
 
 @inlined
 def _fit_curve(levels: Levels, zero: Lanes) -> None:
-    """Take the best of the subsets' least-squares fits that has no negative coefficient."""
+    """Fit the levels by non-negative least squares on the basis, by trying every subset of its functions."""
     basis, count = levels.basis, len(levels.basis)
     moments, trial, best, highest = lanes_by_axis(zero), lanes_by_axis(zero), lanes_by_axis(zero), zero
     for row in range(count):
@@ -74,7 +74,10 @@ def _fit_curve(levels: Levels, zero: Lanes) -> None:
 
 @inlined
 def _fit_staircase(levels: Levels, zero: Lanes) -> None:
-    """Set each level to the least, over all ends from it on, of the highest mean from a start up to it."""
+    """Fit the levels by monotone regression, with the min-max formula.
+
+    Each level is the least, over all ends from it on, of the highest mean from a start up to it.
+    """
     values = levels.values
     for level in range(len(values)):
         _add(levels, level, load_row(values, level), splat(zero, INERTIA))
@@ -92,7 +95,7 @@ def _fit_staircase(levels: Levels, zero: Lanes) -> None:
 
 @routine
 def fit_levels(levels: Levels) -> None:
-    """Set the levels to the least-squares fit of the distances that were counted, and clear those."""
+    """Set the levels to the least-squares fit of the distances counted so far, and reset the counts."""
     zero = splat(load_row(levels.values, 0), 0)
     if len(levels.basis):
         _fit_curve(levels, zero)

@@ -26,7 +26,7 @@ def list_pairs(matrix: Matrix, first: Ends, second: Ends, values: Floats, weight
 
 @kernel
 def take_pairs(order: Integers, pairs: tuple[Ends, Ends, Floats], out: tuple[Ends, Ends, Floats]) -> None:
-    """Copy the ends and values of some pairs."""
+    """Copy the ends and values of the pairs that `order` lists into `out`."""
     for place, pair in enumerate(order):
         later = order[min(place + AHEAD, len(order) - 1)]
         prefetch(pairs[0], later)

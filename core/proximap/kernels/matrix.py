@@ -54,7 +54,7 @@ class MatrixWork(NamedTuple):
 
 @inlined
 def is_plain(matrix: Matrix) -> bool:
-    """Say whether it is in map units, with weights of 1 and the squared loss, as in most searches."""
+    """Say whether a matrix is in map units, with weights of 1 and the squared loss, as in most searches."""
     if matrix.weights.size or matrix.falloff.power:
         return False
     return matrix.unit == 1 and min(matrix.saturation, matrix.loss_scale) == math.inf
@@ -62,7 +62,7 @@ def is_plain(matrix: Matrix) -> bool:
 
 @inlined
 def as_plain(matrix: Matrix) -> Matrix:
-    """A plain matrix with those facts as constants, so that the compiler drops their tests from a loop."""
+    """Return a matrix that `is_plain` with constant settings, so that the compiler drops their tests."""
     return Matrix(matrix.values, matrix.weights[:0], 1.0, math.inf, math.inf, matrix.size, Falloff(0, 1.0))
 
 
@@ -76,7 +76,10 @@ def row_of(matrix: Matrix, index: int, count: int, hole: int, in_turn: bool) -> 
 
 @specialised
 def _pull_rows(matrix: Matrix, points: Reals, gradient: Reals, first: int, last: int, axes: int) -> float:
-    """The stress of these rows of the lower triangle, in tiles of four. They add to `gradient`."""
+    """Return the stress of a range of rows of the lower triangle, and add their gradient to `gradient`.
+
+    The rows are taken in tiles of four.
+    """
     row, columns, stride = row_of(matrix, 0, 0, NO_HOLE, False), matrix.values.shape[1], points.shape[1]
     zero, stress = splat(points, (0, 0, 0, 0)), 0.0
     here, sums = lanes_by_axis(zero), lanes_by_axis(zero)
@@ -109,7 +112,7 @@ def _pull_rows(matrix: Matrix, points: Reals, gradient: Reals, first: int, last:
 
 @inlined
 def _first_row(size: int, part: int, parts: int) -> int:
-    """Parts have about equal shares of the triangle, and begin at a multiple of four."""
+    """Return a part's first row: a multiple of four that gives the parts about equally many pairs."""
     return 4 * math.ceil(size * math.sqrt(part / parts) / 4)
 
 

@@ -93,7 +93,7 @@ def _push(here: Lanes, sums: Lanes, source: Reals, mass: float, axes: int) -> La
 
 @specialised
 def _repel(tree: Tree, leaf: int, axes: int) -> float:
-    """Set a leaf's repulsion, and return its objects' Σq, their own included."""
+    """Set the repulsion on a leaf's objects, and return their Σq, including each one's q with itself."""
     nodes, leaves, slots = tree.nodes, len(tree.nodes) // 2, len(tree.masses)
     here, sums, nearness = lanes_by_axis(nodes), lanes_by_axis(nodes), splat(nodes, 0)
     for axis in range(axes):
@@ -151,7 +151,7 @@ def _forces(tree: Tree, affinities: Affinities, points: Reals, leaf: int, out: R
 
 @kernel
 def sum_forces(tree: Tree, affinities: Affinities, points: Reals, first: int, last: int, out: Reals) -> float:
-    """Find the forces on the objects of some leaves, and return their Σq, their own included.
+    """Find the t-SNE forces on the objects of some leaves, and return their Σq, including self-pairs.
 
     `out` has a column for each object: its attraction along each axis, its Σp·q, and its repulsion.
     """

@@ -1,4 +1,4 @@
-"""What rows of counts have in common."""
+"""The overlap Σmin(a, b) of rows of counts, which gives Bray-Curtis, Jaccard and Manhattan distances."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ STRIP = 4 * BYTES // 8  # Objects that one row is compared with at a time: four 
 
 @kernel
 def sum_minima(cells: Integers, values: Floats, starts: Integers, strips: Floats, out: Floats) -> None:
-    """Σ min(a, b) between each row and each object of `strips`, which is (strips, features, STRIP).
+    """Set `out` to Σmin(a, b) between each row and each object of `strips`: (strips, features, STRIP).
 
     The rows are given by their cells that are not zero, as flat indices; those of row i begin at starts[i].
     """

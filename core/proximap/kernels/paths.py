@@ -24,7 +24,7 @@ class Adjacency(NamedTuple):
 def count_hops(
     graph: Adjacency, sources: Integers, words: NDArray[np.uint64], queues: Ends, out: Reals, column: int
 ) -> None:
-    """Breadth-first search from up to 64 sources at once, a bit for each (Then and others, 2014).
+    """Count hops by breadth-first search from up to 64 sources at once, a bit each (Then and others, 2014).
 
     The hops from `sources[s]` to node i go to `out[i, column + s]`, if there is a path. `words` are zeros of
     shape (nodes, 3), and `queues` is room of shape (2, nodes + 1).
@@ -62,7 +62,10 @@ def count_hops(
 
 @kernel
 def measure_paths(graph: Adjacency, source: int, heap: Ends, places: Ends, keys: Floats, out: Floats) -> None:
-    """Dijkstra's search with a binary heap. `out` is all infinite, and the others are room for nodes + 2."""
+    """Write the shortest paths from `source` to `out`, by Dijkstra's search with a binary heap.
+
+    `out` must start all infinite. The other arrays are scratch space for nodes + 2 entries.
+    """
     one, count = np.uint64(1), np.uint64(1)
     heap[1], keys[0], keys[1], out[source] = source, -1.0, 0.0, 0.0
     while count:

@@ -31,7 +31,10 @@ def shuffle(members: Integers, firsts: Integers, seed: int, orders: Integers) ->
 def sum_between_groups(
     columns: Floats, groups: Integers, weights: Floats, orders: Integers, sums: Floats, out: Floats
 ) -> None:
-    """For each order of `groups` and each column, Σ weight · (a group's sum)². `sums` is zeroed room."""
+    """Add Σ weight · (a group's sum)² to `out`, for each permutation of `groups` and each column.
+
+    `sums` is zeroed scratch space.
+    """
     for row in range(len(orders)):
         for place in range(len(groups)):
             group = np.uint64(groups[np.uint64(orders[row, place])])
@@ -45,7 +48,10 @@ def sum_between_groups(
 
 @kernel
 def sum_squares(values: Floats, unit: float, groups: Integers, first: int, last: int, out: Floats) -> None:
-    """For some rows, Σδ² to all objects and to those of the same group. Those of group −1 do not count."""
+    """Write Σδ² to all objects, and to those of the same group, for a range of rows.
+
+    Objects of group −1 do not count.
+    """
     for i in range(first, last):
         overall = within = 0.0
         for j in range(len(groups)):
@@ -71,7 +77,10 @@ def _add_row(out: Floats, row: int, low: Lanes, high: Lanes) -> None:
 def _add_block(
     squares: Floats, count: int, codes: Floats, top: int, left: int, if_equal: bool, out: Floats, row: int
 ) -> None:
-    """One tile's sums over a block. `top` and `left` are where its rows and columns start in `codes`."""
+    """Add one tile of permutations' sums over a block of pairs to `out`.
+
+    `top` and `left` are where the block's rows and columns start in `codes`.
+    """
     second, third, fourth = top + TILE, top + 2 * TILE, top + 3 * TILE
     a0, b0, c0, d0 = load(codes, top), load(codes, second), load(codes, third), load(codes, fourth)
     a1, b1 = load(codes, top + LANES), load(codes, second + LANES)
@@ -102,7 +111,7 @@ def sum_pairs(
     squares: Floats,
     out: Floats,
 ) -> None:
-    """For each permutation of the codes c and each object i, add Σ δ²·cᵢ·cⱼ, or Σ δ²·cᵢ where cᵢ = cⱼ.
+    """Add Σ δ²·cᵢ·cⱼ, or Σ δ²·cᵢ where cᵢ = cⱼ, to `out` for each object i and permutation of the codes c.
 
     The sum is over the known pairs in a range of `columns` j, and unless `whole_rows` only over j < i.
     `codes` is (tiles, objects, TILE), with the objects padded by zeros to a multiple of ROWS. So is `out` for
@@ -128,7 +137,7 @@ def sum_pairs(
 def sum_products(
     first: Reals, second: Reals, orders: Ends, inverses: Ends, rows: tuple[int, int], out: Floats
 ) -> None:
-    """For each order π, add Σ first[i, j]·second[πi, πj] over the j < i whose πi is in a range of `rows`.
+    """Add Σ first[i, j]·second[πi, πj] to `out` for each order π, over the j < i whose πi is in `rows`.
 
     A row of `second` is read at random, so it serves all orders while it is in the cache.
     """

@@ -9,7 +9,10 @@ from proximap.kernels.matrix import Matrix, row_of
 
 @kernel
 def pivot_gradient(matrix: Matrix, pivots: Reals, points: Reals, first: int, last: int, out: Reals) -> float:
-    """The stress of these rows, which have `matrix.size` columns. Their gradient is added to `out`."""
+    """Return the stress of a range of objects against the pivots, and add their gradient to `out`.
+
+    Each row has `matrix.size` columns.
+    """
     stress = 0.0
     for i in range(first, last):
         stress += pull(row_of(matrix, i, matrix.size, NO_HOLE, True), pivots, points[:, i], out[:, i])[0]

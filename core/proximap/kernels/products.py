@@ -28,7 +28,7 @@ GROUP = 4  # Vectors that are multiplied at once. Reading the matrix takes as lo
 def subtract_products(
     matrix: Matrix, shift: float, vectors: Reals, first: int, last: int, out: Reals
 ) -> None:
-    """Take from `out` what these rows of the lower triangle give to (δ + shift)² times each of `vectors`.
+    """Subtract from `out` a range of lower-triangle rows' share of (δ + shift)² times each of `vectors`.
 
     `first` is a multiple of four, and the vectors come in whole groups.
     """

@@ -26,7 +26,7 @@ class Ratings(NamedTuple):
 
 @routine
 def _best_variation(level: float, shape: float, penalty: float) -> float:
-    """The t that minimises penalty / t² − (level + shape·t)² / (1 + t²)."""
+    """Return the t that minimises penalty / t² − (level + shape·t)² / (1 + t²)."""
     low = max(shape / level, 0.0)
     high = low + 3
     for _ in range(HALVINGS):
@@ -40,7 +40,7 @@ def _best_variation(level: float, shape: float, penalty: float) -> float:
 
 @routine
 def _penalised(fit: Fit, penalty: float, slopes: Floats) -> tuple[float, float]:
-    """A rater's normalized stress, and its disparities' coefficient of variation.
+    """Return a rater's normalized stress, and its disparities' coefficient of variation.
 
     `slopes` get the derivatives of the penalised stress by the distances.
     """
@@ -102,7 +102,9 @@ def fit_raters(
     object_gradient: Floats,
     rater_gradient: Floats,
 ) -> None:
-    """Fit the raters from `first` to `last`. Maps and gradients have a row for each point.
+    """Fit the transforms of raters `first` to `last`, and add up their gradients.
+
+    Maps and gradients have a row for each point.
 
     `penalty` is the factor against flat disparities, and `evenness` that against equal distances. Each
     rater's row of `scores` holds its importance, and gets its stress, its variation and the latter penalty.

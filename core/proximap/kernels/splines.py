@@ -10,7 +10,7 @@ SUBSETS = 2**FUNCTIONS
 
 @routine
 def find_coefficients(inverses: Floats, moments: Floats, trial: Floats, best: Floats) -> None:
-    """Set `best` to the best of the subsets' least-squares fits that has no negative coefficient."""
+    """Set `best` to the non-negative least-squares coefficients, by trying every subset of the basis."""
     highest = -1.0
     for subset in range(SUBSETS):
         gain = lowest = 0.0

@@ -22,7 +22,10 @@ from proximap.kernels.matrix import Matrix, row_of
 def measure_rows(
     matrix: Matrix, points: Floats, first: int, last: int, shares: Floats
 ) -> tuple[float, float]:
-    """Σw·e·δ and Σw·δ² over these rows of the lower triangle. Each w·e² is added to both its `shares`."""
+    """Return Σw·e·δ and Σw·δ² over a range of rows of the lower triangle.
+
+    Each pair's w·e² is added to both its objects' `shares`.
+    """
     stride, cross, norm = points.shape[1], 0.0, 0.0
     for i in range(first, last):
         own = crosses = norms = splat(points, 0)
@@ -46,7 +49,7 @@ def measure_rows(
 
 @kernel
 def narrow_rows(source: Floats, factor: float, first: int, last: int, out: Reals) -> None:
-    """These rows of `source` times `factor`, with NaN on the diagonal."""
+    """Copy a range of rows of `source` times `factor` into `out`, with NaN on the diagonal."""
     for i in range(first, last):
         row, target = source[i], out[i]
         for j in range(len(row)):
@@ -56,7 +59,7 @@ def narrow_rows(source: Floats, factor: float, first: int, last: int, out: Reals
 
 @kernel
 def sum_rows(matrix: Matrix, out: Floats) -> None:
-    """Each object's count of known pairs, Σw and Σw·δ², as the rows of `out`."""
+    """Write each object's count of known pairs, Σw and Σw·δ² to the three rows of `out`."""
     like = matrix.values
     for i in range(matrix.size):
         count = weight_sum = norm = splat(like, 0)

@@ -37,7 +37,7 @@ def _push(
     strip: tuple[int, int],
     below: bool,
 ) -> float:
-    """Add to the gradient of a range of objects what those of `rows` give. Returns these pairs' stress.
+    """Add the forces from the objects of `rows` to the gradient of those of `strip`; return their stress.
 
     With `below`, only the pairs of the lower triangle count.
     """
@@ -75,7 +75,9 @@ def _push(
 def sweep_strips(
     matrix: Matrix, points: Floats, gradient: Floats, step_sizes: Floats, stresses: Floats, board: Integers
 ) -> None:
-    """Take strips until none is left. Any number of threads may call this, with one new board.
+    """Run one phase of a Geometric sweep, claiming strips of objects until none is left.
+
+    Any number of threads may call this, with one new board.
 
     Without `step_sizes`, it finds each strip's stress, and adds the later objects' share to `gradient`.
     With them, it moves `points` and uses up that `gradient`.

@@ -73,19 +73,19 @@ def fit_line(fit: Fit) -> None:
 
 @routine
 def _most_pools(runs: int, pairs: int) -> int:
-    """The room for the coarse and the true pools of so many runs of ties, with so many pairs in all."""
+    """Return the most pools, coarse and true, that so many runs of ties with so many pairs can need."""
     return min(2 * runs, pairs) + 2 * pairs // CHUNK
 
 
 def room_for_pools(runs: int, pairs: int, parts: int = 1) -> tuple[Floats, Integers]:
-    """The `pools` and `spans` of a fit."""
+    """Allocate the `pools` and `spans` of an ordinal `Fit`."""
     count = _most_pools(runs, pairs) + parts  # Each part may end in a short chunk.
     return np.empty((count, 3)), np.empty((count, 4), np.int64)
 
 
 @inlined
 def _sums_between(fit: Fit, first: int, last: int, low: float, high: float) -> tuple[float, float]:
-    """Σw and Σw·d over those of the pairs whose distance d lies in [low, high]."""
+    """Return Σw and Σw·d over the pairs from `first` to `last` whose distance d lies in [low, high]."""
     like = fit.distances
     weight_sum = moment = zero = splat(like, 0)
     for at in range(first, last, width(like)):
@@ -109,7 +109,7 @@ def _extremes(values: Floats, first: int, last: int) -> tuple[float, float]:
 
 @routine
 def _clipping_level(fit: Fit, top: int, low: float, high: float, level: float) -> float:
-    """The mean of a pool's middle, of its head above that mean, and of its tail below it.
+    """Return a pool's level: the mean of its middle, its head above that level and its tail below it.
 
     Newton's method from `level`, kept within [low, high] by bisection. It ends on the exact answer.
     """
@@ -151,7 +151,7 @@ def _add_pool(fit: Fit, bottom: int, top: int, pool: tuple[float, float, float],
 
 @routine
 def _pool_chunks(fit: Fit, first: int, last: int, bottom: int) -> int:
-    """The coarse regression of these runs of ties, in which a chunk of runs has one level."""
+    """Run the coarse monotone regression, with one level for each chunk of runs. Return the stack's top."""
     top, step = bottom - 1, max(CHUNK * (last - first) // max(fit.ties[last] - fit.ties[first], 1), 1)
     for run in range(first, last, step):
         begin, end = fit.ties[run], fit.ties[min(run + step, last)]
@@ -162,7 +162,7 @@ def _pool_chunks(fit: Fit, first: int, last: int, bottom: int) -> int:
 
 @inlined
 def _inseparable(fit: Fit, run: int, stop: int, level: float, excess: float) -> tuple[int, float, float]:
-    """The runs from `run` on that no pool ends within: the run after them, their Σw and their Σw·d.
+    """Find the runs from `run` on within which no pool can end. Return the next run, their Σw and Σw·d.
 
     They lie in a coarse pool of this `level`, which ends at pair `stop`, and whose earlier pairs have a
     Σw·(d − level) of `excess`. A pool can end only where that sum is not positive, since the regression is

@@ -31,7 +31,7 @@ class Neighbours(NamedTuple):
 
 
 class Visit(NamedTuple):
-    """What each object does, in this order."""
+    """The plan for moving one object: what it does, in this order."""
 
     steps: int = 0  # Plain Geometric steps.
     settles: bool = False  # Whether it then runs down into its minimum.
@@ -111,7 +111,10 @@ def _settle(row: Row, partners: Reals, scratch: Reals, plan: Visit, limits: Floa
 
 @routine
 def _restart(row: Row, partners: Reals, position: Reals, looks: int, state: np.uint64) -> np.uint64:
-    """Go to the wanted distance from the nearest of `looks` random partners, in a random direction."""
+    """Set `position` at the wanted distance from the nearest of `looks` random partners.
+
+    The direction from that partner is random.
+    """
     nearest, wanted = 0, np.inf
     state, first = draw(state, row.count)
     for look in range(row.count):

@@ -32,7 +32,7 @@ class MappedPairs(NamedTuple):
         return pearson(next(ranks), next(ranks), self.sets)
 
     def agreement(self) -> float | None:
-        """Return `spearman` over the most that the ties in δ allow, so that any faithful map gets 1."""
+        """Return `spearman` divided by the most that the ties in δ allow, so that a faithful map gets 1."""
         ranks = ranks_within(self.dissimilarity, self.sets)
         if (found := pearson(ranks, ranks_within(self.distance, self.sets), self.sets)) is None:
             return None

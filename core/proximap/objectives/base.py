@@ -17,20 +17,20 @@ class Scored(Protocol):
 
     @property
     def length(self) -> float:
-        """Of a map unit, in the input's units."""
+        """The length of a map unit, in the input's units."""
 
     @property
     def stress_unit(self) -> float:
-        """Turns stress in map units into the caller's."""
+        """The factor that turns stress in map units into stress in the caller's units."""
 
     @property
     def sampled_pairs(self) -> int | None:
-        """How many pairs `measure` visits, unless that is all."""
+        """The number of pairs that `measure` visits, or None if it visits all."""
 
     def measure(self, points: Floats, run: Run) -> Sums: ...
 
     def sample(self, points: Floats, count: int, run: Run) -> PairSample:
-        """Up to `count` pairs, the same each time, with their disparities on this map."""
+        """Return up to `count` pairs, the same each time, with their disparities on this map."""
 
 
 class Descendible(Protocol):
@@ -56,7 +56,7 @@ class Descendible(Protocol):
 
     @property
     def steps_per_fit(self) -> int | None:
-        """If the kernels do not refit the disparities, the steps after which `evaluate` must."""
+        """The number of steps after which `evaluate` must refit the disparities; None if the kernels do."""
 
     def work(self, points: Reals) -> Work: ...
 
@@ -66,7 +66,7 @@ class Descendible(Protocol):
 
 
 class Objective(Descendible, Protocol):
-    """One whose objects can also be moved one at a time."""
+    """A `Descendible` whose objects can also be moved one at a time."""
 
     @property
     def moves_at_once(self) -> bool: ...

@@ -32,7 +32,10 @@ def _centred(values: Floats, sets: Integers, sizes: Integers) -> tuple[Floats, F
 
 
 def ranks_within(values: Floats, sets: Integers) -> Floats:
-    """Return ranks that run on from set to set, which `pearson` undoes. Ties share their mean rank."""
+    """Return the values' ranks within each set, where ties share their mean rank.
+
+    The ranks run on from set to set, which `pearson` undoes.
+    """
     order = np.argsort(values)
     if sets.any():
         order = order[np.argsort(sets[order], kind="stable")]

@@ -14,7 +14,7 @@ NARROW = 0.02  # A tie is narrow if its range is below this share of the largest
 
 
 def through(values: Floats, disparities: Floats) -> FittedTransform:
-    """From the pairs in order of value."""
+    """Return a short monotone curve through the pairs' disparities. The pairs must be sorted by value."""
     knots = np.unique(values[_knot_pairs(disparities)])
     # Each knot's ties lie between two of these.
     edges = np.stack([values.searchsorted(knots, side) for side in ("left", "right")], axis=1).ravel()
@@ -28,7 +28,7 @@ def through(values: Floats, disparities: Floats) -> FittedTransform:
 
 
 def _knot_pairs(disparities: Floats) -> Integers:
-    """The pairs on both sides of each of a number of evenly spaced levels, or all if they are few."""
+    """Choose the pairs that give the knots: those beside evenly spaced disparity levels, or all if few."""
     count = len(disparities)
     if count <= 2 * LEVELS:
         return np.arange(count)
@@ -38,7 +38,10 @@ def _knot_pairs(disparities: Floats) -> Integers:
 
 
 def interpolated(curve: FittedTransform, values: Floats) -> tuple[Floats, Floats]:
-    """The lowest and highest disparity of each value. They are one array unless a value joins a tie."""
+    """Return the lowest and highest disparity that the curve gives each value.
+
+    The two are one array unless a value joins a tie.
+    """
     knots, levels = curve.dissimilarity, curve.disparity
     if knots[0] > 0:
         knots, levels = np.insert(knots, 0, 0), np.insert(levels, 0, 0)

@@ -53,7 +53,7 @@ class Model:
 
     @cached_property
     def listed(self) -> Listed:
-        """The pairs, in the transform's order."""
+        """The pairs as a list, in the transform's order."""
         return self.transformed.pairs if self.transformed else as_listed(self.pairs)
 
     @cached_property
@@ -85,7 +85,10 @@ class Model:
         )
 
     def merged(self) -> "Model":
-        """Return the model with one object for each place. Its stress is lower by a constant."""
+        """Return the model in which objects that share a position are one.
+
+        Its stress is lower by a constant.
+        """
         if self.places is None:
             return self
         constraint = self.constraint and self.constraint.merged(self.places)

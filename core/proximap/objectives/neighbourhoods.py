@@ -24,7 +24,7 @@ class Forces(NamedTuple):
 
 
 def gaussian_shares(distances: Floats, perplexity: float) -> Reals:
-    """Share 1 among each row's partners by a Gaussian, so wide that about `perplexity` of them count.
+    """Return t-SNE's affinities: for each row, Gaussian weights that sum to 1 and have this `perplexity`.
 
     An infinite distance is no partner.
     """
@@ -44,7 +44,7 @@ def gaussian_shares(distances: Floats, perplexity: float) -> Reals:
 
 
 def affinities_of(nearest: Nearest, perplexity: float, run: Run) -> Affinities:
-    """Return each pair's mean of its two objects' shares in each other."""
+    """Return t-SNE's symmetric affinities p: the mean of each pair's two conditional ones, summing to 1."""
     size, count = nearest.partners.shape
     parts = run.map(
         lambda rows: gaussian_shares(nearest.distances[slice(*rows)], perplexity), blocks(size, count, 5e4)
@@ -58,7 +58,7 @@ def affinities_of(nearest: Nearest, perplexity: float, run: Run) -> Affinities:
 
 
 def tree_of(points: Reals) -> Tree:
-    """Halve the objects along their widest axis, again and again, until each part fits in a leaf."""
+    """Build the Barnes-Hut tree, halving the objects along their widest axis until each part fits a leaf."""
     axes, size = points.shape
     depth = max(-(-size // LEAF) - 1, 0).bit_length()
     filled = -(-size >> depth)

@@ -71,10 +71,10 @@ class OnList:
 
 
 def size_in(work: Work) -> float:
-    """The factor by which the last map was resized to be scored."""
+    """Return the factor by which the last map was resized to be scored."""
     return float(work.resized[0]) if isinstance(work, EdgeWork) and len(work.resized) else 1.0
 
 
 def disparities_in(work: EdgeWork) -> Floats:
-    """Those of the last map, at that map's own size."""
+    """Return the disparities of the map that `work` last evaluated, at that map's own size."""
     return work.fit.disparities / size_in(work) if len(work.resized) else work.fit.disparities

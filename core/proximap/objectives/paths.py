@@ -45,7 +45,10 @@ class OnNetwork:
 
 @dataclass(frozen=True)
 class SampledPaths(OnNetwork):
-    """The pairs of every node with some random ones. The solver's own pivots would flatter its map."""
+    """A graph's stress, estimated from the paths between every node and some random nodes.
+
+    The solver's own pivots would flatter its map.
+    """
 
     _kept: list[tuple[Integers, Reals]] = field(default_factory=list)
 
@@ -54,7 +57,7 @@ class SampledPaths(OnNetwork):
         return _sampled_pairs(self.network.size)
 
     def paths(self, run: Run) -> tuple[Integers, Reals]:
-        """The random nodes, and a column of paths to each."""
+        """Return the sampled nodes, and a column of path lengths to each. They are computed once."""
         if not self._kept:
             count = _source_count(self.network.size)
             sources = self.network.spread_sample(count, np.random.default_rng(0), run)
@@ -62,7 +65,7 @@ class SampledPaths(OnNetwork):
         return self._kept[0]
 
     def measure(self, points: Floats, run: Run) -> Sums:
-        """Estimates of the sums over all pairs."""
+        """Estimate the sums over all pairs from the sampled paths."""
         (sources, paths), size = self.paths(run), self.network.size
         shares, places = np.empty(size), points[:, sources].T
 
@@ -91,7 +94,10 @@ class SampledPaths(OnNetwork):
 
 @dataclass(frozen=True)
 class ByComponent(OnNetwork):
-    """The pairs within each component, which has a transform of its own. One part at a time is in memory."""
+    """A graph's stress over the pairs within each component, which has a transform of its own.
+
+    One part at a time is in memory.
+    """
 
     @cached_property
     def split(self) -> Split:

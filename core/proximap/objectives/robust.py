@@ -1,4 +1,8 @@
-"""The robust (Cauchy) loss, Σw·c²·log(1 + (e/c)²): its scale, and the pairs that it sets aside."""
+"""The robust (Cauchy) loss, Σw·c²·log(1 + (e/c)²): its scale, and the pairs that it sets aside.
+
+The loss is about Σw·e² for small errors, and hardly grows for large ones. Unless it is given, c is a multiple
+of the median absolute residual.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -28,17 +32,20 @@ class RobustFit:
 
 
 def losses(errors: Floats, scale: float) -> Floats:
-    """An infinite scale gives the squares."""
+    """Return the Cauchy loss of each error. An infinite `scale` gives the squared errors."""
     return np.square(errors) if np.isinf(scale) else scale**2 * np.log1p(np.square(errors / scale))
 
 
 def trust_in(errors: Floats, scale: float) -> Floats:
-    """The weights under which least squares has the robust loss's gradient."""
+    """Return the weights 1 / (1 + (e/c)²), under which least squares has the robust loss's gradient."""
     return np.asarray(1 / (1 + np.square(errors / scale)))
 
 
 def under_loss(model: Model, scale: float, last: Model, points: Floats) -> Model:
-    """What to minimise next. A transform is a least-squares fit, so `last`'s errors weigh its pairs."""
+    """Return the model to minimise in the next round of a robust fit at this `scale`.
+
+    A transform is a least-squares fit, so its pairs are reweighted by their errors under `last`.
+    """
     if not (model.transformed and last.transformed):
         return replace(model, pairs=replace(model.pairs, loss_scale=scale))  # type: ignore[type-var]
     pairs = model.transformed.pairs
@@ -47,7 +54,10 @@ def under_loss(model: Model, scale: float, last: Model, points: Floats) -> Model
 
 
 def estimated_scale(model: Model, points: Floats, run: Run) -> float:
-    """From the median residual, leaving out as many of the smallest as the map could fit exactly."""
+    """Estimate the robust loss's scale c from the median residual.
+
+    As many of the smallest residuals as the map could fit exactly are left out.
+    """
     pairs, size = model.pairs, model.transformed.fit(points).size if model.transformed else 1.0
     first, second, values, disparities = model.objective.sample(points, SAMPLE, run)
     distances = np.linalg.norm(points[:, first] - points[:, second], axis=0)
@@ -59,7 +69,7 @@ def estimated_scale(model: Model, points: Floats, run: Run) -> float:
 
 
 def errors_of(model: Model, points: Floats) -> Floats:
-    """Each pair's d − δ̂, in the order of `model.listed`."""
+    """Return each pair's residual d − δ̂, in the order of `model.listed`."""
     if model.transformed:
         return _errors_under(model.transformed, points)
     pairs = model.listed
@@ -72,7 +82,10 @@ def _errors_under(transformed: Transformed, points: Floats) -> Floats:
 
 
 def outliers_of(model: Model, scale: float, coordinates: Floats, run: Run) -> Outliers:
-    """`scale` is in map units, and the rest in the input's."""
+    """Return the pairs whose residual exceeds twice `scale`, worst first.
+
+    `scale` is in map units. `coordinates` and the result are in the input's units.
+    """
     points = in_map_units(coordinates, length := model.pairs.length)
     ends, errors = np.empty((2, 0), np.int64), np.empty(0)
     for first, second, found in _beyond(2 * scale, model, points):
@@ -84,7 +97,10 @@ def outliers_of(model: Model, scale: float, coordinates: Floats, run: Run) -> Ou
 
 
 def _beyond(bound: float, model: Model, points: Floats) -> Iterator[tuple[Integers, Integers, Floats]]:
-    """The pairs whose error exceeds `bound`, with that error. A matrix is read in blocks, not listed."""
+    """Yield the pairs whose error exceeds `bound`, with that error.
+
+    A matrix is read in blocks, not listed.
+    """
     if model.transformed or model.pairs.is_sparse:
         listed, errors = model.listed, errors_of(model, points)
         large = np.abs(errors) > bound

@@ -1,6 +1,10 @@
 """Individual differences: source k sees the common map X as X·W_k (Carroll and Chang, 1970).
 
 The objective is the mean of the sources' own normalized stresses, as in de Leeuw and Mair (2009).
+
+W_k is diagonal for `indscal`, any matrix for `idioscal`, and the identity for `none`. Each source has its own
+scale and transform, so their units need not agree. Each counts equally, whatever pairs it lacks, and the
+pairs' weights act only within a source.
 """
 
 from collections.abc import Sequence
@@ -31,7 +35,10 @@ from proximap.runtime.run import Run
 
 @dataclass(frozen=True)
 class ThreeWay:
-    """A solver's `points` hold the common map and then, as if they were further objects, the weights."""
+    """The stress of several sources, as a function of the common map and the sources' weights.
+
+    A solver's `points` hold the common map and then, as if they were further objects, the weights.
+    """
 
     parts: Sequence[Listed | Transformed]  # Each source's own objective.
     labels: list[str]
@@ -68,12 +75,12 @@ class ThreeWay:
 
     @property
     def columns(self) -> int:
-        """How many of them each source's weights take in `points`."""
+        """The number of columns of `points` that each source's weights take."""
         return {"none": 0, "indscal": 1, "idioscal": self.dimensions}[self.differences]
 
     @cached_property
     def factors(self) -> Floats:
-        """They give each source the same Σw·δ², the mean one, whatever pairs it lacks."""
+        """The factors that give each source the same Σw·δ², the mean one, whatever pairs it lacks."""
         norms = np.array([member.norm for member in self.members])
         return np.asarray(norms.mean() / norms)
 
@@ -82,11 +89,15 @@ class ThreeWay:
         return sum(member.norm * member.stress_unit for member in self.members) / self.norm
 
     def packed(self, coordinates: Floats, weights: Floats) -> Reals:
-        """`weights` is a stack of matrices. What `differences` does not allow of them is dropped."""
+        """Pack a common map and a stack of weight matrices into a solver's `points`.
+
+        The entries of `weights` that `differences` does not allow are dropped.
+        """
         rows = weights.diagonal(axis1=1, axis2=2)[:, None] if self.columns == 1 else weights.mT
         return by_axis(np.vstack([coordinates, rows[:, : self.columns].reshape(-1, self.dimensions)]))
 
     def unpacked(self, points: Reals) -> tuple[Floats, Floats]:
+        """Split a solver's `points` into the common map and a stack of weight matrices."""
         coordinates, rest = np.split(by_object(points, self.size), [self.objects])
         if not self.columns:
             return coordinates, self.identities
@@ -117,7 +128,10 @@ class ThreeWay:
 
     @cached_property
     def weight_sums(self) -> Floats:
-        """A weight's curvature is about its axis's share of its source's Σw·d²."""
+        """The curvature of stress for each column of `points`.
+
+        An object's is its Σw. A weight's is about its axis's share of its source's Σw·d².
+        """
         by_object = self.factors @ np.array([part.weight_sums for part in self.parts])
         of_weights = self.norm / len(self.parts) / self.dimensions
         return np.append(by_object, np.full(self.size - self.objects, of_weights))
@@ -157,7 +171,7 @@ class ThreeWay:
 
     @cached_property
     def _shared_work(self) -> SourceWork:
-        """What all descents have in common. Its room for a pass only gives the sizes."""
+        """The part of the work that all descents share. Its scratch arrays only give the sizes."""
         nothing = np.empty((0, 0))
         works: list[EdgeWork] = [part.work(nothing) for part in self.parts]
         fits, is_weighted = [work.fit for work in works], any(member.weighted for member in self.members)

@@ -14,11 +14,15 @@ from proximap.runtime.run import Run
 
 
 def in_map_units(coordinates: Floats, length: float) -> Floats:
-    """Coordinates as the kernels take them, about the first so that a far-off origin costs no digits."""
+    """Return coordinates in map units and in the kernels' layout.
+
+    They are taken about the first object, so that a far-off origin costs no digits.
+    """
     return by_axis((coordinates - coordinates[0]) / length)
 
 
 def evaluation_of(scored: Scored, coordinates: Floats, run: Run) -> Evaluation:
+    """Return a map's raw stress, normalized stress and Stress-1, and each object's share in percent."""
     points = in_map_units(coordinates, scored.length)
     sums = scored.measure(points, run)
     raw = float(sums.shares.sum() / 2)
@@ -36,7 +40,7 @@ def evaluation_of(scored: Scored, coordinates: Floats, run: Run) -> Evaluation:
 
 
 def _stress1(scored: Scored, points: Floats, sums: Sums, run: Run) -> float:
-    """For every transform, Kruskal's f(δ) is a multiple of the disparities."""
+    """Return Kruskal's Stress-1. For every transform, his f(δ) is a multiple of the disparities."""
     raw, extent = float(sums.shares.sum() / 2), float(np.abs(points).max())
     if not raw:
         return 0.0

@@ -1,4 +1,7 @@
-"""Stress against disparities: a rising transform of the dissimilarities, fitted to the map's distances."""
+"""Stress against disparities: a rising transform of the dissimilarities, fitted to the map's distances.
+
+The disparities are the weighted least-squares fit to the distances, scaled to keep Σw·δ̂² = Σw·δ².
+"""
 
 import math
 from contextlib import nullcontext
@@ -25,7 +28,7 @@ from proximap.runtime.run import Run
 
 
 class Fitted(NamedTuple):
-    """By pair, in map units."""
+    """A map's distances and disparities, by pair and in map units."""
 
     distances: Floats
     disparities: Floats
@@ -49,7 +52,7 @@ class Transformed(OnList):
         return cls(by_value(pairs) if cls.needs_order else pairs, options)
 
     def regress(self, distances: Floats) -> Floats:
-        """The transform of `pairs.scaled` that is nearest the distances, by weighted least squares."""
+        """Return the transform of `pairs.scaled` that is nearest the distances, by weighted least squares."""
         raise NotImplementedError(f"{type(self).__name__} has neither `regress` nor a `kind`.")
 
     @property
@@ -66,21 +69,24 @@ class Transformed(OnList):
 
     @classmethod
     def pairs_needed(cls, freedom: int) -> int:
-        """How many pairs fix a map of so many free coordinates, with one left over to check it."""
+        """Return how many pairs determine a map of `freedom` free coordinates, with one left to check it."""
         return freedom + cls.parameters
 
     @property
     def tied_at_top(self) -> int:
-        """How many pairs, the last ones, share the largest value and yet may differ on the map."""
+        """The number of pairs, last in order, that share the largest value and yet may differ on the map."""
         return 0
 
     def curve(self, disparities: Floats) -> FittedTransform:
-        """What a result keeps of the transform, from the pairs' disparities in the input's units."""
+        """Return the transform as a result stores it, from the pairs' disparities in the input's units."""
         return curves.through(self.pairs.values, disparities)
 
     @staticmethod
     def disparity_range(curve: FittedTransform, values: Floats) -> tuple[Floats, Floats]:
-        """The lowest and highest disparity of new values. They are one array unless a value joins a tie."""
+        """Return the lowest and highest disparity that `curve` gives each new value.
+
+        The two are one array unless a value joins a tie.
+        """
         return curves.interpolated(curve, values)
 
     @property
@@ -103,7 +109,7 @@ class Transformed(OnList):
         return descent.evaluate(work, points, gradient, 0)
 
     def fit(self, points: Floats, run: Run | None = None) -> Fitted:
-        """The distances of a map, and its disparities, scaled so that Σw·δ̂² = Σw·δ² unless it `resizes`."""
+        """Return a map's distances and disparities, scaled so that Σw·δ̂² = Σw·δ² unless the map `resizes`."""
         # A finished map is measured several times over, so the last fit is kept. Callers must not change it.
         if (found := self._last_fit.get(key := points.tobytes())) is None:
             self._last_fit.clear()
@@ -111,7 +117,7 @@ class Transformed(OnList):
         return found
 
     def fit_in(self, work: EdgeWork, points: Floats, run: Run | None) -> Fitted:
-        """A `fit` that lasts until `work` is used again."""
+        """Return a map's distances and disparities as `fit` does, valid only until `work` is used again."""
         with self.helped(work, points, run) if run else nullcontext():
             self.evaluate(work, points, NO_GRADIENT)
         return Fitted(work.fit.distances, disparities_in(work), size_in(work))
@@ -121,7 +127,10 @@ class Transformed(OnList):
         return {}
 
     def merged(self, places: Integers) -> Self:
-        """For one object at each place. Every pair stays, as each has its own value."""
+        """Return the objective in which objects that share a position are one.
+
+        Every pair stays, as each has its own value.
+        """
         pairs, ends = self.pairs, places.astype(np.uint32)
         size = int(places.max()) + 1
         return replace(

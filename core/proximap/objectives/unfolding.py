@@ -4,6 +4,9 @@ Each rater adds its normalized stress, and κ / ν², where ν is its disparitie
 Without that penalty, a map that puts every object equally far from a rater would fit perfectly. A rater whom
 no place suits still gains from such a map, at the centre of a ring of objects or far from them all. So two
 more penalties keep its distances varied, and keep it among the objects. All three fade as the fit improves.
+
+κ is set so that the map is a stationary point of the paper's product, (mean σ²)^λ · mean(1 + REFERENCE/ν²),
+where σ² is a rater's normalized stress. The Stress-1 that is reported has no penalty.
 """
 
 from dataclasses import dataclass, replace
@@ -43,7 +46,10 @@ class Fitted(NamedTuple):
 
 @dataclass(frozen=True)
 class ByRater:
-    """Every rater must have given at least two different values."""
+    """The stress of preferences, with a transform for each rater.
+
+    Every rater must have given at least two different values.
+    """
 
     preferences: Preferences
     options: ModelOptions
@@ -67,7 +73,10 @@ class ByRater:
         return Ratings(preferences.starts, pairs.second, fit, np.append(0, np.cumsum(levels + 1)))
 
     def fit(self, coordinates: Floats, penalty: float, run: Run) -> Fitted:
-        """`coordinates` have a row for each object, and then for each rater."""
+        """Fit each rater's transform to a map, and return the losses and their gradient.
+
+        `coordinates` have a row for each object, and then for each rater.
+        """
         ratings, count, objects = self._ratings, self.preferences.raters, self.preferences.objects
         distances, disparities = np.empty((2, len(ratings.objects)))
         scores, gradient = self.importance[:, None].repeat(4, axis=1), np.zeros_like(coordinates)
@@ -102,7 +111,10 @@ class ByRater:
         return self._in_data_size(*self.fit(coordinates, 0.0, run)[-2:])[0]
 
     def _in_data_size(self, distances: Floats, fitted: Floats) -> tuple[float, Floats, Floats]:
-        """Scale the disparities to Σw·δ², and the distances to suit them. The latter's factor comes first."""
+        """Scale the disparities to Σw·δ², and the distances to suit them.
+
+        Return the factor on the distances, the distances and the disparities.
+        """
         pairs = self.preferences.pairs
         squares, total = (float(pairs.weigh(each) @ each) for each in (fitted, distances))
         if not squares:
@@ -130,7 +142,7 @@ class ByRater:
 
 @dataclass(frozen=True)
 class PenalisedByRater:
-    """What is minimised: a weighted sum of fits, each under the same κ."""
+    """The objective of unfolding: a weighted sum of `ByRater` fits, each under the same penalty κ."""
 
     parts: tuple[tuple[float, ByRater], ...]
     penalty: float
@@ -140,7 +152,7 @@ class PenalisedByRater:
         return self.parts[0][1].preferences
 
     def evaluate(self, coordinates: Floats, run: Run) -> tuple[Floats, Floats]:
-        """Each rater's loss, and the gradient of their sum."""
+        """Return each rater's loss, and the gradient of their sum."""
         fits = [(share, part.fit(coordinates, self.penalty, run)) for share, part in self.parts]
         losses, gradient = self._restraint(coordinates)
         for share, fit in fits:
@@ -163,7 +175,7 @@ class PenalisedByRater:
         return factors * excess**2, gradient
 
     def balanced(self, coordinates: Floats, run: Run) -> Self:
-        """With the κ under which this map has the gradient of the paper's product, stress^λ · penalty."""
+        """Return the objective whose κ gives this map the gradient of the paper's stress^λ · penalty."""
         stress = flatness = 0.0
         for share, part in self.parts:
             fit = part.fit(coordinates, self.penalty, run)
@@ -177,7 +189,7 @@ def scored_for(preferences: Preferences, options: ModelOptions) -> PairSet | ByR
 
 
 def rater_stresses(preferences: Preferences, scored: Scored, points: Floats, run: Run) -> Floats:
-    """Each rater's own Stress-1: its error over the length of its distances."""
+    """Return each rater's own Stress-1: the norm of its residuals over the norm of its distances."""
     pairs, coordinates = preferences.pairs, by_object(points, preferences.pairs.size)
     if isinstance(scored, ByRater):
         *_, distances, disparities = scored.fit(coordinates, 0.0, run)

@@ -17,7 +17,7 @@ from proximap.runtime.run import Run
 
 @dataclass(frozen=True)
 class Views:
-    """A `Scored`."""
+    """A `Scored` for several sources, each of which sees the common map through its own `weights`."""
 
     objective: ThreeWay
     weights: Floats  # (sources, axes, axes)
@@ -40,7 +40,7 @@ class Views:
         return self.sample_by_source(points, count, run)[1]
 
     def sample_by_source(self, points: Floats, count: int, run: Run) -> tuple[Integers, PairSample]:
-        """Each source has its share of the pairs. Also gives the source of each."""
+        """Sample up to `count` pairs, in proportion from each source. Return their sources, and the pairs."""
         ends = np.cumsum([0, *(part.known for part in self.objective.parts)])
         quotas = np.diff(ends * min(count, ends[-1]) // ends[-1])
         seen = zip(self._seen(points, run), quotas, strict=True)
@@ -49,7 +49,7 @@ class Views:
         return np.repeat(np.arange(len(quotas)), quotas), joined
 
     def seen_by(self, sources: Integers | None, gaps: Floats) -> Floats:
-        """Differences between positions, each as one of the sources sees it."""
+        """Return differences between positions, each multiplied by the weights of its entry in `sources`."""
         seen = np.empty_like(gaps)
         for source, weights in enumerate(self.weights):
             own = sources == source
@@ -57,7 +57,7 @@ class Views:
         return seen
 
     def stresses(self, coordinates: Floats, run: Run) -> Floats:
-        """Each source's own Stress-1."""
+        """Return each source's own Stress-1."""
         seen = self._seen(by_axis(coordinates), run)
         return np.array([evaluation_of(part, view, run).stress.stress1 for part, view in seen])
 

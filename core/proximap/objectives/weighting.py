@@ -20,19 +20,19 @@ RESOLUTION = 1e-15  # Coordinates cannot tell a pair below this share of the lar
 
 
 class Zeros(NamedTuple):
-    """What becomes of the pairs at zero."""
+    """How a weighting treats the pairs at δ = 0."""
 
     stand_ins: Floats  # By object, the value that its zeros weigh as. Infinite if they are dropped.
     places: Integers | None
 
 
 def weights_by(weighting: str, scaled: Floats) -> Floats:
-    """For dissimilarities in map units."""
+    """Return the weights 1/δ or 1/δ² of dissimilarities in map units."""
     return (1 / np.maximum(scaled, SMALLEST)) ** POWERS[weighting]
 
 
 def weighted(pairs: PairSet, weighting: str) -> tuple[PairSet, Integers | None]:
-    """The pairs with their weights; and, if some objects must share a position, a number for each one's.
+    """Apply a weighting. Return the weighted pairs, and each object's position number if some share one.
 
     A pair at zero would weigh infinitely much, so its objects share a position, and the pair is dropped.
     But zeros can link objects that are known to be apart. Those of such a group weigh as its shortest pair.
@@ -45,13 +45,16 @@ def weighted(pairs: PairSet, weighting: str) -> tuple[PairSet, Integers | None]:
 
 
 def weighted_apart(pairs: Listed, weighting: str) -> Listed:
-    """Where no objects may be merged, as for one of several sources. A zero weighs as the shortest pair."""
+    """Apply a weighting without merging any objects, as one of several sources needs.
+
+    A pair at zero weighs as much as the shortest other pair.
+    """
     shortest = pairs.values.min(where=pairs.values > _zero_bound(pairs.values, pairs.length), initial=np.inf)
     return _weighted_by(pairs, np.maximum(pairs.values, shortest), weighting)
 
 
 def merged_pairs(pairs: PairSet, places: Integers) -> PairSet:
-    """The pairs between places, each with the sum of its objects' weights and their weighted mean value."""
+    """Return the pairs between shared positions, with summed weights and weighted mean values."""
     size = int(places.max()) + 1
     if isinstance(pairs, Dense):
         return in_best_form(_merged_matrix(pairs, places, size))
@@ -96,7 +99,7 @@ def _weighted_matrix(pairs: Dense, power: int) -> tuple[Dense, Integers | None]:
 
 
 def _without_zeros(pairs: Dense, zero: float, stand_ins: Floats, power: int) -> tuple[Dense, float]:
-    """The matrix with its zeros dropped or given their weights, and its smallest other value."""
+    """Return the matrix with its zeros dropped or given their weights, and its smallest other value."""
     values, weights, smallest, known = pairs.values.copy(), pairs.weights, pairs.length, 0
     np.fill_diagonal(values, np.nan)
     for rows in (slice(*block) for block in blocks(pairs.size, pairs.size)):
@@ -113,7 +116,7 @@ def _without_zeros(pairs: Dense, zero: float, stand_ins: Floats, power: int) -> 
 
 
 def _zero_bound(values: Floats, largest: float) -> float:
-    """Up to here a value is zero, or so small beside the typical one that it is a rounding error."""
+    """Return the bound up to which a value counts as zero: a rounding error beside the typical value."""
     sample = values[:: len(values) // 1000 + 1]
     positive = sample[sample > 0]
     return max(1e-12 * float(np.median(positive)) if len(positive) else 0.0, RESOLUTION * largest)

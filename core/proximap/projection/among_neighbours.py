@@ -18,7 +18,7 @@ STARTS, STEPS = 4, 25
 
 @dataclass(frozen=True)
 class NeighbourPlacer(DescentPlacer):
-    """It minimises t-SNE's attraction Σp·log(1 + d²), from the places of an object's nearest few."""
+    """A placer that minimises t-SNE's attraction Σp·log(1 + d²), starting at an object's nearest few."""
 
     def __call__(self, rows: Floats, weights: Floats | None, block: Integers) -> Placed:
         perplexity = min(self.frame.fixed.options.keep_neighbours or 1, NEAREST)

@@ -98,7 +98,7 @@ def project(
 
 
 def check_form(distances: Any, points: Any, features: Any, options: dict[str, Any]) -> dict[str, Any]:
-    """Refuse what does not go with the form of the new objects. Returns the options that are set."""
+    """Refuse arguments that do not go with the new objects' form, and return the options that are set."""
     if "pairs" in options:
         raise InputError(new_objects.NO_PAIRS, field="pairs")
     if (distances is None) == (points is None):
@@ -118,7 +118,10 @@ def _place_distances(fixed: FixedMap, new: NewObjects, kept: KeptPairs | None, r
 
 
 def place_points(mapped: MappedPoints, new: NewObjects, chosen: dict[str, Any], run: Run) -> Projection:
-    """`chosen` are the options that the request sets."""
+    """Place new rows of features on a prepared map of points.
+
+    `chosen` are the options that the request sets.
+    """
     frame = replace(mapped.frame, fixed=new_objects.placed_as(chosen, mapped.frame.fixed))
     if mapped.axes is not None:
         placer = placers.linear_placer(frame, mapped.cloud, mapped.axes, new.table)

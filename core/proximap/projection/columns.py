@@ -30,7 +30,7 @@ def read_rows(given: Any, field: str) -> Floats:
 
 
 def read_table(given: Any, features: Any, cloud: Cloud) -> tuple[Floats, Keys | None, Keys | None]:
-    """The new points as they were given, and the names of their rows and columns."""
+    """Return the new points as they were given, and the names of their rows and columns."""
     table, rows, columns = densified(given), None, None
     takes_categories = cloud.options.measure.takes_categories
     if found := labelled_points(given)[0] if takes_categories else labelled(given, "points"):
@@ -55,7 +55,7 @@ def are_counts(options: ReadingOptions) -> bool:
 
 
 def column_places(own: Keys | None, mapped: list[str] | None, cloud: Cloud) -> Integers | None:
-    """Where each mapped feature is among the new columns. None means that they go by position."""
+    """Return each mapped feature's index among the new columns, or None if they match by position."""
     if not isinstance(own, list):
         return None if own is None else places_of(own, mapped, "points", part="column")
     if mapped is None or (cloud.options.measure.takes_degrees and not set(own) >= set(mapped)):
@@ -73,7 +73,10 @@ def column_places(own: Keys | None, mapped: list[str] | None, cloud: Cloud) -> I
 def matched(
     points: Floats, own: Keys | None, mapped: list[str] | None, cloud: Cloud
 ) -> tuple[Floats, Integers, list[Notice]]:
-    """The mapped features, then any new ones that count; and the column of `points` that each came from."""
+    """Arrange the new points' columns as the mapped features, followed by any new features that count.
+
+    Return that table, the column of `points` that each of its columns came from, and any warnings.
+    """
     width, options = cloud.points.shape[1], cloud.options
     if (places := column_places(own, mapped, cloud)) is None:
         if points.shape[1] != width:
@@ -92,7 +95,7 @@ def matched(
 
 
 def folded(rows: Reals, width: int, options: ReadingOptions) -> Floats:
-    """Rows whose features after the first `width` are replaced by their norm.
+    """Return the rows with their features after the first `width` replaced by one column, their norm.
 
     The mapped objects are zero in all of those, so the one column gives the same distances.
     """
@@ -102,7 +105,10 @@ def folded(rows: Reals, width: int, options: ReadingOptions) -> Floats:
 
 
 def _takes_new_features(options: ReadingOptions) -> bool:
-    """Whether a further column of zeros would have left the map as it is, and has a scale in new rows."""
+    """Say whether features that only the new points have can count towards their distances.
+
+    A further column of zeros must have left the map as it is, and must have a scale in new rows.
+    """
     by_column = options.standardize or not {"clr", "wisconsin"}.isdisjoint(options.preprocess)
     return options.measure.norm is not None and not by_column and not options.skips_gaps
 
@@ -110,7 +116,10 @@ def _takes_new_features(options: ReadingOptions) -> bool:
 def _notices_of_unknown(
     points: Floats, unknown: Integers, names: Keys, options: ReadingOptions
 ) -> list[Notice]:
-    """New samples often have a few new taxa. Very many suggest that the two tables name them differently."""
+    """Return a warning if features that the map lacks cannot be used, or hold half of the new counts.
+
+    New samples often have a few new taxa. Very many suggest that the two tables name them differently.
+    """
     counted = _takes_new_features(options)
     share = np.abs(points[:, unknown]).sum() / (np.abs(points).sum() or 1)
     if not len(unknown) or (counted and share < 0.5):

@@ -1,6 +1,8 @@
 """New objects' dissimilarities under `max_distance`, `neighbours`, `shortest_paths` and `missing_distance`.
 
 They are derived as the map's own were, but each new object is joined only to mapped ones.
+
+Paths lead from a new object's kept pairs through the map's, as in scikit-learn's `Isomap.transform`.
 """
 
 from dataclasses import dataclass, fields, replace
@@ -28,7 +30,10 @@ NO_SOURCE = (
 
 
 def uses_kept_pairs(options: ReadingOptions) -> bool:
-    """Paths lead through them, and they tell whose neighbour a new object would be."""
+    """Say whether a projection needs the pairs that the map kept.
+
+    Shortest paths lead through those pairs, and they tell whose neighbour a new object would be.
+    """
     return options.shortest_paths or bool(options.neighbours)
 
 
@@ -51,7 +56,10 @@ class KeptPairs:
         return cls((links.data, links.indices, links.indptr))
 
     def paths_from(self, rows: Floats) -> Floats:
-        """Each row is a node whose edges only lead out, so no path passes through another new object."""
+        """Return the shortest paths from each new object to all mapped ones, with NaN where there is none.
+
+        Each row is a node whose edges only lead out, so no path passes through another new object.
+        """
         assert self.links is not None
         (lengths, partners, starts), size, known = self.links, rows.shape[1], ~np.isnan(rows)
         parts = (
@@ -70,7 +78,7 @@ class Derivation:
     kept: KeptPairs | None  # None if the map's data is not at hand.
 
     def __call__(self, rows: Floats, weights: Floats | None, first: int) -> tuple[Floats, Floats | None]:
-        """A block's final dissimilarities and weights. `first` is the number of its first row."""
+        """Return a block's final dissimilarities and weights. `first` is the number of its first row."""
         options = self.fixed.options
         is_empty = np.isnan(rows).all(axis=1, keepdims=True)
         direct = rows = self._near(rows)
@@ -100,7 +108,10 @@ class Derivation:
         return np.where(rows <= radii, rows, np.nan)
 
     def _as_paths(self, rows: Floats, first: int) -> Floats:
-        """Without the map's pairs, a row must already hold the length of every path."""
+        """Return the rows as path lengths, and refuse a row with a gap.
+
+        Without the map's pairs, a row must already hold the length of every path.
+        """
         lacking, components = np.isnan(rows), self.fixed.components
         lacking &= ~lacking.all(axis=1, keepdims=True)
         if components is not None:

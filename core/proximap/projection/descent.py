@@ -1,4 +1,10 @@
-"""Placing new objects where their own stress is lowest, on a map that was made by minimising stress."""
+"""Placing new objects where their own stress is lowest, on a map that was made by minimising stress.
+
+A new object starts where linear lateration puts it (with gaps or a weighting, at its nearest mapped object)
+and at several random places. It runs downhill by lengthened Geometric steps, and keeps the best. A value that
+joins a primary tie may take any disparity in that tie's range, so disparities and position are then fitted in
+turns.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -53,7 +59,10 @@ STEEP = 0.25
 
 
 class Disparities(NamedTuple):
-    """A row for each new object, in map units. A pair in a primary tie may take any from `low` to `high`."""
+    """The new objects' disparities, a row for each, in map units.
+
+    A pair in a primary tie may take any value from `low` to `high`.
+    """
 
     low: Floats
     high: Floats
@@ -73,7 +82,7 @@ class Disparities(NamedTuple):
         return np.clip(distances * self.stretch, self.low, self.high) if self.has_ties else self.low
 
     def sums(self, values: NDArray[Any]) -> Floats:
-        """Each row's weighted sum over its known pairs."""
+        """Return each row's weighted sum over its known pairs."""
         return np.asarray(np.nansum(values if self.weights is None else values * self.weights, axis=1))
 
 
@@ -137,7 +146,9 @@ class DescentPlacer:
         return Placed(positions, stresses, disparities.low, errors, planes.radii, *doubts)
 
     def _estimated_scales(self, disparities: Disparities, nearest: Integers) -> Floats:
-        """Each object's c of the robust loss, in map units: the step of the scale that suits its residuals.
+        """Estimate each object's scale c of the robust loss from its residuals, in map units.
+
+        Each estimate is rounded to a step of the falling scale.
 
         Bad distances bend a fit at a large scale, so each goes on until its scale is below its estimate.
         """
@@ -239,7 +250,10 @@ class DescentPlacer:
         return Disparities(scaled, scaled if high is low else high / length, weights, stretch)
 
     def _search(self, disparities: Disparities, anchors: Floats) -> tuple[Floats, Floats]:
-        """The best of several starts. `anchors` are the positions of the nearest mapped objects."""
+        """Return each object's best position from several starts, and its stress.
+
+        `anchors` are the positions of the nearest mapped objects.
+        """
         targets = (
             disparities.nearest_to(self._distances(anchors)) if disparities.has_ties else disparities.low
         )
@@ -252,14 +266,20 @@ class DescentPlacer:
         return self._descend(disparities, positions) if disparities.has_ties else (positions, stresses)
 
     def _laterate(self, targets: Floats, otherwise: Floats) -> Floats:
-        """Least-squares trilateration. It finds a remote object's direction, which descent finds slowly."""
+        """Return starts by least-squares trilateration, or the row of `otherwise` for a row with gaps.
+
+        Trilateration finds a remote object's direction, which descent finds slowly.
+        """
         centre, squares, inverse = self._lateration
         halves = (squares - targets**2) / 2
         offsets = np.einsum("ij,kj->ik", halves - halves.mean(axis=1, keepdims=True), inverse)
         return np.where(np.isnan(offsets), otherwise, centre + np.clip(offsets, -1e130, 1e130))
 
     def _descend(self, disparities: Disparities, starts: Floats) -> tuple[Floats, Floats]:
-        """The local minimum from each start. Tied pairs' disparities and the position are fitted in turns."""
+        """Return the local minimum from each start, and its stress.
+
+        Tied pairs' disparities and the position are fitted in turns.
+        """
         if not disparities.has_ties:
             return self._place(disparities.low, disparities.weights, DESCEND, starts)
         positions, moving = starts.copy(), np.arange(len(starts))
@@ -301,7 +321,7 @@ class DescentPlacer:
     def _place(
         self, targets: Floats, weights: Floats | None, plan: Visit, starts: Floats, scale: float | None = None
     ) -> tuple[Floats, Floats]:
-        """Under the map's loss, unless another `scale` is given."""
+        """Return positions and stresses for `targets`, under the map's loss unless `scale` is given."""
         limits = self._box.limits if self._box else None
         return place(
             targets, weights, self._references, plan, self.run, starts, scale or self._loss_scale, limits
@@ -319,7 +339,10 @@ class DescentPlacer:
 
     @cached_property
     def _loss_scale(self) -> float:
-        """In map units. It is infinite for the squared loss, and for a scale so large as to equal that."""
+        """The scale c of the robust loss, in map units.
+
+        It is infinite for the squared loss, and for a scale so large as to equal that.
+        """
         scale = (self.frame.fixed.loss_scale or np.inf) / self.frame.length
         return max(scale, FINEST_SCALE) if scale < 1 / FINEST_SCALE else np.inf
 

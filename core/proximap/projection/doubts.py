@@ -26,7 +26,7 @@ class Evidence(NamedTuple):
 
     @classmethod
     def of(cls, count: int) -> Self:
-        """For so many objects, none of which is placed yet."""
+        """Return blank evidence for `count` objects, none of which is placed yet."""
         return cls(np.zeros(count, np.int64), *np.zeros((4, count), bool))
 
 

@@ -17,7 +17,7 @@ class Faults(NamedTuple):
 
 
 def set_aside(table: Floats, check: Check) -> tuple[Floats, Faults | None]:
-    """Return the table with a sound row standing in for each that the check refuses, and which those are.
+    """Replace each row that `check` refuses by a valid one. Return the table, and the refused rows.
 
     If no row is sound, the table as a whole is at fault, and the check's error is raised.
     """
@@ -31,7 +31,7 @@ def set_aside(table: Floats, check: Check) -> tuple[Floats, Faults | None]:
 
 
 def with_stand_ins(table: Floats, rows: Integers) -> Floats:
-    """Return a copy in which these rows repeat the first of the others."""
+    """Return a copy of the table in which `rows` are replaced by the first of the other rows."""
     table = table.copy()
     table[rows] = table[np.setdiff1d(np.arange(len(rows) + 1), rows)[0]]
     return table

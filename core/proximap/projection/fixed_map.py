@@ -36,7 +36,7 @@ MADE_OF_TERMS = (
     "On a map that is made of `terms`, an object's place follows from its variables, and not from distances. "
     "Multiply its columns, less the mapped objects' means, by `constraint.coefficients`."
 )
-# Those that a map and its `source` must agree on.
+# The options that a map and its `source` must agree on.
 SHARED_OPTIONS = (
     "metric",
     "preprocess",
@@ -65,7 +65,7 @@ class MapFit:
 
     @classmethod
     def of(cls, fixed: "FixedMap", raw: float, normalized: float, shares: Floats) -> Self:
-        """From the map's stress, and each object's share of it in percent."""
+        """Summarise a map's fit from its stress, and each object's share of that stress in percent."""
         size = len(fixed.coordinates)
         if fixed.options.method == "classical" and raw and normalized:  # It has all pairs, and no weights.
             typical = np.sqrt(raw / normalized / max(size * (size - 1) / 2, 1))
@@ -94,7 +94,10 @@ class FixedMap:
 
 
 def missing_part(mapped: Embedding | FixedMap) -> str | None:
-    """The field that a projection needs and this result lacks, as one stored by release 0.1.0 may."""
+    """Return the name of a field that a projection needs and this result lacks, or None.
+
+    A result that was stored by release 0.1.0 may lack one.
+    """
     if mapped.options.method == "classical" and mapped.gower_offset is None:
         return "gower_offset"
     if mapped.options.transform != "ratio" and mapped.fitted_transform is None:
@@ -103,7 +106,10 @@ def missing_part(mapped: Embedding | FixedMap) -> str | None:
 
 
 def read_fixed_map(given: Any, source: Problem | None, constant: float | None, run: Run) -> FixedMap:
-    """What `given` lacks is worked out from its `source`. Bare coordinates without one are a ratio map."""
+    """Read the map to project onto, from a result, its JSON or bare coordinates.
+
+    What `given` lacks is worked out from its `source`. Bare coordinates without a source are a ratio map.
+    """
     if source and source.sources:
         raise InputError(OF_SOURCES, field="embedding")
     if source and not _is_result(given):
@@ -132,7 +138,7 @@ def read_fixed_map(given: Any, source: Problem | None, constant: float | None, r
 
 
 def read_source(given: Any, onto: Any, *, as_points: bool, threads: int | None) -> Problem:
-    """The problem that the map `onto` was solved from, given as that, as its `Data`, or as its one table."""
+    """Return the problem that the map `onto` was solved from, given as a `Problem`, `Data` or one table."""
     if isinstance(given, Problem):
         return given
     data = given if isinstance(given, Data) else Data(points=given) if as_points else Data(given)
@@ -156,7 +162,7 @@ def source_of(data: Data, options: Options, threads: int | None) -> Problem:
 
 
 def _changed(options: Options, **changes: Any) -> Options:
-    """With these changes and no extra parts, less the options that then no longer apply."""
+    """Return the options with `changes` and an empty `include`, less those that then no longer apply."""
     lean = options.resolved(include=(), **changes)
     return Options.parse(
         {line.name: getattr(lean, line.name) for line in fields(Options) if lean.applies(line.name)}
@@ -164,7 +170,7 @@ def _changed(options: Options, **changes: Any) -> Options:
 
 
 def _read_alone(given: Any) -> FixedMap:
-    """A result, or else bare coordinates as a ratio map."""
+    """Read a map without its source: a result, or else bare coordinates as a ratio map."""
     if _is_result(given):
         return _read_result(_fields_of(given))
     found = labelled(given, "coordinates")
@@ -173,7 +179,7 @@ def _read_alone(given: Any) -> FixedMap:
 
 
 def _completed(fixed: FixedMap, source: Problem | None, run: Run) -> FixedMap:
-    """With its `missing_part`, worked out from the source."""
+    """Return the map with its `missing_part` worked out from the source. Refuse if there is no source."""
     if not (part := missing_part(fixed)):
         return fixed
     if not source and fixed.options.shortest_paths:
@@ -198,7 +204,10 @@ def _completed(fixed: FixedMap, source: Problem | None, run: Run) -> FixedMap:
 
 
 def _in_proportion(fixed: FixedMap, source: Problem, run: Run) -> FixedMap:
-    """For a graph with no one formula or transform: paths become distances in the map's own proportion."""
+    """Return the map with a linear transform that turns path lengths into distances of the map's own scale.
+
+    This serves a graph that has no single formula or transform.
+    """
     scored, coordinates = kind_of(source).scored(source, fixed.coordinates, run), fixed.coordinates
     first, second, paths, _ = scored.sample(in_map_units(coordinates, scored.length), PROPORTION_SAMPLE, run)
     distances = np.linalg.norm(coordinates[first] - coordinates[second], axis=1)
@@ -209,7 +218,7 @@ def _in_proportion(fixed: FixedMap, source: Problem, run: Run) -> FixedMap:
 
 
 def _is_result(given: Any) -> bool:
-    """Whether it is a result or its JSON. Another mapping goes from labels to positions."""
+    """Say whether `given` is a result or its JSON. Any other mapping goes from labels to positions."""
     if isinstance(given, Mapping):
         return not given or not {"coordinates", "options"}.isdisjoint(given)
     return isinstance(given, Embedding)
@@ -282,7 +291,7 @@ def _read_loss_scale(outliers: Any, options: Options) -> float | None:
 
 
 def _fields_of(given: Any) -> Mapping[str, Any]:
-    """The fields of a result or of one of its parts, whether it is a dataclass or JSON."""
+    """Return the fields of a result or of one of its parts, whether it is a dataclass or JSON."""
     return given if isinstance(given, Mapping) else getattr(given, "__dict__", {})
 
 

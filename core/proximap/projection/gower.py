@@ -16,7 +16,10 @@ from proximap.solvers.placement import gower
 def gower_offset(
     problem: Problem, coordinates: Floats, options: Options, constant: float | None, run: Run
 ) -> Floats | None:
-    """The formula reproduces a mapped object's position, so one row of the data determines the term."""
+    """Return the constant term of Gower's formula for a classical map, or None for another method.
+
+    The formula reproduces a mapped object's position, so one row of the data determines the term.
+    """
     if options.method != "classical":
         return None
     length = problem.length
@@ -30,14 +33,14 @@ def gower_offset(
 
 
 def corrected_squares(rows: Floats, options: Options, constant: float, length: float) -> Floats:
-    """δ² between distinct objects, as the `correction` left it. `rows` are in units of `length`."""
+    """Return δ² between distinct objects, after any `correction`. `rows` are in units of `length`."""
     if options.correction == "cailliez":
         return np.square(rows + constant / length)
     return np.asarray(np.square(rows) + 2 * constant / length**2)
 
 
 def _row_of(problem: Problem, index: int, run: Run) -> Floats:
-    """One object's dissimilarities to all."""
+    """Return one object's dissimilarities to all objects."""
     if problem.cloud:
         return np.concatenate(problem.cloud.against(np.array([index]), lambda block, _: block[:, 0], run))
     assert problem.pairs is not None

@@ -23,10 +23,10 @@ from proximap.solvers import landmarks
 
 @dataclass(frozen=True)
 class MappedPoints:
-    """All that takes a pass over the mapped points. With it, a new point costs the same on a map of any size,
-    unless its neighbours or paths have to be found.
+    """Everything a projection needs that takes a pass over the mapped points.
 
-    It consists of dataclasses, arrays and plain values, so that a service can store it.
+    With this, a new point costs the same on a map of any size, unless its neighbours or paths have to be
+    found. It consists of dataclasses, arrays and plain values, so that a service can store it.
     """
 
     frame: Frame
@@ -34,10 +34,10 @@ class MappedPoints:
     features: list[str] | None
     columns: Reals  # The objects that `frame` uses, as `cloud.between` takes them.
     kept: KeptPairs | None = None
-    # The rest is set only if those are landmarks.
+    # The rest is set only if the objects that `frame` uses are landmarks.
     weights: Floats | None = None
     axes: Floats | None = None  # Of a classical map.
-    near_copies: NearCopies | None = None  # On any other.
+    near_copies: NearCopies | None = None  # Of any other map.
 
     @classmethod
     def of(cls, fixed: FixedMap, source: Problem, run: Run, *, use_all: bool) -> Self:
@@ -54,7 +54,7 @@ class MappedPoints:
         return replace(mapped, near_copies=NearCopies.of(cloud, run))
 
     def distances_of(self, points: Floats) -> Callable[[slice], Floats]:
-        """For a block of the new points, their distances to the objects that `frame` uses."""
+        """Return a function from a slice of the new points to their distances to the objects of `frame`."""
         columns = Block(self._widened(self.columns, points))
         # Gower's formula for a classical map needs a value for every pair.
         between = partial(self.cloud.between, gaps=self.frame.fixed.options.method != "classical")
@@ -67,7 +67,7 @@ class MappedPoints:
         return distances
 
     def copies_of(self, points: Floats, block: Integers) -> tuple[Integers, Floats]:
-        """For each of a block of the new points, a mapped one near it, and its distance."""
+        """Return a nearby mapped point for each of a block of the new points, and the distance to it."""
         assert self.near_copies is not None
         cloud, rows = self.cloud, self._rows(points[block])
         found = np.array([self.near_copies.find(row) for row in cloud.sketch(rows)])
@@ -82,7 +82,7 @@ class MappedPoints:
         return rows if points.shape[1] == width else folded(rows, width, self.cloud.options)
 
     def _widened(self, columns: Reals, points: Floats) -> Reals:
-        """The mapped objects have none of the features that only the new points have."""
+        """Append a zero column to mapped points, if the new points have features that the map lacks."""
         if points.shape[1] == self.cloud.points.shape[1]:
             return columns
         return np.pad(columns, [(0, 0)] * (columns.ndim - 1) + [(0, 1)])

@@ -21,12 +21,15 @@ ALIKE = 1e-6  # Dissimilarities within this share of each other differ only by r
 
 @dataclass(frozen=True)
 class Standard:
-    """What a map expects of new objects."""
+    """The standard of fit that a map sets for new objects."""
 
     frame: Frame
 
     def are_far(self, placed: Placed, weights: Floats | None, known: Integers) -> np.ndarray:
-        """For each of a block of new objects. `known` counts each one's distances."""
+        """Say for each of a block of new objects whether it fits too badly for its position to mean much.
+
+        `known` counts each object's distances.
+        """
         fixed = self.frame.fixed
         nearest, farthest = (extreme.reduce(placed.disparities, axis=1) for extreme in (np.fmin, np.fmax))
         residual = self._residuals(placed.errors, weights, known)
@@ -54,7 +57,7 @@ class Standard:
         return np.asarray(is_far & (known > 1))
 
     def _residuals(self, errors: Floats, weights: Floats | None, known: Integers) -> Floats:
-        """Each object's root mean square error, or under the robust loss its like for the better half."""
+        """Return each object's root mean square error, or under the robust loss its median absolute error."""
         if self.frame.fixed.options.loss == "robust":
             return median_errors(errors, self.frame.coordinates.shape[1])
         errors = np.where(np.isnan(errors), 0, errors) if known.min() < errors.shape[1] else errors
@@ -63,18 +66,18 @@ class Standard:
         return np.asarray(np.sqrt(np.einsum("ij,ij,ij->i", weights, errors, errors) / weights.sum(axis=1)))
 
     def _weighted(self, placed: Placed, weights: Floats | None, typical: Floats | float) -> Floats:
-        """The residuals as the map's `weighting` counts them: as if each pair were of typical length."""
+        """Return the residuals under the map's `weighting`, as if each pair were of typical length."""
         lengths = np.where(placed.disparities > 0, placed.disparities, np.inf)
         errors = placed.errors * (typical / lengths) ** (POWERS[self.frame.fixed.options.weighting] / 2)
         return self._residuals(errors, weights, np.count_nonzero(~np.isnan(errors), axis=1))
 
     def _unevenness(self, placed: Placed, rows: Integers) -> Floats:
-        """The standard deviation of each of these objects' distances on the map."""
+        """Return the standard deviation of the map distances of each new object in `rows`."""
         distances = scipy.spatial.distance.cdist(placed.positions[rows], self.frame.coordinates)
         return np.asarray(distances.std(axis=1, where=~np.isnan(placed.errors[rows])))
 
 
 def median_errors(errors: Floats, dimensions: int) -> Floats:
-    """Each row's median absolute error, leaving out as many of the smallest as a position can fit exactly."""
+    """Return each row's median absolute error, without as many of the smallest as a position fits exactly."""
     ordered, known = np.sort(np.abs(errors), axis=1), np.count_nonzero(~np.isnan(errors), axis=1)
     return np.asarray(ordered[np.arange(len(errors)), np.minimum((known + dimensions - 1) // 2, known - 1)])

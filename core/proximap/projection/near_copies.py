@@ -17,7 +17,7 @@ SEARCHED = 4  # The nearest leaves are searched.
 
 @dataclass(frozen=True)
 class NearCopies:
-    """Near copies stay near along a few random directions, and those are few enough for a k-d tree.
+    """An index of the mapped points: a k-d tree on a few random directions, along which copies stay near.
 
     Only the tree's leaves are kept. Unlike scipy's tree they are plain arrays, so a search of stored ones
     reads just the leaves that it visits.
@@ -49,7 +49,7 @@ class NearCopies:
         return cls(directions, objects, keys, ends, lows, highs)
 
     def find(self, row: Reals) -> int:
-        """A mapped object near this row of features. It is the row's copy, if there is one."""
+        """Return a mapped object near this row of features: the row's copy, if there is one."""
         key = row[: len(self.directions)].astype(np.float64) @ self.directions
         outside = np.clip(key, self.lows, self.highs) - key
         leaves = np.argpartition(np.einsum("ij,ij->i", outside, outside), SEARCHED)[:SEARCHED]
@@ -59,7 +59,7 @@ class NearCopies:
 
 
 def _leaves(keys: Floats, objects: Integers, run: Run) -> Iterator[Integers]:
-    """Halve the objects along the direction in which a sample of them spreads most."""
+    """Yield the leaves of a k-d tree, halving the objects along the widest direction of a sample."""
     if len(objects) <= LEAF:
         yield objects
         return

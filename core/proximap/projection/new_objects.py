@@ -96,13 +96,13 @@ class NewObjects(NamedTuple):
 
 
 def chosen_options(given: dict[str, Any]) -> dict[str, Any]:
-    """Those of the `ProjectionOptions` that are set."""
+    """Parse the `ProjectionOptions`, and return those that are set."""
     options = vars(ProjectionOptions.parse(given))
     return {name: value for name, value in options.items() if value not in (None, ())}
 
 
 def placed_as(chosen: dict[str, Any], fixed: FixedMap) -> FixedMap:
-    """The map with the chosen `PlacingOptions` in place of its own."""
+    """Return the map with the chosen `PlacingOptions` in place of its own."""
     if not (changes := {name: value for name, value in chosen.items() if name not in READING}):
         return fixed
     if fixed.options.method == "classical" and changes != {"loss": "squared"}:
@@ -157,7 +157,7 @@ def read_distances(new: Given, chosen: dict[str, Any], fixed: FixedMap) -> NewOb
 
 
 def _whole_rows(table: Floats, known: np.ndarray) -> Floats:
-    """Empty each row that has a gap, since Gower's formula cannot place it. Refuse a table of only such."""
+    """Blank each row that has a gap, since Gower's formula cannot place it. Refuse if all rows have one."""
     if not (is_whole := known.all(axis=1, keepdims=True)).any():
         fault = "is missing, but a classical map needs every distance of a new object."
         refuse_cell(np.where(known.any(axis=1, keepdims=True), table, 0), np.isnan, "distances", fault)
@@ -165,7 +165,7 @@ def _whole_rows(table: Floats, known: np.ndarray) -> Floats:
 
 
 def read_points(new: Given, cloud: Cloud, features: list[str] | None, fixed: FixedMap) -> NewObjects:
-    """`features` name the columns of the mapped points."""
+    """Read and check new rows of features. `features` name the columns of the mapped points."""
     given, rows, names = columns.read_table(new.table, new.features, cloud)
     labels = _read_labels(new.labels, rows, len(given))
     given, unreadable = set_aside(
@@ -195,7 +195,7 @@ def read_points(new: Given, cloud: Cloud, features: list[str] | None, fixed: Fix
 
 
 def _in_given_column(error: InputError, places: Integers) -> InputError:
-    """An error about a cell of the matched table, as one about the cell that the caller sent."""
+    """Restate an error about a cell of the matched table as one about the cell that the caller sent."""
     if error.cell is None:
         return error
     row, column = error.cell[0], max(int(places[error.cell[1]]), 0)
@@ -204,7 +204,7 @@ def _in_given_column(error: InputError, places: Integers) -> InputError:
 
 
 def _read_labels(given: Any, rows: Keys | None, count: int) -> list[str] | None:
-    """The new objects' names: those that were given, else those of their table's rows."""
+    """Return the new objects' names: those that were given, else those of their table's rows."""
     if given is None:
         return rows if isinstance(rows, list) else None
     labels = read_names(given, "labels")
@@ -213,7 +213,7 @@ def _read_labels(given: Any, rows: Keys | None, count: int) -> list[str] | None:
 
 
 def _read_columns(given: Any, field: str, fixed: FixedMap) -> tuple[Floats, bool]:
-    """A table with a column for each mapped object, and whether it was given as one flat row."""
+    """Read a table with a column for each mapped object. Also return whether it was given as one flat row."""
     size = len(fixed.coordinates)
     if is_sparse_matrix(given):  # As in a list of pairs, what is not stored is missing, or weighs nothing.
         stored, given = given.tocoo(), np.full(given.shape, np.nan if field == "distances" else 0.0)

@@ -17,9 +17,10 @@ MOST_STEPS, SETTLED = 500, 1e-9  # An object has settled once its step is below 
 
 @dataclass(frozen=True)
 class SpherePlacer(DescentPlacer):
-    """A Geometric step goes to the low point of a round bowl that lies above an object's stress.
+    """A placer that keeps new objects on the map's sphere, by projecting each Geometric step onto it.
 
-    So the sphere's nearest point to it is the lowest there, and such steps never raise stress.
+    A Geometric step goes to the minimum of a round paraboloid that majorises an object's stress. So the
+    sphere's nearest point to that minimum is the lowest on the sphere, and such steps never raise stress.
     """
 
     def _place(

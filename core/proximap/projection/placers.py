@@ -39,7 +39,7 @@ class Frame:
 
     @cached_property
     def origin(self) -> Floats:
-        """Zero for a classical map, as Gower's formula needs its origin. Otherwise the first object."""
+        """The frame's origin: zero for a classical map, as Gower's formula needs, else the first object."""
         return np.asarray(self.fixed.coordinates[0] * (self.fixed.options.method != "classical"))
 
     @cached_property
@@ -55,7 +55,7 @@ class Frame:
         return np.asarray((self.fixed.coordinates[objects] - self.origin) / self.length)
 
     def nearest(self, rows: Floats, misfit: Callable[[int, Integers], Floats]) -> Integers:
-        """Each row's nearest object. Of several at zero, it is the one with the lowest `misfit` to the row.
+        """Return each row's nearest mapped object. Of several at zero, take the one of lowest `misfit`.
 
         Zeros need not mean duplicates: estimates and ratings put distinct objects at zero too.
         """
@@ -87,6 +87,7 @@ Placer = Callable[[Floats, Floats | None, Integers], Placed]
 
 
 def gower_placer(frame: Frame) -> Placer:
+    """Return the placer for a classical map, which applies Gower's formula."""
     fixed, length = frame.fixed, frame.length
     assert fixed.gower_offset is not None
     offset = fixed.gower_offset / length
@@ -112,7 +113,7 @@ def gower_placer(frame: Frame) -> Placer:
 
 
 def principal_axes(frame: Frame, cloud: Cloud, run: Run) -> Floats:
-    """The axes of a classical map of Euclidean points, as directions among their features."""
+    """Return the axes of a classical map of Euclidean points, as directions among their features."""
     origin, mapped = frame.fixed.options.origin, frame.fixed.coordinates / frame.length
     axes = np.zeros((mapped.shape[1], cloud.points.shape[1]))
     for first, last in blocks(*cloud.points.shape):
@@ -123,7 +124,10 @@ def principal_axes(frame: Frame, cloud: Cloud, run: Run) -> Floats:
 
 
 def linear_placer(frame: Frame, cloud: Cloud, axes: Floats, points: Floats) -> Placer:
-    """Gower's formula for Euclidean points is a projection on the principal axes."""
+    """Return the placer for a classical map of Euclidean points: a projection on the principal axes.
+
+    For such points that equals Gower's formula.
+    """
     first, first_place = cloud.transformed(cloud.points[:1]), frame.fixed.coordinates[0] / frame.length
 
     def placer(rows: Floats, _: Floats | None, block: Integers) -> Placed:
@@ -135,12 +139,15 @@ def linear_placer(frame: Frame, cloud: Cloud, axes: Floats, points: Floats) -> P
 
 
 def row_distances(first: Floats, second: Floats) -> Floats:
-    """The distance from each row of `first` to the same row of `second`."""
+    """Return the distance from each row of `first` to the same row of `second`."""
     return np.asarray(np.linalg.norm(first - second, axis=1))
 
 
 def _placed_at(positions: Floats, frame: Frame, wanted: Floats) -> Placed:
-    """Score positions on a classical map. One that misfits lies off any axis that the map does not span."""
+    """Score positions on a classical map.
+
+    If the map does not span all its axes, an object that misfits lies off it, on either side.
+    """
     errors = scipy.spatial.distance.cdist(positions, frame.coordinates)
     errors -= wanted
     stresses = np.einsum("ij,ij->i", errors, errors)

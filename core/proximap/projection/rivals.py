@@ -35,7 +35,7 @@ class Partners:
     coordinates: Floats
 
     def planes(self, known: np.ndarray) -> Planes:
-        """For each row of `known`, the plane of the objects that it marks."""
+        """Return for each row of `known` the best-fitting plane of the mapped objects that it marks."""
         dimensions = self.coordinates.shape[1]
         # The plane of all objects is also the plane of any of them, if they lie in it.
         planes = Planes(*(np.broadcast_to(part, (len(known), *part.shape[1:])) for part in self.whole))
@@ -53,7 +53,7 @@ class Partners:
 
     @cached_property
     def whole(self) -> Planes:
-        """The one plane of all objects."""
+        """The plane that fits all mapped objects best."""
         return Planes.through(self.coordinates, np.array([len(self.coordinates)]))
 
     @cached_property
@@ -86,7 +86,7 @@ def symmetric_leads(planes: Planes, positions: Floats) -> Leads:
 
 
 def fit_alike(first: Floats, second: Floats, spare: Integers) -> np.ndarray:
-    """For each object, whether noise alone could make the difference between two of its stresses.
+    """Say for each object whether noise alone could make the difference between two of its stresses.
 
     The noise is known only from the object's own `spare` distances, those beyond its coordinates. The odds
     for one place are then the ratio of the stresses to the power of half their number. With many this is the

@@ -16,7 +16,7 @@ class _SerialBlas:
         self.find_libraries()
 
     def find_libraries(self) -> None:
-        """Take in those that were loaded since the last call, even in the middle of a solve."""
+        """Register the BLAS libraries that were loaded since the last call, even in the middle of a solve."""
         with self._lock:
             known = {library.filepath for library in self._libraries}
             loaded = ThreadpoolController().select(user_api="blas").lib_controllers

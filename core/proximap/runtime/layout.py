@@ -20,13 +20,13 @@ def padded(count: int) -> int:
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike, allocate: Callable[..., Any] = np.empty) -> Reals:
-    """An array that starts on a cache line, so that no vector straddles two."""
+    """Allocate an array that starts on a cache line, so that no vector straddles two."""
     room = allocate(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, room, -ctypes.addressof(ctypes.c_char.from_buffer(room)) % CACHE_LINE)
 
 
 def apart_empty(shape: tuple[int, ...]) -> Floats:
-    """An array that no other ends just before, for a loop that stores into it while it sums.
+    """Allocate an array with unused space before it, for a loop that stores into it while it sums.
 
     LLVM runs such a loop without vectors if it reads within `APART` numbers before what it writes. The sum
     is then rounded otherwise, so a result's last digits would depend on where the arrays happened to lie.
@@ -45,18 +45,19 @@ def aligned_copy(array: Reals, dtype: np.dtype[Any] | None = None) -> Reals:
 
 
 def by_axis(coordinates: Reals, dtype: DTypeLike = np.float64) -> Reals:
-    """(objects, axes) as the kernels' (axes, padded objects)."""
+    """Copy an (objects, axes) array into the kernels' layout, (axes, padded objects)."""
     points = aligned_zeros((coordinates.shape[1], padded(len(coordinates))), dtype)
     points[:, : len(coordinates)] = coordinates.T
     return points
 
 
 def by_object(points: Reals, size: int) -> Floats:
+    """Copy the kernels' (axes, padded objects) array into a float64 (objects, axes) array."""
     return np.array(points[:, :size].T, np.float64, order="C")
 
 
 def frozen(array: Any) -> Reals:
-    """A read-only view, as a caller's memory map may be."""
+    """Return a read-only view, so that one compiled form also serves a caller's read-only memory map."""
     view = np.asarray(array).view()
     view.flags.writeable = False
     return view

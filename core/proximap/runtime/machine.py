@@ -12,21 +12,21 @@ ROOT = Path("/")
 
 @cache
 def usable_cores(root: Path = ROOT) -> int:
-    """The cores that the process's affinity and its CPU quota allow. `root` holds /proc and /sys."""
+    """Count the cores that the process's affinity and its CPU quota allow. `root` holds /proc and /sys."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     quotas = _limits(root, "cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"], "cpu.max")
     return min([allowed, *(math.ceil(quota / period) for quota, period in quotas if quota > 0)])
 
 
 def usable_memory(root: Path = ROOT) -> int:
-    """The bytes of physical memory, or a control group's lower limit."""
+    """Return the bytes of physical memory, or a control group's limit if that is lower."""
     physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     limits = _limits(root, "memory", ["memory.limit_in_bytes"], "memory.max")
     return min([physical, *(limit for (limit,) in limits)])
 
 
 def _limits(root: Path, controller: str, v1_files: list[str], v2_file: str) -> Iterator[list[int]]:
-    """The numbers in these files, for the process's control group and each group above it."""
+    """Yield the numbers in the limit files of the process's control group, and of each group above it."""
     memberships = root / "proc/self/cgroup"
     for line in memberships.read_text().splitlines() if memberships.exists() else []:
         _, controllers, group = line.split(":", 2)

@@ -74,12 +74,19 @@ class Run:
         return self._time_limit - self.seconds
 
     def out_of_time(self) -> bool:
-        """Ask only before work that a yes will skip: the result then says that time ran out."""
+        """Say whether the time limit has passed, and remember if so.
+
+        Ask only before work that a yes will skip: the result then says that time ran out.
+        """
         self.timed_out = self.timed_out or self.seconds > self._time_limit
         return self.timed_out
 
     def require_time(self) -> None:
-        """For work before there is any map to return. It may overrun a little, as small data always does."""
+        """Raise `TimeLimitError` if the time limit and a short grace period have passed.
+
+        This is for work before there is any map to return. Such work may overrun a little, as small data
+        always does.
+        """
         if self.seconds > self._time_limit + GRACE_SECONDS:
             raise TimeLimitError(
                 f"`time_limit` ran out after {self._time_limit:g} s, while distances were still being "
@@ -89,7 +96,10 @@ class Run:
 
     @contextmanager
     def cut_off_after(self, seconds: float | None) -> Iterator[None]:
-        """For work that is of no use unless it is whole: past that time, a report raises `TimeLimitError`."""
+        """Make `report` raise `TimeLimitError` inside the block, once the run is `seconds` old.
+
+        This is for work that is of no use unless it is whole.
+        """
         self._cut_off = np.inf if seconds is None else seconds
         try:
             yield
@@ -97,7 +107,7 @@ class Run:
             self._cut_off = np.inf
 
     def child(self) -> "Run":
-        """A run for a solve within this one, with its own state and no time limit.
+        """Return a run for a solve within this one, with its own state and no time limit.
 
         It shares the threads that are idle, and ends when this one is cancelled or cut off.
         """
@@ -107,7 +117,7 @@ class Run:
         return child
 
     def stage(self, phase: str | None, begin: float, end: float) -> AbstractContextManager[None]:
-        """Name the work inside, which takes the present stage from share `begin` to share `end`."""
+        """Return a context that names a phase, from share `begin` to `end` of the present stage."""
         return self._stage(phase, begin, end) if self._listener and not self._sharing else _UNSEEN
 
     @contextmanager
@@ -144,7 +154,10 @@ class Run:
     def map(
         self, task: Callable[[Item], Result], items: Sequence[Item], *, counts: bool = False
     ) -> list[Result]:
-        """`task` of each item, on all threads. With `counts`, the items make up the present stage."""
+        """Return `task` of each item, computed on all threads.
+
+        With `counts`, progress through the items is that of the present stage.
+        """
         if self._sharing or len(items) < 2:
             return [self._reporting(task, item) for item in items]
         results: list[Any] = [None] * len(items)
@@ -169,7 +182,10 @@ class Run:
         return results
 
     def in_turn(self, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """`task` of one item at a time, each as an equal part of the present stage, with all threads."""
+        """Return `task` of each item, one at a time, so that each call may use all threads.
+
+        Each item is an equal part of the present stage.
+        """
         results = []
         for index, item in enumerate(items):
             with self.stage(None, index / len(items), (index + 1) / len(items)):
@@ -178,7 +194,7 @@ class Run:
 
     @contextmanager
     def helped_by(self, task: Callable[[], object]) -> Iterator[None]:
-        """Run `task` on the idle threads. The block must make it return."""
+        """Run `task` on the idle threads during the block. The block must make `task` return."""
         helpers = [] if self._sharing else self._start(task, self._helpers)
         yield
         self._join(helpers)
@@ -215,6 +231,9 @@ class Run:
 
 
 def blocks(count: int, cost: float, per_block: float = 5e5) -> list[tuple[int, int]]:
-    """Ranges that cover `count` items of some `cost` each, such as rows and their pairs."""
+    """Split `count` items of some `cost` each into ranges that cost about `per_block`.
+
+    The items may be rows, for example, and the cost their pairs.
+    """
     step = max(int(per_block / max(cost, 1)), 1)
     return [(first, min(first + step, count)) for first in range(0, count, step)]

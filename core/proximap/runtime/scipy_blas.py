@@ -17,5 +17,8 @@ SERIAL_BLAS.find_libraries()
 
 
 def minimize(*arguments: Any, **options: Any) -> Any:
-    """scipy's. Its package takes as long again to load, so the other routines' users do not wait for it."""
+    """Call `scipy.optimize.minimize`, which is loaded only now.
+
+    Its package takes as long again to load, and the other routines' users need not wait for it.
+    """
     return scipy.optimize.minimize(*arguments, **options)

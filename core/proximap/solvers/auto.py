@@ -29,7 +29,11 @@ def solve(task: Task, run: Run) -> Solution:
 
 
 def _minimise(model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
-    """Search, and keep objects on the side of a plane of fixed points that only `initial` can tell."""
+    """Search for the best map, keeping free objects on their `initial` side of the fixed points.
+
+    This matters if the fixed points lie in a line or plane. The other side wins only if it fits clearly
+    better.
+    """
     found = recipes.minimise(model, initial, options, run)
     if initial is None or not (fixed := model.fixed):
         return found

@@ -1,4 +1,12 @@
-"""Classical scaling (Torgerson, 1952): X = U·√Λ over the leading eigenpairs of B = −½·J·Δ²·J."""
+"""Classical scaling (Torgerson, 1952): X = U·√Λ over the leading eigenpairs of B = −½·J·Δ²·J.
+
+J is the centring matrix. The algebraically largest eigenvalues are taken, and an axis whose eigenvalue is not
+positive is zero. With the origin at object i, B_jk = −½(δ²_jk − δ²_ij − δ²_ik). For Euclidean points the same
+map is PCA, and needs no matrix.
+
+A correction makes the data Euclidean. That of Lingoes adds 2c to each δ², where c is the size of the most
+negative eigenvalue. That of Cailliez adds the least sufficient c to each δ, as R's `cmdscale` does.
+"""
 
 from dataclasses import replace
 
@@ -94,7 +102,7 @@ def shares_of(values: Floats, total: float) -> Floats:
 
 
 def _euclidean_points(task: Task) -> Floats | None:
-    """The points about their origin, in map units, if the map is their principal components."""
+    """Return the points about their origin, in map units, if the map is their PCA; otherwise None."""
     options = task.options
     if not task.cloud or not options.has_principal_axes or options.correction:
         return None
@@ -116,13 +124,13 @@ def _corrected_gram(task: Task, constant: float, run: Run) -> Gram:
 
 
 def _deficit(gram: Gram) -> tuple[float, Floats]:
-    """How far the smallest eigenvalue lies below zero, and its vector."""
+    """Return how far the smallest eigenvalue lies below zero, and its eigenvector."""
     values, vectors, floor, _ = gram.leading(1, sign=-1, tolerance=1e-9)
     return (float(values[0]) if values[0] > -floor * NEGLIGIBLE else 0.0), vectors
 
 
 def _cailliez(gram: Gram) -> float:
-    """The least c for which δ + c is Euclidean (Cailliez, 1983).
+    """Return the least c for which δ + c is Euclidean (Cailliez, 1983).
 
     For a unit vector v, vᵀ·B(c)·v is a parabola in c whose larger root cannot exceed the answer. Taking for
     v the lowest eigenvector at the last root converges quadratically, and needs no 2n × 2n matrix.

@@ -21,7 +21,7 @@ STEPS_PER_CALL = 250
 def descend(
     objective: Descendible, outcome: Outcome, goal: Goal, run: Run, constraint: Constraint | None = None
 ) -> Outcome:
-    """Take an outcome downhill, in place, and return it."""
+    """Minimise the objective by L-BFGS from an outcome's map. Update the outcome in place, and return it."""
     if constraint and not constraint.only_holds:
         return _descend_parameters(objective, outcome, goal, run, constraint)
     if constraint:
@@ -79,7 +79,7 @@ def step_sizes_of(objective: Descendible, constraint: Constraint | None) -> Real
 
 
 def _exact_stress(objective: Descendible) -> float:
-    """Return a stress that is only rounding."""
+    """Return the stress below which a fit counts as exact, since the rest is only rounding."""
     return float(objective.norm * (EXACT if objective.dtype == np.float64 else 1e-13))
 
 

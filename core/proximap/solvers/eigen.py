@@ -55,7 +55,9 @@ def from_products(
     patience: int = MOST_STEPS,
     seed: int = 0,
 ) -> Eigenpairs:
-    """Block Lanczos with full reorthogonalisation and thick restarts. `times` multiplies each row.
+    """Return the leading eigenpairs by block Lanczos, with full reorthogonalisation and thick restarts.
+
+    `times` multiplies each row by the matrix.
 
     A block of at least `count` vectors finds repeated eigenvalues, which ARPACK's single one can miss.
     """
@@ -96,7 +98,7 @@ def from_products(
 
 
 def _orthonormal(rows: Floats, basis: Floats) -> Floats:
-    """Orthonormal rows that span what `rows` add to `basis`."""
+    """Return orthonormal rows that span what `rows` add to `basis`."""
     rows = np.linalg.qr(rows.T)[0].T
     for _ in range(3):
         overlaps = rows @ basis.T

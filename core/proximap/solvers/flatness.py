@@ -4,6 +4,9 @@ A constant transform asks only that the pairs be equally long, and says nothing 
 stress wherever the pairs that count can be made so: if a weighting gives a few short pairs all the weight, or
 if one set of objects can share a dot in a ring of the other. A ratio fit cannot go flat, so it is the
 yardstick.
+
+A fit that follows the data clearly less well than the ratio map is run again from that map. If it goes flat
+again, the result is the ratio map, scored under the transform, with the warning `degenerate_fit`.
 """
 
 import math

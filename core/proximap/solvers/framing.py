@@ -1,4 +1,4 @@
-"""Between the caller's coordinates and map units."""
+"""Conversion between the caller's coordinates and the solvers' map units."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -22,7 +22,7 @@ PROBES = 8  # Fixed objects whose distances to the others are compared with the 
 
 @dataclass(frozen=True)
 class Frame:
-    """The caller's coordinates are `origin` plus `length` times a solver's."""
+    """A change of coordinates: the caller's are `origin` plus `length` times a solver's."""
 
     task: Task
     origin: Floats | float
@@ -50,7 +50,7 @@ class Frame:
         return self.task.constraint and self.task.constraint.in_frame(self.origin, self.length)
 
     def outward(self, coordinates: Floats) -> Floats:
-        """Turn a solver's map into the one that is returned."""
+        """Convert a solver's map to the caller's coordinates, and pose it unless there is an `initial`."""
         if constraint := self.task.constraint:  # The change of units rounds.
             allowed = constraint.nearest(self.origin + coordinates * self.length)
             return constraint.posed(allowed) if self.task.initial is None else allowed

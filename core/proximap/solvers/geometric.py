@@ -2,6 +2,14 @@
 
 Each other point i proposes the place A_ij = Y_i + δ_ij·(Y_j − Y_i)/‖Y_j − Y_i‖, and Y_j moves to the
 weighted mean of the proposals. That is its gradient over its sum of weights, and never raises stress.
+
+An iteration is a sweep over all points, each of which takes `steps` steps in its turn. With
+`update=simultaneous` all step against the old map. That is SMACOF's step lengthened by n/(n − 1), and it is
+halved if it fails to lower stress. With `search=global` each point also runs downhill from a few places at
+the wanted distance from another point, and keeps the best.
+
+Only the paper's introduction and section openings were available. The formula agrees with that text and with
+a third party's code. `search=global` is this project's own reading of the paper's Algorithm 2.
 """
 
 import math
@@ -66,7 +74,7 @@ def _stepper(model: Model, options: Options, run: Run) -> Stepper:
 
 
 def _matrix_stepper(pairs: Dense, step_sizes: Floats, run: Run) -> Stepper:
-    """Return the same sweep of single steps, which shares its work with the evaluation and among threads."""
+    """Return a stepper for single steps over a matrix, which is threaded and reuses the evaluation."""
 
     def over_strips(points: Floats, gradient: Floats, step_sizes: Floats) -> float:
         stresses, board = np.zeros(math.ceil(pairs.size / STRIP)), np.zeros(BOARD_SIZE, np.int64)

@@ -17,7 +17,7 @@ NEGLIGIBLE = 1e-13  # Of the largest eigenvalue: below this an axis would show o
 
 @dataclass(frozen=True)
 class Gram:
-    """B, for squared dissimilarities of (δ + shift)² + lift between distinct objects.
+    """The Gram matrix B, for squared dissimilarities of (δ + shift)² + lift between distinct objects.
 
     `shift` is the correction of Cailliez, and `lift` twice that of Lingoes.
     """
@@ -35,6 +35,7 @@ class Gram:
         return -0.5 * self._centred(self._centred(squares).T)
 
     def times(self, vectors: Floats) -> Floats:
+        """Return the product of each row of `vectors` with B."""
         vectors = vectors.copy()
         sums = vectors.sum(axis=1, keepdims=True)
         if self.origin is None:
@@ -59,14 +60,14 @@ class Gram:
         return np.asarray(products + self.lift * (vectors.sum(axis=1, keepdims=True) - vectors))
 
     def diagonal(self) -> Floats:
-        """Each object's squared distance from the origin."""
+        """Return the diagonal of B: each object's squared distance from the origin."""
         size = self.pairs.size
         centre = np.full((1, size), 1 / size) if self.origin is None else np.eye(1, size, self.origin)
         means = self.squares_times(centre)[0]
         return np.asarray(means - centre[0] @ means / 2)
 
     def leading(self, count: int, sign: float = 1.0, tolerance: float = eigen.TOLERANCE) -> eigen.Eigenpairs:
-        """The largest eigenpairs of B times `sign`."""
+        """Return the largest eigenpairs of B times `sign`."""
         return eigen.leading(
             self.pairs.size,
             count,
@@ -78,7 +79,7 @@ class Gram:
         )
 
     def principal_axes(self, count: int, tolerance: float = eigen.TOLERANCE) -> tuple[Floats, Floats, float]:
-        """The map, its eigenvalues, and an upper bound on the smallest eigenvalue of all."""
+        """Return the classical map, its eigenvalues, and an upper bound on the smallest eigenvalue of all."""
         values, vectors, floor, _ = self.leading(count, tolerance=tolerance)
         if values[-1] < remote.HIDDEN * values[0] and not (self.shift or self.lift):
             centre = int(replace(self, origin=None).diagonal().argmin())
@@ -94,7 +95,7 @@ class Gram:
 def coordinates_of(
     values: Floats, vectors: Floats, dimensions: int, negligible: float = NEGLIGIBLE
 ) -> Floats:
-    """X = U·√Λ, with zeros for the axes that have no positive eigenvalue."""
+    """Return the map X = U·√Λ, with zeros for the axes that have no positive eigenvalue."""
     coordinates = np.zeros((vectors.shape[1], dimensions))
     coordinates[:, : len(values)] = vectors.T * np.sqrt(np.where(values > negligible * values[0], values, 0))
     return coordinates

@@ -31,7 +31,7 @@ def solve_by(minimise: Minimiser, task: Task, run: Run, slack: float = ABSURD) -
 
 
 def solution_of(found: Found, frame: Frame, run: Run) -> Solution:
-    """Turn the end of a search into the caller's units."""
+    """Return the best map of a search as a `Solution`, in the caller's units."""
     best, task = found.best, frame.task
     return Solution(
         coordinates=frame.outward(by_object(best.points, task.size)),

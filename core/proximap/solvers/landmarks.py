@@ -28,7 +28,7 @@ WHEN_LATE = 64  # Landmarks that an object is placed against once time is up.
 
 
 def choose(cloud: Cloud, seed: int, run: Run) -> tuple[Integers, Floats | None]:
-    """Choose a random sample, then the rare far-off groups that it would miss; and the weight of each."""
+    """Return the landmarks and any weights: a random sample, plus the rare far-off groups it would miss."""
     sample = generator(seed).choice(cloud.size, LANDMARKS, replace=False)
     # The third nearest, since a probe or two may belong to the rare group itself.
     parts = cloud.against(sample[:PROBES], lambda distances, _: np.partition(distances, 2, axis=1)[:, 2], run)

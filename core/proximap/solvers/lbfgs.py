@@ -13,7 +13,7 @@ NEGLIGIBLE_STRESS = 1e-12  # Below this normalized stress, no search could do vi
 
 
 class Goal(NamedTuple):
-    """When a descent ends, and what its trace calls the map before it and its own steps."""
+    """A descent's stop rule, and the trace's names for the phase before it and for its own steps."""
 
     tolerance: float  # A step's gain, as a share of stress. With 0 only `max_iterations` counts.
     max_iterations: int  # Of the outcome in all, with those that it has had.

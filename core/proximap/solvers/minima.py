@@ -22,9 +22,9 @@ class Minima:
     """
 
     def __init__(self, norm: float, values: int, precision: float = 0.0):
-        """Begin with no maps.
+        """Start an empty collection of maps that have `values` numbers each.
 
-        Each has `values` numbers, and stresses within the share `precision` are equal.
+        Stresses that differ by less than the share `precision` count as equal.
         """
         self.norm, self.tried, self._precision = norm, 0, precision
         self.floor, self.is_final = 0.0, False
@@ -39,7 +39,7 @@ class Minima:
         return self._groups[0][0].stress
 
     def add(self, outcomes: Iterable[Outcome]) -> None:
-        """Take over some outcomes, and forget the worst."""
+        """Add outcomes to their groups of equal stress, and drop the worst groups."""
         groups: list[list[Outcome]] = []
         bound = -1.0
         for outcome in sorted(
@@ -55,9 +55,9 @@ class Minima:
         self._groups = groups[: self._held]
 
     def join(self, other: "Minima") -> None:
-        """Take over the minima of another way to search the same problem.
+        """Merge in the minima of another search of the same problem.
 
-        The first one's starts are reported.
+        The number of starts that is reported stays that of the first search to have any.
         """
         self.add(each for group in other._groups for each in group)
         self.tried, self.floor = self.tried or other.tried, max(self.floor, other.floor)

@@ -72,7 +72,10 @@ def magnification_of(coordinates: Floats) -> float:
 
 
 def _gathered(start: Floats, frame: Frame, count: int, run: Run) -> Outcome:
-    """Descend with momentum. The outcome's points have a row for each axis, and no padding."""
+    """Move a map so that neighbours gather, by descending on t-SNE's divergence plus stress with momentum.
+
+    The outcome's points have a row for each axis, and no padding.
+    """
     task, constraint = frame.task, frame.constraint
     stress, points = _Stress(task, constraint, start, run), np.ascontiguousarray(start.T, np.float32)
     outcome, lowest = Outcome(points, stop_reason="tolerance"), stress.at(points)[0]
@@ -142,7 +145,7 @@ class _Stress:
         self.curvatures = ((1 + (task.options.fixed_weight or 0)) * sums / self._norm).astype(np.float32)
 
     def at(self, points: Reals) -> tuple[float, Reals]:
-        """Return the value for a map, and half its gradient."""
+        """Return a map's normalized stress with any penalty, and half its gradient."""
         objective = self._objective
         self._points[:, : objective.size] = points
         with objective.helped(self._work, self._points, self._run):

@@ -58,7 +58,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Found:
-    """The end of a search."""
+    """The result of a search: its best outcome, and the count of starts."""
 
     best: Outcome
     starts: Starts
@@ -70,7 +70,7 @@ Minimiser = Callable[[Model, Floats | None, Options, Run], Found]
 
 
 def as_it_is(coordinates: Floats, run: Run) -> Found:
-    """Return a map with nothing to solve, as the objects are all alike or all fixed."""
+    """Return a map as a finished search. There is nothing to solve if all objects are alike or fixed."""
     best = Outcome(by_axis(coordinates), stop_reason="exact")
     best.record("start", 0.0, run)
     return Found(best, Starts(1, 1))

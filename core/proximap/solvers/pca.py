@@ -9,7 +9,7 @@ from proximap.solvers.gram import NEGLIGIBLE, coordinates_of
 
 
 def principal_components(centred: Floats, dimensions: int, run: Run) -> tuple[Floats, Floats]:
-    """The map of points about their origin, and an eigenvalue for each of its axes."""
+    """Return the principal components of points about their origin, and an eigenvalue for each axis."""
     size, features = centred.shape
     tall = centred if size >= features else centred.T
     if tall.shape[1] <= 200 + 12 * dimensions:
@@ -38,7 +38,7 @@ def principal_components(centred: Floats, dimensions: int, run: Run) -> tuple[Fl
 
 
 def all_variances(centred: Floats, run: Run) -> Floats:
-    """The eigenvalues of the points' Gram matrix, smallest first."""
+    """Return the eigenvalues of the points' Gram matrix, smallest first."""
     products = _products(centred if len(centred) >= centred.shape[1] else centred.T, run)
     return np.sort(np.pad(np.linalg.eigvalsh(products), (0, len(centred) - len(products))))
 

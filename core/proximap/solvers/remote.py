@@ -3,6 +3,9 @@
 Their squared distances are so large that rounding hides the eigenvalues of all the rest. But each remote
 object adds just one axis, and the others' places along it follow from differences of distances, which keep
 their digits. For groups, the later axes are sought with the first ones taken out.
+
+Once groups lie some 3e7 times their size apart, float64 distances no longer say how they are turned against
+each other. Those axes are then zero.
 """
 
 from collections.abc import Callable
@@ -26,7 +29,9 @@ NOISE = 10 * np.finfo(np.float64).eps  # Times √n, it bounds the eigenvalues t
 def eigenpairs(
     pairs: Dense, centre: int, origin: int | None, times: eigen.Product, count: int, run: Run
 ) -> tuple[Floats, Floats] | None:
-    """The leading eigenvalues and vectors, with zeros for rounding; None if the data has one scale.
+    """Return the leading eigenvalues and vectors of data on two scales, or None if it has only one.
+
+    Eigenvalues that are only rounding are zero.
 
     `times` multiplies by the Gram matrix about the object `centre`, which is not remote.
     """
@@ -56,7 +61,7 @@ def eigenpairs(
 
 
 def misfit_within_groups(pairs: PairSet, coordinates: Floats) -> float:
-    """A map's relative error on a sample of the pairs within far-apart groups; 0 if those are rare."""
+    """Return a map's relative error on a sample of the pairs within far-apart groups; 0 if they are rare."""
     first, second, values = _close_pairs(pairs)
     distances = np.linalg.norm(coordinates[first] - coordinates[second], axis=1)
     return float(np.linalg.norm(distances - values) / np.linalg.norm(values)) if len(values) else 0.0
@@ -73,7 +78,11 @@ def _close_pairs(pairs: PairSet) -> tuple[Integers, Integers, Floats]:
 def _of_groups(
     pairs: Dense, without: Callable[[Floats], eigen.Product], count: int, run: Run
 ) -> tuple[Floats, Floats] | None:
-    """`without` gives the product with the Gram matrix, apart from some directions."""
+    """Return the leading eigenpairs of far-apart groups, seeking the later axes without the first ones.
+
+    Return None if there are no such groups, or nothing is gained. `without` gives the product with the Gram
+    matrix, apart from some directions.
+    """
     if not len(_close_pairs(pairs)[0]):
         return None
 
@@ -96,7 +105,10 @@ def _of_groups(
 
 
 def _remote_axes(pairs: Dense, radii: Floats, remote: Integers, near: float) -> Floats | None:
-    """All objects' places along the remote ones' axes, by Cholesky's method; None if those will not do."""
+    """Return all objects' coordinates on the axes that the remote objects add, by Cholesky's method.
+
+    Return None if the remote objects form a group of their own, or their distances are not Euclidean.
+    """
     rows = np.nan_to_num(pairs.rows(remote))
     if np.count_nonzero(rows[:, remote] < REMOTE * near) > len(remote):  # They form a group of their own.
         return None
@@ -121,7 +133,7 @@ def _product_of_rest(
     centred: Callable[[Floats], Floats],
     origin: int | None,
 ) -> eigen.Product:
-    """Multiplies by the Gram matrix of what the remote axes leave, apart from their `directions`."""
+    """Return a function that multiplies by the Gram matrix, less the remote `axes` and their `directions`."""
 
     def product(vectors: Floats) -> Floats:
         vectors = vectors - vectors @ directions.T @ directions

@@ -34,6 +34,7 @@ SCALES = 1e-10, 1e6  # In map units. A c beyond these acts as they do, and would
 
 
 def minimise(plain: Minimiser, model: Model, initial: Floats | None, options: Options, run: Run) -> Found:
+    """Minimise the robust loss, with `plain` as the least-squares minimiser."""
     if not model.pairs.known:
         found = plain(model, initial, options, run)
         # Without residuals, no value counts as bad.
@@ -58,7 +59,10 @@ def minimise(plain: Minimiser, model: Model, initial: Floats | None, options: Op
 def _search_again(
     plain: Minimiser, inliers: Model, search: Search, minima: Minima, turn: int, random: Random
 ) -> list[Outcome]:
-    """Search without the pairs that the best map blames. The screening misses some, which can fold a map."""
+    """Search again without the pairs that the best map fits worst.
+
+    The screening misses some bad pairs, which can fold a map.
+    """
     model, run, best = search.model, search.run, minima.distinct(1)[0]
     scale, errors = _errors(model, best)
     if not (suspect := np.abs(errors) > GROSS * scale).any():
@@ -91,9 +95,9 @@ def _given_scale(model: Model, options: Options) -> float | None:
 
 
 def _true_rivals(found: Found, graduated: Outcome, size: int) -> tuple[Rival, ...]:
-    """Drop the rivals that lie nearer to the least-squares map than the robust one.
+    """Return the rival maps that differ more from the least-squares map than the robust map does.
 
-    They show only bad pairs' pull.
+    The other rivals show only the pull of bad pairs.
     """
     objects = np.arange(size) if found.searched is None else found.searched
     plain, robust = (by_object(each.points, size)[objects] for each in (found.best, graduated))

@@ -18,6 +18,7 @@ MOST_SUSPECT = 0.4  # If a larger share of the pairs is suspect, the data is sim
 
 
 def screened(model: Model, run: Run) -> Model:
+    """Return the model without its suspect pairs, or for a large matrix with overlong values capped."""
     pairs = model.pairs
     if pairs.is_sparse or pairs.known <= max(FEW_PAIRS, FEW_PARTNERS * pairs.size / 2):
         suspect = violators(listed := model.listed, run)
@@ -27,14 +28,19 @@ def screened(model: Model, run: Run) -> Model:
 
 
 def without(model: Model, suspect: np.ndarray) -> Model:
-    """Suspects, in the order of `model.listed`, stay only where nothing else connects their objects."""
+    """Return the model without the `suspect` pairs, which are marked in the order of `model.listed`.
+
+    A suspect pair stays only where nothing else connects its objects.
+    """
     listed = model.listed
     groups = groups_of(listed.taking(~suspect))
     return model.with_pairs(listed.taking(~suspect | (groups[listed.first] != groups[listed.second])))
 
 
 def violators(pairs: Listed, run: Run) -> np.ndarray:
-    """Each broken triangle is put down to the side that is broken in the largest share of its own triangles.
+    """Mark the pairs that are to blame for breaking the triangle inequality.
+
+    Each broken triangle is put down to the side that is broken in the largest share of its own triangles.
 
     A value that is too long breaks only flat triangles, so the long side's share counts double.
     """
@@ -47,7 +53,7 @@ def violators(pairs: Listed, run: Run) -> np.ndarray:
 
 
 def _broken_triangles(pairs: Listed, run: Run) -> tuple[Integers, Integers]:
-    """How many triangles of each pair were tested; and the sides of the broken ones, that pair first."""
+    """Return how many triangles of each pair were tested, and the broken ones' sides, that pair first."""
     ends = np.array([[pairs.first, pairs.second], [pairs.second, pairs.first]], np.int64).reshape(2, -1)
     order = np.argsort(keys := ends[0] * pairs.size + ends[1])
     keys, numbers, partners = keys[order], order % pairs.known, ends[1, order]
@@ -72,7 +78,9 @@ def _broken_triangles(pairs: Listed, run: Run) -> tuple[Integers, Integers]:
 
 
 def _capped(pairs: Dense, run: Run) -> Dense | None:
-    """With values drawn in that are far too long; None if there is none.
+    """Return the matrix with each value capped at the sum of its two rows' upper quartiles.
+
+    Return None if no value is far above its cap.
 
     Some third object is within the upper quartile of both rows, so no distance exceeds the quartiles' sum.
     """

@@ -2,6 +2,8 @@
 
 Since V·X − B(X)·X is G, half the gradient of stress, on a centred map that is X − V⁺·G. Without weights
 V⁺ only divides by n, and no matrix is formed. With fixed points, V keeps only the free rows and columns.
+
+An iteration never raises stress. From the same start, the iterates are those of scikit-learn's `smacof`.
 """
 
 from collections.abc import Callable
@@ -50,7 +52,7 @@ def _stepper(model: Model, options: Options, run: Run) -> Stepper:
 
 
 def _laplacian_solver(pairs: Listed, free: Integers, run: Run) -> Callable[[Floats], Floats]:
-    """Return what solves V·x = b for the free objects.
+    """Return a function that solves V·x = b for the free objects, where V is the weighted Laplacian.
 
     If all are free, b must sum to zero, and x gains a constant.
     """

@@ -1,4 +1,4 @@
-"""First maps."""
+"""Initial maps for the iterative solvers: random, classical or the caller's."""
 
 import math
 from dataclasses import replace
@@ -26,7 +26,7 @@ PATH_PAIRS = 32  # Shortest paths use about so many pairs of each object; more g
 
 
 def generator(seed: int, *stream: int) -> np.random.Generator:
-    """Return random numbers of their own for each start or phase, whichever thread runs it."""
+    """Return a separate random generator for each start or phase, whichever thread runs it."""
     return np.random.default_rng([seed, *stream])
 
 
@@ -94,9 +94,9 @@ def among(pivots: Integers, paths: Floats) -> Dense:
 
 
 def jittered(coordinates: Floats, pairs: PairSet, seed: int) -> Reals:
-    """Return a start as the kernels take it.
+    """Return a start in the kernels' layout, with coincident points shaken apart by a rounding error.
 
-    Coincident points are moved apart, or would part along one axis.
+    They would otherwise separate along one axis only.
     """
     order = np.lexsort(coordinates.T)
     repeats = order[1:][(coordinates[order[1:]] == coordinates[order[:-1]]).all(axis=1)]

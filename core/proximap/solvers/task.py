@@ -36,13 +36,13 @@ class Task:
         return self.constraint if isinstance(self.constraint, Fixed) else None
 
     def after(self, solution: "Solution") -> "Task":
-        """Return the task with the sources' weights, on which the score depends as it does on the map."""
+        """Return the task that scores `solution`. With sources, the score also depends on their weights."""
         return replace(self, scored=solution.views) if solution.views else self
 
 
 @dataclass(frozen=True, kw_only=True)
 class Solution:
-    """In the input's units."""
+    """A solver's map and its history, in the input's units."""
 
     coordinates: Floats
     trace: list[TraceEntry]

@@ -13,13 +13,16 @@ from proximap.statistics.medians import Medians
 from proximap.statistics.permanova import Squares
 from proximap.statistics.regression import standardized
 
-# Of the search for each order's medians. The observed order gets as many, so the test keeps its size.
+# Steps towards each permutation's medians. The observed order gets as many, so the test keeps its size.
 REGROUPED_STEPS = 3
 
 
 @dataclass(frozen=True)
 class DispersionTest:
-    """Each result is a share of the distances' variation that lies between categories."""
+    """A test of equal dispersion.
+
+    Its statistic is the share of the distances' variation between categories.
+    """
 
     squares: Squares
     medians: Medians | None  # Without them, the centres are centroids.
@@ -28,7 +31,7 @@ class DispersionTest:
 
     @classmethod
     def of(cls, squares: Squares, medians: Medians | None, grouping: Grouping, run: Run) -> Self | None:
-        """None if the distances vary within no category, as in categories of two objects."""
+        """Build the test. Return None if no category's distances vary, as in categories of two."""
         if medians:
             distances = medians.distances(grouping.codes[None], run)[0]
         else:
@@ -41,11 +44,11 @@ class DispersionTest:
         return _explained(self.distances, self.grouping)
 
     def permuted(self, orders: Integers) -> Floats:
-        """For each order of the residuals, as in vegan's `permutest`."""
+        """Return the statistic for each permutation of the residuals, as in vegan's `permutest`."""
         return self.grouping.between(self._residuals, orders)[:, 0]
 
     def regrouped(self, orders: Integers, run: Run) -> Floats:
-        """For each order of the categories, with their centres found anew.
+        """Return the statistic for each permutation of the categories, with their centres found anew.
 
         With strata only this has the right size, where categories are spread unevenly over them.
         """
@@ -63,7 +66,10 @@ class DispersionTest:
 
 
 def _to_centroids(means_within: Floats, grouping: Grouping) -> Floats:
-    """On non-Euclidean data a squared distance can be negative. It counts as zero, as in vegan."""
+    """Return each object's distance to its category's centroid, from its mean δ² within the category.
+
+    On non-Euclidean data a squared distance can be negative. It counts as zero, as in vegan.
+    """
     squares = means_within - grouping.means(means_within) / 2
     return np.sqrt(np.where(squares > 1e-14 * means_within, squares, 0))
 

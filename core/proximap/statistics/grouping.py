@@ -31,11 +31,11 @@ class Grouping:
         return Grouping(self.names, self.codes[order])
 
     def means(self, values: Floats) -> Floats:
-        """For each object, the mean of its category."""
+        """Return for each object the mean of `values` in its category."""
         return np.asarray(np.bincount(self.codes, values) / self.sizes)[self.codes]
 
     def between(self, columns: Floats, orders: Integers) -> Floats:
-        """The sum of squares between categories: a row for each order, and a column for each centred one."""
+        """Return the sum of squares between categories, for each permutation (row) and centred column."""
         room, found = np.zeros((len(self.names), columns.shape[1])), np.zeros((len(orders), columns.shape[1]))
         sum_between_groups(np.ascontiguousarray(columns), self.codes, 1 / self.sizes, orders, room, found)
         return found

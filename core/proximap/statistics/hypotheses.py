@@ -12,14 +12,14 @@ from proximap.statistics.terms import ALIASED, basis_beyond
 
 
 class Hypothesis(NamedTuple):
-    """Orthonormal bases of the terms that one is tested after, and of what it adds to them."""
+    """A term's test: orthonormal bases of the terms that it is tested after, and of what it adds to them."""
 
     given: Floats
     own: Floats
 
     @classmethod
     def of(cls, given: Floats, own: Floats) -> "Hypothesis":
-        """Make one from centred columns of length at most 1."""
+        """Build a hypothesis from centred columns of length at most 1."""
         return cls(basis := basis_of(given), basis_beyond(own, basis))
 
 
@@ -49,7 +49,7 @@ class Strata:
         return int(self.codes.max()) + 1
 
     def means(self, columns: Floats) -> Floats:
-        """Return a row for each stratum."""
+        """Return the columns' means, with a row for each stratum."""
         return np.asarray(self._averaging @ columns)
 
     def within(self, columns: Floats) -> Floats:

@@ -57,7 +57,10 @@ class Model:
         return df, r2, r2 / df * self.residual_df / self._unexplained if has_f else None
 
     def permuted(self, permutations: Permutations, run: Run) -> Tested:
-        """Permute each term as the strata allow. One that leaves no residual to compare with is left out."""
+        """Return each term's statistic under the permutations that the strata allow.
+
+        A term that leaves no residual to compare with is left out.
+        """
         strata, found = Strata(np.unique(permutations.strata, return_inverse=True)[1]), Tested()
         if strata.count == 1 and (grouping := self._only_grouping()):
             return {0: ("objects", self._one_way(grouping, permutations, run))}

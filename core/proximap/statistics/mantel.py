@@ -16,7 +16,10 @@ PAIRS_PER_CALL = 2e5  # About 10 ms for a batch of permutations.
 def mantel_test(
     first: Floats, second: Floats, permutations: Permutations, run: Run
 ) -> tuple[float, float, Floats] | None:
-    """Return Pearson's and Spearman's correlations, and the first for each order. None if one is constant."""
+    """Return two squares' Pearson and Spearman correlations, and Pearson's for each permutation.
+
+    Return None if either square is constant.
+    """
     as_other_form = scipy.spatial.distance.squareform
     lists = run.map(lambda square: standardized(as_other_form(square, checks=False)), (first, second))
     if not (lists[0].any() and lists[1].any()):

@@ -35,15 +35,15 @@ class Squares:
         return cls(pairs, objects, float(sums[0, objects].sum()) / (2 * len(objects)), sums[1, objects])
 
     def explained_by_numbers(self, rows: Floats, run: Run) -> Floats:
-        """R² of each row of standardized values x. It is xᵀ·B·x over the trace of the Gram matrix B."""
+        """Return R² for each row of standardized values x: xᵀ·B·x over the trace of the Gram matrix B."""
         return -_totals(self._sums(rows, run, if_equal=False), len(rows)) / self.total
 
     def explained_by_groups(self, grouping: Grouping, orders: Integers, run: Run) -> Floats:
-        """R² of each order of the categories."""
+        """Return R² for each permutation of the categories."""
         return 1 - _totals(self._sums(_codes_of(grouping, orders), run), len(orders)) / self.total
 
     def means_within(self, grouping: Grouping, orders: Integers, run: Run) -> Floats:
-        """For each order of the categories, each object's mean δ² to those of its own, itself included."""
+        """Return for each permutation each object's mean δ² to its category's members, itself included."""
         sums = self._sums(_codes_of(grouping, orders), run, whole_rows=True)
         return sums.mT.reshape(-1, sums.shape[1])[: len(orders), self.objects]
 
@@ -62,7 +62,9 @@ class Squares:
 
 
 def _codes_of(grouping: Grouping, orders: Integers) -> Floats:
-    """Return each order's codes. A category's is its pairs' weight, 1/size, which may differ among orders.
+    """Return each object's category code in each permutation.
+
+    A code is the weight of the category's pairs, 1/size, which may differ among permutations.
 
     The last bits tell categories of equal size apart.
     """
@@ -73,5 +75,5 @@ def _codes_of(grouping: Grouping, orders: Integers) -> Floats:
 
 
 def _totals(sums: Floats, count: int) -> Floats:
-    """Over the objects, for each order."""
+    """Sum the kernel's output over the objects, for each of `count` permutations."""
     return np.asarray(sums.sum(axis=1)).ravel()[:count]

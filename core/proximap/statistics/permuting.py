@@ -1,4 +1,7 @@
-"""Random orders of the objects, and the p-value of a statistic among them."""
+"""Random orders of the objects, and the p-value of a statistic among them.
+
+As in vegan, p is (1 + the permutations that are as extreme) / (1 + their count).
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,7 +28,7 @@ class Permutations:
 
     @classmethod
     def of(cls, count: int, seed: int, strata: Integers, values: Floats | Integers) -> Self:
-        """Choose how to permute a variable with these values."""
+        """Choose how to permute a variable: between strata if it is constant in each, else within them."""
         _, firsts, strata = np.unique(strata, return_index=True, return_inverse=True)
         return cls(count, seed, strata, len(firsts) > 1 and bool((values == values[firsts][strata]).all()))
 
@@ -36,7 +39,9 @@ class Permutations:
         return "within_strata" if (self.strata != self.strata[:1]).any() else "objects"
 
     def apply(self, statistics: Callable[[Integers], Floats], run: Run) -> Floats:
-        """`statistics`, which takes orders as rows, of the given order and then of each random one.
+        """Return `statistics` of the observed order, and then of each random one.
+
+        `statistics` takes orders as rows.
 
         An order names for each object the one whose value it takes. Between strata it is no permutation: all
         objects of a stratum take the value of one, so a value's frequency varies if the strata's sizes do.
@@ -60,19 +65,25 @@ class Permutations:
 
 
 def permutation_bytes(size: int, count: int) -> int:
-    """Each thread has a batch of orders, and up to six arrays like it."""
+    """Estimate the memory of a permutation test.
+
+    Each thread has a batch of orders, and up to six arrays like it.
+    """
     return (
         56 * min(MAX_THREADS * max(min(BATCH * size, BATCH_VALUES), size), (count + 1) * size) + 100 * count
     )
 
 
 def p_value(statistics: Floats, tie: float = TIE) -> float | None:
-    """The share of the statistics that are at least the first, which is the observed one."""
+    """Return the share of the statistics that are at least the first, which is the observed one."""
     return float(np.mean(statistics >= statistics[0] - tie)) if len(statistics) > 1 else None
 
 
 def f_test(shares: Floats, model_freedom: int, size: int) -> tuple[float | None, float | None]:
-    """F and p, from the shares of variation that a model explains. F is None if nothing is left over."""
+    """Return F and p, from the share of variation that a model explains in each order, the observed first.
+
+    F is None if nothing is left over.
+    """
     ratio, left = (size - 1 - model_freedom) / model_freedom, 1 - float(shares[0])
     # Ties are judged on F, as in vegan, but never more finely than rounding allows.
     p = p_value(shares, max(TIE * left**2 / ratio, 1e-12))

@@ -13,7 +13,7 @@ from proximap.statistics.regression import standardized
 
 @dataclass(frozen=True)
 class ProcrustesFit:
-    """scale · X · rotation + translation."""
+    """A similarity transform of a map X: scale · X · rotation + translation."""
 
     rotation: Floats
     scale: float
@@ -21,7 +21,7 @@ class ProcrustesFit:
 
     @classmethod
     def onto(cls, target: Floats, source: Floats, *, scaling: bool, reflection: bool = True) -> Self:
-        """The one that takes `source` nearest to `target`, by least squares."""
+        """Return the transform that takes `source` nearest to `target`, by least squares."""
         (moving, moving_size), (fixed, fixed_size) = _about_centre(source), _about_centre(target)
         left, agreements, right = np.linalg.svd(moving.T @ fixed)
         # Where both fit as well, do not mirror.
@@ -41,7 +41,7 @@ class ProcrustesFit:
 def protest(
     first: Floats, second: Floats, permutations: Permutations, run: Run
 ) -> tuple[float | None, float | None]:
-    """The symmetric Procrustes correlation and its p, as in vegan. A map of one dot has neither."""
+    """Return the symmetric Procrustes correlation and its p, as in vegan. A map of one dot has neither."""
     fixed, moving = standardized(first, None).T, standardized(second, None)
     if not (fixed.any() and moving.any()):
         return None, None
@@ -55,7 +55,7 @@ def protest(
 
 
 def _about_centre(points: Floats) -> tuple[Floats, float]:
-    """Centred points of size 1, and the size that they had."""
+    """Return the points centred and scaled to a largest coordinate of 1, and the size that they had."""
     moved = points - points[0]
     moved -= moved.mean(axis=0)
     size = float(np.abs(moved).max()) or 1.0

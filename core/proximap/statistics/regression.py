@@ -11,7 +11,10 @@ FLAT = 1e-12  # An axis shorter than this share of the longest holds only roundi
 
 
 def standardized(values: Floats, axis: int | None = 0) -> Floats:
-    """Centred columns whose squares sum to 1, each or (with None) all together. A constant becomes zero."""
+    """Centre the columns, and scale their squares to sum to 1: each one's, or with `axis=None` all.
+
+    A constant becomes zero.
+    """
     moved = values / 2 - values[0] / 2  # This cannot overflow, and a far-off origin costs no digits.
     largest = np.abs(moved).max(axis=axis)
     moved = moved / np.where(largest, largest, 1)
@@ -31,11 +34,11 @@ class Axes:
         return cls(np.ascontiguousarray(left[:, kept]), right[kept] / lengths[kept, None])
 
     def explained(self, rows: Floats) -> Floats:
-        """R² of each row of standardized values."""
+        """Return R² of the regression of each row of standardized values on the map's axes."""
         return np.asarray(np.minimum(np.square(rows @ self.basis).sum(axis=1), 1))
 
     def directions(self, rows: Floats) -> list[Floats | None]:
-        """For each row, the unit vector along which it rises fastest; None if it rises along none."""
+        """Return for each row the unit vector along which it rises fastest; None if it rises along none."""
         coefficients = rows @ self.basis
         slopes = coefficients @ self.inverse
         rises = np.linalg.norm(coefficients, axis=1) > FLAT

@@ -20,7 +20,7 @@ ALIASED = 1e-7  # As in R: a column adds nothing if those before it leave less t
 
 @dataclass(frozen=True)
 class Design:
-    """Centred columns of length 1, or of zeros where one is constant."""
+    """The design matrix of a linear model: centred columns of length 1, or of zeros if constant."""
 
     terms: Sequence[Term]
     names: list[str]
@@ -63,7 +63,10 @@ class Design:
         return self.columns[:, np.isin(self.owners, terms)]
 
     def given(self, index: int, *, sequential: bool) -> list[int]:
-        """Return the terms that this one is tested after. It follows those that it contains, in any case."""
+        """Return the terms that term `index` is tested after.
+
+        These always include the terms that it contains.
+        """
         own = set(self.terms[index])
         return [
             other

@@ -34,12 +34,13 @@ class Sample:
         return self.permutations.permuted if self.permutations.count else None
 
     def squares(self, groups: Integers, run: Run) -> Squares | None:
-        """None unless all pairs are known, and some differ."""
+        """Return the sums of squares among the objects, or None if a pair is missing or all are zero."""
         squares = self.pairs and Squares.of(self.pairs, self.objects, groups, run)
         return squares if squares and squares.total > 0 else None
 
 
 def fit_numbers(name: str, numbers: Floats, sample: Sample, run: Run) -> VariableFit:
+    """Test a numeric variable: its regression on the map, and its PERMANOVA on the dissimilarities."""
     fit = VariableFit(name=name, objects=(size := len(numbers)))
     if size < FEWEST_OBJECTS or not (values := standardized(numbers)).any():
         return fit
@@ -60,6 +61,7 @@ def fit_numbers(name: str, numbers: Floats, sample: Sample, run: Run) -> Variabl
 
 
 def fit_categories(name: str, grouping: Grouping, sample: Sample, run: Run) -> VariableFit:
+    """Test a categorical variable: its centroids and R² on the map, its PERMANOVA and its dispersion."""
     size, count = len(grouping.codes), len(grouping.names)
     fit = VariableFit(name=name, objects=size)
     if count == size:  # Each object has a category of its own, as with ids.

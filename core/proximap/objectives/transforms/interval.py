@@ -1,4 +1,4 @@
-"""δ̂ = a + b·δ, with b ≥ 0."""
+"""The interval transform: δ̂ = a + b·δ, with b ≥ 0. Its disparities can be negative."""
 
 import numpy as np
 

@@ -17,7 +17,10 @@ class Ordinal(Transformed):
 
     @classmethod
     def pairs_needed(cls, freedom: int) -> int:
-        """An order says less than values do. The usual rule is twice as many pairs as parameters."""
+        """Return how many pairs determine an ordinal map of `freedom` free coordinates.
+
+        An order says less than values do. The usual rule is twice as many pairs as parameters.
+        """
         return 2 * freedom - 1
 
     @property

@@ -47,13 +47,13 @@ class Spline(Transformed):
 
     @cached_property
     def _knots(self) -> Floats:
-        """Evenly spaced quantiles of the distinct values. They are fewer than four if those are."""
+        """The knots: evenly spaced quantiles of the distinct values. Knots that coincide count once."""
         shares = np.linspace(0, 1, FUNCTIONS - 1)
         return np.unique(np.quantile(np.unique(self.pairs.values), shares, method="weibull"))
 
     @cached_property
     def _basis(self) -> Floats:
-        """A row for each pair."""
+        """The values of the basis functions, with a row for each pair."""
         basis = np.empty((self.known, FUNCTIONS))
         for some in (slice(*block) for block in blocks(self.known, FUNCTIONS, 1e5)):
             basis[some] = basis_at(self.pairs.values[some], self._knots).T

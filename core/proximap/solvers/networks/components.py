@@ -45,7 +45,7 @@ def solve(solver: Solver, task: Task, run: Run) -> Solution:
 
 
 def _batched(split: Split, held: np.ndarray, options: Options) -> np.ndarray:
-    """Mark the components for which a batch gives the map that the options ask for."""
+    """Mark the components that can be mapped together in a batch, and still get the map that is asked for."""
     suits = split.sizes <= min(options.dimensions + 1, 3)  # Paths keep the triangle inequality.
     if options.method in ("auto", "classical") and options.transform == "ratio":
         suits |= (split.sizes <= TINY) & (np.arange(len(held)) >= SEARCHED)

@@ -8,7 +8,7 @@ ASPECT = 1.2  # The width of the whole over its height.
 
 
 def packed(coordinates: Floats, components: Integers, held: np.ndarray, gap: float) -> Floats:
-    """The components' bounding boxes `gap` apart, in rows on the first two axes, tallest first.
+    """Return the map with the components' bounding boxes `gap` apart, in rows on two axes, tallest first.
 
     Those that are `held` stay, and the rest go beside them. With none held, the whole is centred.
     """
@@ -31,7 +31,7 @@ def packed(coordinates: Floats, components: Integers, held: np.ndarray, gap: flo
 
 
 def _shelved(boxes: Floats) -> Floats:
-    """The lowest corner of each box, by next-fit decreasing height (Coffman and others, 1980)."""
+    """Return the lowest corner of each box, by next-fit decreasing height (Coffman and others, 1980)."""
     if boxes.shape[1] == 1:
         return np.cumsum(boxes, axis=0) - boxes
     order = np.argsort(-boxes[:, 1], kind="stable")

@@ -1,4 +1,9 @@
-"""A connected graph that is too large for all its paths: its pivots are mapped first, and then the rest."""
+"""A connected graph that is too large for all its paths: its pivots are mapped first, and then the rest.
+
+The nodes are cut into regions of equal size, and a random node of each is a pivot. Classical scaling then
+places all nodes by Gower's formula. The other methods place them against the pivots and descend on the sparse
+stress model, in time and memory that follow the edges.
+"""
 
 from dataclasses import replace
 
@@ -25,12 +30,15 @@ FIXED_PIVOTS = 16  # So many fixed nodes are among the pivots, to set their fram
 
 
 def pivot_count(size: int) -> int:
-    """A power of two, as the regions of `spread_sample` then are those of its tree."""
+    """Return the number of pivots for a graph of `size` nodes.
+
+    It is a power of two, as the regions of `spread_sample` then are those of its tree.
+    """
     return 1 << (min(max(TERMS // size, FEWEST), MOST).bit_length() - 1)
 
 
 def solve(solver: Solver, task: Task, run: Run) -> Solution:
-    """`solver` maps the pivots."""
+    """Map a large connected graph: its pivots by `solver`, and then all nodes against the pivots."""
     scored, options = task.scored, task.options
     assert isinstance(scored, SampledPaths)
     with run.stage("paths", 0, 0.05):
@@ -68,7 +76,10 @@ def _choose(network: Network, task: Task, run: Run) -> Integers:
 
 
 def _landmark_map(core: Solution, among: Dense, paths: Reals, length: float, run: Run) -> Solution:
-    """Landmark MDS (de Silva and Tenenbaum, 2004). The eigenvalues are estimates of the whole graph's."""
+    """Place all nodes on the pivots' classical map, by landmark MDS (de Silva and Tenenbaum, 2004).
+
+    The eigenvalues are estimates of the whole graph's.
+    """
     diagonal, mapped = Gram(among, run).diagonal(), core.coordinates / among.length
 
     def place(block: tuple[int, int]) -> Floats:

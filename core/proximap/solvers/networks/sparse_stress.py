@@ -35,7 +35,7 @@ FIRST_STEP = 0.01  # About the share of the stress that the first of them gains.
 
 @dataclass(frozen=True)
 class SparseStress:
-    """In units of the longest edge."""
+    """The terms of a graph's sparse stress, in units of the longest edge."""
 
     terms: Dense  # Not square: a row for each node, and a column for each of `size` pivots.
     pivots: Reals  # Their map.
@@ -100,9 +100,9 @@ class SparseStress:
 
 
 def _near_pairs(network: Network) -> Listed:
-    """Return the edges, and pairs of twins.
+    """Return the edges, and some pairs of twins, which are nodes with the same neighbours.
 
-    Those have the same paths to every pivot, and would share a dot.
+    Twins have the same paths to every pivot, and would otherwise share a position.
     """
     edges, twins = network.edges(), network.twins(TWINS)
     assert twins.weights is not None

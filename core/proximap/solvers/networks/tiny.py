@@ -71,7 +71,10 @@ def _stresses(pairs: Listed, maps: Floats) -> Floats:
 def _minimised(
     pairs: Listed, first: Floats, searches: bool, options: Options, run: Run
 ) -> tuple[Floats, Outcome]:
-    """Return the components' maps after the loop, in which each keeps the best of its own starts."""
+    """Search all components' maps together, and return them with the outcome.
+
+    Each component keeps the best of its own starts.
+    """
 
     def each_at_its_best(search: Search, minima: Minima, turn: int, random: Random) -> list[Outcome]:
         lanes = (

@@ -50,7 +50,7 @@ class _Surrogate:
         self._work = self._objective.work(by_axis(np.zeros((pairs.size, search.options.dimensions))))
 
     def of(self, points: Reals) -> Dense:
-        """Return the problem for a map.
+        """Return the ratio problem whose values are the disparities of this map.
 
         Pairs tied at the largest value may lie further apart, so they are lower bounds.
         """

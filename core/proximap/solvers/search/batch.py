@@ -44,7 +44,7 @@ DIVERSE = FRESH._replace(
     jitters=np.float32(2) * (NORMALS > 0), heat=np.tile(np.array([1, 1, 1, 0.1], np.float32), MAPS // 4)
 )
 MOST_EPOCHS = 100  # Visits to each pair.
-MOST_PAIRS = 300_000  # Of more, a random sample stands in.
+MOST_PAIRS = 300_000  # If there are more pairs, a random sample of this many is used.
 # A descent visits about so many pairs, within these numbers of passes. Under a transform it takes longer.
 DESCENT_VISITS, PASSES, FITTED_PASSES = 30_000, (16, 25), (20, 30)
 # The length and the momentum of its steps. Heavy pairs, and a transform that lags a pass, need shorter ones.
@@ -97,7 +97,7 @@ class Batch:
         return maps, self._descend(maps, levels, velocities)
 
     def _new_maps(self) -> Reals:
-        """Return two arrays of maps."""
+        """Return two zeroed arrays of maps, stacked."""
         return aligned_zeros((2, padded(self._size), self._axes, MAPS), np.float32)
 
     def _lines(self, schedule: Schedule) -> tuple[Reals, Reals]:
@@ -145,7 +145,7 @@ def _shuffled(count: int) -> Integers:
 
 
 def _in_order(listed: Listed, order: Integers) -> tuple[Pairs, Weights | None]:
-    """Return these of the pairs as the kernels take them."""
+    """Return the pairs that `order` lists, and any weights, as the batch kernels take them."""
     used = listed if len(order) - RUN == listed.known else listed.taking(order[:-RUN])
     sums, first, second = (
         np.maximum(used.weight_sums, 1e-30),

@@ -1,4 +1,4 @@
-"""Near pairs, braced against folding, as their starts and moves share them."""
+"""Bracing a list of near pairs against folds, by adding paths of two steps. Starts and moves share this."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -28,7 +28,7 @@ class Braces:
         return second_neighbours(self.graph, PARTNERS)
 
     def at(self, weight: float) -> Listed:
-        """Return the thinned pairs, and the paths at this weight beside theirs."""
+        """Return the thinned pairs plus the two-step paths, which get `weight` times the median weight."""
         graph = self.graph
         if not weight:
             return graph

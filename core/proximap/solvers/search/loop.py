@@ -1,4 +1,8 @@
-"""The loop: reduce, start, improve, polish."""
+"""The search loop: reduce, start, improve, polish.
+
+Stress has many local minima. So an easier problem is searched first, and starts run until enough of them
+agree. Moves then vary the best maps until that gains nothing, and L-BFGS takes the winner to the tolerance.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -73,9 +77,9 @@ def run_starts(
 
 
 def _start(search: Search, recipe: Recipe, minima: Minima) -> None:
-    """Double the number of starts until the search is sure.
+    """Run starts, doubling their number until enough of them agree on the best map.
 
-    `starts` instead sets it, unless a reduction took it.
+    The option `starts` sets the number instead, unless a reduction has already used that option.
     """
 
     def attempt(call: int) -> list[Outcome]:

@@ -20,7 +20,7 @@ MOST_STEPS, GAIN = 60, 1e-3
 
 
 def straighten(search: Search, outcome: Outcome) -> None:
-    """Take a map that L-BFGS has not brought to rest further down, where the steps are affordable."""
+    """Take Levenberg-Marquardt steps on a map that L-BFGS has not brought to rest, if they are affordable."""
     pairs, constraint = search.model.pairs, search.model.constraint
     is_resting = outcome.stop_reason in ("tolerance", "exact") and outcome.stress > NEARLY_EXACT * pairs.norm
     is_affordable = pairs.known <= framework.MOST_ENTRIES / 2 and (not constraint or constraint.only_holds)

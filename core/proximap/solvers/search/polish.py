@@ -19,7 +19,7 @@ def default_tolerance(size: int) -> float:
 
 
 def polish(search: Search, best: Outcome) -> Outcome:
-    """Descend in float32 unless its rounding would show."""
+    """Take the best map down to the caller's tolerance, in float32 unless its rounding would show."""
     model, options = search.model, search.options
     goal = Goal(options.tolerance or 0.0, options.max_iterations or 0, "polish", "polish")
     if model.transformed:

@@ -1,4 +1,4 @@
-"""The levels by which a batch stands in for a transform."""
+"""The coarse levels that approximate a transform while a batch of maps is searched."""
 
 from typing import NamedTuple, Self
 
@@ -56,7 +56,7 @@ def has_heavy_ties(transformed: Transformed) -> bool:
 
 
 def staircase_of(transformed: Transformed) -> tuple[Staircase, Listed]:
-    """Return a transform's staircase, and its pairs in the order that that refers to."""
+    """Return a transform's staircase, and the transform's pairs in the staircase's order."""
     pairs = transformed.pairs if transformed.needs_order else by_value(transformed.pairs)
     steps = FINE_STEPS if len(transformed.basis_at(np.empty(0))) or has_heavy_ties(transformed) else STEPS
     values, count = pairs.scaled, pairs.known

@@ -36,7 +36,7 @@ NARROW_FROM = 64  # Objects. A pass over fewer is so short that a float32 copy d
 
 
 class Effort(NamedTuple):
-    """How long a search goes on.
+    """The limits that decide how long a search goes on.
 
     Attributes:
         starts: The fewest and the most. Their number doubles until the search is sure of its map.
@@ -88,8 +88,8 @@ class Search:
     run: Run
     recipe_for: Callable[["Search"], Recipe]
     initial: Floats | None = None
-    is_reduced: bool = False  # Then its iterations do not count against `max_iterations`.
-    is_precise: bool = False  # Then it keeps to float64.
+    is_reduced: bool = False  # If so, its iterations do not count against `max_iterations`.
+    is_precise: bool = False  # If so, the search keeps to float64.
     _shared: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False)
 
     def of(self, model: Model, **options: Any) -> "Search":
@@ -115,16 +115,16 @@ class Search:
 
     @property
     def known(self) -> int:
-        """The pairs that one pass visits. It is 1 if there are none, since budgets are divided by it."""
+        """The number of pairs that one pass visits, but at least 1, since budgets are divided by it."""
         return max(self.model.pairs.known, 1)
 
     @cached_property
     def norm(self) -> float:
-        """The stress of a map of one dot."""
+        """The stress of a map with all objects at one point."""
         return self.objective.norm
 
     def shared(self, make: Callable[["Search"], Shared]) -> Shared:
-        """Return what `make` prepares for this search, which all its starts and moves share."""
+        """Return `make(self)`, computed once and shared by all starts and moves of this search."""
         if make not in self._shared:
             self._shared[make] = make(self)
         found: Shared = self._shared[make]
@@ -152,7 +152,7 @@ class Search:
         steps: int = RANKING_STEPS,
         objective: Descendible | None = None,
     ) -> Outcome:
-        """Take up to `steps` of L-BFGS, after the phase that is named."""
+        """Take up to `steps` steps of L-BFGS. `after` names the preceding phase in the trace."""
         limit = outcome.iterations + steps
         if not self.is_reduced:
             limit = min(limit, self.options.max_iterations or limit)

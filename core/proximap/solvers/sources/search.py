@@ -1,4 +1,9 @@
-"""The recipe of a fit to several sources."""
+"""The search for the best fit to several sources.
+
+The pooled pairs are mapped first: the root mean square of the scaled sources, or their mean if they have no
+differences. Under a transform, the pooled pairs' own map under it is a second start. L-BFGS then moves the
+map and the weights together, from there and from shaken and random maps.
+"""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -54,7 +59,10 @@ def best_minima(sources: ThreeWay, initial: Floats | None, options: Options, run
 
 @dataclass(frozen=True)
 class SourcesSearch(Search):
-    """Its `model` has the pooled pairs. Its maps are in the unit of the scaled sources."""
+    """A search over several sources.
+
+    Its `model` has the pooled pairs, and its maps are in the unit of the scaled sources.
+    """
 
     sources: ThreeWay = field(kw_only=True)
 
@@ -124,7 +132,10 @@ class SourcesSearch(Search):
         return by_object(points, self.size) * self.model.pairs.length
 
     def _on_axes_of_difference(self, coordinates: Floats) -> Floats:
-        """Under `indscal` all sources stretch the map along the same axes, which freer weights reveal."""
+        """Rotate a map to the axes along which the sources differ, for `indscal` only.
+
+        Under `indscal` all sources stretch the map along the same axes, which a short `idioscal` fit reveals.
+        """
         if self.sources.differences != "indscal" or self.sources.dimensions == 1:
             return coordinates
         free = replace(self.sources.as_ratio, differences="idioscal")

@@ -1,4 +1,4 @@
-"""One form among the equal ones, since X·A with the weights A⁻¹·W_k gives each source the same view."""
+"""The standard form of a fit to several sources. X·A with weights A⁻¹·W_k would fit just as X with W_k."""
 
 import numpy as np
 
@@ -8,7 +8,9 @@ from proximap.orientation import FLAT, centred, with_signs_fixed
 
 
 def in_standard_form(objective: ThreeWay, points: Reals) -> tuple[Floats, Floats]:
-    """The common map is that of the average source: the mean of W_k·W_kᵀ is the identity.
+    """Return the common map and the weights in their standard form.
+
+    The common map is that of the average source: the mean of W_k·W_kᵀ is the identity.
 
     Its longest axis comes first. Only under `indscal` are the axes not turned to be the principal ones.
     """
@@ -31,7 +33,10 @@ def in_standard_form(objective: ThreeWay, points: Reals) -> tuple[Floats, Floats
 
 
 def for_average_source(coordinates: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """With symmetric weights, as turning a source's own view changes none of its distances."""
+    """Return the average source's map, and symmetric weights that give each source the same distances.
+
+    The weights can be symmetric, as turning a source's own view changes none of its distances.
+    """
     axes, sizes, _ = np.linalg.svd(np.hstack(list(weights)) / np.sqrt(len(weights)), full_matrices=False)
     inverses = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > FLAT * sizes[0])
     own_axes, own_sizes, _ = np.linalg.svd((axes * inverses).T @ weights)

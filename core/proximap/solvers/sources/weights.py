@@ -18,7 +18,7 @@ EXACTLY = 1e-12  # The tolerance of a score.
 def with_weights_fitted(
     objective: ThreeWay, coordinates: Floats, run: Run, tolerance: float, limit: int = MAX_ITERATIONS
 ) -> Outcome:
-    """Descend on the sources' weights alone."""
+    """Fit the sources' weights to a map that stays fixed, and return the outcome."""
     outcome = Outcome(objective.packed(coordinates, objective.identities))
     if not objective.columns:
         return outcome

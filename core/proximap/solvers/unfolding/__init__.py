@@ -1,4 +1,9 @@
-"""Maps of objects and of the raters who ranked them. The objects come first among a task's points."""
+"""Maps of objects and of the raters who ranked them. The objects come first among a task's points.
+
+Each rater lies nearest the objects that it likes best (Coombs, 1964). A ratio fit is ordinary stress over the
+pairs of a rater and an object. Among many raters the objects' places are searched on a sample, so time is
+linear in the raters.
+"""
 
 from dataclasses import replace
 
@@ -24,7 +29,7 @@ RATINGS = 30  # The sample must rate each object so often.
 def task_for(
     preferences: Preferences, options: Options, initial: Floats | None, fixed: Floats | None
 ) -> Task:
-    """`initial` and `fixed` are positions of the objects."""
+    """Return the task of mapping objects and raters. `initial` and `fixed` are positions of the objects."""
     pairs = preferences.pairs
     scored = scored_for(preferences, options)
     model = None if isinstance(scored, ByRater) else Model(scored)
@@ -59,7 +64,10 @@ def _sample(preferences: Preferences, options: Options) -> Preferences | None:
 
 
 def _ratio(solver: Solver, task: Task, objects: Floats | None, run: Run) -> Solution:
-    """Ordinary stress. Given places for the objects, the raters are first placed against those."""
+    """Map preferences by ordinary stress.
+
+    If `objects` has positions, the raters are first placed on those.
+    """
     if objects is None:
         return solver(task, run)
     assert task.preferences is not None

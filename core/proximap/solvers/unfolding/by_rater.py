@@ -112,7 +112,7 @@ def beside_favourites(preferences: Preferences, objects: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class UnfoldingSearch(Search):
-    """Its stresses are the penalised losses of `first`."""
+    """A search for a map of objects and raters, whose stresses are the penalised losses of `first`."""
 
     first: PenalisedByRater = field(kw_only=True)
     holds_objects: bool = field(kw_only=True)

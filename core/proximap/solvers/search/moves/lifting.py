@@ -19,7 +19,7 @@ LIFTS = ((2, 0.7), (1, 2.0), (3, 1.0), (2, 0.3))  # Added axes, and their height
 
 
 def move(weight: float, search: Search, minima: Minima, turn: int, random: Random) -> list[Outcome]:
-    """Lift the best map under braces of this weight, and settle it."""
+    """Lift the best map into extra dimensions, with braces of this weight, then flatten and settle it."""
     pairs, best = search.shared(Braces).at(weight), minima.distinct(1)[0]
     points = lifted(pairs, best.points, *LIFTS[turn % len(LIFTS)], random, search.run)
     return [search.settle(Outcome(points, starts=0), "lifting", random, STEPS)]

@@ -6,7 +6,7 @@ from proximap.solvers.search.state import ROUGH, Random, Search
 
 
 def move(search: Search, minima: Minima, turn: int, random: Random) -> list[Outcome]:
-    """Relocate the best map's objects, with more trials once that has gained."""
+    """Let the best map's objects try other positions, with more trials after the first round."""
     best = minima.distinct(1)[0]
     best.starts, best.trace = 0, list(best.trace)
     if best.stop_reason != "tolerance":

@@ -1,4 +1,4 @@
-"""A map with many fixed points, through the pairs that each free object has with those alone."""
+"""Starting a map with many fixed points, by placing each free object against the fixed ones."""
 
 import numpy as np
 
@@ -21,7 +21,7 @@ PLACE = Visit(restarts=8, patience=40)
 
 
 def share_held(search: Search) -> float:
-    """Return the share of a free object's pairs that go to fixed ones, for all but a twentieth of them."""
+    """Return the 5th percentile, over the free objects, of the share of pairs that go to fixed ones."""
     pairs, fixed = search.model.pairs, search.model.fixed
     if not fixed or not pairs.missing:
         return len(fixed.objects) / (pairs.size - 1) if fixed else 0.0

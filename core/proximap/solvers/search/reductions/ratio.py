@@ -1,4 +1,4 @@
-"""A large matrix under a transform, through ratio fits."""
+"""The search of a large matrix under a transform, by a series of ratio fits."""
 
 from proximap.objectives.model import Model
 from proximap.solvers.minima import Minima

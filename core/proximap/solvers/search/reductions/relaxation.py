@@ -68,9 +68,9 @@ def search_again(
 
 
 def _relaxed(model: Model) -> Model:
-    """Return the model under its weaker constraint.
+    """Return the model under its weaker constraint, or under none.
 
-    Without one, groups that only it connects get one pair each.
+    With no constraint left, groups that only the constraint connected are linked by one pair each.
     """
     if model.constraint and (weaker := model.constraint.relaxed):
         return replace(model, constraint=weaker)

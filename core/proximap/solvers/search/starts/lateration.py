@@ -26,13 +26,16 @@ GROWTH = 1.3  # The placed part descends as a whole whenever it has grown by thi
 
 
 def start(weight: float, search: Search, random: Random) -> list[Outcome]:
-    """Settle a map that has grown on the pairs, braced at this weight."""
+    """Grow a map object by object, on the pairs and their braces of this weight, and settle it."""
     points = grown(search.shared(Braces).at(weight), search.options.dimensions, random, search.run)
     return [search.settle(Outcome(points), "lateration", random, STEPS)]
 
 
 def grown(pairs: Listed, dimensions: int, random: Random, run: Run, fixed: Fixed | None = None) -> Floats:
-    """Place object after object, from any fixed ones on. If time runs out, the rest stay at the origin."""
+    """Build a map by placing one object after another, beginning with any fixed ones.
+
+    If time runs out, the rest stay at the origin.
+    """
     whole, opposite = pairs.neighbours(), pairs.opposite_entries
     values = np.full(len(whole.values), np.nan)  # A pair counts for one object once the other is placed.
     visible = whole._replace(values=frozen(values))

@@ -33,7 +33,7 @@ def hidden_scale(model: Model, best: Outcome) -> float | None:
 
 
 def shaken(scale: float, search: Search, random: Random) -> list[Outcome]:
-    """Settle the map of the large scale, with noise of the small one."""
+    """Add noise of the small `scale` to the map that fits the large one, and settle it."""
     assert search.initial is not None
     start = search.initial + scale * random.standard_normal(search.initial.shape)
     return [search.settle(Outcome(by_axis(start)), "start", random)]
