@@ -29,7 +29,7 @@ def option(
     ordered: bool = False,
     **bounds: float,
 ) -> Any:
-    """An option that applies to `methods` and to the `parts` of `include`, or always if none is named.
+    """Declare an option that applies to `methods` and the `parts` of `include`; always, if none is named.
 
     A list is a set unless `ordered`.
     """
@@ -46,20 +46,23 @@ class Declared:
             object.__setattr__(self, declared.name, _checked(declared, getattr(self, declared.name)))
 
     def changed_fields(self) -> list[Field[Any]]:
-        """Those that do not hold their default."""
+        """Return the fields that do not hold their default."""
         values = vars(self)  # msgspec leaves out a field that an older release did not store.
         lines = self.__dataclass_fields__.items()
         return [line for name, line in lines if name in values and values[name] is not line.default]
 
     def resolved(self, **values: Any) -> Self:
-        """With values that the core itself chose. Unlike `replace`, this does not check all options again."""
+        """Return a copy with values that the core chose.
+
+        Unlike `replace`, this does not check all options again.
+        """
         copied = object.__new__(type(self))
         vars(copied).update(vars(self), **values)
         return copied
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
-        """Options from names and values, where None means absent."""
+        """Build checked options from names and values, where None means absent. Refuse an unknown name."""
         names = cls.__dataclass_fields__
         for name in given:
             if name not in names:
@@ -70,7 +73,7 @@ class Declared:
 
 @dataclass(frozen=True)
 class OptionType:
-    """An option's annotation, taken apart for those who read, check or describe its values."""
+    """An option's annotation, taken apart for the code that parses, checks or documents its values."""
 
     scalar: type  # bool, int, float or str.
     choices: tuple[str, ...]  # Empty if any value will do.
@@ -93,7 +96,10 @@ def option_type(declared: Field[Any]) -> OptionType:
 
 
 def _checked(declared: Field[Any], value: Any) -> Any:
-    """`value` as a plain Python value of the option's type, within its bounds."""
+    """Return `value` as a plain Python value of the option's type.
+
+    Refuse a wrong type or a value out of bounds.
+    """
     kind = option_type(declared)
     if value is None and kind.is_optional:
         return None

@@ -11,7 +11,7 @@ from proximap.results import Notice, WarningCode
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# The others tell what was done with the data, and leave the map as sound as it is.
+# The codes not listed here tell what was done with the data, and leave the map as sound as it is.
 DOUBTS: set[WarningCode] = {
     "ambiguous_map",
     "arbitrary_axes",
@@ -42,14 +42,20 @@ class MapWarning(UserWarning):
 
 
 def warn_of_doubts(notices: Sequence[Notice]) -> None:
-    """Issue the doubts among them, as coming from the caller of the function that calls this one."""
+    """Issue a `MapWarning` for each notice whose code is in `DOUBTS`.
+
+    The warning points at the caller of the function that calls this one.
+    """
     for notice in notices:
         if notice.code in DOUBTS:
             warnings.warn(f"{notice.code}: {notice.message}", MapWarning, stacklevel=3)
 
 
 def warning_of_doubts(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Make a function issue its result's doubts, unless proximap itself calls it and so passes them on."""
+    """Decorate a function so that it issues its result's doubts as `MapWarning`s.
+
+    Calls from proximap itself stay silent, since they pass the warnings on in their own result.
+    """
 
     @wraps(function)
     def warning(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:

@@ -25,11 +25,11 @@ class TimeLimitError(InputError):
 
 
 def quoted(text: object) -> str:
-    """A user's text, made short and safe enough to stand in a message."""
+    """Return a user's text in quotes, escaped and short enough to stand in a message."""
     shown = repr(str(text) if isinstance(text, str) else text)
     return shown if len(shown) <= 60 else f"{shown[:57]}..."
 
 
 def listed(names: Sequence[str]) -> str:
-    """Two or more names of fields, for a message: `a`, `b` and `c`."""
+    """Join two or more field names for a message: `a`, `b` and `c`."""
     return f"`{'`, `'.join(names[:-1])}` and `{names[-1]}`"

@@ -17,7 +17,7 @@ Form = Literal[
     "sphere",  # Latitude and longitude become a unit vector.
     "ranges",  # Each column of numbers is divided by its range.
     "branches",  # Each branch of a tree has its length, if the row has reads below it.
-    "branch_shares",  # It has its length times the share of the row's reads that lie below it.
+    "branch_shares",  # Each branch has its length times the share of the row's reads below it.
 ]
 
 
@@ -36,7 +36,7 @@ class Metric:
         tree_norm: The norm that ranks rows in their `form` as the metric does, which a k-d tree needs.
         takes_p: Whether the option `p` replaces both norms.
         by_products: Whether wide rows are compared by a matrix product.
-        cost: Of one feature of one pair, in multiplications.
+        cost: The cost of comparing one feature of one pair, in multiplications.
         is_for_counts: Whether it compares amounts, so that a feature which a table lacks is zero there.
         divides_by_sum: Whether its denominator is the sum of both rows, which negative values can cancel.
         may_overflow: Whether finite rows can have no finite distance.
@@ -77,7 +77,7 @@ class Metric:
 
     @property
     def fewest_shared(self) -> int:
-        """The columns that two rows must both have, to have a distance."""
+        """The fewest columns in which two rows must both have a value, to have a distance."""
         return 2 if self.form == "profile" else 1
 
 

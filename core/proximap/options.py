@@ -194,12 +194,12 @@ class ReadingOptions(Declared):
 
     @property
     def measure(self) -> Metric:
-        """The record of `metric`."""
+        """The `Metric` record that the option `metric` names."""
         return METRICS[self.metric]
 
     @property
     def step_over_cells(self) -> Step | None:
-        """The first step of `preprocess` that takes a cell's value from other cells too."""
+        """The first step of `preprocess` in which a cell's result depends on other cells, or None."""
         return next((step for step in self.count_steps if step not in BY_CELL), None)
 
     @property
@@ -216,7 +216,7 @@ class ReadingOptions(Declared):
 
     @property
     def count_steps(self) -> tuple[Step, ...]:
-        """The steps of `preprocess` that do something."""
+        """The steps of `preprocess` to apply; empty for preprocess=none."""
         return () if "none" in self.preprocess else self.preprocess
 
     @property
@@ -330,7 +330,7 @@ class AnalysisOptions(ModelOptions):
                 raise InputError(self._why_not(name), field=name)
 
     def applies(self, name: str) -> bool:
-        """Whether the option has an effect, given the others."""
+        """Return whether the option `name` has an effect, given the other options."""
         if name in STEP_OF:
             return STEP_OF[name] in self.preprocess
         if name == "seed" and self.rarefies:
@@ -339,7 +339,10 @@ class AnalysisOptions(ModelOptions):
         return not parts or any(part in self.include for part in parts)
 
     def as_submitted(self, stored: Container[str]) -> Self:
-        """Return these options as the release meant them that knew only the `stored` names."""
+        """Return a stored job's options with the meaning that they had when it was submitted.
+
+        `stored` names the options that the job has. One that was added later gets its value from `FORMERLY`.
+        """
         later = [name for name in FORMERLY if name not in stored and self.applies(name)]
         return self.resolved(**{name: FORMERLY[name] for name in later})
 
@@ -505,5 +508,8 @@ _DEFAULTS = Options()
 
 
 def solver_options(options: ModelOptions) -> Options:
-    """Where to read `method`, `dimensions` and their like. A problem that is only scored has the defaults."""
+    """Return `options` if they include the solver's, such as `method` and `dimensions`, else the defaults.
+
+    A problem that is only scored has no solver options of its own.
+    """
     return options if isinstance(options, Options) else _DEFAULTS

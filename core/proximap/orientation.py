@@ -21,7 +21,10 @@ def on_principal_axes(coordinates: Floats) -> Floats:
 
 
 def with_signs_fixed(coordinates: Floats) -> Floats:
-    """Make each axis's largest magnitude positive. The first wins a tie, and rounding does not break one."""
+    """Flip axes so that each one's largest magnitude is positive.
+
+    The first object wins a tie, and rounding does not break one.
+    """
     sizes = np.abs(axes := _by_axis(coordinates))
     leaders = (sizes >= sizes.max(axis=1, keepdims=True) * (1 - TIE)).argmax(axis=1)
     leading = axes[np.arange(len(axes)), leaders][:, None]
@@ -60,7 +63,10 @@ def displacements(coordinates: Floats, others: Floats) -> Floats:
 
 
 def first_alike(maps: Floats, far: float) -> list[int]:
-    """Return for each map of a stack the first one whose mean displacement from it is within `far`."""
+    """Group a stack of maps by likeness, and return for each map the index of its group's first.
+
+    A map joins the first group from whose first map its mean displacement is at most `far`.
+    """
     leaders = np.full(len(maps), -1)
     for index in range(len(maps)):
         if leaders[index] < 0:

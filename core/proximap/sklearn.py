@@ -117,7 +117,10 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return self.fit(X, init=init).embedding_
 
     def transform(self, X: Any) -> Floats:
-        """Place new rows on the map, which stays still. Precomputed ones need all mapped columns."""
+        """Place new rows on the fitted map, which stays still.
+
+        With metric="precomputed", `X` needs a column for each mapped object.
+        """
         check_is_fitted(self)
         X = self._validated(X, reset=False)
         new: dict[str, Any] = (
@@ -166,7 +169,10 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return np.asarray(pairwise_distances(rows, others, self._metric(), **self.metric_params or {}))
 
     def _validated(self, X: Any, *, reset: bool) -> Floats:
-        """Return the rows as floats. Those to map are copied, since `transform` needs them as they were."""
+        """Return `X` as checked floats.
+
+        The rows to fit are copied, since `transform` needs them unchanged.
+        """
         tags = self.__sklearn_tags__().input_tags
         finite = "allow-nan" if tags.allow_nan else True
         checks = {"ensure_all_finite": finite, "ensure_non_negative": tags.positive_only, "copy": reset}
@@ -181,7 +187,7 @@ class MDS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         )
 
     def _chosen_options(self) -> Options:
-        """Translate the parameters, and leave out those that the method does not take."""
+        """Translate scikit-learn's parameters into `Options`, without any that the method does not take."""
         if self.init not in ("classical_mds", "random"):
             raise InputError(f"`init` must be 'classical_mds' or 'random', not {self.init!r}.", field="init")
         seed = self.random_state

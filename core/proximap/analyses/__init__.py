@@ -23,7 +23,10 @@ SECONDS_PER_PAIR = 2.5e-7
 
 
 def analysed(solved: Solved) -> Solved:
-    """With the parts that its options include. The quicker ones come first, in case time runs out."""
+    """Return `solved` with the parts that `include` asks for added to its result.
+
+    The quicker parts come first, in case time runs out.
+    """
     options = solved.options
     wanted: dict[str, Callable[[], object]] = {
         name: partial(analyse, solved) for name, analyse in ANALYSES.items() if name in options.include
@@ -39,7 +42,11 @@ def analysed(solved: Solved) -> Solved:
 def in_time(
     wanted: Mapping[str, Callable[[], object]], options: AnalysisOptions, run: Run, margin: float = 0
 ) -> dict[str, Any]:
-    """The parts that were finished within `time_limit`, and `warnings` about the others."""
+    """Run the `wanted` analyses, and return the parts that finish within `time_limit`, by name.
+
+    The entry `warnings` has their own warnings, and one for each unfinished part. Refits stop `margin`
+    seconds sooner.
+    """
     parts: dict[str, Any] = {"warnings": []}
     for place, (name, analyse) in enumerate(wanted.items()):
         limit = options.time_limit if name in STATISTICS else None

@@ -1,6 +1,10 @@
 """Stress against the number of dimensions, also on pairs that were left out of the fit.
 
 The choice is the one-standard-error rule of cross-validation (Hastie, Tibshirani and Friedman, 2009, 7.10).
+
+Stress on all pairs falls with every dimension, even on noise. Stress on held-out pairs stops falling once
+further axes fit only noise. The folds are over pairs, and never cut an object off. Classical scaling needs
+every pair, so it gets a fold's values from a ratio fit to the other pairs.
 """
 
 import math
@@ -80,7 +84,10 @@ def _folds(lists: list[Listed], random: np.random.Generator) -> list[Fold]:
 
 
 def _spare(pairs: Listed, random: np.random.Generator) -> Integers:
-    """The pairs that may be left out, shuffled. A random spanning tree stays, and links all objects."""
+    """Return the indices of the pairs that may be held out, shuffled.
+
+    A random spanning tree is never held out, so all objects stay connected.
+    """
     order = random.permutation(pairs.known)
     if pairs.missing or pairs.size < ALWAYS_CONNECTED:
         ends = pairs.first[order].astype(np.int32), pairs.second[order].astype(np.int32)
@@ -92,7 +99,7 @@ def _spare(pairs: Listed, random: np.random.Generator) -> Integers:
 
 
 def _predicted(problem: Problem, lists: list[Listed], run: Run, fold: Fold) -> Floats:
-    """The distances and disparities of a fold's pairs, as two rows, on a map that was made without them."""
+    """Fit a map without a fold's pairs, and return their distances and disparities on it, as two rows."""
     held = list(map(Listed.taking, lists, fold))
     kept = [
         pairs.taking(np.delete(np.arange(pairs.known), own)) for pairs, own in zip(lists, fold, strict=True)
@@ -134,7 +141,7 @@ def _weights(pairs: Listed, options: Options) -> Floats:
 
 
 def _score(predicted: Floats, weights: Floats) -> tuple[float, float]:
-    """Stress-1 and its standard error, from rows of distances and disparities."""
+    """Return stress-1 and its standard error, from rows of distances and disparities."""
     distances, disparities = predicted * np.sqrt(weights)
     if not (distances.any() and disparities.any()):
         return float(distances.any() or disparities.any()), 0.0

@@ -10,7 +10,10 @@ from proximap.runtime.run import blocks
 
 
 def analyse(solved: Solved) -> Drift:
-    """Only the pairs that are known both ways round count."""
+    """Return each object's drift vector, and the share of the squares that is skew-symmetric.
+
+    Only the pairs that are known both ways round count.
+    """
     skew, pairs = solved.problem.skew, solved.problem.pairs
     assert skew is not None  # `prepare` has checked both.
     assert pairs is not None

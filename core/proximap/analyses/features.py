@@ -1,4 +1,8 @@
-"""Where each column of `points` rises on the map, and where its values lie on average."""
+"""Where each column of `points` rises on the map, and where its values lie on average.
+
+A feature's position is the objects' mean weighted by that column, as vegan's `wascores`. There is no p-value,
+since the map was made from these columns.
+"""
 
 from dataclasses import replace
 from itertools import chain

@@ -1,4 +1,7 @@
-"""Whether the dissimilarities correlate with a second set, as vegan's `mantel`."""
+"""Whether the dissimilarities correlate with a second set, as vegan's `mantel`.
+
+The p-value is one-sided, and belongs to Pearson's correlation.
+"""
 
 import numpy as np
 
@@ -22,7 +25,7 @@ def analyse(solved: Solved) -> Noted:
 
 
 def correlation_test(problem: Problem, pairs: PairSet | None, options: AnalysisOptions, run: Run) -> Noted:
-    """Compare with `compare_to` or `compare_to_variables`. Objects change places within their `strata`."""
+    """Run the Mantel test against `compare_to` or `compare_to_variables`, permuting within `strata`."""
     names = options.compare_to_variables
     objects, notices = complete_objects(
         problem, [each for each in problem.variables if each.name in names], "mantel"

@@ -1,4 +1,8 @@
-"""PERMANOVA of several terms in one model, as vegan's `adonis2`."""
+"""PERMANOVA of several terms in one model, as vegan's `adonis2`.
+
+Degrees of freedom, R² and F equal `adonis2`'s. For p, the residuals of the terms that a term is tested after
+are permuted (Freedman and Lane, 1983). Where those terms are strong, p can be smaller than `adonis2`'s.
+"""
 
 from collections.abc import Sequence
 

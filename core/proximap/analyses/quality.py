@@ -1,4 +1,8 @@
-"""How well a map follows its data: over all pairs, and among each object's nearest."""
+"""How well a map follows its data: over all pairs, and among each object's nearest.
+
+Stress depends on the transform and the weighting, so it cannot compare maps of different models. These
+measures can. They ignore weights, and count only known pairs.
+"""
 
 from collections.abc import Callable
 
@@ -31,7 +35,10 @@ def analyse(solved: Solved) -> Quality:
 def quality_of(
     problem: Problem, pairs: PairSet | None, scored: Scored, coordinates: Floats, run: Run
 ) -> Quality:
-    """Judge `coordinates`, which include any raters. `pairs` are None where the data has no matrix."""
+    """Return the correlations and neighbour measures of `coordinates`, which include any raters.
+
+    `pairs` is None where the data has no matrix.
+    """
     mapped = mapped_pairs(scored, coordinates, MOST_PAIRS, run)
     fitted = pearson(mapped.disparity, mapped.distance, mapped.sets)
     return Quality(
@@ -44,7 +51,10 @@ def quality_of(
 def _kept_neighbours(
     problem: Problem, pairs: PairSet | None, coordinates: Floats, run: Run
 ) -> tuple[int | None, float | None, float | None]:
-    """Return the number of neighbours, the recall and the trustworthiness. A rater's are its favourites."""
+    """Return the number of neighbours, the recall and the trustworthiness.
+
+    A rater's neighbours are the objects that it likes best.
+    """
     rows_of, partners, columns = _rows_of(problem, pairs, len(coordinates), run)
     # Trustworthiness is defined for fewer neighbours than half the objects.
     neighbours = min(NEIGHBOURS, int(np.median(partners[partners > 0])) // 2) if partners.any() else 0
@@ -67,7 +77,10 @@ def _kept_neighbours(
 
 
 def _rows_of(problem: Problem, pairs: PairSet | None, size: int, run: Run) -> tuple[RowsOf, Integers, int]:
-    """Return what gives points' rows of δ, each point's number of partners, and how many can be partners."""
+    """Return a function from indices to rows of δ, each point's number of partners, and a column count.
+
+    Only that many leading columns can be partners: for `preferences`, the objects.
+    """
     if panel := problem.panel:
         rated = panel.preferences
         return rated.pairs.rows, np.append(np.zeros(rated.objects, np.int64), rated.counts), rated.objects

@@ -58,7 +58,10 @@ def refit(problem: Problem, run: Run) -> Refit:
 
 
 def for_each(task: Callable[[Item], Result], items: Sequence[Item], solved: Solved) -> list[Result]:
-    """Small problems get a thread each. Large ones share the threads, and are held one at a time."""
+    """Run `task` on each item, and return the results in order.
+
+    Refits of a small problem get a thread each. Large ones share the threads, and are held one at a time.
+    """
     cells = cloud.size * cloud.row_cells if (cloud := solved.problem.cloud or solved.problem.table) else 0
     if refits_at_once(solved.problem.size, cells) == 1:
         return solved.run.in_turn(task, items)
@@ -66,12 +69,15 @@ def for_each(task: Callable[[Item], Result], items: Sequence[Item], solved: Solv
 
 
 def replicate_generator(solved: Solved, *stream: int) -> np.random.Generator:
-    """Random numbers that are independent of those of the solvers, which have the same seed."""
+    """Return a random generator for `stream`, independent of the solvers', which have the same seed."""
     return np.random.default_rng(np.random.SeedSequence(solved.options.seed, spawn_key=(2**31, *stream)))
 
 
 def restarted(solved: Solved, initial: Floats | None = None) -> Problem:
-    """The problem with a short search, or with none from `initial`. The caller's own start is dropped."""
+    """Return the problem set up for a quick refit: one start from `initial`, or else a short search.
+
+    The caller's own `initial` map is dropped.
+    """
     options = solved.options
     if options.method == "classical":
         initial = None
@@ -87,7 +93,10 @@ def with_pairs(problem: Problem, pairs: PairSet) -> Problem:
 
 
 def with_table(problem: Problem, random_table: Callable[[], Drawn], part: str, run: Run) -> Problem:
-    """Return the problem with a random table for its `points`, read by the same options, for that `part`."""
+    """Return the problem with a table from `random_table` as its `points`, read by the same options.
+
+    A table whose near pairs do not link all objects is drawn again. `part` names the analysis in the error.
+    """
     cloud = problem.cloud or problem.table
     assert cloud is not None
     for _ in range(ATTEMPTS):
@@ -109,13 +118,13 @@ def with_table(problem: Problem, random_table: Callable[[], Drawn], part: str, r
 
 
 def lists_of(solved: Solved) -> list[Listed]:
-    """The known pairs of each source, or else all as one list."""
+    """Return the known pairs as one list for each source, or as a single list if there are no sources."""
     assert solved.dissimilarities is not None  # `prepare` has checked the size.
     return sources.members if (sources := solved.problem.sources) else [as_listed(solved.dissimilarities)]
 
 
 def with_lists(problem: Problem, lists: list[Listed]) -> Problem:
-    """With others in place of those of `lists_of`."""
+    """Return the problem with `lists` as its pairs, one list for each that `lists_of` gives."""
     if problem.sources:
         return replace(problem, sources=replace(problem.sources, members=lists))
     return with_pairs(problem, lists[0])

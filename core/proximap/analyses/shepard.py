@@ -19,7 +19,7 @@ def analyse(solved: Solved) -> Shepard:
 
 
 def shepard_of(problem: Problem, scored: Scored, coordinates: Floats, run: Run) -> Shepard:
-    """Return the diagram of `coordinates`, which include any raters."""
+    """Return the Shepard diagram of `coordinates`, which include any raters."""
     i, j, values, distances, disparities, sets = mapped_pairs(scored, coordinates, PAIRS, run)
     j = problem.panel.placed[j - problem.size] if problem.panel else j
     order = np.lexsort((j, i, distances, values))

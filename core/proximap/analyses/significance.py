@@ -1,4 +1,10 @@
-"""Whether the data fits better than its own values in random places (Mair, Borg and Rusch, 2016)."""
+"""Whether the data fits better than its own values in random places (Mair, Borg and Rusch, 2016).
+
+Dissimilarities are shuffled among the measured pairs, and gaps that were filled are filled anew. Distances
+computed from any table pass that test, since shuffling breaks the triangle inequality. So `points` are
+shuffled within each column, which asks whether the columns vary together. Shares of a whole do so by their
+nature, so for reads a low p need not mean a gradient.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -36,7 +42,9 @@ def analyse(solved: Solved) -> Significance:
 
 
 def _of_shuffled_columns(solved: Solved, cloud: Cloud) -> Callable[[int], float]:
-    """Return what fits a replicate, given its number, with each column shuffled on its own. 0 is the data.
+    """Return a function from a replicate's number to its Stress-1, with each column shuffled on its own.
+
+    Replicate 0 is the data itself.
 
     Shuffled distances would break the triangle inequality, and so fit worse than those of any table.
     """
@@ -64,7 +72,10 @@ def _of_shuffled_columns(solved: Solved, cloud: Cloud) -> Callable[[int], float]
 
 
 def _of_shuffled_pairs(solved: Solved) -> Callable[[int], float]:
-    """Return the same for values that move with their weights, among the measured pairs of their source."""
+    """Return a function from a replicate's number to its Stress-1, with the dissimilarities shuffled.
+
+    Replicate 0 is the data itself. Values move with their weights, among the measured pairs of their source.
+    """
     problem = restarted(solved)
     lists = [as_listed(problem.measured)] if problem.measured else lists_of(solved)
 

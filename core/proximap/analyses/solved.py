@@ -1,4 +1,4 @@
-"""What analyses and checks look at."""
+"""A solved problem with its result, which the analyses and the diagnostics take."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,7 +36,10 @@ class Solved:
 
     @cached_property
     def dissimilarities(self) -> PairSet | None:
-        """With the caller's `weights`, but no `weighting`. None if there are too many points for a matrix."""
+        """The known pairs, with the caller's `weights` but no `weighting`.
+
+        None for `preferences`, and for data that has no matrix, such as very many points.
+        """
         if self.task.model is None or self.problem.panel:
             return None
         if self.problem.cloud and not self.options.weighting:
@@ -44,5 +47,5 @@ class Solved:
         return pairs_of(self.problem, self.run)
 
     def names(self, objects: Integers) -> str:
-        """The first few, for a message."""
+        """Name the first few of these objects for a message, and count the rest."""
         return names_of(objects, self.problem.labels)

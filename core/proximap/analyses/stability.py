@@ -1,4 +1,9 @@
-"""How far each object moves when the data is resampled (Efron, 1979; Jacoby and Armstrong, 2014)."""
+"""How far each object moves when the data is resampled (Efron, 1979; Jacoby and Armstrong, 2014).
+
+Replicates resample the columns of `points`, whole sources, or else the residuals. Each is aligned to the map
+by Procrustes analysis, so a covariance shows an object's place among the others. With `fixed` points there is
+no alignment, and it shows the place in their frame.
+"""
 
 import numpy as np
 
@@ -15,7 +20,9 @@ HELD_VALUES = 2**20  # About how many coordinates of replicates are held at once
 
 
 def analyse(solved: Solved) -> Stability:
-    """Covariances are taken about the map, not the replicates' mean, so that they include a fit's bias.
+    """Return the covariance of each object's position over bootstrap replicates.
+
+    Covariances are taken about the map, not the replicates' mean, so that they include a fit's bias.
 
     Each replicate starts from the map, so they show noise, and not the map's other minima.
     """

@@ -19,7 +19,10 @@ from proximap.statistics.variables import FEWEST_OBJECTS
 def complete_objects(
     problem: Problem, variables: Sequence[Variable], part: str
 ) -> tuple[Integers, list[Notice]]:
-    """Return the objects that are deep enough and have all these variables, and a warning of the others."""
+    """Return the objects to test, and a warning about any that are left out for lack of a variable.
+
+    An object needs a value of all `variables`, and under `rarefy` enough reads.
+    """
     is_deep = is_deep_enough(problem)
     lacking = [each for each in variables if (is_deep & ~each.is_known).any()]
     objects = np.flatnonzero(is_kept := np.all([is_deep, *(each.is_known for each in lacking)], axis=0))

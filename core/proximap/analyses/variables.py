@@ -34,7 +34,10 @@ def analyse(solved: Solved) -> Noted:
 def fits_of(
     problem: Problem, pairs: PairSet | None, coordinates: Floats, options: AnalysisOptions, run: Run
 ) -> Noted:
-    """Test each variable alone. All have the same seed, so that no p depends on which others are sent."""
+    """Fit and test each variable alone, against the map and against the dissimilarities.
+
+    All get the same seed, so that no p depends on which other variables are sent.
+    """
     dense = None if pairs is None or pairs.is_sparse else as_dense(pairs)
     strata = strata_of(problem.variables, options.strata, problem.size)
     permuted_pairs: dict[str, Floats] = {}

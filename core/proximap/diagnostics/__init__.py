@@ -1,4 +1,8 @@
-"""Warnings about a finished map. Each kind is one file, and one entry of `CHECKS`."""
+"""Warnings about a finished map. Each kind is one file, and one entry of `CHECKS`.
+
+The absence of warnings does not prove that a map is right: the checks look at samples, and at the maps that
+the search happened to meet.
+"""
 
 from collections.abc import Callable
 
@@ -42,7 +46,7 @@ CHECKS: tuple[Check, ...] = (
     stopping.check_sampling,
     stopping.check_convergence,
 )
-# These take the map for the one that fits the pairs best, which a constraint or a second aim prevents.
+# These checks assume the map of least stress, which `constraint`, `fixed_weight` and `keep_neighbours` forgo.
 FOR_PLAIN_FITS = (
     eigenvalues.check_lost_axes,
     fixed_points.check_conflict,
@@ -50,14 +54,14 @@ FOR_PLAIN_FITS = (
     bending.check,
     outliers.check,
 )
-# The others need the pairs, which a large graph, or one of several components, never has at once.
+# The other checks need the pairs, which a large graph, or one of several components, never has at once.
 NETWORK_CHECKS = (
     eigenvalues.check,
     networks.check_mirror,
     networks.check_sampling,
     stopping.check_convergence,
 )
-# The others would judge the pooled pairs, which are not what the map was fitted to.
+# The other checks would judge the pooled pairs, which are not what the map was fitted to.
 SOURCE_CHECKS = (
     sources.check_pairs,
     sources.check_axes,
@@ -76,7 +80,7 @@ CHECKS_BY_KIND = {
 
 
 def notices_of(solved: Solved) -> list[Notice]:
-    """Return the first warning of each code. A map of any kind is also checked against its data."""
+    """Run the checks for this kind of data, and then `poor_fit`. Return the first warning of each code."""
     notices: dict[str, Notice] = {}
     solved = with_links(without_outliers(solved))
     for check in (*CHECKS_BY_KIND[kind_of(solved.problem).field], poor_fit.check):

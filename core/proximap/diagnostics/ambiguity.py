@@ -1,4 +1,8 @@
-"""`ambiguous_map`: the search met a different map with nearly the same stress."""
+"""`ambiguous_map`: the search met a different map with nearly the same stress.
+
+The maps of the other starts that come near the best stress are aligned to the result, and differ if their
+objects lie far away on average. A solve with one start cannot tell.
+"""
 
 import numpy as np
 
@@ -57,7 +61,10 @@ def check(solved: Solved) -> Notice | None:
 
 
 def _are_copies(own: Floats, others: Floats) -> bool:
-    """Say whether all maps have the same distances in some pairs. That is far quicker than turning them."""
+    """Return whether all maps agree in the distances of a sample of pairs.
+
+    That is far quicker than aligning.
+    """
     maps, half = np.concatenate([own[None], others]), len(own) // 2
     gaps = maps[:, : len(own) - half] - maps[:, half:]
     distances = np.sqrt(np.einsum("ijk,ijk->ij", gaps, gaps))

@@ -63,7 +63,10 @@ def check(solved: Solved) -> Notice | None:
 def _weakest_mode(
     pairs: Listed, positions: Floats, free: np.ndarray, *, is_floating: bool
 ) -> tuple[Floats, Floats]:
-    """Each object's move under noise of size 1, by inverse iteration; and how it stretches each pair."""
+    """Find the map's most flexible motion, by inverse iteration.
+
+    Return each object's move in it under noise of size 1, and how it stretches each pair.
+    """
     gaps = positions[pairs.first] - positions[pairs.second]
     scales = np.sqrt(pairs.weigh(np.ones(pairs.known))) / np.maximum(np.linalg.norm(gaps, axis=1), 1e-150)
     jacobian = framework.rigidity_matrix(gaps * scales[:, None], (pairs.first, pairs.second), pairs.size)
@@ -81,7 +84,7 @@ def _weakest_mode(
 
 
 def _rigid_motions(positions: Floats) -> Floats:
-    """Orthonormal columns that span the shifts and turns of a whole map."""
+    """Return orthonormal columns that span the translations and rotations of a whole map."""
     axes = np.eye(positions.shape[1])
     shifts = [np.broadcast_to(axis, positions.shape) for axis in axes]
     turns = [positions @ (np.outer(a, b) - np.outer(b, a)) for a, b in combinations(axes, 2)]

@@ -1,4 +1,8 @@
-"""`degenerate_fit`: a transform has reached a low stress by giving up what the data says."""
+"""`degenerate_fit`: a transform has reached a low stress by giving up what the data says.
+
+Either the solver found that the transform goes flat, and so asks only for equally long pairs. Or an ordinal
+fit has a low stress while many pairs that differ have collapsed into dots.
+"""
 
 import numpy as np
 

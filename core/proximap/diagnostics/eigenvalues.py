@@ -6,7 +6,7 @@ from proximap.analyses.solved import Solved
 from proximap.results import Notice
 from proximap.solvers.remote import misfit_within_groups
 
-NOTABLE, LARGE = 0.01, 0.25  # Of the largest eigenvalue: more than rounding gives, and than counts do.
+NOTABLE, LARGE = 0.01, 0.25  # Shares of the top eigenvalue, above what rounding and count data give.
 FLATTENED = 0.03  # The relative error within groups that gets a warning.
 
 
@@ -31,7 +31,7 @@ def check(solved: Solved) -> Notice | None:
 
 
 def check_lost_axes(solved: Solved) -> Notice | None:
-    """Whether an axis is empty although the map draws the pairs within far-apart groups too short."""
+    """Warn if an axis is empty although the map draws the pairs within far-apart groups too short."""
     model, coordinates = solved.task.model, solved.result.coordinates
     if not model or solved.result.eigenvalues is None or coordinates[:, -1].any():
         return None

@@ -1,4 +1,4 @@
-"""What a finished map rests on. The checks judge it by that, and not by the data as it was given."""
+"""The pairs that a finished map rests on. The checks judge the map by these, not by the data as given."""
 
 from dataclasses import replace
 
@@ -13,12 +13,18 @@ MOST_PAIRS = 1_000_000  # Above so many, the checks that must list or copy the p
 
 
 def noise_of(pairs: PairSet, stress: float, dimensions: int) -> float:
-    """One pair's squared residual, from a map's stress in map units. It is at least that of rounding."""
+    """Estimate the variance of one pair's residual, from a map's raw stress in map units.
+
+    The estimate is never below the variance of rounding.
+    """
     return stress / max(pairs.known - pairs.size * dimensions, 1) + 1e-14 * pairs.norm / pairs.known
 
 
 def without_outliers(solved: Solved) -> Solved:
-    """Less the pairs that a robust fit set aside."""
+    """Return `solved` without the pairs that a robust fit set aside, and with its stress computed again.
+
+    It is unchanged if no pair is missing, or too many are known.
+    """
     model, robust, result = solved.task.model, solved.solution.robust, solved.result
     if not (model and robust and model.pairs.missing and 0 < model.pairs.known <= MOST_PAIRS):
         return solved
@@ -37,7 +43,7 @@ def without_outliers(solved: Solved) -> Solved:
 
 
 def with_links(solved: Solved) -> Solved:
-    """With the fixed points' own distances among the problem's pairs."""
+    """Return `solved` with the distances among the fixed points added to its problem's pairs."""
     pairs, fixed = solved.problem.pairs, solved.problem.fixed
     if not (pairs and fixed) or pairs.known > MOST_PAIRS:
         return solved

@@ -1,4 +1,10 @@
-"""`mirror_ambiguous` and `fixed_conflict`: the fixed points do not settle the map, or contradict the data."""
+"""`mirror_ambiguous` and `fixed_conflict`: the fixed points do not settle the map, or contradict the data.
+
+A mirror image fits if the fixed partners of a connected group of free objects do not span the dimensions, or
+if a descent from the mirrored map ends within noise of the map's stress. There is a conflict if releasing the
+fixed points lowers stress by more than chance would and moves them, or if a robust fit sets aside most pairs
+of one.
+"""
 
 import numpy as np
 
@@ -21,7 +27,7 @@ from proximap.solvers.outcome import Outcome
 FAR = 0.1  # Two maps differ if some object moves by this share of the radius.
 NOTABLE_GAIN, NOTABLE_MOVE = 0.1, 0.02  # Of the stress and of the radius, once the fixed points are let go.
 NOTABLE_RATIO = 0.15  # A size that is off by this share is a conflict, whatever else the stress holds.
-# Of many points so many are looked at. A map that was fitted to all is not the best for a sample, which may
+# The sample size among many points. A map that was fitted to all is not the best for a sample, which may
 # gain this share of its stress without any conflict.
 SAMPLE, BY_SAMPLING = 1024, 0.05
 
@@ -44,7 +50,10 @@ def check_mirror(solved: Solved) -> Notice | None:
 
 
 def _unsettled(solved: Solved, fixed: Fixed) -> Integers:
-    """The free objects of each group whose fixed partners lie in a plane, unless the box picks its side."""
+    """Return the free objects of each group whose fixed partners do not span the dimensions.
+
+    A group is left out if the box picks its side.
+    """
     groups, holders, held = _holders(solved, fixed)
     numbers, counts = np.unique(held, return_counts=True)
     if not len(numbers):
@@ -63,7 +72,10 @@ def _unsettled(solved: Solved, fixed: Fixed) -> Integers:
 
 
 def _holders(solved: Solved, fixed: Fixed) -> tuple[Integers, Integers, Integers]:
-    """Each object's group; and as parallel arrays, fixed objects and the groups that they hold."""
+    """Return each object's connected group of free objects, and the links from fixed objects to groups.
+
+    The links are two parallel arrays: the fixed objects, and the groups that they hold.
+    """
     pairs = solved.problem.pairs
     if pairs is None or not pairs.missing or pairs.known > MOST_PAIRS:
         return np.zeros(fixed.size, np.int64), fixed.objects, np.zeros_like(fixed.objects)
@@ -93,7 +105,7 @@ def _mirror_fits(solved: Solved, fixed: Fixed) -> Integers:
 
 
 def check_conflict(solved: Solved) -> Notice | None:
-    """Whether the map would fit far better with its fixed points let go."""
+    """Warn if the map would fit far better with its fixed points released."""
     fixed = solved.problem.fixed
     if not (fixed and fixed.sets_unit and solved.result.converged):
         return None
@@ -147,7 +159,10 @@ def _overruled(solved: Solved, fixed: Fixed) -> Integers:
 
 
 def _inspected(solved: Solved, fixed: Fixed) -> tuple[Model, Integers, Floats]:
-    """The model, its objects and their map in its units. Of many points it is a sample."""
+    """Return the model to examine, its objects, and their coordinates in map units.
+
+    Points that are too many for a matrix are sampled.
+    """
     model, objects, cloud = solved.task.model, np.arange(fixed.size), solved.task.cloud
     if model is None:
         assert cloud is not None
@@ -167,7 +182,7 @@ def _inspected(solved: Solved, fixed: Fixed) -> tuple[Model, Integers, Floats]:
 
 
 def _held(fixed: Fixed, objects: Integers, coordinates: Floats) -> Fixed | None:
-    """The fixed ones among `objects`, at their places in `coordinates`."""
+    """Return the fixed objects among `objects`, held at their places in `coordinates`, or None."""
     return Fixed.of(np.where(fixed.mask[objects, None], coordinates, np.nan))
 
 

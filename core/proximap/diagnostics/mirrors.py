@@ -1,4 +1,8 @@
-"""`undetermined`: an object's partners lie in a line or plane, so it fits as well on the other side."""
+"""`undetermined`: an object's partners lie in a line or plane, so it fits as well on the other side.
+
+Each object with few partners is reflected in the plane that fits them best, and settles from there. It is
+loose if it ends far from its place, with a stress that is within noise of the one it had.
+"""
 
 import numpy as np
 

@@ -1,6 +1,9 @@
 """`suspected_similarity` and `suspected_order`: a matrix fits badly, and would fit if read another way.
 
 Such mistakes break the triangle inequality all over. That is quickly tested, and spares most data the rest.
+
+A matrix that fails is read again with its values in the order of the lower triangle, and then tested for
+similarities whose diagonal was set to zero. An adjacency matrix shows by its zeros instead.
 """
 
 import numpy as np
@@ -64,7 +67,7 @@ def _zeros_mean_unlinked(pairs: Dense) -> bool:
 
 
 def _broken_share(square: Floats) -> float:
-    """Of the triangles among a few objects, those with a side that is clearly longer than the other two."""
+    """Return the share of a small square's triangles that clearly break the triangle inequality."""
     size, sides = len(square), square.copy()
     np.fill_diagonal(sides, np.nan)
     longer = np.count_nonzero(sides[:, :, None] > 1.01 * (sides[:, None] + sides))
@@ -72,7 +75,7 @@ def _broken_share(square: Floats) -> float:
 
 
 def _as_lower_triangle(pairs: Dense) -> Floats:
-    """The first few objects' square, if the upper triangle's values are the lower one's, row after row."""
+    """Return the first few objects' square, with the upper triangle's values read as the lower one's rows."""
     size = min(pairs.size, SAMPLE)
     cells, square = np.tril_indices(size, -1), np.zeros((size, size))
     square[cells] = np.concatenate([pairs.values[row, row + 1 :] for row in range(size)])[: len(cells[0])]

@@ -2,6 +2,10 @@
 
 A large residual alone is no evidence, since honest data in many dimensions has those too. A pair is
 outlying only if it also breaks the triangle inequality by about as much, or misses a fixed point by far more.
+
+Codes for "missing" are sought too: a largest value that stands apart from the rest and exceeds a path through
+a third object, zeros between objects that are no more alike than any others, and an object whose values are
+all one large number. Distances computed from `points` are not tested.
 """
 
 from collections.abc import Iterable
@@ -73,7 +77,10 @@ def check(solved: Solved) -> Notice | None:
 
 
 def check_coded_object(solved: Solved) -> Notice | None:
-    """An object whose values are all one large number fits well, far away, and shrinks the rest to a dot."""
+    """Warn of an object whose values are all one large number, which may be a code for "missing".
+
+    Such an object fits well, far away, and shrinks the rest of the map to a dot.
+    """
     if solved.problem.cloud or not (model := solved.task.model) or (pairs := model.pairs).size < 5:
         return None
     if solved.result.stress.stress1 > 1 / FAR_APART or solved.options.fills_pairs:
@@ -103,7 +110,10 @@ def _holder_of_largest(pairs: PairSet) -> int:
 
 
 def _codes(pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspect]:
-    """Pairs at a largest value that stands apart from all others, and from any path between their objects."""
+    """Return the pairs whose value may be a code for "missing".
+
+    They have a largest value that stands apart from all others, and from any path between their objects.
+    """
     largest = np.fmax.reduce(rows, axis=None, initial=0)
     lower = rows.max(where=rows < largest, initial=0)
     if not largest > APART * lower > 0:
@@ -116,7 +126,7 @@ def _codes(pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspect]:
 
 
 def _false_zeros(pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspect]:
-    """Pairs at zero whose objects are no more alike, in their other values, than any two objects are."""
+    """Return the pairs at zero, if their objects are no more alike in their other values than any two."""
     zeros = np.flatnonzero(rows == 0)
     if len(zeros) < FEWEST_ZEROS or pairs.size < 2 * FEWEST_ZEROS:
         return []
@@ -134,7 +144,7 @@ def _false_zeros(pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspec
 
 
 def _misfits(solved: Solved, pairs: PairSet, objects: Integers, rows: Floats) -> list[Suspect]:
-    """Pairs with a large residual that violate the triangle inequality, where the others do not."""
+    """Return the pairs with a large residual that break the triangle inequality, if most pairs keep it."""
     if not len(known := np.flatnonzero(rows >= 0)):
         return []
     scaled = solved.result.coordinates / pairs.length
@@ -156,7 +166,10 @@ def _misfits(solved: Solved, pairs: PairSet, objects: Integers, rows: Floats) ->
 
 
 def _long_ranges(solved: Solved, pairs: PairSet) -> list[Suspect]:
-    """Near pairs that are far longer than a path. Such a map bends to them, which hides their residuals."""
+    """Return the pairs that are far longer than a path through a third object, in data of near pairs only.
+
+    Such a map bends to these pairs, which hides their residuals.
+    """
     if pairs.known > MOST_PAIRS or not may_fold(pairs, solved.options.dimensions):
         return []
     listed = as_listed(pairs)
@@ -176,7 +189,10 @@ def _long_ranges(solved: Solved, pairs: PairSet) -> list[Suspect]:
 
 
 def _stray_ranges(solved: Solved, pairs: PairSet) -> list[Suspect]:
-    """Ranges to fixed points alone form no triangle. But a bad one bends only its own object's place."""
+    """Return the distances that are far too long, among objects that are paired only with fixed points.
+
+    Such pairs form no triangle to test. But a bad one bends only its own object's place.
+    """
     if not (fixed := solved.problem.fixed) or not pairs.missing or pairs.known > MOST_PAIRS:
         return []
     judged = has_only_fixed_partners(pairs, fixed.mask) & (pairs.degrees > solved.options.dimensions + 1)
@@ -197,9 +213,10 @@ def _tested(
     too_long: bool,
     least: float | None = None,
 ) -> list[Suspect]:
-    """These cells of `rows`, each pair once, with the shortest path or the largest difference via a third.
+    """Return these `cells` of `rows` as suspects, each pair once, with its bound by the triangle inequality.
 
-    With `least`, only those that pass this bound by more than that.
+    The bound is the shortest path via a third object if `too_long`, else the largest difference. With
+    `least`, only the pairs that pass their bound by more than that are returned.
     """
     if not len(cells):
         return []

@@ -1,4 +1,8 @@
-"""`poor_fit`: whatever its stress, the map's distances hardly follow the data."""
+"""`poor_fit`: whatever its stress, the map's distances hardly follow the data.
+
+The test is the rank correlation of d with δ, as a share of what the ties in δ allow. For `preferences` the
+bar rises with the number of coordinates for each value, as in an adjusted R².
+"""
 
 import numpy as np
 
@@ -34,7 +38,7 @@ def check(solved: Solved) -> Notice | None:
 
 
 def _follows_closely(pairs: MappedPairs) -> bool:
-    """Say whether the distances follow the values themselves, which spares most maps the ranking."""
+    """Return whether d has a high Pearson correlation with δ. That spares most maps the ranking."""
     both = np.array([pairs.distance, pairs.dissimilarity]) / (pairs.dissimilarity.max() or 1)
     both -= both.sum(axis=1, keepdims=True) / both.shape[1]
     (distances, joint), (_, values) = (both @ both.T).tolist()
@@ -42,7 +46,10 @@ def _follows_closely(pairs: MappedPairs) -> bool:
 
 
 def _least_agreement(solved: Solved) -> float:
-    """Return the agreement of a useful map. Chance gives more where raters have few values each."""
+    """Return the least `agreement` that a useful map has.
+
+    Chance gives more where raters have few values each.
+    """
     if (panel := solved.problem.panel) is None:
         return USEFUL
     free_values = panel.preferences.pairs.known - panel.preferences.raters  # Less each rater's mean.

@@ -1,4 +1,8 @@
-"""`undetermined`: the pairs, or the objects, are too few to fix the map."""
+"""`undetermined`: the pairs, or the objects, are too few to fix the map.
+
+The known pairs are first counted against the free coordinates, and the more that a transform needs. If they
+are enough, their graph is tested for global rigidity.
+"""
 
 import numpy as np
 import scipy
@@ -53,9 +57,9 @@ def check_global_rigidity(solved: Solved) -> Notice | None:
 
 
 def loose_objects(pairs: PairSet, dimensions: int) -> Integers:
-    """The objects that the pairs do not fix against the largest rigid part; none if it costs too much.
+    """Return the objects that the pairs do not fix against the largest rigid part; none if too costly.
 
-    It leaves out those with too few pairs of their own, which `too_few_pairs` names. The test is that of
+    Objects with too few pairs are left out, since `too_few_pairs` names them. The test is that of
     Connelly (2005) and Gortler, Healy and Thurston (2010), on random positions: the map is unique if only
     affine functions of the positions are in the kernel of a random equilibrium stress matrix.
     """
@@ -84,7 +88,7 @@ def loose_objects(pairs: PairSet, dimensions: int) -> Integers:
 
 
 def _equilibrium_stress(positions: Floats, bars: framework.Bars, random: np.random.Generator) -> Floats:
-    """Random tensions along the pairs that balance at every object."""
+    """Return random tensions along the pairs that balance at every object."""
     rigidity = framework.rigidity_matrix(positions[bars[0]] - positions[bars[1]], bars, len(positions))
     factor = framework.factor(rigidity.T @ rigidity + 1e-10 * scipy.sparse.eye_array(positions.size))
     tensions = random.standard_normal(len(bars[0]))
@@ -94,7 +98,7 @@ def _equilibrium_stress(positions: Floats, bars: framework.Bars, random: np.rand
 
 
 def _not_affine(motion: Floats, positions: Floats, links: "scipy.sparse.csc_array") -> Integers:
-    """The objects outside the largest set, around a well-linked object, on which `motion` is affine."""
+    """Return the objects outside the largest set, around a well-linked one, on which `motion` is affine."""
     design, degrees = np.column_stack([positions, np.ones(len(motion))]), np.diff(links.indptr)
     tolerance, fewest = 1e-4 * np.abs(motion).max(), np.arange(len(motion))
     for centre in np.argsort(-degrees)[: len(motion) // 2 + 1 : len(motion) // 32 + 1]:

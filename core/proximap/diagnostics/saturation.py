@@ -1,4 +1,8 @@
-"""`saturated`: many pairs share the largest value, which then says only that they are far apart."""
+"""`saturated`: many pairs share the largest value, which then says only that they are far apart.
+
+A map that holds all such pairs at one distance curls up. An ordinal fit with primary ties treats them as
+lower bounds, and so gets no warning.
+"""
 
 from typing import cast
 

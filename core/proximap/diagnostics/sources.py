@@ -21,9 +21,11 @@ SHORT = 0.01  # An axis shorter than this share of the first shows nothing, howe
 
 
 def check_axes(solved: Solved) -> Notice | None:
-    """Two axes can be turned freely if all sources weigh them in one ratio (Harshman, 1972).
+    """Warn if the data does not fix the direction of the `indscal` axes.
 
-    So each axis and the one most like it get equal weights, and the rise in stress is set against the noise.
+    Two axes can be turned freely if all sources weigh them in one ratio (Harshman, 1972). So each axis and
+    the one most like it get equal weights, and the rise in stress is set against a χ² bound on the noise. A
+    spare axis that only repeats the others gets the warning too.
     """
     views, result = solved.solution.views, solved.result
     if not views or views.objective.differences != "indscal" or not result.converged:
@@ -69,7 +71,7 @@ def _stress_with_equal(axes: list[int], views: Views, solved: Solved) -> float:
 
 
 def check_pairs(solved: Solved) -> Notice | None:
-    """Whether the pairs fix the common map, and each source's own fix its weights."""
+    """Warn if the pairs do not fix the common map, or a source's own pairs do not fix its weights."""
     sources, problem = solved.task.sources, solved.problem
     assert sources is not None
     columns, dimensions = sources.columns, min(solved.options.dimensions, problem.size - 1)

@@ -19,7 +19,7 @@ from proximap.runtime.run import Run, blocks
 
 @dataclass(frozen=True)
 class Arrangement:
-    """How the pairs of `size` objects lie in what was given."""
+    """The layout in which the dissimilarities of `size` objects were given."""
 
     form: Literal["square", "lower", "upper", "condensed"]
     size: int
@@ -28,7 +28,7 @@ class Arrangement:
     diagonal_guessed: bool = False  # Whether the lack of a diagonal was inferred from the values alone.
 
     def square(self, given: Floats | Rows, run: Run) -> Floats:
-        """The values as a square, which is `given` itself if that is one. An absent diagonal is NaN."""
+        """Return the values as a square matrix. A square is not copied, and an absent diagonal is NaN."""
         if self.form == "square" and not isinstance(given, Rows):
             return given
         flat, starts = frozen(_flat(given)), self._starts()
@@ -38,7 +38,7 @@ class Arrangement:
         return out
 
     def fault(self, field: str, i: int, j: int, labels: Sequence[str] | None, fault: str) -> InputError:
-        """An error about a pair, which names its cell as it was given."""
+        """Return an error about the pair (i, j) that names its cell in the given layout."""
         if self.form != "square":
             i, j = sorted((i, j), reverse=self.form == "lower")
         names = name_of(i, labels) + (" with itself" if i == j else f" and {name_of(j, labels)}")
@@ -49,7 +49,7 @@ class Arrangement:
         return InputError(f"`{field}`[{cell[0]}][{cell[1]}] ({names}) {fault}", field=field, cell=cell)
 
     def _starts(self) -> Integers:
-        """Where each row's column 0 is, or would be, among the flat values."""
+        """Return for each row the index that its column 0 has, or would have, among the flat values."""
         rows, extra = np.arange(self.size), int(self.diagonal)
         if self.form == "lower":
             return rows * (rows - 1) // 2 + extra * rows
@@ -75,6 +75,7 @@ def read_condensed(given: Any, options: ReadingOptions) -> tuple[Floats, Arrange
 
 
 def read_rows(given: Any, labelled: int | None, options: ReadingOptions) -> tuple[Floats | Rows, Arrangement]:
+    """Read `distances`, and work out whether it is a square or a triangle, with or without a diagonal."""
     table = as_table(given, "distances")
     if not (count := len(table.lengths if isinstance(table, Rows) else table)):
         raise InputError("`distances` has no rows.", field="distances")
@@ -117,7 +118,7 @@ def read_rows(given: Any, labelled: int | None, options: ReadingOptions) -> tupl
 
 
 def read_alike(given: Any, field: str, model: Floats | Rows) -> Floats | Rows:
-    """A second table in the shape of `model`."""
+    """Read a second table, such as the weights, and refuse it unless it has the shape of `model`."""
     flat = not isinstance(model, Rows) and model.ndim == 1
     table = as_flat(given, field) if flat else as_table(given, field)
     if not np.array_equal(_lengths(table), _lengths(model)):
@@ -126,7 +127,7 @@ def read_alike(given: Any, field: str, model: Floats | Rows) -> Floats | Rows:
 
 
 def _is_diagonal(flat: Floats, places: Integers, options: ReadingOptions) -> bool:
-    """Whether the values in these places would all be dissimilarities of zero."""
+    """Return whether the values at `places` would all be dissimilarities of zero, as a diagonal's are."""
     flat = recoded(flat, options)
     edge, largest = flat[places], np.nan_to_num(np.fmax.reduce(flat), posinf=0)
     ceilings = {"correlation": 1.0, "complement": options.similarity_max or largest}

@@ -20,7 +20,10 @@ def feature_names(objects: Objects, width: int) -> list[str]:
 
 
 def with_categories(options: Chosen, objects: Objects, width: int) -> tuple[Chosen, tuple[int, ...]]:
-    """Return the options with a DataFrame's categories added to `categorical`, and the columns it names."""
+    """Add a DataFrame's categorical columns to the option `categorical`.
+
+    Return the new options, and the indices of all categorical columns.
+    """
     if not (options.categorical or objects.levels):
         return options, ()
     names = feature_names(objects, width)

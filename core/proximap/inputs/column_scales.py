@@ -1,4 +1,7 @@
-"""The data field `column_scales`: what `wisconsin`, `standardize` and `gower` would take from the table."""
+"""The data field `column_scales`: column statistics for `wisconsin`, `standardize` and `gower`.
+
+They replace the statistics that would be computed from `points`.
+"""
 
 from typing import Any
 

@@ -22,7 +22,7 @@ ROUNDING = 1e-6  # The share of the largest value by which the two triangles may
 
 
 def read_compared(given: Any, problem: Problem) -> Floats:
-    """Return a symmetric square in the objects' order.
+    """Check `compare_to`, and return it as a symmetric square in the objects' order.
 
     One triangle may be empty. The diagonal is not read.
     """

@@ -1,4 +1,4 @@
-"""From the options `constraint`, `fixed_weight` and `keep_neighbours` to what a solver keeps to."""
+"""Checking `constraint`, `fixed_weight` and `keep_neighbours`, and building the solver's constraint."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,7 @@ NAMES = ("constraint", "fixed_weight", "keep_neighbours")
 
 
 def constraint_of(problem: Problem, options: Options) -> Constraint | None:
-    """Return what limits the map, in the input's units."""
+    """Return the constraint on the map's coordinates, in the input's units, or None if it has none."""
     if options.constraint:
         return Sphere() if options.constraint == "sphere" else _made_of_terms(problem, options)
     if problem.fixed and options.fixed_weight:
@@ -30,7 +30,7 @@ def constraint_of(problem: Problem, options: Options) -> Constraint | None:
 
 
 def check_constraints(problem: Problem) -> None:
-    """Refuse those options where they cannot work."""
+    """Refuse `constraint`, `fixed_weight` and `keep_neighbours` where they cannot work."""
     if not isinstance(options := problem.options, Options) or options.is_plain_fit:
         return
     for name, clashes, reason in _clashes(problem, options):

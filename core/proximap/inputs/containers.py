@@ -49,5 +49,5 @@ class Variable:
 
 
 def objects_of(pairs: int) -> int:
-    """The most objects that have no more than this many pairs."""
+    """Return the largest number of objects n for which n(n − 1)/2 is at most `pairs`."""
     return (1 + math.isqrt(1 + 8 * pairs)) // 2

@@ -26,7 +26,11 @@ WITHOUT_MATRIX = ("shepard", "quality", "variables", "features")
 
 
 def selected(problem: Problem, run: Run) -> Problem:
-    """With only the near pairs, and with their graph if its paths are to have no single matrix."""
+    """Apply `max_distance` and `neighbours` to a matrix or a list of pairs, and return the new problem.
+
+    A graph that is too large or too disconnected for one matrix of paths gets a `network` in place of
+    `pairs`.
+    """
     options, pairs = problem.options, problem.pairs
     if problem.cloud or pairs is None:
         return problem
@@ -43,7 +47,10 @@ def selected(problem: Problem, run: Run) -> Problem:
 
 
 def derived(problem: Problem, run: Run) -> Problem:
-    """The problem with its final pairs, or else with a `network` whose paths they are."""
+    """Return the problem with its final pairs, after the options that drop or fill in pairs.
+
+    If there are too many objects for a matrix of shortest paths, it gets a `network` in place of `pairs`.
+    """
     options = problem.options
     if not options.derives_pairs or problem.network or problem.is_derived:
         return problem
@@ -92,7 +99,7 @@ def check_gaps(problem: Problem) -> None:
 
 
 def check_limits(data: Data, problem: Problem) -> None:
-    """For the pairs as they will be."""
+    """Refuse data that will pass a size limit once its pairs are selected and its gaps filled."""
     options, size = problem.options, problem.size
     if problem.cloud and not options.neighbours:
         advice = " With `neighbours` it takes more."
@@ -167,7 +174,7 @@ def _selected_points(problem: Problem, run: Run) -> Problem:
 
 
 def completed(pairs: PairSet, options: ModelOptions, run: Run) -> PairSet:
-    """With the gaps filled by `shortest_paths` and `missing_distance`."""
+    """Return `pairs` with the missing ones filled in by `shortest_paths` and `missing_distance`."""
     complete = pairs
     if options.shortest_paths:
         complete = Network.of(as_listed(pairs)).all_paths(run, run.require_time)

@@ -24,9 +24,10 @@ FEW_VALUES = 8  # Groups of up to so many different numbers are categories, in a
 
 
 def typed_variables(problem: Problem, strata: str | None) -> list[Variable]:
-    """Return the variables as a model takes them.
+    """Return the problem's variables, each typed as numbers or categories for a model.
 
-    One that gives the strata, or a few groups, is categorical. `groups` is left out if it repeats a variable.
+    A variable that gives the strata, or a few groups, is categorical. `groups` is left out if it repeats a
+    variable.
     """
     given: list[Variable] = problem.checked.get("variables", [])
     groups = [group or None for group in problem.groups or ()]
@@ -39,7 +40,7 @@ def typed_variables(problem: Problem, strata: str | None) -> list[Variable]:
 
 
 def tested_variables(problem: Problem, strata: str | None) -> list[Variable]:
-    """Return the variables as the tests take them, with no value for a row too shallow to be rarefied."""
+    """Return the variables for the permutation tests, with no value for rows too shallow to be rarefied."""
     variables = typed_variables(problem, strata)
     is_deep = is_deep_enough(problem)
     return variables if is_deep.all() else [without_objects(each, ~is_deep) for each in variables]
@@ -60,14 +61,14 @@ def without_objects(variable: Variable, is_left_out: NDArray[np.bool_]) -> Varia
 
 
 def values_of(variable: Variable) -> Floats | Grouping:
-    """Return the values of the objects that have one."""
+    """Return a variable's known values, as numbers or as a `Grouping` of categories."""
     if variable.numbers is not None:
         return variable.numbers[variable.is_known]
     return Grouping.of([category for category in variable.categories or [] if category is not None])
 
 
 def strata_of(variables: Iterable[Variable], name: str | None, size: int) -> Integers:
-    """Number the objects by their strata. An object that lacks the variable is a stratum of its own."""
+    """Return each object's stratum number. An object that lacks the variable is a stratum of its own."""
     if name is None:
         return np.zeros(size, np.int64)
     variable = next(each for each in variables if each.name == name)
@@ -79,7 +80,10 @@ def strata_of(variables: Iterable[Variable], name: str | None, size: int) -> Int
 
 
 def notices_of_strata(problem: Problem, variables: list[Variable], name: str | None) -> list[Notice]:
-    """Warn of variables that are permuted within strata, although most strata hold one value of them."""
+    """Warn of variables that are permuted within strata, although they are constant in most strata.
+
+    One mislabelled object can cause that.
+    """
     if name is None:
         return []
     strata = strata_of(problem.variables, name, problem.size)
@@ -122,7 +126,7 @@ def notices_of_totals(problem: Problem, variables: list[Variable]) -> list[Notic
 
 
 def _differs(logs: Floats, values: Floats | Grouping) -> bool:
-    """Tell whether the logs differ among the categories, or along the numbers, by an F test."""
+    """Test by an F test whether the log row sums differ among the categories, or along the numbers."""
     freedom = len(values.names) - 1 if isinstance(values, Grouping) else 1
     if not 0 < freedom < len(logs) - 1:
         return False

@@ -43,7 +43,7 @@ NOT_FOR_EDGES = {
 
 
 def as_edges(given: Any, labels: list[str] | None) -> tuple[CheckedPairs, list[str] | None]:
-    """Edges of any form, and the labels of their nodes."""
+    """Return edges of any accepted form as checked pairs, and the labels of their nodes."""
     if is_networkx(given):
         return as_edges(*_of_networkx(given, labels))
     size = None if labels is None else len(labels)
@@ -60,7 +60,10 @@ def as_edges(given: Any, labels: list[str] | None) -> tuple[CheckedPairs, list[s
 
 
 def options_for_edges(options: Chosen) -> Chosen:
-    """With those that `edges` imply."""
+    """Return the options with `shortest_paths` and the `weighting` that `edges` imply.
+
+    Refuse the options that do not apply to a graph.
+    """
     for name, reason in NOT_FOR_EDGES.items():
         if getattr(options, name):
             raise InputError(f"`{name}` does not apply to `edges`: {reason}. Leave it out.", field=name)
@@ -73,7 +76,10 @@ def options_for_edges(options: Chosen) -> Chosen:
 def read_edges(
     edges: Pairs, size: int, labels: Sequence[str] | None, options: ModelOptions, notices: list[Notice]
 ) -> rules.Dissimilarities:
-    """Each edge once, at its shortest length. A strength s is a length of 1/s."""
+    """Check the edges' values, and return each edge once, at its shortest length.
+
+    A strength s is a length of 1/s.
+    """
     lengths, is_loop, ceiling = edges.distance.copy(), edges.first == edges.second, None
     refuse = Column("edges.distance", lengths, edges, labels).refuse
     lengths[is_loop] = np.nan
@@ -85,7 +91,7 @@ def read_edges(
         lambda length: length < 0, NEGATIVE_STRENGTH if options.edge_values == "strength" else rules.NEGATIVE
     )
     if options.edge_values == "strength":
-        lengths[lengths == 0] = np.nan  # No tie.
+        lengths[lengths == 0] = np.nan  # A strength of zero is no edge.
         with np.errstate(over="ignore"):
             np.reciprocal(lengths, out=lengths)
         refuse(np.isinf, "is too weak a tie to have a finite length. Use a smaller unit.")
@@ -119,7 +125,7 @@ def _of_networkx(graph: Any, labels: list[str] | None) -> tuple[Pairs, list[str]
 
 
 def _columns_of(given: Any) -> tuple[Any, Any, Any]:
-    """The two ends, and the lengths or None."""
+    """Return the edges as three columns: first nodes, second nodes, and lengths or None."""
     if is_frame(given) or is_mapping(given):
         return _named_columns(given)
     is_square = isinstance(given, np.ndarray) and given.ndim == 2 and given.shape[0] == given.shape[1] > 2
@@ -151,7 +157,7 @@ def _named_columns(given: Any) -> tuple[Any, Any, Any]:
             raise InputError(UNKNOWN_FORM, field="edges")
         return _columns_of(
             [(*key[:2], length) for key, length in given.items()]
-        )  # A third is a multigraph's.
+        )  # A third item of a key is a multigraph's edge key.
     others = [name for name in names if name not in (ends or names[:2])]
     if len(names) < 2 or (len(others) > 1 and "distance" not in others):
         raise InputError(UNKNOWN_FORM, field="edges")
@@ -167,7 +173,10 @@ def _named_columns(given: Any) -> tuple[Any, Any, Any]:
 
 
 def _indexed(first: Any, second: Any, lengths: Any, labels: list[str] | None) -> tuple[Pairs, list[str]]:
-    """Nodes that are whole numbers come in rising order, so that node i of 0, 1, 2, … is row i."""
+    """Return edges between named nodes as pairs of indices, and the nodes' labels.
+
+    Nodes that are whole numbers come in rising order, so that node i of 0, 1, 2, … is row i.
+    """
     ends = _whole_numbers(first, second)
     if ends is None:
         names = texts_of(first, "edges.from"), texts_of(second, "edges.to")
@@ -176,7 +185,7 @@ def _indexed(first: Any, second: Any, lengths: Any, labels: list[str] | None) ->
     found = list(map(str, numbers.tolist()))
     if labels is not None:
         known = {label: place for place, label in enumerate(labels)}
-        if known.keys().isdisjoint(found):  # Then the numbers count the labels.
+        if known.keys().isdisjoint(found):  # Then the numbers are indices into the labels.
             return Pairs(ends[0], ends[1], lengths), labels
         if unknown := [name for name in found if name not in known]:
             raise InputError(f"`edges` names {quoted(unknown[0])}, which `labels` lacks.", field="edges")
@@ -185,7 +194,7 @@ def _indexed(first: Any, second: Any, lengths: Any, labels: list[str] | None) ->
 
 
 def _whole_numbers(first: Any, second: Any) -> np.ndarray | None:
-    """Both ends as two rows, if they are all whole numbers."""
+    """Return the edges' two ends as two rows of integers, or None unless all are whole numbers."""
     if not len(first) == len(second) > 0 or not isinstance(next(iter(first)), int | float | np.number):
         return None
     try:
@@ -193,5 +202,5 @@ def _whole_numbers(first: Any, second: Any) -> np.ndarray | None:
     except ValueError:
         return None
     if ends.dtype.kind == "f" and (np.abs(ends) < 2**53).all() and (ends == np.floor(ends)).all():
-        return ends.astype(np.int64)  # As they are in an array beside lengths.
+        return ends.astype(np.int64)  # An array that also holds lengths has its nodes as floats.
     return ends if ends.dtype.kind in "iu" and ends.ndim == 2 else None

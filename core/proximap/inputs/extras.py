@@ -46,7 +46,10 @@ def check_refits(problem: Problem) -> None:
 
 
 def resampled_part(problem: Problem) -> Resampled:
-    """What `stability` draws. Latitude and longitude are no sample of features."""
+    """Return what `stability` resamples: sources, features or residuals.
+
+    Latitude and longitude are no sample of features, so they get residuals.
+    """
     if problem.sources:
         return "sources"
     has_features = (problem.cloud or problem.table) and not problem.options.measure.takes_degrees
@@ -96,7 +99,7 @@ def _check_refit(problem: Problem, name: str) -> None:
 
 
 def _check_columns(problem: Problem, use: str) -> None:
-    """Refuse `points` from whose columns no replicates can be made."""
+    """Refuse `points` whose columns cannot be resampled or shuffled. `use` begins the message."""
     if problem.cloud and problem.cloud.points.shape[1] < 2:
         raise InputError(f"{use} the columns of `points`, so it needs more than one.", field="include")
     if problem.cloud and problem.pairs and problem.options.derives_pairs:
@@ -179,7 +182,10 @@ def _note_centroids(problem: Problem, options: AnalysisOptions, tested: list[Var
 
 
 def _note_objects_without_values(problem: Problem) -> None:
-    """Most often their labels are spelled otherwise in the metadata."""
+    """Warn of objects that have no value in any variable.
+
+    Most often their labels are spelled otherwise in the metadata.
+    """
     has_value = np.zeros(problem.size, bool)
     for variable in problem.checked.get("variables") or problem.variables:
         has_value |= variable.is_known

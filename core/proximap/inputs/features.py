@@ -9,7 +9,7 @@ from proximap.inputs.names import check_unique, read_names
 
 
 def named_columns(points: Any, own: Keys | None, given: Any) -> tuple[Any, Keys | None]:
-    """`points` and the names of its columns. `own` are those that it came with, as a DataFrame does.
+    """Return `points` and the names of its columns. `own` are the names that it came with, as a DataFrame's.
 
     Like `labels`, the `given` names choose and order the table's own, or replace them if none is among those.
     """

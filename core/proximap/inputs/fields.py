@@ -63,10 +63,10 @@ class DataField:
 
 
 def data_field(shape: Shape, description: str, **declaration: Any) -> Any:
-    """A line of `Data`. The arguments are those of `DataField`."""
+    """Declare a field of `Data`. The arguments are those of `DataField`."""
     return field(default=None, metadata={"declaration": DataField(shape, description, **declaration)})
 
 
 def source_field(shape: Shape, description: str, limit: Limit | None, **declaration: Any) -> Any:
-    """A line of `Data` for a form in which the dissimilarities can be given."""
+    """Declare a field of `Data` that is one of the alternative forms of the dissimilarities."""
     return data_field(shape, description, limit=limit, alternative=True, from_job="kept", **declaration)

@@ -12,9 +12,9 @@ from proximap.inputs.variables import category_of, column_cells
 
 
 def labelled_points(given: Any) -> tuple[Labelled | None, list[Level] | None]:
-    """Take `points` apart as `labelled` does, with categories as codes.
+    """Split `points` into values and labels as `labelled` does, with categories coded as numbers.
 
-    Also returns what each column holds, or None if all hold numbers.
+    Also return whether each column holds numbers, ranks or categories, or None if all hold numbers.
     """
     if not is_frame(given) or all(map(_is_numeric, set(getattr(given, "dtypes", ())))):
         return labelled(given, "points"), None

@@ -16,7 +16,7 @@ LONGITUDE = {"lon", "long", "lng", "longitude", "x"}
 
 
 def latitude_column(features: Keys | None) -> int:
-    """The first of the two, unless their names say otherwise."""
+    """Return the index of the latitude column: 0, unless the two columns' names say otherwise."""
     if not isinstance(features, list) or len(features) != 2:
         return 0
     first, second = map(_words, features)
@@ -25,7 +25,7 @@ def latitude_column(features: Keys | None) -> int:
 
 
 def are_named_as_degrees(names: Sequence[str]) -> bool:
-    """Tell whether they are a latitude and a longitude. A mere x and y may be metres."""
+    """Return whether `names` are a latitude and a longitude. A mere x and y may be metres."""
     kinds = {(bool(each & LATITUDE - {"y"}), bool(each & LONGITUDE - {"x"})) for each in map(_words, names)}
     return len(names) == 2 and kinds == {(True, False), (False, True)}
 

@@ -1,4 +1,4 @@
-"""Arguments that carry labels, taken apart.
+"""Splitting arguments such as DataFrames into their values and labels.
 
 pandas' and scikit-bio's objects are known by their attributes, so neither package is imported.
 """
@@ -35,7 +35,10 @@ class Labelled:
 
 
 def labelled(given: Any, field: str) -> Labelled | None:
-    """A DataFrame, Series, DistanceMatrix, mapping or result; None for anything else."""
+    """Split a DataFrame, Series, DistanceMatrix, mapping or result into values and labels.
+
+    Return None for anything else.
+    """
     if isinstance(given, Labelled):
         return given
     if is_mapping(given):
@@ -53,12 +56,12 @@ def labelled(given: Any, field: str) -> Labelled | None:
 
 
 def densified(given: Any) -> Any:
-    """A sparse matrix as an array, with zeros where nothing is stored. Anything else stays as it is."""
+    """Return a sparse matrix as an array, with zeros where nothing is stored, and anything else unchanged."""
     return given.toarray() if is_sparse_matrix(given) else given
 
 
 def is_sparse_matrix(given: Any) -> bool:
-    return hasattr(given, "nnz") and scipy.sparse.issparse(given)  # The first test spares others the import.
+    return hasattr(given, "nnz") and scipy.sparse.issparse(given)  # The first test avoids importing scipy.
 
 
 def is_mapping(given: Any) -> bool:
@@ -74,20 +77,23 @@ def is_frame(given: Any) -> bool:
 
 
 def keys_of(index: Iterable[Any]) -> Keys:
-    """Labels are compared as text, since pandas reads a row's 101 as a number and a column's as '101'."""
+    """Return an index's labels as text, or as a range if they are 0, 1, 2, …
+
+    Labels are compared as text, since pandas reads a row's 101 as a number and a column's as '101'.
+    """
     keys = index.tolist() if hasattr(index, "tolist") else list(index)
     counts_up = all(type(key) is int and key == place for place, key in enumerate(keys))
     return range(len(keys)) if counts_up else list(map(str, keys))
 
 
 def cells_of(given: Any) -> NDArray[Any]:
-    """The values of a Series or DataFrame, with None for pandas' own mark of a missing one."""
+    """Return the values of a Series or DataFrame as an array, with None for pandas' `NA`."""
     values = np.asarray(given.to_numpy())
     return np.asarray(np.frompyfunc(_cell, 1, 1)(values)) if values.dtype == object else values
 
 
 def texts_of(cells: Iterable[Any], field: str) -> list[str]:
-    """Names from numbers or categories, of which none may be missing."""
+    """Return numbers or categories as strings, for use as names. Refuse a missing one."""
     if set(map(type, cells := list(cells))) <= {str}:
         return cells
     names = []
@@ -124,7 +130,7 @@ def numbers_of_column(name: Any, cells: NDArray[Any], field: str) -> NDArray[Any
 
 
 def _of_mapping(given: Mapping[Any, Any], field: str) -> Labelled:
-    """From a label to a single value, to a row, or to another mapping. None stands for a missing one."""
+    """Read a mapping from labels to single values, to rows, or to further mappings. None is missing."""
     rows, cells, columns = list(map(str, given)), list(given.values()), None
     first: Any = next((cell for cell in cells if cell is not None), None)
     if isinstance(first, str) or not hasattr(first, "__len__"):

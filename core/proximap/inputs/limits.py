@@ -35,6 +35,7 @@ def draws_of(data: Data, options: ModelOptions) -> int:
 
 
 def refuse(feature: str, most: int, found: int, what: str = "objects", advice: str = "") -> None:
+    """Raise a `LimitError` that names `feature` if `found` exceeds `most`."""
     if found > most:
         raise LimitError(f"{feature} takes at most {most:,} {what}, and this data has {found:,}.{advice}")
 
@@ -44,7 +45,10 @@ def check_source_pairs(known: int) -> None:
 
 
 def most_paths(is_compact: bool) -> int:
-    """The most objects that get a matrix of paths. Compact data, `edges` or `points`, can be far larger."""
+    """Return the most objects that get a full matrix of shortest paths.
+
+    `is_compact` means `edges` or `points`. Such data can have far more objects than a matrix can.
+    """
     return ALL_PATHS if is_compact else MATRIX_OF_PATHS
 
 
@@ -70,6 +74,7 @@ def check_limits(data: Data, size: int, known: int, options: ModelOptions) -> No
 
 
 def listing_feature(data: Data, size: int, known: int, options: ModelOptions) -> str | None:
+    """Name the option that needs all known pairs held in a list, or return None if none does."""
     if options.transform != "ratio":
         return f"transform={options.transform}"
     uneven = data.weights is not None or options.weighting or known < size * (size - 1) // 2
@@ -79,7 +84,7 @@ def listing_feature(data: Data, size: int, known: int, options: ModelOptions) ->
 
 
 def shape_of(points: Any) -> tuple[int, int]:
-    """Rows and features, as far as they can be told before `points` is checked."""
+    """Return the numbers of rows and features, as far as they can be told before `points` is checked."""
     if isinstance(points, Rows):
         lengths = as_whole(points.lengths, "points.lengths")
         return len(lengths), int(lengths.max(initial=0))

@@ -17,15 +17,17 @@ Level = Literal["number", "rank", "category"]
 
 @dataclass(frozen=True)
 class Objects:
-    """What the objects are known by: their labels, and the index that the data came with."""
+    """The labels and the index that identify the objects, to which other arguments are matched."""
 
     labels: list[str] | None = None
     index: Keys | None = None
     features: Keys | None = None  # The columns of `points`, if they came with names.
-    levels: list[Level] | None = None  # What each holds, if a DataFrame's types say that not all are numbers.
+    levels: list[Level] | None = None  # Each column's kind, if a DataFrame's are not all numbers.
 
     def rows(self, given: Any, field: str, *, gaps: int | None = None) -> Any:
-        """Rows in the objects' order, without those of other objects. Unlabelled rows stay as they are.
+        """Return the rows of `given` in the objects' order, without rows of other objects.
+
+        Unlabelled rows stay as they are.
 
         `gaps` is the number of objects, if those that have no row are to get one of NaN.
         """
@@ -34,7 +36,7 @@ class Objects:
         return taken(found.values, self._places(found.rows, found.is_ordered, field, gaps), 0)
 
     def columns(self, given: Any, field: str, size: int) -> Any:
-        """A table's columns, or a flat argument's entries, in the objects' order; NaN for those it lacks."""
+        """Return a table's columns, or a flat argument's entries, in the objects' order; NaN if absent."""
         found = labelled(given, field)
         if found is None or found.values.ndim == 1:
             return self.rows(given, field, gaps=size)
@@ -43,7 +45,7 @@ class Objects:
         return taken(found.values, self._places(found.columns, found.is_ordered, field, size), 1)
 
     def square(self, found: Labelled, field: str) -> NDArray[Any]:
-        """A table whose rows and columns are both objects."""
+        """Return a labelled square with both its rows and its columns in the objects' order."""
         found = as_square(found, field)
         return taken(found.values, self._places(found.rows, found.is_ordered, field, None), 0, 1)
 
@@ -54,14 +56,17 @@ class Objects:
         return places_of(own, wanted, field, gaps=gaps is not None)
 
     def _keys_like(self, own: Keys) -> Keys | None:
-        """`labels` that happen to be numbers are not compared with a default index."""
+        """Return the keys to match `own` against: the labels or the index, whichever shares more with it.
+
+        `labels` that happen to be numbers are not compared with a default index.
+        """
         if self.labels is None or isinstance(own, range) or own == self.index:
             return self.index
         return max(self.labels, self.index or [], key=lambda keys: len(set(own) & set(map(str, keys))))
 
 
 def as_square(found: Labelled, field: str) -> Labelled:
-    """With its columns in the order of its rows, and one set of labels for both."""
+    """Return a labelled square with its columns in the order of its rows, and one set of labels for both."""
     rows, columns, values = found.rows, found.columns, found.values
     if columns is not None and not found.is_ordered:  # Nested mappings may name an object on one side only.
         rows = list(dict.fromkeys(map(str, [*rows, *columns])))
@@ -82,7 +87,10 @@ def as_square(found: Labelled, field: str) -> Labelled:
 def places_of(
     own: Keys, wanted: Keys | None, field: str, *, gaps: bool = False, part: str = "entry"
 ) -> Integers | None:
-    """Where each wanted label is among an argument's own. None means that they go by position."""
+    """Return the index of each `wanted` label among an argument's `own`, or None to match by position.
+
+    With `gaps`, a label that the argument lacks gets `ABSENT`; otherwise it is refused.
+    """
     if wanted is None or own == wanted or (isinstance(own, range) and isinstance(wanted, range)):
         return None
     known = {str(key): place for place, key in enumerate(own)}
@@ -110,6 +118,10 @@ def places_of(
 
 
 def taken(values: NDArray[Any], places: Integers | None, *axes: int) -> NDArray[Any]:
+    """Return `values` at `places` along each of `axes`, with NaN for `ABSENT`.
+
+    If `places` is None, `values` are returned unchanged.
+    """
     if places is None:
         return values
     for axis in axes[: values.ndim]:

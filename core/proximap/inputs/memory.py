@@ -26,7 +26,7 @@ from proximap.statistics.terms import MOST_COLUMNS
 
 
 def memory_needed(data: Data, options: ModelOptions) -> int:
-    """Roughly the most bytes that `prepare`, `solve` and the result as JSON hold beside the data's own.
+    """Estimate the peak bytes that `prepare`, `solve` and the result as JSON hold beside the data itself.
 
     Args:
         data: As `prepare` takes it.
@@ -36,7 +36,7 @@ def memory_needed(data: Data, options: ModelOptions) -> int:
 
 
 def unpacked_bytes(data: Data, objects: Objects, options: ModelOptions) -> int:
-    """`memory_needed`, for data that is already unpacked."""
+    """Estimate the peak bytes as `memory_needed` does, for data that is already unpacked."""
     size = kind_of(data).size(data, options)
     texts = [getattr(data, name) for name, declared in DATA_FIELDS.items() if declared.shape == "strings"]
     needed = kind_of(data).memory(data, size, options) + sum(map(text_bytes, texts))
@@ -93,7 +93,7 @@ def _most_columns(terms: Sequence[str], variables: list[Variable], groups: Any) 
 
 
 def _refit_bytes(data: Data, size: int, options: Options) -> int:
-    """Each refit has its own data and its own solve."""
+    """Estimate the bytes of the refits that run at once. Each has its own data and its own solve."""
     cells = 0 if data.points is None else size * shape_of(data.points)[1]
     known = len(data.pairs.distance) if data.pairs and not options.fills_pairs else size * (size - 1) // 2
     if "dimension_scan" in options.include:
@@ -105,12 +105,15 @@ def _refit_bytes(data: Data, size: int, options: Options) -> int:
 
 
 def refits_at_once(size: int, cells: int) -> int:
-    """The most replicates that are solved side by side. `cells` is the size of a table of features."""
+    """Return how many replicates are solved side by side. `cells` is the size of the table of features."""
     return MAX_THREADS if size < SHARED_FROM and cells <= 10**6 else 1
 
 
 def text_bytes(names: Any) -> int:
-    """JSON repeats every name, also where equal ones share one string, and its buffer grows by doubling."""
+    """Estimate the bytes that a list of names takes while it is written as JSON; 0 for anything else.
+
+    JSON repeats every name, also where equal ones share one string, and its buffer grows by doubling.
+    """
     if not isinstance(names, list) or set(map(type, names)) != {str}:
         return 0
     size = sum(map(len, names))

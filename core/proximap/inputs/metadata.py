@@ -1,4 +1,4 @@
-"""The variables of data that has not been prepared, for those who store it or colour by it."""
+"""Reading the variables of data that has not been prepared, to store them or to colour a figure."""
 
 from proximap.errors import InputError, quoted
 from proximap.inputs.containers import Variable
@@ -10,7 +10,7 @@ from proximap.options import ReadingOptions
 
 
 def variables_of(data: Data, options: ReadingOptions) -> list[Variable]:
-    """In the objects' order."""
+    """Return the data's checked variables, with their values in the objects' order."""
     if data.variables is None:
         return []
     plain, objects = unpacked(data)
@@ -20,7 +20,7 @@ def variables_of(data: Data, options: ReadingOptions) -> list[Variable]:
 
 
 def groups_from(data: Data, options: ReadingOptions, name: str) -> list[str]:
-    """The variable that `group_column` names, as `groups`. An object that lacks it has the empty name."""
+    """Return the variable that `group_column` names, as `groups`. A missing value becomes the empty name."""
     for variable in variables_of(data, options):
         if variable.name == name:
             return [cell or "" for cell in categories_of(variable)]

@@ -22,7 +22,7 @@ UNKNOWN_FORM = (
 
 @dataclass(frozen=True)
 class CheckedPairs(Pairs):
-    """The indices are int64, and all below `size`."""
+    """Pairs whose indices are int64, and all below `size`."""
 
     size: int
 
@@ -34,7 +34,7 @@ def index_pairs(
     labels: Sequence[str] | None = None,
     field: str = "pairs",
 ) -> tuple[Pairs, list[str]]:
-    """Pairs by index, and the labels that they index.
+    """Turn pairs of labels into pairs of indices, and return them with the labels that they index.
 
     Args:
         first: The label of each pair's first object.
@@ -59,7 +59,7 @@ def index_pairs(
 
 
 def as_pairs(given: Any, labels: list[str] | None) -> tuple[CheckedPairs, list[str] | None]:
-    """Pairs of any form, and their labels."""
+    """Return pairs of any accepted form as checked pairs of indices, and their labels."""
     if is_sparse_matrix(given):
         return checked_pairs(pairs_of_sparse(given, "pairs"), given.shape[0]), labels
     if not isinstance(given, Pairs):
@@ -71,7 +71,7 @@ def as_pairs(given: Any, labels: list[str] | None) -> tuple[CheckedPairs, list[s
 
 
 def is_pair_list(given: Any) -> bool:
-    """Whether it has a form of `pairs`, or rows of two names and a value."""
+    """Return whether `given` has a form of `pairs`, or is rows of two names and a value."""
     row = given[0] if isinstance(given, list) and given else None
     if isinstance(row, list | tuple):
         return [isinstance(cell, str) for cell in row] == [True, True, False]
@@ -83,19 +83,25 @@ def sparse_as_pairs(given: Any) -> dict[str, Any] | None:
 
 
 def indexed_as_pairs(given: Any) -> dict[str, Any] | None:
-    """A Series with two index levels names its pairs, which need not be in the order of `condensed`."""
+    """Restate a Series with two index levels as the field `pairs`. Return None for anything else.
+
+    Such a Series names its pairs, which need not be in the order of `condensed`.
+    """
     return {"pairs": given} if getattr(getattr(given, "index", None), "nlevels", 1) == 2 else None
 
 
 def index_of_pairs(given: Any) -> Keys | None:
-    """What the entries of a list of pairs are known by, if it came with an index or as a mapping."""
+    """Return the keys of a list of pairs that came with an index or as a mapping, else None."""
     if is_mapping(given):
         return index_of_pairs(given["distance"]) if set(given) == set(COLUMNS) else list(map(str, given))
     return keys_of(given.index) if hasattr(given, "to_numpy") and hasattr(given, "index") else None
 
 
 def pairs_of_sparse(matrix: Any, field: str) -> Pairs:
-    """A stored zero is a distance, and entries that are stored twice add up, as everywhere in scipy."""
+    """Return the stored entries of a square sparse matrix as pairs.
+
+    A stored zero is a distance, and entries that are stored twice add up, as everywhere in scipy.
+    """
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(
             f"A sparse matrix of {field} must be square, not {matrix.shape}. Rows of features are `points`.",
@@ -109,7 +115,7 @@ def pairs_of_sparse(matrix: Any, field: str) -> Pairs:
 
 
 def _columns_of(given: Any) -> list[Any] | None:
-    """The two ends and the distance, if `given` holds them in a known way."""
+    """Return the pairs as three columns (from, to, distance), or None if `given` has no known form."""
     if is_frame(given):
         names = COLUMNS if set(COLUMNS) <= set(given.columns) else list(given.columns)
         columns = [cells_of(given[name]) for name in names]

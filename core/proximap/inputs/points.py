@@ -1,4 +1,8 @@
-"""Checking rows of features."""
+"""Checking rows of features.
+
+Under gaps=skip, two rows that share too few columns are a missing pair. Where a pair cannot be left out, as
+among points too many for a matrix, it gets the table's mean distance.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -57,7 +61,10 @@ def read_cloud(data: Data, objects: Objects, options: ReadingOptions, run: Run) 
 
 
 def _read_table(given: Any, labels: Sequence[str] | None) -> Reals:
-    """An array of float32 stays one: embeddings come so, and may fill most of the memory."""
+    """Return `points` as a checked array of floats, with NaN for gaps.
+
+    An array of float32 stays float32: embeddings come so, and may fill most of the memory.
+    """
     is_table = isinstance(given, np.ndarray) and given.ndim == 2 and not np.ma.isMaskedArray(given)
     if is_table and given.dtype in (np.float16, np.float32):
         return checked_numbers(np.require(given, np.float32, ["C", "A", "E"]), "points", labels, gaps=True)
@@ -175,7 +182,7 @@ def check_points(cloud: Cloud, points: Reals, labels: Sequence[str] | None) -> N
 
 
 def _refuse_text_among_numbers(cloud: Cloud, points: Reals, labels: Sequence[str] | None) -> None:
-    """Refuse the code of a text in a column of new points where the mapped ones have ordinary numbers."""
+    """Refuse new points that have text in a column where the mapped points have numbers."""
     assert cloud.lows is not None
     assert cloud.ranges is not None
     highs = cloud.lows + np.where(np.isinf(cloud.ranges), 0, cloud.ranges)

@@ -10,7 +10,10 @@ from proximap.inputs.tables import read_numbers, refuse_cell
 
 
 def read_positions(given: Any, field: str, labels: Sequence[str] | None = None) -> Floats:
-    """A row that is None, or all missing, becomes one of NaN."""
+    """Return positions as an array, with a row of NaN for each that is None or all missing.
+
+    Refuse a row that is only partly missing.
+    """
     if isinstance(given, list | tuple):
         width = next((len(row) for row in given if hasattr(row, "__len__")), 1)
         given = [[None] * width if row is None else row for row in given]

@@ -31,7 +31,7 @@ NOT_FOR_POINTS = {
 def prepare(
     data: Data, options: ModelOptions, *, threads: int | None = None, overwrite: bool = False
 ) -> Problem:
-    """Check everything, at the cost of a pass or two over the data.
+    """Check the data and options, and return them as a `Problem`. This costs a pass or two over the data.
 
     Args:
         data: The data. A clean float64 matrix is not copied.

@@ -23,7 +23,7 @@ from proximap.results import Notice, Reading
 
 @dataclass(frozen=True)
 class Problem:
-    """What `solve` and `score` take."""
+    """Checked data with its options, as `prepare` returns it and `solve` and `score` take it."""
 
     size: int
     pairs: PairSet | None  # For points it is None, or holds only their `weights` and which are missing.
@@ -34,7 +34,7 @@ class Problem:
     objects: Objects  # What other arguments are matched to, if they carry labels.
     checked: Mapping[str, Any] = field(default_factory=dict)  # The given fields that have a `read` function.
     is_graph: bool = False  # Whether the data is `edges`.
-    components: Integers | None = None  # Of such a graph.
+    components: Integers | None = None  # For `edges`: each node's connected component.
     sources: Sources | None = None  # If there are several, `pairs` are their pooled ones.
     skew: Floats | None = None  # For include=drift: (Δ − Δᵀ) / 2, and NaN where a way is missing.
     # These are set where options derive the pairs from the data's own:
@@ -45,7 +45,7 @@ class Problem:
     panel: Panel | None = None  # In place of `pairs`, for `preferences`.
 
     def __post_init__(self) -> None:
-        """The kernels do not check their bounds, so sizes must agree even in a hand-made problem."""
+        """Refuse parts whose sizes disagree, even in a hand-made problem: the kernels do not check bounds."""
         sizes = {part.size for part in (self.pairs, self.cloud, self.network) if part is not None}
         sizes |= {member.size for member in self.sources.members} if self.sources else set()
         sizes |= {self.panel.preferences.objects} if self.panel else set()
@@ -70,7 +70,7 @@ class Problem:
 
     @property
     def variables(self) -> list[Variable]:
-        """Those that were given, and `groups` unless one of them has that name."""
+        """The given variables, and `groups` as one more unless a variable has that name."""
         variables: list[Variable] = self.checked.get("variables", [])
         if self.groups is None or any(variable.name == "groups" for variable in variables):
             return variables

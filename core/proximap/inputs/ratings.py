@@ -8,7 +8,7 @@ from proximap.inputs import values as rules
 from proximap.options import ReadingOptions
 from proximap.results import Notice
 
-SAMPLE = 200  # Raters.
+SAMPLE = 200  # The most raters that are examined.
 RANKERS = 0.9  # The share of them whose values must be a ranking. A few may have made a slip.
 # The longest rating scales in use run from -100 to 100, and a mark on a line is read to two decimals.
 LONGEST_SCALE, DECIMALS = 200, 2
@@ -16,7 +16,10 @@ CHOICE = "Set `similarity=complement` if a higher value means more liked, or `si
 
 
 def require_direction(table: Floats, options: ReadingOptions) -> None:
-    """Refuse values that could run either way. A file's sender may never have thought about it."""
+    """Refuse `preferences` that are not rankings, unless `similarity` says which way they run.
+
+    A file's sender may never have thought about the direction.
+    """
     if options.similarity is not None or table.ndim != 2:
         return
     sample = rules.recoded(_sample_of(table), options)

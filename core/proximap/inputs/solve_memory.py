@@ -1,4 +1,4 @@
-"""The memory of the map of one set of dissimilarities."""
+"""Estimates of the memory that mapping one set of dissimilarities takes."""
 
 import numpy as np
 
@@ -34,7 +34,10 @@ def solve_bytes(data: Data, size: int, options: ModelOptions) -> int:
 
 
 def derived_bytes(data: Data, size: int, options: ModelOptions) -> int:
-    """Where options derive the pairs: the known ones as a graph, and then a matrix or the paths to pivots."""
+    """Estimate the bytes of a solve whose options drop or fill in pairs.
+
+    It holds the known pairs as a graph, and then a matrix or the paths to pivots.
+    """
     if data.pairs:
         needed = 200 * len(data.pairs.distance)
     else:
@@ -48,14 +51,20 @@ def derived_bytes(data: Data, size: int, options: ModelOptions) -> int:
 
 
 def rarefying_bytes(data: Data, options: ModelOptions) -> int:
-    """Each drawn cell is kept in 4 bytes. Draws after the first are also held as features, in two forms."""
+    """Estimate the bytes that preprocess=rarefy adds.
+
+    Each drawn cell is kept in 4 bytes. Draws after the first are also held as features, in two forms.
+    """
     size, columns = shape_of(data.points)
     draws = draws_of(data, options)
     return options.rarefies * size * (300 + columns * (4 * draws + 20 * (draws - 1)))
 
 
 def tree_bytes(data: Data, options: ModelOptions) -> int:
-    """Estimate the parsed tree, and two branches for each feature of a matrix's rows, held in two forms."""
+    """Estimate the bytes that UniFrac adds.
+
+    These are the parsed tree and, for each row of a matrix, two branches per feature, held in two forms.
+    """
     if data.tree is None:
         return 0
     size, columns = shape_of(data.points)
@@ -64,7 +73,10 @@ def tree_bytes(data: Data, options: ModelOptions) -> int:
 
 
 def gap_bytes(data: Data, size: int, options: ModelOptions) -> int:
-    """Gaps take a filled copy of `points`; or, if skipped, more forms of the rows and a square of pairs."""
+    """Estimate the bytes that gaps in `points` add.
+
+    Filled gaps take a copy of `points`. Skipped gaps take more forms of the rows, and a square of pairs.
+    """
     if data.points is None or not (options.gaps or options.skips_gaps):
         return 0
     columns = shape_of(data.points)[1]
@@ -84,12 +96,15 @@ def neighbour_bytes(data: Data, size: int, options: ModelOptions) -> int:
 
 
 def pivot_bytes(size: int, options: ModelOptions) -> int:
-    """Each node's paths to the pivots, and its share of the descent."""
+    """Estimate the bytes of a graph mapped by pivots: each node's paths, and its share of the descent."""
     return size * (4 * pivot_count(size) + 700 + 400 * solver_options(options).dimensions)
 
 
 def _copied_point_bytes(data: Data, options: ModelOptions) -> int:
-    """Many points are read in blocks, unless they must be converted or something needs all at once."""
+    """Estimate the bytes of the working copies of `points`.
+
+    Many points are read in blocks, unless they must be converted or something needs all at once.
+    """
     (size, columns), points = shape_of(data.points), data.points
     is_ready = isinstance(points, np.ndarray) and points.dtype in ("f4", "f8") and points.flags.c_contiguous
     in_blocks = is_ready and not is_pca(data, options) and not getattr(options, "include", ())

@@ -32,7 +32,7 @@ class PlainSources:
 
     @property
     def most_pairs(self) -> int:
-        """How many may be known in all."""
+        """An upper bound on the number of known pairs of all sources together."""
         return sum(
             len(member.distance if isinstance(member, CheckedPairs) else member.values)
             if isinstance(member, CheckedPairs | Rows)
@@ -49,7 +49,10 @@ def check_source_count(count: int) -> None:
 def unpack_sources(
     given: Any, names: Any, labels: list[str] | None, weights: Any
 ) -> tuple[PlainSources, Objects]:
-    """`names` are the `source_labels`."""
+    """Return `sources` of any accepted form as plain tables or pair lists, and the objects that they cover.
+
+    `names` are the `source_labels`.
+    """
     names = read_names(names, "source_labels")
     if is_frame(given):
         given, names, labels = _indexed(given, names, labels)
@@ -74,7 +77,7 @@ def unpack_sources(
 
 
 def _as_several(given: Any, field: str) -> list[Any] | None:
-    """The tables that `given` consists of; None if it is something else, such as one table."""
+    """Return the tables that `given` consists of, or None if it is something else, such as one table."""
     if isinstance(given, list | tuple) or is_mapping(given):
         tables = list(given.values() if is_mapping(given) else given)
         return tables if not tables or any(map(_is_table, tables)) else None
@@ -116,7 +119,10 @@ def _checked_names(names: list[str] | None, count: int) -> list[str]:
 
 
 def _objects_of(squares: list[Labelled], labels: list[str] | None) -> Objects:
-    """All that any source names, in order of appearance. `labels` choose among them, or rename them."""
+    """Return all objects that any source names, in order of appearance.
+
+    `labels` choose among the objects, or rename them.
+    """
     named = list(
         dict.fromkeys(chain.from_iterable(each.rows for each in squares if isinstance(each.rows, list)))
     )
@@ -126,12 +132,12 @@ def _objects_of(squares: list[Labelled], labels: list[str] | None) -> Objects:
 
 
 def _in_order(square: Labelled, objects: Objects, field: str) -> Any:
-    """An object that the source lacks gets NaN."""
+    """Return a source's square in the objects' order, with NaN for the objects that it lacks."""
     return taken(square.values, places_of(square.rows, objects.index, field, gaps=True), 0, 1)
 
 
 def _weights_of(given: Any, names: list[str], objects: Objects) -> list[Any]:
-    """One table for each source, from as many, or from one that serves all."""
+    """Return a table of weights, or None, for each source. `given` has one for each, or one for all."""
 
     def plain(table: Any) -> Any:
         found = labelled(table, "weights")

@@ -21,7 +21,7 @@ def check_variable_spellings(variables: Iterable[Variable], options: ReadingOpti
 def check_listed_spellings(
     lists: Sequence[Pairs], labels: Sequence[str], field: str, options: ReadingOptions
 ) -> None:
-    """Refuse two spellings of a name in lists of pairs. Two that form a pair are two objects."""
+    """Refuse two spellings of a name in lists of pairs, unless the two are paired and so are two objects."""
 
     def are_paired(one: str, other: str) -> bool:
         i, j = labels.index(one), labels.index(other)

@@ -62,14 +62,17 @@ def _unpack_table(data: Data) -> tuple[Data, Objects]:
 
 
 def read_labels(given: Any) -> tuple[list[str] | None, Keys | None]:
-    """The labels, and the index that they came with."""
+    """Return the labels as strings, and the index that they came with, if any."""
     if found := labelled(given, "labels"):
         return texts_of(found.values, "labels"), found.rows
     return read_names(given, "labels"), None
 
 
 def _renames(labels: list[str], label_index: Keys | None, found: Labelled) -> bool:
-    """Whether `labels` are new names for the data's objects. Otherwise they choose and order them."""
+    """Return whether `labels` are new names for the data's objects.
+
+    Otherwise they choose and order objects.
+    """
     own = set(found.rows)
     if own.issuperset(labels):
         return label_index == found.rows
@@ -79,7 +82,10 @@ def _renames(labels: list[str], label_index: Keys | None, found: Labelled) -> bo
 
 
 def _unpack_weights(given: Any, given_pairs: Any, plain: Data, objects: Objects) -> Any:
-    """A labelled or sparse square serves data of any form. A Series is matched to the pairs' index."""
+    """Return the weights in the data's own order and layout.
+
+    A labelled or sparse square serves data of any form. A Series is matched to the pairs' index.
+    """
     square: Any = given
     if found := labelled(given, "weights"):
         if found.values.ndim == 1:

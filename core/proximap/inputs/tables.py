@@ -22,7 +22,10 @@ Test = Callable[[Floats], NDArray[np.bool_]]
 
 
 def as_flat(given: Any, field: str, row: int | None = None) -> Floats:
-    """A list of numbers, with NaN for None. `row` is its place in a table."""
+    """Return a flat list of numbers as float64, with NaN for None.
+
+    `row` is its place in a table, for errors.
+    """
     if isinstance(given, list | tuple) and not set(map(type, given)) <= {int, float, type(None)}:
         array = np.fromiter(given, object, len(given))
     else:
@@ -39,7 +42,10 @@ def as_flat(given: Any, field: str, row: int | None = None) -> Floats:
 
 
 def as_whole(given: Any, field: str) -> Integers:
-    """Indices or counts. The kernels do not check their bounds, so none may be negative or wrap around."""
+    """Return indices or counts as int64.
+
+    Refuse any that is fractional, negative or would wrap around, since the kernels do not check their bounds.
+    """
     array = given if type(given) is np.ndarray and given.dtype.kind in "iu" else as_flat(given, field)
     if array.ndim != 1:
         raise InputError(f"`{field}` must be a flat list of numbers.", field=field)
@@ -50,7 +56,7 @@ def as_whole(given: Any, field: str) -> Integers:
 
 
 def as_table(given: Any, field: str) -> Floats | Rows:
-    """Rows of numbers: one array if they are all as long."""
+    """Return rows of numbers as one float64 array, or as `Rows` if their lengths differ."""
     if not isinstance(given, Rows | list | tuple):
         array = np.asanyarray(given)
         if array.ndim == 2 and array.dtype.kind in "biuf":
@@ -74,7 +80,7 @@ def as_table(given: Any, field: str) -> Floats | Rows:
 def read_numbers(
     given: Any, field: str, labels: Sequence[str] | None = None, *, gaps: bool = False
 ) -> Floats:
-    """Rows of one length, all finite but for missing values where `gaps` allows them."""
+    """Return rows of one length as a float64 array. Values must be finite, or missing if `gaps` is set."""
     table = as_table(given, field)
     if isinstance(table, Rows):
         raise ragged(table, np.full(len(table.lengths), np.bincount(table.lengths).argmax()), field)
@@ -101,6 +107,7 @@ def read_map(given: Any, field: str, labels: Sequence[str] | None = None) -> Flo
 
 
 def ragged(table: Rows, expected: NDArray[np.int64], field: str) -> InputError:
+    """Return an error about the first row whose length is not the `expected` one."""
     row = int(np.argmax(table.lengths != expected))
     found, wanted = int(table.lengths[row]), int(expected[row])
     message = f"`{field}`[{row}] has {found} values where the other rows call for {wanted}."
@@ -108,7 +115,7 @@ def ragged(table: Rows, expected: NDArray[np.int64], field: str) -> InputError:
 
 
 def find_cell(table: Floats, test: Test) -> tuple[int, int] | None:
-    """The first cell that passes `test`."""
+    """Return the row and column of the first cell for which `test` is true, or None."""
     for first, last in blocks(len(table), table.shape[1]):
         if (hits := test(table[first:last])).any():
             row, column = divmod(int(hits.argmax()), table.shape[1])
@@ -129,7 +136,7 @@ def name_of(index: int, labels: Sequence[str] | None, kind: str = "object") -> s
 
 
 def names_of(indices: Integers, labels: Sequence[str] | None, kind: str = "object") -> str:
-    """The first few, for a message."""
+    """Name the first few of these objects for a message, and count the rest."""
     shown = ", ".join(name_of(index, labels, kind) for index in indices[:NAMED])
     return shown if len(indices) <= NAMED else f"{shown} and {len(indices) - NAMED:,} more"
 

@@ -19,7 +19,10 @@ def model_of(problem: Problem, run: Run) -> Model:
 
 
 def sample_of(problem: Problem) -> Sampled | SampledPaths | ByComponent | None:
-    """What stands in for a matrix: a sample of the pairs of many `points`, or a graph's paths."""
+    """Return what a map is scored on where there is no matrix, else None.
+
+    That is a sample of the pairs of many `points`, or a graph's shortest paths.
+    """
     if problem.network:
         return scored_by_paths(problem.network, problem.options)
     return Sampled(problem.cloud) if problem.cloud and problem.size > limits.MATRIX_FROM_POINTS else None

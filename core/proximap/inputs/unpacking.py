@@ -23,12 +23,15 @@ BASIC_FIELDS = (
 
 
 def unpacked(data: Data) -> tuple[Data, Objects]:
-    """Plain data passes through at no cost, but for the check of a pair list's indices."""
+    """Return the data as plain arrays and lists in the objects' order, and the objects' labels.
+
+    Plain data passes through at no cost, but for the check of a pair list's indices.
+    """
     return kind_of(data := _restated(data)).unpack(data)
 
 
 def count_objects(data: Data, options: ReadingOptions) -> int:
-    """The number of objects, at little cost and before most checks.
+    """Return the number of objects, at little cost and before most checks.
 
     Args:
         data: As `prepare` takes it.

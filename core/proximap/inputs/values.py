@@ -43,7 +43,7 @@ Refuse = Callable[[Test, str], None]
 
 
 class Dissimilarities(NamedTuple):
-    """What a matrix or a list of pairs was found to hold."""
+    """The checked pairs of a matrix or a list, with what was learned in reading them."""
 
     pairs: Dense | Listed
     ceiling: float | None  # The similarity that became zero.
@@ -51,19 +51,19 @@ class Dissimilarities(NamedTuple):
     skew: Floats | None = None  # As in a `Problem`.
 
     def resolving(self, options: ModelOptions) -> ModelOptions:
-        """`options`, with the `similarity_max` that was used."""
+        """Return `options` with the `similarity_max` that was used."""
         if options.similarity != "complement" or self.ceiling is None:
             return options
         return replace(options, similarity_max=self.ceiling)
 
 
 def is_zero(diagonal: Floats, scale: float) -> bool:
-    """Whether the diagonal has known values, and all of them are zero but for rounding."""
+    """Return whether the diagonal has known values, and all of them are zero but for rounding."""
     return 0 <= largest_of(np.abs(diagonal)) <= ROUNDING * scale
 
 
 def largest_of(values: Any) -> float:
-    """The largest known value; -inf if none is."""
+    """Return the largest value that is not NaN, or -inf if there is none."""
     return float(np.fmax.reduce(values, axis=None, initial=-np.inf))
 
 
@@ -80,14 +80,20 @@ def recode(values: Floats, options: ReadingOptions) -> None:
 
 
 def recoded(values: Floats, options: ReadingOptions) -> Floats:
-    """`values` after `recode`, which are a copy only if an option asks for one."""
+    """Return `values` after `missing_values` and `negatives`.
+
+    They are copied only if either option is set.
+    """
     if options.missing_values or options.negatives:
         recode(values := values.copy(), options)
     return values
 
 
 def check_triangle(largest: float, options: ReadingOptions) -> None:
-    """`largest` is the largest magnitude in the triangle that was read."""
+    """Refuse a `triangle` option that picks an empty or all-zero triangle.
+
+    `largest` is the largest magnitude in the triangle that was read.
+    """
     if options.triangle and not largest > 0:
         raise InputError(
             f"The {options.triangle} triangle is empty or all zero. Set `triangle` to the other one.",
@@ -96,7 +102,10 @@ def check_triangle(largest: float, options: ReadingOptions) -> None:
 
 
 def diagonal_must_be_zero(diagonal: Floats, largest: float, options: ReadingOptions) -> bool:
-    """With `triangle` it may hold another measure, unless it is the largest value, as for similarities."""
+    """Return whether a diagonal that is not zero is an error under these options.
+
+    With `triangle` it may hold another measure, unless it is the largest value, as for similarities.
+    """
     if options.triangle and options.similarity is None:
         return not (diagonal < largest).any()
     return not (options.triangle or options.reads_similarities)
@@ -109,14 +118,14 @@ def is_no_self_correlation(diagonal: Floats, options: ReadingOptions) -> NDArray
 
 
 def as_given(dissimilarity: float, options: ReadingOptions) -> float:
-    """The value in the data that became this dissimilarity, under resolved options."""
+    """Convert a dissimilarity back to the value that the data had, under resolved options."""
     if options.similarity == "complement":
         return (options.similarity_max or 0.0) - dissimilarity
     return 1 - dissimilarity**2 if options.similarity == "correlation" else dissimilarity
 
 
 def ceiling_of(largest: float, diagonal: Floats, options: ReadingOptions) -> float:
-    """The similarity that becomes a dissimilarity of zero."""
+    """Return the similarity that becomes a dissimilarity of zero."""
     if options.similarity == "correlation":
         return 1.0
     if options.similarity_max is not None:
@@ -131,7 +140,7 @@ def ceiling_of(largest: float, diagonal: Floats, options: ReadingOptions) -> flo
 
 
 def to_dissimilarities(values: Floats, ceiling: float, options: ReadingOptions) -> None:
-    """In place."""
+    """Turn similarities s into `ceiling` − s in place, or into its square root for correlations."""
     with np.errstate(over="ignore"):
         np.subtract(ceiling, values, out=values)
     np.maximum(values, 0, out=values)
@@ -140,7 +149,7 @@ def to_dissimilarities(values: Floats, ceiling: float, options: ReadingOptions) 
 
 
 def convert_similarities(values: Floats, diagonal: Floats, options: ReadingOptions, refuse: Refuse) -> float:
-    """Check similarities, and turn them into dissimilarities in place. Returns the one that became zero."""
+    """Check similarities, turn them into dissimilarities in place, and return the one that became 0."""
     ceiling = ceiling_of(largest := largest_of(values), diagonal, options)
     allowed = ceiling + ROUNDING * abs(ceiling)
     if largest > allowed:
@@ -151,7 +160,10 @@ def convert_similarities(values: Floats, diagonal: Floats, options: ReadingOptio
 
 
 def as_dissimilarities(table: Floats, field: str, options: ReadingOptions) -> Floats:
-    """New objects' values against mapped ones, read by the map's resolved options. `table` is not changed."""
+    """Return new objects' values against mapped ones as dissimilarities, by the map's resolved options.
+
+    `table` is not changed.
+    """
 
     def refuse(test: Test, fault: str) -> None:
         refuse_cell(table, test, field, fault)

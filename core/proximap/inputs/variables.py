@@ -34,9 +34,9 @@ def read_variables(given: Any, problem: Problem) -> list[Variable]:
 def matched_variables(
     given: Any, objects: Objects, size: int, categorical: Container[str] = ()
 ) -> list[Variable]:
-    """Checked variables in the objects' order. An object that has no row is missing in them.
+    """Return checked variables in the objects' order. An object that has no row gets missing values.
 
-    The numbers of those named in `categorical` become categories.
+    The numbers of the variables named in `categorical` become categories.
     """
     variables = []
     for variable, rows in _placed(given, objects, size):
@@ -115,7 +115,7 @@ def _rows_of(keys: Keys, objects: Objects, size: int, *, is_ordered: bool = True
 
 
 def _typed(name: str, column: Any, rows: Integers | None) -> Variable:
-    """Numbers, unless the column's type or one of the objects' values says otherwise."""
+    """Return a column as a variable of numbers, or of categories if its dtype or a value says so."""
     cells = column_cells(name, column)
     if str(getattr(column, "dtype", "")).lower().startswith(("categor", "enum")):
         is_numeric = False
@@ -129,7 +129,7 @@ def _typed(name: str, column: Any, rows: Integers | None) -> Variable:
 
 
 def column_cells(name: str, column: Any) -> NDArray[Any]:
-    """A flat array, in which a missing value is None or NaN."""
+    """Return a column as a flat array, in which a missing value is None or NaN."""
     if isinstance(column, Sequence) and not isinstance(column, str):
         cells = np.fromiter(column, object, len(column))
     elif np.ma.isMaskedArray(column):
@@ -162,7 +162,7 @@ def _checked(variable: Variable, rows: Integers | None, size: int) -> Variable:
 
 
 def category_of(cell: Any) -> str | None:
-    """A cell's text; None if it is missing or blank."""
+    """Return a cell as the name of a category, or None if it is missing or blank."""
     if isinstance(cell, float | np.floating):
         return None if np.isnan(cell) else str(cell).removesuffix(".0")
     return None if cell is None else str(cell) or None

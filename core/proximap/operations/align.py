@@ -51,7 +51,7 @@ def align(
     progress: Listener | None = None,
     **given: Any,
 ) -> Alignment:
-    """The least-squares fit of scale · coordinates · rotation + translation to `target`.
+    """Fit a map to `target` by least squares, as scale · coordinates · rotation + translation.
 
     Args:
         coordinates: The map to move, or a result. What is returned has its order.

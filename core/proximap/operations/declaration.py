@@ -25,7 +25,7 @@ class Arguments(Generic[Chosen]):
         options: All options, with their defaults.
         overwrite: Whether arrays may be changed in place.
         given: The options that the request names, even at their defaults. They win over an earlier job's.
-        implied: Those that only the format of its file settles.
+        implied: The options that only the format of its file settles.
     """
 
     values: Mapping[str, Any]
@@ -75,7 +75,7 @@ class EarlierJob(Protocol):
         """Store a dataclass that was worked out from the succeeded job, for as long as the job exists."""
 
     def kept(self, kind: type[Kept]) -> Kept | None:
-        """The one of this class that an earlier call stored, if any did."""
+        """Return the instance of `kind` that an earlier call stored with `keep`, or None."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -41,7 +41,10 @@ KEEPS_DISTANCES = 0.05
 
 
 def fix_as_in(arguments: Arguments[Options], job: EarlierJob) -> Arguments[Options]:
-    """The positions are copied, so the new job does not need the earlier one."""
+    """Return the arguments with `fixed` positions and default options taken from an earlier job.
+
+    The positions are copied, so the new job does not need the earlier one.
+    """
     result, (data, objects) = job.result(), unpacked(replace(arguments.data, weights=None))
     for labels, whose in ((result.labels, "That job's"), (objects.labels, "These")):
         if not labels:
@@ -69,7 +72,7 @@ def fix_as_in(arguments: Arguments[Options], job: EarlierJob) -> Arguments[Optio
 
 
 def _check_method(result: Embedding) -> None:
-    """Refuse a constrained map, and a classical one around which a fit would put the new objects."""
+    """Refuse a constrained map, and a classical one so shrunken that new objects would land outside it."""
     if result.options.constraint:
         raise InputError(
             f"The map of `{NAME}` has constraint={result.options.constraint}, which goes with no fixed "
@@ -88,7 +91,7 @@ def _check_method(result: Embedding) -> None:
 
 
 def _scale_alike(new: Options, old: Options) -> bool:
-    """Tell whether both take the same statistics from the columns of their points, and take any."""
+    """Return whether both sets of options scale the columns of `points`, and by the same statistics."""
     is_same = (new.preprocess, new.standardize) == (old.preprocess, old.standardize)
     is_same &= (new.depth, new.pseudocount) == (old.depth, old.pseudocount)
     by_ranges = [options.measure.form == "ranges" for options in (new, old)]
@@ -112,7 +115,7 @@ def _column_scales(stored: Data, resolved: Options, data: Data, objects: Objects
 
 
 def _defaults_from(stored: StoredRequest, resolved: Options, data: Data) -> dict[str, Any]:
-    """The job's options that mean the same for the new data, which may be of another form."""
+    """Return the job's options that mean the same for the new data, which may be of another form."""
     forms = {_form_of(stored.data), _form_of(data)}
     if len(forms) == 1:  # As resolved, so that `similarity_max` and its like do not follow the new data.
         # The same seed draws the same reads.
@@ -132,7 +135,7 @@ def _form_of(data: Data) -> str:
 
 
 def _options_for(arguments: Arguments[Options], data: Data, defaults: dict[str, Any]) -> Options:
-    """The request's options, then as many of the job's as go with them and with the new data's size."""
+    """Return the request's options, with as many of the job's `defaults` as suit them and the data's size."""
     # What a file implies of its own numbers stands, but its usual metric gives way to the map's.
     stated = {**({} if data.points is not None else arguments.implied), **arguments.given}
     defaults = {name: value for name, value in defaults.items() if name not in stated}

@@ -60,6 +60,7 @@ def cost_of(arguments: Arguments[Chosen], passes: int = USUAL_PASSES) -> Cost:
 
 
 def reuse_data(arguments: Arguments[Chosen], job: EarlierJob) -> Arguments[Chosen]:
+    """Return the arguments with the data and the reading options of the job that `from_job` names."""
     stored = job.request()
     values = {"reading": stored.data.reading, **arguments.values}
     for name, declared in DATA_FIELDS.items():
@@ -80,9 +81,10 @@ def reuse_data(arguments: Arguments[Chosen], job: EarlierJob) -> Arguments[Chose
 
 
 def _with_names_of(sent: ReadingOptions, stored: Chosen, data: Data) -> Chosen:
-    """Return the job's options with what a request says of names, which may be those of new variables.
+    """Return the job's options with the request's `categorical` and `exact_names` merged in.
 
-    Its categorical features stay as they are. Its own variables were stored as categories already.
+    These may concern new variables. The job's categorical features stay as they are, and its own variables
+    were stored as categories already.
     """
     kept: tuple[str, ...] = ()
     if data.points is not None and (stored.categorical or sent.categorical):

@@ -45,7 +45,11 @@ def _made_ready(job: EarlierJob, embedding: dict[str, Any], source: Problem, run
 
 
 def _reuse(arguments: Arguments[Declared], job: EarlierJob) -> Arguments[Declared]:
-    """The first projection of points leaves the job's map ready for the next. Weights need all of it."""
+    """Return the arguments with what a projection needs from the job: its map, and perhaps its data.
+
+    The first projection of points stores the prepared map for the next. With `weights` that is not used,
+    since they need all mapped points.
+    """
     values: dict[str, Any] = dict(arguments.values)
     can_keep = "points" in values and "weights" not in values
     if can_keep and (mapped := job.kept(MappedPoints)):
@@ -77,7 +81,7 @@ def _cost(arguments: Arguments[Declared]) -> Cost:
 
 
 def _rows(table: object) -> int:
-    """Zero for a table that is absent or ragged, which `project` refuses at once."""
+    """Return a table's number of rows, or 0 if it is absent or ragged, which `project` refuses at once."""
     return int(getattr(table, "shape", [0])[0])
 
 

@@ -1,4 +1,4 @@
-"""A map of `preferences` has the raters after the objects. A result keeps the two apart."""
+"""Splitting a map of `preferences`, whose rows are the objects and then the raters, and joining it again."""
 
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -22,7 +22,10 @@ Result = TypeVar("Result", Embedding, Evaluation)
 
 
 def read_whole_map(given: Any, problem: Problem) -> Floats:
-    """Return a map's rows with any raters' last. They are matched by label, if all have one of their own."""
+    """Return checked coordinates with the objects' rows first, and then the rows of any placed raters.
+
+    Rows are matched by label, if every object and rater has a label of its own.
+    """
     if not (panel := problem.panel):
         return read_coordinates(given, "coordinates", problem)
     if raters := getattr(given, "raters", None):
@@ -42,12 +45,18 @@ def read_whole_map(given: Any, problem: Problem) -> Floats:
 
 
 def of_objects(result: Result, panel: Panel) -> Result:
-    """Every pair has one object, so the objects' shares of the stress are half of the whole map's."""
+    """Return the result with `point_stress` for the objects only.
+
+    Every pair has one object, so the objects' shares are half of the whole map's, and are doubled.
+    """
     return replace(result, point_stress=2 * result.point_stress[: panel.preferences.objects])
 
 
 def with_raters(result: Embedding, scored: Scored, panel: Panel, run: Run) -> Embedding:
-    """A rater that could not be placed goes to the objects' centre."""
+    """Return the result with the raters moved from `coordinates` to `raters`, each with its Stress-1.
+
+    A rater that could not be placed goes to the objects' centre.
+    """
     objects, placed = np.split(result.coordinates, [panel.preferences.objects])
     coordinates, stresses = np.tile(objects.mean(axis=0), (panel.size, 1)), np.zeros(panel.size)
     coordinates[panel.placed] = placed

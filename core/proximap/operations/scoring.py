@@ -70,7 +70,7 @@ def _evaluation(problem: Problem, scored: Scored, coordinates: Floats, run: Run)
 def shepard(
     problem: Problem, coordinates: object, *, threads: int | None = None, progress: Listener | None = None
 ) -> Shepard:
-    """The Shepard diagram of any coordinates, as `include=shepard` gives it.
+    """Return the Shepard diagram of any coordinates, as `include=shepard` gives it.
 
     Args:
         problem: From `prepare`.

@@ -20,12 +20,12 @@ from proximap.solvers import iteration
 from proximap.solvers.search.polish import default_tolerance
 from proximap.solvers.task import Solution, Task
 
-SCORING = 0.02  # Its share of the progress after the solve, beside that of the extra parts.
+SCORING = 0.02  # Scoring's share of the progress after the solve. The extra parts get the rest.
 
 
 @warning_of_doubts
 def solve(problem: Problem, *, threads: int | None = None, progress: Listener | None = None) -> Embedding:
-    """Map a problem.
+    """Compute the map of a prepared problem, and return it with its stress, extra parts and warnings.
 
     Args:
         problem: From `prepare`, with `Options`.

@@ -24,12 +24,12 @@ class Edges(NamedTuple):
 
     first: Integers
     second: Integers
-    values: Floats  # As they are held.
+    values: Floats  # As stored: times the set's `unit`, they are in map units.
     weights: Floats | None
 
 
 class Sums(NamedTuple):
-    """With e = d − δ̂, in map units."""
+    """The sums that a map's stress is computed from, in map units. The residual is e = d − δ̂."""
 
     shares: Floats  # Each object's Σw·e².
     cross: float  # Σw·e·δ̂
@@ -46,7 +46,7 @@ class PairSample(NamedTuple):
 
 
 def is_sparse(size: int, known: int) -> bool:
-    """Whether the known pairs are so few that work and memory must follow them, not the size squared."""
+    """Return whether so few pairs are known that time and memory must follow their number, and not size²."""
     return size > SPARSE_FROM and known < SPARSE_SHARE * size * (size - 1) / 2
 
 
@@ -58,8 +58,8 @@ class PairSet(ABC):
 
     size: int
     known: int  # The number of known pairs.
-    length: float  # Of a map unit, in the input's units.
-    weight: float  # The input's largest.
+    length: float  # The length of a map unit, in the input's units.
+    weight: float  # The largest weight in the input.
     unit: float  # Turns the values, as they are held, into map units.
     # If finite, solvers minimise the robust loss with this c, in map units. `measure` does not.
     loss_scale: float
@@ -78,13 +78,16 @@ class PairSet(ABC):
 
     @property
     def is_all_zero(self) -> bool:
-        """Whether `norm` is 0. One row nearly always shows that it is not, without a pass over the rest."""
+        """Whether all dissimilarities are zero, so that `norm` is 0.
+
+        One row nearly always shows that they are not, without a pass over the rest.
+        """
         has_positive = not self.weighted and (self.rows(np.zeros(1, np.int64)) > EXACT).any()
         return not (has_positive or self.norm)
 
     @property
     def has_short_paths(self) -> bool:
-        """Whether each object has half its pairs, so that any two have a partner in common."""
+        """Whether each object has at least half its pairs, so that any two have a partner in common."""
         return not self.missing or bool(self.degrees.min() >= self.size / 2)
 
     @property
@@ -98,7 +101,7 @@ class PairSet(ABC):
     @property
     @abstractmethod
     def pass_cost(self) -> float:
-        """Of one evaluation in two dimensions, in visits to a pair of a matrix."""
+        """The cost of one evaluation of stress in two dimensions, counted in visits to a pair of a matrix."""
 
     @property
     def moves_at_once(self) -> bool:
@@ -116,7 +119,7 @@ class PairSet(ABC):
     @property
     @abstractmethod
     def norm(self) -> float:
-        """Σw·δ²."""
+        """The weighted sum of squared dissimilarities, Σw·δ², in map units."""
 
     @property
     @abstractmethod
@@ -144,43 +147,52 @@ class PairSet(ABC):
 
     @abstractmethod
     def edges(self) -> Iterator[Edges]:
-        """Every known pair once, in blocks."""
+        """Yield every known pair once, in blocks."""
 
     @abstractmethod
     def rows(self, objects: Integers) -> Floats:
-        """These objects' dissimilarities to all, in map units; NaN where missing, and to themselves."""
+        """Return a row of dissimilarities to all objects for each of `objects`, in map units.
+
+        A missing pair is NaN, and so is an object with itself.
+        """
 
     @abstractmethod
     def work(self, points: Reals) -> Work:
-        """What the kernels need to evaluate maps like `points`."""
+        """Return the data and scratch arrays that the kernels need to evaluate maps shaped like `points`."""
 
     def evaluate(self, work: Work, points: Reals, gradient: Reals) -> float:
-        """The map's stress. Its gradient, halved as everywhere, goes to `gradient`."""
+        """Return the stress of `points`, and write its gradient, halved as everywhere, to `gradient`."""
         return descent.evaluate(work, points, gradient, 0)
 
     def narrowed(self, run: Run) -> Self:
-        """The form whose passes are fastest, at no less than float32's precision."""
+        """Return these pairs in the form that is fastest to evaluate, at no less than float32's precision."""
         return self
 
     def helped(self, work: Work, points: Reals, run: Run) -> AbstractContextManager[None]:
-        """Has idle threads take part in the evaluations of `points`, where they can."""
+        """Return a context in which idle threads share the evaluations of `points`, where they can."""
         return nullcontext()
 
     @abstractmethod
     def neighbours(self, points: Reals | None = None, work: Work | None = None) -> Neighbours:
-        """Each object's pairs. A transform takes its disparities from `points`, or from their `work`."""
+        """Return the pairs grouped by object.
+
+        A transform takes its disparities from `points`, or their `work`.
+        """
 
     @abstractmethod
     def measure(self, points: Floats, run: Run) -> Sums: ...
 
     @abstractmethod
     def sample(self, points: Floats, count: int, run: Run) -> PairSample:
-        """Up to `count` random pairs, the same each time."""
+        """Return up to `count` random pairs, the same each time."""
 
 
 @contextmanager
 def assisted(board: Integers, work: Work, points: Reals, run: Run) -> Iterator[None]:
-    """Keep a board open, while idle threads help with the passes over `points` that it announces."""
+    """Let idle threads share the passes over `points` while the context lasts.
+
+    `board` is the shared array through which each pass is announced and its parts are claimed.
+    """
     board[OPEN], board[TAKEN] = 1, MAX_THREADS
     with run.helped_by(lambda: descent.evaluate(work, points, points, 1)):
         try:
@@ -190,7 +202,10 @@ def assisted(board: Integers, work: Work, points: Reals, run: Run) -> Iterator[N
 
 
 def relative_weights(weights: Floats, lowest: float) -> tuple[Floats | None, float]:
-    """Weights over their largest, in place, and that largest. Equal weights are as good as none."""
+    """Divide the weights by their largest in place, and return them with that largest.
+
+    Equal weights are as good as none, and give None. `lowest` is the smallest weight that counts.
+    """
     largest = float(weights.max(initial=0))
     if lowest >= largest:
         return None, largest or 1.0

@@ -1,6 +1,8 @@
 """A phylogeny as UniFrac sees it (Lozupone and Knight, 2005): a column for each branch.
 
 The weighted distance is then Manhattan's, and the unweighted one Jaccard's.
+
+The weighted distance is not normalised, as in QIIME 2.
 """
 
 from dataclasses import dataclass, replace
@@ -15,16 +17,19 @@ from proximap.runtime.run import blocks
 
 @dataclass(frozen=True)
 class Branches:
-    """Tips are numbered in the order of the Newick text, so those below a branch are a range."""
+    """The branches of a tree, each with its length and the range of tips below it.
 
-    tips: Integers  # That of each column of `points`.
+    Tips are numbered in the order of the Newick text, so the tips below a branch are a range.
+    """
+
+    tips: Integers  # The tip of each column of `points`.
     starts: Integers
     ends: Integers
     lengths: Floats
 
     @classmethod
     def pruned(cls, tips: Integers, starts: Integers, ends: Integers, lengths: Floats) -> Self:
-        """Keep the branches that lead to these tips, and join those that lead to the same ones."""
+        """Return the branches that lead to `tips`, with branches that lead to the same tips merged."""
         used = np.unique(tips)
         starts, ends = used.searchsorted(starts), used.searchsorted(ends)
         leads = starts < ends
@@ -51,6 +56,6 @@ class Branches:
 
     @cached_property
     def _spans(self) -> tuple[Integers, Integers, Integers]:
-        """The columns in the order of their tips, and where each branch's begin and end among those."""
+        """The column indices sorted by tip, and where each branch's columns begin and end in that order."""
         tips = self.tips[order := self.tips.argsort(kind="stable")]
         return order, tips.searchsorted(self.starts), tips.searchsorted(self.ends)

@@ -1,4 +1,8 @@
-"""Rows of features, and the distances between them."""
+"""Rows of features, and the distances between them.
+
+Under `gower`, new rows are scaled by the mapped table's ranges. So a new value beyond them can differ by more
+than 1, and a new category differs from all.
+"""
 
 import math
 from collections.abc import Callable
@@ -20,8 +24,8 @@ from proximap.pairs.preprocessing import Preprocessing
 from proximap.pairs.rarefying import totals_of
 from proximap.runtime.run import Run, blocks
 
-# Over so many wide rows of float32 are compared in float32. Their map rests on a sample, whose error is far
-# larger than that rounding.
+# Above this many rows, wide float32 rows are compared in float32. Their map rests on a sample, whose error
+# is far larger than that rounding.
 FLOAT32_FROM = 5000
 PRODUCT_SPEED = 16  # How many multiplications of a matrix product take as long as one of a plain loop.
 GAPPED_COST = 3  # How many times longer a column takes where gaps are skipped.
@@ -36,8 +40,8 @@ class Cloud:
     centre: Floats | None = None  # With `deviations`, standardizes the columns.
     deviations: Floats | None = None
     shrink: float = 1.0  # A power of two, which keeps powers finite and ties exact.
-    offsets: Reals | None = None  # Of the columns that lie far from zero.
-    latitude: int = 0  # For `haversine`: its column.
+    offsets: Reals | None = None  # Subtracted from the columns that lie far from zero.
+    latitude: int = 0  # For `haversine`: the column that holds latitude.
     in_float32: bool = False
     categorical: tuple[int, ...] = ()  # The columns that hold the codes of categories.
     lows: Floats | None = None  # With `ranges`, scales the columns for `gower`.
@@ -55,7 +59,9 @@ class Cloud:
         categorical: tuple[int, ...] = (),
         branches: Branches | None = None,
     ) -> Self:
-        """Fit the options to a table. The cloud's own have `depth` and `pseudocount` settled.
+        """Build a cloud, with its preprocessing and column scales fitted to `points`.
+
+        The cloud's own options have `depth` and `pseudocount` resolved.
 
         `scales` are laid out as `column_scales`. Where they are not NaN, they replace the table's statistics.
         """
@@ -114,13 +120,13 @@ class Cloud:
 
     @property
     def column_scales(self) -> Floats:
-        """The rows of the field `column_scales` that scale another table as this one. NaN is no scale."""
+        """This table's column statistics, laid out as the data field `column_scales`. NaN is no scale."""
         statistics = (*self.preprocessing.maxima, self.centre, self.deviations, self.ranges)
         rows = [row for row in statistics if row is not None]
         return np.where(np.isfinite(rows), np.array(rows), np.nan)
 
     def _column_ends(self) -> Floats:
-        """Two rows: the least and the largest value of each column, after `preprocess`. 0 if it has none."""
+        """Return each column's minimum and maximum after `preprocess`, as two rows; 0 if it has no value."""
         tables = self.preprocessing.in_blocks(self.points) if self.options.count_steps else [self.points]
         parts = (table.reshape(-1, table.shape[-1]) for table in tables)
         least, most = (np.fmin, np.fmax) if self.options.skips_gaps else (np.minimum, np.maximum)
@@ -136,7 +142,7 @@ class Cloud:
 
     @property
     def row_cells(self) -> int:
-        """How many numbers a row has as `features`."""
+        """The most numbers that a row has once `features` has converted it."""
         return (
             max(int(self.points.shape[1]), len(self.branches.lengths) if self.branches else 0)
             * self.preprocessing.draws
@@ -155,19 +161,22 @@ class Cloud:
 
     @property
     def pair_cost(self) -> float:
-        """Of one distance, in multiplications."""
+        """The cost of computing one distance, in multiplications."""
         each = 1 / PRODUCT_SPEED if self._by_products else self.options.measure.cost
         return self.row_cells * (max(each, GAPPED_COST) if self.options.skips_gaps else each)
 
     def transformed(self, points: Reals) -> Floats:
-        """Rows after `preprocess` and then `standardize`, both by the statistics of the cloud's own."""
+        """Return `points` after `preprocess` and then `standardize`, both by the cloud's own statistics."""
         rows = self.preprocessing(points)
         if self.centre is None or self.deviations is None:
             return rows
         return (rows - self.centre) / self.deviations
 
     def features(self, points: Reals) -> Reals:
-        """Rows as `between` takes them: (rows, columns), or (rows, draws, columns) for several draws."""
+        """Convert rows to the form that `between` compares.
+
+        The shape is (rows, columns), or (rows, draws, columns) for several rarefying draws.
+        """
         rows, metric = points if self.in_float32 else self.transformed(points), self.options.measure
         if self.branches:
             return self.branches.columns_of(rows, weighted=metric.form == "branch_shares")
@@ -196,7 +205,7 @@ class Cloud:
         return np.concatenate([numbers, rows[..., ~is_number]], axis=-1)
 
     def sketch(self, features: Reals) -> Reals:
-        """Return finite rows that lie close where these rows of features are nearly equal."""
+        """Return a finite stand-in for each row of `features`, so that nearly equal rows lie close."""
         if not (self.categorical or self.options.skips_gaps):
             return features
         rows, count = features.astype(np.float64), len(self.categorical)
@@ -205,7 +214,9 @@ class Cloud:
         return np.nan_to_num(rows, copy=False)
 
     def between(self, rows: Reals | Block, columns: Reals | Block, *, gaps: bool = False) -> Floats:
-        """Distances from each row of features to each of `columns`, in the input's units.
+        """Return the distances from each of `rows` to each of `columns`, in the input's units.
+
+        Both are rows as `features` gives them.
 
         Rows that are used again are faster as a `Block`. Rarefied rows get the mean over their draws.
         Two rows that share too few columns get NaN with `gaps`, and otherwise the `typical` distance.
@@ -241,7 +252,7 @@ class Cloud:
         return float(known.mean()) if len(known) else 1.0
 
     def against(self, chosen: Integers, use: Callable[[Floats, slice], Floats], run: Run) -> list[Floats]:
-        """`use` of each block of all objects' distances to the chosen ones."""
+        """Return `use(distances, rows)` for each block of all objects' distances to the `chosen` ones."""
         columns = Block(self.features(self.points[chosen]))
 
         def work(block: tuple[int, int]) -> Floats:
@@ -253,7 +264,7 @@ class Cloud:
         return run.map(work, blocks(self.size, cost, per_block), counts=True)
 
     def square(self, chosen: Any, run: Run) -> tuple[Floats, float]:
-        """The distances among the chosen objects, and the largest of them."""
+        """Return the matrix of distances among the `chosen` objects, and its largest value."""
         points = self.points[chosen]
         height = min(max(math.sqrt(4e8 / self.pair_cost), 8), 256)
         if len(points) <= 1.5 * height:  # Threads would take longer to start.
@@ -276,7 +287,10 @@ class Cloud:
         return values, max(run.map(fill, corners, counts=True))
 
     def _among(self, block: Block) -> Floats:
-        """Between wide rows, the two triangles may have been rounded differently."""
+        """Return the symmetric matrix of distances within one block.
+
+        Between wide rows, the two triangles may have been rounded differently, so the smaller value is kept.
+        """
         square = self.between(block, block)
         return np.minimum(square, square.T) if block.is_wide else square
 
@@ -285,7 +299,7 @@ class Cloud:
         return Dense.of(values, largest, len(values) * (len(values) - 1) // 2, weights)
 
     def about(self, origin: int | None, points: Reals) -> Floats:
-        """`points` in the Euclidean space of the cloud, about its centroid or one of its objects."""
+        """Return `points`, transformed, relative to the cloud's centroid or to its object number `origin`."""
         rows = self.transformed(points) - self.transformed(self.points[[origin or 0]])
         if origin is None:
             rows -= self._centroid
@@ -293,7 +307,7 @@ class Cloud:
 
     @cached_property
     def _centroid(self) -> Floats:
-        """Measured from the first object, so that a far-off origin costs no digits."""
+        """The centroid, measured from the first object so that a far-off origin costs no digits."""
         sums = [
             self.about(0, self.points[top:bottom]).sum(axis=0) for top, bottom in blocks(*self.points.shape)
         ]
@@ -309,7 +323,9 @@ class Cloud:
 
 
 def _directions(rows: Reals, *, centred: bool) -> Reals:
-    """Rows of length 1. Dividing by the largest value first keeps the squares finite.
+    """Return the rows scaled to length 1, after centring if asked.
+
+    Dividing by the largest value first keeps the squares finite.
 
     A row without a direction becomes zero. `prepare` refuses one, but a shuffle or a draw may give some.
     """
@@ -323,7 +339,10 @@ def _directions(rows: Reals, *, centred: bool) -> Reals:
 
 
 def _on_sphere(latitudes: Floats, longitudes: Floats) -> Floats:
-    """Unit vectors. One place gets one vector, also at a pole or with longitudes a turn apart."""
+    """Return latitudes and longitudes, in degrees, as unit vectors.
+
+    One place gets one vector, also at a pole or with longitudes a turn apart.
+    """
     cos, sin = scipy.special.cosdg, scipy.special.sindg
     cosines = cos(latitudes)
     return np.column_stack([cosines * cos(longitudes), cosines * sin(longitudes), sin(latitudes)])

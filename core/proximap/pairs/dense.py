@@ -32,7 +32,10 @@ NO_FALLOFF = Falloff()
 
 @dataclass(frozen=True)
 class Dense(PairSet):
-    """Symmetric arrays, whose rows may be padded. The diagonal is never read."""
+    """Pairs as symmetric matrices of values and weights, whose rows may be padded.
+
+    The diagonal is never read.
+    """
 
     values: Reals  # NaN where missing.
     weights: Reals | None
@@ -47,7 +50,10 @@ class Dense(PairSet):
 
     @classmethod
     def of(cls, values: Floats, largest: float, known: int, weights: Floats | None = None) -> Self:
-        """Pairs in the input's units. `weights` are taken over, and may be NaN where values are."""
+        """Build the pairs from a square in the input's units.
+
+        `weights` are kept and changed in place, and may be NaN where `values` are.
+        """
         weight, length = 1.0, largest or 1.0
         if weights is not None:
             lowest = np.inf
@@ -102,7 +108,7 @@ class Dense(PairSet):
         return self.row_sums[1] if self.weighted else self.degrees.astype(np.float64)
 
     def square(self) -> Floats:
-        """A copy in map units, with a diagonal of zeros."""
+        """Return a copy of the matrix in map units, with a diagonal of zeros."""
         square = self.values[: self.size, : self.size] * np.float64(self.unit)
         np.fill_diagonal(square, 0)
         return square
@@ -116,7 +122,7 @@ class Dense(PairSet):
             yield Edges(rows + top, columns, values, self.with_falloff(weights, values))
 
     def with_falloff(self, weights: Reals | None, values: Reals) -> Reals | None:
-        """The full weights of some pairs, from their entries of `weights` and `values`."""
+        """Return some pairs' full weights: their `weights` times the `falloff` factor of their `values`."""
         power, floor = self.falloff
         if not power:
             return weights
@@ -124,7 +130,7 @@ class Dense(PairSet):
         return factors if weights is None else factors * weights
 
     def smallest(self) -> float:
-        """The least known value, as it is held."""
+        """Return the smallest known value, in the unit of `values`."""
         least = math.inf
         for top, bottom in blocks(self.size, 1, 128):
             corner = self.values[top:bottom, top:bottom][np.tri(bottom - top, k=-1, dtype=bool)]
@@ -138,9 +144,9 @@ class Dense(PairSet):
         return np.asarray(rows)
 
     def narrowed(self, run: Run) -> Self:
-        """Return it as float32 in map units, with rows that start on cache lines.
+        """Return the pairs as float32 in map units, with rows that start on cache lines.
 
-        Its passes are thrice as fast.
+        Passes over that form are three times as fast.
         """
         if self.dtype == np.float32:
             return self
@@ -189,7 +195,7 @@ class Dense(PairSet):
         return PairSample(rows[known], columns[known], values[known], values[known])
 
     def bands(self) -> list[tuple[int, int]]:
-        """Ranges of rows with equal shares of the lower triangle. Each begins at a multiple of four."""
+        """Split the rows into ranges with equal shares of the lower triangle, at multiples of four."""
         count = MAX_THREADS if self.size >= SHARED_FROM else 1
         cuts = [4 * int(self.size * math.sqrt(band / count) / 4) for band in range(count)]
         return list(pairwise([*cuts, self.size]))
@@ -210,7 +216,7 @@ _cached_cells = lru_cache(maxsize=64)(_random_cells)
 def rows_as_neighbours(
     values: Reals, weights: Reals | None, unit: float, count: int, *, on_map: bool
 ) -> Neighbours:
-    """Each row of `values` against the first `count` objects of a map."""
+    """Wrap a matrix as `Neighbours`, pairing each row with the first `count` objects of a map."""
     flat_weights = np.empty(0, values.dtype) if weights is None else weights.reshape(-1)
     starts, counts = np.arange(len(values)) * values.shape[1], np.full(len(values), count)
     no_partners = np.empty(0, np.int64)

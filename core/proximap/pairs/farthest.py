@@ -8,7 +8,7 @@ from proximap.arrays import Floats, Integers
 
 
 def farthest_first(gaps: Floats, count: int, distances_from: Callable[[int], Floats]) -> Integers:
-    """Up to `count` objects, each the farthest from those before it (Gonzalez, 1985).
+    """Choose up to `count` objects, each the farthest from all chosen before it (Gonzalez, 1985).
 
     `gaps` are the objects' distances from any that were chosen earlier.
     """

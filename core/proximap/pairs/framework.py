@@ -18,12 +18,16 @@ MOST_ENTRIES, MOST_OPERATIONS = 2e6, 3e9  # Of a rigidity matrix, and of one fac
 
 
 def symmetric(values: Floats, bars: Bars, size: int) -> "csc_array":
+    """Return the symmetric sparse matrix that holds each bar's value at both (i, j) and (j, i)."""
     half = scipy.sparse.coo_array((values, bars), shape=(size, size))
     return scipy.sparse.csc_array(half + half.T)
 
 
 def is_affordable(bars: Bars, size: int, dimensions: int) -> bool:
-    """Judged by the cost of a band solver, which a sparse one does not exceed by much."""
+    """Return whether the rigidity matrix of these pairs is small enough to build and to factor.
+
+    The cost is taken as a band solver's, which a sparse solver does not exceed by much.
+    """
     if not 0 < 2 * dimensions * len(bars[0]) <= MOST_ENTRIES:
         return False
     links = symmetric(np.ones(len(bars[0])), bars, size)
@@ -34,7 +38,10 @@ def is_affordable(bars: Bars, size: int, dimensions: int) -> bool:
 
 
 def rigidity_matrix(directions: Floats, bars: Bars, size: int) -> "csr_array":
-    """A row for each bar and a column for each coordinate: how a move of the joints stretches the bars."""
+    """Return the sparse matrix that tells how a move of the joints stretches the bars.
+
+    It has a row for each bar and a column for each coordinate.
+    """
     count, dimensions = directions.shape
     columns = np.hstack([side[:, None] * dimensions + np.arange(dimensions) for side in bars]).ravel()
     values, starts = np.hstack([directions, -directions]).ravel(), np.arange(count + 1) * 2 * dimensions
@@ -42,7 +49,7 @@ def rigidity_matrix(directions: Floats, bars: Bars, size: int) -> "csr_array":
 
 
 def factor(matrix: "csc_array | csr_array", pivoting: float = 0.0) -> "SuperLU":
-    """Of a symmetric matrix. One that is positive definite needs no `pivoting`."""
+    """Return the sparse LU factors of a symmetric matrix. A positive definite one needs no `pivoting`."""
     from proximap.runtime.scipy_blas import splu
 
     return splu(scipy.sparse.csc_array(matrix), "MMD_AT_PLUS_A", pivoting, options={"SymmetricMode": True})

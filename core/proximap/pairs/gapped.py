@@ -15,7 +15,7 @@ from proximap.metrics import Metric
 from proximap.pairs.metrics import Block
 from proximap.runtime.run import blocks
 
-CELLS = 60_000  # Of the terms that are held at once, so that they stay in the cache.
+CELLS = 60_000  # The most terms that are held at once, so that they stay in the cache.
 CONSTANT = 1e-14  # A spread below this share of the values is rounding.
 
 
@@ -39,7 +39,7 @@ class Comparison:
         return np.asarray(terms.sum(axis=1) * (self.width / self.shared))
 
     def sides(self) -> tuple[Floats, Floats, NDArray[np.bool_]]:
-        """Return both rows of each pair with zero where either has a gap, and where neither has."""
+        """Return both rows of each pair, zeroed where either has a gap, and the mask of shared columns."""
         is_shared = ~np.isnan(self.own) & ~np.isnan(self.others)
         return np.where(is_shared, self.own, 0), np.where(is_shared, self.others, 0), is_shared
 
@@ -88,7 +88,10 @@ def _ratio(above: Floats, below: Floats) -> Floats:
 
 
 def _gower(pairs: Comparison) -> Floats:
-    """Gower's (1971) mean of the numbers' differences in ranges, and of 1 for each category that differs."""
+    """Return Gower's (1971) distance: the mean of |a − b| / range for numbers, and of 0 or 1 for categories.
+
+    Ones and zeros are symmetric: two zeros count as a match.
+    """
     terms = pairs.differences()
     terms[:, pairs.numbers :] = terms[:, pairs.numbers :] > 0
     return np.asarray(terms.sum(axis=1) / pairs.shared)
@@ -100,7 +103,11 @@ def _sqeuclidean(pairs: Comparison) -> Floats:
 
 
 def _canberra(pairs: Comparison) -> Floats:
-    """As in scipy, a column in which both rows are zero adds nothing, and still counts."""
+    """Return the Canberra distance, scaled up to all columns.
+
+    As in scipy, a column in which both rows are zero adds nothing, and still counts. R's `dist` drops such a
+    column.
+    """
     return pairs.scaled_sum(_without_gaps(pairs.differences() / (np.abs(pairs.own) + np.abs(pairs.others))))
 
 
@@ -110,13 +117,16 @@ def _braycurtis(pairs: Comparison) -> Floats:
 
 
 def _jaccard(pairs: Comparison) -> Floats:
-    """Between rows of ones and zeros."""
+    """Return the Jaccard distance between rows of ones and zeros, on their shared columns."""
     either = _without_gaps(np.maximum(pairs.own, pairs.others)).sum(axis=1)
     return _ratio(pairs.differences().sum(axis=1), either)
 
 
 def _angle(pairs: Comparison, *, centred: bool) -> Floats:
-    """One less the cosine. A row without a direction on the shared columns is unrelated to the other: 1."""
+    """Return 1 − cosine on the shared columns, or 1 − correlation if `centred`.
+
+    A row without a direction on those columns is unrelated to the other row, and gets 1.
+    """
     *sides, is_shared = pairs.sides()
     is_flat = np.zeros(pairs.shared.shape, bool)
     for side in sides:

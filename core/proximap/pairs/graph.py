@@ -17,7 +17,10 @@ PARTNERS = 24  # So many pairs of each object, if chosen at random, hold a map's
 
 
 def components(size: int, links: Iterable[tuple[Integers, Integers]]) -> Integers:
-    """Each object's connected group, numbered from 0. Blocks of links are read until all are one."""
+    """Return each object's connected component, numbered from 0.
+
+    Blocks of links are read only until all objects are connected.
+    """
     groups = np.arange(size)
     for first, second in links:
         count = groups.max() + 1
@@ -31,7 +34,10 @@ def components(size: int, links: Iterable[tuple[Integers, Integers]]) -> Integer
 
 
 def groups_of(pairs: PairSet, joined: Integers | None = None) -> Integers:
-    """Each object's group, as the known pairs connect them. The objects `joined` count as connected."""
+    """Return each object's connected component under the known pairs.
+
+    The objects `joined` count as linked.
+    """
     if pairs.has_short_paths:
         return np.zeros(pairs.size, np.int64)
     links = [] if joined is None else [(joined[:-1], joined[1:])]
@@ -39,10 +45,10 @@ def groups_of(pairs: PairSet, joined: Integers | None = None) -> Integers:
 
 
 def may_fold(pairs: PairSet, dimensions: int) -> bool:
-    """Say whether more than the odd object lacks half its pairs, and has only near ones or few.
+    """Return whether the pairs are so local or so few that the map can fold over itself at little stress.
 
-    Such a map can be bent back over itself at little cost in stress. Many pairs chosen at random prevent
-    that.
+    That holds if more than the odd object lacks half its pairs, and the known pairs are only near ones or
+    few. Many pairs chosen at random prevent folds.
     """
     if not pairs.missing or dimensions > FOLDS_UP_TO:
         return False
@@ -53,14 +59,14 @@ def may_fold(pairs: PairSet, dimensions: int) -> bool:
 
 
 def entries_of(neighbours: Neighbours, objects: Integers) -> Integers:
-    """The places of these objects' pairs in `neighbours`, object by object."""
+    """Return the indices of these objects' pairs in the arrays of `neighbours`, object by object."""
     counts = neighbours.counts[objects]
     shifts = neighbours.starts[objects] - np.cumsum(counts) + counts
     return np.asarray(shifts.repeat(counts) + np.arange(counts.sum()))
 
 
 def scatters_of(positions: Floats, counts: Integers) -> tuple[Floats, Floats, Floats]:
-    """For runs of `counts` rows: each run's centre, the rows about it, and each run's scatter matrix."""
+    """Return the centres, the centred rows and the scatter matrices of consecutive runs of `counts` rows."""
     starts = np.cumsum(counts) - counts
     centres = np.add.reduceat(positions, starts) / counts[:, None]
     offsets = positions - centres.repeat(counts, axis=0)
@@ -68,7 +74,10 @@ def scatters_of(positions: Floats, counts: Integers) -> tuple[Floats, Floats, Fl
 
 
 def thinned(pairs: PairSet, partners: int, run: Run, whole: Integers | None = None) -> Listed:
-    """Random pairs that leave each object about `partners` or more, and all pairs of the objects `whole`."""
+    """Return a random subset of the pairs that leaves each object about `partners` or more.
+
+    The objects `whole` keep all their pairs.
+    """
     probabilities, random, kept = partners / np.maximum(pairs.degrees, 1), np.random.default_rng(0), []
     if whole is not None:
         probabilities[whole] = 1
@@ -91,7 +100,7 @@ def thinned(pairs: PairSet, partners: int, run: Run, whole: Integers | None = No
 
 
 def second_neighbours(pairs: Listed, most: int) -> Edges:
-    """Unknown pairs that have a partner in common, with the shortest such path, in map units.
+    """Return the unknown pairs that have a partner in common, each with its shortest such path in map units.
 
     Only `most` pairs of the common partner are combined, so that a hub does not make millions.
     """
@@ -114,7 +123,7 @@ def second_neighbours(pairs: Listed, most: int) -> Edges:
 
 
 def least_by_key(keys: Integers, values: Floats) -> tuple[Integers, Floats]:
-    """Each key once, in rising order, with the least of its values."""
+    """Return the distinct keys in rising order, and the smallest value of each."""
     order = np.argsort(keys)
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     return keys[order[starts]], np.minimum.reduceat(values[order], starts)

@@ -36,7 +36,10 @@ class Listed(PairSet):
 
     @classmethod
     def of(cls, size: int, first: Any, second: Any, values: Floats, weights: Floats | None) -> Self:
-        """Distinct pairs in the input's units. `weights` are taken over."""
+        """Build the list from distinct pairs in the input's units.
+
+        `weights` are kept and changed in place.
+        """
         weight = 1.0
         if weights is not None:
             weights, weight = relative_weights(weights, weights.min(initial=np.inf))
@@ -44,7 +47,7 @@ class Listed(PairSet):
         return cls(size, first.astype(np.uint32), second.astype(np.uint32), values, weights, length, weight)
 
     def taking(self, chosen: Any) -> Self:
-        """Some of the pairs, in the same units."""
+        """Return the `chosen` pairs as a new list, in the same units."""
         weights = None if self.weights is None else self.weights[chosen]
         return replace(
             self,
@@ -92,7 +95,7 @@ class Listed(PairSet):
         return values if self.weights is None else self.weights * values
 
     def by_object(self, values: Floats | None) -> Floats:
-        """For each object, the sum of `values` over its pairs, or their count."""
+        """Return for each object the sum of `values` over its pairs, or their count if `values` is None."""
         sums = np.zeros(self.size)
         sum_by_object(self.first, self.second, np.empty(0) if values is None else values, sums)
         return sums
@@ -127,14 +130,14 @@ class Listed(PairSet):
 
     @cached_property
     def _adjacency(self) -> tuple[Integers, Integers]:
-        """Object by object, its pairs and its partners in them."""
+        """The index of each object's pairs, and its partner in each, as two arrays sorted by object."""
         owners = np.concatenate([self.first, self.second]).astype(np.min_scalar_type(self.size))
-        order = np.argsort(owners, kind="stable")  # Of 16 bits, it is a radix sort.
+        order = np.argsort(owners, kind="stable")  # On 16-bit integers this is a radix sort.
         return order % max(self.known, 1), np.concatenate([self.second, self.first])[order].astype(np.int64)
 
     @cached_property
     def opposite_entries(self) -> Integers:
-        """For each entry of `neighbours`, the one that lists the same pair for the partner."""
+        """For each entry of `neighbours`, the index of the entry that lists the same pair for the partner."""
         twins, opposite = np.argsort(self._adjacency[0]).reshape(-1, 2), np.empty(2 * self.known, np.int64)
         opposite[twins] = twins[:, ::-1]
         return opposite
@@ -174,7 +177,10 @@ class Listed(PairSet):
 
 
 def pair_keys(first: Integers | Ends, second: Integers | Ends, size: int) -> Integers:
-    """One number for each pair, either way round. `divmod` by `size` gives its higher and lower end."""
+    """Return one integer for each pair, the same either way round.
+
+    `divmod` by `size` gives the pair's higher and lower index back.
+    """
     return np.maximum(first, second).astype(np.int64, copy=False) * size + np.minimum(first, second)
 
 
@@ -199,4 +205,5 @@ def as_dense(pairs: PairSet) -> Dense:
 
 
 def in_best_form(pairs: PairSet) -> PairSet:
+    """Return the pairs as a list if few are known, and otherwise as a matrix."""
     return as_listed(pairs) if pairs.is_sparse else as_dense(pairs)

@@ -65,11 +65,11 @@ class Block:
 
     @cached_property
     def known(self) -> Reals:
-        """1 for each cell that is no gap, in a type whose products count them exactly."""
+        """A mask with 1 for each cell that is no gap, in a dtype whose matrix products count exactly."""
         return (~np.isnan(self.rows)).astype(np.float32 if self.rows.shape[1] < 2**24 else np.float64)
 
     def nonzero(self) -> tuple[Integers, Floats, Integers]:
-        """The cells that are not zero, their values, and where each row's begin."""
+        """Return the flat indices of the nonzero cells, their values, and where each row's cells begin."""
         cells = np.flatnonzero(self.rows != 0)
         starts = np.searchsorted(cells, np.arange(len(self.rows) + 1) * self.rows.shape[1])
         return cells, self.rows.ravel()[cells].astype(np.float64, copy=False), starts
@@ -97,14 +97,17 @@ def sqeuclidean(block: Block, others: Block) -> Reals:
 
 
 def cosine(block: Block, others: Block) -> Reals:
-    """Between rows of length 1, this is half the squared distance."""
+    """Return the cosine distances between rows of length 1, which are half their squared distances."""
     squares = _squared_euclidean(block, others) if block.is_wide else _by_differences(block.rows, others) ** 2
     squares /= 2
     return squares
 
 
 def haversine(block: Block, others: Block) -> Floats:
-    """The arc over the chord between unit vectors. Half the chord is the root of the haversine."""
+    """Return the great-circle distances between unit vectors, in kilometres.
+
+    Each is the arc over their chord. Half the chord is the root of the haversine.
+    """
     return np.asarray(2 * EARTH_RADIUS * np.arcsin(np.minimum(_by_differences(block.rows, others) / 2, 1)))
 
 
@@ -117,7 +120,7 @@ def manhattan(block: Block, others: Block) -> Floats:
 
 
 def braycurtis(block: Block, others: Block) -> Floats:
-    """Two empty samples are alike."""
+    """Return the Bray-Curtis dissimilarities between two blocks of rows. Two empty rows get 0."""
     if not _gains_from_minima(block, others):
         distances = np.asarray(scipy.spatial.distance.cdist(block.rows, others.rows, "braycurtis"))
         np.putmask(distances, np.isnan(distances), 0)
@@ -127,7 +130,10 @@ def braycurtis(block: Block, others: Block) -> Floats:
 
 
 def jaccard(block: Block, others: Block) -> Floats:
-    """Between rows of booleans, or of the amounts that they stand for, such as lengths of branches."""
+    """Return the Jaccard distances between rows of booleans.
+
+    A row may also hold an amount in place of each true, such as a branch's length.
+    """
     unshared = manhattan(block, others)
     unions = (block.totals[:, None] + others.totals + unshared) / 2
     return np.asarray(unshared / np.where(unions, unions, 1))
@@ -156,7 +162,7 @@ def _by_differences(rows: Reals, others: Block) -> Floats:
 
 
 def _squared_euclidean(block: Block, others: Block) -> Reals:
-    """In the precision of `others`."""
+    """Return the squared distances between two blocks of rows, by a product in the dtype of `others`."""
     with np.errstate(over="ignore", invalid="ignore"):  # A pair that overflows counts as close.
         rows = block.rows.astype(others.rows.dtype, copy=False)
         # One matrix product is faster, but how it rounds a row depends on the size of the block.
@@ -165,7 +171,11 @@ def _squared_euclidean(block: Block, others: Block) -> Reals:
 
 
 def _unshared(shared: Reals, block: Block, others: Block, power: int) -> Reals:
-    """Σ|a − b|^power, in place of what the rows share: Σmin(a, b) for a power of 1, or a·b for 2."""
+    """Turn `shared` into Σ|a − b|^power for each pair of rows, in place, and return it.
+
+    `shared` holds Σmin(a, b) for a power of 1, or a·b for 2. Close pairs are computed again from their
+    differences.
+    """
     own, theirs = (block.totals, others.totals) if power == 1 else (block.squares, others.squares)
     sums = shared
     sums *= -2

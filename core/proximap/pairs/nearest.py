@@ -15,7 +15,10 @@ COMPARED = 2000  # About how many points a cell's are compared with, in each rou
 
 
 class Nearest(NamedTuple):
-    """A row for each object, in no order. Where it has too few partners, the distances are infinite."""
+    """Each object's nearest others, as a row in no order.
+
+    Where it has too few, the distances are infinite.
+    """
 
     partners: Integers
     distances: Floats

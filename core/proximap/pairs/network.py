@@ -15,7 +15,7 @@ from proximap.pairs.listed import Listed
 from proximap.runtime.layout import aligned_empty, padded
 from proximap.runtime.run import Run, blocks
 
-ROWS_AT_ONCE = 8  # Of Dijkstra's searches, so that writing them as columns fills half a cache line.
+ROWS_AT_ONCE = 8  # Dijkstra searches in a block, so that their columns fill half a cache line.
 PROBES = 16  # Nodes whose paths tell roughly where each other one lies.
 
 
@@ -35,7 +35,7 @@ class Network:
 
     @cached_property
     def length(self) -> float:
-        """Of the longest edge."""
+        """The length of the longest edge, or 1 if none is positive."""
         return float(self.links.data.max(initial=0)) or 1.0
 
     @cached_property
@@ -45,7 +45,7 @@ class Network:
 
     @cached_property
     def components(self) -> Integers:
-        """Each node's, numbered from 0, largest first. Those of one size are in input order."""
+        """Each node's connected component, numbered from 0, largest first. Equal sizes keep input order."""
         # The links go both ways, so the strong components are the same, and need no transpose.
         found = scipy.sparse.csgraph.connected_components(self.links, connection="strong")[1]
         _, leaders, sizes = np.unique(found, return_index=True, return_counts=True)
@@ -61,7 +61,7 @@ class Network:
         return Listed.of(self.size, cells.row[lower], cells.col[lower], cells.data[lower], None)
 
     def twins(self, partners: int) -> Listed:
-        """Pairs of nodes that have the same neighbours, as the leaves of one hub do.
+        """Return pairs of nodes that have the same neighbours, as the leaves of one hub do.
 
         Each node is paired with up to 2 × `partners` of them at random, weighted to stand for all. A pair's
         length is that of the shortest path through one neighbour.
@@ -85,14 +85,17 @@ class Network:
         return Network(self.links[order][:, order])
 
     def between(self, first: int, last: int) -> "Network":
-        """A run of nodes that has no edge to any other."""
+        """Return the subgraph of the nodes in `range(first, last)`, which must have no edge to any other."""
         starts = self.links.indptr[first : last + 1]
         entries = slice(starts[0], starts[-1])
         parts = self.links.data[entries], self.links.indices[entries] - first, starts - starts[0]
         return Network(scipy.sparse.csr_array(parts, shape=(last - first, last - first)))
 
     def all_paths(self, run: Run, check: Callable[[], object] = lambda: None) -> Dense:
-        """Pairs without a path are missing. `check` is called before each short piece of work."""
+        """Return the matrix of all shortest paths, in which pairs without a path are missing.
+
+        `check` is called before each short piece of work.
+        """
         values = np.empty((self.size, self.size))
         nodes = np.arange(self.size)
         is_connected = self.is_connected
@@ -116,7 +119,10 @@ class Network:
         return Dense.of(values, largest, int((sizes * (sizes - 1) // 2).sum()))
 
     def paths_to(self, sources: Integers, run: Run) -> Reals:
-        """Of a connected graph: a row for each node and a column for each source, in units of `length`."""
+        """Return the shortest paths from all nodes (rows) to `sources` (columns), in units of `length`.
+
+        The graph must be connected.
+        """
         paths, (local, ranks) = aligned_empty((self.size, padded(len(sources))), np.float32), self._local
         paths[:, len(sources) :] = np.nan
 
@@ -135,7 +141,7 @@ class Network:
         return paths
 
     def spread_sample(self, count: int, random: np.random.Generator, run: Run) -> Integers:
-        """One random node from each of `count` regions of equal size, so that each part has its share."""
+        """Pick a random node from each of `count` regions of equal size, so that each part has its share."""
         probes = random.choice(self.size, PROBES, replace=False)
         paths = self.paths_to(probes, run).astype(np.float64)
         # Without ties, a k-d tree halves the nodes again and again, and lists them region by region.

@@ -9,7 +9,7 @@ from proximap.pairs.listed import Listed
 
 
 def by_value(pairs: Listed) -> Listed:
-    """The pairs from the smallest value to the largest. Ties keep their order.
+    """Return the pairs sorted from the smallest value to the largest. Ties keep their order.
 
     numpy sorts integers several times as fast as it finds an `argsort`. The bits of a float that is not
     negative sort as it does, so its last few give way to its index. Values that differ only in those are

@@ -1,4 +1,4 @@
-"""The room that the kernels need for passes over a list of pairs."""
+"""The work arrays that the kernels need for passes over a list of pairs."""
 
 import numpy as np
 
@@ -22,9 +22,9 @@ def ratio_work(
     loss_scale: float,
     scratch: Scratch,
 ) -> EdgeWork:
-    """Return the work of a ratio fit.
+    """Return the `EdgeWork` with which the kernels evaluate a ratio fit to these pairs.
 
-    Its types are always the same, since its pass is called by its address.
+    Its arrays always have the same types, since the compiled pass is called by its address.
     """
     first, second = (np.ascontiguousarray(side, np.uint32) for side in ends)
     values, weights = (
@@ -36,7 +36,7 @@ def ratio_work(
 
 
 def scratch_for(points: Reals, parts: int) -> Scratch:
-    """Return room for passes over maps of this shape."""
+    """Allocate the scratch arrays for passes, split into `parts`, over maps shaped like `points`."""
     axes, objects = points.shape
     lanes = PADDING // 2
     rows = aligned_zeros((1 + parts, objects, PLANE if axes <= PLANE else -(-axes // lanes) * lanes), float)

@@ -12,14 +12,17 @@ from proximap.pairs.listed import Listed
 
 @dataclass(frozen=True)
 class Preferences:
-    """`pairs` join the objects, which come first, with the raters. They are in order of rater, then value."""
+    """The raters' values, as pairs of a rater and an object.
+
+    Objects are numbered first, and raters after them. `pairs` are sorted by rater, then by value.
+    """
 
     pairs: Listed
     objects: int
 
     @classmethod
     def of(cls, table: Floats, weights: Floats | None) -> Self:
-        """From a row for each rater, NaN where missing."""
+        """Build the pairs from a table with a row for each rater, and NaN where a value is missing."""
         order = np.argsort(table, axis=1, kind="stable")
         raters, places = np.nonzero(~np.isnan(np.take_along_axis(table, order, 1)))
         cells, (count, objects) = (raters, order[raters, places]), table.shape
@@ -66,7 +69,10 @@ class Preferences:
         return self.pairs.by_object(values)[self.objects :]
 
     def of_raters(self, chosen: Integers) -> Self:
-        """`chosen` must be in rising order."""
+        """Return the preferences of the `chosen` raters only, renumbered.
+
+        `chosen` must be in rising order.
+        """
         numbers = np.full(self.pairs.size, -1)
         numbers[self.objects + chosen] = self.objects + np.arange(len(chosen))
         kept = self.pairs.taking(numbers[self.pairs.first] >= 0)

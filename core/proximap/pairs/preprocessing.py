@@ -18,7 +18,10 @@ from proximap.runtime.run import Run, blocks
 
 
 def _relative(rows: Floats) -> Floats:
-    """An empty row stays empty. `prepare` refuses one, but a resample of the features may have some."""
+    """Divide each row by its sum.
+
+    An empty row stays empty: `prepare` refuses one, but a resample of the features may have some.
+    """
     totals = rows.sum(axis=-1, keepdims=True)
     return np.asarray(rows / np.where(totals, totals, 1))
 
@@ -45,7 +48,7 @@ def are_counts(table: Reals) -> bool:
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """Steps with what they took from the mapped table, so that any row can go through them on its own."""
+    """The steps of `preprocess` with the mapped table's statistics, so that any row can pass them alone."""
 
     steps: tuple[Step, ...] = ()
     maxima: tuple[Floats, ...] = ()  # Of the columns, as each `wisconsin` step finds them.
@@ -95,12 +98,15 @@ class Preprocessing:
         return (self(points[first:last]) for first, last in blocks(len(points), points.shape[1] * self.draws))
 
     def _column_maxima(self, points: Reals) -> Floats:
-        """Infinite for an empty column, which gives no scale, and so counts as empty in new rows too."""
+        """Return each column's maximum after the steps so far.
+
+        It is infinite for an empty column, which gives no scale, and so counts as empty in new rows too.
+        """
         maxima = np.max([rows.max(axis=0) for rows in self.in_blocks(points)], axis=0)
         return np.where(maxima, maxima, np.inf)
 
     def _pseudocount(self, points: Reals) -> float:
-        """Return 1 if the steps so far leave whole numbers, and otherwise half the smallest positive one."""
+        """Return what `clr` adds: 1 if the steps so far leave counts, else half the least positive value."""
         # Rarefied counts are whole but for the shallow rows, which should not change the others' distances.
         parts = self.in_blocks(points) if self.steps else [points]
         found = [

@@ -1,4 +1,10 @@
-"""Drawing each row of counts down to one depth, several times over, as vegan's `avgdist` does."""
+"""Drawing each row of counts down to one depth, several times over, as vegan's `avgdist` does.
+
+A sample with more reads shows more taxa, and its proportions are less noisy, so groups that differ only in
+depth can differ significantly even as proportions. Reads are drawn without replacement. Later steps and the
+metric apply to each draw, and the dissimilarities are averaged over the draws. Averaging smooths deep samples
+more than shallow ones, so some bias remains where the shallow group is also the small one.
+"""
 
 import hashlib
 from dataclasses import dataclass
@@ -35,7 +41,7 @@ def default_depth(counts: Reals) -> int:
 
 @dataclass(frozen=True)
 class Rarefying:
-    """A row's draws depend on its own counts and the seed alone.
+    """Draws `depth` reads from a row, `draws` times. The draws depend on its counts and the seed alone.
 
     So they are the same in any order, on any thread, and when a mapped sample is sent again as a new one.
     """
@@ -45,7 +51,7 @@ class Rarefying:
     seed: int
 
     def __call__(self, rows: Reals) -> Floats:
-        """Return an array of (rows, draws, columns), or of (rows, columns) if there is one draw."""
+        """Return the rarefied rows, shaped (rows, draws, columns), or (rows, columns) for one draw."""
         drawn = np.zeros((len(rows), self.draws, rows.shape[1]))
         for row, out in zip(rows, drawn, strict=True):
             columns, counts = self.draw(row)
@@ -70,5 +76,8 @@ class Rarefying:
 
     @cached_property
     def _kept(self) -> dict[int, NDArray[np.int32]]:
-        """A solve passes over its rows several times, and drawing is the dearest part of a pass."""
+        """The cache of draws, by a hash of the row's counts.
+
+        A solve passes over its rows several times, and drawing is the dearest part of a pass.
+        """
         return {}

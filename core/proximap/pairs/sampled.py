@@ -47,7 +47,7 @@ class Sampled:
         return replace(self.cloud.dense(batch, run), unit=1 / self.length, length=self.length)
 
     def listed(self, partners: int, seed: int, run: Run) -> Listed:
-        """Return another sample, to fit a map to: each object with about so many partners."""
+        """Return a separate sample of pairs to fit a map to, in which each object has about `partners`."""
         order, (rows, columns) = (
             np.random.default_rng([seed, 1]).permutation(self.size),
             np.tril_indices(partners, -1),
@@ -60,7 +60,7 @@ class Sampled:
         return replace(listed, length=self.length)
 
     def measure(self, points: Floats, run: Run) -> Sums:
-        """Estimates of the sums over all pairs."""
+        """Estimate the sums of a map's stress over all pairs, from the pairs within the batches."""
         shares = np.empty(self.size)
 
         def measure_batch(batch: Integers) -> tuple[float, float]:

@@ -22,14 +22,14 @@ def is_too_far(values: Reals, max_distance: float | None) -> np.ndarray:
 
 
 def kth_smallest(rows: Floats, count: int) -> Floats:
-    """Infinite for a row that has fewer known values."""
+    """Return each row's `count`-th smallest value, or infinity if it has fewer known values."""
     if count > rows.shape[1]:
         return np.full(len(rows), np.inf)
     return np.nan_to_num(np.partition(rows, count - 1, axis=1)[:, count - 1], nan=np.inf)
 
 
 def neighbour_radii(pairs: Listed, count: int) -> Floats:
-    """Each object's distance to the last of its `count` nearest; infinite if it has fewer pairs."""
+    """Return each object's distance to the last of its `count` nearest; infinite if it has fewer pairs."""
     ends, values = np.concatenate([pairs.first, pairs.second]), np.tile(pairs.values, 2)
     ranked, enough = values[np.lexsort((values, ends))], pairs.degrees >= count
     radii = np.full(pairs.size, np.inf)
@@ -38,7 +38,10 @@ def neighbour_radii(pairs: Listed, count: int) -> Floats:
 
 
 def near_pairs(pairs: PairSet, max_distance: float | None, neighbours: int | None, run: Run) -> PairSet:
-    """Those below `max_distance` in which one object is among the other's nearest, ties included."""
+    """Return the pairs below `max_distance` in which one object is among the other's `neighbours` nearest.
+
+    Ties are included.
+    """
     if isinstance(pairs, Dense):
         return _near_in_matrix(pairs, max_distance, neighbours, run)
     listed = as_listed(pairs)
@@ -59,7 +62,7 @@ def _near_in_matrix(pairs: Dense, max_distance: float | None, neighbours: int | 
         return rows
 
     def kept_in(span: slice) -> np.ndarray:
-        """Of the lower triangle."""
+        """Mark the pairs to keep in these rows of the lower triangle."""
         rows = pairs.values[span, : span.stop]
         kept: np.ndarray = rows <= np.maximum(radii[span, None], radii[: span.stop])
         kept &= ~is_too_far(rows, max_distance)
@@ -86,7 +89,7 @@ def _near_in_matrix(pairs: Dense, max_distance: float | None, neighbours: int | 
 
 
 def nearest_points(cloud: Cloud, count: int, run: Run) -> Listed:
-    """Each point with exactly `count` nearest others, in memory that follows those pairs."""
+    """Return the pairs of each point with exactly `count` nearest others, without building a matrix."""
     count = min(count, cloud.size - 1)
     exponent = 0 if cloud.options.skips_gaps else cloud.options.p or cloud.options.measure.tree_norm or 0
     if exponent >= 1 and cloud.points.shape[1] <= TREE_UP_TO:
@@ -129,7 +132,7 @@ def _nearest_by_tree(cloud: Cloud, count: int, exponent: float, run: Run) -> lis
 
 
 def with_values(pairs: PairSet, complete: PairSet) -> PairSet:
-    """`complete` with the weights of `pairs`. A pair that those lack weighs 1."""
+    """Return the values of `complete` with the weights of `pairs`. A pair that `pairs` lacks weighs 1."""
     if not pairs.weighted and pairs.weight == 1:
         return complete
     weights = np.ones((pairs.size, pairs.size))
@@ -140,7 +143,7 @@ def with_values(pairs: PairSet, complete: PairSet) -> PairSet:
 
 
 def filled(pairs: PairSet, value: float, *, in_place: bool) -> Dense:
-    """Without weights."""
+    """Return the pairs as a matrix with `value` for each missing one. The weights are dropped."""
     dense = as_dense(pairs)
     values = dense.values if in_place or dense is not pairs else dense.values.copy()
     for block in blocks(pairs.size, pairs.size):

@@ -27,12 +27,12 @@ class Sources:
 
 
 def standardized(pairs: Listed) -> Listed:
-    """With a weighted mean δ² of 1. That unit is then the map unit too."""
+    """Return the pairs scaled to a weighted mean δ² of 1. That unit is then the map unit too."""
     return replace(pairs, values=pairs.scaled / math.sqrt(pairs.norm / _weight_sum(pairs)), length=1.0)
 
 
 def pooled(members: list[Listed], power: int = 2) -> Listed:
-    """Each pair's weighted mean of δ to this power, rooted, with the sum of its weights.
+    """Merge the sources into one list: each pair gets its weighted power mean of δ, and its summed weight.
 
     Under the individual differences models, the root mean square is the distance on the common map.
     """

@@ -23,7 +23,7 @@ class Part(NamedTuple):
     is_batch: bool
 
     def stacked_paths(self) -> Floats:
-        """A matrix for each component, by Floyd and Warshall."""
+        """Return a stack with each component's matrix of shortest paths, by Floyd and Warshall's method."""
         size, cells = len(self.nodes) // self.count, self.network.links.tocoo()
         paths = np.full((self.count, size, size), np.inf)
         paths[cells.row // size, cells.row % size, cells.col % size] = cells.data
@@ -34,7 +34,7 @@ class Part(NamedTuple):
 
 
 def pairs_within(stacked: Floats) -> Listed:
-    """The pairs of a stack of matrices, matrix by matrix, with the objects numbered through."""
+    """Return the pairs of a stack of matrices as one list, with objects numbered on from matrix to matrix."""
     count, size, _ = stacked.shape
     (rows, columns), offsets = np.tril_indices(size, -1), size * np.arange(count)[:, None]
     ends = (offsets + rows).ravel(), (offsets + columns).ravel()
@@ -51,7 +51,7 @@ class Split:
         return cls(network, np.bincount(network.components))
 
     def parts(self, batched: np.ndarray) -> Iterator[Part]:
-        """First the components that are not `batched`, one by one, and then the batches."""
+        """Yield first the components that are not `batched`, one by one, and then the batches."""
         ranks = np.argsort(batched, kind="stable")
         order = np.argsort(np.argsort(ranks)[self.network.components], kind="stable")
         ordered, sizes, alone = self.network.reordered(order), self.sizes[ranks], int((~batched).sum())

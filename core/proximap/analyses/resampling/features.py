@@ -1,4 +1,8 @@
-"""Columns of `points`, drawn with replacement."""
+"""Bootstrap replicates that draw the columns of `points` with replacement, and repeat `preprocess`.
+
+They ask whether other species, genes or questions of this kind would give the same map. A handful of chosen
+measurements, such as length and width, is no sample of features.
+"""
 
 import numpy as np
 
@@ -40,7 +44,10 @@ def sampler(solved: Solved) -> Sampler:
 
 
 def _without_flat_rows(table: Reals, columns: Integers, random: np.random.Generator) -> Integers:
-    """A row that the draw left empty or constant has no distance, so it gets back one of its columns."""
+    """Return the drawn `columns`, with more added so that the draw leaves no row empty or constant.
+
+    Such a row would have no distance, so it gets back one of its columns.
+    """
     added: list[int] = []
     for row in table[np.ptp(table.take(np.unique(columns), axis=1), axis=1) == 0]:
         differs = row != row[columns[0]]

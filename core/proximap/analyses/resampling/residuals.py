@@ -1,4 +1,8 @@
-"""The map's distances, with residuals that are drawn from those of other pairs."""
+"""Bootstrap replicates that add to each of the map's distances the residual of a pair of like distance.
+
+They ask whether measuring the pairs again would give the same map. Residuals are enlarged by the share of the
+noise that the fit took up. A perfect fit has no residuals, and so gets covariances of zero.
+"""
 
 import math
 from collections.abc import Callable
@@ -64,7 +68,7 @@ def sampler(solved: Solved) -> Sampler:
 def _calibrated(
     inflation: float, draw: Callable[[float, np.random.Generator], Problem], trials: int, solved: Solved
 ) -> float:
-    """The inflation at which replicates have the data's stress.
+    """Return the factor on the residuals at which replicates have the data's stress.
 
     No formula tells how much noise a monotone regression takes up. With many ties it is most of it.
     """

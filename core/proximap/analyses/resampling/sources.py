@@ -1,4 +1,7 @@
-"""Whole sources, drawn with replacement."""
+"""Bootstrap replicates that draw whole sources with replacement.
+
+They ask whether another panel of judges would give the same map.
+"""
 
 from dataclasses import replace
 

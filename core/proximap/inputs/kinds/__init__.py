@@ -18,7 +18,10 @@ KINDS = (GRAPH, PREFERENCES, SOURCES)  # Any other data is one set of dissimilar
 
 
 def kind_of(given: Data | Problem) -> Kind:
-    """A problem's kind may not be its data's: a small connected graph becomes a matrix of its paths."""
+    """Return the `Kind` of some data or of a problem.
+
+    A problem's kind may not be its data's: a small connected graph becomes a matrix of its paths.
+    """
     for kind in KINDS:
         if getattr(given, kind.field if isinstance(given, Data) else kind.part) is not None:
             return kind
@@ -26,5 +29,5 @@ def kind_of(given: Data | Problem) -> Kind:
 
 
 def solution_of(problem: Problem, task: Task, run: Run) -> Solution:
-    """By the solver of the task's `method`, within that for the problem's kind."""
+    """Solve a task with the solver of its `method`, wrapped in the solver for the problem's kind."""
     return kind_of(problem).solve(partial(solve_guarded, SOLVERS[task.options.method]), task, run)

@@ -15,7 +15,7 @@ from proximap.solvers.task import Solution, Solver, Task
 
 @dataclass(frozen=True, kw_only=True)
 class Kind:
-    """Data with a model of its own. Every function after `unpack` takes the data as that returns it.
+    """The functions that read and map one kind of data. Those after `unpack` take the unpacked data.
 
     Attributes:
         field: The field of `Data` that holds it.

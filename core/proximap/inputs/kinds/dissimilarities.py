@@ -92,14 +92,14 @@ def _read_points(data: Data, objects: Objects, options: ModelOptions, overwrite:
     if data.weights is not None:
         limits.check_limits(data, size, 0, options)
     if data.weights is not None or known is not None:
-        plain = options.resolved(missing_values=())  # Those are values of the features.
+        plain = options.resolved(missing_values=())  # They mark cells of `points`, not distances.
         reader = MatrixReader(Arrangement("square", size), objects.labels, plain, overwrite, notices, run)
         pairs = reader.read("points", np.zeros((size, size)) if known is None else known, data.weights).pairs
     return Problem(size, pairs, cloud, options, notices, data.reading, objects)
 
 
 def _advice_on_replicates(data: Data) -> str:
-    """Say what to do with a table whose labels repeat, as those of a panel's products do."""
+    """Return advice for the error about a table whose labels repeat, as a panel's products do."""
     if not (column := data.reading and data.reading.label_column):
         return " If the rows are replicates, give those names as `groups`, which colour the map."
     return f" If the rows are replicates, colour by that column: set `group_column` to {quoted(column)}."

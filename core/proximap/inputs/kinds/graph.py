@@ -23,7 +23,7 @@ from proximap.results import Notice
 from proximap.runtime.run import Run
 from proximap.solvers import networks
 
-FEW_NODES = 500  # The matrix of so many is too small to be worth finding the components for.
+FEW_NODES = 500  # Up to this size the memory estimate skips the components, as the matrix is small.
 
 
 def _unpack(data: Data) -> tuple[Data, Objects]:
@@ -35,7 +35,10 @@ def _unpack(data: Data) -> tuple[Data, Objects]:
 
 
 def _memory(data: Data, size: int, options: ModelOptions) -> int:
-    """Components are mapped one at a time, so only the largest matrix and the largest set of paths count."""
+    """Estimate the bytes of a graph's solve.
+
+    Components are mapped one at a time, so only the largest matrix and the largest set of paths count.
+    """
     assert data.edges is not None
     lengths, dimensions = data.edges.distance, solver_options(options).dimensions
     needed, sizes = 200 * len(lengths) + size * (300 + 100 * dimensions), np.array([size])

@@ -45,7 +45,10 @@ EXTRAS = ("shepard", "quality", "variables")
 
 
 def _unpack(data: Data) -> tuple[Data, Objects]:
-    """A labelled table's columns name the objects, and its rows the raters."""
+    """Return `preferences` and its weights as plain tables, and the objects' labels.
+
+    A labelled table's columns name the objects, and its rows the raters.
+    """
     given: Any = data.preferences
     labels = read_labels(data.labels)[0]
     raters, weights, index = read_names(data.rater_labels, "rater_labels"), data.weights, None
@@ -65,7 +68,7 @@ def _unpack(data: Data) -> tuple[Data, Objects]:
 
 
 def _memory(data: Data, size: int, options: ModelOptions) -> int:
-    """Each value is listed, and a few raters get a matrix with the objects."""
+    """Estimate the bytes of an unfolding: a list of all values, and a matrix if the raters are few."""
     raters = shape_of(data.preferences)[0]
     square = 0 if is_sparse(size + raters, size * raters) else 24 * (size + raters) ** 2
     return 2**25 + 250 * raters * size + 600 * (raters + size) * solver_options(options).dimensions + square
@@ -121,7 +124,7 @@ def _check_options(options: ModelOptions) -> None:
 
 
 def _read_weights(given: Any, table: Floats, raters: list[str] | None) -> Floats:
-    """The values of weight 0 become missing."""
+    """Return the checked weights, and make the values of weight 0 missing in `table`."""
     weights = read_numbers(given, "weights", raters, gaps=True)
     if weights.shape != table.shape:
         raise InputError(
@@ -150,7 +153,7 @@ def _notices(whole: Preferences, raters: list[str] | None, options: ModelOptions
 
 
 def _check_linked(problem: Problem) -> None:
-    """Unless the objects are fixed, raters must connect them."""
+    """Refuse objects that no chain of raters connects, unless all are fixed. Refuse fixing only some."""
     preferences, fixed, labels = _preferences_of(problem), problem.fixed, problem.labels
     if fixed and len(fixed.free):
         message = f"With `{FIELD}`, fix all objects or none. These are free: {names_of(fixed.free, labels)}."

@@ -59,7 +59,10 @@ def _most_pairs(data: Data, size: int, options: ModelOptions) -> int:
 
 
 def _memory(data: Data, size: int, options: ModelOptions) -> int:
-    """Their lists, the pooled pairs and their search, and the weights in each descent and as JSON."""
+    """Estimate the bytes of a solve of several sources.
+
+    It holds their lists, the pooled pairs and their search, and the weights in each descent and as JSON.
+    """
     count, known = len(data.sources.members), _most_pairs(data, size, options)
     pooled, dimensions = min(known, size * (size - 1) // 2), solver_options(options).dimensions
     matrices = 0 if is_sparse(size, pooled) else 48 * size**2
@@ -70,13 +73,13 @@ def _memory(data: Data, size: int, options: ModelOptions) -> int:
 
 
 def _work(data: Data, size: int, options: ModelOptions) -> int:
-    """A pair in a list costs ten of a matrix."""
+    """Estimate one iteration's work, in visits to a pair of a matrix. A pair in a list costs ten."""
     listed = _most_pairs(data, size, options) + 100 * len(data.sources.members)
     return DISSIMILARITIES.work(data, size, options) + 10 * listed
 
 
 def _read(data: Data, objects: Objects, options: ModelOptions, overwrite: bool, run: Run) -> Problem:
-    """The problem's `pairs` are the pooled ones."""
+    """Check and scale each source, and return a problem whose `pairs` are the pooled ones."""
     given: PlainSources = data.sources
     _refuse_what_cannot_apply(data, options)
     check_labels(objects.labels, size := _size(data, options))
@@ -177,7 +180,7 @@ def _in_source(error: InputError, given: PlainSources, index: int) -> InputError
 
 
 def _about(message: str, given: PlainSources, index: int) -> str:
-    """A message about one matrix or list, with its cells named as they lie in `sources`."""
+    """Reword a message about one matrix or list, so that it names the source and its cells in `sources`."""
 
     def entry(found: re.Match[str]) -> str:
         return f"`{'weights' if found[1] == 'weights' else 'sources'}`[{given.entries[index][int(found[2])]}]"
@@ -200,7 +203,7 @@ def _task(problem: Problem, options: Options, run: Run) -> Task:
 
 
 def _scored(problem: Problem, coordinates: Floats, run: Run) -> Scored:
-    """With the weights that suit `coordinates` best."""
+    """Return what `coordinates` are scored against, with the source weights that suit them best."""
     return views_of(_objective(problem, coordinates.shape[1]), coordinates, run)
 
 

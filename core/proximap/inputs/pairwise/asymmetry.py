@@ -10,7 +10,10 @@ NOTABLE = 0.01
 
 
 def asymmetric_share(one_way: Floats, other_way: Floats) -> float:
-    """The skew-symmetric part's share of the sum of squares (Gower, 1977). NaN takes the other's value."""
+    """Return the skew-symmetric part's share of the sum of squares (Gower, 1977).
+
+    A NaN takes the value of the other way round.
+    """
     low, high = np.fmin(one_way, other_way), np.fmax(one_way, other_way)
     if not (largest := np.fmax.reduce(high, axis=None, initial=0)):
         return 0.0

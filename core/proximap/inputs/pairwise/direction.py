@@ -1,4 +1,12 @@
-"""Whether values are similarities: large where objects are alike."""
+"""Tests of whether values are similarities: large where objects are alike.
+
+Two scores are combined. The row score correlates each value with the distance between its two rows. The
+triangle score is the mean product of the sides of triangles, after a term for each object is taken out. For a
+few objects, values are also suspected if their complement fits a plane almost exactly while they themselves
+do not fit three dimensions. Separate tests find a diagonal that was read as pairs, and identities such as
+those of genomes. The scores cannot judge very few objects, nor a long list of random pairs with few
+triangles.
+"""
 
 import math
 
@@ -25,7 +33,7 @@ MOST_BROKEN = 0.05  # The share of triangles in which measured distances may bre
 
 
 def behaves_like_similarities(square: Floats) -> bool:
-    """Whether the values look like similarities. `square` is small and symmetric, with NaN where unknown.
+    """Return whether the values of a small symmetric square, NaN where unknown, look like similarities.
 
     The row and triangle scores are about standard normal for noise, positive for distances and negative for
     similarities. Neither is enough alone: distances around a hub have a negative row score, and distances
@@ -54,7 +62,7 @@ def behaves_like_similarities(square: Floats) -> bool:
 
 
 def looks_like_identities(square: Floats) -> bool:
-    """Whether all values crowd below 1 or 100, while what they lack of that behaves like distances.
+    """Return whether all values lie just below 1 or 100, and their complements behave like distances.
 
     Any values so even keep the triangle inequality, which leaves the scores above nothing to see in a few
     objects. But their complements need not keep it, and those of saturated or random distances do not.
@@ -72,7 +80,7 @@ def looks_like_identities(square: Floats) -> bool:
 
 
 def edge_is_diagonal(square: Floats) -> bool:
-    """Whether the pairs (i, i + 1) are the largest, as when a diagonal of similarities was read as pairs."""
+    """Return whether the pairs (i, i + 1) are the largest, as if a similarity diagonal was read as pairs."""
     edge, rest = square.diagonal(1), square[np.triu_indices(len(square), 2)]
     rest = rest[~np.isnan(rest)]
     if len(edge) < 3 or not len(rest) or not edge.min() >= rest.max():
@@ -83,7 +91,10 @@ def edge_is_diagonal(square: Floats) -> bool:
 
 
 def _row_score(centred: Floats, known: Floats) -> float:
-    """Close objects have similar rows, so this correlates each value with the distance between its rows."""
+    """Return a z-score for the correlation of each value with the distance between its two rows.
+
+    Close objects have similar rows, so it is positive for distances.
+    """
     shared, squares = known @ known, centred**2 @ known
     usable = (known > 0) & (shared >= 2)
     if np.count_nonzero(usable) / 2 < FEWEST_PAIRS:
@@ -93,9 +104,10 @@ def _row_score(centred: Floats, known: Floats) -> float:
 
 
 def _may_be_a_lattice(centred: Floats, known: Floats) -> bool:
-    """Both scores mislead on the near pairs of a grid or strip, where a far pair's partners lie between them.
+    """Return whether the known pairs may be the near pairs of a grid or strip.
 
-    There a pair is in few triangles, or the pairs with the smallest values share the most partners.
+    Both scores mislead on such data, where a far pair's partners lie between its two objects. There a pair is
+    in few triangles, or the pairs with the smallest values share the most partners.
     """
     degrees, is_known = known.sum(axis=1), known > 0
     shared = (known @ known)[is_known]
@@ -106,7 +118,7 @@ def _may_be_a_lattice(centred: Floats, known: Floats) -> bool:
 
 
 def _correlation_score(first: Floats, second: Floats) -> float:
-    """Fisher's z, for values that hold each pair twice."""
+    """Return the correlation of two arrays as Fisher's z-score, given that they hold each pair twice."""
     first, second = first - first.sum() / len(first), second - second.sum() / len(first)
     squares = first @ first, second @ second
     if min(squares) < len(first) * ROUNDING**2:
@@ -116,9 +128,10 @@ def _correlation_score(first: Floats, second: Floats) -> float:
 
 
 def _triangle_score(centred: Floats, known: Floats) -> float:
-    """Two objects close to a third are close to each other, so the product of three sides is negative.
+    """Return a z-score from the products of triangles' centred sides, which is positive for distances.
 
-    The sides are taken less a term for each object, which leaves nothing of a star's d(i, j) = a(i) + a(j).
+    Two objects close to a third are close to each other, so for distances the product itself is negative. A
+    term for each object is first taken off the sides, which leaves nothing of a star's d(i, j) = a(i) + a(j).
     """
     terms = np.linalg.lstsq(known + np.diag(known.sum(axis=1)), centred.sum(axis=1))[0]
     sides = (centred - terms[:, None] - terms) * known
@@ -129,7 +142,7 @@ def _triangle_score(centred: Floats, known: Floats) -> float:
 
 
 def _misfit(squares: Floats, dimensions: int) -> float:
-    """The share of squared eigenvalues that classical scaling leaves out; for a stack, the lowest."""
+    """Return the share of squared eigenvalues that classical scaling leaves out; for a stack, the lowest."""
     centring = np.eye(squares.shape[-1]) - 1 / squares.shape[-1]
     eigenvalues = np.linalg.eigvalsh(-centring @ np.nan_to_num(squares) ** 2 @ centring) ** 2
     return float(np.min(eigenvalues[..., :-dimensions].sum(axis=-1) / eigenvalues.sum(axis=-1)))

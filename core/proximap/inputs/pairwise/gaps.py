@@ -12,7 +12,7 @@ from proximap.results import Notice
 
 
 def check_connected(pairs: PairSet, labels: list[str] | None, fixed: Fixed | None) -> None:
-    """Fixed points count as connected to each other."""
+    """Refuse pairs that do not connect all objects. Fixed points count as connected to each other."""
     groups = groups_of(pairs, fixed.objects if fixed else None)
     if groups.any():
         is_alone = (np.bincount(groups)[groups] == 1) & (True if fixed is None else ~fixed.mask)

@@ -54,7 +54,7 @@ def read_pairs(
     options: ReadingOptions,
     notices: list[Notice],
 ) -> rules.Dissimilarities:
-    """Each known pair once."""
+    """Check a list of pairs, and return each known pair once, with its repeats averaged."""
     column = Column("pairs.distance", pairs.distance.copy(), pairs, labels)
     values, itself = column.values, pairs.first == pairs.second
     keys = pair_keys(pairs.first, pairs.second, size)
@@ -111,7 +111,7 @@ def _notices_of_gaps(
 
 
 def _other_triangle(pairs: Pairs, keys: Integers, triangle: str) -> NDArray[np.bool_]:
-    """The entries to pass over, where `from` is a row and `to` a column."""
+    """Mark the entries outside the chosen `triangle`, where `from` is a row and `to` a column."""
     lower, upper = pairs.first > pairs.second, pairs.first < pairs.second
     if not np.isin(keys[lower], keys[upper]).any():
         raise InputError(
@@ -122,7 +122,7 @@ def _other_triangle(pairs: Pairs, keys: Integers, triangle: str) -> NDArray[np.b
 
 
 def _read_weights(given: Any, column: Column, itself: NDArray[np.bool_]) -> Column:
-    """The checked weights. The values of pairs with weight 0 become missing."""
+    """Return the checked weights, and make the values of pairs with weight 0 missing in `column`."""
     values = column.values
     weights = replace(column, field="weights", values=np.asarray(read_alike(given, "weights", values)))
     weights.refuse(lambda weight: np.isinf(weight) & ~itself, rules.INFINITE)

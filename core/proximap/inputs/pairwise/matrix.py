@@ -69,7 +69,7 @@ class MatrixReader:
         return rules.Dissimilarities(pairs, ceiling, rules.is_zero(diagonal, scale), skew)
 
     def read_weights(self, given: Any, model: Floats | Rows) -> SquareMatrix:
-        """A symmetric copy of the weights, with NaN where none was given and zero on the diagonal."""
+        """Return a symmetric copy of the weights, with NaN where none was given and zero on the diagonal."""
         matrix = self._matrix("weights", read_alike(given, "weights", model))
         summary = matrix.summarize()
         if summary.lowest < 0:

@@ -1,4 +1,9 @@
-"""Combining the repeated measurements of a pair."""
+"""Combining the repeated measurements of a pair.
+
+A pair gets the mean of its values, weighted by any `weights`, without those that stray far from its median.
+The typical deviation is the median over all repeats in the list. The two ways round count as repeats too. The
+pair keeps the mean of its weights, not their sum, since a link's errors seldom average out.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +17,7 @@ STRAY = 5  # A measurement is left out if it is so many typical deviations from 
 
 @dataclass(frozen=True)
 class Repeats:
-    """Runs of the entries of a list. Each run lists one pair."""
+    """A list's entries grouped by pair: `entries` sorted into one run for each pair, and each run's start."""
 
     entries: Integers
     starts: Integers
@@ -26,12 +31,15 @@ class Repeats:
         return len(self.starts) < len(self.entries)
 
     def extremes(self, column: Floats) -> tuple[Floats, Floats]:
-        """Each pair's lowest and highest value, passing over NaN."""
+        """Return each pair's lowest and highest value, ignoring NaN."""
         values = column[self.entries]
         return np.fmin.reduceat(values, self.starts), np.fmax.reduceat(values, self.starts)
 
     def means(self, column: Floats, weights: Floats | None = None) -> Floats:
-        """NaN for a pair of no weight. Equal values give that value exactly."""
+        """Return each pair's weighted mean, or NaN if it has no weight.
+
+        Equal values give that value exactly.
+        """
         values = column[self.entries]
         if not self.exist:
             return values
@@ -43,7 +51,7 @@ class Repeats:
         return np.add.reduceat(values * shares, self.starts).clip(low, high)
 
     def agreeing(self, column: Floats) -> np.ndarray:
-        """Which entries of the list lie near their pair's median. Of two measurements both do."""
+        """Mark the entries of the list that lie near their pair's median. Of two measurements both do."""
         values, agrees = column[self.entries], np.ones(len(column), bool)
         if self.counts.max(initial=0) < 3:
             return agrees

@@ -31,7 +31,7 @@ class Summary(NamedTuple):
     both_known: float
 
     def blank_triangle(self, size: int) -> str | None:
-        """The triangle that is all zero while the other is not, and so stands for blank cells."""
+        """Name the triangle that is all zero while the other is not, and so stands for blanks; else None."""
         if self.both_known != min(self.lower_known, self.upper_known, size * (size - 1) / 2):
             return None
         if self.lower_known >= self.upper_known and self.upper_size > self.lower_size == 0:
@@ -54,12 +54,13 @@ class SquareMatrix:
     triangle: str | None = None  # The only one that is read.
 
     def own(self) -> Floats:
+        """Return `values` for writing, after copying them if they are still the caller's."""
         if not self.owned:
             self.values, self.owned = self.values.copy(), True
         return self.values
 
     def refuse(self, test: Test, fault: str) -> None:
-        """Name the first pair that passes `test`."""
+        """Raise an error that names the first pair for which `test` is true, if there is one."""
         for first, last in blocks(self.arrangement.size, self.arrangement.size):
             block = self.values[first:last].copy()
             np.fill_diagonal(block[:, first:], np.nan)
@@ -72,7 +73,7 @@ class SquareMatrix:
         return self.arrangement.fault(self.field, i, j, self.labels, fault)
 
     def keep_triangle(self, triangle: str) -> None:
-        """Overwrite the other triangle of a square with this one."""
+        """Overwrite the other triangle of a square with the values of `triangle`."""
         if self.arrangement.form == "square":
             self.triangle = triangle
             self._average(triangle == "lower", triangle == "upper")
@@ -89,7 +90,11 @@ class SquareMatrix:
         return summary
 
     def symmetrize(self, summary: Summary, scale: float, forced: bool, notices: list[Notice]) -> Summary:
-        """Make both triangles hold what either knows."""
+        """Make the matrix symmetric, and return its new summary.
+
+        A value known one way only is copied, and two are averaged. Triangles that differ by more than
+        rounding are refused unless `forced`.
+        """
         if side := summary.blank_triangle(self.arrangement.size):
             message = f"The {side} triangle of `{self.field}` is all zero, so the other one was used."
             notices.append(Notice("zero_triangle", message))

@@ -33,7 +33,7 @@ EDGE = (
 def check_direction(
     found: Dissimilarities, arrangement: Arrangement, options: ReadingOptions, data: Data
 ) -> list[Notice]:
-    """A warning if the values seem to run the other way than `similarity` says."""
+    """Warn if the values seem to run the other way than `similarity` says. A text file may be refused."""
     if options.reads_similarities:
         return _check_similarities(found.pairs)
     if options.similarity is None and not found.has_zero_diagonal:
@@ -42,7 +42,10 @@ def check_direction(
 
 
 def _check_distances(pairs: Dense | Listed, arrangement: Arrangement, data: Data) -> list[Notice]:
-    """A text file is refused, since its sender may never have seen the numbers. Other data gets a warning."""
+    """Warn if values that are read as distances look like similarities.
+
+    A text file is refused instead, since its sender may never have seen the numbers.
+    """
     if arrangement.diagonal_guessed and edge_is_diagonal(_among(pairs, np.arange(min(pairs.size, SAMPLE)))):
         message = EDGE
     elif behaves_like_similarities(sample := _among(pairs, _sample(pairs))) or looks_like_identities(sample):
@@ -55,7 +58,10 @@ def _check_distances(pairs: Dense | Listed, arrangement: Arrangement, data: Data
 
 
 def _check_similarities(converted: Dense | Listed) -> list[Notice]:
-    """`similarity` may have come from a file's caption, and the values be distances after all."""
+    """Warn if values that were converted from similarities now run the wrong way.
+
+    `similarity` may have come from a file's caption, and the values be distances after all.
+    """
     return [Notice("suspected_similarity", NO_SIMILARITIES)] if looks_like_similarities(converted) else []
 
 
@@ -78,7 +84,7 @@ def _similarity_message(largest: float, arrangement: Arrangement) -> str:
 
 
 def _sample(pairs: Dense | Listed) -> Integers:
-    """Objects at random or, where few of their pairs would be known, those around a typical object."""
+    """Choose the objects to test: at random or, if most pairs are missing, around a typical object."""
     is_sparse = pairs.known < pairs.missing
     if pairs.size <= (SPARSE_SAMPLE if is_sparse else SAMPLE):
         return np.arange(pairs.size)
@@ -102,7 +108,7 @@ def _partners(pairs: Dense | Listed, chosen: Integers) -> Integers:
 
 
 def _among(pairs: Dense | Listed, chosen: Integers) -> Floats:
-    """The square of the chosen objects, with NaN on its diagonal."""
+    """Return the square of the chosen objects, with NaN on its diagonal."""
     if isinstance(pairs, Dense):
         square: Floats = pairs.values[chosen[:, None], chosen]
         np.fill_diagonal(square, np.nan)
