@@ -52,6 +52,7 @@ class Share:
     count: int
 
     def of(self, requests: list[msgspec.Raw]) -> range:
+        """Return the indices of the requests that belong to this share."""
         ends = list(accumulate(map(len, requests)))
         own = [place for place, end in enumerate(ends) if (end - 1) * self.count // ends[-1] == self.index]
         return range(own[0], own[-1] + 1) if own else range(0)
@@ -61,7 +62,8 @@ def answer_share(sent: Sent, share: Share, context: Context) -> Content:
     """Return a share's part of the reply's text."""
     requests, threads = _requests_in(sent, context), context.wait_for_core()
     defaults = split_query(EMBED, sent.query)[0]
-    Declared.__post_init__(Options().resolved(**defaults))  # Each alone. The requests may complete them.
+    # Check each default on its own, not their combination, which the requests may complete.
+    Declared.__post_init__(Options().resolved(**defaults))
 
     def blocks() -> Iterator[bytes]:
         yield b'{"results":[' if share.index == 0 else b""

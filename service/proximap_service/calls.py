@@ -55,8 +55,8 @@ class Call:
     locate: Callable[[InputError], InputError]
     metadata: Mapping[str, Metadata]
     group_variable: str | None
-    undecided: Mapping[str, str]  # Only those that a job may still settle.
-    implied: Mapping[str, Any]  # Only those that the caller has not overruled.
+    undecided: Mapping[str, str]  # The refusal for each open option that a job may still settle.
+    implied: Mapping[str, Any]  # The options that the file implies and the caller has not overruled.
     columns: Sequence[Column]
     skipped: Sequence[str]
 
@@ -70,7 +70,7 @@ class Call:
 
     @property
     def row_labels(self) -> list[str] | None:
-        """Those of the main table, if it came with any. The result has a row for each."""
+        """The labels of the main table's rows, if it came with any. The result has a row for each."""
         for name in self.operation.unnamed:
             if isinstance(table := self.arguments.values.get(name), Labelled) and isinstance(
                 table.rows, list
@@ -80,11 +80,11 @@ class Call:
 
     @property
     def unresolved(self) -> list[Any]:
-        """What the request asks beside its data and options, until `resolved` makes it part of those."""
+        """The parts of the request that join its data and options only when `resolved` is called."""
         tables = [self.metadata, self.group_variable] if self.metadata or self.group_variable else []
         asked = tables + [[name, job] for name, job in self.jobs.items() if name != "from_job"]
         given, defaults = self.arguments.given, self.operation.options
-        # Either named at its default, or not yet in `options` because it leans on one of the job's.
+        # Options given at their default, or not yet in `options` because they depend on one of the job's.
         overruling = {
             name: given[name] for name in given if getattr(self.options, name) == getattr(defaults, name)
         }
@@ -96,7 +96,7 @@ class Call:
     def resolved(
         self, find: Callable[[str], EarlierJob] | None = None, reserve: Reserve = reserve_nothing
     ) -> Self:
-        """With the time limits applied, what it takes from other jobs filled in, and metadata matched."""
+        """Return the call with time limits applied, other jobs' values filled in, and metadata matched."""
         arguments = self.arguments
         for name, job_id in self.jobs.items():
             if find is None:
@@ -122,7 +122,7 @@ class Call:
         return replace(self, arguments=arguments, metadata={}, group_variable=None, undecided={})
 
     def cost(self) -> Cost:
-        """What the call will take. Refuses one that has too many objects."""
+        """Estimate the call's memory and work, and refuse a call that has too many objects."""
         with self._locating():
             cost = self.operation.cost(self.arguments)
         self.limits.check_objects(cost.objects)
@@ -138,7 +138,10 @@ class Call:
     def run(
         self, *, threads: int | None = None, progress: Listener | None = None, keeps_data: bool = False
     ) -> Any:
-        """Unless it `keeps_data`, the call may change its arrays to save memory."""
+        """Run the operation and return its result.
+
+        Unless `keeps_data` is set, the call may change its arrays to save memory.
+        """
         arguments = replace(self.arguments, overwrite=False) if keeps_data else self.arguments
         with self._locating():
             result = self.operation.run(arguments, threads, progress)
@@ -195,7 +198,7 @@ def read_call(
 
 
 def call_of(operation: Operation[Any], body: Body, query: dict[str, Any], limits: Limits) -> Call:
-    """`query` holds the options that were given beside the body."""
+    """Build a call from a decoded body. `query` holds the options that were given beside the body."""
     given = body.joined(query, operation.options)
     if given.get("time_limit") == limits.default_seconds:
         given.pop("time_limit", None)  # At its default it is allowed even with `classical`.
@@ -204,7 +207,7 @@ def call_of(operation: Operation[Any], body: Body, query: dict[str, Any], limits
     except InputError:
         if not (issubclass(operation.options, ModelOptions) and operation.reuse.keys() & body.values.keys()):
             raise
-        # An option such as `loss_scale` may lean on one of the job's. All are checked once those are known.
+        # An option such as `loss_scale` may depend on the job's options. All are checked once it is read.
         options = operation.options()
     operation.check_given({**body.metadata, **body.values})
     values = dict(body.values)

@@ -24,7 +24,7 @@ class ServiceError(Exception):
             self.headers.setdefault("Retry-After", str(self.retry_after))
 
     def __reduce__(self) -> tuple[object, ...]:
-        """For the way between processes. By default a subclass's constructor would be called again."""
+        """Pickle the error for another process, without the default call of a subclass's constructor."""
         return _rebuilt, (type(self), str(self)), vars(self)
 
 
@@ -65,7 +65,7 @@ class TooLargeError(ServiceError):
 
 
 class OutOfTimeError(ServiceError):
-    """Not a 503, which clients would answer by sending the same request again."""
+    """The work passed a time limit. It is not a 503, which would make clients repeat the request."""
 
     status, name, title = 413, "out-of-time", "Over a time limit"
 
@@ -79,7 +79,10 @@ class InvalidInputError(ServiceError):
 
 
 class ClientGoneError(ServiceError):
-    """Nobody receives this one. Logs and metrics show it under nginx's code for the same event."""
+    """The client closed the connection, so nobody receives this error.
+
+    Logs and metrics show it under nginx's code for the same event.
+    """
 
     status, name, title = 499, "client-gone", "Client gone"
 
@@ -110,7 +113,10 @@ INPUT_PROBLEMS = (
 
 
 def translated(error: Exception) -> ServiceError:
-    """The problem type of any error. An unforeseen one tells nothing, since its text may hold data."""
+    """Convert any error to a `ServiceError`.
+
+    An unforeseen error gets a generic message, since its own text may hold data.
+    """
     match error:
         case ServiceError():
             return error

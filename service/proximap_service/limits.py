@@ -13,7 +13,7 @@ Reserve = Callable[[int], None]
 
 
 def reserve_nothing(size: int) -> None:
-    """For callers that keep no account of memory."""
+    """Do nothing. This is the `Reserve` of callers that keep no account of memory."""
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,14 @@ class Limits:
             raise self._refusal("objects", count, "objects from distances", "MAX_OBJECTS")
 
     def check_rows(self, count: int) -> None:
-        """For a list with an entry per object, whichever kind the data turns out to be."""
+        """Refuse a list with an entry per object that is too long for every kind of data."""
         self.check_objects(count, points=self.points >= self.objects)
 
     def check_field(self, limit: Limit | None, rows: int, columns: int = 0) -> None:
-        """For as much of a data field as has been read. A flat list has rows, and no columns."""
+        """Refuse a data field whose part read so far is over its limit.
+
+        A flat list has rows, and no columns.
+        """
         match limit:
             case "matrix":
                 self.check_objects(max(rows, columns))

@@ -23,7 +23,7 @@ SHORTEST_KEY_BYTES = 16
 
 
 def signing_key(secret: SecretStr) -> bytes:
-    """The bytes of a secret in the form of Standard Webhooks: `whsec_`, then base64."""
+    """Decode a secret in the form of Standard Webhooks: `whsec_`, then base64."""
     text = secret.get_secret_value().strip().removeprefix("whsec_")
     return base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
 
@@ -149,7 +149,10 @@ class Settings(BaseSettings):
     @field_validator("allowed_origins", mode="before")
     @classmethod
     def _split_origins(cls, given: object, info: ValidationInfo) -> object:
-        """In the form that a browser sends: no final slash, and no port that the scheme implies."""
+        """Split the list of origins, and write each as a browser sends it.
+
+        That form has no final slash, and no port that the scheme implies.
+        """
         if not isinstance(given, str):
             return given
         origins = [entry.removesuffix("/") for entry in given.lower().replace(",", " ").split()]
@@ -197,7 +200,10 @@ class Settings(BaseSettings):
 
     @property
     def spool_folder(self) -> Path:
-        """Not the system's temporary folder by default, which is often held in memory."""
+        """The folder in which large bodies and replies wait.
+
+        By default it is the data folder, since the system's temporary folder is often held in memory.
+        """
         return (self.spool_dir or self.data_dir).expanduser()
 
     @property

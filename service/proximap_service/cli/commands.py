@@ -10,7 +10,10 @@ from proximap_service.cli.environment import read_settings
 
 
 class Commands(click.Group):
-    """Beside its own commands, `inspect` and one for each operation. The core is loaded only for those."""
+    """The command group, which adds `inspect` and a command for each operation.
+
+    The core is loaded only for these added commands.
+    """
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*_operation_commands(), *super().list_commands(ctx)]

@@ -25,7 +25,10 @@ def read_settings() -> "Settings":
 
 
 def job_limits() -> "Limits":
-    """The settings are read only if one is set, since importing pydantic takes longer than a small solve."""
+    """Return the size limits of jobs, which also apply to commands.
+
+    The settings are read only if one is set, since importing pydantic takes longer than a small solve.
+    """
     from proximap_service.limits import DEFAULT_JOB_LIMITS
 
     is_any_set = any(name.upper().startswith(PREFIX) for name in os.environ)

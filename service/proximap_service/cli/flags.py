@@ -36,7 +36,10 @@ def parameters_of(operation: Operation[Any], output: list[click.Option]) -> list
 
 
 def file_flags(operation: Operation[Any]) -> list[Field[Any]]:
-    """The options about its files. A command has no jobs to refer to."""
+    """Return the options that describe the operation's files.
+
+    Job ids are left out, since a command has no jobs to refer to.
+    """
     return [
         each
         for options in file_options_of(operation)
@@ -46,7 +49,7 @@ def file_flags(operation: Operation[Any]) -> list[Field[Any]]:
 
 
 def query_of(flags: dict[str, Any], options: Iterable[Field[Any]], prefix: str = "") -> list[tuple[str, str]]:
-    """The flags that were given for these options, as a query string would hold them."""
+    """Return the flags that were given for these options, as a query string would hold them."""
     given = {declared.name: flags[prefix + declared.name] for declared in options}
     return [
         (name, str(each))
@@ -80,7 +83,10 @@ def output_flags(operation: Operation[Any]) -> list[click.Option]:
 
 
 def _option_flag(declared: Field[Any], prefix: str = "") -> click.Option:
-    """The flag's value stays text, so that the option's own check gives the same message as over HTTP."""
+    """Build the flag for a declared option.
+
+    Its value stays text, so that the option's own check gives the same message as over HTTP.
+    """
     name, kind = _flag_name(prefix + declared.name), option_type(declared)
     description = declared.metadata["description"]
     if kind.scalar is bool:

@@ -63,7 +63,10 @@ def files_of(operation: Operation[Any], flags: dict[str, Any]) -> dict[str, Bina
 
 
 def warn(warnings: Sequence[Notice]) -> None:
-    """Print warnings on standard error. Call it before any output, whose reader may end the command early."""
+    """Print warnings on standard error.
+
+    Call this before writing any output, whose reader may end the command early.
+    """
     for notice in warnings:
         click.echo(f"Warning: {notice.message}", err=True)
 

@@ -1,4 +1,4 @@
-"""From a command's files and flags to its call."""
+"""Reads a command's files and flags into a call of its operation."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -56,7 +56,10 @@ def read_files(
 
 
 def _check_flags_given(operation: Operation[Any], values: dict[str, Any]) -> None:
-    """The operation would refuse these too, but in the words of a route, not by their flags."""
+    """Refuse a missing file, or a wrong number of alternative files, by the names of their flags.
+
+    The operation would refuse these too, but in the words of an HTTP route.
+    """
     tables = attachable(operation)
     for name, declared in tables.items():
         if declared.required and name not in values:
@@ -68,7 +71,10 @@ def _check_flags_given(operation: Operation[Any], values: dict[str, Any]) -> Non
 
 @contextmanager
 def _naming_absent_flags(operation: Operation[Any], attached: dict[str, Part]) -> Iterator[None]:
-    """Without a required file, FILE is read as a whole request, which the user may not have meant."""
+    """Add the flag of a missing required file to any input error of the block.
+
+    Without a required file, FILE is read as a whole request, which the user may not have meant.
+    """
     try:
         yield
     except InputError as error:
@@ -79,7 +85,7 @@ def _naming_absent_flags(operation: Operation[Any], attached: dict[str, Part]) -
 
 
 def _read_source(part: Part, given: dict[str, Any], query: FileQuery, budget: Budget) -> StoredRequest:
-    """The mapped objects' data and options, in the form in which a job stores them."""
+    """Read the data and options that the map was made from, in the form in which a job stores them."""
     if not (embedding := given.get("embedding")) or not embedding.get("options"):
         raise InputError("--source needs the whole result as --embedding.")
     options: dict[str, Any] = {}

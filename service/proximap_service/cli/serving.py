@@ -57,7 +57,10 @@ def start_workers(settings: Settings) -> None:
 
 
 def _address(host: str, port: int) -> tuple[socket.AddressFamily, tuple[str, int]]:
-    """IPv4 where a name has both kinds, since that is what clients of `localhost` try first."""
+    """Resolve the host to a socket family and an address to listen on.
+
+    IPv4 wins where a name has both kinds, since that is what clients of `localhost` try first.
+    """
     found = socket.getaddrinfo(host or None, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
     family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
     return family, (str(address[0]), port)
@@ -65,7 +68,7 @@ def _address(host: str, port: int) -> tuple[socket.AddressFamily, tuple[str, int
 
 @contextmanager
 def _plain_errors() -> Iterator[None]:
-    """What the operator can mend is told in a sentence, not a traceback."""
+    """Report errors that the operator can mend in a sentence, without a traceback."""
     try:
         yield
     except (FolderError, OSError) as error:

@@ -27,7 +27,7 @@ class Budget:
         self.reserve(size)
 
     def hold(self, size: int) -> None:
-        """Account for a form in which the whole data is held on the way, so it counts on its own."""
+        """Account for a temporary form of the whole data, which is checked against the limit on its own."""
         self.check(size)
         self.reserve(size)
 

@@ -13,7 +13,10 @@ from proximap_service.formats.sources.cells import is_missing, rough
 
 @dataclass(frozen=True)
 class Outline:
-    """`shorter` is 1 if the shortest row of a triangle is empty; `indent` pads an upper one on the left."""
+    """The shape in which a matrix is written: a square, or a lower or upper triangle.
+
+    `shorter` is 1 if the shortest row of a triangle is empty; `indent` pads an upper one on the left.
+    """
 
     kind: Literal["square", "lower", "upper"]
     shorter: int = 0

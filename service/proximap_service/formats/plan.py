@@ -76,7 +76,11 @@ class Frame:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """`skipped` says, for each column of numbers that is passed over unasked, why and what keeps it."""
+    """How to read a table.
+
+    `skipped` says, for each column of numbers that is passed over unasked, why that is and which option keeps
+    it.
+    """
 
     frame: Frame
     skipped: Mapping[int, str] = field(default_factory=dict)

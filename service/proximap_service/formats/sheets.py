@@ -75,7 +75,7 @@ def _square_of(data: Data, budget: Budget) -> Labelled | Floats:
 
 
 def _count_objects(squares: dict[str, Labelled | Floats]) -> int:
-    """Count all that the sheets name. A sheet without labels must have as many."""
+    """Count the distinct objects that the sheets name. A sheet without labels must have as many."""
     named = {label for square in squares.values() if isinstance(square, Labelled) for label in square.rows}
     size = len(named) or next(iter(squares.values())).shape[0]
     for name, square in squares.items():

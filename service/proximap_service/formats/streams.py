@@ -73,7 +73,7 @@ def plain_file(
 
 @dataclass(frozen=True)
 class _Watched:
-    """Gzip data may be long and yield nothing, so each read lets `reserve` stop the work."""
+    """A file that calls `reserve` at each read, so that long gzip data that yields nothing can be stopped."""
 
     file: BinaryIO
     reserve: Reserve

@@ -18,7 +18,10 @@ bearer = HTTPBearer(
 async def identify(
     request: Request, credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]
 ) -> str:
-    """The owner of the request's key. Without keys there is one owner, with an empty name."""
+    """Return the owner of the request's key, or refuse the request.
+
+    A service without keys has one owner, with an empty name.
+    """
     settings: Settings = request.app.state.settings
     if not settings.api_keys:
         return ""

@@ -29,7 +29,11 @@ Every error is an RFC 9457 problem document. Any body may be gzipped. In a reque
 
 
 def create_app(settings: Settings, *, loopback: bool = True) -> FastAPI:
-    """Starts nothing: `server.serve` does. `loopback` tells whether only this machine can connect."""
+    """Build the application with its routes and middleware.
+
+    Nothing is started here: `server.Server` does that. `loopback` tells whether only this machine can
+    connect.
+    """
     app = FastAPIOffline(
         title="proximap",
         version=proximap.__version__,
@@ -57,7 +61,10 @@ def create_app(settings: Settings, *, loopback: bool = True) -> FastAPI:
 
 
 def _add_middleware(app: FastAPI, settings: Settings, loopback: bool) -> None:
-    """Each wraps those before it. So an error gets the headers of CORS, and a preflight is logged."""
+    """Add the middleware, innermost first.
+
+    The order gives errors the headers of CORS, and gets preflight requests logged.
+    """
     if not settings.api_keys:
         app.add_middleware(OriginGuard, settings.allowed_hosts, loopback, settings.allowed_origins)
     app.add_middleware(AnswerErrors)
@@ -69,7 +76,10 @@ def _add_middleware(app: FastAPI, settings: Settings, loopback: bool) -> None:
 
 
 async def _answer(request: Request, error: Exception) -> Response:
-    """For the two kinds that FastAPI would answer in its own way. `AnswerErrors` answers all others."""
+    """Answer an `HTTPException` or a `RequestValidationError` with a problem document.
+
+    FastAPI would answer these two in its own way. `AnswerErrors` answers all other errors.
+    """
     response = problem_response(error)
     if response.status_code == 405:  # Starlette names the methods of only the first route with this path.
         path = getattr(request.scope.get("route"), "path", None)

@@ -28,7 +28,10 @@ LEAST_READ_BYTES, MOST_READ_BYTES = 16 * 1024, 2**20
 
 
 def connection_cap(settings: Settings) -> int:
-    """Each connection may need a second open file, for its body or its reply."""
+    """Return the most connections allowed, by the settings and the limit on open files.
+
+    Each connection may need a second open file, for its body or its reply.
+    """
     files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     if files == resource.RLIM_INFINITY:
         return settings.max_connections
@@ -44,9 +47,10 @@ def keep_read_buffers() -> None:
 
 
 class _LingeringTransport:
-    """Closing a socket while a body still arrives resets it, and the client would lose its refusal.
+    """A transport that delays closing while a request's body still arrives.
 
-    So the first `close` then only ends the output. The client's own close or a timeout does the rest.
+    Closing the socket then would reset it, and the client would lose its refusal. So the first `close` then
+    only ends the output. The client's own close or a timeout does the rest.
     """
 
     def __init__(self, transport: asyncio.Transport, parser: h11.Connection):
@@ -98,7 +102,10 @@ class Connection(H11Protocol, asyncio.BufferedProtocol):
         super().on_response_complete()
 
     def end_if_stalled(self) -> bool:
-        """Called about once a second. A stalled upload is left to its route, which answers 408."""
+        """Abort the connection if its client has stalled, and return whether it was aborted.
+
+        The server calls this about once a second. A stalled upload is left to its route, which answers 408.
+        """
         if self._is_sending():
             patience = self.settings.upload_timeout
         elif self._is_kept_alive():  # uvicorn times these too, unless a body went on after its reply.
@@ -120,7 +127,7 @@ class Connection(H11Protocol, asyncio.BufferedProtocol):
         return self.cycle is None or self.cycle.response_complete
 
     def _is_kept_alive(self) -> bool:
-        """Whether it has had a reply, and nothing of a further request has come."""
+        """Tell whether the connection has had a reply, and nothing of a further request has come."""
         return self.cycle is not None and self.conn.their_state is h11.IDLE and not self.conn.trailing_data[0]
 
     def _is_uploading(self) -> bool:
@@ -136,9 +143,9 @@ class Connection(H11Protocol, asyncio.BufferedProtocol):
         return self._is_between_requests() or self._is_sending() or self._is_uploading()
 
     def _most_expendable(self) -> "Connection":
-        """The one that has waited longest on its client. That is this new one if all others are at work.
+        """Return the connection that has waited longest on its client, or this new one if all are busy.
 
-        Those that owe their headers go first if one is late, or if they are the majority. So a burst of
+        Connections that owe their headers go first if one is late, or if they are the majority. So a burst of
         silent sockets displaces no connection that is in use.
         """
         peers = cast(Collection[Connection], self.connections)

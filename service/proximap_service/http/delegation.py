@@ -37,7 +37,10 @@ Result = TypeVar("Result")
 async def run_task(
     request: Request, owner: str, lane: Lane, task: Callable[[Context], Result], upload: Upload | None = None
 ) -> Result:
-    """The task runs in `lane`, unless it has an upload and is small."""
+    """Run `task` in a process of the pool, and return its value.
+
+    It runs in `lane`, unless it has an upload and is small.
+    """
 
     async def find(files: tasks.JobFiles) -> Path:
         return await jobs_of(request).files_of(owner, files.job_id, result=files.result)

@@ -1,4 +1,4 @@
-"""From a request to a queued job: read, check, write the files, and only then enqueue."""
+"""Turns a request into a queued job: reads and checks it, writes its files, and only then enqueues it."""
 
 import asyncio
 import logging
@@ -29,6 +29,7 @@ JOB_QUERY = ("name", "callback_url")
 async def accept(
     request: Request, owner: str, key: str | None, name: str | None, callback_url: str | None
 ) -> Job:
+    """Queue the request as a job, or return the earlier job that has its idempotency `key`."""
     if FORMAT in request.query_params:
         raise InputError(f"Pass `{FORMAT}` when you fetch the job's result, not now.", field=FORMAT)
     refuse_repeats(request, JOB_QUERY)

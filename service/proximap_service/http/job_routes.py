@@ -37,7 +37,10 @@ async def _service(request: Request) -> Jobs:
 
 
 def _moment(text: str) -> datetime:
-    """Left to itself, pydantic would read a bare number such as 2026 as seconds since 1970."""
+    """Parse an ISO 8601 time, as UTC unless it has a zone.
+
+    Left to itself, pydantic would read a bare number such as 2026 as seconds since 1970.
+    """
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:

@@ -78,7 +78,10 @@ class Monitor:
 
 
 def _valid_traceparent(headers: Headers) -> str | None:
-    """The header in its version 00 form. One that is invalid or repeated is ignored, as W3C asks."""
+    """Return the `traceparent` header in its version 00 form, or None.
+
+    A header that is invalid or repeated is ignored, as W3C asks.
+    """
     if len(sent := headers.getlist("traceparent")) != 1:
         return None
     propagator = TraceContextTextMapPropagator()

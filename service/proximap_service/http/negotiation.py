@@ -14,7 +14,7 @@ from proximap_service.http.replies import FORMAT
 
 
 def chosen_format(request: Request, result: type) -> str:
-    """The one that `format` names, or else the one that `Accept` prefers."""
+    """Return the result format that `format` names, or else the one that `Accept` prefers."""
     refuse_repeats(request, [FORMAT])
     named, formats = request.query_params.get(FORMAT), formats_of(result)
     if named is not None and named not in formats:
@@ -25,7 +25,10 @@ def chosen_format(request: Request, result: type) -> str:
 
 
 def preferred_type(request: Request, offered: Sequence[str]) -> str:
-    """The first is the default: it wins a tie, and is sent if none is asked for, unless it is ruled out."""
+    """Return the offered media type that `Accept` prefers.
+
+    The first is the default: it wins a tie, and is sent if none is asked for, unless it is ruled out.
+    """
     accepted = accepted_types(request)
     if best := accepted.best_match(offered):
         return best

@@ -63,7 +63,10 @@ def document_of(app: FastAPI) -> dict[str, Any]:
 
 
 def _name_constants(schemas: dict[str, Any]) -> None:
-    """A Go client has one namespace for all enumerations, so a value that two share needs a second name."""
+    """Give a distinct constant name to each value that several enumerations share.
+
+    A Go client has one namespace for all enumerations.
+    """
     taken: set[str] = set()
     choices = {name: schema["enum"] for name, schema in schemas.items() if "enum" in schema}
     for name, values in sorted(choices.items(), key=lambda choice: -len(choice[1])):
@@ -75,7 +78,10 @@ def _name_constants(schemas: dict[str, Any]) -> None:
 
 
 def _name_formats(node: Any) -> None:
-    """Without a format, generators take a number for float32 and an integer for int32."""
+    """Mark the schemas of numbers as `double`, and those of large integers as `int64`, recursively.
+
+    Without a format, generators take a number for float32 and an integer for int32.
+    """
     if isinstance(node, dict):
         if node.get("type") == "number":
             node["format"] = "double"

@@ -26,7 +26,10 @@ EXPOSED = (
 
 
 class CrossOrigin(CORSMiddleware):
-    """The service reads no cookies, so a listed page may send any header, such as a tracing library's."""
+    """CORS middleware for the allowed origins.
+
+    The service reads no cookies, so a listed page may send any header, such as a tracing library's.
+    """
 
     def __init__(self, app: ASGIApp, allowed_origins: Collection[str]):
         super().__init__(
@@ -45,8 +48,11 @@ class CrossOrigin(CORSMiddleware):
 
 
 class OriginGuard:
-    """Middleware for a service without keys, which any web page could otherwise call through its visitor's
-    browser: directly, or under the page's own host name by DNS rebinding."""
+    """Middleware that refuses foreign hosts and origins, for a service without keys.
+
+    Any web page could otherwise call the service through its visitor's browser: directly, or under the page's
+    own host name by DNS rebinding.
+    """
 
     def __init__(
         self, app: ASGIApp, allowed_hosts: list[str], loopback: bool, allowed_origins: Collection[str] = ()
@@ -76,6 +82,7 @@ class OriginGuard:
             )
 
     def answers_to(self, host: str) -> bool:
+        """Tell whether the service accepts requests with this `Host` header."""
         if not (name := _name_of(host)):
             return False
         if name == "localhost" or self._is_listed(host) or "*" in self.allowed_hosts:
@@ -89,7 +96,10 @@ class OriginGuard:
         return not self.loopback or address.is_loopback
 
     def trusts(self, origin: str, host: str, site: str | None) -> bool:
-        """`site` is the browser's `Sec-Fetch-Site`, which it sends only over TLS or to localhost."""
+        """Tell whether a web page of this origin may call the service.
+
+        `site` is the browser's `Sec-Fetch-Site`, which it sends only over TLS or to localhost.
+        """
         page_host = origin.partition("://")[2]
         if origin in (f"http://{host}", f"https://{host}", *self.allowed_origins):
             return True

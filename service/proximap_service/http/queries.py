@@ -9,7 +9,10 @@ from proximap_service.requests.unknown import unknown_name
 
 
 async def check_query(request: Request) -> None:
-    """A dependency for routes that do not read their query string themselves."""
+    """Refuse query parameters that are repeated, or that the route does not declare.
+
+    This is a dependency for routes that do not read their query string themselves.
+    """
     route = request.scope["route"]
     known = [parameter.alias for parameter in route.dependant.query_params]
     described = (route.openapi_extra or {}).get("parameters", [])

@@ -30,7 +30,7 @@ def content_response(
 
 
 class _BlockResponse(StreamingResponse):
-    """Sent a block at a time, as the client takes it. The files are closed however the reply ends."""
+    """A reply sent a block at a time, as the client takes it. Its files are closed however it ends."""
 
     def __init__(self, contents: list[Content], spool: Spool, media_type: str, headers: Mapping[str, str]):
         self._files: list[BinaryIO] = [

@@ -8,7 +8,7 @@ from werkzeug.http import parse_etags
 
 
 def validators_of(request: Request, job_id: str, stored: Path, format_name: str) -> dict[str, str]:
-    """The caching headers of a result, whose JSON is the file `stored`."""
+    """Return the caching headers of a result, whose JSON is the file `stored`."""
     # Another release may write a format differently, and a job that is restored from a backup may run again.
     identity = f"{job_id} {format_name} {request.app.version} {stored.stat().st_mtime_ns}"
     tag = hashlib.sha256(identity.encode()).hexdigest()[:32]
@@ -17,5 +17,8 @@ def validators_of(request: Request, job_id: str, stored: Path, format_name: str)
 
 
 def is_current(request: Request, etag: str) -> bool:
-    """The comparison is weak, as RFC 9110 asks: a proxy that compresses a reply marks its tag so."""
+    """Tell whether the request's `If-None-Match` names this ETag.
+
+    The comparison is weak, as RFC 9110 asks: a proxy that compresses a reply marks its tag as weak.
+    """
     return parse_etags(",".join(request.headers.getlist("if-none-match"))).contains_weak(etag.strip('"'))

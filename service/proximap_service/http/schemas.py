@@ -80,7 +80,10 @@ def query_model(options: type[Declared]) -> type[BaseModel]:
 
 
 def request_of(operation: Operation[Any], more_parameters: Sequence[dict[str, Any]] = ()) -> dict[str, Any]:
-    """A route's `openapi_extra`. Routes read their own bodies, since FastAPI would block the event loop."""
+    """Describe an operation's body and query parameters, as its route's `openapi_extra`.
+
+    Routes read their own bodies, since FastAPI would block the event loop.
+    """
     named = {"$ref": REFERENCE.format(model=request_name(operation))}
     binary = {"type": "string", "format": "binary", "description": FILES[operation.name]}
     parts = {MAIN: binary | {"description": MAIN_PARTS[operation.name]}} | {
@@ -98,14 +101,18 @@ def request_of(operation: Operation[Any], more_parameters: Sequence[dict[str, An
 
 
 def format_parameter(result: type) -> dict[str, Any]:
-    """Formats are told in words: as types of reply, they would make a generated client's a union."""
+    """Describe the query parameter `format` for this class of result.
+
+    The formats are listed in words: as media types of the reply, they would make a generated client return a
+    union.
+    """
     names = "`, `".join(formats_of(result))
     description = f"The reply's format: `{names}`. It overrides `Accept`. The schema is that of `json`."
     return {"name": "format", "in": "query", "description": description, "schema": {"type": "string"}}
 
 
 def parameters_of(*declarations: type[Declared]) -> list[dict[str, Any]]:
-    """Options as OpenAPI's query parameters."""
+    """Describe the declared options as OpenAPI query parameters."""
     models = (query_model(options).model_json_schema(ref_template=REFERENCE) for options in declarations)
     return [
         {"name": name, "in": "query", "description": schema["description"], "schema": schema["anyOf"][0]}
@@ -115,7 +122,10 @@ def parameters_of(*declarations: type[Declared]) -> list[dict[str, Any]]:
 
 
 def _option_field(option: Declaration[Any]) -> tuple[Any, Any]:
-    """The default is told in words: openapi-typescript makes a property with a `default` a required one."""
+    """Return the pydantic type and field of an option.
+
+    The default is told in words: openapi-typescript makes a property with a `default` a required one.
+    """
     description, methods = option.metadata["description"], option.metadata["methods"]
     if uses := [*methods, *(f"include={name}" for name in option.metadata["parts"])]:
         description += f" For {', '.join(f'`{use}`' for use in uses)}."

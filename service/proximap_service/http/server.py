@@ -108,7 +108,7 @@ class Server(uvicorn.Server):
 
 
 def _allow_open_files(count: int) -> None:
-    """Raise the soft limit, as far as the hard one allows."""
+    """Raise the soft limit on open files to `count`, as far as the hard limit allows."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if soft != resource.RLIM_INFINITY and soft < count:
         wanted = count if hard == resource.RLIM_INFINITY else min(count, hard)
@@ -116,7 +116,10 @@ def _allow_open_files(count: int) -> None:
 
 
 def _end_children() -> None:
-    """The pool and its fork server would end by themselves, but only after this process."""
+    """Kill all processes that descend from this one.
+
+    The pool and its fork server would end by themselves, but only after this process.
+    """
     own = psutil.Process().children()
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):

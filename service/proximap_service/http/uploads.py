@@ -37,9 +37,10 @@ async def receive(
     own_query: Collection[str] = (),
     named_file: OpenFile | None = None,
 ) -> Upload:
-    """What the headers rule out is refused before the body is read. That is kept as long as `resources`.
+    """Receive a request's body into the spool, where it stays until `resources` is closed.
 
-    `own_query` names the parameters that the route reads itself. `named_file` is `SpooledBody`'s.
+    What the headers rule out is refused before the body is read. `own_query` names the parameters that the
+    route reads itself. `named_file` is passed to `SpooledBody`.
     """
     pool = pool_of(request)
     headers = request.headers
@@ -67,7 +68,10 @@ async def receive(
 
 
 async def _fill(body: SpooledBody, request: Request, limits: Limits, timeout: float) -> None:
-    """A trickle counts as a stall, or it could keep its connection for ever."""
+    """Stream the request's body into `body`, and refuse one that is too large or stalls.
+
+    A trickle counts as a stall, or it could keep its connection for ever.
+    """
     clock = asyncio.get_running_loop().time
     remaining, counted, has_more = timeout, 0, True
     while has_more:

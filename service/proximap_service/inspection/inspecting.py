@@ -1,4 +1,4 @@
-"""From a call of `embed` to the account of how it was understood."""
+"""Reports how a call of `embed` was understood."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -55,7 +55,7 @@ def _summary_of(variable: Variable) -> VariableSummary:
 
 
 def _in_force(implied: Mapping[str, Any], options: object) -> dict[str, Any]:
-    """Return the implied options that no job has overruled, with their lists cut."""
+    """Return the implied options that no job has overruled, with long lists shortened."""
     found: dict[str, Any] = {}
     for name, value in implied.items():
         chosen = getattr(options, name)

@@ -20,9 +20,10 @@ def read_array(folder: Path, name: str) -> NDArray[Any]:
 
 
 def write_array(folder: Path, name: str, array: NDArray[Any]) -> None:
-    """An array that is mapped from such a file already, as an upload is, becomes a hard link to that.
+    """Store an array durably as `name`.npy in `folder`.
 
-    So a mapped array must not have been written to.
+    An array that is already mapped from such a file, as an upload is, becomes a hard link to that file. So a
+    mapped array must not have been written to.
     """
     array, path = np.asarray(array, order="C"), folder / f"{name}.npy"
     npy.write_array_header_1_0(header := io.BytesIO(), npy.header_data_from_array_1_0(array))
@@ -34,7 +35,7 @@ def write_array(folder: Path, name: str, array: NDArray[Any]) -> None:
 
 
 def file_of(array: NDArray[Any]) -> Path | None:
-    """The file from which the array is mapped, unless it is only a part or another view of that."""
+    """Return the file from which the array is mapped; None if unmapped, or only a part or another view."""
     base: Any = array
     while base is not None and not isinstance(base, np.memmap):
         base = getattr(base, "base", None)
@@ -45,7 +46,10 @@ def file_of(array: NDArray[Any]) -> Path | None:
 
 
 def _link(source: Path, header: bytes, path: Path) -> bool:
-    """False for another header than ours, a file that was deleted, or a file system without hard links."""
+    """Hard-link `source` as `path` if it starts with `header`, and return whether that worked.
+
+    It fails for another header, a file that was deleted, or a file system without hard links.
+    """
     with suppress(OSError), source.open("rb") as file:
         if file.read(len(header)) == header:
             os.link(source, path)

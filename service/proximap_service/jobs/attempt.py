@@ -56,7 +56,10 @@ class Attempt:
         self._memory_before = private_memory(self._process)
 
     def run(self) -> bool:
-        """Whether the job succeeded. Raises `JobTaken` if it was cancelled, deleted or given to another."""
+        """Solve the job, record the outcome, and return whether it succeeded.
+
+        Raises `JobTaken` if the job was cancelled, deleted or given to another worker.
+        """
         if recorded := self._record.attributes.get("error"):  # By a worker that then had to end itself.
             self._finish(ProblemDocument(**recorded))
             return False
@@ -83,7 +86,7 @@ class Attempt:
         self._store.count_outcome(self._record, "failed" if problem else "succeeded")
 
     def _watch(self, work: Future[None]) -> ServiceError | None:
-        """Wait for the work to end. If it has to be stopped at a limit, returns the error that says which."""
+        """Wait for the work to end, sending heartbeats. If a limit stops it, return that limit's error."""
         next_beat = time.monotonic() + BEAT_SECONDS
         try:
             while not wait([work], CHECK_SECONDS).done:
@@ -116,7 +119,10 @@ class Attempt:
             )
 
     def _beat(self, **attributes: Any) -> bool:
-        """Whether the store was reached. The solve goes on through an outage."""
+        """Store a heartbeat with the progress and `attributes`, and return whether that worked.
+
+        The solve goes on through an outage of the store.
+        """
         try:
             self._store.engine.beat(self._record, progress=asdict(self._progress), **attributes)
         except DiskFullError:
@@ -173,7 +179,10 @@ class Attempt:
         return embedding
 
     def _store_result(self, embedding: Embedding) -> None:
-        """A full disk is often brief: the upload that filled it is refused and removed."""
+        """Store the result, and retry for a while if the disk is full.
+
+        A full disk is often brief: the upload that filled it is refused and removed.
+        """
         self._deadline = None
         deadline = time.monotonic() + DISK_PATIENCE_SECONDS
         phase = "storing"

@@ -28,7 +28,10 @@ LONGEST_PAUSE_SECONDS = 3600
 
 
 def pause_after(attempt: int) -> float:
-    """It doubles from a second. The jitter spreads the callbacks that failed together."""
+    """Return the seconds to wait after a failed attempt, doubling from one second up to a cap.
+
+    The jitter spreads the callbacks that failed together.
+    """
     return min(2.0 ** (attempt - 1), LONGEST_PAUSE_SECONDS) * random.uniform(1, 1.1)
 
 
@@ -67,12 +70,15 @@ class Callbacks:
             engine.wake_callbacks()
 
     def _is_abandoned(self, due: DueCallback, seconds: float) -> bool:
-        """Whether the attempt's worker was killed or hangs. A wrong guess only repeats the callback."""
+        """Tell whether the attempt's worker was killed or hangs. A wrong guess only repeats the callback."""
         is_late = seconds > webhooks.ANSWER_SECONDS + self._store.settings.worker_timeout
         return is_late or (seconds > 2 * POLL_SECONDS and not self._store.folder.is_attended(due.job_id))
 
     def attempt(self, job_id: str, number: int) -> None:
-        """If the store fails meanwhile, nothing is noted, and the attempt is made again."""
+        """Post a job's callback as attempt `number`, and record the outcome.
+
+        If the store fails meanwhile, nothing is recorded, and the attempt is made again.
+        """
         with suppress(ServiceError), self._store.folder.attend(job_id):
             record = self._store.records.get(job_id)
             if record is None or record.callback is None or record.callback.attempts >= number:

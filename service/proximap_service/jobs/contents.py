@@ -63,7 +63,10 @@ def write_request(folder: Path, data: Data, options: Options) -> None:
 
 
 def read_request(folder: Path, reserve: Reserve = reserve_nothing) -> StoredRequest:
-    """Its arrays are private memory maps: they outlive the job, and a write to them changes no file."""
+    """Read a job's stored data and options.
+
+    Its arrays are private memory maps: they outlive the job, and a write to them changes no file.
+    """
     with _mapped_json(folder / REQUEST, reserve) as text:
         request = msgspec.json.decode(text)
     values = {name: request.get(name) for name in TEXT_FIELDS} | _fields_of(folder, request["arrays"])
@@ -74,12 +77,12 @@ def read_request(folder: Path, reserve: Reserve = reserve_nothing) -> StoredRequ
 
 
 def view_arrays(folder: Path) -> Data:
-    """A job's data without its texts and variables, which take time to read."""
+    """Return a job's data without its texts and variables, which take time to read."""
     return Data(**_fields_of(folder, [file.stem for file in folder.glob("*.npy")]))
 
 
 def _fields_of(folder: Path, names: Sequence[str]) -> dict[str, Any]:
-    """The data fields that these stored arrays make up."""
+    """Return the data fields that these stored arrays make up."""
     values: dict[str, Any] = {}
     parts: dict[str, dict[str, Any]] = {}
     for stored in names:
@@ -98,7 +101,7 @@ def _fields_of(folder: Path, names: Sequence[str]) -> dict[str, Any]:
 
 
 def read_stored_variables(folder: Path, reserve: Reserve = reserve_nothing) -> list[Variable]:
-    """A job's variables, without the rest of its data."""
+    """Read a job's variables, without the rest of its data."""
     if not (folder / VARIABLES).exists():
         return []
     with _mapped_json(folder / VARIABLES, reserve) as text:
@@ -108,7 +111,7 @@ def read_stored_variables(folder: Path, reserve: Reserve = reserve_nothing) -> l
 
 
 def fingerprint(data: Data, options: Options, from_job: str | None, unresolved: Sequence[Any] = ()) -> str:
-    """What a request asks, however its JSON was spaced or ordered or its body compressed or framed."""
+    """Hash what a request asks, however its JSON was spaced or ordered or its body compressed or framed."""
     arrays = _arrays(data)
     # What is absent or at its default is left out, so that a later release still knows a repeated request.
     chosen = {name: value for name, value in vars(options).items() if value != getattr(Options, name)}
@@ -129,7 +132,10 @@ def fingerprint(data: Data, options: Options, from_job: str | None, unresolved: 
 
 
 def _hashed_blocks(name: str, array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    """A mapped file stays float32 where the same numbers in any other body are read as float64."""
+    """Yield an array in blocks for hashing, with float32 widened to float64 except in points.
+
+    A mapped file stays float32 where the same numbers in any other body are read as float64.
+    """
     if array.dtype == np.float32 and DATA_FIELDS[name.partition(".")[0]].limit != "points":
         cells = array.ravel()
         for start in range(0, len(cells), BLOCK_BYTES // 8):
@@ -154,7 +160,10 @@ def read_result(folder: Path, reserve: Reserve = reserve_nothing) -> Embedding:
 
 
 def view_result(folder: Path) -> Embedding:
-    """For showing a result. Its labels and groups stay in the file, and are sequences but not lists."""
+    """Read a stored result for display.
+
+    Its labels and groups stay in the file, and are sequences but not lists.
+    """
     with (folder / "summary.json").open("rb") as file:
         text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     parts = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
@@ -177,7 +186,10 @@ def _result_of(text: bytes | mmap.mmap, folder: Path) -> Embedding:
 
 @contextmanager
 def _mapped_json(path: Path, reserve: Reserve) -> Iterator[mmap.mmap]:
-    """The text, once the memory for its strings is reserved. Labels can make it hundreds of megabytes."""
+    """Map a JSON file, after reserving the memory that its strings will take once decoded.
+
+    Labels can make the file hundreds of megabytes.
+    """
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
         while block := file.read(BLOCK_BYTES):
             # Python stores a string at the width of its widest character, with a header of about 64 bytes.

@@ -45,7 +45,7 @@ SETUP_FAULTS = {
 
 @contextmanager
 def database_errors() -> Iterator[None]:
-    """Turn the database's failures into problems."""
+    """Turn the database's failures into service errors."""
     try:
         yield
     except (sa.exc.SQLAlchemyError, sqlite3.Error) as error:
@@ -81,7 +81,10 @@ class Database:
 
     @contextmanager
     def locked(self) -> Iterator[sa.Connection]:
-        """A transaction that runs alone among its kind, in all processes. It must not pause for long."""
+        """Open a transaction that excludes all other `locked` ones, in every process.
+
+        The block must not pause for long.
+        """
         # Threads wait here, or their connections could leave none for the holder's reads.
         if not self._lock.acquire(timeout=LOCK_SECONDS):
             raise StoreUnavailableError("timed out waiting to write")
@@ -121,7 +124,10 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
 
 
 def _configure_postgres(connection: Any, _: object) -> None:
-    """DBOS sets no timeout on an engine that it is given. Those in the URL's `options` are left alone."""
+    """Set the session's timeouts, except those that the URL's `options` set.
+
+    DBOS sets no timeout on an engine that it is given.
+    """
     for name, value in SESSION_TIMEOUTS.items():
         connection.execute(
             "SELECT set_config(name, %s, false) FROM pg_settings WHERE name = %s AND source <> 'client'",

@@ -1,4 +1,4 @@
-"""What a call has worked out from a job and leaves for the next, such as a map made ready for projections.
+"""A cache of values that calls derive from a job, such as a map made ready for projections.
 
 It lies in the job's result folder, so every process and replica finds it, only the job's owner reaches it,
 and it goes with the job. Its arrays are mapped, not read. Any of it may be deleted at any time.
@@ -29,7 +29,7 @@ RELEASE = proximap.__version__  # Another release may work things out differentl
 
 
 def read_derived(result: Path, kind: type[Value]) -> Value | None:
-    """None if there is none, or if it is damaged."""
+    """Read the cached value of this class from a result folder; None if it is absent or damaged."""
     folder = _folder_of(result, kind)
     if not folder.exists():
         return None
@@ -42,7 +42,10 @@ def read_derived(result: Path, kind: type[Value]) -> Value | None:
 
 
 def keep_derived(store: Folder, job_id: str, value: object) -> None:
-    """The first to be kept stands. A failure, as on a full disk, only leaves the next call the same work."""
+    """Cache a value in the job's result folder, unless one of its class is already there.
+
+    A failure, as on a full disk, only leaves the next call the same work.
+    """
     target = _folder_of(store.result(job_id), type(value))
     try:
         change = store.begin(job_id)

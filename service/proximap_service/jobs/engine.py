@@ -33,7 +33,10 @@ class RecordedFailureError(Exception):
 
 
 def _is_unexpected(line: logging.LogRecord) -> bool:
-    """DBOS logs a traceback for each job that fails, or is cancelled or deleted. We log those ourselves."""
+    """Tell whether a log line of DBOS reports more than a job that failed, was cancelled or was deleted.
+
+    DBOS logs a traceback for each such job, and we log those events ourselves.
+    """
     ordinary = (
         RecordedFailureError,
         dbos_errors.DBOSAwaitedWorkflowCancelledError,
@@ -103,13 +106,13 @@ class Engine:
 
     @database_errors()
     def cancel(self, job_id: str) -> None:
-        """Does nothing to a job that has ended. Its worker learns of it at the next heartbeat."""
+        """Cancel a job, unless it has ended. Its worker learns of that at the next heartbeat."""
         self.update(job_id, cancelled_at=time.time())
         self._client.cancel_workflow(job_id)
 
     @database_errors()
     def delete(self, job_id: str) -> None:
-        """Its rows in our tables go with it."""
+        """Delete a job's workflow and those of its callback. Its rows in our tables go with it."""
         record = self._records.get(job_id)
         attempts = range(1, record.callback.attempts + 2) if record and record.callback else ()
         self._client.delete_workflows([job_id, *(callback_workflow_id(job_id, each) for each in attempts)])
@@ -118,7 +121,7 @@ class Engine:
 
     @database_errors()
     def launch(self, worker: str, attempt: Callable[[str], bool], call: Callable[[str, int], None]) -> None:
-        """Take jobs, one at a time, and callbacks.
+        """Start taking jobs, one at a time, and callbacks from their queues.
 
         `attempt` says whether the job succeeded, and `call` makes a callback's numbered attempt. Both may be
         run again.
@@ -186,7 +189,7 @@ class Engine:
 
     @database_errors()
     def enqueue_callback(self, job_id: str, attempt: int, receiver: str) -> None:
-        """Any number of workers may do so, and make one workflow."""
+        """Enqueue an attempt of a job's callback. If several workers do so, they make only one workflow."""
         options = EnqueueOptions(
             workflow_name=CALLBACK_WORKFLOW,
             queue_name=CALLBACK_QUEUE,

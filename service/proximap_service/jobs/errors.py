@@ -13,7 +13,7 @@ class NoSuchJobError(NotFoundError):
 
 @contextmanager
 def unless_deleted() -> Iterator[None]:
-    """For reading a job's files, which a delete may remove at any moment."""
+    """Turn a missing file into `NoSuchJobError`, since a delete may remove a job's files at any moment."""
     try:
         yield
     except FileNotFoundError:
@@ -52,7 +52,7 @@ class StoreUnavailableError(ServiceError):
 
 
 class StoreSetupError(StoreUnavailableError):
-    """It lasts until the operator does what `reason` says."""
+    """The job store is set up wrongly, and stays unavailable until the operator does what `reason` says."""
 
     detail = "The job store is set up wrongly. The operator finds what to mend in the service's log."
 

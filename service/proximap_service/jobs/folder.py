@@ -40,7 +40,7 @@ class Change:
         self.file = file
 
     def publish(self, target: Path) -> None:
-        """Make the scratch folder `target`, durably. Fails if there is one already."""
+        """Rename the scratch folder to `target`, durably. Fails if `target` exists already."""
         sync(self.scratch)
         self.scratch.rename(target)
         sync(target.parent)
@@ -84,7 +84,10 @@ class Folder:
             )
 
     def raise_format(self) -> None:
-        """Close the folder to earlier releases. Only one process at a time may call this."""
+        """Mark the folder with this release's format version, which closes it to earlier releases.
+
+        Only one process at a time may call this.
+        """
         if self._read_format() < FORMAT_VERSION:
             self._write_format(self._marker.with_suffix(".new"))
 
@@ -107,6 +110,7 @@ class Folder:
         return self.job(job_id) / "result"
 
     def begin(self, job_id: str) -> Change:
+        """Start a change to a job's files, by creating and locking its note."""
         while True:
             note = self._scratch / f"{job_id}-{secrets.token_hex(4)}.lock"
             held = note.open("xb")
@@ -117,7 +121,10 @@ class Folder:
 
     @contextmanager
     def upload(self) -> Iterator[BinaryIO]:
-        """A named file, which can so become one of a job's. As a note, it is swept up after a kill."""
+        """Open a file for an upload, with a name so that it can be linked into a job's folder.
+
+        The file is the note of a `Change`, so it is swept up after a kill.
+        """
         change = self.begin("upload")
         try:
             yield change.file
@@ -125,6 +132,7 @@ class Folder:
             change.close()
 
     def abandoned(self) -> Iterator[Change]:
+        """Yield the unsettled changes whose notes no process has locked."""
         for note in self._scratch.glob("*.lock"):
             with suppress(FileNotFoundError, BlockingIOError), note.open("r+b") as held:
                 fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -139,7 +147,7 @@ class Folder:
             yield
 
     def is_attended(self, job_id: str) -> bool:
-        """Whether a live process holds that lock. True if that cannot be told."""
+        """Tell whether a live process holds the job's lock from `attend`. True if that cannot be told."""
         with suppress(OSError), (self.job(job_id) / REQUEST).open("r+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             return False
@@ -156,7 +164,7 @@ class Folder:
 
 @contextmanager
 def durable(path: Path) -> Iterator[BinaryIO]:
-    """A new file, whose content is on the disk when the block ends."""
+    """Open a new file, whose content is on the disk when the block ends."""
     with path.open("wb") as file:
         yield file
         file.flush()
@@ -164,7 +172,10 @@ def durable(path: Path) -> Iterator[BinaryIO]:
 
 
 def _flush(descriptor: int) -> None:
-    """On macOS, `fsync` stops at the drive's cache. Some file systems there offer nothing better."""
+    """Force an open file's data onto the disk.
+
+    On macOS, `fsync` stops at the drive's cache. Some file systems there offer nothing better.
+    """
     if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
         try:
             fcntl.fcntl(descriptor, full_sync)

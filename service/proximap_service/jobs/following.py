@@ -15,7 +15,7 @@ IsWanted = Callable[[], Awaitable[bool]]
 
 
 async def wait_for_end(jobs: Jobs, owner: str, job_id: str, seconds: float, is_wanted: IsWanted) -> Job:
-    """The job once it has ended, or as it is after `seconds`."""
+    """Return the job once it has ended, or as it is after `seconds`."""
     began = time.monotonic()
     while True:
         job = await jobs.find(owner, job_id)
@@ -24,7 +24,7 @@ async def wait_for_end(jobs: Jobs, owner: str, job_id: str, seconds: float, is_w
 
 
 async def changes(jobs: Jobs, owner: str, job: Job, is_wanted: IsWanted) -> AsyncIterator[Job | None]:
-    """`job`, then each new state until it ends or is deleted. None marks a long time without one."""
+    """Yield `job`, then each new state until it ends or is deleted. None marks a long time without one."""
     began = sent_at = time.monotonic()
     sent = None
     while True:
@@ -41,6 +41,6 @@ async def changes(jobs: Jobs, owner: str, job: Job, is_wanted: IsWanted) -> Asyn
 
 
 async def _pause(began: float, is_wanted: IsWanted) -> bool:
-    """Wait before the next poll. False if there should be none."""
+    """Wait before the next poll, and return whether the caller still wants one."""
     await asyncio.sleep(min(0.005 + (time.monotonic() - began) / 20, 0.25))
     return await is_wanted()

@@ -9,7 +9,7 @@ _DECODER = msgspec.json.Decoder(str)
 
 
 class MappedStrings(Sequence[str]):
-    """Each string is decoded when it is asked for."""
+    """A sequence of JSON strings, each decoded only when it is asked for."""
 
     def __init__(self, encoded: list[msgspec.Raw]):
         self._encoded = encoded

@@ -103,7 +103,7 @@ class Records:
         return next(iter(self._list(query)), None)
 
     def page(self, owner: str, wanted: JobFilter, before: int | None, limit: int) -> list[Record]:
-        """The newest jobs that match, among those whose `created` is below `before`."""
+        """Return the owner's newest jobs that match, among those whose `created` is below `before`."""
         job, job_id = self._tables.jobs.c, self._workflow.workflow_uuid
         query = sa.select(job_id).correlate(None)
         if wanted.name is None:
@@ -130,12 +130,12 @@ class Records:
         return bool(self._database.read(self._count_queued)[0][0])
 
     def expired(self, moment: float, limit: int) -> list[Record]:
-        """Jobs that ended before `moment`, and owe no callback."""
+        """Return up to `limit` jobs that ended before `moment` and have no callback left to deliver."""
         has_ended = self._workflow.completed_at <= int(moment * 1000)
         return self._list(self._all.where(has_ended, self._tables.callbacks.c.due.is_(None)).limit(limit))
 
     def undescribed(self) -> list[Record]:
-        """The jobs of format version 1, oldest first."""
+        """Return the jobs of format version 1, which have no row in our jobs table, oldest first."""
         return self._list(
             self._all.where(self._tables.jobs.c.id.is_(None)).order_by(self._workflow.created_at)
         )
@@ -154,12 +154,15 @@ class Records:
         return dict(self._database.read(self._tables.outcomes.select()))
 
     def add_outcome(self, status: JobStatus) -> None:
-        """Keep a total that deleting jobs does not lower."""
+        """Add one to the count of jobs that ended with this status.
+
+        Deleting jobs does not lower the count.
+        """
         table = self._tables.outcomes
         self._database.write(table.update().where(table.c.status == status).values(jobs=table.c.jobs + 1))
 
     def next_priority(self, locked: sa.Connection, owner: str) -> int:
-        """The priority of an owner's new job, lowest first, such that owners take turns.
+        """Return the priority of an owner's new job, lowest first, such that owners take turns.
 
         A priority is a round, in which each owner has one job. The new job goes in the round after its
         owner's last. It never joins the round that is being served, which could then go on for ever.
@@ -177,18 +180,21 @@ class Records:
         return int(max(served, own or 0)) + 1
 
     def place(self, locked: sa.Connection, job_id: str, priority: int, created: int) -> None:
-        """Set the two values that order the queue."""
+        """Set a job's priority and creation time, which order the queue."""
         own = self._tables.workflows.update().where(self._workflow.workflow_uuid == job_id)
         locked.execute(own.values(priority=priority, created_at=created))
 
     def next_moment(self, locked: sa.Connection) -> int:
-        """A creation time that no job has, as pages need. DBOS's own can be in whole seconds on SQLite."""
+        """Return a creation time in milliseconds that is later than every job's, as paging needs.
+
+        DBOS's own can be in whole seconds on SQLite.
+        """
         created = self._workflow.created_at
         newest = locked.scalar(sa.select(sa.func.max(created)))
         return int(max(time.time_ns() // 10**6, (newest or 0) + 1))
 
     def lacks_description(self, locked: sa.Connection, job_id: str) -> bool:
-        """False also for a job that is gone."""
+        """Tell whether a job exists and has no row in our jobs table yet."""
         row = locked.execute(self._by_id, {"id": job_id}).first()
         return row is not None and row.id is None
 
@@ -207,7 +213,10 @@ class Records:
             locked.execute(self._tables.callbacks.insert(), row)
 
     def due_callbacks(self) -> list[DueCallback]:
-        """Those of jobs that have ended. A job succeeds only after its result is stored."""
+        """Return the callbacks whose job has ended and whose next attempt is due.
+
+        A job succeeds only after its result is stored.
+        """
         callback, attempts = self._tables.callbacks.c, self._tables.workflows.alias()
         number = callback.attempts + 1
         attempt_id = callback.job + CALLBACK_INFIX + sa.cast(number, sa.Text)
@@ -223,7 +232,10 @@ class Records:
         ]
 
     def note_attempt(self, job_id: str, outcome: JobCallback, due: float | None) -> None:
-        """Of two workers that made the same attempt, the first counts."""
+        """Record a callback attempt's outcome, and when the next is due.
+
+        Of two workers that made the same attempt, the first counts.
+        """
         table = self._tables.callbacks
         self._database.write(
             table.update()

@@ -39,7 +39,7 @@ class Description:
 
 @dataclass(frozen=True)
 class JobFilter:
-    """Which jobs to list. The times have a zone, and are not themselves included."""
+    """Which jobs to list. The times have a zone, and are exclusive bounds."""
 
     status: JobStatus | None = None
     name: str | None = None

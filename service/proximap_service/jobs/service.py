@@ -64,7 +64,7 @@ class Jobs:
 
     @property
     def store_status(self) -> StoreStatus:
-        """As last seen. A database that hangs shows in a check that does not come back."""
+        """The store's status at the last check. It is `unavailable` if a check hangs with the database."""
         is_hanging = self._status == "ok" and time.monotonic() > self._checked + PATIENCE_SECONDS
         return "unavailable" if is_hanging else self._status
 
@@ -79,7 +79,7 @@ class Jobs:
             return self._store
 
     async def call(self, work: Callable[["Store"], Result]) -> Result:
-        """Use the store from the event loop."""
+        """Run `work` on the store in a thread, so that the event loop does not wait for the database."""
         running = self._executor.submit(contextvars.copy_context().run, lambda: work(self.store))
         try:
             return await asyncio.wait_for(asyncio.wrap_future(running), PATIENCE_SECONDS)
@@ -87,7 +87,10 @@ class Jobs:
             raise StoreUnavailableError("no answer") from None
 
     async def change(self, owner: str, job_id: str, work: Callable[["Store"], Result]) -> Result:
-        """`call`, one at a time for each job. So a job whose row is locked holds up only one thread."""
+        """Run `work` as `call` does, but one at a time for each job.
+
+        So a job whose row is locked holds up only one thread.
+        """
         lock = self._changing.setdefault((owner, job_id), asyncio.Lock())
         try:
             async with asyncio.timeout(PATIENCE_SECONDS), lock:
@@ -105,7 +108,10 @@ class Jobs:
         return JobList(jobs=[record.job for record in found[:limit]], next_cursor=next_cursor)
 
     async def files_of(self, owner: str, job_id: str, *, result: bool) -> Path:
-        """The folder of a job's request, whatever its status, or of its result."""
+        """Return the folder of a job's request or, with `result`, of its result.
+
+        The request is there whatever the job's status. The result is refused unless the job has succeeded.
+        """
         job = await self.find(owner, job_id)
         if not result:
             return self.folder.job(job_id)

@@ -30,7 +30,7 @@ LOG_CONTEXT = {"request_id": request_id, "traceparent": traceparent}  # Stored w
 
 
 def adopt_log_context(record: Record) -> None:
-    """Mark this thread's lines as those of the request that submitted the job."""
+    """Mark this thread's log lines as those of the request that submitted the job."""
     for name, variable in LOG_CONTEXT.items():
         variable.set(record.attributes.get(name))
 
@@ -56,7 +56,10 @@ class Store:
         return record
 
     def admit(self, owner: str, key: str | None) -> Record | None:
-        """The job that has this idempotency key, or None if there is room for a new one."""
+        """Return the job that has this idempotency key, or else None.
+
+        Refuse a new job if the queue is full.
+        """
         if key is not None and (earlier := self.records.with_prefix(owner, key_prefix(owner, key))):
             return earlier
         limit = self.settings.max_queued_jobs
@@ -88,7 +91,7 @@ class Store:
                 )
 
     def keep_result(self, job_id: str, embedding: Embedding) -> None:
-        """The first result stands, so that a job that two workers ran has only one."""
+        """Store a job's result unless it has one, so that a job that two workers ran has only one."""
         with self._changing(self.folder.begin(job_id)) as change:
             write_result(change.scratch, embedding)
             try:
@@ -137,7 +140,10 @@ class Store:
         self._despite_full_disk(change_and_settle)
 
     def _despite_full_disk(self, work: Callable[[], Result]) -> Result:
-        """For what must work if anyone is to free space."""
+        """Run `work`; if the disk is full, release the reserved space and run it once more.
+
+        This is for the steps that must succeed before anyone can free space.
+        """
         try:
             return work()
         except (OSError, DiskFullError) as error:
@@ -163,7 +169,7 @@ class Store:
             change.close(settled=settled)
 
     def _settle(self, job_id: str) -> None:
-        """Remove the files that the record does not call for."""
+        """Remove all files of a job that has no record, or the result of a job that was cancelled."""
         record = self.records.get(job_id)
         if record is None:
             shutil.rmtree(self.folder.job(job_id), ignore_errors=True)

@@ -131,7 +131,10 @@ def _startup_message(settings: Settings, **identity: object) -> bytes:
 
 
 def _send(process: "subprocess.Popen[bytes]", message: bytes) -> None:
-    """A worker that is dead or frozen must not hold up its supervisor."""
+    """Write to a worker's standard input without blocking.
+
+    A worker that is dead or frozen must not hold up its supervisor.
+    """
     if process.stdin:
         os.set_blocking(process.stdin.fileno(), False)
         with suppress(BrokenPipeError):

@@ -20,7 +20,7 @@ ANSWER_SECONDS = 15
 
 
 def allowed_url(text: str, settings: Settings) -> httpx.URL:
-    """The URL as the client that sends will see it, if the operator lists its host."""
+    """Parse a callback's URL as the sending client will, and refuse it unless the operator lists its host."""
     if not settings.callback_hosts:
         raise InputError(
             "This service makes no callbacks. The operator lists their hosts in PROXIMAP_CALLBACK_HOSTS.",
@@ -46,7 +46,10 @@ def allowed_url(text: str, settings: Settings) -> httpx.URL:
 
 
 def post(url: httpx.URL, message_id: str, body: bytes, settings: Settings) -> int:
-    """The receiver's status code. Raises `TimeoutError` or `httpx.HTTPError` if none comes."""
+    """Post a signed body, and return the receiver's status code.
+
+    Raises `TimeoutError` or `httpx.HTTPError` if no status comes.
+    """
     assert settings.callback_secret  # Settings with hosts have one.
     moment = str(int(time.time()))
     signed = f"{message_id}.{moment}.".encode() + body
@@ -62,7 +65,7 @@ def post(url: httpx.URL, message_id: str, body: bytes, settings: Settings) -> in
 
 
 def cause_of(error: BaseException) -> str:
-    """Why a post failed, in words that hold nothing that the receiver sent."""
+    """Say why a post failed, in words that hold nothing that the receiver sent."""
     match error:
         case ssl.SSLCertVerificationError():
             return f"its certificate was refused ({error.verify_message.rstrip('.')})"

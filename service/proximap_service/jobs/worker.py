@@ -66,7 +66,7 @@ class Worker:
             self._store.engine.wake()
 
     def leave(self) -> None:
-        """Hand the job back, without counting that against it."""
+        """Put the current job back in the queue, without counting this exit as a worker's death."""
         self._leaving.set()
         if self._store:
             with suppress(ServiceError):
@@ -111,7 +111,10 @@ class Worker:
             threading.Thread(target=self._look_for_next_job, args=[store]).start()
 
     def _look_for_next_job(self, store: Store) -> None:
-        """DBOS frees this worker's place a moment after an attempt returns, and does not tell when."""
+        """Check the queue a few times in the next half second, and wake DBOS if a job waits.
+
+        DBOS frees this worker's place a moment after an attempt returns, and does not tell when.
+        """
         with suppress(StoreUnavailableError):
             for pause in (0.005, 0.01, 0.02, 0.05, 0.1, 0.3):
                 time.sleep(pause)

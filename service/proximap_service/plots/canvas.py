@@ -31,13 +31,16 @@ Grid = NDArray[np.bool_]
 
 @dataclass
 class Canvas:
-    """A *place* is in points from the axes' lower left corner. The grids have a cell for each point."""
+    """A map's axes, with grids that record the room left on them for names.
+
+    A *place* is a position in points from the axes' lower left corner. The grids have a cell for each point.
+    """
 
     axes: Axes
-    corner: Floats  # On the map.
+    corner: Floats  # The lower left corner, in the map's coordinates.
     unit: float  # The length on the map that a point stands for, along both axes.
     objects: Floats
-    radius: float  # Of their dots.
+    radius: float  # Of the objects' dots.
     facts: list[str] = field(default_factory=list)  # For the line under the title.
 
     @cached_property
@@ -57,7 +60,7 @@ class Canvas:
 
     @cached_property
     def taken(self) -> Grid:
-        """What no name may cover."""
+        """The grid of the cells that no name may cover."""
         return self._grid_of(np.empty((0, 2)))
 
     def keep_clear(self, corners: Floats, margin: int = 1) -> None:
@@ -67,7 +70,7 @@ class Canvas:
                 self.taken[across - margin : across + margin + 1, up - margin : up + margin + 1] = True
 
     def add_bitmap(self, image: NDArray[Any], **style: Any) -> None:
-        """It fills the axes, with its first row at the bottom."""
+        """Draw an image that fills the axes, with its first row at the bottom."""
         frame: dict[str, Any] = {"extent": (0, 1, 0, 1), "transform": self.axes.transAxes, "aspect": "auto"}
         self.axes.imshow(image, origin="lower", interpolation="none", **frame, **style)
 
@@ -82,7 +85,10 @@ class Canvas:
         directions: Sequence[Direction] = DIRECTIONS,
         over_dots: bool = False,
     ) -> Text | None:
-        """Write at the nearest free spot, if there is one. Beyond the first ring, a line leads to it."""
+        """Write a name at the free spot nearest to `place`, and return it; None if there is no room.
+
+        Spots are tried in rings around the place. Beyond the first ring, a line leads to the name.
+        """
         size = font.get_size_in_points()
         # Wider than the text, which must not seem to belong to a dot at its far end.
         extent = np.array([width_of(text, font) + 6, 1.25 * size])
@@ -106,7 +112,7 @@ class Canvas:
     def add_callout(
         self, text: str, font: FontProperties, place: Floats, outward: Floats, colour: str
     ) -> None:
-        """A name that matters more than the dots: where they leave no room nearby, it covers them."""
+        """Write a name near `place`, preferably towards `outward`, and over the dots if there is no room."""
         directions = sorted(DIRECTIONS, key=lambda each: -np.dot(each, outward) / math.hypot(*each))
         for rings, over_dots in ((range(1), False), (range(1, 3), False), (range(RINGS), True)):
             if name := self.add_name(text, font, place, 3, rings, directions=directions, over_dots=over_dots):
@@ -138,5 +144,5 @@ class Layer:
     extent: Floats | None = None  # Points on the map, beside the objects, that must be in view.
     keys: Sequence[Key] = ()  # Its parts of the legend.
     notes: Sequence[str] = ()  # Lines under the map.
-    glossary: Sequence[str] = ()  # Likewise, but the map cannot be read without them.
+    glossary: Sequence[str] = ()  # Lines under the map, without which it cannot be read.
     is_crowding: bool = False  # Whether the names of many objects would make it hard to read.

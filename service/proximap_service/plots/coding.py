@@ -1,4 +1,4 @@
-"""From a variable's values to colours and shapes."""
+"""Turns a variable's values into colours and shapes."""
 
 import math
 import re
@@ -50,7 +50,7 @@ class Categories:
         return cls(names, codes, len(sizes) - len(names))
 
     def entries(self) -> dict[int, str]:
-        """The legend's text for each code that is in use."""
+        """Return the legend's text for each code that is in use."""
         entries = dict(enumerate(self.names))
         if self.others:
             entries[OTHER] = counted(self.others, "other group")
@@ -89,13 +89,13 @@ class Gradient:
 
 
 def palette_of(coding: Categories | Gradient | None) -> Floats:
-    """The colour of each code."""
+    """Return the RGBA colour of each code, with those of `OTHER` and `MISSING` last."""
     own = RAMP if isinstance(coding, Gradient) else to_rgba_array(COLOURS)
     return np.concatenate([own, to_rgba_array([FAINT, MISSING_COLOUR])])
 
 
 def has_few_values(variable: Variable) -> bool:
-    """Whether its numbers can stand for categories, as the days of a study do."""
+    """Tell whether a variable has categories, or numbers few enough to stand for them, as study days do."""
     numbers = variable.numbers
     return numbers is None or len(np.unique(numbers[~np.isnan(numbers)])) <= len(MARKERS)
 

@@ -25,14 +25,14 @@ class Details:
     )
 
     def edge_ends(self) -> tuple[Integers, Integers]:
-        """Those of the edges that are drawn: no loops, and none without a length."""
+        """Return the two ends of the edges to draw, which leave out loops and edges without a length."""
         assert self.edges
         drawn = (self.edges.first != self.edges.second) & ~np.isnan(self.edges.distance)
         return self.edges.first[drawn], self.edges.second[drawn]
 
 
 def details_of(embedding: Embedding, data: Data, variables: Sequence[Variable]) -> Details:
-    """`data` needs only its arrays."""
+    """Collect what a map plot shows beside the result. Only the arrays of `data` are needed."""
     is_fixed = None
     if data.fixed is not None:
         objects = Objects(list(embedding.labels) if embedding.labels else None)

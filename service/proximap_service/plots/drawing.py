@@ -1,4 +1,4 @@
-"""From a result to the bytes of an image."""
+"""Draws a result as the bytes of an image."""
 
 import io
 import threading
@@ -19,7 +19,10 @@ _drawing = threading.Lock()
 
 
 def draw(embedding: Embedding, kind: Kind, options: PlotOptions, details: Details | None = None) -> bytes:
-    """The same bytes for the same result. `parts.completed` supplies what `shepard` and `scree` need."""
+    """Draw a plot of a result, and return the image's bytes, which are the same for the same result.
+
+    `parts.completed` supplies what `shepard` and `scree` need.
+    """
     with _drawing:
         import matplotlib.style
 

@@ -18,7 +18,10 @@ class Ellipses:
 
     @classmethod
     def of(cls, centres: Floats, covariances: Floats, level: float) -> Self:
-        """The squared Mahalanobis radius is the quantile of χ² with two degrees of freedom."""
+        """Build the ellipses that hold the share `level` of normal distributions with these parameters.
+
+        The squared Mahalanobis radius is the quantile of χ² with two degrees of freedom.
+        """
         variances, axes = np.linalg.eigh(covariances)
         return cls(centres, axes * np.sqrt(-2 * np.log1p(-level) * variances.clip(0))[:, None])
 
@@ -28,7 +31,7 @@ class Ellipses:
         return np.concatenate([self.centres - half_widths, self.centres + half_widths])
 
     def outlines(self, count: int) -> Floats:
-        """So many points around each, the last of which is the first again."""
+        """Return `count` points around each ellipse, the last of which is the first again."""
         angles = np.linspace(0, 2 * np.pi, count)
         return self._mapped(np.column_stack([np.cos(angles), np.sin(angles)]))
 

@@ -21,19 +21,22 @@ FIRST_FONT, LAST_FONT = "DejaVu Sans", "Last Resort High-Efficiency"
 
 
 def shown(text: str, longest: int = LONGEST) -> str:
-    """On one line of bounded length."""
+    """Return the text on one line, cut to `longest` characters, with those that XML forbids replaced."""
     text = NOT_IN_XML.sub("\ufffd", LINE_BREAKS.sub(" ", text))
     return text if len(text) <= longest else f"{text[: longest - 1]}…"
 
 
 def abridged(text: str, longest: int) -> str:
-    """Cut in the middle, since names such as lineages differ only at their ends."""
+    """Shorten a text by cutting out its middle, since names such as lineages differ only at their ends."""
     head = longest // 3
     return shown(text if len(text) <= longest else f"{text[:head]}…{text[head + 1 - longest :]}", longest)
 
 
 def font_for(texts: Iterable[str], size: float) -> FontProperties:
-    """A list of families that has all their characters. matplotlib falls back only along such a list."""
+    """Return a font with a list of families that covers all characters of the texts.
+
+    matplotlib falls back only along such a list.
+    """
     missing = np.array(sorted(set(map(ord, "".join(texts)))), dtype=np.int64)
     families = []
     for entry in _fonts():
@@ -62,9 +65,10 @@ def wrapped(parts: Sequence[str], separator: str, font: FontProperties, width: f
 
 
 def pdf_font_type(figure: Figure) -> int:
-    """TrueType (42), which journals ask for, unless a font has PostScript outlines, as Noto's CJK ones do.
+    """Choose the PDF font type: TrueType (42), which journals ask for, or else Type 3.
 
-    matplotlib would declare those as TrueType, and strict viewers would then leave their text out.
+    Type 3 is for figures with a font that has PostScript outlines, as Noto's CJK ones do. matplotlib would
+    declare such a font as TrueType, and strict viewers would then leave its text out.
     """
     families = {family for text in figure.findobj(Text) for family in text.get_fontfamily()}
     return 42 if all(_is_truetype(entry) for entry in _fonts() if entry.name in families) else 3
@@ -77,7 +81,7 @@ def _is_truetype(entry: FontEntry) -> bool:
 
 @cache
 def _fonts() -> list[FontEntry]:
-    """One plain face of each family, the likeliest first."""
+    """Return one plain face of each family, the likeliest first."""
     plain = {
         entry.name: entry
         for entry in fontManager.ttflist

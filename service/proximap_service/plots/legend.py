@@ -22,7 +22,7 @@ BAR_WIDTH, BAR_HEIGHT = 10, 112
 
 @dataclass(frozen=True)
 class Key:
-    """A title, then a colour bar if there are `ticks`, then the entries."""
+    """A section of the legend: a title, then a colour bar if there are `ticks`, then the entries."""
 
     title: str
     entries: Sequence[tuple[str, Mapping[str, Any]]]  # Each text, and its marker as arguments of `Line2D`.
@@ -81,7 +81,10 @@ class Legend:
 
 
 def _bar(foot: float) -> PolyCollection:
-    """Each colour reaches to the top, under the later ones, so that no viewer shows seams."""
+    """Build the colour bar, with its lower end at the height `foot`.
+
+    Each colour reaches to the top, under the later ones, so that no viewer shows seams.
+    """
     top = foot + BAR_HEIGHT
     levels = np.linspace(foot, top, len(RAMP), endpoint=False)
     boxes = [[(0, level), (BAR_WIDTH, level), (BAR_WIDTH, top), (0, top)] for level in levels]

@@ -29,7 +29,10 @@ def completed(
     load_data: Callable[[], Data],
     reserve: Reserve = reserve_nothing,
 ) -> Embedding:
-    """`embedding` with what its plot of this kind shows. `reserve` is told of memory before it is taken."""
+    """Return `embedding` with the parts that this kind of plot needs, computed from the data if absent.
+
+    `reserve` is told of memory before it is taken.
+    """
     if kind == "sources" and not embedding.sources:
         raise NotApplicableError("This plot shows the weights of several `sources`, and this map has none.")
     if kind == "scree" and embedding.sources and not shows_scan(embedding):
@@ -57,12 +60,12 @@ def completed(
 
 
 def shows_scan(embedding: Embedding) -> bool:
-    """Whether its scree plot is of stress, not of eigenvalues."""
+    """Tell whether the result's scree plot shows stress by dimension, not eigenvalues."""
     return embedding.dimension_scan is not None and embedding.options.method != "classical"
 
 
 def spectrum_of(data: Data, options: Options, reserve: Reserve, progress: Listener | None = None) -> Spectrum:
-    """That of the classical map of the same dissimilarities."""
+    """Compute all eigenvalues of classical scaling, for the dissimilarities that data and options give."""
     kept = [*(declared.name for declared in fields(ReadingOptions)), "dimensions", "origin", "correction"]
     options = Options(
         method="classical", include=("spectrum",), **{name: getattr(options, name) for name in kept}

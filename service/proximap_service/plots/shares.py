@@ -24,7 +24,10 @@ class Shares:
 
 
 def known_shares(embedding: Embedding, data: Data) -> Shares | None:
-    """The best that the result alone can tell. None if its axes have no such share."""
+    """Return the axes' shares of the variation, without computing more eigenvalues than the result has.
+
+    Return None if its axes have no such share.
+    """
     options = embedding.options
     # About another origin than the centroid, the eigenvalues are not shares of the variation.
     if embedding.trace_share is None or options.origin is not None or embedding.components is not None:
@@ -38,7 +41,7 @@ def known_shares(embedding: Embedding, data: Data) -> Shares | None:
 
 
 def lacks_spectrum(embedding: Embedding, data: Data) -> bool:
-    """Whether its shares are of the trace, and it is small enough for all eigenvalues to be computed."""
+    """Tell whether a map's shares are only of the trace, and it is small enough to get all eigenvalues."""
     shares = known_shares(embedding, data)
     return shares is not None and shares.of_trace and len(embedding.coordinates) <= SPECTRUM
 
@@ -49,7 +52,7 @@ def affordable_spectrum(
     reserve: Reserve = reserve_nothing,
     seconds: float = float("inf"),
 ) -> Spectrum | None:
-    """None if the limits, the memory or `seconds` do not allow it."""
+    """Compute all classical eigenvalues, or return None if the limits, the memory or `seconds` forbid it."""
     deadline = time.monotonic() + seconds
 
     def check_time(_: Progress) -> None:
@@ -65,7 +68,7 @@ def affordable_spectrum(
 def with_spectrum(
     embedding: Embedding, data: Data, reserve: Reserve = reserve_nothing, seconds: float = float("inf")
 ) -> Embedding:
-    """`embedding`, with all eigenvalues if its shares need them and they are affordable."""
+    """Return `embedding`, with all eigenvalues if its shares need them and they are affordable."""
     if not lacks_spectrum(embedding, data):
         return embedding
     return replace(embedding, spectrum=affordable_spectrum(embedding, lambda: data, reserve, seconds))

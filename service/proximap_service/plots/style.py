@@ -39,7 +39,7 @@ STYLE: dict[str, Any] = {
 def figure_with_axes(
     width: float, height: float, *, beside: float = 0, above: float = TOP, below: float = 0
 ) -> tuple[Figure, Axes]:
-    """A figure with axes of this size, and room around them. One of its pixels is one point."""
+    """Create a figure with axes of this size, and room around them. One of its pixels is one point."""
     across, up = LEFT + width + RIGHT + beside, below + BOTTOM + height + above
     figure = Figure(figsize=(across / 72, up / 72), dpi=72)
     FigureCanvasAgg(figure)

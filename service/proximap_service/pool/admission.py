@@ -17,7 +17,10 @@ SMALL_WAITING = 128
 
 
 class Pool:
-    """Small requests, large ones, large job submissions and plots each have a lane: none starves another."""
+    """The lanes, memory, spool and processes that requests share.
+
+    Small requests, large ones, large job submissions and plots each have a lane, so none starves another.
+    """
 
     def __init__(self, settings: Settings, cores: Cores):
         self.settings = settings

@@ -105,7 +105,7 @@ class Context:
         return self._link.ask(Question(subject))
 
     def reply(self, blocks: Iterable[bytes]) -> Content:
-        """The blocks as a task's value: joined if they are small, else in a file."""
+        """Collect the blocks as a task's value: joined if they are small, else in a temporary file."""
         rest, held, size = iter(blocks), [], 0
         for block in rest:
             held.append(block)

@@ -26,5 +26,5 @@ class Cores:
         self._solves[slot] = count
 
     def share(self) -> int:
-        """The threads for a solve that starts now, and is already counted."""
+        """Return the number of threads for a solve that starts now, and is already counted."""
         return max(1, self.total // max(1, sum(self._solves)))

@@ -21,7 +21,7 @@ ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1", "VECLIB_MAXIMUM_THREADS": "1"}
 
 
 class ForkServer:
-    """Only one thread at a time may call `start` or `fork`."""
+    """The API's handle on the fork server. Only one thread at a time may call `start` or `fork`."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
@@ -30,7 +30,7 @@ class ForkServer:
 
     @property
     def is_ready(self) -> bool:
-        """Whether it is running, and gave a process when it was last asked."""
+        """Whether the fork server is running, and gave a process when it was last asked."""
         return self._has_forked and self._is_running()
 
     def start(self) -> socket.socket:

@@ -51,7 +51,7 @@ class Deadline:
 
 
 def private_memory(process: psutil.Process) -> int:
-    """Resident bytes, on Linux without those of mapped files, which the system can drop."""
+    """Return a process's resident bytes, on Linux without mapped files, which the system can drop."""
     try:
         memory = process.memory_info()
     except psutil.NoSuchProcess:

@@ -38,7 +38,7 @@ WAITING_CHECK_SECONDS = 0.2
 
 
 class GuardedTask:
-    """A place, a core, memory and a process, all given back when the task ends.
+    """One task in the pool. It holds a place in a lane, a core, memory and a process until it ends.
 
     `large_lane` is where the task goes if it is not small. `is_abandoned` tells whether its client has gone,
     and `answer` replies to its questions.
@@ -66,7 +66,7 @@ class GuardedTask:
     async def run(
         self, task: Callable[[Context], Result], body: Content | Path = b"", *, large: bool
     ) -> Result:
-        """The value of `task`, which must pickle, in a process of the pool."""
+        """Run `task` in a process of the pool, and return its value. Both must pickle."""
         self._move_to(self._large_lane if large else self._pool.small)
         work = asyncio.create_task(self._work(task, body))
         try:
@@ -116,7 +116,10 @@ class GuardedTask:
         process.send(Assignment(task, inline, reply_bytes, request_id.get(), traceparent.get()))
 
     async def _grant(self, request: MemoryRequest | CoreRequest | Question) -> object:
-        """The answer to a task's request. A refusal is raised in the task, which spares its process."""
+        """Return the answer to a task's request for memory, a core or information.
+
+        A refusal is returned too, to be raised in the task, which spares its process.
+        """
         try:
             match request:
                 case MemoryRequest():
@@ -158,7 +161,7 @@ class GuardedTask:
                 self._move_to(self._large_lane)
 
     def _cpu_seconds(self, process: Process) -> float:
-        """Counted from the first check, so that a quick task pays for no measurement."""
+        """Return the task's processor time since its first check, so that a quick task is never measured."""
         used = process.cpu_seconds()
         if self._first_cpu_seconds is None:
             self._first_cpu_seconds = used
@@ -188,7 +191,7 @@ class GuardedTask:
             await self._take_core()
 
     def _claim(self, size: int) -> None:
-        """Hold the most that the task has estimated or been seen to use."""
+        """Raise the memory held for the task to `size`, so it holds the most that was estimated or seen."""
         if more := self._shortfall(size):
             self._pool.memory.take(self._owner, more)
             self._memory += more

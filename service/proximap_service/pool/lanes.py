@@ -21,7 +21,10 @@ class Lane:
         return self._placed.total()
 
     def check_room(self, owner: str) -> None:
-        """A lane that others have filled still admits an owner up to an even share, so nobody is evicted."""
+        """Refuse a request if the lane is full and its owner already has an even share of the places.
+
+        A lane that others have filled still admits an owner up to that share, so nobody is evicted.
+        """
         share = self._places / len({owner, *self._placed})
         if self.taken >= self._places and self._placed[owner] >= share:
             raise BusyError("The service is full. Try again shortly.")
@@ -53,7 +56,7 @@ class Lane:
         self._grant_cores()
 
     def _grant_cores(self) -> None:
-        """Each free core goes to the oldest request of the owner that has the fewest."""
+        """Give each free core to the oldest request of the owner that has the fewest cores."""
         while self._waiting and self._running.total() < self._cores:
             owner = min(self._waiting, key=self._running.__getitem__)
             self._dequeue(owner, oldest := self._waiting[owner][0])

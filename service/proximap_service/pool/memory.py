@@ -9,7 +9,10 @@ FULL = "Other requests are using the service's memory. Try again shortly."
 
 
 class Memory:
-    """A lone owner may fill it. Another, within its even share, waits for room instead of being refused."""
+    """The memory budget of requests, with what each owner holds and awaits.
+
+    A lone owner may fill it. Another, within its even share, waits for room instead of being refused.
+    """
 
     def __init__(self, budget: int):
         self.budget = budget
@@ -22,7 +25,10 @@ class Memory:
         return self._held.total()
 
     def has_room(self, size: int, *, is_new: bool = False) -> bool:
-        """A request that holds nothing yet must leave room for those that wait."""
+        """Tell whether `size` more bytes fit in the budget.
+
+        A request that holds nothing yet (`is_new`) must leave room for those that wait.
+        """
         return self.taken + size + (self._awaited.total() if is_new else 0) <= self.budget
 
     def take(self, owner: str, size: int) -> None:
@@ -42,7 +48,10 @@ class Memory:
             raise BusyError(FULL)
 
     async def wait_for_room(self, owner: str, size: int) -> None:
-        """Shares shrink as owners arrive. Each change checks them again, so that none waits for ever."""
+        """Wait until `size` more bytes fit, or refuse the owner once it is over an even share.
+
+        Shares shrink as owners arrive. Each change checks them again, so that no request waits for ever.
+        """
         self._awaited += Counter({owner: size})
         self._announce()
         try:

@@ -73,7 +73,10 @@ def framed(message: object) -> bytes:
 
 
 def send_file(channel: socket.socket, file: BinaryIO) -> None:
-    """Call it before sending the message that announces the file, so that the receiver never waits."""
+    """Pass an open file, rewound, to the other process.
+
+    Call this before sending the message that announces the file, so that the receiver never waits.
+    """
     file.seek(0)
     socket.send_fds(channel, [b"f"], [file.fileno()])
 

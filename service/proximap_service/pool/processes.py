@@ -77,7 +77,7 @@ class Process:
             ) from None
 
     def task_memory(self) -> int:
-        """The bytes that it has taken since it was last idle."""
+        """Return the bytes that the process has taken since it was last idle."""
         return private_memory(self._process) - self._memory_when_idle
 
     def cpu_seconds(self) -> float:
@@ -86,7 +86,7 @@ class Process:
         return 0
 
     def become_idle(self) -> int:
-        """Returns the bytes that it has kept from all its tasks."""
+        """Record the process's memory between tasks, and return the bytes it has kept from all its tasks."""
         self._memory_when_idle += self.task_memory()
         return self._memory_when_idle - self._memory_at_birth
 
@@ -95,7 +95,7 @@ class Process:
             self._process.kill()
 
     async def stop(self) -> None:
-        """Returns once it can no longer write to any file."""
+        """Kill the process, and wait until it can no longer write to any file."""
         self.kill()
         try:
             with suppress(ConnectionError):
@@ -106,7 +106,7 @@ class Process:
 
 
 class Processes:
-    """There are as many as there are tasks, and a few idle ones. The lanes bound the tasks."""
+    """The pool's processes: one for each task, and a few idle ones. The lanes bound the tasks."""
 
     def __init__(self, settings: Settings):
         self._settings = settings
@@ -118,7 +118,10 @@ class Processes:
         self._background: set[asyncio.Task[None]] = set()
 
     async def add(self) -> None:
-        """The first call waits for the kernels to be compiled."""
+        """Start a process and add it to the idle ones.
+
+        The first call waits for the kernels to be compiled.
+        """
         self._idle.append(await Process.start(self._settings, self._forker))
 
     @property

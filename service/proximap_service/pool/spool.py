@@ -32,7 +32,10 @@ def make_spool_folder(settings: Settings) -> None:
 
 
 class Spool:
-    """Small contents stay in memory while their sum is modest. All others are in files."""
+    """The account of the bodies and replies that wait in memory or on disk.
+
+    Small contents stay in memory while their sum is modest. All others are in files.
+    """
 
     def __init__(self, settings: Settings):
         self._settings = settings
@@ -58,7 +61,7 @@ class Spool:
 
     @contextmanager
     def holding(self, size: int) -> Iterator[None]:
-        """Count a reply that is kept in memory."""
+        """Count a reply of `size` bytes as kept in memory during the block."""
         self.in_memory += size
         try:
             yield

@@ -64,7 +64,7 @@ class FileQuery:
     options_of_job: Callable[[str], Mapping[str, Any]] | None = None
 
     def under(self, options: Mapping[str, Any]) -> Self:
-        """Return this with the `metric` and `categorical` of these options, where their type fits."""
+        """Return a copy with the `metric` and `categorical` of these options, where their type fits."""
         metric, categorical = options.get("metric"), options.get("categorical")
         names = categorical if isinstance(categorical, list | tuple) else ()
         return replace(

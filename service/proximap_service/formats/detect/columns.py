@@ -112,7 +112,7 @@ class Columns:
         return self.frame.cells(column)
 
     def further(self, column: int) -> list[str]:
-        """Return as many of a column's cells as show whether its values recur."""
+        """Return enough of a column's cells, even beyond the sample, to show whether its values recur."""
         if self.frame.height == len(self.rows):
             return self[column][:]
         head = self.survey.sample.further(column)[self.rows[0].index : self.rows[-1].index + 1]
@@ -136,7 +136,7 @@ class Columns:
         return len(steps) == 1 and all(map(is_whole, self[column]))
 
     def skipped(self, taken: Set[int | None], remedy: str) -> dict[int, str]:
-        """Give a `remedy` for each used column of numbers that has no role."""
+        """Return `remedy` by column, for each used column of numbers that has no role."""
         left = (at for at in self.used if at not in taken and self._has_numbers(at, 1 / 4))
         return {at: remedy for at in left if not self.counts_rows(at)}
 
@@ -169,7 +169,10 @@ class Columns:
 
     @cached_property
     def _header(self) -> Row | None:
-        """The nearest line above that fits, unless a farther one has the options' names, or more names."""
+        """The header line: the nearest one above the rows that fits their width.
+
+        A farther line wins if it has the names that the options give, or more names.
+        """
         options, width = self.survey.options, self._filled_width
         above = self.survey.rows[: self.first][::-1] if options.header is not False else []
         fitting = (

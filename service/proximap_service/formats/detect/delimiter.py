@@ -17,7 +17,7 @@ LINES, LINE_CHARACTERS = 8, 3000
 
 
 def delimiter_of(lines: list[str]) -> str:
-    """Return the one that splits most lines cleanly. Spaces also occur in names, so they count half."""
+    """Return the delimiter that splits most lines cleanly. Spaces also occur in names, so they count half."""
     plain = [line for line in lines if not COMMENT.match(line)] or lines
     with_digits = list(filter(DIGIT.search, plain))
     rows = with_digits if 4 * len(with_digits) >= len(plain) else plain

@@ -61,7 +61,7 @@ def propose_names(survey: Survey) -> Iterator[Proposal]:
 
 
 def _is_adjacency(survey: Survey) -> bool:
-    """Tell whether it is a square with names on both sides, zeros on its diagonal, or only 0 and 1."""
+    """Tell whether the table is a square with names on both sides, a zero diagonal, or only 0 and 1."""
     for proposal in matrix.propose(survey):
         if isinstance(plan := proposal.plan, MatrixPlan) and plan.outline == SQUARE and plan.frame.height > 2:
             cells = (
@@ -77,7 +77,7 @@ def _is_adjacency(survey: Survey) -> bool:
 
 @dataclass(frozen=True)
 class _Edges:
-    """The lines of the usual width. The first of them may be a header."""
+    """A table's lines of the usual width, taken as edges. The first may be a header."""
 
     survey: Survey
 

@@ -158,7 +158,7 @@ class _Roles:
 
     @cached_property
     def _label(self) -> int | None:
-        """The column that the options name; else the first text, or failing that ids, that names the rows."""
+        """The column of labels: the one in the options, else the first of text or ids that names the rows."""
         if self._stated_label is not None:
             return self._stated_label
         # Numbers in quotation marks are more often categories, and an index says least.
@@ -206,7 +206,10 @@ class _Roles:
         ]
 
     def _names_rows(self, column: int) -> bool:
-        """Tell whether its cells all differ. A first column with a few repeats is still meant as labels."""
+        """Tell whether a column's cells all differ.
+
+        A first column with a few repeats still counts as labels.
+        """
         cells = self.columns.further(column)
         while len(cells) > 1 and (not cells[-1] or statistic_named(cells[-1])):  # Totals come last.
             cells.pop()
@@ -245,7 +248,7 @@ class _Roles:
         )
 
     def _is_prose(self, column: int) -> bool:
-        """Tell whether its text is remarks: mostly absent, or of several words."""
+        """Tell whether a column's text is remarks: mostly absent, or of several words."""
         filled = list(filter(None, cells := self.columns[column]))
         return 2 * len(filled) <= len(cells) or 2 * len(" ".join(filled).split()) >= 5 * len(filled)
 
@@ -312,7 +315,7 @@ class _Roles:
 
     @cached_property
     def _doubts(self) -> dict[int, str]:
-        """Why some columns of numbers are no features, unless the caller keeps them."""
+        """The reason for each column of numbers that is no feature unless the caller keeps it."""
         numeric = self._numeric
         columns, names, options = self.columns, self.columns.frame.names, self.options
         if options.row_labels is False or len(numeric) < 2:

@@ -17,7 +17,7 @@ FEW_RATERS = 12  # So few rows of three ratings can look like a long table by ch
 
 
 def propose(survey: Survey) -> Iterator[Proposal]:
-    """Propose a long table if `long` names its columns, or if three columns behave as its do."""
+    """Propose a long table if `long` names its columns, or if three columns look like two ids and a value."""
     options, purpose = survey.options, survey.options.purpose
     if len(options.long) == 3:
         columns = next(Columns.under_headers(survey))
@@ -60,7 +60,10 @@ def propose(survey: Survey) -> Iterator[Proposal]:
 
 
 def _support(columns: Columns, first: int, second: int, is_named: bool) -> Support:
-    """Compare two columns with a long table's ids. Its rival, a table of features, has `Support.SHAPE`."""
+    """Rate how well two columns serve as a long table's ids.
+
+    The rival plan, a table of features, has `Support.SHAPE`.
+    """
     cells = list(zip(columns.further(first), columns.further(second), strict=False))
     counts, rows = [len(set(each)) for each in zip(*cells, strict=True)], len(cells)
     recur, is_partial = [1 < count <= rows * 3 / 4 for count in counts], rows < columns.frame.height

@@ -82,7 +82,10 @@ def _cuts(survey: Survey, first: int, numbers_as_labels: bool = False) -> Iterat
 
 
 def _may_be_row(survey: Survey, at: int, sides: Sides) -> bool:
-    """Tell whether what may be a note may also be a row. An object can be named Total, or stand alone."""
+    """Tell whether a line that looks like a note could be a row of the matrix.
+
+    An object can be named Total, or stand alone.
+    """
     row = survey.rows[at]
     is_apart = survey.is_marked(row) or survey.follows_empty_line(at)
     return at < survey.end or not (is_apart or any(map(is_word, sides.split(row.cells)[1])))

@@ -57,7 +57,7 @@ def named_ends_in(names: list[str]) -> list[int] | None:
 
 @dataclass(frozen=True)
 class PairRoles:
-    """Which columns hold the two labels and the distance. `stated` is the latter, if that is known."""
+    """Which columns hold the two labels and the distance. `stated` is the distance's column, if known."""
 
     columns: Columns
     stated: int | None = None
@@ -112,7 +112,7 @@ class PairRoles:
 
     @cached_property
     def ends(self) -> list[int]:
-        """The columns that the header names as the labels; else the two of text; else the first two."""
+        """The two label columns: those that the header names; else the two of text; else the first two."""
         words = [column for column in self._candidates if mostly_words(self.columns[column])]
         return named_ends_in(self._names) or (words if len(words) == 2 else self._candidates[:2])
 
@@ -190,7 +190,7 @@ class PairRoles:
         return are_times == [True, False] and all(map(self.columns.may_hold_ids, following))
 
     def _telling_ends(self) -> list[int]:
-        """Return the ends that tell the pairs apart. Columns of families or sites beside them do not."""
+        """Return the two label columns that tell the pairs apart, as those of families or sites do not."""
         others = [column for column in self._candidates if column != self._distances[0]]
         if named_ends_in(self._names) or len(others) < 3 or self._tell_rows_apart(self.ends):
             return self.ends

@@ -7,7 +7,7 @@ from proximap_service.formats.sources.cells import is_number, is_whole, is_word,
 
 
 def plan_of(survey: Survey) -> PhylipPlan | None:
-    """Return None for any other file."""
+    """Return the plan for a PHYLIP file, or None for any other file."""
     options = survey.options
     is_open = options.input == "distances" and options.layout is None and not options.names_columns
     if options.layout != "phylip" and not (is_open and survey.has_numbers):

@@ -55,7 +55,10 @@ def _filled(row: Row) -> int:
 def _with_labels(
     survey: Survey, rows: list[Row], header: Row | None, numbers_as_labels: bool
 ) -> Sides | None:
-    """Find the labels. None if numbers are to be taken for them, but that is settled otherwise."""
+    """Return the sides with the row labels located.
+
+    Return None if `numbers_as_labels` is asked for, but the labels are already settled otherwise.
+    """
     sample, stated, top = survey.sample, survey.options.row_labels, rows[:SAMPLE_ROWS]
     margin = min(len(list(takewhile(not_, row.cells))) for row in (*top, *filter(None, [header])))
     # In text without labels, empty columns at the left may be a triangle's diagonal.

@@ -82,7 +82,10 @@ class Survey:
         return MARKER.match(row.text.lstrip(EMPTY)) is not None and not MARKER.match(self.sample.typical.text)
 
     def is_total(self, row: Row) -> bool:
-        """Tell whether a line is named as a total. A whole row of features must also add up, so is not."""
+        """Tell whether a line is named as a total.
+
+        A whole row of features is not one by its name alone: its numbers must also add up.
+        """
         if statistic_named(next(filter(None, row.cells), "")) is None or self.options.keep_totals:
             return False
         if self.options.input == "points":
@@ -165,7 +168,7 @@ def _is_heading(row: Row) -> bool:
 
 
 def _is_letters(word: str) -> bool:
-    """Tell whether it is a word. A malformed number, such as 1.2.3 or 5x, is not."""
+    """Tell whether a cell is a word. A malformed number, such as 1.2.3 or 5x, is not."""
     return LETTERS.fullmatch(word) is not None and not is_missing(word)
 
 

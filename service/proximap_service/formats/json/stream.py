@@ -126,7 +126,7 @@ class JsonStream:
         raise self.malformed("expected a whole value", 1)
 
     def opens(self, name: str, bracket: bytes, wanted: str = "a list") -> bool:
-        """Tell whether the value ahead is the list or object it should be. It may only be null else."""
+        """Tell whether the value ahead opens with `bracket`. Pass over a null, and refuse any other value."""
         first = self.next_byte()
         if first != bracket and (first in (b"[", b"{") or self.value(name) is not None):
             raise InputError(f"`{name}` must be {wanted}.", field=name)

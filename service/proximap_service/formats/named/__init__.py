@@ -40,10 +40,11 @@ FEATURES = (
 
 @dataclass(frozen=True)
 class Format:
-    """`signature` is searched for in the file's first lines, stripped and without the blank ones.
+    """A text format that announces itself, and its reader.
 
-    `read` gets the text from the line where it matched. Any option that is not in `options` is refused.
-    `confirms` looks closer, where other files may have the signature too.
+    `signature` is searched for in the file's first lines, stripped and without the blank ones. `read` gets
+    the text from the line where it matched. Any option that is not in `options` is refused. `confirms` looks
+    closer, where other files may have the signature too.
     """
 
     name: str

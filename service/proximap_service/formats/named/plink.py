@@ -78,7 +78,10 @@ def read_eigenvectors(text: Source, options: FileOptions) -> FileData:
 
 
 def are_eigenvectors(text: Source, options: FileOptions) -> bool:
-    """Tell whether the first rows have different samples, as no pair list would that starts so."""
+    """Tell whether the first rows look like a headless .eigenvec file of PLINK.
+
+    Each must have a different sample, which rules out a pair list that starts in the same way.
+    """
     rows = [line.split() for _, line in islice(text.raw_lines(), 10)]
     are_alike = all(len(row) == len(rows[0]) and row[0] in (row[1], "0") for row in rows)
     return (

@@ -13,7 +13,10 @@ from proximap_service.formats.sources.table import Table
 
 
 def read(plan: LongPlan, table: Table) -> FileData:
-    """Average the repeats of a cell. One that is listed only as missing stays so."""
+    """Read a long table into a row for each object or rater, and average the repeats of a cell.
+
+    A cell that is listed only as missing stays missing.
+    """
     budget, ids = table.budget, [plan.row, plan.column]
     names, indices = [Numbering("label", budget) for _ in ids], [Gathered(plan.frame.height) for _ in ids]
     listed, lines = Gathered(plan.frame.height), LineNumbers(plan.frame)

@@ -90,7 +90,7 @@ def _as_loops(ends: list[TextColumn]) -> list[TextColumn]:
 
 
 def _question_first_line(edges: Pairs, labels: list[str], number: int) -> None:
-    """Ask about two words that no other edge has, where no other edge is alone so. They may be a header."""
+    """Refuse a first edge that may be a header: two words that form the graph's only isolated edge."""
     degrees = np.bincount(np.concatenate([edges.first, edges.second]))
     is_alone = (degrees[edges.first] == 1) & (degrees[edges.second] == 1)
     are_words = all(len(name) > 2 and not name[-1].isdigit() for name in labels[:2])

@@ -31,7 +31,10 @@ OUTLINES = (SQUARE, *TRIANGLES, *SHORTER_TRIANGLES)
 
 
 def read(plan: PhylipPlan, table: Table) -> FileData:
-    """Try each outline and each way for a name to end, which nothing declares. A wrong one soon fails."""
+    """Read a PHYLIP matrix by trying each outline and each way for a name to end.
+
+    The file declares neither, and a wrong guess soon fails.
+    """
     assert isinstance(table, Delimited)
     count, budget, first = plan.count, table.budget, plan.frame.rows[0]
     budget.check_objects(count)
@@ -72,7 +75,7 @@ class _Attempt:
     diagonal: float | None = None
 
     def read(self, lines: Iterator[tuple[int, str]], values: Floats, budget: Budget) -> int:
-        """Fill `values`, and return how many there are."""
+        """Read the rows' distances into `values`, and return how many there are."""
         numbers = Numbers(" ", self.table.numbers.mark)
         filled = 0
         for row in range(self.count):

@@ -70,7 +70,7 @@ def is_quantity(cell: str) -> bool:
 
 
 def mostly_words(cells: Sequence[str]) -> bool:
-    """Tell whether they are names, some of which may look like numbers, and not numbers with a typo."""
+    """Tell whether the cells are names, some of which may look like numbers, and not numbers with a typo."""
     numbers = list(filter(NUMBER_PATTERN.fullmatch, cells))
     if len(numbers) == len(cells):
         return False
@@ -81,13 +81,13 @@ def mostly_words(cells: Sequence[str]) -> bool:
 
 
 def counts_up(cells: Sequence[str]) -> bool:
-    """Tell whether they are 0, 1, 2, … or 1, 2, 3, …, as the default names of pandas and R are."""
+    """Tell whether the cells are 0, 1, 2, … or 1, 2, 3, …, as the default names of pandas and R are."""
     start = int(bool(cells) and cells[0] == "1")
     return all(cell == str(number) for number, cell in enumerate(cells, start))
 
 
 def zero_padded(cells: Sequence[str]) -> bool:
-    """Tell whether they are codes such as 007, which nobody writes for a quantity."""
+    """Tell whether the cells are codes such as 007, which nobody writes for a quantity."""
     is_even = all(is_whole(cell) and len(cell) == len(cells[0]) for cell in cells)
     return is_even and any(cell[0] == "0" and cell.strip("0") for cell in cells)
 

@@ -41,7 +41,10 @@ FIRST_CELL[" "] = re.compile(rf"\s*({QUOTED}|[\d.]++(?!\S)|\S*+(?:\s++(?!{VALUE}
 
 
 class Delimited(Table):
-    """`head` is the first lines of `text`, and `mark` the decimal mark if it is known."""
+    """A table in delimited text.
+
+    `head` is the first lines of `text`, and `mark` the decimal mark if it is known.
+    """
 
     def __init__(self, text: Text, head: list[Numbered], delimiter: str, mark: str | None):
         super().__init__(text.size, text.budget, 0)
@@ -56,7 +59,7 @@ class Delimited(Table):
             yield from zip(block.numbers, self._split(list(zip(*block, strict=True))), strict=True)
 
     def blocks(self, lines: range) -> Iterator[Block]:
-        """Yield those of the lines that hold something, unsplit."""
+        """Yield the non-empty lines in this range, in blocks and not yet split into cells."""
         for block in self.text.blocks(lines.start):
             if block.numbers[-1] < lines.stop:
                 yield block

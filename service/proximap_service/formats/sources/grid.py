@@ -37,7 +37,7 @@ DAY = datetime.timedelta(days=1)
 
 
 class Grid(Table):
-    """`cells` has a row for each line, from the first."""
+    """A table whose cells are stored one by one. `cells` has a row for each line, from the first."""
 
     def __init__(
         self, kind: str, cells: Sequence[Sequence[Cell]], size: int, budget: Budget, skip_lines: int
@@ -60,7 +60,7 @@ class Grid(Table):
             yield number, self._cells[number - 1]
 
     def _filled(self, lines: range) -> Sequence[int]:
-        """Return those of the lines that hold something."""
+        """Return the numbers of the lines in this range that hold something."""
         return range(max(lines.start, self._skip + 1), min(lines.stop, len(self._cells) + 1))
 
     def _sampled(self) -> Sample:

@@ -34,7 +34,10 @@ Edit = Callable[[int, str], str | None]  # From a line's number and text to its 
 
 
 class Text(Source):
-    """A text file. Without a delimiter, only a comment that cannot be a row is known for one."""
+    """A text file as numbered lines.
+
+    Until the delimiter is known, a line counts as a comment only if it cannot be a row.
+    """
 
     def __init__(self, file: BinaryIO, encoding: str, budget: Budget, skip_lines: int = 0):
         super().__init__(file.seek(0, io.SEEK_END), budget, skip_lines)
@@ -58,7 +61,7 @@ class Text(Source):
         return text
 
     def replaced(self, content: str) -> "Text":
-        """Return other content, whose lines are numbered as these are."""
+        """Return a `Text` of other content, whose lines are numbered as this one's are."""
         text = Text(io.BytesIO(content.encode(errors="replace")), "utf-8", self.budget)
         text.skipped = self.skipped
         return text
@@ -159,7 +162,7 @@ class Text(Source):
 
 
 class _Borrowed(io.BytesIO):
-    """A TextIOWrapper closes its file when it is dropped; this one is the caller's."""
+    """A view of the caller's file that keeps it open, since a dropped TextIOWrapper closes its file."""
 
     def __init__(self, file: BinaryIO):
         self._file = file

@@ -30,7 +30,7 @@ class Row:
 
     @cached_property
     def width(self) -> int:
-        """How many cells it has, without the empty ones at its end."""
+        """How many cells the row has, without the empty ones at its end."""
         return filled_width(self.cells)
 
     @cached_property

@@ -16,9 +16,10 @@ FIRST_ROW_LINE = 2  # Line 1 is the header.
 
 @dataclass(frozen=True)
 class StoredTable(Sequence[list[Cell]]):
-    """`texts` holds the columns of text by their index, and `numbers` all the others, in order.
+    """A table of named columns, each of numbers or of text.
 
-    As a sequence, it is the header and then the rows. Each is put together when it is asked for.
+    `texts` holds the columns of text by their index, and `numbers` all the others, in order. As a sequence,
+    it is the header and then the rows. Each is put together when it is asked for.
     """
 
     names: list[str]
@@ -38,7 +39,7 @@ class StoredTable(Sequence[list[Cell]]):
 
     @property
     def text_columns(self) -> frozenset[int]:
-        """Those that are stored as text. If all are, their types tell nothing."""
+        """The columns that are stored as text. Empty if all are, since their types then tell nothing."""
         return frozenset(self.texts if len(self.texts) < len(self.names) else ())
 
     def values(self, columns: Sequence[int], lines: range) -> Floats:

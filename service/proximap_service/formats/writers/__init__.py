@@ -20,7 +20,7 @@ class Writer(Protocol):
 
 @dataclass(frozen=True)
 class ResultFormat:
-    """`needs` are the fields that a result must have to be written so."""
+    """A format in which results are written. `needs` are the fields that a result must have for it."""
 
     media_type: str
     write: Writer

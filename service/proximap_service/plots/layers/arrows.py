@@ -25,7 +25,7 @@ from proximap_service.plots.style import INK, MUTED
 
 USUAL_VARIABLES, USUAL_FEATURES = 8, 6
 SIGNIFICANT = 0.05
-FILL = 0.8  # Of the way to the frame, for the arrow that comes nearest to it.
+FILL = 0.8  # The arrows are scaled so that none goes further than this share of the way to the frame.
 # Longer names would hide the map. Their arrows get numbers, which a glossary explains.
 LONGEST_VARIABLE, LONGEST_FEATURE, LONGEST_LINE = 30, 30, 100
 LONGEST_ID = 10  # A longer one is a hash or a sequence.
@@ -122,7 +122,7 @@ def best_features(scene: Scene) -> list[tuple[FeatureFit, Floats]]:
 
 
 def short_names(fits: Sequence[FeatureFit]) -> tuple[list[str], list[str]]:
-    """Return the features' names on the map, by taxon if they have one, and the lines that explain any.
+    """Return the features' names on the map, by taxon if they have one, and glossary lines for long ones.
 
     Features of one taxon are told apart by the start of their own names.
     """
@@ -141,7 +141,7 @@ def _start(name: str) -> str:
 
 
 def _numbered(names: list[str], letter: str, longest: int) -> tuple[list[str], list[str]]:
-    """Return the names with a number for each that is too long, and the lines that explain those."""
+    """Replace each name that is too long by a number such as V1. Return the names and their glossary."""
     long = [name for name in names if len(name) > longest]
     numbers = {name: f"{letter}{number}" for number, name in enumerate(long, 1)}
     lines = [f"{number}: {abridged(name, LONGEST_LINE)}" for name, number in numbers.items()]
@@ -166,7 +166,7 @@ def _refuse(variable: Variable) -> NoReturn:
 
 
 def _draw(arrows: list[Arrow], canvas: Canvas) -> None:
-    """From the objects' centroid, and all on one scale."""
+    """Draw the named arrows from the objects' centroid, all on one scale."""
     origin, tips = canvas.places(canvas.objects.mean(axis=0)), np.array([arrow.tip for arrow in arrows])
     room = np.where(tips > 0, canvas.area - origin, origin)
     ends = origin + tips * FILL / (np.abs(tips) / room).max()

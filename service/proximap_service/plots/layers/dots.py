@@ -30,7 +30,7 @@ MOST_DOTS = 20_000  # More objects are counted in cells.
 CELL = 2
 MISSING_CELL = "#808080"  # Without an outline, the pale colour of a missing value would not show.
 SHAPES = [*MARKERS, OTHER_MARKER, MISSING_MARKER]
-# Beside the circle's, so that all look as large.
+# Each marker's size relative to the circle's, so that all look equally large.
 SIZES = {"s": 0.88, "D": 0.8, "^": 1.1, "v": 1.1, "<": 1.1, "P": 1.1, "X": 1.1, "*": 1.45}
 OUTLINE = 0.6  # Of a dot whose colour is missing.
 
@@ -64,7 +64,10 @@ def layer(scene: Scene) -> Layer:
 
 
 def _shapes_of_colours(scene: Scene) -> Integers | None:
-    """A shape for each colour, if both show one variable, or if colours alone could not be told apart."""
+    """Return a shape for each colour code, or None if shapes do not follow the colours.
+
+    They do if both show one variable, or if the colours alone could not be told apart.
+    """
     if not isinstance(colouring := scene.colouring, Categories) or scene.size > MOST_DOTS:
         return None
     is_asked = scene.shape_variable is scene.colour_variable
@@ -89,7 +92,7 @@ def _path_of(shape: str) -> Path:
 
 
 def _order(size: int) -> Integers:
-    """Random, so that no group hides the others by coming last."""
+    """Return a fixed random order to draw the objects in, so that no group hides others by coming last."""
     return np.random.default_rng(0).permutation(size)
 
 
@@ -113,7 +116,10 @@ def _scatter(palette: Floats, colours: Integers, shapes: Integers | None, canvas
 
 
 def _shade(palette: Floats, colours: Integers, canvas: Canvas) -> None:
-    """A cell takes the colour of one of its objects, and darkens with their number. A lone one shows."""
+    """Draw the objects as a bitmap of small cells, in place of dots.
+
+    A cell takes the colour of one of its objects, and darkens with their number. A lone object still shows.
+    """
     across, up = (round(length / CELL) for length in canvas.area)
     columns, rows = (canvas.places(canvas.objects) / CELL).astype(np.int64).T
     counts = np.bincount(cells := rows * across + columns, minlength=across * up)

@@ -6,7 +6,7 @@ from proximap_service.plots.canvas import MOST_SHAPES, Canvas, Layer
 from proximap_service.plots.scene import Scene
 from proximap_service.plots.style import MUTED
 
-LONGEST = 0.12  # Of the map's width.
+LONGEST = 0.12  # The longest arrow, as a share of the map's width.
 
 
 def layer(scene: Scene) -> Layer | None:

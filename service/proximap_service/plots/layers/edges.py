@@ -42,7 +42,10 @@ def _draw(first: Integers, second: Integers, canvas: Canvas) -> None:
 
 
 def _shade(canvas: Canvas, starts: NDArray[np.float32], ends: NDArray[np.float32]) -> None:
-    """A pixel darkens with the number of edges that cross it. matplotlib is too slow for a million."""
+    """Draw the edges as a bitmap, whose pixels darken with the number of edges that cross them.
+
+    matplotlib is too slow for a million lines.
+    """
     across, up = (round(length * PIXELS_PER_POINT) for length in canvas.axes.bbox.size)
     spans = ends - starts
     steps = np.maximum(np.abs(spans[:, 0]), np.abs(spans[:, 1])).astype(np.int64) + 1

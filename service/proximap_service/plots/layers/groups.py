@@ -81,7 +81,7 @@ def _groups(scene: Scene, categories: Categories) -> dict[int, Centroid]:
 
 
 def _name(canvas: Canvas, name: str, outline: Floats) -> None:
-    """Where the ellipse is farthest from the middle of the map, and so likely from the others."""
+    """Label an ellipse where it is farthest from the middle of the map, and so likely from the others."""
     offsets = outline - canvas.places(canvas.objects.mean(axis=0))
     farthest = np.linalg.norm(offsets, axis=1).argmax()
     canvas.add_callout(name, font_for([name], 9), outline[farthest], offsets[farthest], MUTED)
