@@ -31,5 +31,6 @@ def quoted(text: object) -> str:
 
 
 def listed(names: Sequence[str]) -> str:
-    """Join two or more field names for a message: `a`, `b` and `c`."""
-    return f"`{'`, `'.join(names[:-1])}` and `{names[-1]}`"
+    """Join field names for a message: `a`, `b` and `c`."""
+    *others, last = (f"`{name}`" for name in names)
+    return f"{', '.join(others)} and {last}" if others else last

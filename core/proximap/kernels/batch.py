@@ -159,6 +159,8 @@ def descend(
             squares = _gaps(unrolled, maps, i, j, gaps)
             inverse = inverse_root(squares)
             distance, weight = squares * inverse, one
+            # A Newton step, since the estimate alone is too rough to rank the lanes by their stress.
+            distance *= splat(one, 1.5) - splat(one, 0.5) * distance * inverse
             if weights is not None:
                 weight = splat(one, weights.by_pair[pair])
             if levels is not None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from proximap import Data, Embedding, InputError, LimitError, Progress
+from proximap import Data, Embedding, InputError, Progress
 from proximap.inputs.limits import SPECTRUM, is_pca
 from proximap.results import Spectrum
 from proximap_service.errors import TooLargeError
@@ -61,7 +61,7 @@ def affordable_spectrum(
 
     try:
         return spectrum_of(load_data(), embedding.options, reserve, check_time)
-    except (InputError, LimitError, TooLargeError, TimeoutError):
+    except (InputError, TooLargeError, TimeoutError):
         return None
 
 

@@ -90,7 +90,7 @@ def test_a_found_object_is_marked_and_named_in_a_crowd_and_the_legend_names_its_
     page.fill("#search", "C333")
     press(page, "Zoom in")
     picture = picture_of(page)
-    assert {"C333", "groups:"} <= {text.text for text in picture["text"]}
+    assert {"C333", "cluster:"} <= {text.text for text in picture["text"]}
     assert sum(path.get("stroke-width") == "2" and "a" in path.get("d") for path in picture["path"]) == 1
     with page.expect_request("**/plots/map?*mark=332*"):
         assert download(page, "PDF of the whole").startswith(b"%PDF")
@@ -99,9 +99,9 @@ def test_a_found_object_is_marked_and_named_in_a_crowd_and_the_legend_names_its_
 @pytest.mark.parametrize(
     ("names", "expected"),
     [
-        ({}, ["1", "2", "3", "4", "1", "2", "3"]),
+        ({}, ["1", "2", "3", "4", "rater 1", "rater 2", "rater 3"]),
         ({"rater_labels": ["7", "8", "9"]}, ["1", "2", "3", "4", "7", "8", "9"]),
-        ({"labels": ["10", "20", "30", "40"]}, ["10", "20", "30", "40", "1", "2", "3"]),
+        ({"labels": ["10", "20", "30", "40"]}, ["10", "20", "30", "40", "rater 1", "rater 2", "rater 3"]),
     ],
 )
 def test_the_coordinates_of_rankings_have_the_raters_as_the_page_numbers_them(visit, server, names, expected):

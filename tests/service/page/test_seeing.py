@@ -171,7 +171,7 @@ def test_codes_are_coloured_and_tested_as_groups(visit, server):
     draw(page, json.dumps(request))
     shown(page)
     page.select_option("#colour", "diet")
-    assert legend_of(page) == ["1", "2", "3"]
+    assert legend_of(page) == ["1", "2", "3", "95% of a group"]
     assert not any("PERMANOVA" in text for text in texts(download(page, "SVG")))
     page.get_by_label("As groups").uncheck()
     assert "1.5" in legend_of(page)

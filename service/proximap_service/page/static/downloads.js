@@ -13,8 +13,8 @@ const BYTE_ORDER_MARK = "\ufeff"; // Without it, Excel does not read a CSV file 
 function numberedFromOne(text, { coordinates, labels, raters }) {
   const lines = text.trimEnd().split("\n");
   const firstRater = raters && !raters.labels ? lines.length - raters.coordinates.length : Infinity;
-  const isNameless = (at) => (!labels && at <= coordinates.length) || at >= firstRater;
-  const counted = (line) => line.replace(/^\d+/, (index) => Number(index) + 1);
+  const isNameless = (at) => (!labels && at > 0 && at <= coordinates.length) || at >= firstRater;
+  const counted = (line) => line.replace(/\d+/, (index) => Number(index) + 1);
   return `${lines.map((line, at) => (isNameless(at) ? counted(line) : line)).join("\n")}\n`;
 }
 

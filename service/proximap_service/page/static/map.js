@@ -65,7 +65,10 @@ function showMap(map) {
   const { options, groups, variables: tests, features } = map.result;
   const before = scene?.variable?.name;
   variables = variablesOf(map);
-  byId("colour").replaceChildren(new Option("Nothing"), ...variables.map(({ name }) => new Option(name)));
+  byId("colour").replaceChildren(
+    new Option("Nothing"),
+    ...variables.map(({ name, title }) => new Option(title ?? name)),
+  );
   const wanted = [({ name }) => name === before, () => groups, ({ categories }) => categories];
   byId("colour").selectedIndex =
     1 + (wanted.map((test) => variables.findIndex(test)).find((place) => place >= 0) ?? -1);

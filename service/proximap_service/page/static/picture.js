@@ -12,7 +12,7 @@ const asEntries = (texts) => texts.map((text) => [text]);
 
 export function pictureOf(format, scene, view, marked, { title, recipe }) {
   const [width, height] = view.size;
-  const key = scene.variable ? [[`${scene.variable.name}:`], ...scene.legend] : scene.legend;
+  const key = scene.variable ? [[`${scene.variable.title ?? scene.variable.name}:`], ...scene.legend] : scene.legend;
   const above = [[[title]], asEntries(scene.description)].flatMap((entries) => wrapped(entries, width));
   const below = [key, asEntries(notesOf(scene, view)), asEntries(recipe)].flatMap((entries) => wrapped(entries, width));
   const top = -ROW * above.length - MARGIN;

@@ -1,4 +1,5 @@
 // The points of a map: its objects, and after them any raters.
+import { pairOf } from "./options.js";
 
 export const positionsOf = ({ coordinates, raters }) => (raters ? coordinates.concat(raters.coordinates) : coordinates);
 
@@ -8,12 +9,14 @@ export function nameOf({ coordinates, labels, raters }, at) {
 }
 
 /** What the objects can be coloured by. `groups` counts as a variable, unless it is a copy of one. */
-export function variablesOf({ result: { groups }, details: { variables } }) {
+export function variablesOf({ result: { groups, reading }, details: { variables } }) {
   const isCopy = ({ name, categories, numbers }) =>
     name === "groups" || (categories ?? numbers).every((cell, at) => String(cell ?? "") === groups[at]);
   if (!groups) return variables;
   const original = variables.find(isCopy);
-  return [original ?? { name: "groups", categories: groups }, ...variables.filter((variable) => variable !== original)];
+  const [, column] = reading?.given_options?.map(pairOf).find(([name]) => name === "group_column") ?? [];
+  const own = { name: "groups", title: column, categories: groups };
+  return [original ?? own, ...variables.filter((variable) => variable !== original)];
 }
 
 /** The nodes that share an edge with this one. There are none without a graph or a node. */

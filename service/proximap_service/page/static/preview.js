@@ -69,7 +69,9 @@ function columnMenu({ name, role }, at, { data_field: field, columns_left_out: i
   const found = role === "category" ? "Text" : (OTHER_ROLES[role] ?? ROLES[own]);
   const choices = [...(current ? [] : [["", found]]), ...open.map((option) => [option, ROLES[option]])];
   const column = name.includes(",") && !isPartial ? String(at + 1) : name; // A comma would part a list of names.
-  return menu(name, choices, current, (option) => giveRole(column, option));
+  return menu(name === String(at + 1) ? `Column ${name}` : name, choices, current, (option) =>
+    giveRole(column, option),
+  );
 }
 
 /** A variable of numbers can become one of categories, and go back. */

@@ -60,7 +60,7 @@ def _recipe(first: Schedule, effort: Effort, again: Schedule = AGAIN) -> Recipe:
 
 
 # A few objects have few minima, and the lowest can be found. More have countless ones of nearly equal stress.
-FOR_FEW = _recipe(DIVERSE, Effort((MAPS, 2 * MAPS), near=3e-4, majority=0.8, patience=(0, 3), gain=3e-4))
+FOR_FEW = _recipe(DIVERSE, Effort((MAPS, 2 * MAPS), near=3e-4, majority=0.8, patience=(0, 5), gain=3e-4))
 FOR_MANY = _recipe(FRESH, Effort((MAPS, 2 * MAPS), agreeing=4, near=3e-3, patience=(0, 1)))
 # Sites with no species in common need only lie apart, which leaves many ways to arrange their groups.
 FOR_TIES = _recipe(FRESH, FOR_MANY.effort._replace(patience=(4, 4), gain=3e-4, budget=2e6), HOT)
