@@ -83,7 +83,9 @@ def requests_of(size):
 
 def in_python(request):
     """Return the call of `embed` for a request, whose variables it takes as a mapping."""
-    columns = {each["name"]: each.get("numbers") or each["categories"] for each in request.get("variables", ())}
+    columns = {
+        each["name"]: each.get("numbers") or each["categories"] for each in request.get("variables", ())
+    }
     return partial(proximap.embed, **request | {"variables": columns or None})
 
 

@@ -152,7 +152,7 @@ class EmbedKeywords(EvaluateKeywords, total=False):
     dimensions: int | None
     """Columns of the map; axes with nothing to show are zero."""
     method: Literal["auto", "classical", "geometric", "smacof"] | None
-    """`auto` finds the lowest stress soonest. The others are exactly the published method."""
+    """`auto` finds the lowest stress soonest. The others follow their published algorithms."""
     init: Literal["classical", "random"] | None
     """The first start. `initial` coordinates override it."""
     starts: int | None

@@ -373,7 +373,7 @@ class Options(AnalysisOptions):
         2, "Columns of the map; axes with nothing to show are zero.", ge=1, le=MAX_DIMENSIONS
     )
     method: Method = option(
-        "auto", "`auto` finds the lowest stress soonest. The others are exactly the published method."
+        "auto", "`auto` finds the lowest stress soonest. The others follow their published algorithms."
     )
     init: Literal["classical", "random"] = option(
         "classical", "The first start. `initial` coordinates override it.", methods=ITERATIVE

@@ -1,7 +1,7 @@
 """Checks on the options `box_min` and `box_max`."""
 
 from proximap.errors import InputError
-from proximap.inputs import limits
+from proximap.inputs.derived import needs_pivots
 from proximap.inputs.problem import Problem
 from proximap.options import Options, solver_options
 
@@ -34,9 +34,7 @@ def check_box(problem: Problem) -> None:
         reason = (
             "does not apply to `preferences`, whose objects are all fixed and whose raters take no limits"
         )
-    elif problem.network or (
-        options.shortest_paths and problem.size > limits.most_paths(bool(problem.cloud))
-    ):
+    elif problem.network or needs_pivots(problem, options):
         reason = (
             "does not apply to a graph of several components, which are packed side by side, nor to one so "
             "large that it is mapped by pivots"

@@ -13,12 +13,12 @@ from proximap.inputs.labelled import labelled
 from proximap.inputs.problem import Problem
 from proximap.inputs.tables import find_cell, name_of, read_numbers
 from proximap.inputs.terms import check_named
+from proximap.inputs.values import ROUNDING
 from proximap.options import ReadingOptions
 from proximap.pairs.cloud import Cloud
 from proximap.runtime.run import Run
 
 FIELD, BY_VARIABLES = "compare_to", "compare_to_variables"
-ROUNDING = 1e-6  # The share of the largest value by which the two triangles may differ.
 
 
 def read_compared(given: Any, problem: Problem) -> Floats:

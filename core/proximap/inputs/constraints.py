@@ -11,6 +11,7 @@ from proximap.constraints.pulled import Pulled
 from proximap.constraints.sphere import Sphere
 from proximap.errors import InputError, listed, quoted
 from proximap.inputs import limits
+from proximap.inputs.derived import needs_pivots
 from proximap.inputs.design import typed_variables
 from proximap.inputs.problem import Problem
 from proximap.inputs.tables import names_of
@@ -48,7 +49,7 @@ def check_constraints(problem: Problem) -> None:
 
 def _clashes(problem: Problem, options: Options) -> Iterator[tuple[str, object, str]]:
     """Yield an option's name, whether something rules it out, and why."""
-    is_too_large = options.shortest_paths and problem.size > limits.most_paths(bool(problem.cloud))
+    is_too_large = needs_pivots(problem, options)
     for name in NAMES:
         yield name, problem.sources, "does not apply to `sources`. Send their mean as `distances`"
         yield name, problem.panel, "does not apply to `preferences`, which have no distances between objects"

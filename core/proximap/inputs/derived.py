@@ -120,10 +120,15 @@ def check_limits(data: Data, problem: Problem) -> None:
         known = problem.pairs.known
     if problem.network:
         _check_without_matrix(data, options, int(Split.of(problem.network).sizes[0]))
-    elif options.shortest_paths and size > _most_paths(problem):
+    elif needs_pivots(problem, options):
         _check_without_matrix(data, options, size)
     else:
         limits.check_limits(replace(data, points=None), size, known, options)
+
+
+def needs_pivots(problem: Problem, options: ModelOptions) -> bool:
+    """Tell whether the shortest paths are too many for a matrix."""
+    return options.shortest_paths and problem.size > _most_paths(problem)
 
 
 def _most_paths(problem: Problem) -> int:

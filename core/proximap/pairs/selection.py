@@ -89,7 +89,7 @@ def _near_in_matrix(pairs: Dense, max_distance: float | None, neighbours: int | 
 
 
 def nearest_points(cloud: Cloud, count: int, run: Run) -> Listed:
-    """Return the pairs of each point with exactly `count` nearest others, without building a matrix."""
+    """Return the pairs in which one point is among the other's `count` nearest, without a matrix."""
     count = min(count, cloud.size - 1)
     exponent = 0 if cloud.options.skips_gaps else cloud.options.p or cloud.options.measure.tree_norm or 0
     if exponent >= 1 and cloud.points.shape[1] <= TREE_UP_TO:

@@ -22,6 +22,7 @@ from proximap.kernels.visits import Visit
 from proximap.objectives.robust import FINEST, TUNING, losses
 from proximap.objectives.transforms import TRANSFORMS
 from proximap.objectives.weighting import weights_by
+from proximap.projection.fixed_map import shrinkage
 from proximap.projection.misfit import median_errors
 from proximap.projection.placers import SAME_OBJECT, Frame, Placed, row_distances
 from proximap.projection.rivals import DISTINCT, Leads, Partners, fit_alike, symmetric_leads
@@ -246,7 +247,7 @@ class DescentPlacer:
         scaled = low / length
         # The solver rescales the fitted disparities so that Σwδ̂² = Σwδ². At a minimum, this is the factor.
         # The stress of a robust map is mostly that of pairs which its fit set aside.
-        stretch = 1.0 if fixed.loss_scale else 1 / (1 - min(fixed.normalized_stress, 0.9))
+        stretch = 1.0 if fixed.loss_scale else 1 / shrinkage(fixed.normalized_stress)
         return Disparities(scaled, scaled if high is low else high / length, weights, stretch)
 
     def _search(self, disparities: Disparities, anchors: Floats) -> tuple[Floats, Floats]:

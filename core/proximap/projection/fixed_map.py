@@ -56,6 +56,11 @@ PROPORTION_SAMPLE = 5000  # Pairs.
 TAIL = 0.99  # The mapped objects above this quantile of misfit may be unlike the others themselves.
 
 
+def shrinkage(normalized: float) -> float:
+    """Return Σd² / Σδ̂² of a map that is at a minimum with this normalized stress, but at least a tenth."""
+    return 1 - min(normalized, 0.9)
+
+
 @dataclass(frozen=True)
 class MapFit:
     """How well the mapped objects fit, which is the standard for new ones."""
@@ -69,8 +74,8 @@ class MapFit:
         size = len(fixed.coordinates)
         if fixed.options.method == "classical" and raw and normalized:  # It has all pairs, and no weights.
             typical = np.sqrt(raw / normalized / max(size * (size - 1) / 2, 1))
-        else:  # At a minimum of stress, Σd² = (1 − normalized)·Σδ̂².
-            typical = np.sqrt(2 * fixed.coordinates.var(axis=0).sum() / (1 - min(normalized, 0.9)))
+        else:
+            typical = np.sqrt(2 * fixed.coordinates.var(axis=0).sum() / shrinkage(normalized))
         rank = int(TAIL * len(shares))
         return cls(float(typical), float(np.sqrt(normalized * np.partition(shares, rank)[rank] * size / 100)))
 

@@ -7,7 +7,7 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.constraints.sphere import polar
 from proximap.kernels.visits import Visit
-from proximap.objectives.robust import losses
+from proximap.objectives.robust import losses, trust_in
 from proximap.projection.descent import DescentPlacer
 from proximap.projection.placers import row_distances
 from proximap.solvers.placement import nearest_of
@@ -47,7 +47,7 @@ class SpherePlacer(DescentPlacer):
         mapped, positions, moving = self.frame.coordinates, self._onto(starts), np.arange(len(starts))
         for _ in range(MOST_STEPS):
             distances = self._distances(before := positions[moving])
-            own = weights[moving] / (1 + ((distances - wanted[moving]) / scale) ** 2)
+            own = weights[moving] * trust_in(distances - wanted[moving], scale)
             reaches = own * wanted[moving] / np.where(distances, distances, np.inf)
             proposals = np.einsum("ij,jk->ik", own - reaches, mapped) + reaches.sum(axis=1)[:, None] * before
             positions[moving] = self._onto(proposals / own.sum(axis=1)[:, None].clip(1e-300))

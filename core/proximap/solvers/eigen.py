@@ -32,7 +32,7 @@ def leading(
     seed: int = 0,
 ) -> Eigenpairs:
     """Return the leading eigenpairs: from the whole matrix if that is small, else from its products."""
-    if size > 100 + 12 * count:
+    if not is_small(size, count):
         # Eigenvalues in a tight cluster converge so slowly that it may pay to compute all.
         patience = max(size // 10, 60) if size <= DENSE_UP_TO else MOST_STEPS
         found = from_products(times, size, count, run, tolerance, patience, seed)
@@ -107,3 +107,8 @@ def _orthonormal(rows: Floats, basis: Floats) -> Floats:
             break
         rows = np.linalg.qr(rows.T)[0].T
     return rows
+
+
+def is_small(size: int, count: int) -> bool:
+    """Tell whether `count` eigenpairs come sooner from the whole matrix than from its products."""
+    return size <= 100 + 12 * count

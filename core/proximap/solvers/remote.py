@@ -87,7 +87,7 @@ def _of_groups(
         return None
 
     def leading(directions: Floats, count: int) -> tuple[Floats, Floats]:
-        if pairs.size <= 100 + 12 * count:
+        if eigen.is_small(pairs.size, count):
             return eigen.from_dense(without(directions)(np.eye(pairs.size)), count)[:2]
         # The products are only as exact as the data, so the usual tolerance would never be met.
         found = eigen.from_products(without(directions), pairs.size, count, run, eigen.TOLERANCE, MOST_STEPS)

@@ -1,12 +1,18 @@
 """The subcommands. Each imports only what it needs, so that it starts soon."""
 
+import atexit
 import gc
 import json
+import os
 from functools import cache
+from typing import Any
 
 import click
 
 from proximap_service.cli.environment import read_settings
+from proximap_service.pool.loading import ONE_BLAS_THREAD, lasting_objects
+
+SELDOM = 200_000  # New objects between two searches for garbage.
 
 
 class Commands(click.Group):
@@ -14,6 +20,10 @@ class Commands(click.Group):
 
     The core is loaded only for these added commands.
     """
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        os.environ.update(ONE_BLAS_THREAD)
+        return super().main(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*_operation_commands(), *super().list_commands(ctx)]
@@ -24,19 +34,16 @@ class Commands(click.Group):
 
 @cache
 def _operation_commands() -> dict[str, click.Command]:
-    # What imports create lasts as long as the process. Searching it for garbage, again and again and once
-    # more at the exit, would take a fifth of a small file's time.
-    gc.disable()
-    try:
+    # numba imports much more of itself during the first solve, and the exit would search all of that too.
+    gc.set_threshold(SELDOM)
+    atexit.register(gc.freeze)
+    with lasting_objects():
         from proximap.operations.table import OPERATIONS
         from proximap_service.cli.inspecting import inspect_command
         from proximap_service.cli.operations import command_of
 
         commands = {name: command_of(operation) for name, operation in OPERATIONS.items()}
         return commands | {"inspect": inspect_command()}
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 @click.group(cls=Commands)

@@ -16,7 +16,7 @@ from proximap_service.cli.operations import check_targets, files_of, refusing, w
 from proximap_service.cli.reading import read_files
 from proximap_service.formats.writers import to_json
 from proximap_service.inspection.inspecting import inspect
-from proximap_service.inspection.result import Inspection, Preview
+from proximap_service.inspection.result import Inspection, Preview, clipped
 
 HELP = (
     "Show how embed would read the data, and solve nothing.\n\nIt takes the files and options of embed, and "
@@ -110,9 +110,7 @@ def _table(preview: Preview) -> Iterator[str]:
 
 
 def _aligned(cells: list[str], side: str) -> list[str]:
-    cells = [
-        cell if len(cell) <= CELL_WIDTH else f"{cell[: CELL_WIDTH - 1]}…" for cell in map(_printable, cells)
-    ]
+    cells = [clipped(_printable(cell), CELL_WIDTH) for cell in cells]
     width = max(map(len, cells))
     return [f"{cell:{side}{width}}" for cell in cells]
 

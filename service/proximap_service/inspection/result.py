@@ -65,6 +65,6 @@ class Inspection:
     warnings: list[Notice] = part("Those about the data. A solve may add others about its map.")
 
 
-def clipped(text: str) -> str:
-    """Cut a name that is too long for a preview."""
-    return text if len(text) <= MOST_CHARACTERS else f"{text[: MOST_CHARACTERS - 1]}…"
+def clipped(text: str, longest: int = MOST_CHARACTERS) -> str:
+    """Cut a text that is too long for a preview."""
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"

@@ -15,7 +15,7 @@ from pydantic import SecretStr
 
 from proximap_service.jobs.folder import Folder
 from proximap_service.pool.cores import API_SLOT, Cores
-from proximap_service.pool.forking import ONE_BLAS_THREAD
+from proximap_service.pool.loading import ONE_BLAS_THREAD
 from proximap_service.settings import Settings
 
 logger = logging.getLogger(__name__)

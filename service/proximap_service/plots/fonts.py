@@ -81,7 +81,7 @@ def _is_truetype(entry: FontEntry) -> bool:
 
 @cache
 def _fonts() -> list[FontEntry]:
-    """Return one plain face of each family, the likeliest first."""
+    """Return the regular face of each installed font family, in the order in which to try them."""
     plain = {
         entry.name: entry
         for entry in fontManager.ttflist

@@ -14,10 +14,9 @@ from functools import cached_property
 # -P keeps the working folder off the import path.
 COMMAND = [sys.executable, "-P", "-m", "proximap_service.pool.template"]
 # The answer to a request for a process: its id, or the negated number of the error that prevented it.
+from proximap_service.pool.loading import ONE_BLAS_THREAD
+
 ANSWER = struct.Struct("q")
-# Solves hold BLAS to one thread, and a process with threads cannot safely fork. Each library reads its
-# variable as it loads. For Apple's Accelerate that is the only way, since threadpoolctl cannot limit it.
-ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1", "VECLIB_MAXIMUM_THREADS": "1"}
 
 
 class ForkServer:

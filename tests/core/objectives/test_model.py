@@ -65,7 +65,7 @@ def test_a_tiny_map_with_a_weightless_pair_converges_to_its_shape(method):
 
 
 def test_weights_beside_points(random):
-    points, weights = random.random((20, 4)), symmetric(random, 20, -0.5, 2).clip(0)
+    points, weights = random.random((20, 4)) * [3, 2, 1, 1], symmetric(random, 20, -0.5, 2).clip(0)
     found, expected = embed(points=points, weights=weights), embed(distances_of(points), weights=weights)
     assert found.stress.raw == pytest.approx(expected.stress.raw)
     assert codes(found) == codes(expected) == []

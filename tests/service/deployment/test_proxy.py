@@ -8,6 +8,7 @@ import pytest
 
 from tests.service.deployment.nginx import nginx
 from tests.service.live import Server, problem
+from tests.service.page.using import choose
 from tests.service.watching import ENDLESS, MIB, SMALL, npy
 
 SNIPPET = Path(__file__).parents[3] / "deploy" / "nginx.conf"
@@ -104,8 +105,7 @@ def test_the_reference_shows_and_calls_the_service(page, port):
 @pytest.mark.parametrize("port", ["snippet", "defaults"], indirect=True)
 def test_the_page_makes_a_map(page, port):
     page.goto(f"http://{PROXY_HOST}:{port}/mds")
-    page.set_input_files("input[type=file]", SNIPPET.parents[1] / "examples" / "cities.json")
-    page.get_by_role("button", name="Draw the map").click()
+    choose(page, "cities.json", (SNIPPET.parents[1] / "examples" / "cities.json").read_bytes())
     page.wait_for_selector("#result:visible, #error:visible")
     assert not page.is_visible("#error"), page.text_content("#error")
     assert f"{port}/mds/v1/" in page.text_content("#curl")

@@ -74,7 +74,7 @@ def test_the_request_and_the_error_on_the_api_s_page_are_real_ones(client):
 
 @pytest.mark.parametrize("page", ["options", "results"])
 def test_the_reference_is_that_of_the_declarations(page):
-    derived = run(sys.executable, ROOT / "scripts" / "reference.py", page)
+    derived = run(sys.executable, ROOT / "scripts" / "reference.py", page, cwd=ROOT)
     assert derived.strip() == text_of(f"docs/{page}.md").strip(), "Run `make derived`."
 
 

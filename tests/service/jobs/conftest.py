@@ -35,7 +35,8 @@ def store(request):
 
 @pytest.fixture
 def start(start_server, store):
-    return partial(start_server, **store())
+    # A long solve runs while these tests wait, and with more threads it would slow all other tests down.
+    return partial(start_server, threads=1, **store())
 
 
 @pytest.fixture(scope="module")

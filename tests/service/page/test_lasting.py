@@ -212,3 +212,18 @@ def test_older_maps_are_listed_and_told_apart(visit, server):
     page.once("dialog", lambda question: question.accept())
     oldest.get_by_role("button").click()
     oldest.wait_for(state="detached")
+
+
+def test_a_file_that_is_removed_from_stored_data_does_not_act_unseen(visit, server):
+    second = {"compare_to": [[0, 1, 2], [1, 0, 4], [2, 4, 0]], "include": ["mantel"]}
+    job = server.client.post(
+        "/v1/jobs", json={"condensed": [3, 5, 4], "labels": list("abc"), **second}
+    ).json()["id"]
+    page = visit(server, f"{server.url}/#job={job}")
+    shown(page)
+    page.click("text=More models and files")
+    redrawn(page, lambda: choose(page, "known.csv", b"name,x,y\na,0,0\nb,3,0\n", "Choose fixed positions"))
+    assert result_of(page)["coordinates"][:2] == [[0, 0], [3, 0]]
+    press(page, "Remove fixed positions")
+    press(page, "Draw the map")
+    assert "the file that you removed" in refusal(page)

@@ -28,7 +28,7 @@ def test_groups_have_the_colours_of_the_plots():
 
 
 def test_an_example_gives_a_map_its_diagnostics_and_downloads(visit, server, cities, tmp_path):
-    page = visit(server)
+    page = visit(server, has_plots=True)
     press(page, "8 cities")
     shown(page)
     expected = server.client.post("/v1/embeddings", json=cities).json()
@@ -151,7 +151,9 @@ def test_features_taken_for_distances_are_one_press_from_their_map(visit, server
 
 
 def test_a_large_map_fits_a_phone(visit, server, tmp_path):
-    page = visit(server, viewport={"width": 320, "height": 640}, is_mobile=True, has_touch=True)
+    page = visit(
+        server, has_plots=True, viewport={"width": 320, "height": 640}, is_mobile=True, has_touch=True
+    )
     page.get_by_label("Method").select_option("classical")
     press(page, "100,000")
     shown(page)

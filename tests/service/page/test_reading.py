@@ -47,8 +47,11 @@ def test_a_column_s_role_is_corrected_for_this_file_only(page):
     assert first_rows(page)[:2] == [["Name", "year", "kind", "v"], ["w", "1990", "category 1", "5"]]
     assert result_of(page)["options"].items() >= {"metric": "gower", "categorical": ["kind"]}.items()
 
+    page.locator("#more").press("End")
+    page.keyboard.type(" seed=3")
     redrawn(page, lambda: choose(page, "again.csv", TABLE))
     result = result_of(page)
+    assert result["options"]["seed"] == 3
     assert (result["reading"]["ignored_columns"], result["options"]["metric"]) == ([], "euclidean")
 
 
@@ -99,3 +102,33 @@ def test_a_spreadsheet_s_cells_are_pasted_as_their_text(visit, server):
     redrawn(page, lambda: page.keyboard.press("Control+V"))
     assert first_rows(page)[1] == ["Köln", "0", "3.5", "5"]
     assert [label.split() for label in result_of(page)["labels"]] == [["Köln"], ["Bad", "Ems"], ["Ulm"]]
+
+
+def test_a_name_with_a_comma_and_a_typed_list_take_corrections(page):
+    page.get_by_label("Standardize").check()
+    page.get_by_label("Other options").fill("ignore_columns=year,v")
+    choose(page, "table.csv", TABLE)
+    shown(page)
+    redrawn(page, lambda: role(page, "mass, kg").select_option(label="Categories"))
+    redrawn(page, lambda: role(page, "v").select_option(label="Numbers"))
+    result = result_of(page)
+    assert ("mass, kg" in result["options"]["categorical"], result["reading"]["ignored_columns"]) == (
+        True,
+        ["year"],
+    )
+
+
+def test_similarities_stay_so_when_a_column_becomes_the_sources(visit, server):
+    page = visit(server)
+    page.get_by_label("The numbers are").select_option("similarities")
+    page.get_by_label("Other options").fill("similarity_max=10")
+    rows = (
+        f"{judge},{a},{b},{value + bias}\n"
+        for judge, bias in (("Ann", 0), ("Bo", 1))
+        for a, b, value in (("x", "y", 7), ("x", "z", 5), ("y", "z", 6))
+    )
+    draw(page, "judge,from,to,value\n" + "".join(rows))
+    shown(page)
+    redrawn(page, lambda: role(page, "judge").select_option(label="Sources"))
+    result = result_of(page)
+    assert (len(result["sources"]), result["options"]["similarity"]) == (2, "complement")

@@ -140,7 +140,7 @@ def test_dragging_turns_three_dimensions(visit, server):
 
 
 def test_each_further_kind_of_data_has_an_example(visit, server, tmp_path):
-    page = visit(server)
+    page = visit(server, has_plots=True)
     example(page, "A railway graph")
     assert sum(path.get("d").count("L") for path in view_of(page)["path"]) == 60
 
@@ -240,7 +240,7 @@ def test_plain_letters_find_a_name_and_every_match_is_listed(visit, server):
 
 
 def test_judges_are_ranked_and_a_small_plot_enlarges_downloads_or_says_why_not(visit, server):
-    page = visit(server)
+    page = visit(server, has_plots=True)
     page.route("**/plots/trace?*", lambda route: route.fulfill(status=413, json={"detail": "Too large."}))
     example(page, "Eight judges")
     worst = sorted(result_of(page)["sources"], key=lambda source: -source["stress1"])

@@ -215,3 +215,15 @@ def test_further_models_are_in_the_form_and_in_the_line_of_settings(visit, serve
     assert "Weights: Sammon" in page.text_content("#recipe")
     assert legend_of(page)[0].startswith("Drift, magnified")
     assert "The asymmetry holds" in page.text_content("#further-tests")
+
+
+def test_a_menu_takes_the_place_of_a_typed_option_and_a_ticked_box_is_sent(visit, server):
+    page = visit(server)
+    page.get_by_label("Other options").fill("metric=canberra")
+    draw(page, '{"points": [[1, 2], [3, 1], [4, 6], [2, 9]]}')
+    shown(page)
+    page.get_by_label("Compare by").select_option("manhattan")
+    page.click("text=Variables and statistics")
+    page.get_by_label("Find the features").check()
+    redrawn(page, lambda: press(page, "Draw the map"))
+    assert result_of(page)["options"].items() >= {"metric": "manhattan", "include": ["features"]}.items()

@@ -122,7 +122,7 @@ class UnfoldingSearch(Search):
         return SAME_MINIMUM
 
     def from_given(self, random: Random) -> list[Outcome]:
-        """Settle the raters among the objects' given places."""
+        """Fit the map from one start: the objects at `initial`, and each rater beside its favourites."""
         assert self.initial is not None
         return self._settled(self.initial, random)
 

@@ -92,7 +92,7 @@ def are_eigenvectors(text: Source, options: FileOptions) -> bool:
 
 
 def _by_families(found: FileData) -> FileData:
-    """Make the families groups if there are several, and part of the labels if individuals share an id."""
+    """Use the family ids as groups, unless all are equal or all differ, and in labels that would repeat."""
     families, individuals = found.data.groups, found.data.labels
     if not families or not individuals:
         return found

@@ -89,7 +89,7 @@ class _Table:
         return cls(data, *struct.unpack_from("<I", data))
 
     def has(self, field: int) -> bool:
-        """Tell whether a field is present."""
+        """Tell whether this FlatBuffers table stores the field with this index."""
         return self._offset(field) > 0
 
     def count(self, field: int) -> int:

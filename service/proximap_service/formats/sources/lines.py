@@ -49,7 +49,7 @@ class Text(Source):
         )  # The place and size of each block that needs no closer look.
 
     def with_comments(self, is_comment: Callable[[int, str], bool]) -> "Text":
-        """Return the same text, where this function judges each line that starts like a comment."""
+        """Return a copy that asks `is_comment(number, line)` about each line that starts like a comment."""
         text = copy(self)
         text._is_comment = is_comment
         return text

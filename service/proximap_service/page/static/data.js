@@ -2,7 +2,7 @@
 import { button, byId, pickFile } from "./dom.js";
 import { EXAMPLES } from "./examples.js";
 import { addExtra, fieldsFor, withoutExtras } from "./extras.js";
-import { draw } from "./jobs.js";
+import { draw, sentFiles } from "./jobs.js";
 import { MadeFile } from "./request.js";
 import { forNewData, OF_DATA } from "./settings.js";
 import { NO_DATA, state, update, watch } from "./state.js";
@@ -15,8 +15,8 @@ const asData = (text, name) => (text.length > LONGEST_TEXT ? { file: new MadeFil
 
 /** The user's own settings stay. A further file stays only if it was chosen ahead of this data, and so is in no map yet. */
 function replaceData(data) {
-  const [before, mapped] = [state.data.extras, state.map?.data.extras ?? {}];
-  const gone = Object.keys(before).filter((name) => before[name] === mapped[name] || before[name] instanceof MadeFile);
+  const before = state.data.extras;
+  const gone = Object.keys(before).filter((name) => sentFiles.has(before[name]) || before[name] instanceof MadeFile);
   const kept = Object.keys(before).filter((name) => !gone.includes(name));
   update({
     data: { ...NO_DATA, extras: Object.fromEntries(kept.map((name) => [name, before[name]])), ...data },
@@ -83,7 +83,7 @@ for (const type of ["dragover", "dragleave", "drop"]) {
 document.addEventListener("paste", (/** @type {any} */ event) => {
   // A spreadsheet offers a picture of the cells beside their text.
   const text = event.clipboardData.getData("text/plain");
-  if (!text) return useFile(event.clipboardData.files[0]);
+  if (!text) return useFile([...event.clipboardData.files].find(({ type }) => !type.startsWith("image/")));
   // Only a part of the user's own text is edited by a paste. Otherwise a table takes the place of the data.
   const isEdit = event.target === textArea ? keepsSomeText() && !state.data.isExample : event.target.matches("input");
   if (isEdit || !isTable(text)) return;

@@ -1,16 +1,15 @@
 // The files that go beside the data, each as the part of its name.
 import { button, element, pickFile } from "./dom.js";
 import { draw } from "./jobs.js";
-import { attach, cleared, shown } from "./settings.js";
+import { ROLES } from "./options.js";
+import { attach, cleared, corrected, shown } from "./settings.js";
 import { state, update, watch } from "./state.js";
 
-/** `fields` gives what a file is added for, and `needs` names the further fields that are void without it. */
+const NEED_VARIABLES = ["pairwise", "permanova", "terms", "strata"];
+
+/** `fields` gives the settings that a file is added for. */
 const EXTRAS = {
-  variables: {
-    noun: "variables",
-    fields: () => ({ variables: true }),
-    needs: ["pairwise", "permanova", "terms", "strata", "constraint"],
-  },
+  variables: { noun: "variables", fields: () => ({ variables: true }) },
   compare_to: { noun: "a second matrix", fields: () => ({ mantel: true }) },
   tree: {
     noun: "a tree",
@@ -24,10 +23,14 @@ const EXTRAS = {
 export const fieldsFor = (names, settings) =>
   Object.assign({}, ...names.map((name) => EXTRAS[name].fields(shown(settings).values)));
 
-/** The settings without the fields that need these files. */
+/** The settings without the fields and the options that need these files. */
 export function withoutExtras(settings, names) {
   const own = Object.keys(fieldsFor(names, settings)).filter((name) => name !== "kind");
-  return cleared(settings, [...own, ...names.flatMap((name) => EXTRAS[name].needs ?? [])]);
+  if (!names.includes("variables")) return cleared(settings, own);
+  const isMadeOfTerms = shown(settings).values.constraint !== "sphere";
+  const rest = cleared(settings, [...own, ...NEED_VARIABLES, ...(isMadeOfTerms ? ["constraint"] : [])]);
+  const variables = (state.preview?.inspection?.variables ?? []).map(({ name }) => name);
+  return corrected(rest, [], (name, text) => name in ROLES && variables.includes(text));
 }
 
 export function addExtra(name, file) {
@@ -50,8 +53,8 @@ for (const [name, { noun }] of Object.entries(EXTRAS)) {
   const fileName = element("span");
   const row = document.querySelector(`[data-extra="${name}"]`);
   row.append(choose, fileName, remove);
-  watch(["data"], ({ data: { extras } }) => {
-    fileName.textContent = extras[name]?.name ?? "";
+  watch(["data"], ({ data: { extras, stored } }) => {
+    fileName.textContent = extras[name]?.name ?? (stored?.holds.includes(name) ? "Kept by the service" : "");
     remove.hidden = !extras[name];
     if (extras[name]) row.closest("details").open = true;
   });

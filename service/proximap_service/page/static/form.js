@@ -1,6 +1,6 @@
 // The form's fields, each named as its setting.
 import { byId } from "./dom.js";
-import { choose, isSet, KIND_OF, shown } from "./settings.js";
+import { edited, isSet, KIND_OF, shown } from "./settings.js";
 import { state, update, watch } from "./state.js";
 import { labelOf } from "./words.js";
 
@@ -15,7 +15,7 @@ export function canShow(name, text) {
 }
 
 form.oninput = ({ target: { name, type, checked, value } }) => {
-  if (name) update({ settings: choose(state.settings, { [name]: type === "checkbox" ? checked : value }) });
+  if (name) update({ settings: edited(state.settings, name, type === "checkbox" ? checked : value) });
 };
 
 watch(["settings"], ({ settings }) => {

@@ -7,7 +7,7 @@ const [FIRST_BYTES, FIRST_LINES] = [4000, 8];
 
 /** The state's `preview`, less its data. Without an `inspection` it has the first `lines` of a text as they are. */
 export async function previewOf(request, signal) {
-  if (request.file.size > LARGEST) return {};
+  if (request.file.size > LARGEST) return { isTooLarge: true };
   try {
     return { inspection: await post("v1/readings", request, signal) };
   } catch (error) {

@@ -4,13 +4,16 @@ import { canShow } from "./form.js";
 import { previewOf } from "./inspecting.js";
 import { listRecent } from "./listing.js";
 import { isSameRequest, readingOf, requestOf } from "./request.js";
-import { corrected, fieldsOf, forNewData, tidied, withFindings } from "./settings.js";
+import { cleared, corrected, fieldsOf, forNewData, tidied, withFindings } from "./settings.js";
 import { NO_DATA, state, update } from "./state.js";
 
 const REFUSALS_KEPT = 50;
 
 const inputsById = new Map(); // The data and settings of the jobs that this visit made.
+/** The further files that went into a job. */
+export const sentFiles = new WeakSet();
 let waiting = new AbortController();
+let followed = null; // The id of the job that is being awaited or opened.
 let unfinished = null; // The id of the awaited job, while it is queued or running.
 
 export const addressOf = (id) => (id ? `#job=${id}` : location.pathname);
@@ -32,6 +35,7 @@ export function draw() {
     update({ preview });
     const job = await submit(request, inputs, signal, report);
     if (signal.aborted) return discard(job.id);
+    for (const file of Object.values(request.extras)) sentFiles.add(file);
     inputsById.set(job.id, { ...inputs, request, preview });
     // A browser's history cannot be trusted with files.
     const isLasting = inputs.data.text && !Object.keys(inputs.data.extras).length;
@@ -51,7 +55,7 @@ export function correct(added, isReplaced) {
 /** Show what the address names. */
 export function openAddress() {
   const id = addressedId();
-  unfinished = null;
+  unfinished = followed = null;
   if (!id || id === state.map?.job.id) {
     waiting.abort();
     return update({ job: null, error: null, map: id ? state.map : null });
@@ -74,10 +78,11 @@ export function cancel() {
 export async function discard(id) {
   if (id === state.data.stored?.id) update({ data: NO_DATA, settings: forNewData(state.settings) });
   if (id === state.map?.job.id) update({ map: null });
-  if (id === addressedId()) {
+  if (id === unfinished && id !== followed) unfinished = null;
+  if (id === followed) {
     waiting.abort();
     stopWaiting();
-  }
+  } else if (id === addressedId()) history.replaceState(null, "", addressOf(state.map?.job.id));
   inputsById.delete(id);
   await remove(id).catch((error) => update({ error }));
   await listRecent();
@@ -100,6 +105,7 @@ async function attempt(work, earlier = unfinished) {
   const { signal } = (waiting = new AbortController());
   const report = (phase, fraction) =>
     signal.aborted || update({ job: { phase, fraction, isOwn: !unfinished || isOwn(unfinished) } });
+  followed = null;
   update({ error: null });
   try {
     await work(signal, report);
@@ -116,7 +122,7 @@ async function attempt(work, earlier = unfinished) {
 }
 
 function stopWaiting() {
-  unfinished = null;
+  unfinished = followed = null;
   const id = state.map?.job.id;
   if (addressedId() !== id) history.replaceState(null, "", addressOf(id));
   update({ job: null });
@@ -125,6 +131,7 @@ function stopWaiting() {
 /** Wait for a job, also through a loss of the connection, and show its map. Its id is enough to start with. */
 async function follow(job, signal, report, fillsForm) {
   const { id } = job;
+  followed = id;
   const fetched = (get) => retried(get, signal, () => report("The service is out of reach. Still trying"));
   if (fillsForm) report("Opening the map");
   if (!job.status) job = await fetched(() => call(`v1/jobs/${id}`, { signal }));
@@ -144,6 +151,7 @@ async function follow(job, signal, report, fillsForm) {
   const sent = inputsById.get(id) ?? recalled(solved);
   const inputs = await onOwnCopy(sent, id);
   signal.throwIfAborted();
+  followed = null;
   const settings = withFindings(inputs.settings, fieldsOf(result.options, solved, canShow));
   const form = fillsForm || isSameRequest(sent, state) ? { data: inputs.data, settings, preview: inputs.preview } : {};
   update({ job: null, map: { ...solved, ...inputs, settings }, ...form });
@@ -157,16 +165,25 @@ function progressOf({ status, progress: { phase, iteration, stress, fraction } }
 
 /** The data and settings of a job from before a reload or from someone's link, as far as they can be known. */
 function recalled(solved) {
-  const { job } = solved;
+  const { job, details } = solved;
   const settings = history.state?.settings ?? forNewData(state.settings, fieldsOf(job.options, solved, canShow));
-  const stored = { id: job.id, reading: readingOf(settings) };
-  return { data: history.state?.data ?? { ...NO_DATA, stored, name: titleOf(job) }, settings };
+  if (history.state?.data) return { data: history.state.data, settings };
+  const stored = {
+    id: job.id,
+    reading: readingOf(settings),
+    holds: ["variables", "fixed"].filter((part) => details[part].length), // The further files that came with it,
+    added: [], // and those that were added on this page.
+  };
+  // A job does not pass its second matrix on.
+  const kept = job.options.compare_to_variables?.length ? settings : cleared(settings, ["mantel"]);
+  return { data: { ...NO_DATA, stored, name: titleOf(job) }, settings: kept };
 }
 
 /** A job has its own copy of stored data. Naming that one frees the map from the job that it was made from. */
 async function onOwnCopy(inputs, id) {
   const { stored } = inputs.data;
   if (!stored && inputs.request) return inputs;
-  const data = stored ? { ...inputs.data, stored: { ...stored, id } } : inputs.data;
+  const added = Object.keys(inputs.data.extras);
+  const data = stored ? { ...inputs.data, stored: { ...stored, id, added } } : inputs.data;
   return { ...inputs, data, request: await requestOf(data, inputs.settings) };
 }

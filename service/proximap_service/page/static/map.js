@@ -90,11 +90,12 @@ function showMap(map) {
   listNeighbours();
 }
 
-/** A few whole numbers are most likely the codes of groups. */
+/** A few whole numbers are most likely the codes of groups, and those that gave the groups surely are. */
 function offerGroups() {
-  const codes = codesOf(variables[byId("colour").selectedIndex - 1]);
+  const place = byId("colour").selectedIndex - 1;
+  const codes = codesOf(variables[place]);
   offer("as-groups", codes);
-  byId("as-groups").checked = codes?.every(Number.isInteger);
+  byId("as-groups").checked = codes?.every(Number.isInteger) || Boolean(state.map.result.groups && place === 0);
 }
 
 function chosenVariable() {

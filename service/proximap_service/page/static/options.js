@@ -31,13 +31,23 @@ export const READING = FILE_OPTIONS.concat(
   max_distance neighbours shortest_paths missing_distance`.split(/\s+/),
 );
 
+/** Lists of names. The page keeps a pair for each item, so that one can be added or taken out. */
+const LISTS = ["ignore_columns", "keep_columns", "categorical"];
+
 /** Those that are not at their default, as pairs of name and text. The service sets a `time_limit` on every job. */
 export function unusual(options) {
+  const isUsual = (name, value) => [null, DEFAULTS[name]].includes(value) || (value === false && name !== "diagonal");
   return Object.entries(options)
-    .filter(([name, value]) => name !== "time_limit" && ![null, false, DEFAULTS[name]].includes(value))
-    .map(([name, value]) => [name, String(value)])
+    .filter(([name, value]) => name !== "time_limit" && !isUsual(name, value))
+    .flatMap(([name, value]) => (LISTS.includes(name) ? value : [value]).map((item) => [name, String(item)]))
     .filter(([, text]) => text);
 }
+
+const isLoneList = (pairs, name) => LISTS.includes(name) && pairs.filter(([other]) => other === name).length === 1;
+
+/** The pairs to send. The service splits a lone item at its commas, and so one that holds any is sent twice. */
+export const asQuery = (pairs) =>
+  pairs.flatMap((pair) => (isLoneList(pairs, pair[0]) && pair[1].includes(",") ? [pair, pair] : [pair]));
 
 /** The options that name a column, with the page's word for the role that each gives it. */
 export const ROLES = {
@@ -59,12 +69,17 @@ export const pairOf = (option) => [option.split("=", 1)[0], option.split("=").sl
 
 /** "a=1 b=2" as pairs. */
 export function parsed(text) {
-  const unquoted = (value) => (QUOTED.exec(value)?.[0] === value ? JSON.parse(value) : value);
-  return (text.trim().match(OPTION) ?? []).map(pairOf).map(([name, value]) => [name.trim(), unquoted(value.trim())]);
+  const pairs = (text.trim().match(OPTION) ?? []).map((option) => pairOf(option).map((part) => part.trim()));
+  return pairs.flatMap(([name, value]) => {
+    if (QUOTED.exec(value)?.[0] === value) return [[name, JSON.parse(value)]];
+    return (isLoneList(pairs, name) ? value.split(",") : [value]).map((item) => [name, item]);
+  });
 }
 
 /** Pairs as "a=1 b=2". A value that could be misread stands in quotation marks. */
 export function spelled(pairs) {
-  const quoted = (value) => (/[="\n]|^\s|\s$/.test(value) ? JSON.stringify(value) : value);
-  return pairs.map(([name, value]) => (value ? `${name}=${quoted(value)}` : name)).join(" ");
+  const isUnclear = (name, value) => /[="\n]|^\s|\s$/.test(value) || (LISTS.includes(name) && value.includes(","));
+  return pairs
+    .map(([name, value]) => (value ? `${name}=${isUnclear(name, value) ? JSON.stringify(value) : value}` : name))
+    .join(" ");
 }

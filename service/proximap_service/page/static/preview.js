@@ -54,24 +54,22 @@ function menu(name, choices, current, onchange) {
 
 function giveRole(column, option) {
   const needsGower = option === "categorical" && !TAKE_CATEGORIES.includes(shown(state.settings).values.metric);
+  const isRuledOut = (name) => option === "categorical" && ["standardize", "preprocess"].includes(name);
   const isSingle = option.endsWith("_column");
   correct(
     [[option, column], ...(needsGower ? [["metric", "gower"]] : [])],
-    (name, text) => (name in ROLES && text === column) || (isSingle && name === option),
+    (name, text) => (name in ROLES && text === column) || (isSingle && name === option) || isRuledOut(name),
   );
 }
 
 /** What a lenient reading made of a column of text is no choice of the user's yet, so it can still be chosen. */
-function columnMenu({ name, role }, at, { data_field: field, columns_left_out: isPartial }, isRefused) {
+function columnMenu({ name, role }, at, { data_field: field }, isRefused) {
   const open = OPEN_ROLES[field] ?? [];
   const own = role === "value" && open.includes("distance_column") ? "distance_column" : OPTION_OF[role];
   const current = open.includes(own) && !(isRefused && role === "category") ? own : "";
   const found = role === "category" ? "Text" : (OTHER_ROLES[role] ?? ROLES[own]);
   const choices = [...(current ? [] : [["", found]]), ...open.map((option) => [option, ROLES[option]])];
-  const column = name.includes(",") && !isPartial ? String(at + 1) : name; // A comma would part a list of names.
-  return menu(name === String(at + 1) ? `Column ${name}` : name, choices, current, (option) =>
-    giveRole(column, option),
-  );
+  return menu(name === String(at + 1) ? `Column ${name}` : name, choices, current, (option) => giveRole(name, option));
 }
 
 /** A variable of numbers can become one of categories, and go back. */
@@ -88,7 +86,7 @@ function variableMenu({ name, holds, distinct, missing }) {
   return label;
 }
 
-function showPreview({ inspection, isRefused, lines }) {
+function showPreview({ inspection, isRefused, isTooLarge, lines }) {
   const { columns = [], variables = [], data_field: field } = inspection ?? {};
   const numbered = lines?.map((line, at) => `${at + 1}  ${line}`).join("\n");
   const text = numbered && element("pre", { tabIndex: 0, role: "group", ariaLabel: "The first lines" }, numbered);
@@ -97,7 +95,7 @@ function showPreview({ inspection, isRefused, lines }) {
     ? `It cannot be mapped as it is set.${inspection ? " These are its columns, as far as they can be told." : ""}`
     : inspection
       ? summaryOf(inspection)
-      : "It is too large for a preview.";
+      : `There is no preview${isTooLarge ? " of so large a file" : ""}.`;
   const listed = field in OPEN_ROLES ? columns : columns.filter(({ role }) => role === "ignored");
   byId("roles").replaceChildren(...listed.map((column, at) => columnMenu(column, at, inspection, isRefused)));
   byId("variable-roles").replaceChildren(...variables.filter(({ name }) => name !== "groups").map(variableMenu));
@@ -110,8 +108,8 @@ layout.onsubmit = (event) => event.preventDefault();
 layout.onchange = ({ target: { name, value } }) => correct(value ? [[name, value]] : [], (other) => other === name);
 
 watch(["settings"], ({ settings }) => {
-  const options = new Map(optionsOf(settings));
-  for (const control of layout.elements) control.value = options.get(control.name) ?? "";
+  const options = new URLSearchParams(optionsOf(settings));
+  for (const control of layout.elements) control.value = options.getAll(control.name).join(",");
 });
 
 watch(["preview"], ({ preview }) => preview && showPreview(preview));

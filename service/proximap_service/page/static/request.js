@@ -1,6 +1,6 @@
 // From the data and the settings to what is sent.
 import { shortened } from "./dom.js";
-import { READING, spelled } from "./options.js";
+import { asQuery, READING, spelled } from "./options.js";
 import { optionsOf } from "./settings.js";
 
 const LONGEST_NAME = 100;
@@ -34,6 +34,12 @@ export async function requestOf(data, settings) {
         "data",
       );
     }
+    if (data.stored.added.some((part) => !data.extras[part])) {
+      throw new NeedsFile(
+        "The service keeps this data with the file that you removed. To do without that, it needs the data's file.",
+        "data",
+      );
+    }
     options = options.filter((pair) => !isSettled(pair));
     text = JSON.stringify({ from_job: data.stored.id });
   }
@@ -45,7 +51,7 @@ export async function requestOf(data, settings) {
   if (isJson && !TABLE_IN_JSON.test(start)) options = options.filter(([name]) => name !== "input");
   const file = data.file ?? new MadeFile([text], isJson ? "data.json" : "data.csv");
   const name = shortened(data.name || "Pasted table", LONGEST_NAME).replace(/\p{Cc}/gu, " ");
-  return { file, text, extras: data.extras, options, name };
+  return { file, text, extras: data.extras, options: asQuery(options), name };
 }
 
 /** A browser refuses to read a file that has changed since it was chosen. */

@@ -56,9 +56,9 @@ export function shown(settings) {
 }
 
 /** Who sets one field of a kind of data means that kind, and keeps the others that stand beside it. */
-export function choose(settings, changes) {
+function choose(settings, changes) {
   const { values } = shown(settings);
-  if (Object.keys(changes).some((name) => name in KIND_OF)) {
+  if (Object.keys(changes).some((name) => name in KIND_OF || name === "features")) {
     const { kind, metric, preprocess, standardize } = values;
     changes = { kind, metric, preprocess, standardize, ...changes };
   }
@@ -68,6 +68,21 @@ export function choose(settings, changes) {
     attached: without(settings.attached, names),
     found: without(settings.found, names),
   };
+}
+
+/** The user set a field. It takes the place of its option under "Other options", whose corrections stay this data's. */
+export function edited(settings, name, value) {
+  const typed = parsed(sent(settings).more);
+  if (name !== "more") {
+    const rest = spelled(typed.filter(([other]) => other !== name));
+    const isTyped = typed.some(([other]) => other === name);
+    return choose(isTyped ? edited(settings, "more", rest) : settings, { [name]: value });
+  }
+  const own = parsed(settings.chosen.more ?? "").map(([other]) => other);
+  const isCorrection = ([option]) => !own.includes(option) && typed.some(([other]) => other === option);
+  const lasting = parsed(value).filter((pair) => !isCorrection(pair));
+  if (lasting.length === parsed(value).length) return choose(settings, { more: value });
+  return withMore(choose(settings, { more: spelled(lasting) }), value);
 }
 
 /** Set fields for this data only. A choice that they hide is forgotten, or it would come back unseen with the next. */
@@ -119,7 +134,10 @@ export function kindOf(pairs, before = "distances") {
 function placed(pairs, before, canShow) {
   const values = { ...before, kind: kindOf(pairs, before.kind) };
   const implied = { input: "distances", ...KINDS[values.kind] };
-  const rest = [];
+  // Sources can be similarities too, though no kind of data says both.
+  const { similarity, input } = KINDS[before.kind];
+  const isKept = values.kind === "sources" && similarity && !input && !pairs.some(([name]) => name === "similarity");
+  const rest = isKept ? [["similarity", similarity]] : [];
   for (const [name, text] of pairs.toSorted(([a], [b]) => Number(b === "method") - Number(a === "method"))) {
     if (name in OPTIONS && applies(name, values) && canShow(name, text)) values[name] = name === "standardize" || text;
     else if (name === "include") {
@@ -160,7 +178,8 @@ export function fieldsOf(options, { result, details: { data_field: field } }, ca
     ...unusual(options),
   ];
   // Even the usual metric is named, since some formats suggest another.
-  return { ...BLANK, metric: field === "points" ? options.metric : "", ...placed(pairs, BLANK, canShow) };
+  const metric = field === "points" && options.metric === DEFAULTS.metric ? options.metric : "";
+  return { ...BLANK, metric, ...placed(pairs, BLANK, canShow) };
 }
 
 /** Note where the service used other settings than were sent, because the data itself gives them. */

@@ -3,7 +3,7 @@
 export const NO_DATA = {
   text: "", // What was typed or pasted; or else
   file: null, // a file; or else
-  stored: null, // the data that the service keeps for a job: `{ id, reading }`, the options that it was read with.
+  stored: null, // the data that the service keeps for a job. See `recalled` in jobs.js.
   name: "",
   extras: {}, // Further files, by the name of their part. See extras.js.
   isExample: false,
@@ -12,7 +12,7 @@ export const NO_DATA = {
 export const state = {
   data: NO_DATA,
   settings: { chosen: {}, attached: {}, found: {} }, // See settings.js.
-  preview: null, // How the data was last read: `{ data, inspection, isRefused, lines }`.
+  preview: null, // How the data was last read: `{ data, inspection, isRefused, isTooLarge, lines }`.
   refused: [], // The `{ data, settings }` that the service found fault with.
   job: null, // The one that is awaited: `{ phase, fraction, isOwn }`.
   map: null, // The one on show: `{ job, result, details, data, settings, request, preview }`.

@@ -29,7 +29,7 @@ function offerFor(error) {
   return error.isOfOpenedJob ? "" : remedies(error.message, state); // The form does not hold that job's data.
 }
 
-watch(["error"], ({ error, map }) => {
+watch(["error", "map"], ({ error, map }) => {
   const box = byId("error");
   box.hidden = !error || error.status === 401; // That one stands beside the key.
   if (box.hidden) return;

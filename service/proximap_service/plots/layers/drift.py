@@ -3,6 +3,7 @@
 import numpy as np
 
 from proximap_service.plots.canvas import MOST_SHAPES, Canvas, Layer
+from proximap_service.plots.options import NONE
 from proximap_service.plots.scene import Scene
 from proximap_service.plots.style import MUTED
 
@@ -10,7 +11,7 @@ LONGEST = 0.12  # The longest arrow, as a share of the map's width.
 
 
 def layer(scene: Scene) -> Layer | None:
-    if (drift := scene.embedding.drift) is None:
+    if (drift := scene.embedding.drift) is None or scene.options.arrows == (NONE,):
         return None
     vectors, width = scene.on_axes(drift.vectors), float(np.ptp(scene.points, axis=0).max())
     if not (width and (longest := float(np.linalg.norm(vectors, axis=1).max()))):
