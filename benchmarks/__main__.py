@@ -24,6 +24,7 @@ ALL = [
     "points",
     "projections",
     "interfaces",
+    "features",
     "service",
     "throughput",
     "reading",

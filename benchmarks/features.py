@@ -4,7 +4,6 @@ import subprocess
 import sys
 import tempfile
 import tracemalloc
-import warnings
 from functools import partial
 from pathlib import Path
 
@@ -121,9 +120,8 @@ def rows(server, send, folder, names):
 
 
 def main():
-    warnings.simplefilter("ignore", proximap.MapWarning)
     proximap.warm_up()
-    with tempfile.TemporaryDirectory() as folder, Server(folder, workers=1) as server:
+    with tempfile.TemporaryDirectory() as folder, Server(folder, workers=1, keep_alive=3600) as server:
         wait_until(lambda: events(server, "worker ready"), 300)
         with connect(server.port) as send:
             header = ("Feature", "30 objects, ms", "300 objects, ms", "3,000, ms", "Growth", "MB")

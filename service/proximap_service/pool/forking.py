@@ -11,11 +11,11 @@ import subprocess
 import sys
 from functools import cached_property
 
+from proximap_service.pool.loading import ONE_BLAS_THREAD
+
 # -P keeps the working folder off the import path.
 COMMAND = [sys.executable, "-P", "-m", "proximap_service.pool.template"]
 # The answer to a request for a process: its id, or the negated number of the error that prevented it.
-from proximap_service.pool.loading import ONE_BLAS_THREAD
-
 ANSWER = struct.Struct("q")
 
 

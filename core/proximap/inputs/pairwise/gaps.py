@@ -46,7 +46,7 @@ def notices_of_loose_objects(
     if not len(loose := loose[~fixed.mask[loose]] if fixed else loose):
         return []
     message = (
-        f"{len(loose)} objects, such as {', '.join(name_of(index, labels) for index in loose[:5])}, have "
-        f"fewer than {dimensions + 1} known pairs, so other positions would fit them as well."
+        f"There are fewer than {dimensions + 1} known pairs for {names_of(loose, labels)}, so other "
+        "positions would fit as well."
     )
     return [Notice("too_few_pairs", message)]

@@ -94,7 +94,7 @@ CONSTRAINED = Recipe(
 CONSTRAINED_NEAR_PAIRS = Recipe(
     (RELAXED, anchors.reduce),
     moves=(partial(relaxation.search_again, minimise),),
-    effort=Effort(patience=(6, 6), rounds=6, budget=1e5),
+    effort=Effort(agreeing=3, near=1e-4, patience=(2, 6), rounds=6, budget=1e5),
 )
 ON_SPHERE = Recipe(
     (RELAXED,),
