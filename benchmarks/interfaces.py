@@ -1,4 +1,4 @@
-"""Every method and transform at each size and dimension, and what each interface adds to them."""
+"""What each interface adds to the default solve, and the time of the other routes."""
 
 import io
 import json
@@ -17,38 +17,11 @@ from benchmarks.timing import duration, print_table, seconds
 from tests.service.jobs.support import events
 from tests.service.live import COMMAND, Server, wait_until
 
-SIZES, DIMENSIONS = (20, 200, 2000), (1, 2, 3, 10)
-VARIANTS = {
-    "`auto`": {},
-    "`auto`, interval": {"transform": "interval"},
-    "`auto`, ordinal": {"transform": "ordinal"},
-    "`auto`, Sammon": {"weighting": "sammon"},
-    "`classical`": {"method": "classical"},
-    "`smacof`": {"method": "smacof"},
-    "`geometric`": {"method": "geometric"},
-}
-STEPS = {"max_iterations": 30, "tolerance": 0}
-STEPPED = {
-    "`smacof`, ordinal, 30 iterations": {"method": "smacof", "transform": "ordinal", **STEPS},
-    "`smacof`, Sammon, 30 iterations": {"method": "smacof", "weighting": "sammon", **STEPS},
-    "`geometric`, ordinal, 30 iterations": {"method": "geometric", "transform": "ordinal", **STEPS},
-    "`geometric`, global, 30 iterations": {"method": "geometric", "search": "global", **STEPS},
-}
+SIZES = (20, 200, 2000)
 
 
 def spectra(size):
     return squareform(datasets.make("spectra", 11, size))
-
-
-def in_python():
-    def cell(square, options):
-        calls = [partial(proximap.embed, square, dimensions=count, **options) for count in DIMENSIONS]
-        times = [1e3 * seconds(call, 1 if len(square) > 200 else 5) for call in calls]
-        return " / ".join(f"{time:.1f}" if time < 10 else f"{time:,.0f}" for time in times)
-
-    squares = [spectra(size) for size in SIZES]
-    for name, options in (VARIANTS | STEPPED).items():
-        yield name, *(cell(square, options) for square in squares)
 
 
 def calls(server, send, square, folder):
@@ -99,7 +72,6 @@ def through_interfaces():
 def main():
     proximap.warm_up()
     sizes = [f"{size:,} objects" for size in SIZES]
-    print_table(("ms in 1 / 2 / 3 / 10 dimensions", *sizes), in_python())
     print_table(("Interface", *sizes), through_interfaces())
 
 
