@@ -4,7 +4,7 @@ import { EXAMPLES } from "./examples.js";
 import { addExtra, fieldsFor, withoutExtras } from "./extras.js";
 import { draw, sentFiles } from "./jobs.js";
 import { MadeFile } from "./request.js";
-import { forNewData, OF_DATA } from "./settings.js";
+import { forNewData, OF_DATA, without } from "./settings.js";
 import { NO_DATA, state, update, watch } from "./state.js";
 
 const LONGEST_TEXT = 200_000; // A text area is slow with more.
@@ -17,10 +17,10 @@ const asData = (text, name) => (text.length > LONGEST_TEXT ? { file: new MadeFil
 function replaceData(data) {
   const before = state.data.extras;
   const gone = Object.keys(before).filter((name) => sentFiles.has(before[name]) || before[name] instanceof MadeFile);
-  const kept = Object.keys(before).filter((name) => !gone.includes(name));
+  const extras = without(before, gone);
   update({
-    data: { ...NO_DATA, extras: Object.fromEntries(kept.map((name) => [name, before[name]])), ...data },
-    settings: forNewData(withoutExtras(state.settings, gone), fieldsFor(kept, state.settings)),
+    data: { ...NO_DATA, extras, ...data },
+    settings: forNewData(withoutExtras(state.settings, gone), fieldsFor(Object.keys(extras), state.settings)),
   });
 }
 

@@ -2,7 +2,7 @@
 import { button, element, pickFile } from "./dom.js";
 import { draw } from "./jobs.js";
 import { ROLES } from "./options.js";
-import { attach, cleared, corrected, shown } from "./settings.js";
+import { attach, cleared, corrected, shown, without } from "./settings.js";
 import { state, update, watch } from "./state.js";
 
 const NEED_VARIABLES = ["pairwise", "permanova", "terms", "strata"];
@@ -43,7 +43,7 @@ export function addExtra(name, file) {
 }
 
 function removeExtra(name) {
-  const extras = Object.fromEntries(Object.entries(state.data.extras).filter(([other]) => other !== name));
+  const extras = without(state.data.extras, [name]);
   update({ data: { ...state.data, extras }, settings: withoutExtras(state.settings, [name]) });
 }
 

@@ -51,14 +51,17 @@ export function mark(at) {
 
 function listNeighbours() {
   const found = neighboursOf(scene.edges, pinned);
-  fill(byId("neighbours"), found, (at) => button(nameOf(scene.result, at), () => pointOut(at)));
+  fill(byId("neighbours"), found, finder);
   if (found.length)
     byId("neighbours").prepend(`${nameOf(scene.result, pinned)} has ${counted(found.length, "neighbour")}:`);
 }
 
-export function pointOut(at) {
-  canvas.focus();
-  mark(at);
+/** A button with a point's name, which marks it on the map. */
+export function finder(at) {
+  return button(nameOf(state.map.result, at), () => {
+    canvas.focus();
+    mark(at);
+  });
 }
 
 function showMap(map) {
@@ -161,7 +164,8 @@ const actions = {
     redraw();
   },
   zoom(factor, pixel = view.size.map((length) => length / 2)) {
-    view.zoom(factor, heldPlace() ? view.pixelOf(heldPlace()) : pixel);
+    const held = heldPlace();
+    view.zoom(factor, held ? view.pixelOf(held) : pixel);
     redraw();
   },
   fit() {

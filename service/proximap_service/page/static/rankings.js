@@ -1,12 +1,13 @@
 // The lists of what fits worst: objects, sources and raters.
-import { button, byId, element, fill, rounded } from "./dom.js";
-import { pointOut } from "./map.js";
-import { nameOf } from "./points.js";
+import { byId, element, fill, rounded } from "./dom.js";
+import { finder } from "./map.js";
 import { watch } from "./state.js";
 
 const WORST_OBJECTS = 6;
 
-const worstFirst = (values) => [...values.keys()].sort((a, b) => values[b] - values[a]);
+/** The places of the values that are at least `least`, the largest first. */
+const worstFirst = (values, least = 0) =>
+  [...values.keys()].filter((at) => values[at] >= least).sort((a, b) => values[b] - values[a]);
 
 /** List the places `order` of `values`, each with its name, a bar and its value. */
 function showRanking(id, values, order, nameAt, textOf) {
@@ -19,27 +20,20 @@ function showRanking(id, values, order, nameAt, textOf) {
 
 function showObjects(result) {
   const shares = result.point_stress;
-  const order = worstFirst(shares)
+  // Plain numbers sort far sooner than a million places by their values.
+  const order = worstFirst(shares, Float64Array.from(shares).sort().at(-WORST_OBJECTS))
     .slice(0, WORST_OBJECTS)
     .filter((at) => shares[at]);
   byId("worst-note").textContent = order.length
     ? `Shares of the stress, where ${rounded(100 / shares.length, 2)}% is even. Choose one to find it.`
     : "None: every object fits exactly.";
-  showRanking(
-    "worst",
-    shares,
-    order,
-    (at) => finder(result, at),
-    (share) => `${rounded(share, 2)}%`,
-  );
+  showRanking("worst", shares, order, finder, (share) => `${rounded(share, 2)}%`);
 }
-
-const finder = (result, at) => button(nameOf(result, at), () => pointOut(at));
 
 function showJudges(result) {
   const { sources, raters, coordinates } = result;
   const stresses = sources?.map(({ stress1 }) => stress1) ?? raters?.stress1 ?? [];
-  const nameAt = (at) => (sources ? element("span", {}, sources[at].label) : finder(result, coordinates.length + at));
+  const nameAt = (at) => (sources ? element("span", {}, sources[at].label) : finder(coordinates.length + at));
   byId("judges").closest(".card").hidden = !stresses.length;
   byId("judges-title").textContent = sources ? "Worst-fitted sources" : "Worst-fitted raters";
   showRanking("judges", stresses, worstFirst(stresses), nameAt, (stress) => stress.toFixed(3));

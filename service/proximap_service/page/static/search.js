@@ -1,6 +1,6 @@
 // Finding a point by its name, whatever its letter case and accents.
-import { button, byId, counted, fill } from "./dom.js";
-import { mark, pointOut } from "./map.js";
+import { byId, counted, fill } from "./dom.js";
+import { finder, mark } from "./map.js";
 import { nameOf, positionsOf } from "./points.js";
 import { state, watch } from "./state.js";
 
@@ -45,7 +45,7 @@ function matches(text) {
 field.oninput = () => {
   const text = folded(field.value.trim());
   const found = text ? matches(text) : [];
-  fill(byId("matches"), found, (at) => button(nameOf(state.map.result, at), () => pointOut(at)));
+  fill(byId("matches"), found, finder);
   if (text && found.length !== 1)
     byId("matches").prepend(found.length ? `${counted(found.length, "name")}:` : "No name has that.");
   mark(found[0] ?? null);

@@ -33,7 +33,8 @@ const OPTIONS = {
 };
 const BLANK = { kind: "distances", ...OPTIONS, ...Object.fromEntries(INCLUDES.map((name) => [name, false])), more: "" };
 
-const without = (values, names) => Object.fromEntries(Object.entries(values).filter(([name]) => !names.includes(name)));
+export const without = (values, names) =>
+  Object.fromEntries(Object.entries(values).filter(([name]) => !names.includes(name)));
 const differing = (values, others) =>
   Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== others[name]));
 const sent = ({ chosen, attached }) => ({ ...BLANK, ...chosen, ...attached });
