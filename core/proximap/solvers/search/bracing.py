@@ -43,10 +43,15 @@ class Braces:
 
 
 def may_be_folded(search: Search, minima: Minima) -> bool:
-    """Say whether some object's stress stands out in the best map. Starts that agree may all share a fold."""
+    """Say whether some object's stress stands out in the best map. Starts that agree may all share a fold.
+
+    It must stand out both by itself and beside the object's δ². Noise that is even is large beside short
+    pairs, and noise that grows with the distance is large on long ones, but a fold is large both ways.
+    """
     if minima.lowest > NEARLY_METRIC * search.norm:
         return False
     graph, best = search.shared(Braces).graph, minima.distinct(1)[0]
     shares = graph.measure(by_axis(by_object(best.points, graph.size)), search.run).shares
-    shares /= np.maximum(graph.weight_sums, 1e-300)
-    return bool(shares.max() >= UNEVEN * np.median(shares))
+    squares = graph.by_object(graph.weigh(np.square(graph.scaled)))
+    errors = shares / np.maximum([graph.weight_sums, squares], 1e-300)
+    return bool((errors >= UNEVEN * np.median(errors, axis=1, keepdims=True)).all(axis=0).any())

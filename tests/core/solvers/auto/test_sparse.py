@@ -82,6 +82,24 @@ def test_a_perfect_start_is_kept_however_short_the_pairs(method):
     np.testing.assert_allclose(found.coordinates, scene.truth - scene.truth.mean(axis=0), atol=1e-6)
 
 
+def nearest_ranges(truth, noise, random):
+    """Each point's distances to its ten nearest, with errors in proportion."""
+    size = len(truth)
+    ends = np.column_stack([np.arange(size).repeat(10), KDTree(truth).query(truth, 11)[1][:, 1:].ravel()])
+    first, second = np.unique(np.sort(ends), axis=0).T
+    lengths = np.linalg.norm(truth[first] - truth[second], axis=1) * random.normal(1, noise, len(first))
+    return scenes.Scene(truth, Pairs(first, second, lengths))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_large_errors_on_long_ranges_are_not_taken_for_a_fold(seed):
+    random = np.random.default_rng(seed)
+    scene = nearest_ranges(random.standard_t(4, (400, 2)), 0.03, random)
+    found = embed(pairs=scene.pairs)
+    assert found.stress.raw <= 1.05 * stress_from_truth(scene)
+    assert found.starts.tried <= 8
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_narrow_spiral_of_nearest_neighbours(seed):
     random = np.random.default_rng(seed)
@@ -89,10 +107,7 @@ def test_a_narrow_spiral_of_nearest_neighbours(seed):
     truth = (angles + random.uniform(-1.2, 1.2, 200))[:, None] * np.column_stack(
         [np.cos(angles), np.sin(angles)]
     )
-    ends = np.column_stack([np.arange(200).repeat(10), KDTree(truth).query(truth, 11)[1][:, 1:].ravel()])
-    first, second = np.unique(np.sort(ends), axis=0).T
-    lengths = np.linalg.norm(truth[first] - truth[second], axis=1) * random.normal(1, 0.01, len(first))
-    scene = scenes.Scene(truth, Pairs(first, second, lengths))
+    scene = nearest_ranges(truth, 0.01, random)
     assert embed(pairs=scene.pairs).stress.raw <= 1.1 * stress_from_truth(scene)
 
 
