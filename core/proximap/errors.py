@@ -1,6 +1,6 @@
 """What the core raises when it cannot use its input."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 
 class InputError(ValueError):
@@ -34,3 +34,10 @@ def listed(names: Sequence[str]) -> str:
     """Join field names for a message: `a`, `b` and `c`."""
     *others, last = (f"`{name}`" for name in names)
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def require_one(values: Mapping[str, object]) -> None:
+    """Refuse alternative fields unless exactly one of them is not None."""
+    if len(given := [name for name, value in values.items() if value is not None]) != 1:
+        found = f" This has {listed(given)}." if given else ""
+        raise InputError(f"Give exactly one of {listed(list(values))}.{found}")

@@ -113,6 +113,7 @@ def _steps() -> list[Callable[[], object]]:
         *(partial(embed, **few, dimensions=d, weighting=w, transform=t) for d, w, t in batches),
         lambda: embed(**few, method="geometric", weighting="sammon"),
         lambda: embed(points=points, threads=1, starts=2, transform="interval"),
+        lambda: embed(**few, transform="spline", starts=1, max_iterations=1),
         lambda: embed(**few, groups=["a", "b"] * 6, include=["variables"], permutations=1),
         lambda: embed(**few, compare_to=points[:12] @ points[:12].T, include=["mantel"], permutations=1),
         lambda: embed(

@@ -5,7 +5,6 @@ read the body and answer a share of it, and their replies join to one JSON text.
 """
 
 import io
-import logging
 import mmap
 import os
 import time
@@ -22,7 +21,7 @@ from proximap.declaring import Declared
 from proximap.errors import InputError, LimitError
 from proximap.operations.embed import EMBED
 from proximap_service.calls import call_of
-from proximap_service.errors import translated
+from proximap_service.errors import reported
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.streams import plain_file
 from proximap_service.formats.writers import to_json
@@ -33,8 +32,6 @@ from proximap_service.requests.body import Body
 from proximap_service.requests.headers import split_query
 from proximap_service.requests.json.body import read_json
 from proximap_service.tasks import SMALL_WORK, EarlierJobFiles, Sent
-
-logger = logging.getLogger(__name__)
 
 MOST_REQUESTS = 10_000
 TURN_SECONDS = 0.1  # After so long, a share lets any request that waits for its core go first.
@@ -117,6 +114,5 @@ def _answer(request: BinaryIO, defaults: dict[str, Any], sent: Sent, threads: in
         embedding = call.run(threads=threads if cost.work > SMALL_WORK else 1)
         return b'{"embedding":%b,"error":null}' % to_json(embedding)
     except Exception as error:
-        if (problem := translated(error)) is not error and problem.status == 500:
-            logger.exception("a request of a batch failed")
+        problem = reported(error, "a request of a batch failed")
         return b'{"embedding":null,"error":%b}' % problem_document(problem).model_dump_json().encode()

@@ -118,6 +118,9 @@ class Call:
             dropped = [name for name, declared in DATA_FIELDS.items() if declared.from_job == "dropped"]
             replaced = [*self.arguments.values, *self.metadata, *dropped]
             reading = with_skipped(arguments.values.get("reading"), self.skipped, replaced)
+            if reading and self.group_variable is not None:  # The file was read without that option.
+                others = [each for each in reading.given_options if not each.startswith("group_column=")]
+                reading = replace(reading, given_options=[*others, f"group_column={self.group_variable}"])
             arguments = _with_field(arguments, "reading", reading)
         return replace(self, arguments=arguments, metadata={}, group_variable=None, undecided={})
 

@@ -1,11 +1,14 @@
 """The service's errors, and the translation of any error into one of them."""
 
 import errno
+import logging
 from collections.abc import Mapping
 from typing import ClassVar
 
 from proximap.errors import InputError, LimitError, TimeLimitError
 from proximap_service.formats.errors import UnreadableError, UnsupportedError
+
+logger = logging.getLogger(__name__)
 
 
 class ServiceError(Exception):
@@ -129,3 +132,10 @@ def translated(error: Exception) -> ServiceError:
         case MemoryError():
             return BusyError("The service ran out of memory. Try again later, or with less data.")
     return ServiceError("The service failed. The operator finds the cause in its log.")
+
+
+def reported(error: Exception, event: str) -> ServiceError:
+    """Convert an error as `translated` does, and log it as `event` if it was unforeseen."""
+    if (problem := translated(error)) is not error and problem.status == 500:
+        logger.error(event, exc_info=error)
+    return problem

@@ -152,7 +152,7 @@ def convert_result(result_format: str, folder: Path, context: Context) -> Reply:
     with unless_deleted():
         result = view_result(folder)
         if chosen.shows_shares:
-            result = _with_kept_spectrum(result, folder, context)
+            result = _with_kept_spectrum(result, view_arrays(folder.parent), folder, context)
     return Reply(context.reply(chosen.write(result)), _headers_of(result, result_format))
 
 
@@ -160,7 +160,10 @@ def draw_result(kind: Kind, options: PlotOptions, folder: Path, context: Context
     with unless_deleted():
         result = view_result(folder)
         context.reserve(PLOT_BYTES_PER_OBJECT * len(result.coordinates))
-        details = _details(result, folder, context) if kind == "map" else None
+        details = _details(result, view_arrays(folder.parent), folder, context) if kind == "map" else None
+        if details and details.edges:
+            edges = len(details.edges.first)
+            context.reserve(PLOT_BYTES_PER_EDGE * edges + min(20_000 * edges, EDGE_BITMAP_BYTES))
         result = completed(result, kind, partial(_data_of, folder, context), context.reserve)
     return Reply(context.reply([draw(result, kind, options, details)]), _headers_of(result, options.format))
 
@@ -168,23 +171,18 @@ def draw_result(kind: Kind, options: PlotOptions, folder: Path, context: Context
 def list_details(folder: Path, context: Context) -> Content:
     with unless_deleted():
         result, data = view_result(folder), view_arrays(folder.parent)
-        details = _details(result, folder, context)
+        details = _details(result, data, folder, context)
+    context.reserve(PLOT_BYTES_PER_EDGE * len(details.edges.first) if details.edges else 0)
     return context.reply([to_json(listed(result, details, data))])
 
 
-def _details(result: Embedding, folder: Path, context: Context) -> Details:
-    result = _with_kept_spectrum(result, folder, context)
-    details = details_of(
-        result, view_arrays(folder.parent), read_stored_variables(folder.parent, context.reserve)
-    )
-    if details.edges:
-        edges = len(details.edges.first)
-        context.reserve(PLOT_BYTES_PER_EDGE * edges + min(20_000 * edges, EDGE_BITMAP_BYTES))
-    return details
+def _details(result: Embedding, arrays: Data, folder: Path, context: Context) -> Details:
+    result = _with_kept_spectrum(result, arrays, folder, context)
+    return details_of(result, arrays, read_stored_variables(folder.parent, context.reserve))
 
 
-def _with_kept_spectrum(result: Embedding, folder: Path, context: Context) -> Embedding:
-    if not lacks_spectrum(result, view_arrays(folder.parent)):
+def _with_kept_spectrum(result: Embedding, arrays: Data, folder: Path, context: Context) -> Embedding:
+    if not lacks_spectrum(result, arrays):
         return result
     if (kept := read_derived(folder, KeptSpectrum)) is None:
         spectrum = affordable_spectrum(

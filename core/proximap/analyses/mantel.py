@@ -4,9 +4,11 @@ The p-value is one-sided, and belongs to Pearson's correlation.
 """
 
 import numpy as np
+import scipy
 
 from proximap.analyses.solved import Noted, Solved
 from proximap.analyses.tested import complete_objects, notices_of_few_orders, square_of
+from proximap.arrays import Floats
 from proximap.inputs.comparison import compared_points, square_between
 from proximap.inputs.design import strata_of
 from proximap.inputs.problem import Problem
@@ -31,14 +33,19 @@ def correlation_test(problem: Problem, pairs: PairSet | None, options: AnalysisO
         problem, [each for each in problem.variables if each.name in names], "mantel"
     )
     if names:
-        other = square_between(compared_points(names, problem.variables), names, objects, run)
+        other = _condensed(square_between(compared_points(names, problem.variables), names, objects, run))
     else:
         other = problem.checked["compare_to"]
-        other = other if len(objects) == len(other) else other[np.ix_(objects, objects)]
+        other = _condensed(other if len(objects) == len(other) else other[np.ix_(objects, objects)])
+    own = _condensed(square_of(pairs, objects, "mantel"))
     strata = strata_of(problem.variables, options.strata, problem.size)[objects]
     permutations = Permutations(options.permutations, options.seed, strata)
-    if not (found := mantel_test(square_of(pairs, objects, "mantel"), other, permutations, run)):
+    if not (found := mantel_test(own, other, permutations, run)):
         return Noted(Mantel(None, None, None, len(objects)), notices)
     pearson, spearman, permuted = found
     notices += notices_of_few_orders({"mantel": permuted}, TIE)
     return Noted(Mantel(pearson, spearman, p_value(permuted, TIE), len(objects)), notices)
+
+
+def _condensed(square: Floats) -> Floats:
+    return scipy.spatial.distance.squareform(square, checks=False)

@@ -34,8 +34,7 @@ def selected(problem: Problem, run: Run) -> Problem:
     options, pairs = problem.options, problem.pairs
     if problem.cloud or pairs is None:
         return problem
-    if options.max_distance or options.neighbours:
-        pairs = near_pairs(pairs, options.max_distance, options.neighbours, run)
+    pairs = near_pairs(pairs, options.max_distance, options.neighbours, run)
     if options.shortest_paths:
         limits.refuse("`shortest_paths`", limits.LISTED_PAIRS, pairs.known, "known pairs", limits.THINNING)
     if problem.is_graph:
@@ -171,8 +170,7 @@ def _selected_points(problem: Problem, run: Run) -> Problem:
         neighbours = None
     else:
         pairs = pairs_of(problem, run)
-    if options.max_distance or neighbours:
-        pairs = near_pairs(pairs, options.max_distance, neighbours, run)
+    pairs = near_pairs(pairs, options.max_distance, neighbours, run)
     problem = replace(problem, pairs=pairs, cloud=None, table=cloud, notices=list(problem.notices))
     check_gaps(problem)
     return problem

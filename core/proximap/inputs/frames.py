@@ -6,7 +6,16 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.inputs.categories import codes_of
-from proximap.inputs.labelled import Labelled, is_frame, keys_of, labelled, numbers_of_column
+from proximap.inputs.labelled import (
+    Labelled,
+    is_categorical,
+    is_frame,
+    keys_of,
+    labelled,
+    named_columns,
+    numbers_of_column,
+    row_keys,
+)
 from proximap.inputs.matching import Level
 from proximap.inputs.variables import category_of, column_cells
 
@@ -18,10 +27,8 @@ def labelled_points(given: Any) -> tuple[Labelled | None, list[Level] | None]:
     """
     if not is_frame(given) or all(map(_is_numeric, set(getattr(given, "dtypes", ())))):
         return labelled(given, "points"), None
-    named = given.items() if hasattr(given, "items") else ((name, given[name]) for name in given.columns)
-    columns, levels = zip(*(_coded(name, column) for name, column in named), strict=True)
-    rows = keys_of(given.index) if hasattr(given, "index") else range(len(given))
-    found = Labelled(np.column_stack(columns), rows, keys_of(given.columns))
+    columns, levels = zip(*(_coded(name, column) for name, column in named_columns(given)), strict=True)
+    found = Labelled(np.column_stack(columns), row_keys(given), keys_of(given.columns))
     return found, None if set(levels) == {"number"} else list(levels)
 
 
@@ -35,8 +42,7 @@ def _coded(name: Any, column: Any) -> tuple[Floats, Level]:
         ranks = np.asarray(column.cat.codes, np.float64)
         return np.where(ranks < 0, np.nan, ranks), "rank"
     cells = column_cells(str(name), column)
-    is_declared = str(column.dtype).lower().startswith(("categor", "enum"))
     kinds = set(map(type, cells)) - {type(None)} if cells.dtype.kind in "OU" else set()
-    if is_declared or (kinds and all(issubclass(kind, str) for kind in kinds)):
+    if is_categorical(column) or (kinds and all(issubclass(kind, str) for kind in kinds)):
         return codes_of(list(map(category_of, cells.tolist()))), "category"
     return numbers_of_column(name, cells, "points"), "number"

@@ -44,8 +44,7 @@ def labelled(given: Any, field: str) -> Labelled | None:
     if is_mapping(given):
         return _of_mapping(given, field)
     if is_frame(given):
-        rows = keys_of(given.index) if hasattr(given, "index") else range(len(given))
-        return Labelled(_numbers_of_frame(given, field), rows, keys_of(given.columns))
+        return Labelled(_numbers_of_frame(given, field), row_keys(given), keys_of(given.columns))
     if hasattr(given, "to_numpy") and hasattr(given, "index"):
         return Labelled(cells_of(given), keys_of(given.index))
     if hasattr(given, "redundant_form"):
@@ -74,6 +73,21 @@ def is_networkx(given: Any) -> bool:
 
 def is_frame(given: Any) -> bool:
     return hasattr(given, "to_numpy") and hasattr(given, "columns")
+
+
+def is_categorical(column: Any) -> bool:
+    """Tell whether a column's dtype is pandas' `category`, or polars' `Categorical` or `Enum`."""
+    return str(getattr(column, "dtype", "")).lower().startswith(("categor", "enum"))
+
+
+def named_columns(frame: Any) -> list[tuple[Any, Any]]:
+    """Return a DataFrame's columns with their names, which pandas allows to repeat."""
+    return list(frame.items()) if hasattr(frame, "items") else [(name, frame[name]) for name in frame.columns]
+
+
+def row_keys(frame: Any) -> Keys:
+    """Return the labels of a DataFrame's rows. polars has none."""
+    return keys_of(frame.index) if hasattr(frame, "index") else range(len(frame))
 
 
 def keys_of(index: Iterable[Any]) -> Keys:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from proximap.errors import InputError, listed
+from proximap.errors import InputError, require_one
 from proximap.inputs.data import DATA_FIELDS, SOURCES, Data
 from proximap.inputs.kinds import KINDS, kind_of
 from proximap.inputs.matching import Objects
@@ -41,10 +41,7 @@ def count_objects(data: Data, options: ReadingOptions) -> int:
 
 
 def _restated(data: Data) -> Data:
-    given = [name for name in SOURCES if getattr(data, name) is not None]
-    if len(given) != 1:
-        found = f" This has `{'` and `'.join(given)}`." if given else ""
-        raise InputError(f"Give exactly one of {listed(SOURCES)}.{found}")
+    require_one({name: getattr(data, name) for name in SOURCES})
     for name, declared in DATA_FIELDS.items():
         if (value := getattr(data, name)) is None:
             continue

@@ -89,6 +89,16 @@ def recoded(values: Floats, options: ReadingOptions) -> Floats:
     return values
 
 
+def leave_out_weightless(
+    values: Floats, weights: Floats, refuse: Callable[[Floats, Test, str], None]
+) -> None:
+    """Check the weight of each value, and make the values of weight 0 missing, in place."""
+    refuse(weights, np.isinf, INFINITE)
+    refuse(weights, lambda weight: weight < 0, NEGATIVE_WEIGHT)
+    refuse(np.where(np.isnan(values), 0, weights), np.isnan, NO_WEIGHT)
+    values[weights == 0] = np.nan
+
+
 def check_triangle(largest: float, options: ReadingOptions) -> None:
     """Refuse a `triangle` option that picks an empty or all-zero triangle.
 

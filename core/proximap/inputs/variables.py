@@ -11,7 +11,16 @@ from numpy.typing import NDArray
 from proximap.arrays import Integers
 from proximap.errors import InputError, LimitError, quoted
 from proximap.inputs.containers import Variable
-from proximap.inputs.labelled import Keys, Labelled, is_frame, is_mapping, keys_of
+from proximap.inputs.labelled import (
+    Keys,
+    Labelled,
+    is_categorical,
+    is_frame,
+    is_mapping,
+    keys_of,
+    named_columns,
+    row_keys,
+)
 from proximap.inputs.matching import ABSENT, Objects
 from proximap.inputs.problem import Problem
 from proximap.inputs.tables import as_flat
@@ -69,10 +78,7 @@ def _placed(given: Any, objects: Objects, size: int) -> Iterator[Placed]:
 
 
 def _of_frame(frame: Any, objects: Objects, size: int) -> Iterator[Placed]:
-    keys = keys_of(frame.index) if hasattr(frame, "index") else range(len(frame))
-    columns = (
-        list(frame.items()) if hasattr(frame, "items") else [(name, frame[name]) for name in frame.columns]
-    )
+    keys, columns = row_keys(frame), named_columns(frame)
     if isinstance(keys, range) and columns and objects.labels:
         # A file that was read without `index_col` still has its labels in the first column.
         first = list(map(str, columns[0][1]))
@@ -117,7 +123,7 @@ def _rows_of(keys: Keys, objects: Objects, size: int, *, is_ordered: bool = True
 def _typed(name: str, column: Any, rows: Integers | None) -> Variable:
     """Return a column as a variable of numbers, or of categories if its dtype or a value says so."""
     cells = column_cells(name, column)
-    if str(getattr(column, "dtype", "")).lower().startswith(("categor", "enum")):
+    if is_categorical(column):
         is_numeric = False
     elif cells.dtype == object:
         kinds = set(map(type, cells if rows is None else cells[rows[rows != ABSENT]])) - {type(None)}

@@ -127,10 +127,15 @@ def _split(builder: Any, kind: LanesType, tile: Any) -> list[Any]:
     return [_shuffle(builder, tile, tile, range(start, start + kind.width)) for start in starts]
 
 
-@_operation(_lanes_like)
+@_operation(lambda like, value: like if isinstance(like, types.Float) else _lanes_like(like, value))
 def splat(context: Any, builder: Any, kinds: Any, like: Any, value: Any) -> Any:
-    """Return a vector with `value` in every lane, in the dtype of `like`."""
+    """Return a vector with `value` in every lane, in the dtype of `like`.
+
+    If `like` is a plain number so is the result, and one function can then serve both.
+    """
     kind, given = kinds[0], getattr(kinds[2], "dtype", kinds[2])
+    if not isinstance(kind, LanesType):
+        return context.cast(builder, value, given, kind)
     values = (
         context.cast(builder, each, given, kind.dtype) for each in _for_each_vector(builder, kind, value)
     )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from proximap.arrays import Ends, Reals
 from proximap.kernels.compiler import inlined, routine
 from proximap.kernels.lanes import Lanes, lanes_by_axis, least, load_row, most, splat, store_row, where_below
+from proximap.kernels.splines import nonnegative_fit
 
 INERTIA = 1e-9  # The weight of a level's last value, which it keeps if no pair rests on it.
 
@@ -47,24 +48,14 @@ def add_to_levels(levels: Levels, pair: int, distance: Lanes, weight: Lanes) -> 
 
 @inlined
 def _fit_curve(levels: Levels, zero: Lanes) -> None:
-    """Fit the levels by non-negative least squares on the basis, by trying every subset of its functions."""
+    """Fit the levels by non-negative least squares on the basis."""
     basis, count = levels.basis, len(levels.basis)
-    moments, trial, best, highest = lanes_by_axis(zero), lanes_by_axis(zero), lanes_by_axis(zero), zero
+    moments, trial, best = lanes_by_axis(zero), lanes_by_axis(zero), lanes_by_axis(zero)
     for row in range(count):
-        moments[row] = best[row] = zero
+        moments[row] = zero
         for level in range(len(levels.values)):
             moments[row] += load_row(levels.moments, level) * splat(zero, basis[row, level])
-    for subset in range(len(levels.inverses)):
-        gain = lowest = zero
-        for row in range(count):
-            trial[row] = zero
-            for column in range(count):
-                trial[row] += moments[column] * splat(zero, levels.inverses[subset, row, column])
-            gain, lowest = gain + trial[row] * moments[row], least(lowest, trial[row])
-        gain = where_below(lowest, zero, zero, gain)
-        for row in range(count):
-            best[row] = where_below(highest, gain, trial[row], best[row])
-        highest = most(highest, gain)
+    nonnegative_fit(levels.inverses, moments, trial, best, zero)
     for level in range(len(levels.values)):
         value = zero
         for row in range(count):

@@ -25,6 +25,7 @@ from proximap.kernels.lanes import (
 )
 
 RATIO, INTERVAL, PRIMARY, SECONDARY, SPLINE = range(5)
+BY_TIES = {"primary": PRIMARY, "secondary": SECONDARY}  # The kind of an ordinal fit, by the option `ties`.
 Span = tuple[int, int, int, int]
 CHUNK = 32  # About so many pairs count as one in the coarse regression.
 

@@ -31,18 +31,22 @@ def _centred(values: Floats, sets: Integers, sizes: Integers) -> tuple[Floats, F
     return values, squares * (squares > sizes * (CONSTANT * means) ** 2)
 
 
-def ranks_within(values: Floats, sets: Integers) -> Floats:
-    """Return the values' ranks within each set, where ties share their mean rank.
+def ranks_within(values: Floats, sets: Integers | None = None) -> Floats:
+    """Return the values' ranks, within each set if there are any. Ties share their mean rank.
 
     The ranks run on from set to set, which `pearson` undoes.
     """
-    order = np.argsort(values)
-    if sets.any():
+    order, is_first = np.argsort(values), np.zeros(len(values), bool)
+    if sets is not None and sets.any():
         order = order[np.argsort(sets[order], kind="stable")]
-    ordered, owners = values[order], sets[order]
-    is_first = np.ones(len(values), bool)
-    is_first[1:] = (ordered[1:] != ordered[:-1]) | (owners[1:] != owners[:-1])
-    starts = np.flatnonzero(is_first)
+        is_first = _differs_from_previous(sets[order])
+    starts = np.flatnonzero(is_first | _differs_from_previous(values[order]))
     lengths, ranks = np.diff(starts, append=len(values)), np.empty(len(values))
     ranks[order] = (starts + lengths / 2).repeat(lengths)
     return ranks
+
+
+def _differs_from_previous(values: Floats | Integers) -> np.ndarray:
+    differs = np.ones(len(values), bool)
+    differs[1:] = values[1:] != values[:-1]
+    return differs

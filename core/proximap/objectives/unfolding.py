@@ -17,7 +17,7 @@ import numpy as np
 
 from proximap.arrays import Floats
 from proximap.kernels.raters import Ratings, fit_raters
-from proximap.kernels.transforms import INTERVAL, PRIMARY, SECONDARY, Fit, room_for_pools
+from proximap.kernels.transforms import BY_TIES, INTERVAL, Fit, room_for_pools
 from proximap.objectives.base import Scored
 from proximap.options import ModelOptions
 from proximap.pairs.base import PairSample, PairSet, Sums
@@ -66,7 +66,7 @@ class ByRater:
         ends, levels = np.cumsum(preferences.levels), preferences.levels
         runs = np.flatnonzero(preferences.is_new_value) - preferences.starts[:-1].repeat(levels)
         ties, none = np.insert(runs, ends, preferences.counts), np.empty(0)
-        kind = {"primary": PRIMARY, "secondary": SECONDARY}[self.options.ties]
+        kind = BY_TIES[self.options.ties]
         kind = INTERVAL if self.options.transform == "interval" else kind
         weights = pairs.weigh(np.ones(pairs.known))
         fit = Fit(kind, pairs.scaled, weights, none, none, ties, none, np.empty(0, np.int64))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
 from proximap.declaring import Declared
-from proximap.errors import InputError, listed
+from proximap.errors import InputError, require_one
 from proximap.inputs.data import Data
 from proximap.inputs.fields import DataField
 from proximap.options import Options
@@ -123,7 +123,5 @@ class Operation(Generic[Chosen]):
                 raise InputError(f"`{name}` is missing. {declared.description}", field=name)
         if "fixed" in values and "fixed_from_job" in values:
             raise InputError("Send `fixed` or `fixed_from_job`, not both.", field="fixed")
-        sent = [name for name in self.alternatives if name in values]
-        if self.alternatives and len(sent) != 1:
-            found = f"`{'` and `'.join(sent)}`" if sent else "none"
-            raise InputError(f"Send exactly one of {listed(self.alternatives)}; found {found}.")
+        if self.alternatives:
+            require_one({name: values.get(name) for name in self.alternatives})

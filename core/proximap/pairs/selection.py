@@ -40,8 +40,10 @@ def neighbour_radii(pairs: Listed, count: int) -> Floats:
 def near_pairs(pairs: PairSet, max_distance: float | None, neighbours: int | None, run: Run) -> PairSet:
     """Return the pairs below `max_distance` in which one object is among the other's `neighbours` nearest.
 
-    Ties are included.
+    Ties are included. Without either limit, that is all pairs.
     """
+    if not (max_distance or neighbours):
+        return pairs
     if isinstance(pairs, Dense):
         return _near_in_matrix(pairs, max_distance, neighbours, run)
     listed = as_listed(pairs)

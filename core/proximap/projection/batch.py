@@ -10,7 +10,7 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.constraints.box import Box
 from proximap.doubts import warning_of_doubts
-from proximap.errors import InputError
+from proximap.errors import InputError, require_one
 from proximap.inputs import values as rules
 from proximap.objectives.weighting import POWERS
 from proximap.projection import new_objects, placers
@@ -75,8 +75,7 @@ def project(
             `negatives`, `similarity` and `similarity_max`. Left out, each is the map's own.
     """
     given = new_objects.Given(distances if points is None else points, weights, labels, features)
-    if (embedding is None) == (coordinates is None):
-        raise InputError("Give the map as exactly one of `embedding` and `coordinates`.")
+    require_one({"embedding": embedding, "coordinates": coordinates})
     onto = coordinates if embedding is None else embedding
     chosen = check_form(distances, points, features, options)
     if source is not None:
@@ -101,8 +100,7 @@ def check_form(distances: Any, points: Any, features: Any, options: dict[str, An
     """Refuse arguments that do not go with the new objects' form, and return the options that are set."""
     if "pairs" in options:
         raise InputError(new_objects.NO_PAIRS, field="pairs")
-    if (distances is None) == (points is None):
-        raise InputError("Give exactly one of `distances` and `points` for the new objects.")
+    require_one({"distances": distances, "points": points})
     chosen = new_objects.chosen_options(options)
     if (reading := chosen.keys() & new_objects.READING) and points is not None:
         raise InputError(f"`{min(reading)}` applies only to `distances`.", field=min(reading))

@@ -16,17 +16,18 @@ PAIRS_PER_CALL = 2e5  # About 10 ms for a batch of permutations.
 def mantel_test(
     first: Floats, second: Floats, permutations: Permutations, run: Run
 ) -> tuple[float, float, Floats] | None:
-    """Return two squares' Pearson and Spearman correlations, and Pearson's for each permutation.
+    """Return the Pearson and Spearman correlations of two condensed matrices, and Pearson's in each order.
 
-    Return None if either square is constant.
+    Return None if either matrix is constant.
     """
-    as_other_form = scipy.spatial.distance.squareform
-    lists = run.map(lambda square: standardized(as_other_form(square, checks=False)), (first, second))
-    if not (lists[0].any() and lists[1].any()):
+    if (pearson := _correlation(first, second)) is None:
         return None
-    ranks = run.map(lambda values: standardized(ranks_within(values, np.zeros(len(values), np.int64))), lists)
+    spearman = _correlation(*run.map(ranks_within, (first, second))) or 0.0
     # Equal values are rounded alike, so orders that tie still do.
-    fixed, moved = run.map(lambda values: as_other_form(values.astype(np.float32)), lists)
+    fixed, moved = run.map(
+        lambda values: scipy.spatial.distance.squareform(standardized(values).astype(np.float32)),
+        (first, second),
+    )
 
     def correlations(orders: Integers) -> Floats:
         sums, inverses = np.zeros(len(orders)), np.empty(orders.shape, np.uint32)
@@ -37,5 +38,9 @@ def mantel_test(
             sum_products(fixed, moved, narrow, inverses, rows, sums)
         return sums
 
-    pearson, spearman = np.clip([lists[0] @ lists[1], ranks[0] @ ranks[1]], -1, 1).tolist()
     return pearson, spearman, permutations.apply(correlations, run)
+
+
+def _correlation(first: Floats, second: Floats) -> float | None:
+    first, second = standardized(first), standardized(second)
+    return float(np.clip(first @ second, -1, 1)) if first.any() and second.any() else None

@@ -17,9 +17,10 @@ def standardized(values: Floats, axis: int | None = 0) -> Floats:
     """
     moved = values / 2 - values[0] / 2  # This cannot overflow, and a far-off origin costs no digits.
     largest = np.abs(moved).max(axis=axis)
-    moved = moved / np.where(largest, largest, 1)
+    moved /= np.where(largest, largest, 1)
     moved -= moved.mean(axis=0)
-    return np.asarray(moved / np.where(largest, np.linalg.norm(moved, axis=axis), 1))
+    moved /= np.where(largest, np.linalg.norm(moved, axis=axis), 1)
+    return np.asarray(moved)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from proximap.errors import InputError, quoted
 from proximap_service.formats.detect import detect
-from proximap_service.formats.detect.delimiter import delimiter_of
+from proximap_service.formats.detect.delimiter import delimiter_of, is_one_column
 from proximap_service.formats.detect.edges import LENGTH_NAMES
 from proximap_service.formats.errors import UnreadableError
 from proximap_service.formats.options import DELIMITERS, MARKS, FileOptions
@@ -35,6 +35,9 @@ def read_table(source: Source, options: FileOptions) -> FileData:
         source, attribute = _without_annotations(source, options.distance_column)
         options = replace(options, distance_column=None) if attribute else options
     table = table_of(source, options)
+    may_be_cut = isinstance(table, Delimited) and options.input != "edges" and not options.delimiter
+    if may_be_cut and is_one_column([row.text for row in table.sample.rows], options):
+        table = table_of(source, replace(options, delimiter="semicolon"))
     if isinstance(table, Delimited) and table.delimiter == " " and options.input != "edges":
         text = as_one_table(table, options)
         table = table if text is None else table_of(text, replace(options, delimiter="space"))

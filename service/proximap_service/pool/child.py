@@ -2,7 +2,6 @@
 
 import gc
 import io
-import logging
 import os
 import pickle
 import socket
@@ -15,7 +14,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from proximap_service.errors import ServiceError, translated
+from proximap_service.errors import ServiceError, reported
 from proximap_service.logs import configure_logging, request_id, traceparent
 from proximap_service.pool.guard import NICENESS, Deadline
 from proximap_service.pool.messages import (
@@ -33,8 +32,6 @@ from proximap_service.pool.messages import (
 )
 from proximap_service.pool.spool import make_spool_folder
 from proximap_service.settings import MIB, Settings
-
-logger = logging.getLogger(__name__)
 
 # Readers reserve memory block by block. The API hears of it in steps of this size.
 RESERVE_STEP = 4 * MIB
@@ -140,9 +137,7 @@ def _run_task(assignment: Assignment, link: Link, settings: Settings) -> None:
             make_spool_folder(settings)
             outcome = assignment.task(Context(link, settings, body, assignment.reply_bytes))
         except Exception as error:
-            outcome = translated(error).with_traceback(None)
-            if outcome is not error and outcome.status == 500:
-                logger.exception("task failed")
+            outcome = reported(error, "task failed").with_traceback(None)
     outcome, headers = (outcome.content, outcome.headers) if isinstance(outcome, Reply) else (outcome, None)
     if isinstance(outcome, io.BufferedRandom):
         with outcome:

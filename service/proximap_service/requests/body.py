@@ -137,7 +137,7 @@ def _read_grouped(
     try:
         return read(name)
     except InputError as error:
-        if name in names or not names or "`group_column`" not in str(error):
+        if name in names or not names or error.field != "group_column":
             raise
         raise InputError(
             f"`group_column` names {quoted(name)}, which is neither a column of groups in the data nor a "

@@ -72,3 +72,22 @@ def test_the_mark_may_show_far_down_the_file():
 def test_what_is_no_number_here_is_refused(cell):
     with pytest.raises(InputError, match="line 2, column 2"):
         read(f"0.5;1;2\n0.5;{cell};2\n0.5;1;2\n", input="points")
+
+
+@pytest.mark.parametrize("header", ["", "distance\n"])
+@pytest.mark.parametrize("cells", ["1,5 2,25 3,1 2,5 1,75 2,05", "1,5 2 3,1 2,5 1,75e-1 2"])
+def test_one_column_with_decimal_commas_is_read_on_request_and_else_refused(header, cells):
+    text = header + cells.replace(" ", "\n")
+    expected = [float(cell.replace(",", ".")) for cell in cells.split()]
+    assert read(text, input="points", decimal="comma").data.points[:, 0].tolist() == expected
+    assert read(text, decimal="comma").data.condensed.tolist() == expected
+    with pytest.raises(InputError, match="decimal=comma"):
+        read(text)
+
+
+def test_two_columns_of_whole_numbers_are_refused_only_if_a_line_has_one_cell():
+    rows = "1,5\n2,25\n3,1\n2,5"
+    for text in (rows, f"x,y\n{rows}"):
+        assert read(text, input="points").data.points.tolist() == [[1, 5], [2, 25], [3, 1], [2, 5]]
+    with pytest.raises(InputError, match="delimiter=comma"):
+        read(f"x\n{rows}", input="points")

@@ -90,6 +90,11 @@ def test_a_column_that_is_named_as_groups_is_no_feature(client):
     np.testing.assert_allclose(pdist(result["coordinates"]), pdist(PLACES), atol=1e-6)
 
 
+def test_the_reading_names_a_variable_that_gave_the_groups(client):
+    result = answer(send(client, "embeddings?group_column=site&header=true", data=DATA, variables=METADATA))
+    assert result["reading"]["given_options"] == ["header=true", "group_column=site"]
+
+
 @pytest.mark.parametrize("kind", ["csv", "parquet"])
 def test_fixed_positions_give_the_others(client, kind):
     parts = {"fixed": frame_as(kind, PLACES.iloc[[4, 0, 2]]), "data": DATA}

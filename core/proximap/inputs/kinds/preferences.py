@@ -130,9 +130,9 @@ def _read_weights(given: Any, table: Floats, raters: list[str] | None) -> Floats
         raise InputError(
             f"`weights` must be {len(table)} × {table.shape[1]}, like `{FIELD}`.", field="weights"
         )
-    refuse_cell(weights, lambda block: block < 0, "weights", rules.NEGATIVE_WEIGHT, raters)
-    refuse_cell(np.where(np.isnan(table), 0, weights), np.isnan, "weights", rules.NO_WEIGHT, raters)
-    table[weights == 0] = np.nan
+    rules.leave_out_weightless(
+        table, weights, lambda tested, test, fault: refuse_cell(tested, test, "weights", fault, raters)
+    )
     return weights
 
 

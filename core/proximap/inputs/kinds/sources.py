@@ -8,6 +8,7 @@ from proximap.errors import InputError, quoted
 from proximap.inputs import limits
 from proximap.inputs.arrangements import Arrangement, read_rows
 from proximap.inputs.data import Data
+from proximap.inputs.derived import completed
 from proximap.inputs.kinds.dissimilarities import DISSIMILARITIES, size_of
 from proximap.inputs.matching import Objects
 from proximap.inputs.names import check_labels
@@ -27,7 +28,7 @@ from proximap.objectives.views import Views
 from proximap.options import ModelOptions, Options, ReadingOptions, solver_options
 from proximap.pairs.base import PairSet, is_sparse
 from proximap.pairs.listed import Listed, as_dense, as_listed
-from proximap.pairs.selection import filled, near_pairs, with_values
+from proximap.pairs.selection import near_pairs
 from proximap.pairs.sources import Sources, pooled, standardized
 from proximap.results import Notice
 from proximap.runtime.run import Run
@@ -153,11 +154,8 @@ def _read_one(
 
 
 def _derived(pairs: PairSet, options: ModelOptions, run: Run) -> Listed:
-    if options.max_distance or options.neighbours:
-        pairs = near_pairs(pairs, options.max_distance, options.neighbours, run)
-    if options.missing_distance is not None:
-        pairs = with_values(pairs, filled(pairs, options.missing_distance, in_place=False))
-    return as_listed(pairs)
+    near = near_pairs(pairs, options.max_distance, options.neighbours, run)
+    return as_listed(completed(near, options, run) if options.fills_pairs else near)
 
 
 def _standardized(pairs: Listed) -> Listed:

@@ -123,12 +123,12 @@ def _other_triangle(pairs: Pairs, keys: Integers, triangle: str) -> NDArray[np.b
 
 def _read_weights(given: Any, column: Column, itself: NDArray[np.bool_]) -> Column:
     """Return the checked weights, and make the values of pairs with weight 0 missing in `column`."""
-    values = column.values
-    weights = replace(column, field="weights", values=np.asarray(read_alike(given, "weights", values)))
-    weights.refuse(lambda weight: np.isinf(weight) & ~itself, rules.INFINITE)
-    weights.refuse(lambda weight: (weight < 0) & ~itself, rules.NEGATIVE_WEIGHT)
-    weights.refuse(lambda weight: np.isnan(weight) & ~np.isnan(values) & ~itself, rules.NO_WEIGHT)
-    values[(weights.values == 0) & ~itself] = np.nan
+    weights = replace(column, field="weights", values=np.asarray(read_alike(given, "weights", column.values)))
+    rules.leave_out_weightless(
+        column.values,
+        np.where(itself, 1, weights.values),
+        lambda tested, test, fault: replace(weights, values=tested).refuse(test, fault),
+    )
     return weights
 
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from proximap.arrays import Integers, Reals
 from proximap.kernels.edges import EdgeWork
-from proximap.kernels.transforms import PRIMARY, SECONDARY, room_for_pools
+from proximap.kernels.transforms import BY_TIES, PRIMARY, room_for_pools
 from proximap.objectives.transformed import Transformed
 
 
 class Ordinal(Transformed):
     @property
     def kind(self) -> int:
-        return PRIMARY if self.options.ties == "primary" else SECONDARY
+        return BY_TIES[self.options.ties]
 
     @classmethod
     def pairs_needed(cls, freedom: int) -> int:

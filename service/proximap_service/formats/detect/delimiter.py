@@ -4,7 +4,8 @@ import csv
 import re
 from collections import Counter
 
-from proximap_service.formats.options import DELIMITERS
+from proximap.errors import InputError
+from proximap_service.formats.options import DELIMITERS, FileOptions
 from proximap_service.formats.sources.cells import filled_width, is_number, split_lines
 from proximap_service.formats.sources.lines import COMMENT
 
@@ -13,6 +14,7 @@ DIGIT = re.compile(r"\d")
 UNSPLIT_NUMBERS = re.compile(r"[\d.,]++[;|\s]++[\d.,;|\s]++")
 SPACED_PAIR = re.compile(r"\S++ ++\S++ ++\d++")  # What "a b 0,5" has before its comma.
 ANY_DELIMITER = re.compile(r"[,;|\s]+")
+LONE_NUMBER = re.compile(r"\s*[-+]?\d+(,\d+)?([eE][-+]?\d+)?\s*")
 LINES, LINE_CHARACTERS = 8, 3000
 
 
@@ -28,6 +30,24 @@ def delimiter_of(lines: list[str]) -> str:
         return (*present, ",")[0]
     scores = {each: _clean_lines(rows, each) for each in present}
     return max(present, key=lambda each: scores[each] / 2 + 0.1 if each == " " else scores[each])
+
+
+def is_one_column(lines: list[str], options: FileOptions) -> bool:
+    """Tell whether each line is one number with a decimal comma, which looks just like two whole numbers.
+
+    Only `decimal` settles that. Without it, a file is refused if one of its lines has no second cell.
+    """
+    filled = [line for line in lines if line.strip() and not COMMENT.match(line)]
+    commas = ["," in line for line in filled]
+    if len(filled) < 3 or not any(commas) or not all(map(LONE_NUMBER.fullmatch, filled[not commas[0] :])):
+        return False
+    if options.decimal is None and not all(commas):
+        raise InputError(
+            "Each line could be one number with a decimal comma, or two whole numbers. Pass decimal=comma "
+            "for the first, or delimiter=comma for the second.",
+            field="decimal",
+        )
+    return options.decimal == "comma"
 
 
 def _clean_lines(lines: list[str], delimiter: str) -> int:

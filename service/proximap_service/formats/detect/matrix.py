@@ -380,7 +380,10 @@ class _Cut:
         if self.height > 3 and (has_zeros or len(set(map(len, start))) == 3):
             remedy = ONE_ROW_EACH
         elif len(cells) == 2 and not self.labels and all(is_whole(cell) for row in start for cell in row):
-            remedy = "If each row is an edge, pass input=edges; if it has an object's features, input=points."
+            remedy = (
+                "If each row is an edge, pass input=edges; if it has an object's features, input=points; "
+                "if it is one number with a decimal comma, decimal=comma."
+            )
         else:
             remedy = "If each row has an object's features, pass input=points."
         word = next((f", among them the text {quoted(cell)}" for cell in cells if is_word(cell)), "")
