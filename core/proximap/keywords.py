@@ -65,7 +65,8 @@ class EvaluateKeywords(TypedDict, total=False):
     similarity_max: float | None
     """For `complement`: by default the largest value. Required when no diagonal is given."""
     edge_values: Literal["length", "strength"] | None
-    """What the values of `edges` are: a `length`, by default, or a `strength`, whose inverse is one."""
+    """What the values of `edges` are: a `length`, by default, or a `strength`, whose inverse is one. A
+    projection onto a map of strengths must say which its `distances` are."""
     metric: (
         Literal["euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "correlation", "braycurtis",
         "jaccard", "hamming", "haversine", "gower", "canberra", "sqeuclidean", "cityblock", "unifrac",
@@ -156,7 +157,8 @@ class EmbedKeywords(EvaluateKeywords, total=False):
     init: Literal["classical", "random"] | None
     """The first start. `initial` coordinates override it."""
     starts: int | None
-    """Starts to try; the best is returned. Those after the first are random. 1, but `auto` chooses."""
+    """Starts to try; the best is returned. Those after the first are random. The default is 1, except that
+    method=auto chooses the number."""
     max_iterations: int | None
     """The most iterations of a start; for `auto`, of its last phase."""
     tolerance: float | None
@@ -178,8 +180,8 @@ class EmbedKeywords(EvaluateKeywords, total=False):
     box_max: float | Collection[float | None] | None
     """With `fixed`: for each axis the highest coordinate of a free object, or null for no limit."""
     fixed_weight: float | None
-    """`fixed` positions pull instead of holding. Each adds this × the sum of its pairs' weights × its squared
-    distance from the given place. About 0.15 keeps an animation calm."""
+    """`fixed` positions pull instead of holding. Each such object adds a penalty: this number × its pairs'
+    total weight × its squared distance from the given place. About 0.15 keeps an animation calm."""
     constraint: Literal["sphere", "linear", "diagonal"] | None
     """`sphere` puts all objects equally far from the origin. Under `linear` each axis is a combination of
     `terms`, which with method=classical is db-RDA. Under `diagonal` each is a multiple of one term."""

@@ -71,7 +71,9 @@ class ReadingOptions(Declared):
         None, "For `complement`: by default the largest value. Required when no diagonal is given."
     )
     edge_values: Literal["length", "strength"] | None = option(
-        None, "What the values of `edges` are: a `length`, by default, or a `strength`, whose inverse is one."
+        None,
+        "What the values of `edges` are: a `length`, by default, or a `strength`, whose inverse is one. A "
+        "projection onto a map of strengths must say which its `distances` are.",
     )
     metric: MetricName = option(
         "euclidean",
@@ -380,7 +382,8 @@ class Options(AnalysisOptions):
     )
     starts: int | None = option(
         None,
-        "Starts to try; the best is returned. Those after the first are random. 1, but `auto` chooses.",
+        "Starts to try; the best is returned. Those after the first are random. The default is 1, "
+        "except that method=auto chooses the number.",
         methods=ITERATIVE,
         ge=1,
         le=10_000,
@@ -437,8 +440,9 @@ class Options(AnalysisOptions):
     )
     fixed_weight: float | None = option(
         None,
-        "`fixed` positions pull instead of holding. Each adds this × the sum of its pairs' weights × its "
-        "squared distance from the given place. About 0.15 keeps an animation calm.",
+        "`fixed` positions pull instead of holding. Each such object adds a penalty: this number × its "
+        "pairs' total weight × its squared distance from the given place. About 0.15 keeps an "
+        "animation calm.",
         methods=ITERATIVE,
         gt=0,
         le=1e9,
@@ -482,6 +486,12 @@ class Options(AnalysisOptions):
     def is_plain_fit(self) -> bool:
         """Whether the map follows only from the dissimilarities and any points that are held."""
         return not (self.constraint or self.keep_neighbours or self.fixed_weight)
+
+    @property
+    def axis_variables(self) -> set[str]:
+        """The names of the variables that a constraint makes the axes from."""
+        terms = self.terms if self.constraint in ("linear", "diagonal") else ()
+        return {name.strip() for term in terms for name in (term, *term.split(":"))}
 
     def applies(self, name: str) -> bool:
         metadata = self.__dataclass_fields__[name].metadata

@@ -263,7 +263,9 @@ class VariableFit:
     r2: float | None = part(
         "The share of a number that the map explains, or of the map that categories do.", default=None
     )
-    p: float | None = part("Of `r2`, from `permutations`.", default=None)
+    p: float | None = part(
+        "Of `r2`, from `permutations`. Null if a `constraint` makes the axes of it.", default=None
+    )
     direction: Vector | None = part("For numbers: the unit vector along which they rise.", default=None)
     permuted: Permuted | None = part(
         "What the tests exchange: all `objects`, the objects `within_strata`, or whole `strata` for a "

@@ -31,10 +31,11 @@ def free_port():
 
 
 def wait_until(condition, timeout=30):
-    deadline = time.monotonic() + timeout
+    start = time.monotonic()
     while not (outcome := condition()):
-        assert time.monotonic() < deadline, "The condition did not come true in time."
-        time.sleep(0.02)
+        waited = time.monotonic() - start
+        assert waited < timeout, "The condition did not come true in time."
+        time.sleep(min(0.02 + waited / 10, 0.15))  # Frequent requests would slow what is awaited.
     return outcome
 
 

@@ -20,6 +20,10 @@ from proximap.statistics.mantel import mantel_test
 from proximap.statistics.permuting import Permutations, p_value
 
 TIE = 1e-6  # The permuted correlations are summed in float32.
+WITHIN_STRATA = (
+    " The Mantel test permutes only within strata, so it cannot test what is constant in each. Use "
+    "include=permanova for that."
+)
 
 
 def analyse(solved: Solved) -> Noted:
@@ -43,7 +47,7 @@ def correlation_test(problem: Problem, pairs: PairSet | None, options: AnalysisO
     if not (found := mantel_test(own, other, permutations, run)):
         return Noted(Mantel(None, None, None, len(objects)), notices)
     pearson, spearman, permuted = found
-    notices += notices_of_few_orders({"mantel": permuted}, TIE)
+    notices += notices_of_few_orders({"mantel": permuted}, TIE, WITHIN_STRATA if options.strata else "")
     return Noted(Mantel(pearson, spearman, p_value(permuted, TIE), len(objects)), notices)
 
 

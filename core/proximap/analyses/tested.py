@@ -48,7 +48,7 @@ def square_of(pairs: PairSet | None, objects: Integers, part: str) -> Floats:
     raise InputError(f"include={part} needs the dissimilarity of every pair of objects.", field="include")
 
 
-def notices_of_few_orders(statistics: Mapping[str, Floats], tie: float) -> list[Notice]:
+def notices_of_few_orders(statistics: Mapping[str, Floats], tie: float, advice: str = "") -> list[Notice]:
     """Warn of the tests in which so many random orders tie with the observed one that p cannot be small."""
     floors = {
         name: np.mean(np.abs(each[1:] - each[0]) <= tie) for name, each in statistics.items() if len(each) > 1
@@ -60,7 +60,6 @@ def notices_of_few_orders(statistics: Mapping[str, Floats], tie: float) -> list[
     message = (
         f"So few different permutations are possible that p cannot fall below about the value in brackets, "
         f"however strong the effect: {', '.join(few[:5])}{', ...' * (len(few) > 5)}. That takes more "
-        "objects, "
-        "or more strata."
+        f"objects, or more strata.{advice}"
     )
     return [Notice("few_permutations", message)]

@@ -13,7 +13,7 @@ from proximap.inputs.containers import Variable
 from proximap.inputs.design import strata_of, tested_variables, values_of
 from proximap.inputs.limits import MEDIANS
 from proximap.inputs.problem import Problem
-from proximap.options import AnalysisOptions
+from proximap.options import AnalysisOptions, solver_options
 from proximap.pairs.base import PairSet
 from proximap.pairs.listed import as_dense
 from proximap.results import Notice, VariableFit
@@ -63,6 +63,9 @@ def fits_of(
         return replace(found, pairwise=[each for each, _ in tests])
 
     fits = run.in_turn(fit, tested_variables(problem, options.strata))
+    # Even noise fits a map that is made of it, so that fit has no p. Its PERMANOVA is a fair test.
+    made_of = solver_options(options).axis_variables
+    fits = [replace(each, p=None) if each.name in made_of else each for each in fits]
     notices = notices_of_few_orders(permuted_pairs, TIE)
     if "pairwise" in options.include and (
         many := [each for each in fits if len(each.centroids or ()) > MOST_CATEGORIES]

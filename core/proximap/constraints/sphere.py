@@ -40,7 +40,9 @@ class Sphere(Constraint):
         return [coordinates - centre, flat]
 
     def posed(self, coordinates: Floats) -> Floats:
-        return with_signs_fixed(on_principal_axes(coordinates))
+        """Turn the sphere about its centre, so that objects on a cap are seen from above."""
+        offsets = coordinates - coordinates.mean(axis=0)
+        return with_signs_fixed(coordinates @ np.linalg.eigh(offsets.T @ offsets)[1][:, ::-1])
 
     def summary(self, coordinates: Floats) -> ConstraintFit:
         return ConstraintFit(radius=float(polar(coordinates)[1].mean()))

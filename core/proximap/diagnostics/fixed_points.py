@@ -6,6 +6,8 @@ fixed points lowers stress by more than chance would and moves them, or if a rob
 of one.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from proximap.analyses.solved import Solved
@@ -175,9 +177,9 @@ def _inspected(solved: Solved, fixed: Fixed) -> tuple[Model, Integers, Floats]:
         )
         model = Model(cloud.dense(objects, solved.run))
     points = in_map_units(solved.result.coordinates[objects], model.pairs.length)
+    if robust := solved.solution.robust:
+        model = under_loss(model, robust.scale, replace(model, transformed=robust.transformed), points)
     size = model.transformed.fit(points).size if model.transformed else 1.0
-    if (robust := solved.solution.robust) and not model.transformed:
-        model = under_loss(model, robust.scale, model, points)
     return model, objects, size * by_object(points, len(objects))
 
 

@@ -28,6 +28,8 @@ def read_compared(given: Any, problem: Problem) -> Floats:
     """
     if found := labelled(given, FIELD):
         given = problem.objects.square(found, FIELD)
+    if getattr(given, "ndim", 2) == 1 and given.dtype != object:
+        raise InputError(f"`{FIELD}` must be a square. scipy's `squareform` makes one.", field=FIELD)
     square = read_numbers(given, FIELD, gaps=True)
     if square.shape != (problem.size, problem.size):
         rows, columns = square.shape

@@ -91,13 +91,10 @@ def read_edges(
         lambda length: length < 0, NEGATIVE_STRENGTH if options.edge_values == "strength" else rules.NEGATIVE
     )
     if options.edge_values == "strength":
-        lengths[lengths == 0] = np.nan  # A strength of zero is no edge.
-        with np.errstate(over="ignore"):
-            np.reciprocal(lengths, out=lengths)
-        refuse(np.isinf, "is too weak a tie to have a finite length. Use a smaller unit.")
+        rules.invert_strengths(lengths, refuse)
     kept = ~np.isnan(lengths)
     if missing := np.count_nonzero(np.isnan(edges.distance) & ~is_loop):
-        notices.append(Notice("missing_pairs", f"{missing:,} edges have no length, and were left out."))
+        notices.append(Notice("missing_pairs", f"Edges without a length were left out: {missing:,}."))
     keys, shortest = least_by_key(pair_keys(edges.first[kept], edges.second[kept], size), lengths[kept])
     if len(shortest) > 1 and not shortest.any():
         raise InputError(NO_LENGTHS, field="edges")

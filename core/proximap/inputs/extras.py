@@ -3,11 +3,11 @@
 import numpy as np
 
 from proximap.constraints.fixed import free_coordinates
-from proximap.errors import InputError, LimitError
+from proximap.errors import InputError, LimitError, quoted
 from proximap.inputs import limits
 from proximap.inputs.comparison import compared_points
 from proximap.inputs.containers import Variable
-from proximap.inputs.design import notices_of_strata, notices_of_totals, tested_variables
+from proximap.inputs.design import FEW_VALUES, notices_of_strata, notices_of_totals, tested_variables
 from proximap.inputs.problem import Problem
 from proximap.inputs.tables import name_of
 from proximap.inputs.terms import check_named, read_terms, used_by
@@ -149,6 +149,7 @@ def _check_tests(problem: Problem, options: AnalysisOptions) -> None:
     doubted = tested if "variables" in wanted else in_model
     if "variables" in wanted:
         _note_objects_without_values(problem)
+    _note_numbers_as_categories(problem, options, doubted)
     problem.notices.extend(
         notices_of_totals(problem, doubted) + notices_of_strata(problem, doubted, options.strata)
     )
@@ -179,6 +180,20 @@ def _note_centroids(problem: Problem, options: AnalysisOptions, tested: list[Var
             "its `dispersion` tested about centroids. Set dispersion_centre=centroid to ask for that."
         )
         problem.notices.append(Notice("untested", message))
+
+
+def _note_numbers_as_categories(problem: Problem, options: AnalysisOptions, tested: list[Variable]) -> None:
+    """Warn of dates, or numbers with some text among them, that make nearly a category for each object."""
+    for variable in tested:
+        names = set(variable.categories or ()) - {None}
+        is_meant = variable.name in (options.strata, *options.categorical)
+        numerals = sum(str(name).lstrip("+-")[:1].isdigit() for name in names)
+        if not is_meant and 2 * numerals > max(variable.is_known.sum(), FEW_VALUES):
+            message = (
+                f"{quoted(variable.name)} has {len(names):,} categories, too many to test well. If it holds "
+                "dates or measurements, give them as plain numbers, with a gap for any text."
+            )
+            problem.notices.append(Notice("untested", message))
 
 
 def _note_objects_without_values(problem: Problem) -> None:

@@ -53,6 +53,8 @@ class Objects:
         wanted = self._keys_like(own)
         if not is_ordered:  # Without labels, a mapping's keys are the objects' numbers.
             wanted = list(map(str, wanted or range(gaps or len(own))))
+        if wanted and not field.startswith("fixed"):  # There, one object may leave as another arrives.
+            check_first_numbers(own, wanted, field)
         return places_of(own, wanted, field, gaps=gaps is not None)
 
     def _keys_like(self, own: Keys) -> Keys | None:
@@ -82,6 +84,23 @@ def as_square(found: Labelled, field: str) -> Labelled:
         places = places_of(columns, rows, field, gaps=not found.is_ordered, part="column")
     rows = columns if isinstance(rows, range) and places is None else rows
     return Labelled(taken(values, places, 1), rows, rows, found.is_ordered)
+
+
+def check_first_numbers(own: Keys, wanted: Keys, field: str) -> None:
+    """Refuse labels that count the same rows from 0 on one side and from 1 on the other, as Python and R do.
+
+    All but one would match, each to its neighbour. A default index is no label, and so is not checked.
+    """
+    if isinstance(own, range) or isinstance(wanted, range) or not 1 < len(own) == len(wanted):
+        return
+    for first, other in ((0, 1), (1, 0)):
+        if all(own[at] == str(at + first) and wanted[at] == str(at + other) for at in range(len(own))):
+            raise InputError(
+                f"`{field}` numbers its {len(own):,} rows from {first}, and the objects are numbered from "
+                f"{other}, so each would be matched to its neighbour. Number both alike. If they are so "
+                f"already, leave out the row '{0 if other else len(own)}', which is no object's.",
+                field=field,
+            )
 
 
 def places_of(

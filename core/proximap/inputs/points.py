@@ -275,7 +275,7 @@ def notices_of_shallow_rows(
         return []
     message = (
         f"There are fewer reads than the `depth` of {cloud.options.depth:,} for {names_of(shallow, labels)}. "
-        "Such a row is scaled up and not drawn, so its position is less sure, and it takes no part in tests. "
+        "Such a row is scaled up to that depth, so its position is less sure, and it takes no part in tests. "
         "Leave it out, or map with a lower `depth`."
     )
     return [Notice("shallow_objects", message)]

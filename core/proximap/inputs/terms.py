@@ -35,7 +35,7 @@ def check_named(wanted: Sequence[str], variables: Sequence[Variable], option: st
         raise InputError(message, field=option)
     if unknown := [name for name in wanted if name not in names]:
         if near := get_close_matches(unknown[0][:60], names, 1):
-            advice = f" Did you mean {quoted(near[0])}?"
+            advice = f" Did you mean {quoted(near[0])}?{advice}"
         raise InputError(
             f"`{option}` names {quoted(unknown[0])}, which is no variable.{advice} The variables are "
             f"{', '.join(map(quoted, names[:10]))}{', ...' * (len(names) > 10)}.",

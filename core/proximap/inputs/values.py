@@ -169,6 +169,14 @@ def convert_similarities(values: Floats, diagonal: Floats, options: ReadingOptio
     return ceiling
 
 
+def invert_strengths(values: Floats, refuse: Refuse) -> None:
+    """Turn each strength s into a length of 1/s, in place. A strength of zero is no tie."""
+    values[values == 0] = np.nan
+    with np.errstate(over="ignore"):
+        np.reciprocal(values, out=values)
+    refuse(np.isinf, "is too weak a tie to have a finite length. Use a smaller unit.")
+
+
 def as_dissimilarities(table: Floats, field: str, options: ReadingOptions) -> Floats:
     """Return new objects' values against mapped ones as dissimilarities, by the map's resolved options.
 
@@ -183,4 +191,6 @@ def as_dissimilarities(table: Floats, field: str, options: ReadingOptions) -> Fl
         convert_similarities(table := table.copy(), np.empty(0), options, refuse)
     elif not table.min() >= 0:
         refuse(lambda block: block < 0, NEGATIVE)
+    if options.edge_values == "strength":
+        invert_strengths(table := table.copy(), refuse)
     return table

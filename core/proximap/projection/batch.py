@@ -72,7 +72,8 @@ def project(
         threads: The most cores to use; by default all, up to 8. The answer is the same for any number.
         progress: Called often with a `Progress`. It cancels the call by raising.
         options: `loss`, `loss_scale`, `box_min` and `box_max`; and for `distances`, `missing_values`,
-            `negatives`, `similarity` and `similarity_max`. Left out, each is the map's own.
+            `negatives`, `similarity`, `similarity_max` and `edge_values`.
+            Left out, each is the map's own.
     """
     given = new_objects.Given(distances if points is None else points, weights, labels, features)
     require_one({"embedding": embedding, "coordinates": coordinates})

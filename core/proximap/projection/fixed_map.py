@@ -230,6 +230,9 @@ def _is_result(given: Any) -> bool:
 
 
 def _check_source(fixed: FixedMap, source: Problem) -> None:
+    if source.size != len(fixed.coordinates):
+        message = f"`source` has {source.size:,} objects, and the map has {len(fixed.coordinates):,}."
+        raise InputError(f"{message} Give the data that the map was made from.", field="source")
     read_coordinates(fixed.coordinates, "coordinates", source)
     if fixed.labels and source.labels and fixed.labels != source.labels:
         raise InputError("`source` has other objects than the map, or another order.", field="source")

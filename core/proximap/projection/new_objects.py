@@ -35,7 +35,11 @@ NO_PAIRS = (
     "mapped one, with gaps for the pairs that are not known. Or map all the pairs again, with the mapped "
     "objects as `fixed` or `fixed_from_job`."
 )
-READING = ("missing_values", "negatives", "similarity", "similarity_max")
+READING = ("missing_values", "negatives", "similarity", "similarity_max", "edge_values")
+UNSAID = (
+    "The map's edges are strengths, and `distances` could be either. Set edge_values=strength if they are "
+    "strengths too, or edge_values=length if they are lengths, which are 1 / strength."
+)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -126,6 +130,8 @@ def placed_as(chosen: dict[str, Any], fixed: FixedMap) -> FixedMap:
 
 def read_distances(new: Given, chosen: dict[str, Any], fixed: FixedMap) -> NewObjects:
     chosen = {name: value for name, value in chosen.items() if name in READING}
+    if fixed.options.edge_values == "strength" and "edge_values" not in chosen:
+        raise InputError(UNSAID, field="edge_values")
     if chosen.get("similarity", "complement") != "complement":
         chosen = {"similarity_max": None} | chosen
     try:

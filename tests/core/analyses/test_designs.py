@@ -255,3 +255,24 @@ def test_what_cannot_be_tested_is_refused(random, options, reason):
 def test_a_model_needs_every_pair(random):
     with pytest.raises(InputError, match="are missing"):
         model_of(with_gaps(random, noisy(random, 9), 0.1), {"x": range(9)}, "x")
+
+
+@pytest.mark.parametrize(
+    ("values", "is_doubted"),
+    [
+        (np.arange("2020-01-01", "2020-01-21", dtype="datetime64[D]"), True),
+        ([*np.arange(18) / 4, "n.d.", "n.d."], True),
+        (["2020-01-01", "2020-06-01"] * 10, False),
+        ([f"s{number}" for number in range(20)], False),
+    ],
+)
+def test_dates_and_numbers_that_became_categories_are_pointed_out(random, values, is_doubted):
+    found = embed(noisy(random, 20), variables={"x": values}, include=["variables"], permutations=99)
+    assert ("untested" in codes(found)) == is_doubted
+
+
+def test_mantel_says_that_it_cannot_test_between_strata(random):
+    variables = {"plot": np.arange(20) // 4, "dose": np.arange(20) // 8}
+    options = {"compare_to_variables": ["dose"], "strata": "plot", "include": ["mantel"]}
+    found = embed(noisy(random, 20), variables=variables, **options)
+    assert any("only within strata" in warning.message for warning in found.warnings)

@@ -136,3 +136,18 @@ def test_new_points_follow_the_paths_of_a_large_map():
 def test_a_result_alone_cannot_give_the_neighbours_pairs(filling):
     with pytest.raises(InputError, match="`from_job`"):
         project(map_of(Data(SQUARE[:300]), neighbours=10, **filling)["embedding"], SQUARE[300:])
+
+
+def test_values_against_a_graph_of_strengths_must_say_what_they_are():
+    onto = map_of(Data(edges=[(*edge, 4) for edge in GRID]), edge_values="strength")
+    with pytest.raises(InputError, match="edge_values=strength"):
+        project(**onto, distances=[ties := linked_to(64, n0=4, n1=4)])
+    placed = project(**onto, distances=[np.nan_to_num(ties)], edge_values="strength").coordinates
+    assert placed == pytest.approx(project(**onto, distances=[1 / ties], edge_values="length").coordinates)
+    assert np.linalg.norm(placed - onto["embedding"].coordinates[0]) == pytest.approx(0.25, abs=0.1)
+
+
+def test_a_source_of_another_size_is_named():
+    embedding = map_of(Data(points=ROLL[:20]))["embedding"]
+    with pytest.raises(InputError, match="`source` has 25 objects, and the map has 20"):
+        project(embedding, points=ROLL[30:32], source=ROLL[:25])

@@ -173,3 +173,10 @@ def test_what_cannot_work_is_refused_with_its_reason(random, options, reason):
     variables = {"x": np.arange(9), "same": np.ones(9), "site": [*"abcabcabc"], "gappy": [np.nan, *range(8)]}
     with pytest.raises(InputError, match=reason):
         embed(noisy(random, 9), variables=variables, **options)
+
+
+def test_a_cap_of_a_sphere_is_seen_from_above(random):
+    cap = np.column_stack([random.uniform(-0.4, 0.4, (30, 2)), np.ones(30)])
+    found = embed(points=cap / np.linalg.norm(cap, axis=1, keepdims=True), constraint="sphere", dimensions=3)
+    assert np.linalg.norm(found.coordinates, axis=1) == pytest.approx(1, rel=1e-3)
+    assert np.corrcoef(pdist(found.coordinates[:, :2]), pdist(found.coordinates))[0, 1] > 0.99

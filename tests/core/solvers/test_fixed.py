@@ -249,3 +249,22 @@ def test_a_sample_of_many_dimensions_is_no_conflict(random):
     points, fixed = random.normal(size=(6000, 8)) + 1, np.full((6000, 2), np.nan)
     fixed[:5900] = embed(points=points[:5900], metric="cosine").coordinates
     assert "fixed_conflict" not in codes(embed(points=points, fixed=fixed, metric="cosine"))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_echoes_under_a_transform_are_not_blamed_on_the_fixed_points(seed):
+    random = np.random.default_rng(seed)
+    ranges = pdist(truth := random.uniform(0, 100, (30, 2))) + random.normal(0, 0.2, 435)
+    ranges[random.choice(435, 15, replace=False)] += 40
+    given = {"condensed": abs(ranges), "loss": "robust", "transform": "interval"}
+    fixed = first_fixed(truth, 5)
+    assert "fixed_conflict" not in codes(embed(**given, fixed=fixed))
+    fixed[0] += 15
+    assert "fixed_conflict" in codes(embed(**given, fixed=fixed))
+
+
+def test_a_window_of_numbered_objects_may_slide_by_one(random):
+    truth, names = random.normal(size=(11, 2)), list(map(str, range(11)))
+    before = embed(points=truth[:10], labels=names[:10])
+    after = embed(points=truth[1:], labels=names[1:], fixed=before)
+    assert (after.coordinates[:9] == before.coordinates[1:]).all()

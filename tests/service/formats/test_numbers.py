@@ -91,3 +91,20 @@ def test_two_columns_of_whole_numbers_are_refused_only_if_a_line_has_one_cell():
         assert read(text, input="points").data.points.tolist() == [[1, 5], [2, 25], [3, 1], [2, 5]]
     with pytest.raises(InputError, match="delimiter=comma"):
         read(f"x\n{rows}", input="points")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Title\nx\n3,5\n4,1\n5,5", [3.5, 4.1, 5.5]),
+        ("1.003,5\n4,0\n5,5", [1003.5, 4, 5.5]),
+        ("3,5\n4,2", [3.5, 4.2]),
+    ],
+)
+def test_a_named_decimal_comma_never_cuts_a_column(text, expected):
+    assert read(text, input="points", decimal="comma").data.points.tolist() == [[each] for each in expected]
+
+
+@pytest.mark.parametrize("text", ["Distances\n3\n5,4\n", "2\n0,5\n5,0\n"])
+def test_a_tiny_matrix_is_not_taken_for_one_column(text):
+    assert read(text).data.distances is not None

@@ -62,3 +62,26 @@ def test_a_grown_map_keeps_neighbours_as_its_first_job_did(client):
     assert grown["coordinates"][:30] == first["coordinates"]
     placed = client.post("/v1/projections", json={"from_job": job, "points": POINTS[:1].tolist()}).json()
     assert placed["coordinates"][0] == pytest.approx(first["coordinates"][0])
+
+
+def test_noise_that_makes_the_axes_gets_an_arrow_and_no_p(client):
+    noise = [
+        {"name": name, "numbers": np.random.default_rng(at).normal(size=40).tolist()}
+        for at, name in enumerate("ab", 1)
+    ]
+    model = {"constraint": "linear", "method": "classical", "terms": ["a", "b"], "include": ["variables"]}
+    request = DATA | model | {"variables": noise + DATA["variables"]}
+    job, found = finished(client, client.post("/v1/jobs", json=request))
+    assert [fit["p"] is None for fit in found["variables"]] == [True, True, False, False]
+    assert all(fit["r2"] == pytest.approx(1) and fit["permanova"]["p"] for fit in found["variables"][:2])
+    drawn = texts(client.get(f"/v1/jobs/{job}/plots/map").content)
+    assert {"a", "b"} <= set(drawn)
+    assert any("variables that make the axes" in text for text in drawn)
+
+
+def test_the_caption_says_which_way_the_drift_of_similarities_points(client):
+    request = {"distances": [[10, 8, 1], [2, 10, 1], [1, 1, 10]], "similarity": "complement"}
+    job, found = finished(client, client.post("/v1/jobs", json=request | {"include": ["drift"]}))
+    first, second, _ = np.array(found["coordinates"])
+    assert found["drift"]["vectors"][1] @ (first - second) > 0
+    assert "similarities fall below" in " ".join(texts(client.get(f"/v1/jobs/{job}/plots/map").content))

@@ -235,3 +235,14 @@ def test_the_parts_count_together_once_unpacked():
     body, headers = framed({"data": ("a", padded[0]), "variables": ("b", padded[1])})
     with pytest.raises(LimitError, match="once gzip is undone"):
         read_call(EMBED, BytesIO(body), headers["Content-Type"], [], replace(LIMITS, bytes=100_000))
+
+
+@pytest.mark.parametrize(
+    ("route", "part"), [("alignments", "target"), ("embeddings?input=points&row_labels=true", "variables")]
+)
+def test_rows_numbered_from_0_are_not_matched_to_rows_numbered_from_1(client, route, part):
+    def numbered(first):
+        return PLACES.set_axis(range(first, first + 6)).to_csv(index_label="label")
+
+    assert "neighbour" in problem(send(client, route, data=numbered(0), **{part: numbered(1)}), 422)["detail"]
+    assert send(client, route, data=numbered(1), **{part: numbered(1)}).is_success

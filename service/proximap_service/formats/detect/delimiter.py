@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 
-from proximap.errors import InputError
+from proximap.errors import InputError, quoted
 from proximap_service.formats.options import DELIMITERS, FileOptions
 from proximap_service.formats.sources.cells import filled_width, is_number, split_lines
 from proximap_service.formats.sources.lines import COMMENT
@@ -14,7 +14,6 @@ DIGIT = re.compile(r"\d")
 UNSPLIT_NUMBERS = re.compile(r"[\d.,]++[;|\s]++[\d.,;|\s]++")
 SPACED_PAIR = re.compile(r"\S++ ++\S++ ++\d++")  # What "a b 0,5" has before its comma.
 ANY_DELIMITER = re.compile(r"[,;|\s]+")
-LONE_NUMBER = re.compile(r"\s*[-+]?\d+(,\d+)?([eE][-+]?\d+)?\s*")
 LINES, LINE_CHARACTERS = 8, 3000
 
 
@@ -37,14 +36,14 @@ def is_one_column(lines: list[str], options: FileOptions) -> bool:
 
     Only `decimal` settles that. Without it, a file is refused if one of its lines has no second cell.
     """
-    filled = [line for line in lines if line.strip() and not COMMENT.match(line)]
-    commas = ["," in line for line in filled]
-    if len(filled) < 3 or not any(commas) or not all(map(LONE_NUMBER.fullmatch, filled[not commas[0] :])):
+    filled = [line.strip() for line in lines if line.strip() and not COMMENT.match(line)]
+    cut = [line for line in filled if "," in line]
+    if not cut or not all(line.count(",") == 1 and is_number(line) for line in cut):
         return False
-    if options.decimal is None and not all(commas):
+    if options.decimal is None and 3 <= len(cut) < len(filled):  # Fewer may be a small matrix.
         raise InputError(
-            "Each line could be one number with a decimal comma, or two whole numbers. Pass decimal=comma "
-            "for the first, or delimiter=comma for the second.",
+            f"A line such as {quoted(cut[0])} could be one number with a decimal comma, or two whole "
+            "numbers. Pass decimal=comma for the first, or delimiter=comma for the second.",
             field="decimal",
         )
     return options.decimal == "comma"

@@ -15,6 +15,7 @@ import numpy as np
 from proximap.arrays import Floats
 from proximap.errors import InputError, quoted
 from proximap.inputs.containers import Variable
+from proximap.inputs.matching import check_first_numbers
 from proximap_service.formats.budget import Budget
 from proximap_service.formats.metadata.table import Metadata, Row
 from proximap_service.formats.options import MARKS
@@ -41,6 +42,7 @@ def read_variables(table: Metadata, labels: Sequence[str], budget: Budget) -> li
     table = table.fitted_to(labels)
     if not table.header.line:
         raise InputError(f"Line {table.rows[0].line} is an object's row. Put a header above it.")
+    check_first_numbers([row.cell(table.label_column) for row in table.rows], list(labels), "variables")
     rows = table.rows_of(labels)
     columns = table.value_columns(rows)
     budget.reserve(16 * len(rows) * len(columns))

@@ -33,9 +33,10 @@ def layer(scene: Scene) -> Layer | None:
         for shaft in canvas.places(np.stack([scene.points, ends], axis=1)[:MOST_SHAPES]):
             canvas.keep_clear(shaft)
 
+    # The vectors are those of the dissimilarities.
+    compared = "similarities fall below" if scene.embedding.options.reads_similarities else "values exceed"
     notes = [
-        f"Drift arrows, magnified {factor:g} times. Each points to where its row's values exceed its "
-        "column's.",
+        f"Drift arrows, magnified {factor:g} times. Each points to where its row's {compared} its column's.",
         f"The asymmetry holds {drift.skew_share:.2%} of the sum of squares.",
     ]
     return Layer(draw, extent=ends, notes=notes)
