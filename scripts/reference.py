@@ -85,11 +85,7 @@ def options_page():
         own = [each for each in fields(operation.options) if each.name not in inherited]
         shared = [f"`{each.name}`" for each in fields(operation.options) if each.name in inherited]
         rows = [[field, "", meaning] for field, meaning in field_rows(operation.fields)]
-        note = (
-            f"It also takes {', '.join(shared)}, which by default are the map's own unless their description says otherwise."
-            if shared
-            else ""
-        )
+        note = f"It also takes {', '.join(shared)}. Most are by default the map's own." if shared else ""
         head = ["Field or option", "Values", "Meaning"]
         yield table(f"{operation.noun.title()}s", note, head, [*rows, *map(option_row, own)])
 

@@ -12,7 +12,7 @@ import click
 from proximap_service.cli.environment import read_settings
 from proximap_service.pool.loading import ONE_BLAS_THREAD, lasting_objects
 
-SELDOM = 200_000  # New objects between two searches for garbage.
+SELDOM = 200_000  # New objects between two searches for garbage. The default costs a tenth of a short run.
 
 
 class Commands(click.Group):

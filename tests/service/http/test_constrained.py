@@ -70,7 +70,7 @@ def test_noise_that_makes_the_axes_gets_an_arrow_and_no_p(client):
         for at, name in enumerate("ab", 1)
     ]
     model = {"constraint": "linear", "method": "classical", "terms": ["a", "b"], "include": ["variables"]}
-    request = DATA | model | {"variables": noise + DATA["variables"]}
+    request = model | {"points": POINTS.tolist(), "variables": noise + DATA["variables"]}
     job, found = finished(client, client.post("/v1/jobs", json=request))
     assert [fit["p"] is None for fit in found["variables"]] == [True, True, False, False]
     assert all(fit["r2"] == pytest.approx(1) and fit["permanova"]["p"] for fit in found["variables"][:2])
