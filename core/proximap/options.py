@@ -488,10 +488,8 @@ class Options(AnalysisOptions):
         return not (self.constraint or self.keep_neighbours or self.fixed_weight)
 
     @property
-    def axis_variables(self) -> set[str]:
-        """The names of the variables that a constraint makes the axes from."""
-        terms = self.terms if self.constraint in ("linear", "diagonal") else ()
-        return {name.strip() for term in terms for name in (term, *term.split(":"))}
+    def has_axes_of_terms(self) -> bool:
+        return self.constraint in ("linear", "diagonal")
 
     def applies(self, name: str) -> bool:
         metadata = self.__dataclass_fields__[name].metadata

@@ -264,7 +264,7 @@ class VariableFit:
         "The share of a number that the map explains, or of the map that categories do.", default=None
     )
     p: float | None = part(
-        "Of `r2`, from `permutations`. Null if a `constraint` makes the axes of it.", default=None
+        "Of `r2`, from `permutations`. Null if the axes are made of `terms`.", default=None
     )
     direction: Vector | None = part("For numbers: the unit vector along which they rise.", default=None)
     permuted: Permuted | None = part(

@@ -63,9 +63,9 @@ def fits_of(
         return replace(found, pairwise=[each for each, _ in tests])
 
     fits = run.in_turn(fit, tested_variables(problem, options.strata))
-    # Even noise fits a map that is made of it, so that fit has no p. Its PERMANOVA is a fair test.
-    made_of = solver_options(options).axis_variables
-    fits = [replace(each, p=None) if each.name in made_of else each for each in fits]
+    # Such a map follows its terms and all that goes with them, even if they are noise. PERMANOVA stays fair.
+    if solver_options(options).has_axes_of_terms:
+        fits = [replace(each, p=None) for each in fits]
     notices = notices_of_few_orders(permuted_pairs, TIE)
     if "pairwise" in options.include and (
         many := [each for each in fits if len(each.centroids or ()) > MOST_CATEGORIES]

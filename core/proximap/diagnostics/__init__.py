@@ -65,6 +65,7 @@ NETWORK_CHECKS = (
 SOURCE_CHECKS = (
     sources.check_pairs,
     sources.check_axes,
+    sources.check_directions,
     degeneracy.check,
     misreading.check,
     ambiguity.check,

@@ -20,13 +20,15 @@ def noise_of(pairs: PairSet, stress: float, dimensions: int) -> float:
     return stress / max(pairs.known - pairs.size * dimensions, 1) + 1e-14 * pairs.norm / pairs.known
 
 
-def without_outliers(solved: Solved) -> Solved:
+def without_outliers(solved: Solved, *, even_if_complete: bool = False) -> Solved:
     """Return `solved` without the pairs that a robust fit set aside, and with its stress computed again.
 
-    It is unchanged if no pair is missing, or too many are known.
+    It is unchanged if too many pairs are known, and by default if none is missing.
     """
     model, robust, result = solved.task.model, solved.solution.robust, solved.result
-    if not (model and robust and model.pairs.missing and 0 < model.pairs.known <= MOST_PAIRS):
+    if not (model and robust and 0 < model.pairs.known <= MOST_PAIRS):
+        return solved
+    if not (model.pairs.missing or even_if_complete):
         return solved
     points = in_map_units(result.coordinates, model.pairs.length)
     errors = errors_of(replace(model, transformed=robust.transformed), points)

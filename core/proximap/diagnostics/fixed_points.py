@@ -6,8 +6,6 @@ fixed points lowers stress by more than chance would and moves them, or if a rob
 of one.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from proximap.analyses.solved import Solved
@@ -15,7 +13,7 @@ from proximap.arrays import Floats, Integers
 from proximap.constraints.box import Box
 from proximap.constraints.fixed import Fixed
 from proximap.constraints.sides import RESIDUALS, Planes, free_groups, mirrored
-from proximap.diagnostics.evidence import MOST_PAIRS, noise_of
+from proximap.diagnostics.evidence import MOST_PAIRS, noise_of, without_outliers
 from proximap.objectives.model import Model
 from proximap.objectives.robust import under_loss
 from proximap.objectives.stress import in_map_units
@@ -111,6 +109,8 @@ def check_conflict(solved: Solved) -> Notice | None:
     fixed = solved.problem.fixed
     if not (fixed and fixed.sets_unit and solved.result.converged):
         return None
+    if solved.task.model and not solved.task.model.pairs.missing:  # Else they are gone already.
+        solved = without_outliers(solved, even_if_complete=True)
     remedy = "Check those positions, and that they are in the unit of the data; degrees are no lengths."
     if len(overruled := _overruled(solved, fixed)):
         message = f"Most pairs of the fixed {solved.names(overruled)} were set aside as outliers."
@@ -154,6 +154,7 @@ def check_conflict(solved: Solved) -> Notice | None:
 
 
 def _overruled(solved: Solved, fixed: Fixed) -> Integers:
+    """Return the fixed objects that have lost more pairs as outliers than `solved` has kept of them."""
     if not (outliers := solved.result.outliers) or not (model := solved.task.model):
         return fixed.objects[:0]
     lost = np.bincount(np.append(outliers.i, outliers.j), minlength=fixed.size)
@@ -177,9 +178,9 @@ def _inspected(solved: Solved, fixed: Fixed) -> tuple[Model, Integers, Floats]:
         )
         model = Model(cloud.dense(objects, solved.run))
     points = in_map_units(solved.result.coordinates[objects], model.pairs.length)
-    if robust := solved.solution.robust:
-        model = under_loss(model, robust.scale, replace(model, transformed=robust.transformed), points)
     size = model.transformed.fit(points).size if model.transformed else 1.0
+    if (robust := solved.solution.robust) and not model.transformed:
+        model = under_loss(model, robust.scale, model, points)
     return model, objects, size * by_object(points, len(objects))
 
 

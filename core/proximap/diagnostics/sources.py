@@ -1,4 +1,4 @@
-"""Warnings about a map of several sources: `arbitrary_axes` and `undetermined`."""
+"""Warnings about a map of several sources: `arbitrary_axes`, `undetermined` and `suspected_similarity`."""
 
 from dataclasses import replace
 
@@ -11,13 +11,18 @@ from proximap.constraints.fixed import free_coordinates
 from proximap.diagnostics import rigidity
 from proximap.errors import quoted
 from proximap.inputs.tables import NAMED
+from proximap.objectives.agreement import ENOUGH_PAIRS
+from proximap.objectives.correlation import pearson
 from proximap.objectives.transforms import TRANSFORMS
 from proximap.objectives.views import Views
+from proximap.pairs.listed import Listed
 from proximap.results import Notice
 
 LEVEL = 0.01  # The chance that noise passes for a difference between the sources.
 ROUNDING = 1e-5  # In Stress-1. Smaller differences show only where the solver stopped.
 SHORT = 0.01  # An axis shorter than this share of the first shows nothing, however it is turned.
+# A source runs against the map if their correlation is below −AGAINST, and by so many standard errors.
+AGAINST, ERRORS = 0.4, 3
 
 
 def check_axes(solved: Solved) -> Notice | None:
@@ -100,4 +105,26 @@ def check_pairs(solved: Solved) -> Notice | None:
         "undetermined",
         f"The pairs of {len(weak):,} of the sources ({', '.join(weak[:NAMED])}) are too few, or all equal, "
         "so other weights would fit them as well. Do not read those weights, or leave these sources out.",
+    )
+
+
+def check_directions(solved: Solved) -> Notice | None:
+    """Warn of sources whose values fall as the common map's distances rise, which no weights can fit."""
+    sources, points = solved.task.sources, solved.result.coordinates
+    assert sources is not None
+
+    def is_reversed(pairs: Listed) -> bool:
+        some = slice(None, None, pairs.known // ENOUGH_PAIRS + 1)
+        distances = np.linalg.norm(points[pairs.first[some]] - points[pairs.second[some]], axis=1)
+        correlation = pearson(pairs.values[some], distances, np.zeros(len(distances), np.int64)) or 0
+        return correlation < -max(AGAINST, ERRORS / len(distances) ** 0.5)
+
+    named = zip(sources.labels, sources.members, strict=True)
+    if not (reversed_ones := [quoted(label) for label, member in named if is_reversed(member)]):
+        return None
+    return Notice(
+        "suspected_similarity",
+        f"The values of {len(reversed_ones):,} of the sources ({', '.join(reversed_ones[:NAMED])}) run "
+        "against those of the others, and bend the map. If they used the scale the other way round, reverse "
+        "their values. Otherwise leave them out.",
     )

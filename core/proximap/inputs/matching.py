@@ -94,13 +94,18 @@ def check_first_numbers(own: Keys, wanted: Keys, field: str) -> None:
     if isinstance(own, range) or isinstance(wanted, range) or not 1 < len(own) == len(wanted):
         return
     for first, other in ((0, 1), (1, 0)):
-        if all(own[at] == str(at + first) and wanted[at] == str(at + other) for at in range(len(own))):
+        if _counts_from(first, own) and _counts_from(other, wanted):
             raise InputError(
                 f"`{field}` numbers its {len(own):,} rows from {first}, and the objects are numbered from "
-                f"{other}, so each would be matched to its neighbour. Number both alike. If they are so "
-                f"already, leave out the row '{0 if other else len(own)}', which is no object's.",
+                f"{other}, so each would be matched to its neighbour. Start both at the same number. If the "
+                f"numbers are right, delete the row '{0 if other else len(own)}', which matches no object.",
                 field=field,
             )
+
+
+def _counts_from(first: int, labels: list[str]) -> bool:
+    """Tell whether the labels are the whole numbers from `first` on, in any order."""
+    return str(first) in labels and set(labels).issuperset(map(str, range(first, first + len(labels))))
 
 
 def places_of(

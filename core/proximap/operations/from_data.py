@@ -1,6 +1,5 @@
 """What the operations that take `Data` share: their fields, their cost, and the reuse of a job's data."""
 
-from collections.abc import Container
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
@@ -74,7 +73,7 @@ def reuse_data(arguments: Arguments[Chosen], job: EarlierJob) -> Arguments[Chose
     leaned_on = {name: getattr(reading, name) for name in LEANED_ON}
     asked = arguments.options.parse({**leaned_on, **arguments.implied, **arguments.given})
     reading = _with_names_of(asked, reading, stored.data)
-    options = _with_reading_of(reading, replace(asked, categorical=reading.categorical), arguments.given)
+    options = _with_reading_of(reading, replace(asked, categorical=reading.categorical))
     if options.rarefies and "seed" not in arguments.given:  # The same draws give the job's dissimilarities.
         options = options.resolved(seed=stored.options.seed)
     given = {**arguments.given, **{name: getattr(options, name) for name in READING_DEFAULTS}}
@@ -104,16 +103,14 @@ def _are_equal(sent: Any, kept: Any) -> bool:
     return isinstance(sent, list | str) and sent == kept
 
 
-def _with_reading_of(stored: ReadingOptions, sent: Chosen, named: Container[str]) -> Chosen:
-    """Return the request's options with the job's reading options. Refuse one that it sets otherwise."""
+def _with_reading_of(stored: ReadingOptions, sent: Chosen) -> Chosen:
     kept = {name: getattr(stored, name) for name in READING_DEFAULTS}
     # A result's `options` spell out these, even where the job's request left them open.
     kept |= {name: getattr(sent, name) for name in ("p", "similarity_max", *STEP_OF) if kept[name] is None}
     if stored.similarity is None and sent.similarity == "none":  # This only silences a warning.
         kept["similarity"] = "none"
     for name, default in READING_DEFAULTS.items():
-        value = getattr(sent, name)
-        if value != kept[name] and (value != default or (name in named and value is not None)):
+        if getattr(sent, name) not in (default, kept[name]):
             raise InputError(
                 f"`from_job` keeps that job's `{name}`. Leave it out, or send the data again.", field=name
             )

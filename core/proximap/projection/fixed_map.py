@@ -125,7 +125,7 @@ def read_fixed_map(given: Any, source: Problem | None, constant: float | None, r
         fixed = replace(fixed, loss_scale=options.loss_scale, components=source.components)
     else:
         fixed = _read_alone(given)
-    if fixed.options.constraint in ("linear", "diagonal"):
+    if fixed.options.has_axes_of_terms:
         raise InputError(MADE_OF_TERMS, field="embedding")
     if fixed.options.correction and fixed.additive_constant is None:
         raise InputError(f"A corrected map needs its `additive_constant`. {WHOLE}", field="embedding")

@@ -52,7 +52,7 @@ class MapOptions(PlotOptions):
     arrows: tuple[str, ...] = option(
         (),
         "The variables of numbers to draw as arrows, or `none`. By default up to 8 that "
-        "include=variables gave a p of 0.05 or less.",
+        "include=variables gave a p of 0.05 or less, or the numeric `terms` of a `constraint`.",
     )
     features: int | None = option(
         None,

@@ -251,12 +251,13 @@ def test_a_sample_of_many_dimensions_is_no_conflict(random):
     assert "fixed_conflict" not in codes(embed(points=points, fixed=fixed, metric="cosine"))
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_echoes_under_a_transform_are_not_blamed_on_the_fixed_points(seed):
+@pytest.mark.parametrize("transform", ["interval", "ordinal"])
+@pytest.mark.parametrize("seed", range(3))
+def test_echoes_under_a_transform_are_not_blamed_on_the_fixed_points(seed, transform):
     random = np.random.default_rng(seed)
     ranges = pdist(truth := random.uniform(0, 100, (30, 2))) + random.normal(0, 0.2, 435)
     ranges[random.choice(435, 15, replace=False)] += 40
-    given = {"condensed": abs(ranges), "loss": "robust", "transform": "interval"}
+    given = {"condensed": abs(ranges), "loss": "robust", "transform": transform}
     fixed = first_fixed(truth, 5)
     assert "fixed_conflict" not in codes(embed(**given, fixed=fixed))
     fixed[0] += 15

@@ -317,3 +317,18 @@ def test_a_transform_may_favour_another_map_than_the_ratio_fit(shared):
 def test_splines_of_small_sources_converge_in_few_steps(shared):
     found = proximap.embed(**json.loads((shared / "cases/solver/sources_spline.json").read_text()))
     assert (found.stress.stress1 < 0.0481, found.converged, found.iterations < 300) == (True, True, True)
+
+
+@pytest.mark.parametrize("transform", ["ratio", "ordinal"])
+def test_a_judge_who_reversed_the_scale_is_named_and_one_who_guessed_is_not(random, transform):
+    points = random.normal(size=(12, 2))
+    judges = {name: pdist(points * random.uniform(0.5, 1.5, 2)) for name in "abcde"}
+    judges["e"] = random.uniform(1, 9, 66)
+
+    def warned(**changed):
+        sources = {name: squareform(values) for name, values in (judges | changed).items()}
+        found = proximap.embed(sources=sources, transform=transform)
+        return [each.message for each in found.warnings if each.code == "suspected_similarity"]
+
+    assert warned() == []
+    assert "('c')" in warned(c=1 + judges["c"].max() - judges["c"])[0]

@@ -52,9 +52,3 @@ def test_a_grown_map_keeps_the_ranges_and_the_categories(client, job):
 @pytest.mark.parametrize("kind", ["map", "shepard", "scree"])
 def test_a_job_is_plotted(client, job, kind):
     assert client.get(f"/v1/jobs/{job}/plots/{kind}").status_code == 200
-
-
-def test_a_reading_option_that_differs_from_the_jobs_is_refused_at_its_default_too(client, job):
-    reply = client.post("/v1/embeddings", json={"from_job": job, "metric": "euclidean"})
-    assert problem(reply, 422)["field"] == "metric"
-    assert client.post("/v1/embeddings", json={"from_job": job, **result(client, job)["options"]}).is_success

@@ -72,11 +72,11 @@ def test_noise_that_makes_the_axes_gets_an_arrow_and_no_p(client):
     model = {"constraint": "linear", "method": "classical", "terms": ["a", "b"], "include": ["variables"]}
     request = model | {"points": POINTS.tolist(), "variables": noise + DATA["variables"]}
     job, found = finished(client, client.post("/v1/jobs", json=request))
-    assert [fit["p"] is None for fit in found["variables"]] == [True, True, False, False]
+    assert [fit["p"] for fit in found["variables"]] == [None] * 4
     assert all(fit["r2"] == pytest.approx(1) and fit["permanova"]["p"] for fit in found["variables"][:2])
     drawn = texts(client.get(f"/v1/jobs/{job}/plots/map").content)
-    assert {"a", "b"} <= set(drawn)
-    assert any("variables that make the axes" in text for text in drawn)
+    assert {"a", "b", "pH", "salt"} & set(drawn) == {"a", "b"}
+    assert any("variables in the model" in text for text in drawn)
 
 
 def test_the_caption_says_which_way_the_drift_of_similarities_points(client):
@@ -84,4 +84,4 @@ def test_the_caption_says_which_way_the_drift_of_similarities_points(client):
     job, found = finished(client, client.post("/v1/jobs", json=request | {"include": ["drift"]}))
     first, second, _ = np.array(found["coordinates"])
     assert found["drift"]["vectors"][1] @ (first - second) > 0
-    assert "similarities fall below" in " ".join(texts(client.get(f"/v1/jobs/{job}/plots/map").content))
+    assert "A→B is less than B→A" in " ".join(texts(client.get(f"/v1/jobs/{job}/plots/map").content))

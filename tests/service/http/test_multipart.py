@@ -242,7 +242,7 @@ def test_the_parts_count_together_once_unpacked():
 )
 def test_rows_numbered_from_0_are_not_matched_to_rows_numbered_from_1(client, route, part):
     def numbered(first):
-        return PLACES.set_axis(range(first, first + 6)).to_csv(index_label="label")
+        return PLACES.set_axis(range(first, first + 6)).sort_values("x").to_csv(index_label="label")
 
     assert "neighbour" in problem(send(client, route, data=numbered(0), **{part: numbered(1)}), 422)["detail"]
     assert send(client, route, data=numbered(1), **{part: numbered(1)}).is_success

@@ -12,7 +12,7 @@ SMALL_PLOTS = re.compile("/plots/(shepard|scree|trace|sources)")
 @pytest.fixture(scope="module")
 def browser():
     package("playwright")
-    chromium = program("chromium", "chromium-browser", "google-chrome")
+    chromium = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

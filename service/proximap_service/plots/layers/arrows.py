@@ -60,8 +60,12 @@ def layer(scene: Scene) -> Layer | None:
         if len(variables) < len(candidates)
         else "variables"
     )
-    untested = " that make the axes, and others" if scene.embedding.options.axis_variables else ""
-    tested = "" if scene.options.arrows else f"{untested} with p ≤ {SIGNIFICANT} on these axes"
+    usual = (
+        " in the model"
+        if scene.embedding.options.has_axes_of_terms
+        else f" with p ≤ {SIGNIFICANT} on these axes"
+    )
+    tested = "" if scene.options.arrows else usual
     kinds = [f"{which}{tested} (black)"] * bool(variables)
     kinds += ["the best-fitting features (grey)"] * (len(arrows) > len(variables))
     longest = max(arrow.length for arrow in arrows)
@@ -73,19 +77,19 @@ def layer(scene: Scene) -> Layer | None:
 
 
 def variable_arrows(scene: Scene) -> list[Arrow]:
-    """Return the arrows that were asked for, or else those of the significant variables, longest first.
+    """Return the arrows that were asked for, or else those of all significant variables, longest first.
 
-    The variables that a constraint makes the axes from are not tested, and all get one.
+    On axes that are made of `terms`, no fit is tested, and the model's own numbers get the arrows.
     """
     if scene.options.arrows:
         named = filter(None, (scene.variable(name, "arrows") for name in scene.options.arrows))
         return [_fitted(scene.tested(variable), scene.points) or _refuse(variable) for variable in named]
-    made_of = scene.embedding.options.axis_variables
     # Numbers that gave the groups or the strata were tested as categories, and have centroids.
     fits = [fit for fit in scene.embedding.variables or () if fit.p and fit.centroids is None]
     tested = ((fit, scene.tested(scene.variables[fit.name])) for fit in fits if fit.name in scene.variables)
     chosen = [variable for fit, variable in tested if _p_on_axes(fit, variable, scene) <= SIGNIFICANT]
-    chosen += [variable for name, variable in scene.variables.items() if name in made_of]
+    columns = scene.embedding.constraint.columns or () if scene.embedding.constraint else ()
+    chosen += [variable for name, variable in scene.variables.items() if name in columns]
     arrows = filter(None, (_fitted(variable, scene.points) for variable in chosen))
     return sorted(arrows, key=lambda arrow: -arrow.length)
 

@@ -34,9 +34,10 @@ def layer(scene: Scene) -> Layer | None:
             canvas.keep_clear(shaft)
 
     # The vectors are those of the dissimilarities.
-    compared = "similarities fall below" if scene.embedding.options.reads_similarities else "values exceed"
+    compared = "less" if scene.embedding.options.reads_similarities else "more"
     notes = [
-        f"Drift arrows, magnified {factor:g} times. Each points to where its row's {compared} its column's.",
+        f"Drift arrows, magnified {factor:g} times. A points towards the objects B for which A→B is "
+        f"{compared} than B→A.",
         f"The asymmetry holds {drift.skew_share:.2%} of the sum of squares.",
     ]
     return Layer(draw, extent=ends, notes=notes)
